@@ -16,7 +16,7 @@ from ..scene.crowd.background import Background, Extra, bake_background, set_asi
 from ..scene.keys import actions, takes
 from ..scene.keys.takes import Take
 from ..scene.library import building, playback
-from ..scene.rig.outfit import outfits_of
+from ..scene.rig.outfit import find_outfits
 from ..scene.scratch import exists, require
 from ..scene.store import records
 from .internal.character import Character
@@ -53,11 +53,11 @@ def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Obj
         raise StridepathError("A background needs at least one of a crowd's walkers")
     walks = [_take_of(armature) for armature in armatures]
     bpy.context.view_layer.update()  # a script may have just moved something
-    outfits = outfits_of(armatures)
+    outfits = find_outfits(armatures)
     extras: dict[Hashable, Extra] = {}
     for n, (take, outfit) in enumerate(zip(walks, outfits, strict=True)):
         progress = Progress("Reading walkers", n / len(walks))
-        rig = yield from as_stage(building.rig_of(require(take.armature, "ARMATURE", "walker")), *progress)
+        rig = yield from as_stage(building.load_rig(require(take.armature, "ARMATURE", "walker")), *progress)
         frames = np.arange(take.frame_start, take.frame_end + 1) - take.delay
         motion = yield from as_stage(playback.play(take.armature, rig.bones, take.action, frames), *progress)
         look = (

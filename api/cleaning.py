@@ -9,12 +9,12 @@ from typing import NamedTuple
 import bpy
 
 from ..core.body.body import Body
-from ..core.body.retarget import retarget
-from ..core.clips.capture import Format
-from ..core.clips.clip import Clip, prepare
-from ..core.clips.corpus import Mark, assemble
+from ..core.body.retarget import make_retargeter
+from ..core.clips.capture import CaptureFormat
+from ..core.clips.clip import Clip, prepare_clip
+from ..core.clips.corpus import ClipMark, assemble_corpus
 from ..core.clips.reading import read_files
-from ..core.errors import StridepathError, suggestion
+from ..core.errors import StridepathError, suggest_spelling
 from ..core.pose.single_clip import finish_single_clip
 from ..core.request import values
 from ..core.request.shot import Clock
@@ -22,7 +22,7 @@ from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.library import building
 from ..scene.library.clip_files import read_clip_file
-from ..scene.library.clips import sample_frames, usable_frames
+from ..scene.library.clips import find_usable_frames, sample_frames
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
@@ -40,7 +40,7 @@ class _Chosen(NamedTuple):
     body: Body
     clip: Clip
     length: int  # its own frames, before a loop was repeated
-    marks: Sequence[Mark] = ()
+    marks: Sequence[ClipMark] = ()
     notes: Sequence[str] = ()
 
 
@@ -67,7 +67,7 @@ def clean_up_clip(
     file_format = check_format(unit, up, fps)
     stored.settings()
     if isinstance(source, Library):
-        if file_format != Format():
+        if file_format != CaptureFormat():
             raise StridepathError(
                 "`unit`, `up` and `fps` are for a file. Give them to reload_clip for a library's clip"
             )
@@ -78,8 +78,8 @@ def clean_up_clip(
         armature, reading = target, _from_file(file_path(source), name, file_format)
     rig = yield from check_rig(armature, output)
     chosen = yield from reading
-    corpus = yield from assemble(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
-    retargeter = retarget(chosen.body, rig.body, stored.arm_space(armature))
+    corpus = yield from assemble_corpus(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
+    retargeter = make_retargeter(chosen.body, rig.body, stored.arm_space(armature))
     character = yield from Target(corpus, armature, rig, retargeter, began).at(frame_start)
     origin, heading = character.start(frame_start)
     floor, clock = character.floor(ground, frame_start, origin), Clock(frame_start, scene_fps())
@@ -91,11 +91,11 @@ def _from_library(library: Library, name: str | None) -> Work[_Chosen]:
     name = _one_of(library.clips.keys(), name, "The library")
     entry = library.clips[name]
     span = entry.start, entry.end, entry.fps
-    rig, clip, marks = yield from building.prepared_clip(library.armature, name)
+    rig, clip, marks = yield from building.load_clip(library.armature, name)
     return _Chosen(rig.body, clip, len(sample_frames(name, *span)), marks)
 
 
-def _from_file(path: str, name: str | None, file_format: Format) -> Work[_Chosen]:
+def _from_file(path: str, name: str | None, file_format: CaptureFormat) -> Work[_Chosen]:
     if not path:
         raise StridepathError("No file was given to clean up")
     messages: list[str] = []
@@ -105,8 +105,8 @@ def _from_file(path: str, name: str | None, file_format: Format) -> Work[_Chosen
         raise refusal(messages)
     names = [capture.name for capture in captures]
     capture = captures[names.index(_one_of(names, name, os.path.basename(os.path.normpath(path))))]
-    first, last = usable_frames(capture)
-    clip = prepare(capture.body, capture.name, capture.motion[first:last])
+    first, last = find_usable_frames(capture)
+    clip = prepare_clip(capture.body, capture.name, capture.motion[first:last])
     return _Chosen(capture.body, replace(clip, first_frame=1 + first), last - first, notes=messages)
 
 
@@ -117,7 +117,7 @@ def _one_of(names: Sequence[str], name: str | None, owner: str) -> str:
         return name
     if not names:
         raise StridepathError(f"{owner} has no clips. Import some")
-    if name is not None and (close := suggestion(name, names)):
+    if name is not None and (close := suggest_spelling(name, names)):
         raise StridepathError(f"{owner} has no clip named {name!r}{close}")
     listed = ", ".join(map(repr, names[:SHOWN_NAMES])) + (" and more" if names[SHOWN_NAMES:] else "")
     problem = f"has {len(names)} clips" if name is None else f"has no clip named {name!r}"

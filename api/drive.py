@@ -7,15 +7,15 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, between, to_xy, to_xyz
+from ..core.arrays import Array, interpolate, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
-from ..core.engines.registry import FOR_DRIVING, engine_named
+from ..core.engines.registry import FOR_DRIVING, find_engine
 from ..core.engines.segment import Readings
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
 from ..core.motion.skeleton import Motion
-from ..core.motion.springs import wanted_future
+from ..core.motion.springs import predict_trajectory
 from ..core.pose.feet.live import LivePlanter
 from ..core.pose.feet.live_strides import LiveStrides
 from ..core.pose.pipeline import Finisher
@@ -44,7 +44,7 @@ class Driver:
         self, character: Character, steering: Steering, finisher: Finisher, walls: Walls | None, origin: Array
     ) -> None:
         self.character, self.steering, self.finisher, self.walls = character, steering, finisher, walls
-        self.engine, self.fps = engine_named(finisher.engine), finisher.clock.fps
+        self.engine, self.fps = find_engine(finisher.engine), finisher.clock.fps
         self.ratio = character.retargeter.ratio
         self.origin, height = origin, float(origin[2])
         self.planter = LivePlanter(character.retargeter.target, finisher.ground, height, self.fps)
@@ -105,11 +105,11 @@ class Driver:
     def pose(self) -> Motion:
         """This frame on the character, with its feet planted. Ask once for every step."""
         steering, retargeter = self.steering, self.character.retargeter
-        recent = Frames.joined(steering.frames[-2:])
+        recent = Frames.concatenate(steering.frames[-2:])
         at = np.array([self._own_frame() - (len(steering.frames) - len(recent))])
-        frame = recent[:1].mixed(recent[-1:], at)
-        place, heading = (between(np.array(track[-2:]), at) for track in (self.strides.places, steering.headings))
-        rotations, hips = frame.world(place, heading)
+        frame = recent[:1].blend(recent[-1:], at)
+        place, heading = (interpolate(np.array(track[-2:]), at) for track in (self.strides.places, steering.headings))
+        rotations, hips = frame.to_world(place, heading)
         motion = retargeter.target.pose(retargeter.rotations(rotations), retargeter.hips(hips))
         return self.planter.plant(
             motion, frame.contacts[0], self.strides.travel, self.strides.shares[-1] * steering.strides[-1]
@@ -119,7 +119,7 @@ class Driver:
         """Where the character is asked to go over the next second, as (n, 3) points."""
         steering = self.steering
         facing = np.exp(1j * steering.headings[-1])
-        places, _ = wanted_future(steering.frames[-1].step[0] * RATE, self.wanted / self.ratio / facing, 0, AHEAD)
+        places, _ = predict_trajectory(steering.frames[-1].step[0] * RATE, self.wanted / self.ratio / facing, 0, AHEAD)
         return to_xyz(
             (self.strides.places[-1] + places * facing * self.strides.shares[-1]) * self.ratio, self.planter.floor
         )
@@ -139,7 +139,7 @@ class Driver:
         if first == self.finisher.clock.frame_start:  # where it was found standing
             finisher = replace(finisher, first_pose=(yield from read_last_pose(character, first)))
         result = yield from finisher.freely(
-            Frames.joined(steering.frames),
+            Frames.concatenate(steering.frames),
             self.origin,
             steering.headings[0],
             Readings.of(steering.readings),
@@ -176,7 +176,7 @@ def driver(
 
     It starts where the character is on `frame_start`. The `seed` is for engines that have a variety.
     """
-    chosen, label, frame_start = engine_named(engine), values.check_label(label), values.check_frame(frame_start)
+    chosen, label, frame_start = find_engine(engine), values.check_label(label), values.check_frame(frame_start)
     values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
     seed = values.check_whole(seed, "seed")
     character = yield from character_for(library, target, afresh=True)
@@ -188,7 +188,7 @@ def driver(
         gaits.append(RUN)
     performer = yield from character.performer(chosen, tuning)
     place = complex(to_xy(origin)) / performer.ratio
-    model = performer.model.seeded(seed)
+    model = performer.model.with_seed(seed)
     steering = yield from start_steering(performer.library, model, gaits, place, heading)
     walls = None
     if floor.scenery:

@@ -9,7 +9,7 @@ from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
 from ..core.engines.graph.engine import GRAPH
-from ..core.engines.registry import ENGINES, engine_named
+from ..core.engines.registry import ENGINES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.pose.pipeline import Finisher
@@ -26,7 +26,7 @@ from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
-from ..scene.sets.ground import Meshes, ground_in
+from ..scene.sets.ground import Meshes, make_set_ground
 from .internal.character import Character, character_for
 from .internal.joining import read_last_pose, read_lead_in
 from .job import Job
@@ -51,7 +51,9 @@ def key_clips(
         except StridepathError:  # a ground that is too small is left, as a curve may leave it
             if start[2] - scenery.bounds[0, 2] > THICKEST_FLOOR * character.size:
                 raise
-            frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
+            frames, heading = yield from bend_clear(
+                scenery.add_endless_floor(start[2]), retargeter, frames, start, heading
+            )
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
     held, pose = character.holding(frame_start), (yield from read_last_pose(character, frame_start))
@@ -75,7 +77,7 @@ def join_clips(
     frame_start = values.check_frame(frame_start)
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
-    frames = free.joined(character.library, first, second)
+    frames = free.join_clips(character.library, first, second)
     return (yield from key_clips(character, frames, f"{first} to {second}", ground, frame_start, output))
 
 
@@ -98,7 +100,7 @@ def wander(
     seconds = values.check_number(seconds, "seconds", SHORTEST_WANDER, MAX_SECONDS)
     radius = values.check_number(radius, "radius", *RADII)
     label, frame_start = values.check_label(label), values.check_frame(frame_start)
-    seed, chosen = values.check_whole(seed, "seed"), engine_named(engine)
+    seed, chosen = values.check_whole(seed, "seed"), find_engine(engine)
     values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
     if not chosen.wanders:
         able = " or ".join(repr(each.name) for each in ENGINES if each.wanders)
@@ -114,15 +116,15 @@ def wander(
     finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-1:])
 
     def make(seed: int) -> Work[Result]:
-        model, rng = performer.model.seeded(seed), np.random.default_rng(seed)
+        model, rng = performer.model.with_seed(seed), np.random.default_rng(seed)
         if isinstance(model, WanderingModel):
-            frames = yield from model.wandering(gait, seconds, radius / performer.ratio)
+            frames = yield from model.wander(gait, seconds, radius / performer.ratio)
         else:
-            frames = yield from free.wandering(built, label, seconds, radius / performer.ratio, rng)
+            frames = yield from free.wander(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
             return (yield from finisher.freely(frames, origin, heading))
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
-        shot = Shot(path, ground_in(scenery, path, character.size), clock, held, label=label, seed=seed)
+        shot = Shot(path, make_set_ground(scenery, path, character.size), clock, held, label=label, seed=seed)
         shot = replace(shot, kept=lead_in and lead_in.kept)
         return (yield from _solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
@@ -142,4 +144,4 @@ def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Wo
 
 def choose_wandering_engine(engine: str) -> str:
     """The chosen engine if it can wander, and the motion graph if not."""
-    return engine if engine_named(engine).wanders else GRAPH.name
+    return engine if find_engine(engine).wanders else GRAPH.name

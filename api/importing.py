@@ -7,22 +7,22 @@ from pathlib import Path
 
 import bpy
 
-from ..core.clips.capture import Format
+from ..core.clips.capture import CaptureFormat
 from ..core.clips.reading import Capture, read_files
 from ..core.errors import StridepathError
 from ..core.request import values
 from ..core.request.options import is_number
-from ..core.sample.clips import sample_clips
-from ..core.sample.figure import sample_body
+from ..core.sample.clips import make_sample_clips
+from ..core.sample.figure import make_sample_body
 from ..core.work import Progress, Work
 from ..scene.keys import actions
 from ..scene.library import building, clips
-from ..scene.library.clip_files import KINDS, files_in, read_clip_file
+from ..scene.library.clip_files import KINDS, list_clip_files, read_clip_file
 from ..scene.rig import rest_pose
 from ..scene.rig.armature import create_armature, create_mannequin
 from ..scene.rig.rig import read_rig
 from ..scene.scratch import exists, require
-from ..scene.sets.room import free_place
+from ..scene.sets.free_place import find_free_place
 from ..scene.store import records, stored
 from .internal.paths import full_path
 from .internal.restanding import refit_body, restand
@@ -46,7 +46,7 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     for given in values.as_list(paths):
         path = full_path(given)
         if path.is_dir():
-            found = files_in(path)
+            found = list_clip_files(path)
             if not found:
                 messages.append(f"The folder {path} holds no {KINDS} files of motion")
             files += found
@@ -59,12 +59,12 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def check_format(unit: float | None, up: str | None, fps: float | None) -> Format:
+def check_format(unit: float | None, up: str | None, fps: float | None) -> CaptureFormat:
     if not (unit is None or is_number(unit)):
         raise StridepathError(f"`unit` must be a number of metres, such as 0.01 for centimetres, not {unit!r}")
     if not (fps is None or is_number(fps)):
         raise StridepathError(f"`fps` must be a number of frames a second, not {fps!r}")
-    return Format(unit, None if up is None else values.check_instance(up, "up", str, "an axis such as 'Y'"), fps)
+    return CaptureFormat(unit, None if up is None else values.check_instance(up, "up", str, "an axis such as 'Y'"), fps)
 
 
 @Job
@@ -94,7 +94,9 @@ def import_clips(
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
         files = [file for file in files if file not in known]
-    captures, notes = yield from read_files(files, read_clip_file, file_format, clips.known_actors(armature), bone_map)
+    captures, notes = yield from read_files(
+        files, read_clip_file, file_format, clips.load_known_actors(armature), bone_map
+    )
     messages += notes
     better = (yield from refit_body(armature, captures)) if armature else None
     library = yield from _add_captures(captures, armature, "Mocap", messages, bone_map)
@@ -110,9 +112,9 @@ def load_sample(mannequin: bool = True) -> Work[Library]:
     It stands at the origin, or beside any mesh that is there.
     """
     stored.settings()
-    place = free_place()
-    body, captures = sample_body(), []
-    for sample in sample_clips(body):
+    place = find_free_place()
+    body, captures = make_sample_body(), []
+    for sample in make_sample_clips(body):
         captures.append(Capture(sample.name, body, sample.motion, SAMPLE_ACTOR))
         yield Progress("Making the sample", len(captures) / 30)
     library = yield from _add_captures(captures, None, "Synthetic Sample", [])
@@ -124,7 +126,7 @@ def load_sample(mannequin: bool = True) -> Work[Library]:
 
 def is_sample(library: Library) -> bool:
     """Whether it is the sample, with no file imported into it."""
-    return list(clips.known_actors(library.armature)) == [SAMPLE_ACTOR]
+    return list(clips.load_known_actors(library.armature)) == [SAMPLE_ACTOR]
 
 
 def refusal(messages: list[str]) -> StridepathError:
@@ -141,7 +143,7 @@ def _add_captures(
 ) -> Work[Library]:
     if not captures:
         raise refusal(messages)
-    actors, is_new = clips.known_actors(armature), armature is None
+    actors, is_new = clips.load_known_actors(armature), armature is None
     if not is_new and not actors:
         actors[""] = []  # the artist's own armature, which no file's skeleton is
     lengths: Counter[str] = Counter()
@@ -154,7 +156,7 @@ def _add_captures(
         if armature is None:
             armature = create_armature(longest_first[0].body, name)
             made += [armature, armature.data]
-        rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.rig_of(armature))
+        rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.load_rig(armature))
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)
         if not entries:
             raise refusal(messages)
@@ -163,7 +165,7 @@ def _add_captures(
             actions.assign(armature, entries[0].action)
             if bone_map:
                 stored.store_bone_map(armature, dict(bone_map))
-        clips.list_entries(require(armature, "ARMATURE", "library's armature"), entries, actors)
+        clips.add_entries(require(armature, "ARMATURE", "library's armature"), entries, actors)
     return Library(armature, messages)
 
 
@@ -177,10 +179,10 @@ def reload_clip(
     _check_can_add_clips(armature)
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
-    path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
+    path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.load_known_actors(armature)
     captures, messages = yield from read_files([path], read_clip_file, check_format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
-        rig = yield from building.rig_of(armature)
+        rig = yield from building.load_rig(armature)
         own = [capture for capture in captures if capture.name == recording]
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), own, made, messages)
         if not entries:
@@ -208,14 +210,14 @@ def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types
     )
     if messages and not entries:
         raise refusal(messages)
-    clips.list_entries(require(armature, "ARMATURE", "armature"), entries, clips.known_actors(armature))
+    clips.add_entries(require(armature, "ARMATURE", "armature"), entries, clips.load_known_actors(armature))
     return Library(armature, messages)
 
 
 @Job
 def add_mannequin(armature: bpy.types.Object) -> Work[bpy.types.Object]:
     """Puts a simple skinned body on any armature that can walk."""
-    rig = yield from building.rig_of(require(armature, "ARMATURE", "armature"))
+    rig = yield from building.load_rig(require(armature, "ARMATURE", "armature"))
     mannequin = create_mannequin(armature, rig)
     for collection in armature.users_collection:
         (

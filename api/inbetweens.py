@@ -49,7 +49,7 @@ def inbetween(
     _frames_of(action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
     character = yield from character_for(library, armature)
     remade = find_remade_joints(character.retargeter, parts)
-    model, notes = yield from engines.prepared(character.library_armature, character.built, DIFFUSION, Tuning())
+    model, notes = yield from engines.prepare_model(character.library_armature, character.built, DIFFUSION, Tuning())
     assert isinstance(model, GenerativeModel)
 
     began, action = time.perf_counter(), action_to_fill(character.present(), frames_kept)

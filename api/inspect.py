@@ -24,6 +24,6 @@ def preview_transition(library: Library, inspection: Inspection, transition: Tra
     """A short take on the library's armature: a second of one clip, the blend, and a second of the other."""
     check_instance(inspection, "inspection", Inspection, "what api.inspect gives")
     check_instance(transition, "transition", Transition, "one of an inspection's transitions")
-    frames = free.transition(inspection.library, transition.edge)
+    frames = free.play_transition(inspection.library, transition.edge)
     character = yield from character_for(library, None)
     return (yield from key_clips(character, frames, "transition", None, 1, Output()))

@@ -8,7 +8,7 @@ import bpy
 
 from ..core.errors import StridepathError, public
 from ..core.learn.run import EFFORTS
-from ..core.library.styles import style_names, taken_for
+from ..core.library.styles import list_style_names, summarize_labels
 from ..core.request import values
 from ..core.request.options import is_number
 from ..core.work import Work, run
@@ -43,9 +43,9 @@ class Library:
         """Reads every clip's keys again, builds what has changed, and returns the graph's warnings."""
         return list(run(self.built()).library.warnings)
 
-    def built(self, afresh: bool = True) -> Work[building.Built]:
+    def built(self, afresh: bool = True) -> Work[building.LoadedLibrary]:
         self._require()
-        return building.build(self.armature, afresh)
+        return building.build_library(self.armature, afresh)
 
     @public
     def label(self, clip: str, label: str, start: float | None = None, end: float | None = None) -> None:
@@ -69,16 +69,16 @@ class Library:
         path = "" if folder is None else file_path(folder)
         if path:
             path = path if path.startswith("//") else str(Path(path).expanduser().absolute())
-            sentences.model_in(Path(bpy.path.abspath(path)))
+            sentences.load_sentence_model(Path(bpy.path.abspath(path)))
         self.settings.sentence_model = path
 
     def styles(self) -> list[str]:
         """The words that `Style` takes."""
-        return style_names(run(self.built()).library)
+        return list_style_names(run(self.built()).library)
 
     def taken_for(self) -> dict[str, str]:
         """For each clip that is switched on, what most of its frames are, such as "old walk"."""
-        return taken_for(run(self.built()).library)
+        return summarize_labels(run(self.built()).library)
 
     @public
     def ban(self, clip: str, start: float | None = None, end: float | None = None) -> None:
@@ -135,7 +135,7 @@ class Library:
     def trained(self, engine: str) -> Trained | None:
         """The finished model that a learned engine would use, if there is one."""
         self._require()
-        finished = models.finished_run(self.armature, learned_engine(engine).name)
+        finished = models.load_finished_run(self.armature, learned_engine(engine).name)
         return Trained.of(finished, run(self.built()).library) if finished else None
 
     @public

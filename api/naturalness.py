@@ -7,13 +7,13 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.body.body import Body
-from ..core.body.retarget import retarget
+from ..core.body.retarget import make_retargeter
 from ..core.clips.frames import RATE
 from ..core.engines.moglow.engine import MOGLOW
-from ..core.engines.moglow.judge import FEWEST_FRAMES, Judge
 from ..core.engines.moglow.model import FlowModel
+from ..core.engines.moglow.naturalness import FEWEST_FRAMES, NaturalnessScorer
 from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError, suggestion
+from ..core.errors import StridepathError, suggest_spelling
 from ..core.library.naturalness import Naturalness
 from ..core.request.values import check_instance
 from ..core.work import Work
@@ -45,13 +45,13 @@ def naturalness(library: Library, subject: str | Take) -> Work[Naturalness]:
     )
     if len(frames) < FEWEST_FRAMES:
         raise StridepathError(f"{name!r} is too short to judge: it needs {FEWEST_FRAMES} frames at {RATE} a second")
-    rig = yield from building.rig_of(armature)
+    rig = yield from building.load_rig(armature)
     motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames)))
     built = yield from library.built()
-    to_library = retarget(rig.body, built.library.body)
-    model, _ = yield from engines.prepared(library.armature, built, MOGLOW, Tuning())
+    to_library = make_retargeter(rig.body, built.library.body)
+    model, _ = yield from engines.prepare_model(library.armature, built, MOGLOW, Tuning())
     assert isinstance(model, FlowModel)
-    judge = yield from Judge.of(model.trained)
+    judge = yield from NaturalnessScorer.of(model.trained)
     scores = yield from judge.scores(to_library(motion))
     bones = motion.positions[:, _limb_bones(rig.body)].astype(np.float32)
     return Naturalness(name, frames + delay, scores, bones, rig.body.hips(motion.positions))
@@ -70,7 +70,7 @@ def _of_clip(library: Library, name: object) -> _Subject:
     if not isinstance(name, str):
         raise StridepathError(f"`subject` must be a take or the name of a clip, not {name!r}")
     if name not in library.clips:
-        raise StridepathError(f"The library has no clip named {name!r}{suggestion(name, library.clips.keys())}")
+        raise StridepathError(f"The library has no clip named {name!r}{suggest_spelling(name, library.clips.keys())}")
     clip = library.clips[name]
     if not clip.action:
         raise StridepathError(f"The action of the clip {name!r} has been deleted")
@@ -79,6 +79,6 @@ def _of_clip(library: Library, name: object) -> _Subject:
 
 def _limb_bones(body: Body) -> Array:
     """(bones, 2): each joint on the way from the top of the body to a landmark, and its parent."""
-    skeleton, depth = body.skeleton, len(body.skeleton.lineage(body.top))
-    joints = sorted({joint for end in body.landmarks for joint in skeleton.lineage(end)[depth:]})
+    skeleton, depth = body.skeleton, len(body.skeleton.chain_to(body.top))
+    joints = sorted({joint for end in body.landmarks for joint in skeleton.chain_to(end)[depth:]})
     return np.array([(joint, skeleton.parents[joint]) for joint in joints], np.int64)

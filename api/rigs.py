@@ -11,7 +11,7 @@ from ..core.errors import StridepathError, public
 from ..core.files import read_json
 from ..core.request.values import check_number
 from ..scene.rig.bones import read_bones
-from ..scene.scratch import evaluated, require, scratch_scene
+from ..scene.scratch import require, update_and_evaluate, use_scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
 from .internal.outputs import spare_used_files, writing
@@ -23,9 +23,9 @@ def _ready(armature: bpy.types.Object) -> bpy.types.Object:
     stored.bring_up_to_date(require(armature, "ARMATURE", "armature"))
     bpy.context.view_layer.update()
     if armature.pose is None:  # it is in another scene, or in a collection that is switched off
-        with scratch_scene() as scene:
+        with use_scratch_scene() as scene:
             scene.collection.objects.link(armature)
-            evaluated(armature, scene)
+            update_and_evaluate(armature, scene)
     return armature
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import public
-from ..core.keys.reduce import needed_keys
+from ..core.keys.reduce import select_linear_keys
 from ..core.request.cues import BaseCue
 from ..core.request.route import Route
 from ..core.request.shorthand import Cue
@@ -89,7 +89,9 @@ def route_curve(walker: bpy.types.Object) -> bpy.types.Object:
     """A new curve along a walker's route. `redo_walker` follows any edit to it."""
     walk = walkers.read_walk(require(walker, "ARMATURE", "walker"))
     points = walk.route.points
-    curve = create_curve(points[needed_keys(points, EDITABLE * np.ptp(points, axis=0).max())], f"{walker.name} route")
+    curve = create_curve(
+        points[select_linear_keys(points, EDITABLE * np.ptp(points, axis=0).max())], f"{walker.name} route"
+    )
     revisions.tie_curve(walker, curve, read_path(curve, walk.frame_start)[0])
     return curve
 

@@ -11,14 +11,14 @@ import bpy
 from ..core.errors import StridepathError
 from ..core.request.values import check_frame, check_number, check_pair, check_switch
 from ..core.video.keypoints import WITHOUT_TOES
-from ..core.video.presets import PRESETS, Preset, Size, frame_count, sample_times
+from ..core.video.presets import PRESETS, Size, VideoPreset, frame_count, sample_times
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.render import video_files
 from ..scene.render.video_depth import render_depth
 from ..scene.render.video_pose import read_keypoints
-from ..scene.render.video_shot import Actor, Shot, cameras_at
-from ..scene.rig.outfit import outfits_of
+from ..scene.render.video_shot import VideoActor, VideoShot, choose_cameras
+from ..scene.rig.outfit import find_outfits
 from ..scene.scratch import check_unstretched, scene_fps
 from .internal.outputs import (
     LARGEST_SIDE,
@@ -100,15 +100,15 @@ def _check_files(named: dict[str, File]) -> dict[str, Path]:
 
 
 def _shot(
-    takes: Take | Iterable[Take], model: Preset, frames: tuple[int, int] | None, size: Size | None, fps: float
-) -> Shot:
+    takes: Take | Iterable[Take], model: VideoPreset, frames: tuple[int, int] | None, size: Size | None, fps: float
+) -> VideoShot:
     chosen = join_into_shot(check_takes(takes))
     check_unstretched()
     times = _times(chosen, frames, fps, model.frame_step)
-    cameras = cameras_at(bpy.context.scene, times)
-    outfits = outfits_of([take.armature for take in chosen])
-    actors = [Actor(take, outfit) for take, outfit in zip(chosen, outfits, strict=True)]
-    return Shot(actors, times, cameras, *_canvas(model, size))
+    cameras = choose_cameras(bpy.context.scene, times)
+    outfits = find_outfits([take.armature for take in chosen])
+    actors = [VideoActor(take, outfit) for take, outfit in zip(chosen, outfits, strict=True)]
+    return VideoShot(actors, times, cameras, *_canvas(model, size))
 
 
 def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
@@ -125,7 +125,7 @@ def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, fr
     return sample_times(first, count, scene_fps(), fps).tolist()
 
 
-def _canvas(model: Preset, size: Size | None) -> tuple[Size, float]:
+def _canvas(model: VideoPreset, size: Size | None) -> tuple[Size, float]:
     """The picture's size and its pixels' aspect. They are square at any size but the scene's own."""
     if size is not None:
         return check_size(size), 1.0

@@ -9,20 +9,20 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import StridepathError
-from ..core.navigation.knots import Knots, fitted
+from ..core.navigation.bezier_fit import BezierKnots, fit_bezier
 from ..core.navigation.wayfinding import find_way
-from ..core.path.build import Build
+from ..core.path.body_build import BodyBuild
 from ..core.path.path import Path
 from ..core.request import values
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.options import is_number
 from ..core.request.spans import SpanCue
 from ..core.work import Progress, Work
-from ..scene import moments
+from ..scene import object_state
 from ..scene.library import building
 from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
-from ..scene.sets.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
+from ..scene.sets.ground import Meshes, list_objects, make_mesh_probe, read_obstacles, read_solid_scenery
 from ..scene.store.cues import read_cues
 from ..scene.units import metres_per_unit
 from .job import Job
@@ -53,7 +53,7 @@ def find_route(
     between = [between] if between and all(map(is_number, between)) else between
     if len(between) > MOST_VIA:
         raise StridepathError(f"A route can go by way of {MOST_VIA} places at most, not {len(between):,}")
-    objects_of(ground, "ground")
+    list_objects(ground, "ground")
     bpy.context.view_layer.update()  # a script may have just moved something
     named = [("start", start), *(("via", place) for place in between), ("goal", goal)]
     stops = np.array([_point(place, role, frame) for role, place in named])
@@ -64,14 +64,14 @@ def find_route(
         scenery = yield from read_obstacles(ground, target, bpy.context.scene.frame_current if frame is None else frame)
     yield Progress("Reading the set", 1)
     line = yield from find_way(scenery, build, stops)
-    return _curve(fitted(line, TOLERANCE * build.scale), name)
+    return _curve(fit_bezier(line, TOLERANCE * build.scale), name)
 
 
-def build_of(target: bpy.types.Object | None) -> Work[Build]:
+def build_of(target: bpy.types.Object | None) -> Work[BodyBuild]:
     if target is None:
-        return Build.adult()
-    rig = yield from building.rig_of(require(target, "ARMATURE", "character"))
-    return Build.of(rig.body)
+        return BodyBuild.adult()
+    rig = yield from building.load_rig(require(target, "ARMATURE", "character"))
+    return BodyBuild.of(rig.body)
 
 
 def way_round(
@@ -84,7 +84,7 @@ def way_round(
     if path.closed:
         stops |= {path.length / 3, 2 * path.length / 3}
     points = path.at([0, *sorted(at for at in stops if 0 < at < path.length), path.length])
-    floor = mesh_probe(ground, (yield from build_of(target)).scale, points, frame)(points)
+    floor = make_mesh_probe(ground, (yield from build_of(target)).scale, points, frame)(points)
     points[:, 2] = np.where(np.isnan(floor), points[:, 2], floor)
     name = f"{require(curve, 'CURVE', 'path').name} Route"
     route = yield from find_route.work(
@@ -122,14 +122,14 @@ def _point(place: object, role: str, frame: int | None) -> Array:
     if isinstance(place, bpy.types.Object):
         if not exists(place):
             raise StridepathError(f"The object given as `{role}` has been deleted")
-        return moments.world_at(place, frame)[:3, 3]
+        return object_state.read_world_matrix(place, frame)[:3, 3]
     members = values.as_list(place)
     if len(members) not in (2, 3) or not all(is_number(member) and abs(member) < FURTHEST for member in members):
         raise StridepathError(f"`{role}` must be an object, or two or three finite numbers in metres, not {place!r}")
     return np.array([*members, np.nan][:3], float)
 
 
-def _curve(knots: Knots, name: str) -> bpy.types.Object:
+def _curve(knots: BezierKnots, name: str) -> bpy.types.Object:
     curve = create_curve(knots.points, name, bezier=True)
     curve.show_in_front = True  # or the floor that it lies on would hide it
     spline, origin = curve.data.splines[0], np.array(curve.location)

@@ -4,8 +4,8 @@ from dataclasses import fields, is_dataclass
 
 import numpy as np
 from stridepath import api
-from stridepath.core.engines.registry import engine_named
-from stridepath.scene.library.engines import prepared
+from stridepath.core.engines.registry import find_engine
+from stridepath.scene.library.engines import prepare_model
 from timing import (
     FOLDER,
     FPS,
@@ -54,7 +54,7 @@ def megabytes(value):
 
 def model(library, engine, tuning=api.Tuning()):
     built = api.run(library.built(afresh=False))
-    return api.run(prepared(library.armature, built, engine_named(engine), tuning)).model
+    return api.run(prepare_model(library.armature, built, find_engine(engine), tuning)).model
 
 
 def megabytes_held(library, engine, tuning):

@@ -9,11 +9,11 @@ from stridepath import api
 from stridepath.api.internal.request import Request
 from stridepath.core.pose import pipeline
 from stridepath.core.request.shot import Effort
-from stridepath.scene.scratch import quietly
+from stridepath.scene.scratch import silence_output
 from stridepath.scene.settings import TakeSettings
 from timing import FOLDER, PACK, clear, fill, show, show_slices, sliced, timed, wave
 
-with quietly():
+with silence_output():
     theirs, _ = timed(lambda: [bpy.ops.import_anim.bvh(filepath=str(file)) for file in sorted(FOLDER.glob("*.bvh"))])
 clear()
 importing, library = sliced(api.import_clips.work(FOLDER))
@@ -25,7 +25,7 @@ seconds, take = fill(library, curve, 5)
 show("30 m fill, times faster than it plays", take.report.duration_s / seconds, "50 or more")
 bpy.context.view_layer.objects.active = take.armature
 take.armature.select_set(True)
-with quietly():
+with silence_output():
     baking, _ = timed(
         lambda: bpy.ops.nla.bake(frame_start=1, frame_end=take.frame_end, only_selected=False, visual_keying=True)
     )
@@ -57,7 +57,7 @@ show(
     "30 m with a look, a layer and a reach, times faster than it plays", acted.report.duration_s / acting, "50 or more"
 )
 
-with quietly():
+with silence_output():
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()
     metarig = bpy.context.object

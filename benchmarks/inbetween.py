@@ -5,13 +5,13 @@ import time
 import numpy as np
 from stridepath import api
 from stridepath.core.arrays import norm, to_xy, to_xyz
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.engines.diffusion.pose_code import WorldPoses
 from stridepath.core.generate.inbetween import Inbetweening
 from stridepath.core.motion import quat
 from stridepath.core.request.shot import Clock
-from stridepath.scene.library.engines import prepared
+from stridepath.scene.library.engines import prepare_model
 from timing import FOLDER, FPS, peak_gb, show, timed
 
 BEFORE, AFTER = 10, 2  # frames that are kept on either side of a gap
@@ -21,7 +21,7 @@ SPACING = 20  # frames from one test to the next
 
 def captured(corpus, mirrored):
     clips = [clip.frames for clip in corpus.clips if not clip.synthesized and (mirrored or not clip.mirrored)]
-    return [corpus.body.pose(*frames.world(*frames.track())) for frames in clips]
+    return [corpus.body.pose(*frames.to_world(*frames.track())) for frames in clips]
 
 
 def interpolated(body, motion, kept):
@@ -31,7 +31,7 @@ def interpolated(body, motion, kept):
     local = quat.multiply(quat.inverse(poses.rotations[:, list(skeleton.parents)]), poses.rotations)
     tops = np.array(skeleton.parents) < 0
     local[:, tops] = poses.rotations[:, tops]
-    rotations = skeleton.forward(np.zeros_like(motion.positions), quat.at(local, at)).rotations
+    rotations = skeleton.forward(np.zeros_like(motion.positions), quat.sample(local, at)).rotations
     return body.pose(rotations, body.hips(poses.at(at).positions))
 
 
@@ -62,7 +62,9 @@ def measure(model, unseen, gap):
         for first in range(0, len(motion) - length + 1, SPACING):
             truth = motion[first : first + length]
             plain = interpolated(body, truth, kept)
-            made = api.run(Inbetweening(model, retarget(body, body), plain, kept, Clock(1, FPS)).result(0)).motion
+            made = api.run(
+                Inbetweening(model, make_retargeter(body, body), plain, kept, Clock(1, FPS)).result(0)
+            ).motion
             (seen,) = stretches(body, [truth], length, 1)
             misses = [(each.positions - truth.positions)[:, body.landmarks] for each in (plain, made)]
             errors.append([norm(miss[~kept]).mean() for miss in (*misses, nearest(known, seen, kept) - seen)])
@@ -77,10 +79,10 @@ def main():
     library, other = api.import_clips([file for file in files if file not in left_out]), api.import_clips(left_out)
     built, tests = (api.run(each.built()) for each in (library, other))
     began = time.process_time()
-    model = api.run(prepared(library.armature, built, DIFFUSION, api.Tuning())).model
+    model = api.run(prepare_model(library.armature, built, DIFFUSION, api.Tuning())).model
     show("Training the denoiser, processor seconds", time.process_time() - began, "about 300")
     show("Peak memory, GB", peak_gb(), "under 1")
-    onto_library = retarget(tests.library.body, built.library.body)
+    onto_library = make_retargeter(tests.library.body, built.library.body)
     unseen = [onto_library(motion) for motion in captured(tests.library, mirrored=False)]
     for gap in (5, 15, 30):
         measure(model, unseen, gap)

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 import conftest  # noqa: F401  (makes the source tree importable)
 from making import follow, real_library
 from stridepath.core.arrays import to_xy
-from stridepath.core.body.anatomy import pair
+from stridepath.core.body.anatomy import joint_pair
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.phases import Phases
 from stridepath.core.pose import passes
@@ -52,7 +52,9 @@ def slides(motion):
 
 def swing(motion):
     """In cm: the spread of how far one hand is ahead of the other."""
-    hands, hips = (np.diff(to_xy(motion.positions[:, pair(body.roles, part)]))[:, 0] for part in ("hand", "thigh"))
+    hands, hips = (
+        np.diff(to_xy(motion.positions[:, joint_pair(body.roles, part)]))[:, 0] for part in ("hand", "thigh")
+    )
     return 100 * (hands * np.exp(-1j * np.angle(hips))).imag.std()
 
 
@@ -64,7 +66,7 @@ def show(name, error, motions):
 
 print("| | Off the curve, cm | Slide, median cm/s | Slide, 80th percentile | Arm swing, cm |\n|---|---|---|---|---|")
 captured = [clip.frames for clip in library.clips if not (clip.synthesized or clip.mirrored)]
-show("The clips", "", [body.pose(*frames.world(*frames.track())) for frames in captured])
+show("The clips", "", [body.pose(*frames.to_world(*frames.track())) for frames in captured])
 rows = {engine.name: engine for engine in (PFNN, LOCAL_PHASE, DEEP_PHASE)}
 rows["pfnn, no phase"] = without_phase(PFNN)
 rows["local_phase or deep_phase, no phase"] = without_phase(LOCAL_PHASE)  # with none, they are one network

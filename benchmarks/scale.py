@@ -2,7 +2,7 @@
 
 import numpy as np
 from stridepath import api
-from stridepath.core.transitions.distance import table
+from stridepath.core.transitions.distance import distance_table
 from stridepath.core.transitions.minima import may_join
 from stridepath.scene.library import cache
 from timing import MORE, clear, fill, minutes, peak_gb, show, show_slices, sliced, synthetic_files, wave
@@ -34,8 +34,10 @@ graph, held = built.library.graph, []
 plays, every = graph.edges.plays, np.arange(len(graph.corpus))
 found = np.full(len(every) + 1, np.inf)
 np.minimum.at(found, plays.leave[plays.jumps], graph.edges.distance[plays.jumps])
-for frame in np.random.default_rng(0).choice(np.flatnonzero(graph.corpus.opens & ~graph.corpus.synthesized), 200):
-    best = table(graph.clouds[frame : frame + 1], graph.clouds)[
+for frame in np.random.default_rng(0).choice(
+    np.flatnonzero(graph.corpus.can_open_window & ~graph.corpus.synthesized), 200
+):
+    best = distance_table(graph.clouds[frame : frame + 1], graph.clouds)[
         0, may_join(graph.corpus, frame + 0 * every, every)
     ].min()
     held += [found[frame] <= 1.1 * best + 1e-3] * bool(best < graph.threshold)

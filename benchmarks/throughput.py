@@ -12,11 +12,12 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from core.learn.tape import elu, gradients
+
 from core.engines.phased.networks import EXPERTS, WIDTH
 from core.learn import products
 from core.learn.adamw import AdamW
 from core.learn.layers import Experts
-from core.learn.tape import elu, gradients
 
 SIZES = (65, WIDTH, WIDTH, 71)
 BATCH = 128
@@ -25,7 +26,7 @@ STEPS = 200
 rng = np.random.default_rng(0)
 inputs, shares, answers = (rng.random((BATCH, size), np.float32) for size in (SIZES[0], EXPERTS, SIZES[-1]))
 layers = [Experts(str(n), *SIZES[n : n + 2], EXPERTS) for n in range(3)]
-weights = {name: array for layer in layers for name, array in layer.initial(rng).items()}
+weights = {name: array for layer in layers for name, array in layer.init_weights(rng).items()}
 moments = {}
 
 torch.set_num_threads(1)

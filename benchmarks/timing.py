@@ -10,7 +10,7 @@ import numpy as np
 from stridepath import api
 from stridepath.core.motion import bvh
 from stridepath.core.sample.clips import make_random_walks
-from stridepath.core.sample.figure import sample_body
+from stridepath.core.sample.figure import make_sample_body
 
 FOLDER, SCRATCH = Path(sys.argv[1]), Path(sys.argv[2])
 MORE = sorted(Path(sys.argv[3]).glob("*.bvh")) if sys.argv[3] else []
@@ -69,7 +69,7 @@ def wave(metres):
 
 
 def synthetic_files(count, seconds=5.4):
-    body, files = sample_body(), []
+    body, files = make_sample_body(), []
     for clip in make_random_walks(body, count, seconds, np.random.default_rng(0)):
         files.append(SCRATCH / f"{clip.name}.bvh")
         files[-1].write_text(bvh.write(body.skeleton, clip.motion, FPS))

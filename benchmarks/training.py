@@ -34,7 +34,7 @@ def set_up_and_steps(engine, library):
     stepping = 0
     for stage, steps in run.stages.items():
         began = time.process_time()
-        lesson = api.run(engine.method.lesson(library, run, stage))
+        lesson = api.run(engine.method.make_objective(library, run, stage))
         prepared = time.process_time()
         brief = replace(run, stages={stage: TIMED_STEPS}, losses=[], scores={}, moments={})
         api.run(train(brief, lambda _, lesson=lesson: ready(replace(lesson, held_out_loss=None))))

@@ -12,7 +12,7 @@ from ..api.internal.outputs import writing
 from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
 from ..core.work import Work
-from ..scene.scratch import quietly
+from ..scene.scratch import silence_output
 from . import results, video
 from .options import Options
 
@@ -29,7 +29,7 @@ def check_files(options: Options, outputs: Sequence[Path]) -> None:
 def write(plan: ScenePlan, options: Options, outputs: Sequence[Path], solve: Solve | None = None) -> Work[str]:
     made = yield from commit_as_background(plan, solve)
     results.frame_scene([made], options)
-    with ExitStack() as stack, quietly():
+    with ExitStack() as stack, silence_output():
         for file in outputs:
             partial = stack.enter_context(writing(file))
             if file.suffix.lower() == ".json":

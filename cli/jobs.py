@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..core.errors import StridepathError, suggestion
+from ..core.errors import StridepathError, suggest_spelling
 from ..core.files import read_json
 from . import inputs, video
 from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlay, pick
@@ -86,7 +86,7 @@ def _check_options(given: object, known: dict[str, Flag], where: str) -> Options
     for key, value in given.items():
         name = _normalise_key(key)
         if name not in known and name not in negations:
-            raise StridepathError(f"{where} has an unknown option {key!r}{suggestion(name, known)}")
+            raise StridepathError(f"{where} has an unknown option {key!r}{suggest_spelling(name, known)}")
         if value is None or value == [None]:
             continue
         try:

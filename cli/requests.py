@@ -16,7 +16,7 @@ from ..core.errors import StridepathError
 from ..core.request.options import options_of
 from ..core.work import Work
 from ..scene.keys.layers import playing_actions
-from ..scene.rig.rig import deformed_meshes
+from ..scene.rig.rig import find_deformed_meshes
 from ..scene.settings import CrowdSettings, CurveSettings, TakeSettings
 from . import sets
 from .cues import parse_cue
@@ -34,7 +34,7 @@ def targets(options: Options) -> list[bpy.types.Object]:
     for armature in chosen:
         if "bone_map" in options:
             api.load_bone_map(armature, options["bone_map"])
-        if options.get("mannequin") and not deformed_meshes(armature):
+        if options.get("mannequin") and not find_deformed_meshes(armature):
             api.add_mannequin(armature)
     return chosen
 

@@ -11,11 +11,11 @@ from .. import api
 from ..api.internal.agent_plans import outcomes
 from ..api.internal.outputs import PREVIEWS, check_output, writing
 from ..core.errors import StridepathError
-from ..core.files import first_among
+from ..core.files import find_same_file
 from ..core.work import Work
 from ..scene.export import take_files
-from ..scene.scratch import quietly
-from ..scene.used_files import used_files
+from ..scene.scratch import silence_output
+from ..scene.used_files import list_used_files
 from . import video
 from .options import Options, pick
 
@@ -35,7 +35,7 @@ def files(options: Options) -> list[Path]:
 
 def spare(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
     """Refuses an output that would replace an input, or a file that the open scene uses."""
-    if file := first_among(outputs, [*inputs, *used_files()]):
+    if file := find_same_file(outputs, [*inputs, *list_used_files()]):
         raise StridepathError(f"{file.name} is one of the inputs. Choose another name, or add --overwrite")
 
 
@@ -52,7 +52,7 @@ def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) 
             elif file.suffix.lower() in PREVIEWS:
                 yield from api.preview.work(takes, partial, **pick(options, "view"))
             else:
-                with quietly():
+                with silence_output():
                     api.export(takes, partial, file.stem, **pick(options, "root_motion"))
         if video_files:
             yield from api.control_video.work(takes, **video_files, **video.settings(options))

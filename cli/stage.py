@@ -13,10 +13,10 @@ import bpy
 from .. import api
 from ..api.internal.paths import full_path
 from ..core.errors import StridepathError
-from ..core.transitions.build import Settings
+from ..core.transitions.build import GraphSettings
 from ..core.work import Work
-from ..scene.library.foreign import import_file
-from ..scene.scratch import quietly
+from ..scene.library.importers import import_file
+from ..scene.scratch import silence_output
 from . import saved
 from .names import Pointer, find_object, pointer
 from .options import Options, parse_number, pick
@@ -57,7 +57,7 @@ def load_library(options: Options) -> Work[Pointer]:
     """Imports and marks the clips. Returns the library's armature."""
     library = yield from _library(options)
     if "threshold" in options:
-        library.settings.threshold = Settings(options["threshold"]).threshold
+        library.settings.threshold = GraphSettings(options["threshold"]).threshold
     if "sentence_model" in options:
         library.use_sentence_model(options["sentence_model"])
     for mark in options.get("mark", ()):
@@ -75,7 +75,7 @@ def snapshot() -> Iterator[Callable[[], None]]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "stage.blend"
         try:
-            with quietly():
+            with silence_output():
                 bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True, compress=False)
         except RuntimeError as error:
             raise StridepathError(f"The scene cannot be copied to {folder}: {error}") from None
@@ -84,7 +84,7 @@ def snapshot() -> Iterator[Callable[[], None]]:
 
 def _open(file: Path) -> None:
     try:
-        with quietly():
+        with silence_output():
             bpy.ops.wm.open_mainfile(filepath=str(file.absolute()), load_ui=False)
     except RuntimeError:
         raise StridepathError(f"{file} cannot be opened as a .blend file") from None

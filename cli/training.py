@@ -12,14 +12,14 @@ import bpy
 
 from ..api.internal.outputs import check_output, writing
 from ..core.engines.learned import LearnedEngine
-from ..core.engines.registry import FOR_CURVES, engine_named
+from ..core.engines.registry import FOR_CURVES, find_engine
 from ..core.errors import StridepathError
-from ..core.learn.run import Run
+from ..core.learn.run import TrainingRun
 from ..core.planners.agents.training import STEERING
 from ..core.work import Progress, Work
 from ..scene.export import take_files
 from ..scene.library import models
-from ..scene.scratch import quietly
+from ..scene.scratch import silence_output
 from ..scene.store import stored
 from . import inputs, requests, results, stage
 from .options import STAGE, Options, overlay, pick
@@ -47,7 +47,7 @@ def run(given: Options) -> Work[str]:
     chosen = [engine for engine in engines if engine != STEERING.name]
     if chosen and "scene" not in options:
         stored.writable_settings().engine = chosen[0]
-    with writing(file) as partial, quietly():
+    with writing(file) as partial, silence_output():
         yield from take_files.write([], partial, file.stem, root_motion=False)
     return "\n".join([*lines, f"Wrote {file}"])
 
@@ -59,7 +59,7 @@ def _read_saved_engine(options: Options) -> str:
 
 
 def _learns(options: Options) -> bool:
-    return isinstance(engine_named(options.get("engine", FOR_CURVES)), LearnedEngine)
+    return isinstance(find_engine(options.get("engine", FOR_CURVES)), LearnedEngine)
 
 
 def _effort(options: Options) -> str:
@@ -121,7 +121,7 @@ class SharedModels:
         except StridepathError as error:
             self.failures[file] = error
             raise
-        finished = models.finished_run(library.armature, engine)
+        finished = models.load_finished_run(library.armature, engine)
         assert finished
         with writing(file) as partial:
             partial.write_bytes(finished.to_bytes())
@@ -137,7 +137,7 @@ def _lacking(options: Options) -> list[str]:
 def _install(armature: bpy.types.Object, file: Path) -> bool:
     """Loads a model's file, or returns False if it is missing or damaged. It is then made again."""
     try:
-        finished = Run.from_bytes(file.read_bytes())
+        finished = TrainingRun.from_bytes(file.read_bytes())
     except (OSError, StridepathError):
         return False
     models.store(armature, finished)

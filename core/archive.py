@@ -11,7 +11,7 @@ import numpy as np
 
 from . import bulk
 from .arrays import Array
-from .files import replacing
+from .files import replace_atomically
 from .work import Progress, Work
 
 OUTLINE = "outline.json"  # the member that describes the value, with numbered pieces in place of its arrays
@@ -42,7 +42,7 @@ def save(path: Path, value: object) -> Work[None]:
         return [serialise(member) for member in item] if isinstance(item, tuple | list) else item
 
     outline = json.dumps(serialise(value))
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with replace_atomically(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(OUTLINE, outline)
         archive.writestr(SMALL, small)
         yield Progress("Saving for next time", 0)

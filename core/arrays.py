@@ -68,7 +68,7 @@ def smoothstep(share: Array | float) -> Array:
     return clipped * clipped * (3 - 2 * clipped)
 
 
-def steps_from(mask: Array) -> Array:
+def distance_to_mask(mask: Array) -> Array:
     """How many samples each is from the nearest at which `mask` holds; infinity if it never does."""
     rows = np.arange(len(mask), dtype=np.int64)
     inside = rows[mask]
@@ -78,9 +78,9 @@ def steps_from(mask: Array) -> Array:
     return np.minimum(*(np.abs(inside[np.clip(side, 0, len(inside) - 1)] - rows) for side in (after - 1, after)))
 
 
-def eased_around(mask: Array, reach: float) -> Array:
+def ease_around(mask: Array, reach: float) -> Array:
     """1 where `mask` holds, easing to 0 within `reach` samples of there."""
-    return 1 - smoothstep(steps_from(mask) / reach)
+    return 1 - smoothstep(distance_to_mask(mask) / reach)
 
 
 def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
@@ -94,7 +94,7 @@ def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
     return np.einsum("...k,k->...", sliding_window_view(padded, len(kernel), axis=0), kernel / kernel.sum())
 
 
-def windows(values: Array, reach: int) -> Array:
+def sliding_windows(values: Array, reach: int) -> Array:
     """Each sample with the `reach` samples on either side, along a new last axis."""
     padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "edge")
     return sliding_window_view(padded, 2 * reach + 1, axis=0)
@@ -102,7 +102,7 @@ def windows(values: Array, reach: int) -> Array:
 
 def envelope(values: Array, sigma: float) -> Array:
     """A smooth curve that is nowhere under `values`."""
-    peaks = windows(values, int(2 * sigma + 0.5)).max(axis=-1)
+    peaks = sliding_windows(values, int(2 * sigma + 0.5)).max(axis=-1)
     return np.maximum(smooth(peaks, sigma), values)
 
 
@@ -117,12 +117,12 @@ def limit_rate(values: Array, most: float) -> Array:
     return (np.array(late) + early[::-1]) / 2
 
 
-def rate_of(values: Array, fps: float) -> Array:
+def derivative(values: Array, fps: float) -> Array:
     """Change per second, by central differences."""
     return np.gradient(values, axis=0) * fps if len(values) > 1 else np.zeros_like(values)
 
 
-def between(values: Array, at: Array) -> Array:
+def interpolate(values: Array, at: Array) -> Array:
     """Interpolates `values` linearly at fractional indices, and holds them beyond the ends."""
     low, high, share = neighbours(at, len(values))
     return values[low] + (values[high] - values[low]) * share.reshape(share.shape + (1,) * (values.ndim - 1))
@@ -154,13 +154,13 @@ def runs(mask: Array) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def stretches(values: Array) -> list[tuple[int, int]]:
+def constant_runs(values: Array) -> list[tuple[int, int]]:
     """The half-open ranges in which `values` stays the same."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
     return list(zip(edges[:-1], edges[1:], strict=True))
 
 
-def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
+def expand_ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Lists the members of ranges given by start and count. Returns each one's range, and the members."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]

@@ -20,14 +20,14 @@ def batches(count: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
-def joined(parts: Sequence[T], stage: str) -> Work[T]:
+def concatenate(parts: Sequence[T], stage: str) -> Work[T]:
     """Concatenates arrays along their first axis, or dataclasses of arrays field by field."""
     first = parts[0]
     if not is_dataclass(first):
         return cast(T, (yield from _concatenate_arrays(cast(Sequence[Array], parts), stage)))
     values = []
     for field in fields(first):
-        values.append((yield from joined([getattr(part, field.name) for part in parts], stage)))
+        values.append((yield from concatenate([getattr(part, field.name) for part in parts], stage)))
     return type(parts[0])(*values)
 
 
@@ -46,7 +46,7 @@ def _concatenate_arrays(parts: Sequence[Array], stage: str) -> Work[Array]:
     return whole
 
 
-def gathered(parts: Iterable[T], count: int, stage: str) -> Work[T]:
+def concatenate_lazily(parts: Iterable[T], count: int, stage: str) -> Work[T]:
     """Concatenates parts of `count` rows in all that are made on demand, so that only one is held at a time."""
     whole, columns = None, []
     start = 0

@@ -18,7 +18,7 @@ class NoPlanFound(StridepathError):
     """A sound request that one way of making motion could not meet. Another way may, so planners catch it."""
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggest_spelling(word: str, known: Iterable[str]) -> str:
     """A "Did you mean" to end an error about an unknown word, or nothing if no known word is close."""
     close = difflib.get_close_matches(word, list(known), 1)
     return f". Did you mean {close[0]!r}?" if close else ""
@@ -47,7 +47,9 @@ def public_class(kind: type[T]) -> type[T]:
 def _check_arguments(function: Callable[..., object], args: tuple[object, ...], kwargs: dict[str, object]) -> None:
     signature, name = inspect.signature(function), function.__qualname__.removesuffix(".__init__")
     for unknown in kwargs.keys() - signature.parameters.keys():
-        raise StridepathError(f"{name} has no option {unknown!r}{suggestion(unknown, signature.parameters)}") from None
+        raise StridepathError(
+            f"{name} has no option {unknown!r}{suggest_spelling(unknown, signature.parameters)}"
+        ) from None
     try:
         signature.bind(*args, **kwargs)
     except TypeError as error:

@@ -13,7 +13,7 @@ MAX_TEXT_BYTES = 256 * 2**20
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replace_atomically(path: Path) -> Iterator[Path]:
     """Yields a name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
     partial = _partial_name(path)
     try:
@@ -38,7 +38,7 @@ def try_writing_beside(path: Path) -> None:
     probe.unlink()
 
 
-def first_among(files: Iterable[Path], others: Iterable[Path]) -> Path | None:
+def find_same_file(files: Iterable[Path], others: Iterable[Path]) -> Path | None:
     """The first of `files` that exists and is also one of `others`, under whatever name."""
     existing = {identity: file for file in files if (identity := _identity(file))}
     known = {_identity(file) for file in others} if existing else set()

@@ -15,7 +15,7 @@ from ..core.planners.agents.notes import is_failure
 from ..core.request.values import as_list
 from ..core.work import Work, run
 from ..scene.crowd import copies
-from ..scene.sets.places import spot_of
+from ..scene.sets.places import find_place
 from ..scene.settings import SimulationSettings
 from ..scene.store.options import read_settings
 from ..scene.store.records import Record
@@ -121,7 +121,7 @@ class STRIDEPATH_OT_add_agent(Button):
         selected -= {*placed, *(row.copy for row in settings.agents)}
         new = sorted((obj for obj in selected if obj.type == "ARMATURE"), key=lambda obj: obj.name)
         frame = context.scene.stridepath.frame_start
-        starts = [(obj, Vector(run(spot_of(obj, frame)).point) / unit) for obj in new]
+        starts = [(obj, Vector(run(find_place(obj, frame)).point) / unit) for obj in new]
         if not starts:
             place = context.scene.cursor.location.copy()
             while any((obj.matrix_world.translation - place).length * unit < BESIDE.length / 2 for obj in placed):

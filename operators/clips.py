@@ -13,7 +13,7 @@ from ..scene.keys import actions
 from ..scene.keys.takes import RECORD
 from ..scene.library import playback
 from ..scene.library.clip_files import SUFFIXES
-from ..scene.rig.rig import deformed_meshes
+from ..scene.rig.rig import find_deformed_meshes
 from ..scene.store import records
 from ..scene.store.path_property import path_property
 from . import choices
@@ -122,7 +122,9 @@ class STRIDEPATH_OT_add_mannequin(LongButton):
     bl_idname, bl_label = "stridepath.add_mannequin", "Add Mannequin"
     needs = (
         choices.has_character,
-        lambda context: "The character has a body already" if deformed_meshes(choices.character(context)) else None,
+        lambda context: (
+            "The character has a body already" if find_deformed_meshes(choices.character(context)) else None
+        ),
     )
 
     def work(self, context: bpy.types.Context) -> Work[None]:

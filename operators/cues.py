@@ -13,7 +13,7 @@ from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, Stop
 from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.seats import Sit
-from ..scene import moments
+from ..scene import object_state
 from ..scene.sets import poses
 from ..scene.sets.curves import read_path
 from ..scene.store import cues, records, stored
@@ -86,7 +86,7 @@ def _find_selected_target(context: bpy.types.Context) -> bpy.types.Object | None
 
 
 def _place_of(obj: bpy.types.Object) -> Array:
-    return moments.world_at(obj, None)[:3, 3]
+    return object_state.read_world_matrix(obj, None)[:3, 3]
 
 
 def _before(path: Path, obj: bpy.types.Object | None, otherwise: float) -> float:
@@ -147,7 +147,7 @@ class STRIDEPATH_OT_use_present_pose(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         cue = _chosen_cue(context)
-        cue.action, cue.action_frame = poses.present_pose(choices.character(context)), 1
+        cue.action, cue.action_frame = poses.capture_present_pose(choices.character(context)), 1
 
 
 class STRIDEPATH_OT_slide_cue(Button):

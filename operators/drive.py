@@ -11,7 +11,7 @@ from ..core.arrays import to_xy
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.work import Work
-from ..scene import moments
+from ..scene import object_state
 from ..scene.rig import keys
 from ..scene.units import metres_per_unit
 from . import choices
@@ -90,9 +90,9 @@ class STRIDEPATH_OT_drive(LongButton):
 
     def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D) -> Work[None]:
         driver, character = self.driver, self.driver.character
-        shown = moments.world_at(armature, None)  # on the playhead's frame, the object may be anywhere
-        turn = quat.change(character.rig.place.rotation, quat.from_matrix(shown[:3, :3]))
-        moved = keys.Moved(turn[None], shown[None, :3, 3])
+        shown = object_state.read_world_matrix(armature, None)  # on the playhead's frame, the object may be anywhere
+        turn = quat.delta(character.rig.place.rotation, quat.from_matrix(shown[:3, :3]))
+        moved = keys.ObjectMotion(turn[None], shown[None, :3, 3])
         due = time.perf_counter()
         while not self.keeps:
             due = max(due, time.perf_counter() - CATCH_UP / driver.fps)
@@ -101,8 +101,10 @@ class STRIDEPATH_OT_drive(LongButton):
                 self.step(view)
                 motion, due = driver.pose(), due + 1 / driver.fps
             if motion:
-                placed = keys.placed(character.rig, motion, "hips", moved=moved)
-                keys.show(armature, keys.solve_poses(armature, character.rig, placed, character.retargeter.driven))
+                placed = keys.place_root(character.rig, motion, "hips", moved=moved)
+                keys.apply_first_pose(
+                    armature, keys.solve_poses(armature, character.rig, placed, character.retargeter.driven)
+                )
                 showing.line = driver.trajectory()
                 showing.captions = [
                     HELP + PUSH_HELP if driver.engine.takes_pushes else HELP,

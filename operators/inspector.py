@@ -10,8 +10,8 @@ from .. import api
 from ..core.engines.moglow.engine import MOGLOW
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
-from ..core.learn.pictures import phases
-from ..core.library.library import Library
+from ..core.learn.pictures import draw_phases
+from ..core.library.library import MotionLibrary
 from ..core.work import Work, run
 from ..scene.library import models
 from ..scene.store import records
@@ -85,10 +85,10 @@ def shown_check(context: bpy.types.Context) -> NaturalnessCheck | None:
     return checked if checked.report is None or (take and take.report == checked.report) else None
 
 
-def _show_phases(armature: bpy.types.Object, library: Library, clip: str) -> None:
-    finished = models.finished_run(armature, DEEP_PHASE.name)
+def _show_phases(armature: bpy.types.Object, library: MotionLibrary, clip: str) -> None:
+    finished = models.load_finished_run(armature, DEEP_PHASE.name)
     if finished and DEEP_PHASE.fits(library, finished):
-        pictures.inspected.show(run(phases(library, finished, clip)))
+        pictures.inspected.show(run(draw_phases(library, finished, clip)))
 
 
 class StridepathInspector(bpy.types.PropertyGroup):

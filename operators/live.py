@@ -16,7 +16,7 @@ from ..api.internal.request import Request
 from ..api.internal.solving import TakeSolver
 from ..api.scene_plan import ScenePlan
 from ..core.arrays import norm
-from ..core.engines.registry import FOR_CURVES, engine_named
+from ..core.engines.registry import FOR_CURVES, find_engine
 from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
@@ -215,7 +215,7 @@ def is_dragging() -> bool:
 def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
     """Shows a draft at once, and the take itself when the hand rests."""
     began, character = time.perf_counter(), solver.planned.character
-    drafter = yield from character.performer(engine_named(FOR_CURVES))
+    drafter = yield from character.performer(find_engine(FOR_CURVES))
     draft, _ = yield from kept_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
     _show(character, (yield from solve(drafter, draft)))
     while is_dragging() and time.perf_counter() < began + REST:
@@ -227,8 +227,8 @@ def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
 
 def _show(character: Character, result: Result) -> None:
     body = character.rig.body
-    depth = len(body.skeleton.lineage(body.top))
-    limbs = {joint for end in body.landmarks for joint in body.skeleton.lineage(end)[depth:]}
+    depth = len(body.skeleton.chain_to(body.top))
+    limbs = {joint for end in body.landmarks for joint in body.skeleton.chain_to(end)[depth:]}
     joints = [joint for joint in np.flatnonzero(character.retargeter.driven) if joint != body.top and joint in limbs]
     poses = result.motion.positions[:: round(GHOST_SECONDS * bpy.context.scene.render.fps)]
     ghosts = np.stack([poses[:, joints], poses[:, np.array(body.skeleton.parents)[joints]]], axis=2)

@@ -7,8 +7,8 @@ from mathutils import Vector
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
-from ..scene.sets.curves import curve_from_stroke
-from ..scene.sets.ground import objects_of
+from ..scene.sets.curves import create_curve_from_stroke
+from ..scene.sets.ground import list_objects
 from ..scene.store import stored
 from ..scene.units import metres_per_unit
 from . import choices
@@ -53,7 +53,7 @@ def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: floa
     region, unit = main_region(context), metres_per_unit()
     eye, ray = ray_under_mouse(context, event)
     hits = []
-    for obj in objects_of(choices.ground(context) or (), "ground"):
+    for obj in list_objects(choices.ground(context) or (), "ground"):
         if obj.type == "MESH" and obj.visible_get():
             local = obj.matrix_world.inverted_safe()
             found, point, *_ = obj.ray_cast(local @ eye, local.to_3x3() @ ray)
@@ -104,7 +104,7 @@ class STRIDEPATH_OT_draw_path(Button):
         stroke = np.reshape(getattr(self, "stroke", None) or [], (-1, 3))
         if norm(np.diff(stroke, axis=0)).sum() < 1e-3:
             raise StridepathError("Nothing was drawn. Look down on the floor, then press and drag across it")
-        choose_curve(context, curve_from_stroke(stroke))
+        choose_curve(context, create_curve_from_stroke(stroke))
 
     def cancel(self, context: bpy.types.Context) -> None:
         showing.line, showing.captions = None, []

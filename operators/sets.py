@@ -7,12 +7,12 @@ from .. import api
 from ..api.wayfinding import build_of, way_round
 from ..core.arrays import Array, to_xy
 from ..core.errors import StridepathError
-from ..core.navigation.patches import walkable_patches
-from ..core.path.build import Build
+from ..core.navigation.patches import make_walkable_patches
+from ..core.path.body_build import BodyBuild
 from ..core.path.scenery import Scenery
 from ..core.work import Work, run
-from ..scene import moments
-from ..scene.sets.ground import objects_of, scenery_of
+from ..scene import object_state
+from ..scene.sets.ground import list_objects, load_scenery
 from ..scene.units import metres_per_unit
 from . import choices
 from .live import is_dragging
@@ -34,16 +34,16 @@ def _whereabouts(context: bpy.types.Context) -> Array | None:
     if take := choices.take(context):
         return take.track[np.clip(context.scene.frame_current - take.frame_start, 0, len(take.track) - 1)]
     character = choices.character(context)
-    return moments.world_at(character, None)[:3, 3] if character else None
+    return object_state.read_world_matrix(character, None)[:3, 3] if character else None
 
 
 def _point_clicked(context: bpy.types.Context, event: bpy.types.Event) -> Array | None:
     """The point clicked on what is shown of the set, so that a roof can be hidden to click under it."""
     ground = choices.ground(context)
-    hidden = {obj.name for obj in objects_of(ground, "ground") if not obj.visible_get()}
+    hidden = {obj.name for obj in list_objects(ground, "ground") if not obj.visible_get()}
     eye, ray = ray_under_mouse(context, event)
-    firm = scenery_of(ground).firm(1.0)  # a click on grass means the land under it
-    return firm.first_met(np.array(eye) * metres_per_unit(), np.array(ray), hidden)
+    firm = load_scenery(ground).firm(1.0)  # a click on grass means the land under it
+    return firm.cast_ray(np.array(eye) * metres_per_unit(), np.array(ray), hidden)
 
 
 class STRIDEPATH_OT_go_there(LongButton):
@@ -129,7 +129,7 @@ class Walkable:
 
     def __init__(self) -> None:
         self.patches: Array | None = None
-        self.source: tuple[Scenery, Build, bytes] | None = None
+        self.source: tuple[Scenery, BodyBuild, bytes] | None = None
         self.work: Work[Array] | None = None
 
     def refresh(self, context: bpy.types.Context) -> bool:
@@ -149,11 +149,11 @@ class Walkable:
         if not (context.window_manager.stridepath_walkable and choices.ground(context)):
             self.clear()
             return
-        scenery, build = scenery_of(choices.ground(context)), run(build_of(choices.character(context)))
+        scenery, build = load_scenery(choices.ground(context)), run(build_of(choices.character(context)))
         cursor = np.array([context.scene.cursor.location]) * metres_per_unit()
         places = np.round(to_xy(showing.path.points if showing.path else cursor))
         if self.source != (scenery, build, places.tobytes()):
-            self.source, self.work = (scenery, build, places.tobytes()), walkable_patches(scenery, build, places)
+            self.source, self.work = (scenery, build, places.tobytes()), make_walkable_patches(scenery, build, places)
 
     def clear(self) -> None:
         if self.patches is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..core.arrays import Array
-from ..core.learn.run import Run
+from ..core.learn.run import TrainingRun
 from ..core.library.inspection import Inspection
 from ..core.library.naturalness import Naturalness
 from ..core.path.path import Path
@@ -44,9 +44,9 @@ class Showing:
     taken_for: dict[str, str] = field(default_factory=dict)  # of the chosen library's clips, by name
     inspection: Inspection | None = None
     checked: NaturalnessCheck | None = None
-    changed_clips: dict[Run, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
+    changed_clips: dict[TrainingRun, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
 
-    def changed_since(self, run: Run) -> list[str]:
+    def changed_since(self, run: TrainingRun) -> list[str]:
         return self.changed_clips.get(run, [])
 
     def reset(self) -> None:

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..core.engines.learned import LearnedEngine
-from ..core.engines.registry import engine_named
+from ..core.engines.registry import find_engine
 from ..core.planners.agents.training import STEERING
 from ..core.work import Work
 from ..scene.library import models, training
@@ -13,7 +13,7 @@ from .running import Button, LongButton, asks_to_stop
 
 
 def learns(context: bpy.types.Context) -> bool:
-    return isinstance(engine_named(context.scene.stridepath.engine), LearnedEngine)
+    return isinstance(find_engine(context.scene.stridepath.engine), LearnedEngine)
 
 
 def _has_learned_engine(context: bpy.types.Context) -> str | None:
@@ -33,7 +33,7 @@ class _Train(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         library, engine = choices.library(context), self.subject(context)
-        stopped = models.runs_of(library.armature, engine).stopped
+        stopped = models.load_runs(library.armature, engine).stopped
         effort = stopped.effort if self.resume and stopped else library.settings.effort
         return str((yield from library.train.work(engine, effort)))
 

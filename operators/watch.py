@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import bpy
 import numpy as np
 
-from ..core.engines.registry import engine_named
+from ..core.engines.registry import find_engine
 from ..core.errors import StridepathError
-from ..core.learn.clips import changed_clips
-from ..core.learn.run import Run
-from ..core.library.styles import taken_for
-from ..core.path.bends import tight_bends
+from ..core.learn.clips import find_changed_clips
+from ..core.learn.run import TrainingRun
+from ..core.library.styles import summarize_labels
+from ..core.path.bends import find_tight_bends
 from ..core.work import Work
 from ..scene.keys import actions
 from ..scene.library import building, engines, models
@@ -82,29 +82,29 @@ class Watcher:
         is_trained = not learns(context) or bool(models.digest(library.armature, engine))
         if runs:
             names = {clip.name for clip in _open_clips(library.armature, library.settings)}
-            yield from building.edited(library.armature, names)
+            yield from building.were_clips_edited(library.armature, names)
         built = yield from library.built(afresh=False)
-        showing.taken_for = taken_for(built.library)
-        showing.changed_clips = {run: changed_clips(run.clips, built.library) for run in runs}
+        showing.taken_for = summarize_labels(built.library)
+        showing.changed_clips = {run: find_changed_clips(run.clips, built.library) for run in runs}
         if request is None:
             showing.tight = []
             return
         path = read_path(request.curve, request.settings.frame_start)[0]
         character = yield from request.character()
         character = yield from character.at(request.settings.frame_start)
-        if is_live and engines.lacks_phases(built, engine_named(engine), request.settings.tuning):
+        if is_live and engines.lacks_phases(built, find_engine(engine), request.settings.tuning):
             showing.problem = "Live Update waits until the clips' phases have been learned. Press Generate"
         elif is_live and is_trained and not request.after:
             signature = signature._replace(settings=signature.settings + character.built.key)
             yield from self.live.update(request, character, signature)
         gait = character.library.find_gait(request.along.label)
-        showing.tight = tight_bends(character.library, gait, path, character.retargeter.ratio)
+        showing.tight = find_tight_bends(character.library, gait, path, character.retargeter.ratio)
 
 
-def _read_stored_runs(context: bpy.types.Context) -> list[Run]:
+def _read_stored_runs(context: bpy.types.Context) -> list[TrainingRun]:
     settings = context.scene.stridepath
     try:
-        return list(filter(None, models.runs_of(settings.library_armature, settings.engine)))
+        return list(filter(None, models.load_runs(settings.library_armature, settings.engine)))
     except StridepathError:  # which the panel shows
         return []
 

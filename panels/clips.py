@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..core.clips.capture import unit_name
+from ..core.clips.capture import name_unit
 from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection
 from ..core.library.pictures import TURN_RANGE
@@ -120,7 +120,7 @@ class STRIDEPATH_PT_clip(_UnderClips):
         value.prop(clip, shown(clip, "floor"), text="")
         if clip.path:
             box = layout.box()
-            box.label(text=f"Read as {unit_name(clip.file_unit)}, {clip.file_up} up, {clip.file_fps:.4g} fps")
+            box.label(text=f"Read as {name_unit(clip.file_unit)}, {clip.file_up} up, {clip.file_fps:.4g} fps")
             fields(box, clip, "file_unit", "file_up", "file_fps")
             box.operator("stridepath.reload_clip", icon="FILE_REFRESH")
         else:

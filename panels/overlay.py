@@ -10,7 +10,7 @@ from gpu_extras.batch import batch_for_shader
 from ..api import Take
 from ..core.arrays import Array, Z
 from ..core.library.naturalness import UNNATURAL_COLOUR, Naturalness
-from ..core.library.pictures import label_colours
+from ..core.library.pictures import pick_label_colours
 from ..operators import choices
 from ..operators.inspector import shown_check
 from ..operators.state import captions, showing
@@ -59,7 +59,7 @@ def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
     if settings.colour != "NONE" and len(track) > 1:
         error = np.clip(np.array(record["error"])[1:, None] / WORST_ERROR, 0, 1)
         colours = (
-            label_colours(np.maximum(record["label"], 0))[1:]
+            pick_label_colours(np.maximum(record["label"], 0))[1:]
             if settings.colour == "LABEL"
             else np.minimum(2 * np.c_[error, 1 - error, 0 * error], 0.9)
         )

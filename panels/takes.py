@@ -2,8 +2,8 @@
 
 import bpy
 
-from ..core.body.anatomy import describe
-from ..core.engines.registry import engine_named
+from ..core.body.anatomy import name_role
+from ..core.engines.registry import find_engine
 from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
@@ -28,7 +28,7 @@ class STRIDEPATH_UL_parts(List):
         rig = choices.character(bpy.context).data
         layout.active = part.chosen
         layout.alert = bool(part.bone) and part.bone not in rig.bones
-        layout.label(text=describe(part.name).removeprefix("the ").capitalize())
+        layout.label(text=name_role(part.name).removeprefix("the ").capitalize())
         layout.prop_search(part, "bone", rig, "bones", text="")
 
 
@@ -96,7 +96,7 @@ class STRIDEPATH_PT_motion(_UnderGenerate):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.stridepath
         fields(layout, settings, "speed", "frame_start", "seed", "engine")
-        tuned = options_of(engine_named(settings.engine).Settings)
+        tuned = options_of(find_engine(settings.engine).Settings)
         fields(layout.column(align=True), settings.tuning, *(option.name for option in tuned))
 
 

@@ -6,8 +6,8 @@ import bpy
 
 from ..api.training import verdict_of
 from ..core.errors import StridepathError
-from ..core.learn.run import Run
-from ..core.learn.summary import loss_picture
+from ..core.learn.run import TrainingRun
+from ..core.learn.summary import draw_loss
 from ..core.planners.agents.training import STEERING
 from ..operators import choices
 from ..operators.pictures import Picture, losses, steering_losses
@@ -47,18 +47,18 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
     widgets = STEERING_WIDGETS if name == STEERING.name else ENGINE_WIDGETS
     if training.under_way and (training.under_way[-1].run.engine == STEERING.name) == (name == STEERING.name):
         now = training.under_way[-1]
-        _draw_run(layout, widgets.losses, now.run, f"Training: {_share(now.run)}", now.time_left())
+        _draw_run(layout, widgets.losses, now.run, f"Training: {_share(now.run)}", now.describe_time_left())
         paragraph(layout, "Esc stops it. It can be resumed")
         return
     try:
-        finished, stopped = models.runs_of(context.scene.stridepath.library_armature, name)
+        finished, stopped = models.load_runs(context.scene.stridepath.library_armature, name)
     except StridepathError as error:
         paragraph(layout, str(error), "ERROR")
         layout.operator(widgets.forget, icon="TRASH")
         return
     _draw_buttons(layout, widgets, choices.library_entry(context), finished, stopped)
     if finished and (changed := showing.changed_since(finished)):
-        paragraph(layout, f"Clips changed since: {training.some_names(changed)}", "INFO")
+        paragraph(layout, f"Clips changed since: {training.abbreviate_names(changed)}", "INFO")
     if stopped and showing.changed_since(stopped):
         paragraph(layout, "It cannot be resumed, since clips have changed", "INFO")
     if stopped:
@@ -77,8 +77,8 @@ def _draw_buttons(
     layout: bpy.types.UILayout,
     widgets: Widgets,
     library: bpy.types.PropertyGroup,
-    finished: Run | None,
-    stopped: Run | None,
+    finished: TrainingRun | None,
+    stopped: TrainingRun | None,
 ) -> None:
     column = layout.column(align=True)
     column.row(align=True).prop(library, "effort", expand=True)
@@ -92,9 +92,9 @@ def _draw_buttons(
         row.operator(widgets.forget)
 
 
-def _draw_run(layout: bpy.types.UILayout, picture: Picture, run: Run, state: str, time_left: str = "") -> None:
+def _draw_run(layout: bpy.types.UILayout, picture: Picture, run: TrainingRun, state: str, time_left: str = "") -> None:
     if picture.subject != (run, run.step):
-        picture.show(loss_picture(run), (run, run.step))
+        picture.show(draw_loss(run), (run, run.step))
     row = layout.row()
     row.template_icon(picture.icon, scale=PICTURE_ROWS)
     column = row.column(align=True)
@@ -102,5 +102,5 @@ def _draw_run(layout: bpy.types.UILayout, picture: Picture, run: Run, state: str
         column.label(text=text)
 
 
-def _share(run: Run) -> str:
+def _share(run: TrainingRun) -> str:
     return f"{100 * run.step // run.steps}%"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import bpy
 
 from ..core.errors import StridepathError
-from . import moments
+from . import object_state
 from .keys import actions, layers
 from .keys.takes import Take
 from .rig.outfit import Outfit, is_always_hidden
@@ -17,7 +17,7 @@ Copies = dict[bpy.types.ID, bpy.types.ID]  # by original
 
 
 @dataclass(frozen=True, eq=False)
-class Double:
+class CharacterDouble:
     armature: bpy.types.Object
     meshes: list[bpy.types.Object]  # in the outfit's order
     helpers: list[bpy.types.Object]
@@ -34,7 +34,7 @@ def check_present(take: Take) -> None:
         raise StridepathError(f"The action of this take of {take.armature.name!r} has been deleted. Generate it again")
 
 
-def make_double(take: Take, outfit: Outfit) -> Double:
+def make_double(take: Take, outfit: Outfit) -> CharacterDouble:
     """A copy that plays as the character does if the take is playing, or else with the take as its active action.
 
     The caller removes what this creates.
@@ -55,7 +55,7 @@ def make_double(take: Take, outfit: Outfit) -> Double:
     for mesh in outfit.meshes:
         if is_always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False
-    return Double(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
+    return CharacterDouble(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
 
 
 def list_leaders(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -174,5 +174,5 @@ def _clear_layer_values(armature: bpy.types.Object, layer: layers.AnimationLayer
     """Clears what a layer left at the playhead: bones go to rest, and anything else to how the action starts."""
     values = {}
     for key, curve in layer.curves.items():
-        values[key] = actions.rest_value(key) if moments.is_pose(key[0]) else curve.evaluate(curve.range()[0])
-    moments.write_values(armature, values)
+        values[key] = actions.rest_value(key) if object_state.is_pose(key[0]) else curve.evaluate(curve.range()[0])
+    object_state.write_values(armature, values)

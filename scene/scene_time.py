@@ -30,7 +30,7 @@ def is_playing(take: Take) -> bool:
     return len(replaced) <= MOST_CHANNELS * len(moving)
 
 
-def in_scene_time(take: Take) -> Take:
+def shift_to_scene_time(take: Take) -> Take:
     """The take on the frames where its strips play it, or on those of its keys if no strip is playing it."""
     take = take.delay_to(0) if take.delay else take
     data, own = take.armature.animation_data, layers.strips_of(take.armature, take.action)

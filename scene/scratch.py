@@ -25,7 +25,7 @@ def list_all_ids() -> set[bpy.types.ID]:
 
 
 @contextmanager
-def leaving_nothing() -> Iterator[None]:
+def discard_new_data() -> Iterator[None]:
     """Removes every datablock that the body of the `with` creates."""
     before = list_all_ids()
     try:
@@ -35,7 +35,7 @@ def leaving_nothing() -> Iterator[None]:
 
 
 @contextmanager
-def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
+def use_scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
     """An empty scene in step with the artist's. The `temporary` objects are in it, and go with it."""
     real, scene = bpy.context.scene, bpy.data.scenes.new("Stridepath scratch")
     try:
@@ -66,7 +66,7 @@ def renew_context() -> None:
 
 
 @contextmanager
-def working_in(scene: bpy.types.Scene) -> Iterator[None]:
+def work_in_scene(scene: bpy.types.Scene) -> Iterator[None]:
     """Makes operators act on `scene`. Importers look at the window, so a context override is not enough."""
     renew_context()
     window = bpy.context.window
@@ -87,7 +87,7 @@ def working_in(scene: bpy.types.Scene) -> Iterator[None]:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def silence_output() -> Iterator[None]:
     """Hides what Blender's importers, exporters and renderer print as they go."""
     sys.stdout.flush()
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
@@ -106,7 +106,7 @@ def evaluate_scene(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
     return scene.view_layers[0].depsgraph
 
 
-def evaluated(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
+def update_and_evaluate(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     layer = scene.view_layers[0]
     layer.update()
     return obj.evaluated_get(layer.depsgraph)

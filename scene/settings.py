@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
+from ..core.engines.registry import ENGINES, FOR_CURVES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.path.path import Path
@@ -21,7 +21,7 @@ from ..core.request.options import Holds, choice, option
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.spans import Style
 from .rig.keys import Output
-from .sets.ground import Meshes, objects_of
+from .sets.ground import Meshes, list_objects
 
 Frames: TypeAlias = tuple[int, int]  # the first and the last
 Shares: TypeAlias = Mapping[str, float] | Iterable[str] | str | None
@@ -70,12 +70,12 @@ class TakeSettings:
     tuning: Tuning = Tuning()
 
     def __post_init__(self) -> None:
-        engine_named(self.engine)
+        find_engine(self.engine)
         values.check_settings(self, but="engine")
         values.check_instance(self.tuning, "tuning", Tuning, "an api.Tuning")
         vars(self)["lock"] = _read_ranges(self.lock)
         if self.ground is not None:
-            objects_of(self.ground, "ground")
+            list_objects(self.ground, "ground")
 
     @property
     def locked_ranges(self) -> list[Frames]:

@@ -27,6 +27,6 @@ def into_units(world: Array) -> Matrix:
     return Matrix(matrix.tolist())
 
 
-def transformed(matrix: Array, points: Array) -> Array:
+def apply_matrix(matrix: Array, points: Array) -> Array:
     """(..., 3) points through a 4 x 4 matrix, in double precision."""
     return np.einsum("ij,...j->...i", matrix[:3, :3], points) + matrix[:3, 3]

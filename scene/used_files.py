@@ -9,7 +9,7 @@ import bpy
 from .store import stored
 
 
-def used_files() -> list[Path]:
+def list_used_files() -> list[Path]:
     """The .blend itself, the libraries, images, movies and caches that it links, and the files of its clips."""
     paths = Counter(os.path.normpath(path) for path in bpy.utils.blend_paths(absolute=True))
     unused = [image for image in bpy.data.images if not (image.users or image.packed_file)]

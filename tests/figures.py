@@ -168,5 +168,7 @@ def in_any_pose(figure, rng):
     lowered = rng.uniform(0, 1)
     for side, sign in (("L", -1), ("R", 1)):
         if name := figure.parts.get(f"upper_arm.{side}"):
-            turns[skeleton.branch(skeleton.names.index(name))] = quat.about(X, sign * lowered)
-    return skeleton.posed(quat.turned(turns, rng.uniform(0, 6))).moved(np.zeros(3), 10 ** rng.uniform(-1, 2))
+            turns[skeleton.subtree(skeleton.names.index(name))] = quat.about(X, sign * lowered)
+    return skeleton.with_rest_pose(quat.rotate_about_z(turns, rng.uniform(0, 6))).translate(
+        np.zeros(3), 10 ** rng.uniform(-1, 2)
+    )

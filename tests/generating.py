@@ -4,7 +4,7 @@ import numpy as np
 from making import BODY
 from stridepath.core.arrays import X, Z, unit
 from stridepath.core.body import stance
-from stridepath.core.clips.capture import Format
+from stridepath.core.clips.capture import CaptureFormat
 from stridepath.core.clips.generated.reader import read_generated
 from stridepath.core.clips.reading import read_files
 from stridepath.core.motion import quat
@@ -70,7 +70,7 @@ def smpl(motion, joints=52, fps=30, z_up=False):
     """`poses` and `trans`."""
     moved = in_file(motion, fps=fps)
     if z_up:
-        moved = moved.transformed(quat.about(X, np.pi / 2))
+        moved = moved.transform(quat.about(X, np.pi / 2))
     local = quat.multiply(quat.inverse(moved.rotations[:, SMPL_PARENTS]), moved.rotations)
     local[:, 0] = moved.rotations[:, 0]
     poses = np.zeros((len(moved), joints, 3))
@@ -101,7 +101,7 @@ def saved(path, content, save=np.savez):
 
 
 def read(*files, **given):
-    return run(read_files(files, read_generated, Format(**given), {}))
+    return run(read_files(files, read_generated, CaptureFormat(**given), {}))
 
 
 def limbs(body, motion):
@@ -109,4 +109,4 @@ def limbs(body, motion):
     parts = [("thigh", "shin"), ("shin", "foot"), ("upper_arm", "forearm"), ("forearm", "hand")]
     ends = np.array([[body.roles[f"{part}.{side}"] for part in bone] for bone in parts for side in "LR"])
     directions = unit(motion.positions[:, ends[:, 1]] - motion.positions[:, ends[:, 0]])
-    return quat.rotate(quat.about(Z, -stance.headings(motion.positions[0], body.roles)), directions)
+    return quat.rotate(quat.about(Z, -stance.measure_headings(motion.positions[0], body.roles)), directions)

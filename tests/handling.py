@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from making import BODY, follow, library_from, sample_library, samples
 from stridepath.core.arrays import X, dot, smoothstep, unit
-from stridepath.core.body.hands import hands_of
+from stridepath.core.body.hands import find_hands
 from stridepath.core.motion import quat
 from stridepath.core.pose.acting.carried import PlayedTake
 from stridepath.core.request.acting import Carry, Look
@@ -21,7 +21,7 @@ def walks():
 @cache
 def gestures():
     stand = samples()["idle"].motion[:60]
-    arm, motions = BODY.skeleton.branch(BODY.roles["upper_arm.R"]), {}
+    arm, motions = BODY.skeleton.subtree(BODY.roles["upper_arm.R"]), {}
     time = np.arange(60)
     for name, raised in (("hail", np.sin(np.pi * time / 59) ** 2), ("salute", smoothstep(time / 30))):
         rotations = stand.rotations.copy()
@@ -39,7 +39,7 @@ def degrees_between(a, b):
 
 
 def palms(motion, side="R", body=BODY):
-    hand = hands_of(body)[side]
+    hand = find_hands(body)[side]
     return motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.palm)
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.learned import InitialModel, LearnedEngine, Trainer
-from stridepath.core.engines.registry import engine_named
+from stridepath.core.engines.registry import find_engine
 from stridepath.core.learn.adamw import AdamW
 from stridepath.core.learn.clips import choose_held_out_clips
 from stridepath.core.learn.layers import Dense
-from stridepath.core.learn.training import Lesson
+from stridepath.core.learn.training import Objective
 from stridepath.core.work import ready, run
 
 
@@ -22,10 +22,12 @@ class Guessing(Trainer):
         self.rate = rate
 
     def begin(self, library, rng):
-        weights = {name: array for stage in self.stages for name, array in _layer(library, stage).initial(rng).items()}
+        weights = {
+            name: array for stage in self.stages for name, array in _layer(library, stage).init_weights(rng).items()
+        }
         return ready(InitialModel({"held_out": choose_held_out_clips(library, rng)}, {}, weights))
 
-    def lesson(self, library, run, stage):
+    def make_objective(self, library, run, stage):
         poses = library.points.reshape(len(library), -1)
         answers = library.speed if stage == "Learning speed" else library.frames.hips[:, 2]
         held = np.array([clip.name in run.facts["held_out"] for clip in library.clips])[library.clip_of]
@@ -37,10 +39,10 @@ class Guessing(Trainer):
 
             return loss if len(frames) else None
 
-        return ready(Lesson(AdamW(self.rate), loss_on(np.flatnonzero(~held)), loss_on(np.flatnonzero(held))))
+        return ready(Objective(AdamW(self.rate), loss_on(np.flatnonzero(~held)), loss_on(np.flatnonzero(held))))
 
     def model(self, library, run):
-        graph = engine_named("graph")
+        graph = find_engine("graph")
         return graph.prepare(library, graph.Settings(), Store())
 
 

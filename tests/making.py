@@ -5,31 +5,31 @@ from functools import cache
 
 import numpy as np
 from stridepath.core.arrays import Y, Z, norm, to_xy
-from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.capture import Format, find_usable_range
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import assemble
+from stridepath.core.body.retarget import make_retargeter
+from stridepath.core.clips.capture import CaptureFormat, find_usable_range
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import assemble_corpus
 from stridepath.core.clips.labels import WALK
 from stridepath.core.clips.reading import read_bvh, read_files
 from stridepath.core.engines.contract import Store
-from stridepath.core.engines.registry import engine_named
-from stridepath.core.library.library import Library
+from stridepath.core.engines.registry import find_engine
+from stridepath.core.library.library import MotionLibrary
 from stridepath.core.motion import bvh, quat
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.request.shorthand import checked_cues
 from stridepath.core.request.shot import Clock, Shot
-from stridepath.core.sample.clips import sample_clips
-from stridepath.core.sample.figure import sample_body
+from stridepath.core.sample.clips import make_sample_clips
+from stridepath.core.sample.figure import make_sample_body
 from stridepath.core.take.performer import Performer
 from stridepath.core.take.scheduling import shot_of_route
 from stridepath.core.take.solve import solve
 from stridepath.core.timeline.driver import start_steering
-from stridepath.core.transitions.build import LOOSE, Settings, build_graph, find_warnings
-from stridepath.core.transitions.minima import corpus_clouds, find_minima
+from stridepath.core.transitions.build import LOOSE, GraphSettings, build_graph, find_warnings
+from stridepath.core.transitions.minima import find_minima, make_corpus_clouds
 from stridepath.core.work import run
 
-BODY = sample_body()
+BODY = make_sample_body()
 SMOOTH = {
     "slalom": lambda t: 20 * t + 2j * np.sin(4 * np.pi * t),
     "circle": lambda t: 2.5 * np.exp(1.9j * np.pi * t),
@@ -44,7 +44,7 @@ def points(line):
 
 @cache
 def samples():
-    return {sample.name.removeprefix("synthetic "): sample for sample in sample_clips(BODY)}
+    return {sample.name.removeprefix("synthetic "): sample for sample in make_sample_clips(BODY)}
 
 
 def walk_loop(in_place=True):
@@ -58,12 +58,12 @@ def walk_loop(in_place=True):
     return BODY.pose(rotations, places)
 
 
-def library_from(motions, body=BODY, marks=None, settings=Settings()):
-    clips = [(prepare(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
-    corpus = run(assemble(body, clips, settings.mirror))
-    clouds = run(corpus_clouds(corpus))
+def library_from(motions, body=BODY, marks=None, settings=GraphSettings()):
+    clips = [(prepare_clip(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
+    corpus = run(assemble_corpus(body, clips, settings.mirror))
+    clouds = run(make_corpus_clouds(corpus))
     graph = run(build_graph(corpus, clouds, run(find_minima(corpus, clouds, LOOSE * settings.threshold)), settings))
-    return Library.of(graph, tuple(run(find_warnings(graph))))
+    return MotionLibrary.of(graph, tuple(run(find_warnings(graph))))
 
 
 @cache
@@ -72,7 +72,7 @@ def sample_library(*names):
 
 
 def _bent(motion, axis, degrees):
-    rotations, upper = motion.rotations.copy(), BODY.skeleton.branch(BODY.spine[0])
+    rotations, upper = motion.rotations.copy(), BODY.skeleton.subtree(BODY.spine[0])
     rotations[:, upper] = quat.multiply(quat.about(axis, np.radians(degrees)), rotations[:, upper])
     return BODY.pose(rotations, BODY.hips(motion.positions))
 
@@ -94,7 +94,7 @@ def pack():
 
 
 def read(*files, **given):
-    return run(read_files(files, read_bvh, Format(**given), {}))
+    return run(read_files(files, read_bvh, CaptureFormat(**given), {}))
 
 
 @cache
@@ -102,7 +102,7 @@ def real_library(*files, numbered=False):
     captures, _ = read(*files)
     body = captures[0].body
     motions = [
-        retarget(c.body, body)(c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures
+        make_retargeter(c.body, body)(c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures
     ]
     names = [str(n) if numbered else capture.name for n, capture in enumerate(captures)]
     return library_from(dict(zip(names, motions, strict=True)), body)
@@ -110,25 +110,27 @@ def real_library(*files, numbered=False):
 
 @cache
 def model_of(library, name):
-    engine = engine_named(name)
+    engine = find_engine(name)
     return run(engine.prepare(library, engine.Settings(), Store()))
 
 
 def performer(library, engine="graph", target=None, model=None):
     return Performer(
-        library, engine, model or model_of(library, engine), retarget(library.body, target or library.body)
+        library, engine, model or model_of(library, engine), make_retargeter(library.body, target or library.body)
     )
 
 
 def follow(library, line, target=None, ground=None, closed=False, fps=30, engine="graph", model=None, cues=(), **shot):
     path = make_path(points(line), closed=closed)
-    request = Shot(path, ground(path) if ground else level(0), Clock(1, fps), checked_cues(cues, path), **shot)
+    request = Shot(
+        path, ground(path) if ground else make_level_ground(0), Clock(1, fps), checked_cues(cues, path), **shot
+    )
     return run(solve(performer(library, engine, target, model), request))
 
 
 def follow_timed(library, route, fps=30, engine="graph", seed=0, model=None):
     walker = performer(library, engine, model=model)
-    shot = shot_of_route(walker, route, lambda _: level(0), Clock(1, fps), seed)
+    shot = shot_of_route(walker, route, lambda _: make_level_ground(0), Clock(1, fps), seed)
     return run(solve(walker, shot)), shot.frame_start
 
 
@@ -179,4 +181,4 @@ def random_rotations(rng, *shape):
 
 def reshaped(skeleton, motion, rest):
     """The same motion on a skeleton whose rest pose is `skeleton` under the world rotations `rest`."""
-    return skeleton.posed(rest), replace(motion, rotations=quat.multiply(motion.rotations, quat.inverse(rest)))
+    return skeleton.with_rest_pose(rest), replace(motion, rotations=quat.multiply(motion.rotations, quat.inverse(rest)))

@@ -24,13 +24,13 @@ def drifting(body, motion, rng, speed, share=1.0):
     hips = to_xy(body.hips(motion.positions))
     seconds = np.arange(len(motion)) / 30
     carried = speed * body.scale * seconds * np.exp(2j * np.pi * rng.random())
-    return motion.moved(to_xyz(carried + (share - 1) * smooth(hips - hips[0], 7, keep_slope=True)))
+    return motion.translate(to_xyz(carried + (share - 1) * smooth(hips - hips[0], 7, keep_slope=True)))
 
 
 def tilted(motion, rng, degrees):
     """On a floor that slopes in any direction, at any height."""
     axis = to_xyz(np.exp(2j * np.pi * rng.random()))
-    return motion.transformed(quat.about(axis, np.radians(degrees))).moved(Z * rng.uniform(-1, 1))
+    return motion.transform(quat.about(axis, np.radians(degrees))).translate(Z * rng.uniform(-1, 1))
 
 
 def as_from_video(body, motion, rng):
@@ -65,6 +65,6 @@ def keyed_cycle(frames=36, fps=30, closed=True, stride=0.6, lurch=0.0, stiff=Fal
     for side, sign in (("L", 1), ("R", -1)):
         down = quat.about(np.array([1.0, 0, 0]), -sign * 1.4)
         swing = quat.multiply(quat.about(Y, sign * 0.35 * np.cos(2 * np.pi * phases)), down)
-        rotations[:, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = swing[:, None]
+        rotations[:, BODY.skeleton.subtree(BODY.roles[f"upper_arm.{side}"])] = swing[:, None]
     motion = BODY.pose(rotations, to_xyz(travels * share * stride / STANCE + 0j, BODY.hip_height - drop))
     return motion.at(np.arange(0, len(motion) - 1 + 1e-6, fps / 30))

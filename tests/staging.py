@@ -81,8 +81,8 @@ def make_rig(prefix="", size=1.0, a_pose=0.0, seed=None, root=False, fbx_like=Fa
     """The sample's skeleton, as another artist might have built it."""
     skeleton, rest = BODY.skeleton, quat.identity(len(BODY.skeleton))
     for side, sign in (("L", -1), ("R", 1)):
-        rest[skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = quat.about(X, sign * a_pose)
-    skeleton = skeleton.posed(quat.turned(rest, -np.pi / 2)).moved(np.zeros(3), size)
+        rest[skeleton.subtree(BODY.roles[f"upper_arm.{side}"])] = quat.about(X, sign * a_pose)
+    skeleton = skeleton.with_rest_pose(quat.rotate_about_z(rest, -np.pi / 2)).translate(np.zeros(3), size)
     armature = bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig"))
     bpy.context.scene.collection.objects.link(armature)
     if fbx_like:

@@ -11,8 +11,8 @@ import numpy as np
 from ...core.arrays import Array, to_xy
 from ...core.clips.labels import IDLE, LABELS, RUN
 from ...core.errors import StridepathError, public_class
-from ...core.learn.tape import Weights
-from ...core.path.build import HEIGHT
+from ...core.learn.autodiff import Weights
+from ...core.path.body_build import HEIGHT
 from ...core.path.ground import Probe
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.arenas import ARRIVED
@@ -37,11 +37,11 @@ from ...scene.edits import revisions
 from ...scene.keys import handover, layers
 from ...scene.keys.takes import Take
 from ...scene.library import training
-from ...scene.rig.worn import worn_by
+from ...scene.rig.worn import make_worn_skin
 from ...scene.scratch import exists, require, scene_fps
 from ...scene.sets import places
-from ...scene.sets.ground import Meshes, objects_of, scenery_of
-from ...scene.sets.places import Spot
+from ...scene.sets.ground import Meshes, list_objects, load_scenery
+from ...scene.sets.places import ObjectPlace
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
@@ -126,10 +126,10 @@ def _check_place(place: object, described: str) -> None:
         raise StridepathError(f"{described} must be an object, or two or three numbers in metres, not {place!r}")
 
 
-def _read_spot(place: Place, frame: int) -> Work[Spot]:
+def _read_spot(place: Place, frame: int) -> Work[ObjectPlace]:
     if isinstance(place, bpy.types.Object):
-        return (yield from places.spot_of(place, frame))
-    return Spot(np.r_[values.as_list(place), 0.0][:3].astype(float), None)
+        return (yield from places.find_place(place, frame))
+    return ObjectPlace(np.r_[values.as_list(place), 0.0][:3].astype(float), None)
 
 
 def _name_agents(agents: Sequence[Agent]) -> list[str]:
@@ -162,7 +162,7 @@ def _choose_gait(agents: Sequence[Agent], n: int, character: Character) -> Agent
 
 
 def _make_player(
-    agent: Agent, name: str, character: Character, start: Spot, goal: Array | None, sweeps: Sweeps
+    agent: Agent, name: str, character: Character, start: ObjectPlace, goal: Array | None, sweeps: Sweeps
 ) -> Work[Player]:
     """An agent as the planner sees it. `sweeps` caches the room that each character takes in each gait."""
     library, body = character.library, character.retargeter.target
@@ -176,9 +176,11 @@ def _make_player(
     if (character, gait) not in sweeps:
         sweeps[character, gait] = yield from measure_worn_sweep(character, [gait])
     sweep = sweeps[character, gait]
-    flees, runs = agent.flee is not None, library.manners[gait].gait == LABELS[RUN]
+    flees, runs = agent.flee is not None, library.motion_classes[gait].gait == LABELS[RUN]
     role = Role(name, sweep.build(body), speed, turn_rate, start.point, goal, rival, flees, sweep.reach)
-    return Player(role, body, library.labels[gait], runs, start.facing, worn_by(character.present(), character.rig))
+    return Player(
+        role, body, library.labels[gait], runs, start.facing, make_worn_skin(character.present(), character.rig)
+    )
 
 
 def _drop_to_floor(point: Array, probe: Probe | None, level: float, described: str) -> Array:
@@ -194,8 +196,8 @@ def _marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
 
 
 def _read_scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], settings: TakeSettings) -> Scenery:
-    things = [obj for obj in objects_of(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
-    return scenery_of([*things, *members_of(settings.ground)], settings.frame_start)
+    things = [obj for obj in list_objects(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
+    return load_scenery([*things, *members_of(settings.ground)], settings.frame_start)
 
 
 def _posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
@@ -212,7 +214,7 @@ def _posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
 
 def train_steering(library: Library, character: Character) -> Work[Weights]:
     """The weights of the library's steering policy, which is trained first if there is none."""
-    return (yield from training.trained(library.armature, character.library, STEERING)).weights
+    return (yield from training.ensure_trained(library.armature, character.library, STEERING)).weights
 
 
 def plan_agents(
@@ -249,7 +251,7 @@ def plan_agents(
     passing = [hero for hero in passing if hero.name not in {mark.name for mark in _marks(agents)}]
     scenery += _posts(standing, players)
     if settings.ground is None and len(scenery.faces):
-        scenery = scenery.on_floor(level)
+        scenery = scenery.add_endless_floor(level)
 
     planned: dict[int, PlannedTake] = {}
     solved: dict[int, SolvedTake] = {}

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import bpy
 
-from ...core.engines.registry import FOR_CURVES, engine_named
+from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.errors import StridepathError
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
@@ -22,9 +22,9 @@ from ...core.request.shot import Clock, Shot
 from ...core.take.performer import Performer
 from ...core.work import Work
 from ...scene.props.kept_carries import held_before, keep_in_hand
-from ...scene.rig.worn import worn_by
+from ...scene.rig.worn import make_worn_skin
 from ...scene.scratch import require, scene_fps
-from ...scene.sets.ground import ground_in, ground_under, scenery_of
+from ...scene.sets.ground import load_scenery, make_ground, make_set_ground
 from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
 from ..library import Library
@@ -89,8 +89,8 @@ class CompanyCast:
             character = yield from character_for(own, armature, settings.output, afresh, paths=paths)
             character = yield from character.at(settings.frame_start)
             characters.append(character)
-            performer = yield from character.performer(engine_named(FOR_CURVES))
-            members.append(Member(armature.name, performer, worn_by(character.present(), character.rig)))
+            performer = yield from character.performer(find_engine(FOR_CURVES))
+            members.append(Member(armature.name, performer, make_worn_skin(character.present(), character.rig)))
         return CompanyCast(characters, members, settings, probe_ground(settings, characters))
 
     @property
@@ -121,7 +121,7 @@ class CompanyCast:
         return ScenePlan(name, planned, self.settings, notes, follows)
 
     def ground_under(self, path: Path, n: int = 0) -> Ground:
-        return ground_under(path, self.probe, self.characters[n].size)
+        return make_ground(path, self.probe, self.characters[n].size)
 
     def scenery(self, spared: Sequence[bpy.types.Object] = ()) -> Scenery | None:
         """The set. Neither they, what they wear or hold, nor the `spared` are in their way."""
@@ -129,13 +129,13 @@ class CompanyCast:
             return None
         held = [thing for armature in self.armatures for thing in held_before(armature, self.settings.frame_start)]
         own = {obj.name for thing in (*self.armatures, *held, *spared) for obj in (thing, *thing.children_recursive)}
-        return scenery_of(self.settings.ground, self.settings.frame_start).without(own)
+        return load_scenery(self.settings.ground, self.settings.frame_start).without(own)
 
     def shot(self, path: Path, cues: Sequence[BaseCue] = ()) -> Shot:
         carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
         scenery = self.scenery(carried)
         size = max(character.size for character in self.characters)
-        ground = self.ground_under(path) if scenery is None else ground_in(scenery, path, size)
+        ground = self.ground_under(path) if scenery is None else make_set_ground(scenery, path, size)
         return Shot(path, ground, self.clock, cues, seed=self.settings.seed)
 
 

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.body.retarget import Retarget, retarget
+from ...core.body.retarget import Retargeter, make_retargeter
 from ...core.clips.corpus import Corpus
 from ...core.engines.contract import Engine
 from ...core.engines.tuning import Tuning
-from ...core.library.library import Library as BuiltLibrary
-from ...core.path.ground import Ground, level
+from ...core.library.library import MotionLibrary as BuiltLibrary
+from ...core.path.ground import Ground, make_level_ground
 from ...core.path.path import Path, check_length
 from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
@@ -23,7 +23,7 @@ from ...core.request.cues import BaseCue
 from ...core.request.values import check_instance
 from ...core.take.performer import Performer
 from ...core.work import Work, run
-from ...scene import moments
+from ...scene import object_state
 from ...scene.edits.splice import KeptKeys
 from ...scene.keys import actions, handover
 from ...scene.keys.keying import Keying
@@ -31,14 +31,14 @@ from ...scene.keys.proof import check_obeys
 from ...scene.keys.starts import Start, find_start
 from ...scene.keys.takes import Take
 from ...scene.library import building, engines
-from ...scene.library.building import Built
+from ...scene.library.building import LoadedLibrary
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig import extremities
 from ...scene.rig.keys import Output
 from ...scene.rig.rig import Rig
 from ...scene.scratch import check_unstretched, require
 from ...scene.sets import targets
-from ...scene.sets.ground import Meshes, probe_of, read_obstacles
+from ...scene.sets.ground import Meshes, make_probe, read_obstacles
 from ...scene.store import stored
 from ..library import Library
 from .commit import commit_alone
@@ -51,7 +51,7 @@ class Target:
     clips: Corpus
     armature: bpy.types.Object
     rig: Rig
-    retargeter: Retarget
+    retargeter: Retargeter
     began: float  # by time.perf_counter
 
     @property
@@ -61,12 +61,12 @@ class Target:
 
     def at(self, frame: int) -> Work[Self]:
         """The character as a take that starts on this frame finds it."""
-        now, read = moments.before_take(self.present(), frame), self.rig.bones.moment
+        now, read = object_state.read_state_before_take(self.present(), frame), self.rig.bones.moment
         if (now.world == read.world).all() and now.values == read.values:
             return self
-        rig = yield from building.rig_of(self.armature, frame)
+        rig = yield from building.load_rig(self.armature, frame)
         check_obeys(self.armature, rig)
-        retargeter = retarget(self.retargeter.source, rig.body, stored.arm_space(self.armature))
+        retargeter = make_retargeter(self.retargeter.source, rig.body, stored.arm_space(self.armature))
         return replace(self, rig=rig, retargeter=retargeter)
 
     def start(self, frame: int) -> Start:
@@ -75,8 +75,8 @@ class Target:
 
     def floor(self, ground: Meshes | None, frame: int, origin: Array) -> Ground:
         """The ground for motion with no path: the meshes, or a level floor at the height of its start."""
-        floor = level(float(origin[2]))
-        return floor if ground is None else replace(floor, probe=probe_of(self.obstacles(ground, frame), self.size))
+        floor = make_level_ground(float(origin[2]))
+        return floor if ground is None else replace(floor, probe=make_probe(self.obstacles(ground, frame), self.size))
 
     def obstacles(self, ground: Meshes, frame: int) -> Scenery:
         """The set, without what the character wears or holds."""
@@ -94,7 +94,7 @@ class Target:
             return floor, origin
         scenery, (height,) = self.obstacles(ground, frame), floor.probe(origin[None])
         if np.isnan(height):
-            return replace(floor, scenery=scenery.on_floor(origin[2])), origin
+            return replace(floor, scenery=scenery.add_endless_floor(origin[2])), origin
         return replace(floor, scenery=scenery), np.r_[origin[:2], height]
 
     def key(self, result: Result, name: str, frame_start: int, output: Output) -> Work[Take]:
@@ -105,7 +105,9 @@ class Target:
         return commit_alone(job, name, self.clips.labels, self.began)
 
     def find_keyed_joints(self, result: Result, kept: KeptKeys | None = None, frame_start: int = 0) -> Array:
-        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result, kept, frame_start)
+        return extremities.choose_keyed_joints(
+            self.present(), self.rig, self.retargeter.driven, result, kept, frame_start
+        )
 
     def present(self) -> bpy.types.Object:
         """The armature, checked again: the artist goes on working while a job runs."""
@@ -117,7 +119,7 @@ class Target:
 class Character(Target):
     """An armature that performs a built library."""
 
-    built: Built
+    built: LoadedLibrary
     library_armature: bpy.types.Object
 
     @property
@@ -125,7 +127,7 @@ class Character(Target):
         return self.built.library
 
     def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
-        model, notes = yield from engines.prepared(self.library_armature, self.built, engine, tuning)
+        model, notes = yield from engines.prepare_model(self.library_armature, self.built, engine, tuning)
         return Performer(self.library, engine.name, model, self.retargeter, notes)
 
 
@@ -143,7 +145,7 @@ def character_for(
     armature = library.armature if target is None else target
     rig = yield from check_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)
-    retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
+    retargeter = make_retargeter(built.library.body, rig.body, stored.arm_space(armature))
     return Character(built.library, armature, rig, retargeter, time.perf_counter(), built, library.armature)
 
 
@@ -159,9 +161,9 @@ def check_rig(
     else:
         handover.check_playable(armature)
     bpy.context.view_layer.update()  # a script may have just moved something
-    rig = yield from building.rig_of(armature)
+    rig = yield from building.load_rig(armature)
     for path in paths:
         check_length(path, rig.body.scale)
-    output.travel_on(rig, armature.name)
+    output.resolve_travel(rig, armature.name)
     check_obeys(armature, rig)
     return rig

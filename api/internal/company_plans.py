@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import X, to_xy
 from ...core.errors import StridepathError
-from ...core.library.styles import checked_mix
+from ...core.library.styles import parse_style_mix
 from ...core.path.path import make_path
 from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
@@ -241,13 +241,13 @@ def _plan_following(
     styled = Style(along.style or "")
     cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
-    way, ahead = yield from leaders.way_of(leader, first, last, bulks[0].size)
+    way, ahead = yield from leaders.read_leader_route(leader, first, last, bulks[0].size)
     trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader]), largest_build(cast.members))
     styled.check(trail.path)
     for member in cast.members:
         with naming(member.name):
             member.performer.library.find_gait(label)
-            checked_mix(member.performer.library, styled.shares)
+            parse_style_mix(member.performer.library, styled.shares)
     shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     routes = [route.with_cues(*([styled] if styled.shares else [])) for route in routes]
@@ -285,7 +285,7 @@ def _check_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object
 
 
 def _check_followed_frames(leader: bpy.types.Object, frames: Sequence[int] | None) -> tuple[int, int]:
-    first, last = (values.check_frame(frame, "frames") for frame in frames or leaders.frames_of(leader))
+    first, last = (values.check_frame(frame, "frames") for frame in frames or leaders.find_frame_range(leader))
     if not 0 < last - first <= MAX_SECONDS * scene_fps():
         raise StridepathError(
             f"{leader.name!r} cannot be followed from frame {first} to {last}. "

@@ -2,11 +2,11 @@
 
 import bpy
 
-from ...scene import moments
+from ...scene import object_state
 from ...scene.crowd import walkers
-from ...scene.moments import Moment
+from ...scene.object_state import ObjectState
 from ...scene.rig.armature import create_mannequin
-from ...scene.rig.worn import seen_meshes
+from ...scene.rig.worn import find_seen_meshes
 from ...scene.scratch import exists
 from .character import Character
 
@@ -17,7 +17,9 @@ class Copier:
     def __init__(self, name: str, made: list[bpy.types.ID]) -> None:
         self.name, self.made = name, made
         self.collection: bpy.types.Collection | None = None
-        self.originals: dict[Character, tuple[Moment, list[bpy.types.Object]]] = {}  # the pose and the meshes of each
+        self.originals: dict[
+            Character, tuple[ObjectState, list[bpy.types.Object]]
+        ] = {}  # the pose and the meshes of each
 
     def copy(self, character: Character, name: str) -> tuple[bpy.types.Object, bool]:
         """A new armature with its meshes, and whether one just like it has been made before."""
@@ -26,7 +28,9 @@ class Copier:
             self.made.append(self.collection)
         is_repeat = character in self.originals
         if not is_repeat:
-            pose = moments.before_take(character.present(), posed=True)._replace(world=character.rig.place.matrix)
+            pose = object_state.read_state_before_take(character.present(), posed=True)._replace(
+                world=character.rig.place.matrix
+            )
             self.originals[character] = pose, find_meshes(character, self.made)
         objects = walkers.copy_character(character.armature, *self.originals[character], name)
         self.made += objects
@@ -44,7 +48,7 @@ class Copier:
 
 def find_meshes(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:
     """The character's meshes, or a new mannequin, since a crowd of bare armatures would render as nothing."""
-    if meshes := seen_meshes(character.present()):
+    if meshes := find_seen_meshes(character.present()):
         return meshes
     mannequin = create_mannequin(character.armature, character.rig)
     made += [mannequin, mannequin.data]

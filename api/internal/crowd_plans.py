@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.errors import StridepathError, public_class
-from ...core.path.build import Build
+from ...core.path.body_build import BodyBuild
 from ...core.path.path import MAX_METRES, Path
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.crowds import learned_steering
@@ -29,7 +29,7 @@ from ...core.work import Progress, Work
 from ...scene.crowd import heroes as scene_heroes
 from ...scene.scratch import scene_fps
 from ...scene.sets.curves import read_path
-from ...scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
+from ...scene.sets.ground import Meshes, list_objects, load_scenery, load_solid_scenery
 from ...scene.sets.scenery import read_triangles
 from ...scene.settings import MAX_WALKERS, CrowdSettings, TakeSettings
 from ...scene.store.cues import read_cues
@@ -56,12 +56,12 @@ Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
 
 
 def _map_ways(
-    asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], settings: TakeSettings
+    asked: Sequence[Path | Areas], width: float, builds: Sequence[BodyBuild], settings: TakeSettings
 ) -> Work[list[Way]]:
     """The ways that were asked for, with room for the largest of the characters."""
     frame = settings.frame_start
-    build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
-    ground = None if settings.ground is None else solid_scenery(settings.ground, frame)
+    build = BodyBuild(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
+    ground = None if settings.ground is None else load_solid_scenery(settings.ground, frame)
     ways: list[Way] = []
     for given in asked:
         if isinstance(given, Areas):
@@ -73,13 +73,13 @@ def _map_ways(
     return ways
 
 
-def _map_between(areas: Areas, ground: Scenery | None, build: Build, frame: int) -> Work[Way]:
-    start = read_triangles(objects_of(areas.start, "start area"), frame)
-    goal = read_triangles(objects_of(areas.goal, "goal area"), frame)
+def _map_between(areas: Areas, ground: Scenery | None, build: BodyBuild, frame: int) -> Work[Way]:
+    start = read_triangles(list_objects(areas.start, "start area"), frame)
+    goal = read_triangles(list_objects(areas.goal, "goal area"), frame)
     if not len(start) or not len(goal):
         raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
-    obstacles = [obj for obj in objects_of(areas.obstacles or (), "obstacle") if obj not in (areas.start, areas.goal)]
-    scenery = scenery_of(obstacles, frame)
+    obstacles = [obj for obj in list_objects(areas.obstacles or (), "obstacle") if obj not in (areas.start, areas.goal)]
+    scenery = load_scenery(obstacles, frame)
     return (yield from across_set(start, goal, scenery if ground is None else ground + scenery, build))
 
 

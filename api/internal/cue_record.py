@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, norm
-from ...core.keys.places import Edited
+from ...core.keys.time_mapping import EditedCurve
 from ...core.path.ground import Ground
 from ...core.request.acting import Look
 from ...core.request.cues import BaseCue, PlacedCue
@@ -45,7 +45,7 @@ def describe_shot(shot: Shot) -> tuple[Asked, ...]:
     return (Asked(*EVERYWHERE, _digest([shot.label, shot.speed])), *map(describe_cue, cues))
 
 
-def read_asked(take: bpy.types.Action, curve: Edited) -> list[Asked] | None:
+def read_asked(take: bpy.types.Action, curve: EditedCurve) -> list[Asked] | None:
     """What a take was asked for, on the curve as it is now. None if it has no such record."""
     if "cue_spans" not in take[RECORD]:
         return None
@@ -60,7 +60,7 @@ def is_among(asked: Asked, others: Sequence[Asked], size: float) -> bool:
     )
 
 
-def find_changed_rows(take: bpy.types.Action, curve: Edited, ground: Ground, asked: Sequence[Asked]) -> Array:
+def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, ground: Ground, asked: Sequence[Asked]) -> Array:
     """Whether, on each of a take's frames, its cues, its curve or its ground are no longer what they were."""
     size, old = curve.size, np.array(take[RECORD]["distance"])
     distance, before = curve.metres(old), read_asked(take, curve)

@@ -62,7 +62,7 @@ def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
     played = yield from playback.play(armature, character.rig.bones, take.action, keyed * 1.0, riding=True)
     motion = body.from_rest(played)
     before, place = to_xy(body.hips(motion.positions[-2:]))
-    heading = float(stance.headings(motion.positions[-1:], body.roles)[0])
+    heading = float(stance.measure_headings(motion.positions[-1:], body.roles)[0])
     is_standing = bool(abs(place - before) * fps < STANDING_SPEED * character.size)
     return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), complex(place), heading, is_standing)
 

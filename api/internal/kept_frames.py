@@ -7,9 +7,9 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between
+from ...core.arrays import Array, interpolate
 from ...core.errors import StridepathError
-from ...core.keys.places import SAME_WAIT, SHORTEST_WAIT, trail_of
+from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, make_distance_track
 from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.cues import BaseCue
@@ -178,7 +178,7 @@ def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue],
 
 def _seconds_stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
     """Seconds for which a take has been waiting on the first of these frames, and on the last."""
-    waits = trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
+    waits = make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
     rows = [frame - take[RECORD]["frame_start"] for frame in lock]
     since = (opening_of(take) or take[RECORD]["frame_start"]) - take[RECORD]["frame_start"]
     first, last = (
@@ -189,7 +189,7 @@ def _seconds_stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[f
 
 def metres_of(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
     """How far along the path these frames of an earlier take are."""
-    distance = between(np.array(take[RECORD]["distance"]), frames - take[RECORD]["frame_start"])
+    distance = interpolate(np.array(take[RECORD]["distance"]), frames - take[RECORD]["frame_start"])
     return curve_since(take, path, size).metres(distance)
 
 
@@ -220,7 +220,10 @@ def _waits_changed(
     if "stops" in take[RECORD]:
         before = [what for at, what in json.loads(take[RECORD]["stops"]) if start < curve.metres(at) < end]
         return before != [what for _, what in asked]
-    stood = [curve.metres(wait.at) for wait in trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits]
+    stood = [
+        curve.metres(wait.at)
+        for wait in make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
+    ]
     waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
     return any(all(abs(at - was) > SAME_WAIT * size for was in stood) for at in waits)
 

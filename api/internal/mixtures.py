@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.clips.labels import IDLE
 from ...core.errors import StridepathError
-from ...core.library.library import Library
-from ...core.library.styles import checked_mix
+from ...core.library.library import MotionLibrary
+from ...core.library.styles import parse_style_mix
 from ...core.planners.crowd.casting import Casting, WalkerSize
 from ...core.planners.crowd.people import girth_of
 from ...core.request import values
@@ -42,7 +42,7 @@ class Mixture:
             GROUP_SHARE * bool(crowd.hold) if crowd.groups is None else crowd.groups,
         )
 
-    def gaits_in(self, library: Library) -> list[int]:
+    def gaits_in(self, library: MotionLibrary) -> list[int]:
         """The library's index of each gait. Raises if it lacks one."""
         gaits = [library.find_gait(label) for label in self.gaits]
         if IDLE in gaits:
@@ -60,7 +60,7 @@ class Mixture:
         if self.standing and not len(library.stands):
             raise StridepathError("The library has no way to stand still. Add an idle clip, or make `standing` zero")
         styles = [({name: 1.0} if name else None, share) for name, share in self.styles.items()]
-        mixes = [checked_mix(library, style or {}) for style, _ in styles]
+        mixes = [parse_style_mix(library, style or {}) for style, _ in styles]
         return Casting(
             ways,
             [

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...core.errors import StridepathError
-from ...core.files import first_among, replacing, try_writing_beside
+from ...core.files import find_same_file, replace_atomically, try_writing_beside
 from ...core.request.cues import LAST_FRAME
 from ...core.request.values import as_list, check_frame, check_pair, check_switch, check_whole
 from ...scene.add_ons import check_add_on
 from ...scene.doubles import check_present
 from ...scene.keys.takes import Take
-from ...scene.scene_time import in_scene_time, join_takes
-from ...scene.used_files import used_files
+from ...scene.scene_time import join_takes, shift_to_scene_time
+from ...scene.used_files import list_used_files
 from .paths import full_path
 
 PREVIEWS = (".mp4", ".png")
@@ -35,7 +35,7 @@ def check_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
 
 def spare_used_files(outputs: Iterable[Path], overwrite: bool) -> None:
     """Refuses an output that would replace a file that the scene depends on, unless `overwrite` allows it."""
-    if not check_switch(overwrite, "overwrite") and (file := first_among(outputs, used_files())):
+    if not check_switch(overwrite, "overwrite") and (file := find_same_file(outputs, list_used_files())):
         raise StridepathError(f"{file.name} is a file that this scene uses, so it is not replaced. Choose another name")
 
 
@@ -62,7 +62,7 @@ def _why_unwritable(file: Path) -> str | None:
 def writing(file: Path) -> Iterator[Path]:
     """Gives a file to write that then replaces this one. A failure to write is raised as a StridepathError."""
     try:
-        with replacing(file) as partial:
+        with replace_atomically(file) as partial:
             yield partial
     except OSError as error:
         raise StridepathError(f"{file} cannot be written: {error.strerror or error}") from None
@@ -82,7 +82,7 @@ def check_takes(takes: Take | Iterable[Take]) -> list[Take]:
             raise StridepathError(f"Only takes can be written, not {take!r}. api.take_of gives an armature's take")
         check_present(take)
         _check_frames(take)
-        checked.append(in_scene_time(take))
+        checked.append(shift_to_scene_time(take))
         _check_frames(checked[-1])
     return checked
 

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 
 from ...core.errors import StridepathError
-from ...core.keys.places import line_of, trail_of
-from ...core.keys.polish import Edit
+from ...core.keys.edits import HandEdit
+from ...core.keys.time_mapping import make_distance_track, sample_curve
 from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.shot import Shot
@@ -48,12 +48,12 @@ def find_heritage(
     """The hand edits of `polished` and those in the `locked` keys, and what a later take needs to find this one's."""
     path = shot.path
     carried = (yield from _find_edits(polished, character, path, result)) if polished else None
-    inside: list[Edit] = []
+    inside: list[HandEdit] = []
     if locked and locked.action != polished and RECORD in locked.action:
         for edit, frames in (yield from _find_edits(locked.action, character, path, result)).edits:
             if frames is not None and locked.holds(shot.clock.frame_start + np.round(frames[1:-1])).any():
                 inside.append(edit)
-    line = line_of(path.points, path.distance, character.size)
+    line = sample_curve(path.points, path.distance, character.size)
     return Heritage(line, carried, inside, stops_of(shot.cues), describe_shot(shot))
 
 
@@ -74,7 +74,7 @@ def note_edits_left(
 
 
 def _find_edits(action: bpy.types.Action, character: Character, path: Path, result: Result) -> Work[HandEdits]:
-    trail = trail_of(result.distance, scene_fps(), character.size)
+    trail = make_distance_track(result.distance, scene_fps(), character.size)
     return find_hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
 
 

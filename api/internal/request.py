@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, field, replace
 import bpy
 import numpy as np
 
-from ...core.engines.registry import ENGINES, engine_named
+from ...core.engines.registry import ENGINES, find_engine
 from ...core.errors import StridepathError
 from ...core.path.path import Path
 from ...core.request import values
@@ -56,7 +56,7 @@ class Request:
             plan, digest = self.plan((yield from self.character(afresh))), self.digest()
             solved = yield from plan.solve(0)
             used = {source.clip for source in solved.result.report.sources}
-            if afresh or not (yield from building.edited(self.library.armature, used)):
+            if afresh or not (yield from building.were_clips_edited(self.library.armature, used)):
                 return plan, solved, digest
 
     def commit(self, plan: ScenePlan, solved: SolvedTake, digest: str) -> Work[Take]:
@@ -126,6 +126,6 @@ class Request:
             values.check_velocity(push)
         is_marked = any(waypoint.frame is not None for cue in cues for waypoint in cue.waypoints())
         is_timed = self.settings.lock or self.after or is_marked or any(isinstance(cue, GaitForFrames) for cue in cues)
-        if self.pushes and (is_timed or not engine_named(self.settings.engine).takes_pushes):
+        if self.pushes and (is_timed or not find_engine(self.settings.engine).takes_pushes):
             able = " or ".join(repr(engine.name) for engine in ENGINES if engine.takes_pushes)
             raise StridepathError(f"Pushes need the engine {able}, on a take with no timed cues and no kept frames")

@@ -7,11 +7,11 @@ import bpy
 import numpy as np
 
 from ...core.body.body import Body
-from ...core.clips.capture import Format
+from ...core.clips.capture import CaptureFormat
 from ...core.clips.reading import Capture, read_files
 from ...core.motion import quat
 from ...core.work import Work, run
-from ...scene.library import building, clips, restanding
+from ...scene.library import building, clips, stance_revision
 from ...scene.library.clip_files import read_clip_file
 from ...scene.rig.armature import FRONT, refit_mannequins
 from ...scene.store import stored
@@ -27,22 +27,22 @@ def refit_body(armature: bpy.types.Object, captures: Sequence[Capture]) -> Work[
     None unless all are BVH files of the armature's own actor: other formats have a true rest pose, and another
     actor's clips were retargeted by the stance as it was.
     """
-    actors, entry = clips.known_actors(armature), stored.library_entry(armature)
+    actors, entry = clips.load_known_actors(armature), stored.library_entry(armature)
     if not entry or len(actors) != 1 or {capture.actor for capture in captures} != set(actors):
         return None
     paths = sorted(Path(bpy.path.abspath(each.path)) for each in (*entry.clips, *captures))
     if len(entry.clips) > SETTLED or not all(path.suffix.lower() == ".bvh" and path.is_file() for path in paths):
         return None
     chosen = [paths[n] for n in np.unique(np.linspace(0, len(paths) - 1, MOST_FILES).round().astype(np.int64))]
-    form = Format(unit=captures[0].format.unit)
+    form = CaptureFormat(unit=captures[0].format.unit)
     again, _ = yield from read_files(chosen, read_clip_file, form, {}, stored.bone_map(armature))
     return next((capture.body for capture in again if capture.actor in actors), None)
 
 
 def restand(armature: bpy.types.Object, better: Body) -> None:
-    before = run(building.rig_of(armature))
-    (first,) = clips.known_actors(armature).values()
-    turns = restanding.seen_from(FRONT, quat.change(np.array(first), better.stance))
+    before = run(building.load_rig(armature))
+    (first,) = clips.load_known_actors(armature).values()
+    turns = stance_revision.conjugate_turns(FRONT, quat.delta(np.array(first), better.stance))
     shows = quat.angle(quat.IDENTITY, turns).max() > UNSEEN
-    restanding.revise(armature, dict(zip(better.skeleton.names, turns, strict=True)) if shows else {})
-    refit_mannequins(armature, before, run(building.rig_of(armature)))
+    stance_revision.revise(armature, dict(zip(better.skeleton.names, turns, strict=True)) if shows else {})
+    refit_mannequins(armature, before, run(building.load_rig(armature)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
-from ...core.path.build import Build
+from ...core.path.body_build import BodyBuild
 from ...core.path.ground import Probe
 from ...core.path.path import Path as Line
 from ...core.planners.agents.touches import beads_of, first_touch
@@ -25,9 +25,9 @@ from ...core.take.route_clearing import clear_route
 from ...core.work import Progress, Work, as_stage
 from ...scene.crowd import walkers
 from ...scene.keys.layers import RECORD
-from ...scene.rig.worn import worn_by
+from ...scene.rig.worn import make_worn_skin
 from ...scene.scratch import exists, scene_fps
-from ...scene.sets.ground import scenery_of
+from ...scene.sets.ground import load_scenery
 from ...scene.settings import MAX_WALKERS, TakeSettings
 from ..library import Library
 from ..scene_plan import FOLLOWS, ScenePlan
@@ -118,7 +118,7 @@ def steer_routes(plan: CastRoutes, guides: Sequence[str] = ()) -> Work[CastRoute
     routes, notes = [], {}
     for n, (route, character) in enumerate(zip(plan.routes, plan.characters, strict=True)):
         (floor,) = np.nan_to_num(plan.probe(route.points[:1]), nan=route.points[0, 2])
-        clearing = clear_route(sets[character], Build.of(character.retargeter.target), route, float(floor))
+        clearing = clear_route(sets[character], BodyBuild.of(character.retargeter.target), route, float(floor))
         progress = Progress("Checking routes", n / len(plan.routes))
         cleared, notes[n] = yield from as_stage(clearing, *progress)
         routes.append(cleared)
@@ -137,16 +137,16 @@ def solve_clear_of(
 ) -> Work[tuple[ScenePlan, SolvedTake]]:
     """An agent's motion, and the plan with the seed that gave it. Raises if it touches something with every seed."""
     settings, (character,), (route,) = cast.settings, cast.characters, cast.routes
-    scenery = scenery_of([*obstacles, *members_of(settings.ground)], settings.frame_start)
+    scenery = load_scenery([*obstacles, *members_of(settings.ground)], settings.frame_start)
     is_empty = not len(scenery.faces)
     if settings.ground is None and not is_empty:
-        scenery = scenery.on_floor(route.points[0, 2])
-    body, worn = character.retargeter.target, worn_by(character.present(), character.rig)
+        scenery = scenery.add_endless_floor(route.points[0, 2])
+    body, worn = character.retargeter.target, make_worn_skin(character.present(), character.rig)
     for seed in range(settings.seed, settings.seed + tries):
         plan = yield from plan_again(replace(cast, settings=replace(settings, seed=seed)), old)
         solved = yield from plan.solve(0)
         beads = beads_of(body, solved.result.motion, solved.result.floor, worn)
-        touch = None if is_empty else (yield from first_touch(beads, scenery, Build.of(body)))
+        touch = None if is_empty else (yield from first_touch(beads, scenery, BodyBuild.of(body)))
         if touch is None:
             return plan, solved
         frame, thing = plan.takes[0].frame_start + touch[0], touch[1]

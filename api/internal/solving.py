@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import wrap
 from ...core.engines.learned import LearnedEngine
-from ...core.engines.registry import engine_named
+from ...core.engines.registry import find_engine
 from ...core.errors import StridepathError
 from ...core.generate.prompts import Prompting
 from ...core.path.ground import Ground
@@ -27,11 +27,11 @@ from ...core.take.performer import Performer
 from ...core.take.room import build_that_fits
 from ...core.take.solve import solve
 from ...core.work import Work, run
-from ...scene import moments
+from ...scene import object_state
 from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
-from ...scene.rig.worn import worn_by
+from ...scene.rig.worn import make_worn_skin
 from ...scene.sets import seats, targets
-from ...scene.sets.ground import Meshes, ground_in, ground_under, read_obstacles
+from ...scene.sets.ground import Meshes, make_ground, make_set_ground, read_obstacles
 from ...scene.settings import TakeSettings
 from ..library import Library
 from . import kept_frames
@@ -62,10 +62,10 @@ def find_ground(
     The take starts on `frame`, and opens with the action `kept` up to frame `last`.
     """
     if meshes is None:
-        return ground_under(path, None, character.size)
+        return make_ground(path, None, character.size)
     scenery = run(read_obstacles(meshes, character.armature, frame, kept, last))
     own = {obj.name for thing in spared for obj in (thing, *thing.children_recursive)}
-    return ground_in(scenery.without(own), path, character.size)
+    return make_set_ground(scenery.without(own), path, character.size)
 
 
 def list_carried_things(cues: Sequence[BaseCue]) -> list[bpy.types.Object]:
@@ -157,7 +157,7 @@ class TakeSolver:
 
     def perform(self, shot: Shot) -> Work[Result]:
         """The checked motion of a prepared shot. What can be refused is refused before any engine is trained."""
-        character, engine = self.planned.character, engine_named(self.settings.engine)
+        character, engine = self.planned.character, find_engine(self.settings.engine)
         cues = yield from interpret_prompts(Library(character.library_armature), character.library, shot.cues)
         shot = replace(shot, cues=cues)
         Prompting.of(character.library, cues).check()
@@ -170,7 +170,7 @@ class TakeSolver:
     def _solve_in_set(self, performer: Performer, shot: Shot) -> Work[Result]:
         """Steers round the set. Where a cue faces or sits on something that moves, only solving shows when that is."""
         character = self.planned.character
-        worn = worn_by(character.present(), character.rig) if shot.ground.scenery else None
+        worn = make_worn_skin(character.present(), character.rig) if shot.ground.scenery else None
         build, notes = yield from build_that_fits(performer, shot, worn)
         for _ in range(AIMINGS):
             result = yield from solve_among_movers(performer, shot, build)
@@ -183,8 +183,8 @@ class TakeSolver:
 
 def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
     """The cue, aimed at where its target is halfway through its stand, if that makes a difference."""
-    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and moments.is_animated(cue.seat):
-        measured = seats.measured(cue, _middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
+    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and object_state.is_animated(cue.seat):
+        measured = seats.measure_seat(cue, _middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
         assert measured.faces is not None and cue.faces is not None
         return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
     target = targets.target_of(cue)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import bpy
 
 from ...core.body.body import Body
-from ...core.engines.registry import FOR_CURVES, engine_named
+from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
@@ -21,9 +21,9 @@ from ...core.take.scheduling import shot_of_route
 from ...core.work import Progress, Work
 from ...scene.crowd.walkers import Walk
 from ...scene.rig.keys import Output
-from ...scene.rig.worn import worn_by
+from ...scene.rig.worn import make_worn_skin
 from ...scene.scratch import scene_fps
-from ...scene.sets.ground import Meshes, ground_under, mesh_probe
+from ...scene.sets.ground import Meshes, make_ground, make_mesh_probe
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
@@ -37,7 +37,7 @@ def probe_ground(settings: TakeSettings, characters: Sequence[Character]) -> Pro
     """Finds the floor of the settings' ground for the largest of the characters. None if there is no ground."""
     if settings.ground is None:
         return None
-    return mesh_probe(settings.ground, max(character.size for character in characters), frame=settings.frame_start)
+    return make_mesh_probe(settings.ground, max(character.size for character in characters), frame=settings.frame_start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +66,9 @@ class CastRoutes:
         route = aim_glances(self.routes[n], self.routes, self._bodies, self.probe, zero)
 
         def ground_of(path: Path) -> Ground:
-            return replace(ground_under(path, self.probe, character.size), scenery=self.obstacles.get(character))
+            return replace(make_ground(path, self.probe, character.size), scenery=self.obstacles.get(character))
 
-        performer = yield from character.performer(engine_named(FOR_CURVES))  # which needs no training
+        performer = yield from character.performer(find_engine(FOR_CURVES))  # which needs no training
         with explain_refusals(notes):
             shot = shot_of_route(performer, route, ground_of, zero, seed)
         ground = members_of(settings.ground)
@@ -82,10 +82,10 @@ class CastRoutes:
 
 def measure_worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
     """The room that a character's clothes and props take, as it goes in these gaits and as it stands."""
-    worn = worn_by(character.present(), character.rig)
+    worn = make_worn_skin(character.present(), character.rig)
     if worn is None:
         return Sweep()
-    performer = yield from character.performer(engine_named(FOR_CURVES))
+    performer = yield from character.performer(find_engine(FOR_CURVES))
     return (yield from sweep_of(performer, worn, gaits, stands=True))
 
 

@@ -36,7 +36,7 @@ def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None
         if role not in ROLES:
             raise StridepathError(f"The bone map of {owner} has an unknown part {role!r}")
         if name and name not in skeleton.names:
-            raise StridepathError(f"The bone map gives {name!r} as {describe(role)}, but {owner} has no such bone")
+            raise StridepathError(f"The bone map gives {name!r} as {name_role(role)}, but {owner} has no such bone")
         roles.pop(role, None)
         if name:
             roles[role] = skeleton.names.index(name)
@@ -49,7 +49,7 @@ def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None
     return roles
 
 
-def describe(role: str) -> str:
+def name_role(role: str) -> str:
     """A role in words, such as "the left upper arm"."""
     part, _, side = role.partition(".")
     return {"L": "the left ", "R": "the right ", "": "the "}[side] + part.replace("_", " ")
@@ -60,20 +60,20 @@ def _check_roles(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...],
     if missing := [role for role in required if role not in roles]:
         armless = ", or leave both arms empty there to keep them at rest" if set(missing) <= set(ARM_ROLES) else ""
         raise StridepathError(
-            f"{owner}: no bone was found for {describe(_pick_role_to_report(skeleton, missing))}. "
+            f"{owner}: no bone was found for {name_role(_pick_role_to_report(skeleton, missing))}. "
             f"Add it, or name it in the bone map{armless}"
         )
     for parts in limbs:
         for side in SIDES:
             for upper, lower in pairwise(f"{part}.{side}" for part in parts):
                 a, b = roles[upper], roles[lower]
-                if a not in skeleton.lineage(b) or norm(skeleton.rest[a] - skeleton.rest[b]) == 0:
+                if a not in skeleton.chain_to(b) or norm(skeleton.rest[a] - skeleton.rest[b]) == 0:
                     raise StridepathError(
-                        f"{owner}: {describe(lower)} must hang from {describe(upper)}. Correct the bone map"
+                        f"{owner}: {name_role(lower)} must hang from {name_role(upper)}. Correct the bone map"
                     )
     if len({roles[role] for role in required}) < len(required):
         raise StridepathError(f"{owner}: one bone is given for two parts. Correct the bone map")
-    if any(skeleton.fork(roles["thigh.L"], roles[role]) < 0 for role in required):
+    if any(skeleton.common_ancestor(roles["thigh.L"], roles[role]) < 0 for role in required):
         raise StridepathError(f"{owner}: the legs and arms do not hang from one hip bone. Parent them to it")
 
 
@@ -94,7 +94,7 @@ def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
     """Joint indices for whichever roles can be found, unchecked. `pose` is (joints, 3)."""
 
     def rank_as_legs(pair: Pair) -> tuple[int, int, float]:
-        depth = len(skeleton.lineage(skeleton.fork(pair[0].joints[0], pair[1].joints[0])))
+        depth = len(skeleton.chain_to(skeleton.common_ancestor(pair[0].joints[0], pair[1].joints[0])))
         return int(np.sign(pair[0].leg_words)), -depth, sum(pair[0].lengths)
 
     pairs = sorted(find_limb_pairs(skeleton, pose), key=rank_as_legs, reverse=True)
@@ -126,7 +126,7 @@ def _guess_left_direction(skeleton: Skeleton, pose: Array, legs: Pair, arms: Pai
     trunk = pose[[limb.joints[0] for limb in arms]].mean(axis=0) - hip if arms else up
     if dot(unit(trunk), up) < UPRIGHT_TRUNK:
         return cross(up, trunk)
-    toes = [j for limb in legs for j in skeleton.branch(limb.joints[2])[1:]]
+    toes = [j for limb in legs for j in skeleton.subtree(limb.joints[2])[1:]]
     tips = np.mean([skeleton.tips[limb.joints[2]] - skeleton.rest[limb.joints[2]] for limb in legs], axis=0)
     foot = pose[toes].mean(axis=0) - ankle if toes else TIP_TRUST * tips
     return cross(up, foot + knee - (hip + ankle) / 2)
@@ -157,9 +157,9 @@ def find_toes(skeleton: Skeleton, foot: int) -> list[int]:
 
     def rank(joint: int) -> tuple[bool, int, float]:
         reach = float(norm(skeleton.rest[joint] - skeleton.rest[foot]))
-        return names.matches(skeleton.names[joint], names.HELPER), len(skeleton.lineage(joint)), -reach
+        return names.matches(skeleton.names[joint], names.HELPER), len(skeleton.chain_to(joint)), -reach
 
-    if named := _filter_by_name(skeleton, skeleton.branch(foot)[1:], "toe|ball"):
+    if named := _filter_by_name(skeleton, skeleton.subtree(foot)[1:], "toe|ball"):
         return sorted(named, key=rank)
     others = f"heel|ankle|{names.END}|{names.HELPER}"
     plain = [j for j in skeleton.children[foot] if not names.matches(skeleton.names[j], others)]
@@ -168,8 +168,8 @@ def find_toes(skeleton: Skeleton, foot: int) -> list[int]:
 
 def _find_clavicle(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
     """The shoulder role: the first bone between chest and arm that has some length, and else the last."""
-    chest = skeleton.fork(*pair(roles, "upper_arm"))
-    line = skeleton.lineage(roles[f"upper_arm.{side}"])[len(skeleton.lineage(chest)) :]
+    chest = skeleton.common_ancestor(*joint_pair(roles, "upper_arm"))
+    line = skeleton.chain_to(roles[f"upper_arm.{side}"])[len(skeleton.chain_to(chest)) :]
     lengths = norm(skeleton.offsets[line[1:]])
     if not len(lengths):
         return {}
@@ -178,7 +178,7 @@ def _find_clavicle(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
 
 
 def _find_fingers(skeleton: Skeleton, hand: int, side: str) -> Roles:
-    below = skeleton.branch(hand)[1:]
+    below = skeleton.subtree(hand)[1:]
     chains = [_filter_by_name(skeleton, below, pattern) for pattern in FINGERS.values()]
     if not any(chains):
         chains = _find_numbered_fingers(skeleton, below)
@@ -197,28 +197,28 @@ def _find_numbered_fingers(skeleton: Skeleton, below: list[int]) -> list[list[in
     firsts = sorted((j for j in joints if skeleton.parents[j] not in joints), key=lambda j: skeleton.names[j])
     if len(firsts) != len(FINGERS):
         return []
-    return [[j for j in skeleton.branch(first) if j in joints] for first in firsts]
+    return [[j for j in skeleton.subtree(first) if j in joints] for first in firsts]
 
 
 def _pick_finger_joints(skeleton: Skeleton, joints: list[int]) -> list[int]:
     """A finger's first three joints, without the corrective bones beside them, whose names are longer."""
     line = joints[:1]
-    while len(line) < 3 and (onward := [j for j in joints if j in skeleton.branch(line[-1])[1:]]):
-        line.append(min(onward, key=lambda j: (len(skeleton.lineage(j)), len(skeleton.names[j]))))
+    while len(line) < 3 and (onward := [j for j in joints if j in skeleton.subtree(line[-1])[1:]]):
+        line.append(min(onward, key=lambda j: (len(skeleton.chain_to(j)), len(skeleton.names[j]))))
     return line
 
 
 def _find_head(skeleton: Skeleton, roles: Roles) -> int:
     """The head's joint, by name or else by shape. -1 if there is none."""
-    carrier = skeleton.fork(*pair(roles, "upper_arm" if has_arms(roles) else "thigh"))
+    carrier = skeleton.common_ancestor(*joint_pair(roles, "upper_arm" if has_arms(roles) else "thigh"))
     if carrier < 0:
         return -1
-    searched = skeleton.branch(carrier if has_arms(roles) else skeleton.lineage(carrier)[0])
+    searched = skeleton.subtree(carrier if has_arms(roles) else skeleton.chain_to(carrier)[0])
     worn = [j for j in searched if names.matches(skeleton.names[j], names.ACCESSORY)]
     if named := [j for j in _filter_by_name(skeleton, searched, "head") if j not in worn]:
         return min(named, key=lambda j: names.matches(skeleton.names[j], names.HELPER))
-    limbs = {j for joint in roles.values() for j in skeleton.lineage(joint)}
-    legs = skeleton.rest[pair(roles, "thigh" if has_arms(roles) else "foot")].mean(axis=0)
+    limbs = {j for joint in roles.values() for j in skeleton.chain_to(joint)}
+    legs = skeleton.rest[joint_pair(roles, "thigh" if has_arms(roles) else "foot")].mean(axis=0)
     return _find_head_by_shape(skeleton, carrier, legs, {*limbs, *worn})
 
 
@@ -247,7 +247,7 @@ def _find_head_by_shape(skeleton: Skeleton, chest: int, legs: Array, others: set
 
 def _hangs_towards(skeleton: Skeleton, joint: int, legs: Array) -> bool:
     """Whether a bone's tip, and every joint under it, is nearer to the point `legs` than the bone begins."""
-    points = np.vstack([skeleton.tips[joint], skeleton.rest[skeleton.branch(joint)[1:]]])
+    points = np.vstack([skeleton.tips[joint], skeleton.rest[skeleton.subtree(joint)[1:]]])
     return bool(norm(points - legs).max() < norm(skeleton.rest[joint] - legs))
 
 
@@ -255,7 +255,7 @@ def has_arms(roles: Roles) -> bool:
     return "upper_arm.L" in roles
 
 
-def pair(roles: Roles, part: str) -> list[int]:
+def joint_pair(roles: Roles, part: str) -> list[int]:
     """The left and the right joint of a part such as "thigh". A body that lacks the part gives an empty list."""
     return [roles[f"{part}.{side}"] for side in SIDES if f"{part}.{side}" in roles]
 
@@ -263,11 +263,11 @@ def pair(roles: Roles, part: str) -> list[int]:
 def find_chest(skeleton: Skeleton, roles: Roles) -> int:
     """The joint that carries the arms. With no arms it is the one under the neck, and with no head the pelvis."""
     if has_arms(roles):
-        return skeleton.fork(*pair(roles, "upper_arm"))
-    pelvis = skeleton.fork(*pair(roles, "thigh"))
-    if "head" not in roles or skeleton.fork(pelvis, roles["head"]) < 0:
+        return skeleton.common_ancestor(*joint_pair(roles, "upper_arm"))
+    pelvis = skeleton.common_ancestor(*joint_pair(roles, "thigh"))
+    if "head" not in roles or skeleton.common_ancestor(pelvis, roles["head"]) < 0:
         return pelvis
-    trunk = [j for j in skeleton.lineage(roles["head"])[:-1] if not names.matches(skeleton.names[j], "neck")]
+    trunk = [j for j in skeleton.chain_to(roles["head"])[:-1] if not names.matches(skeleton.names[j], "neck")]
     return trunk[-1] if trunk else pelvis
 
 
@@ -278,7 +278,7 @@ def find_mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
         if role.endswith(".L") and (other := roles.get(role[:-1] + "R")) is not None:
             twin[[joint, other]] = other, joint
     for part in ("foot", "hand") if has_arms(roles) else ("foot",):
-        left, right = (skeleton.lineage(end)[::-1] for end in pair(roles, part))
+        left, right = (skeleton.chain_to(end)[::-1] for end in joint_pair(roles, part))
         for a, b in zip(left, right, strict=False):
             if twin[a] == a and twin[b] == b:
                 twin[[a, b]] = b, a

@@ -11,8 +11,8 @@ from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import names
 from . import stance as stances
-from .anatomy import ARM, LEG, SIDES, Roles, find_chest, find_mirror_joints, find_toes, has_arms, pair
-from .flesh import Flesh, make_bone_underside, make_colliders, make_mesh_underside
+from .anatomy import ARM, LEG, SIDES, Roles, find_chest, find_mirror_joints, find_toes, has_arms, joint_pair
+from .colliders import BodyColliders, make_bone_underside, make_colliders, make_mesh_underside
 from .skin import Skin, Vertices
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
@@ -70,11 +70,11 @@ class Body:
     roles: Roles
     stance: Array  # (joints, 4): from the original rest pose to the stance
     legs: tuple[Leg, ...]
-    flesh: Flesh | None = None  # of a skinned body on two legs, with arms
+    flesh: BodyColliders | None = None  # of a skinned body on two legs, with arms
 
     @cached_property
     def leg_length(self) -> float:
-        return stances.leg_length(self.skeleton.rest, self.roles)
+        return stances.measure_leg_length(self.skeleton.rest, self.roles)
 
     @cached_property
     def hip_height(self) -> float:
@@ -97,7 +97,7 @@ class Body:
 
     @cached_property
     def pelvis(self) -> int:
-        return self.skeleton.fork(*pair(self.roles, "thigh"))
+        return self.skeleton.common_ancestor(*joint_pair(self.roles, "thigh"))
 
     @cached_property
     def chest(self) -> int:
@@ -106,20 +106,20 @@ class Body:
     @cached_property
     def top(self) -> int:
         """The joint that carries the whole body. Any above it only carry travel."""
-        return self.skeleton.fork(self.pelvis, self.chest)
+        return self.skeleton.common_ancestor(self.pelvis, self.chest)
 
     @cached_property
     def spine(self) -> list[int]:
         """The joints from above `top` to the chest."""
-        return self.skeleton.lineage(self.chest)[len(self.skeleton.lineage(self.top)) :]
+        return self.skeleton.chain_to(self.chest)[len(self.skeleton.chain_to(self.top)) :]
 
     @cached_property
     def neck(self) -> list[int]:
         """The joints from above the chest to the head. Empty with no head."""
         if "head" not in self.roles:
             return []
-        trunk = self.skeleton.lineage(self.chest)
-        return [joint for joint in self.skeleton.lineage(self.roles["head"]) if joint not in trunk]
+        trunk = self.skeleton.chain_to(self.chest)
+        return [joint for joint in self.skeleton.chain_to(self.roles["head"]) if joint not in trunk]
 
     def limb(self, leg: Leg) -> Limb:
         hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
@@ -132,18 +132,18 @@ class Body:
         return Limb(shoulder, elbow, wrist, -X)
 
     @cached_property
-    def twins(self) -> Array:
+    def mirror_joints(self) -> Array:
         return find_mirror_joints(self.skeleton, self.roles)
 
     @cached_property
     def landmarks(self) -> list[int]:
         """The joints by which poses are compared."""
         extra = [self.roles[role] for role in ("toe.L", "toe.R", "head") if role in self.roles]
-        return [joint for part in LEG + ARM for joint in pair(self.roles, part)] + extra
+        return [joint for part in LEG + ARM for joint in joint_pair(self.roles, part)] + extra
 
     def hips(self, positions: Array) -> Array:
         """The midpoint of the hip joints, which is the point that follows a path."""
-        return stances.middle(positions, self.roles, "thigh")
+        return stances.midpoint(positions, self.roles, "thigh")
 
     def shoulders(self, positions: Array) -> Array:
         """The top of the trunk: between the shoulders, or what stands in for them on a body with no arms."""
@@ -186,8 +186,8 @@ def make_body(
     skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, vertices: Vertices | None = None
 ) -> Body:
     """The body of a skeleton in a stance. `floor` is the height that its rest pose stands on, `vertices` its skin."""
-    standing = skeleton.posed(stance)
-    scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
+    standing = skeleton.with_rest_pose(stance)
+    scale = stances.measure_leg_length(standing.rest, roles) / HUMAN_LEG
     four_legged = stances.is_on_four_legs(standing, roles, standing.still())
     limbs = [(parts, side) for parts in ([LEG, ARM] if four_legged else [LEG]) for side in SIDES]
     feet = [_find_foot_joints(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
@@ -211,8 +211,8 @@ def make_body(
         for leg, foot in zip(legs, feet, strict=True)
     ]
     flesh = None if vertices is None or four_legged else make_colliders(skeleton, roles, stance, vertices)
-    hips = stances.middle(standing.rest, roles, "thigh")
-    return Body(standing.moved(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs), flesh)
+    hips = stances.midpoint(standing.rest, roles, "thigh")
+    return Body(standing.translate(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs), flesh)
 
 
 def _add_bare_underside(standing: Skeleton, leg: Leg) -> Leg:
@@ -232,7 +232,7 @@ def _find_foot_joints(standing: Skeleton, roles: Roles, part: str, side: str, pa
     if paw:
         toe = max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
     heel = standing.rest[ankle, 2] - (standing.tips[ankle, 2] if toe is None else standing.rest[toe, 2])
-    is_high = heel > stances.HIGH_HEEL * stances.leg_length(standing.rest, roles)
+    is_high = heel > stances.HIGH_HEEL * stances.measure_leg_length(standing.rest, roles)
     return _FootJoints(ankle, toe, paw, bool(is_high and (paw or stances.has_crouched_legs(standing, roles))))
 
 
@@ -260,7 +260,7 @@ def _measure_floor_depths(
 def _pick_shoe_vertices(skeleton: Skeleton, foot: _FootJoints, vertices: Vertices | None) -> Vertices | None:
     if vertices is None:
         return None
-    shoe = vertices.pick_weighted_to(skeleton.branch(foot.ankle))
+    shoe = vertices.pick_weighted_to(skeleton.subtree(foot.ankle))
     return shoe if len(shoe.points) >= FEWEST_SHOE_VERTICES else None
 
 
@@ -304,12 +304,12 @@ def _guess_sole_height(standing: Skeleton, foot: _FootJoints, ball: Array, scale
     """The height of the sole of a foot with no mesh, in metres from the ankle."""
     least, most = np.array(BALL_HEIGHTS) * scale
     if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
-        most += max(standing.rest[foot.toe, 2] - standing.tips[standing.branch(foot.toe), 2].min(), 0)
+        most += max(standing.rest[foot.toe, 2] - standing.tips[standing.subtree(foot.toe), 2].min(), 0)
     if foot.toe is None:  # its ball is a guess, and the foot's own bone may lie on the floor
         least += min(ball[2], 0)
     is_believable = depth is not None and least <= depth + ball[2] <= most
     bottom = -depth if depth is not None and is_believable else ball[2] - BALL_HEIGHT * scale
     if not foot.paw:
         return bottom
-    pads = [joint for joint in standing.branch(foot.ankle) if not names.matches(standing.names[joint], names.END)]
+    pads = [joint for joint in standing.subtree(foot.ankle) if not names.matches(standing.names[joint], names.END)]
     return min([bottom, *(standing.rest[pads, 2] - standing.rest[foot.ankle, 2])])

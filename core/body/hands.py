@@ -84,7 +84,7 @@ class Hand:
 
     def facing(self, along: Array, normal: Array) -> Array:
         """The wrist's rotations that point the hand `along`, with its palm as near to `normal` as that allows."""
-        return quat.change(quat.facing(self.normal, self.along), quat.facing(normal, along))
+        return quat.delta(quat.look_rotation(self.normal, self.along), quat.look_rotation(normal, along))
 
     def is_flat(self, rotations: Array) -> Array:
         """Per frame: whether the fingers are as they were modelled, and were modelled straight."""
@@ -98,14 +98,14 @@ class Hand:
         alike = np.abs(dot(rotations[:, self.joints], rotations[:, self.wrist, None]))
         return alike.min(axis=1) > np.cos(UNMOVED / 2)
 
-    def take_pose(self, pose: str, weight: Array, rotations: Array) -> None:
+    def blend_fingers(self, pose: str, weight: Array, rotations: Array) -> None:
         """Blends the fingers in (frames, joints, 4) `rotations` towards a named pose, by each frame's weight."""
         skeleton = self.body.skeleton
         for name, joints in self.fingers.items():
             wanted = quat.multiply(rotations[:, self.wrist, None], self._pose_finger(name, pose))
             mixed = quat.slerp(rotations[:, joints], wanted, weight[:, None])
             for n, joint in enumerate(joints):
-                rotations[:, skeleton.branch(joint)] = mixed[:, n, None]
+                rotations[:, skeleton.subtree(joint)] = mixed[:, n, None]
 
     def _pose_finger(self, name: str, pose: str) -> Array:
         """(joints, 4) rotations of one finger in a named pose, on a hand that is in the stance."""
@@ -126,7 +126,7 @@ class Hand:
         return np.r_[bones, [tip if dot(tip, bones[-1]) > IN_LINE else bones[-1]]]
 
 
-def hands_of(body: Body) -> dict[str, Hand]:
+def find_hands(body: Body) -> dict[str, Hand]:
     """The body's hands by side. A body on four legs has none, nor has one with no arms."""
     if body.legs[0].paw:
         return {}

@@ -74,7 +74,7 @@ def bend_limb(
     changes = solve(top, middle, end, goal, quat.rotate(motion.rotations[:, limb.top], limb.bends), swivel)
     bones = ((limb.top, limb.middle), (limb.middle, limb.end))
     for change, (bone, below) in zip(changes, bones, strict=True):
-        joints = sorted(set(skeleton.branch(bone)) - set(skeleton.branch(below)))
+        joints = sorted(set(skeleton.subtree(bone)) - set(skeleton.subtree(below)))
         rotations[:, joints] = quat.multiply(change[:, None], motion.rotations[:, joints])
 
 
@@ -87,8 +87,8 @@ def turn_chain(skeleton: Skeleton, joints: list[int], turn: Array, rotations: Ar
 
 def turn_branch(skeleton: Skeleton, joint: int, wanted: Array, rotations: Array) -> None:
     """Gives a joint these (frames, 4) rotations in `rotations`, and carries those under it along."""
-    branch = skeleton.branch(joint)
-    turned = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
+    branch = skeleton.subtree(joint)
+    turned = quat.multiply(quat.delta(rotations[:, joint], wanted)[:, None], rotations[:, branch])
     rotations[:, branch] = unit(turned)  # or each call would treble the rounding error of the one before
 
 
@@ -111,7 +111,7 @@ def graft_legs(body: Body, rotations: Array, hips: Array, source: Motion, which:
     """The body with these rotations and hips, but with its legs, or `which` of them, turned as in `source`."""
     rotations = rotations.copy()
     for leg in compress(body.legs, np.broadcast_to(which, len(body.legs))):
-        joints = body.skeleton.branch(leg.hip)
+        joints = body.skeleton.subtree(leg.hip)
         rotations[:, joints] = source.rotations[:, joints]
     return body.pose(rotations, hips)
 
@@ -157,4 +157,4 @@ def lower_pelvis(
     The drop is spread over `sigma` frames and scaled by `weight`, but is never under `least`.
     """
     drop = np.maximum(drops.max(axis=1), 0)
-    return motion.moved(-Z * np.maximum((envelope(drop, sigma) if sigma else drop) * weight, least)[:, None])
+    return motion.translate(-Z * np.maximum((envelope(drop, sigma) if sigma else drop) * weight, least)[:, None])

@@ -65,7 +65,7 @@ def _pick_two_pairs(skeleton: Skeleton, pairs: list[Pair], trusted: int | None =
 
 def _do_overlap(skeleton: Skeleton, a: LimbCandidate, b: LimbCandidate) -> bool:
     """Whether one hangs from the other or lies along it, as a rig's second set of leg bones does."""
-    if a.joints[0] in skeleton.lineage(b.joints[2]) or b.joints[0] in skeleton.lineage(a.joints[2]):
+    if a.joints[0] in skeleton.chain_to(b.joints[2]) or b.joints[0] in skeleton.chain_to(a.joints[2]):
         return True
     return bool(norm(skeleton.rest[list(a.joints)] - skeleton.rest[list(b.joints)]).max() < 0.1 * min(a.lengths))
 
@@ -73,7 +73,7 @@ def _do_overlap(skeleton: Skeleton, a: LimbCandidate, b: LimbCandidate) -> bool:
 def _could_be_limbs(skeleton: Skeleton, pair: Pair, first: Pair) -> bool:
     """Whether a second pair is limbs, and not the wings, ears or pigtails of a body with no arms."""
     limb = pair[0]
-    on_head = any(names.matches(skeleton.names[joint], "head") for joint in skeleton.lineage(limb.joints[0]))
+    on_head = any(names.matches(skeleton.names[joint], "head") for joint in skeleton.chain_to(limb.joints[0]))
     if (limb.is_odd or on_head) and not limb.leg_words:
         return False
     return sum(limb.lengths) > SHORTEST_LIMBS * sum(first[0].lengths)
@@ -92,7 +92,7 @@ def _find_pairs_by_name(skeleton: Skeleton, pose: Array) -> list[Pair]:
         return (
             limb.is_odd,
             len("".join(get_stems(limb)[:2])),
-            -sum(len(skeleton.branch(each.joints[2])) for each in pair),
+            -sum(len(skeleton.subtree(each.joints[2])) for each in pair),
         )
 
     pairs = [
@@ -105,7 +105,7 @@ def _find_limbs_by_name(skeleton: Skeleton, pose: Array) -> Iterator[LimbCandida
     for end, name in enumerate(skeleton.names):
         if not (names.find_side(name) and names.matches(name, END_NAMES)) or names.matches(name, names.HELPER):
             continue
-        above = [joint for joint in skeleton.lineage(end)[:-1] if _is_limb_bone(skeleton.names[joint], name)]
+        above = [joint for joint in skeleton.chain_to(end)[:-1] if _is_limb_bone(skeleton.names[joint], name)]
         if any(names.matches(skeleton.names[joint], END_NAMES) for joint in above):
             continue
         if upper := _find_top_and_middle(skeleton, above):
@@ -159,7 +159,7 @@ def _find_pairs_by_shape(skeleton: Skeleton) -> list[Pair]:
 
 
 def _could_mirror(skeleton: Skeleton, a: LimbCandidate, b: LimbCandidate) -> bool:
-    line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
+    line_a, line_b = skeleton.chain_to(a.joints[2]), skeleton.chain_to(b.joints[2])
     apart = a.joints[0] not in line_b and b.joints[0] not in line_a
     depths_agree = len(line_a) == len(line_b) and apart and line_a.index(a.joints[0]) == line_b.index(b.joints[0])
     alike = all(max(both) < MOST_UNEVEN * min(both) for both in zip(a.lengths, b.lengths, strict=True))
@@ -171,7 +171,7 @@ def _find_limbs_by_shape(skeleton: Skeleton) -> list[LimbCandidate]:
     """Every two bones in a row as a candidate limb, passing over twist bones."""
     found = []
     for end in range(len(skeleton)):
-        line = [j for j in skeleton.lineage(end) if not names.matches(skeleton.names[j], names.TWIST)]
+        line = [j for j in skeleton.chain_to(end) if not names.matches(skeleton.names[j], names.TWIST)]
         if len(line) < 3 or line[-1] != end:
             continue
         found.append(_score_limb(skeleton, line[-3:]))
@@ -202,7 +202,7 @@ def _score_limb(skeleton: Skeleton, joints: list[int]) -> LimbCandidate:
 
 def _is_lower_part(skeleton: Skeleton, top: int, middle: int) -> bool:
     """Whether names show that two bones are only the lower part of a long limb, such as a horse's."""
-    *above, own = (names.matches(skeleton.names[joint], TOP_NAMES) for joint in skeleton.lineage(top))
+    *above, own = (names.matches(skeleton.names[joint], TOP_NAMES) for joint in skeleton.chain_to(top))
     return (any(above) and not own) or any(names.matches(skeleton.names[joint], END_NAMES) for joint in (top, middle))
 
 

@@ -42,11 +42,11 @@ def _is_stump(skeleton: Skeleton, joint: int) -> bool:
     name, parent = skeleton.names[joint], skeleton.parents[joint]
     if parent < 0 or names.matches(name, f"{names.HELPER}|{names.END}|{TOP_NAMES}|{END_NAMES}"):
         return False
-    if _has_name_matching(skeleton, skeleton.lineage(parent), f"{MIDDLE_NAMES}|{END_NAMES}"):
+    if _has_name_matching(skeleton, skeleton.chain_to(parent), f"{MIDDLE_NAMES}|{END_NAMES}"):
         return False
-    if _has_name_matching(skeleton, skeleton.branch(parent), END_NAMES):
+    if _has_name_matching(skeleton, skeleton.subtree(parent), END_NAMES):
         return False
-    is_under_thigh = _has_name_matching(skeleton, skeleton.lineage(parent), TOP_NAMES)
+    is_under_thigh = _has_name_matching(skeleton, skeleton.chain_to(parent), TOP_NAMES)
     return names.matches(name, f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES) or _is_bare_second_bone(
         skeleton, joint
     )
@@ -63,7 +63,7 @@ def _is_bare_second_bone(skeleton: Skeleton, joint: int) -> bool:
     least, most = SHIN_LENGTHS
     if length < LEAST_SHIN * np.ptp(skeleton.rest, axis=0).max() or not least * above < length < most * above:
         return False
-    below = [each for each in skeleton.branch(joint)[1:] if not names.matches(skeleton.names[each], names.END)]
+    below = [each for each in skeleton.subtree(joint)[1:] if not names.matches(skeleton.names[each], names.END)]
     is_taken = (norm(skeleton.rest[below] - skeleton.tips[joint]) < AT_TIP * length).any()
     return not is_taken and not any(skeleton.children[each] for each in below)
 
@@ -74,14 +74,14 @@ def _find_loose_end(skeleton: Skeleton, stump: int) -> int | None:
     A file such as glTF stores no tips, so its importer invents one for a bone with no child.
     """
     name, parent = skeleton.names[stump], skeleton.parents[stump]
-    limb = {*skeleton.lineage(stump), *skeleton.branch(parent)}
+    limb = {*skeleton.chain_to(stump), *skeleton.subtree(parent)}
     thigh = max(_measure_thigh(skeleton, stump), TINY)
     shins = skeleton.rest - skeleton.rest[stump]
     spans, gaps = norm(shins) / thigh, norm(skeleton.rest - skeleton.tips[stump]) / thigh
     straightness = dot(unit(shins), unit(skeleton.offsets[stump]))
 
     def is_free(joint: int) -> bool:
-        on_limb = _has_name_matching(skeleton, skeleton.lineage(joint), MIDDLE_NAMES)
+        on_limb = _has_name_matching(skeleton, skeleton.chain_to(joint), MIDDLE_NAMES)
         return joint not in limb and not on_limb and not _is_on_long_bone(skeleton, joint)
 
     def is_named(joint: int) -> bool:
@@ -93,8 +93,8 @@ def _find_loose_end(skeleton: Skeleton, stump: int) -> int | None:
 
     def is_led_to(joint: int) -> bool:
         least, most = SHIN_LENGTHS
-        is_small = np.ptp(skeleton.rest[skeleton.branch(joint)], axis=0).max() < thigh
-        is_loose = skeleton.parents[joint] in (-1, *skeleton.lineage(parent)[:-1])
+        is_small = np.ptp(skeleton.rest[skeleton.subtree(joint)], axis=0).max() < thigh
+        is_loose = skeleton.parents[joint] in (-1, *skeleton.chain_to(parent)[:-1])
         return bool(least < spans[joint] < most and straightness[joint] > IN_LINE and is_small and is_loose)
 
     near = [j for j in np.argsort(-straightness, kind="stable").tolist() if spans[j] < NAMED_SHIN and is_free(j)]
@@ -107,22 +107,22 @@ def _find_loose_end(skeleton: Skeleton, stump: int) -> int | None:
 
 def _measure_thigh(skeleton: Skeleton, shin: int) -> float:
     """The length of the thigh above a shin, from the thigh's first piece if that is named."""
-    thighs = [joint for joint in skeleton.lineage(shin) if names.matches(skeleton.names[joint], TOP_NAMES)]
+    thighs = [joint for joint in skeleton.chain_to(shin) if names.matches(skeleton.names[joint], TOP_NAMES)]
     return float(norm(skeleton.rest[shin] - skeleton.rest[thighs[0] if thighs else skeleton.parents[shin]]))
 
 
 def _is_on_long_bone(skeleton: Skeleton, joint: int) -> bool:
     """Whether the joint is the end of a limb of its own, which lies beside the stump's."""
-    line = skeleton.lineage(joint)[-3:]
+    line = skeleton.chain_to(joint)[-3:]
     lengths = norm(skeleton.offsets[line[1:]])
     return len(line) == 3 and bool((norm(skeleton.tips[line[:2]] - skeleton.rest[line[1:]]) < AT_TIP * lengths).all())
 
 
 def find_proxy_joints(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
     """Each joint outside the limbs that stands for a limb's joint, as an IK target does, with that joint."""
-    body = {joint for each in roles.values() for joint in skeleton.lineage(each)}
+    body = {joint for each in roles.values() for joint in skeleton.chain_to(each)}
     limbs = [[roles[f"{part}.{side}"] for part in parts] for parts in (LEG, ARM) for side in _list_sides(roles, parts)]
-    body |= {joint for top, _, _ in limbs for joint in skeleton.branch(top)}
+    body |= {joint for top, _, _ in limbs for joint in skeleton.subtree(top)}
     found = {}
     for limb in limbs:
         near = ON_JOINT * norm(np.diff(skeleton.rest[limb], axis=0)).sum()
@@ -132,7 +132,7 @@ def find_proxy_joints(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
         for end in ends:
             found[end] = limb[2]
             # A skirt or a shoulder pad may begin on a joint too, so the upper two count only in a whole limb.
-            line = set(skeleton.lineage(end))
+            line = set(skeleton.chain_to(end))
             if tops & line and middles & line:
                 found |= dict.fromkeys(tops & line, limb[0]) | dict.fromkeys(middles & line, limb[1])
     for joint, name in enumerate(skeleton.names):

@@ -16,27 +16,27 @@ PARTS = {  # that can be made alone
 }
 
 
-def pieces_outside(parts: str | None) -> Array:
+def find_pieces_outside(parts: str | None) -> Array:
     """For each of PIECES: whether it lies outside the named part. None names the whole body."""
     return ~np.isin(PIECES, PIECES if parts is None else PARTS[parts])
 
 
-def piece_of_joints(body: Body) -> Array:
+def assign_pieces(body: Body) -> Array:
     """For each joint, an index into PIECES."""
     skeleton = body.skeleton
     pieces = np.zeros(len(skeleton), np.int64)
     tops = {"spine": body.spine[:1], "head": body.neck[:1]}
-    trunk = skeleton.lineage(body.chest)
+    trunk = skeleton.chain_to(body.chest)
     for side in "LR":
-        hand = skeleton.lineage(body.roles.get(f"hand.{side}", -1))
+        hand = skeleton.chain_to(body.roles.get(f"hand.{side}", -1))
         tops[f"arm.{side}"] = [joint for joint in hand if joint not in trunk][:1]
         tops[f"leg.{side}"] = [body.roles[f"thigh.{side}"]]
     for piece, joints in tops.items():
         for joint in joints:
-            pieces[skeleton.branch(joint)] = PIECES.index(piece)
+            pieces[skeleton.subtree(joint)] = PIECES.index(piece)
     return pieces
 
 
-def fingers(body: Body) -> list[int]:
+def list_finger_joints(body: Body) -> list[int]:
     hands = [] if body.legs[0].paw else [body.roles[role] for role in ("hand.L", "hand.R") if role in body.roles]
-    return [joint for hand in hands for joint in body.skeleton.branch(hand)[1:]]
+    return [joint for hand in hands for joint in body.skeleton.subtree(hand)[1:]]

@@ -11,7 +11,7 @@ from ..arrays import Array, Y, Z, dot, norm, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import stance as stances
-from .anatomy import Roles, find_chest, has_arms, pair
+from .anatomy import Roles, find_chest, has_arms, joint_pair
 
 ALONG_AXIS = np.cos(np.radians(5))  # between a bone and an axis of its joint
 DEEPEST_STOOP = np.cos(np.radians(50))  # a trunk that is usually further from upright is built so
@@ -37,7 +37,7 @@ def straighten_posture(skeleton: Skeleton, roles: Roles, stance: Array, plain: M
             if _is_exactly_symmetric(skeleton, roles, stance)
             else _level_head(skeleton, roles, stance, usual, WORST_HEAD)
         )
-    if not _is_person(skeleton.posed(stance), roles):
+    if not _is_person(skeleton.with_rest_pose(stance), roles):
         return stance
     if (squared := _square_trunk(skeleton, roles, stance)) is not None:
         return _slope_neck(skeleton, roles, stance, squared)
@@ -46,11 +46,11 @@ def straighten_posture(skeleton: Skeleton, roles: Roles, stance: Array, plain: M
 
 def _is_exactly_symmetric(skeleton: Skeleton, roles: Roles, stance: Array) -> bool:
     """Whether one side mirrors the other exactly. Such a rest pose was made to look straight ahead."""
-    standing = skeleton.posed(stance).rest
-    limbs = [pair(roles, part) for part in ("thigh", "shin", "foot", "upper_arm") if pair(roles, part)]
+    standing = skeleton.with_rest_pose(stance).rest
+    limbs = [joint_pair(roles, part) for part in ("thigh", "shin", "foot", "upper_arm") if joint_pair(roles, part)]
     return bool(
         np.abs([standing[left] - standing[right] for left, right in limbs])[:, [0, 2]].max()
-        < EXACT_MIRROR * stances.leg_length(standing, roles)
+        < EXACT_MIRROR * stances.measure_leg_length(standing, roles)
     )
 
 
@@ -61,15 +61,15 @@ def _is_person(standing: Skeleton, roles: Roles) -> bool:
 
 def _find_trunk_direction(standing: Skeleton, roles: Roles) -> Array:
     """The direction from the hips to the shoulders."""
-    return unit(stances.shoulders(standing.rest, roles) - stances.middle(standing.rest, roles, "thigh"))
+    return unit(stances.shoulders(standing.rest, roles) - stances.midpoint(standing.rest, roles, "thigh"))
 
 
 def _list_trunk_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
     """The joints between the limbs and up to the head, parents first."""
-    top = skeleton.fork(skeleton.fork(*pair(roles, "thigh")), find_chest(skeleton, roles))
-    limbs = pair(roles, "thigh") + pair(roles, "upper_arm")
+    top = skeleton.common_ancestor(skeleton.common_ancestor(*joint_pair(roles, "thigh")), find_chest(skeleton, roles))
+    limbs = joint_pair(roles, "thigh") + joint_pair(roles, "upper_arm")
     ends = [skeleton.parents[limb] for limb in limbs] + [roles.get("head", top)]
-    return [joint for joint in skeleton.branch(top) if any(joint in skeleton.lineage(end) for end in ends)]
+    return [joint for joint in skeleton.subtree(top) if any(joint in skeleton.chain_to(end) for end in ends)]
 
 
 def _square_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array | None:
@@ -81,7 +81,7 @@ def _square_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array | No
     bones = [skeleton.offsets[joint] for joint in joints[1:] if len(skeleton.children[skeleton.parents[joint]]) == 1]
     if not bones or (np.abs(bones).max(axis=1) < ALONG_AXIS * norm(np.array(bones))).any():
         return None
-    squared, spine = stance.copy(), skeleton.lineage(roles.get("head", find_chest(skeleton, roles)))
+    squared, spine = stance.copy(), skeleton.chain_to(roles.get("head", find_chest(skeleton, roles)))
     squared[joints[0]] = _snap_to_quarter_turn(stance[joints[0]])
     for joint in joints[1:]:
         parent = skeleton.parents[joint]
@@ -89,7 +89,7 @@ def _square_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array | No
         square = _snap_to_quarter_turn(local)
         is_square = joint in spine or quat.angle(local, square) < SQUARE_GIRDLE
         squared[joint] = quat.multiply(squared[parent], square if is_square else local)
-    standing = skeleton.posed(squared)
+    standing = skeleton.with_rest_pose(squared)
     across = unit(stances.find_left_vector(standing.rest, roles))
     if _find_trunk_direction(standing, roles)[2] < stances.UPRIGHT or dot(across, Y) < ALONG_AXIS:
         return None
@@ -105,8 +105,8 @@ def _slope_neck(skeleton: Skeleton, roles: Roles, usual: Array, squared: Array) 
     if "head" not in roles:
         return squared
     chest, head, sloped = find_chest(skeleton, roles), roles["head"], squared.copy()
-    neck = [joint for joint in skeleton.lineage(head)[:-1] if joint not in skeleton.lineage(chest)]
-    bend = quat.mean(quat.change(squared[[chest, head]], usual[[chest, head]]))
+    neck = [joint for joint in skeleton.chain_to(head)[:-1] if joint not in skeleton.chain_to(chest)]
+    bend = quat.mean(quat.delta(squared[[chest, head]], usual[[chest, head]]))
     sloped[neck] = quat.multiply(quat.inverse(bend), usual[neck])
     return sloped
 
@@ -115,18 +115,18 @@ def _raise_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array:
     """The stance with its trunk pitched as a whole, so that the shoulders are over the hips."""
     joints, raised = _list_trunk_joints(skeleton, roles), stance.copy()
     raised[joints] = quat.multiply(
-        quat.swing(_find_trunk_direction(skeleton.posed(stance), roles) * [1, 0, 1], Z), stance[joints]
+        quat.swing(_find_trunk_direction(skeleton.with_rest_pose(stance), roles) * [1, 0, 1], Z), stance[joints]
     )
     return _carry_children(skeleton, roles, stance, raised, joints)
 
 
 def _carry_children(skeleton: Skeleton, roles: Roles, before: Array, after: Array, turned: list[int]) -> Array:
     """The stance `after`, with whatever hangs from the `turned` joints turned along. The limbs keep their aim."""
-    after, limbs = after.copy(), pair(roles, "thigh") + pair(roles, "upper_arm")
-    followers = set(skeleton.branch(turned[0])).difference(turned, *map(skeleton.branch, limbs))
+    after, limbs = after.copy(), joint_pair(roles, "thigh") + joint_pair(roles, "upper_arm")
+    followers = set(skeleton.subtree(turned[0])).difference(turned, *map(skeleton.subtree, limbs))
     for joint in sorted(followers):
         parent = skeleton.parents[joint]
-        after[joint] = quat.multiply(quat.change(before[parent], after[parent]), before[joint])
+        after[joint] = quat.multiply(quat.delta(before[parent], after[parent]), before[joint])
     return after
 
 
@@ -134,12 +134,12 @@ def _level_head(skeleton: Skeleton, roles: Roles, stance: Array, usual: Array, m
     """The stance with the neck and the head turned towards their `usual` rotations, each by at most this angle."""
     if "head" not in roles:
         return stance
-    trunk, level = skeleton.lineage(find_chest(skeleton, roles)), stance.copy()
-    for joint in skeleton.lineage(roles["head"]):
+    trunk, level = skeleton.chain_to(find_chest(skeleton, roles)), stance.copy()
+    for joint in skeleton.chain_to(roles["head"]):
         if joint not in trunk:
             wanted = quat.slerp(
                 stance[joint], usual[joint], most / np.maximum(quat.angle(stance[joint], usual[joint]), most)
             )
-            branch = skeleton.branch(joint)
-            level[branch] = quat.multiply(quat.change(level[joint], wanted), level[branch])
+            branch = skeleton.subtree(joint)
+            level[branch] = quat.multiply(quat.delta(level[joint], wanted), level[branch])
     return level

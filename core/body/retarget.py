@@ -11,7 +11,7 @@ from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
 from . import ik, names
-from .anatomy import SIDES, pair
+from .anatomy import SIDES, joint_pair
 from .body import Body, Leg
 
 LEAST_BONE = 1e-3  # metres added to each bone of a chain, so that joints in one place keep their order
@@ -45,7 +45,7 @@ class TwistJoint(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Retarget:
+class Retargeter:
     """Maps motion between two bodies: each target joint turns as a blend of two source joints."""
 
     source: Body
@@ -105,7 +105,7 @@ class Retarget:
             around = unit(ours.bone * [1, 0, 1]) * np.sqrt(np.maximum(norm(ours.bone) ** 2 - outward**2, 0))[:, None]
             chest, skeleton = rotations[:, self.target.chest], self.target.skeleton
             swing = quat.swing(quat.rotate(chest, ours.bone), quat.rotate(chest, around + Y * outward[:, None]))
-            collar, arm = (skeleton.branch(self.target.roles[f"{part}.{side}"]) for part in ("shoulder", "upper_arm"))
+            collar, arm = (skeleton.subtree(self.target.roles[f"{part}.{side}"]) for part in ("shoulder", "upper_arm"))
             joints = [joint for joint in collar if joint not in arm]
             rotations[:, joints] = quat.multiply(swing[:, None], rotations[:, joints])
 
@@ -114,7 +114,7 @@ class Retarget:
         skeleton = self.target.skeleton
         given = Motion(self.source.skeleton.positions(source), source)
         for leg in self.target.legs:  # a knee is a hinge, which the solver bends from the stance
-            shin = sorted(set(skeleton.branch(leg.knee)) - set(skeleton.branch(leg.ankle)))
+            shin = sorted(set(skeleton.subtree(leg.knee)) - set(skeleton.subtree(leg.ankle)))
             rotations[:, shin] = rotations[:, leg.hip, None]
         copied = Motion(skeleton.positions(rotations), rotations.copy())
         feet = []
@@ -129,7 +129,7 @@ class Retarget:
 
     def _spread_arms(self, rotations: Array, by: float) -> None:
         for side, angle in zip(SIDES, (by, -by), strict=True):
-            arm = self.target.skeleton.branch(self.target.roles[f"upper_arm.{side}"])
+            arm = self.target.skeleton.subtree(self.target.roles[f"upper_arm.{side}"])
             outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), angle)
             rotations[:, arm] = quat.multiply(outward[:, None], rotations[:, arm])
 
@@ -161,7 +161,7 @@ def _measure_hip_to_ball(motion: Motion, leg: Leg) -> Array:
     return ball - motion.positions[:, leg.hip]
 
 
-def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
+def make_retargeter(source: Body, target: Body, arm_space: float = 0.0) -> Retargeter:
     if len(source.legs) != len(target.legs):
         raise StridepathError(
             f"Motion on {len(source.legs)} legs cannot be given to a body on {len(target.legs)}. "
@@ -170,14 +170,14 @@ def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
     skeleton = target.skeleton
     by_part = _match_by_role(source, target)
     by_name = _match_by_name(source, target)
-    same_hierarchy = len(by_name) == len(skeleton.branch(target.top))
+    same_hierarchy = len(by_name) == len(skeleton.subtree(target.top))
     mixes = by_part | by_name if same_hierarchy else by_name | by_part
     twists = _find_twist_joints(target, set(mixes))
     driven = np.isin(np.arange(len(skeleton)), [*mixes, *(twist.joint for twist in twists)])
     for joint, parent in enumerate(skeleton.parents):
         mixes.setdefault(joint, mixes.get(parent, _JointBlend.only(source.pelvis)))
     first, second, share = zip(*(mixes[joint] for joint in range(len(skeleton))), strict=True)
-    return Retarget(source, target, np.array(first), np.array(second), np.array(share), driven, twists, arm_space)
+    return Retargeter(source, target, np.array(first), np.array(second), np.array(share), driven, twists, arm_space)
 
 
 def _match_by_role(source: Body, target: Body) -> dict[int, _JointBlend]:
@@ -188,7 +188,7 @@ def _match_by_role(source: Body, target: Body) -> dict[int, _JointBlend]:
     }
     for ours, theirs in zip(target.legs, source.legs, strict=True):
         if ours.paw and ours.toe is not None:  # a bone named "toe" may be further down, and must not rock the hoof
-            for joint in skeleton.branch(ours.toe)[1:]:
+            for joint in skeleton.subtree(ours.toe)[1:]:
                 mixes.pop(joint, None)
         if ours.toe is not None and theirs.toe is not None:
             mixes[ours.toe] = _JointBlend.only(theirs.toe)
@@ -201,15 +201,15 @@ def _match_by_role(source: Body, target: Body) -> dict[int, _JointBlend]:
         shortness = float(norm(theirs.ball) / source.scale / (norm(ours.ball) / target.scale + TINY))
         if shortness < 1:
             mixes[ours.ankle] = _JointBlend(theirs.knee, theirs.ankle, max(shortness, LONG_FOOT_TURN))
-    for wrist in pair(target.roles, "hand"):  # a hand bone beyond a wrist bone must not keep some earlier pose
+    for wrist in joint_pair(target.roles, "hand"):  # a hand bone beyond a wrist bone must not keep some earlier pose
         hands = [joint for joint in skeleton.children[wrist] if names.matches(skeleton.names[joint], r"hand\d*$")]
         if wrist in mixes:
             mixes = dict.fromkeys(hands, mixes[wrist]) | mixes
-    for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
+    for joint in skeleton.chain_to(target.pelvis)[len(skeleton.chain_to(target.top)) - 1 :]:
         mixes[joint] = _JointBlend.only(source.pelvis)
     spine = _match_chains(_make_chain(source, source.top, source.chest), _make_chain(target, target.top, target.chest))
     if target.has_arms and not source.has_arms:
-        spine |= dict.fromkeys(pair(target.roles, "upper_arm"), _JointBlend.only(source.chest))
+        spine |= dict.fromkeys(joint_pair(target.roles, "upper_arm"), _JointBlend.only(source.chest))
     neck = {}
     if "head" in source.roles and "head" in target.roles:
         neck = _match_chains(*(_make_chain(body, body.chest, body.roles["head"]) for body in (source, target)))
@@ -222,10 +222,10 @@ def _match_by_name(source: Body, target: Body) -> dict[int, _JointBlend]:
     def index_by_name(body: Body) -> dict[tuple[str, ...], int]:
         plain = [" ".join(names.split_words(name)) or name for name in body.skeleton.names]
         parents = body.skeleton.parents
-        return {(plain[j], "" if j == body.top else plain[parents[j]]): j for j in body.skeleton.branch(body.top)}
+        return {(plain[j], "" if j == body.top else plain[parents[j]]): j for j in body.skeleton.subtree(body.top)}
 
     if source is target:
-        return {joint: _JointBlend.only(joint) for joint in target.skeleton.branch(target.top)}
+        return {joint: _JointBlend.only(joint) for joint in target.skeleton.subtree(target.top)}
     theirs = index_by_name(source)
     return {joint: _JointBlend.only(theirs[key]) for key, joint in index_by_name(target).items() if key in theirs}
 
@@ -236,7 +236,7 @@ class _JointChain(NamedTuple):
 
 
 def _make_chain(body: Body, first: int, last: int) -> _JointChain:
-    line = body.skeleton.lineage(last)
+    line = body.skeleton.chain_to(last)
     line = line[line.index(first) :] if first in line else [last]
     lengths = norm(np.diff(body.skeleton.rest[line], axis=0)) + LEAST_BONE * body.scale
     along = np.cumsum(np.r_[0, lengths])
@@ -257,9 +257,9 @@ def _find_twist_joints(target: Body, mapped: set[int]) -> tuple[TwistJoint, ...]
     """The spare joints along each forearm, which take up part of the hand's twist."""
     found = []
     rest = target.skeleton.rest
-    for forearm, hand in zip(pair(target.roles, "forearm"), pair(target.roles, "hand"), strict=True):
+    for forearm, hand in zip(joint_pair(target.roles, "forearm"), joint_pair(target.roles, "hand"), strict=True):
         bone = rest[hand] - rest[forearm]
-        for joint in set(target.skeleton.branch(forearm)) - set(target.skeleton.branch(hand)) - mapped:
+        for joint in set(target.skeleton.subtree(forearm)) - set(target.skeleton.subtree(hand)) - mapped:
             from_elbow = rest[joint] - rest[forearm]
             share = float(dot(from_elbow, bone) / dot(bone, bone))
             if TWIST_FROM_ELBOW < share <= 1 and norm(from_elbow - share * bone) < TWIST_OFF_LINE * norm(bone):

@@ -45,20 +45,20 @@ class Skin:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def posed(self, motion: Motion) -> Array:
+    def deform(self, motion: Motion) -> Array:
         """The (frames, points, 3) world positions of the points in a motion."""
-        return self.placed(motion.positions[:, self.joints], motion.rotations[:, self.joints])
+        return self.deform_by_joints(motion.positions[:, self.joints], motion.rotations[:, self.joints])
 
-    def placed(self, positions: Array, rotations: Array) -> Array:
+    def deform_by_joints(self, positions: Array, rotations: Array) -> Array:
         """The (frames, points, 3) world positions of the points, from the transforms of the skin's own joints."""
         transforms = np.concatenate([quat.to_matrix(rotations), positions[..., None]], axis=-1)
         rows = transforms.swapaxes(1, 2).reshape(len(positions), 3, 4 * len(self.joints))
         points = np.concatenate([self.offsets, np.ones((*self.weights.shape, 1))], axis=-1) * self.weights[..., None]
         return np.einsum("fak,nk->fna", rows, points.reshape(len(self), -1))
 
-    def sketch(self, standing: Skeleton, count: int) -> "tuple[Skin, float]":
+    def subsample(self, standing: Skeleton, count: int) -> "tuple[Skin, float]":
         """The skin with `count` evenly spread points, and how far any dropped point is from the nearest kept one."""
-        points = self.posed(standing.still())[0]
+        points = self.deform(standing.still())[0]
         kept, apart = [0], norm(points - points[0])
         for _ in range(count - 1):
             kept.append(int(apart.argmax()))
@@ -70,7 +70,7 @@ class Skin:
 
         An edge may reach in between those, so with `spacing` one is kept in each cube of that size too.
         """
-        points = self.posed(standing.still())[0]
+        points = self.deform(standing.still())[0]
         groups = self.weights.argmax(axis=1) * (blends + 1) + np.round(self.weights.max(axis=1) * blends)
         kept = set(dot(points[:, None], DIRECTIONS).argmax(axis=0).tolist())
         for group in np.unique(groups):
@@ -99,7 +99,7 @@ def concatenate(first: Skin, second: Skin) -> Skin:
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class ConvexCollider:
     """The convex shape around the flesh on one joint, measured from that joint in the stance."""
 
     joint: int
@@ -107,15 +107,17 @@ class Solid:
     box: Array  # and of AXES
 
     @staticmethod
-    def around(joint: int, offsets: Array) -> "Solid":
-        return Solid(joint, *(dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES)))
+    def around(joint: int, offsets: Array) -> "ConvexCollider":
+        return ConvexCollider(
+            joint, *(dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES))
+        )
 
     def measure_box_gaps(self, local: Array) -> Array:
         """How far each of the (..., 3) points is outside its box, along the axis on which that is furthest."""
         return np.maximum(local - self.box[:3], -local - self.box[3:]).max(axis=-1)
 
 
-def depths(solids: tuple[Solid, ...], motion: Motion, points: Array, near: float) -> Array:
+def measure_penetration(solids: tuple[ConvexCollider, ...], motion: Motion, points: Array, near: float) -> Array:
     """Per frame: how far inside any collider the deepest of the (frames, n, 3) points is. Never less than `-near`."""
     centres = points.mean(axis=1)
     radii = norm(points - centres[:, None]).max(axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from .anatomy import ARM, LEG, SIDES, Roles, has_arms, pair
+from .anatomy import ARM, LEG, SIDES, Roles, has_arms, joint_pair
 
 UPRIGHT = np.cos(np.radians(12))  # a rest pose that leans less than this is taken as it stands
 CROUCHED_UPRIGHT = np.cos(np.radians(30))  # likewise on bent legs, over which a trunk stoops
@@ -36,8 +36,8 @@ PLANTED_PERCENTILE = 25  # a foot surely bears weight in this many of a hundred 
 FEWEST_FRAMES = 11  # from which to tell how a foot lies
 
 
-def middle(positions: Array, roles: Roles, part: str) -> Array:
-    return positions[..., pair(roles, part), :].mean(axis=-2)
+def midpoint(positions: Array, roles: Roles, part: str) -> Array:
+    return positions[..., joint_pair(roles, part), :].mean(axis=-2)
 
 
 def find_left_vector(positions: Array, roles: Roles) -> Array:
@@ -46,7 +46,7 @@ def find_left_vector(positions: Array, roles: Roles) -> Array:
 
 
 def _find_span(positions: Array, roles: Roles, part: str) -> Array:
-    left, right = pair(roles, part)
+    left, right = joint_pair(roles, part)
     return positions[..., left, :] - positions[..., right, :]
 
 
@@ -58,25 +58,25 @@ def shoulders(positions: Array, roles: Roles) -> Array:
     """The point between the shoulders. With no arms the head stands in for it, and with no head the hips."""
     if "head" in roles and not has_arms(roles):
         return positions[..., roles["head"], :]
-    return middle(positions, roles, _pick_upper_part(roles))
+    return midpoint(positions, roles, _pick_upper_part(roles))
 
 
-def headings(positions: Array, roles: Roles) -> Array:
+def measure_headings(positions: Array, roles: Roles) -> Array:
     return np.angle(to_xy(find_left_vector(positions, roles)) * -1j)
 
 
-def leg_length(positions: Array, roles: Roles, parts: tuple[str, ...] = LEG) -> float:
+def measure_leg_length(positions: Array, roles: Roles, parts: tuple[str, ...] = LEG) -> float:
     """The mean length from hip to knee to ankle, or along other `parts`."""
-    hip, knee, ankle = (positions[..., pair(roles, part), :] for part in parts)
+    hip, knee, ankle = (positions[..., joint_pair(roles, part), :] for part in parts)
     return float(np.mean(norm(knee - hip) + norm(ankle - knee)))
 
 
 def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a straight, symmetric body, whichever way it is turned."""
     rest = skeleton.rest
-    hip, across = middle(rest, roles, "thigh"), unit(find_left_vector(rest, roles))
-    spans = np.array([_find_span(rest, roles, part) for part in LEG + ARM if pair(roles, part)])
-    symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * leg_length(rest, roles)
+    hip, across = midpoint(rest, roles, "thigh"), unit(find_left_vector(rest, roles))
+    spans = np.array([_find_span(rest, roles, part) for part in LEG + ARM if joint_pair(roles, part)])
+    symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * measure_leg_length(rest, roles)
     trunk = unit(shoulders(rest, roles) - hip)
     straight = not trunk.any() or dot(trunk, unit(hip - _find_support_point(skeleton, roles))) > STRAIGHT_BODY
     return bool(across.any() and symmetric and straight)
@@ -84,13 +84,13 @@ def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
 
 def _find_support_point(skeleton: Skeleton, roles: Roles) -> Array:
     """The point that the rest pose stands over: between the ankles, or the toes if it crouches on those."""
-    on_toes = len(pair(roles, "toe")) == 2 and _measure_knee_cosine(skeleton, roles) < CROUCH
-    return middle(skeleton.rest, roles, "toe" if on_toes else "foot")
+    on_toes = len(joint_pair(roles, "toe")) == 2 and _measure_knee_cosine(skeleton, roles) < CROUCH
+    return midpoint(skeleton.rest, roles, "toe" if on_toes else "foot")
 
 
 def _measure_knee_cosine(skeleton: Skeleton, roles: Roles) -> float:
     """The cosine between thigh and shin, of the straighter leg at rest."""
-    hip, knee, ankle = (skeleton.rest[pair(roles, part)] for part in LEG)
+    hip, knee, ankle = (skeleton.rest[joint_pair(roles, part)] for part in LEG)
     return float(dot(unit(knee - hip), unit(ankle - knee)).max())
 
 
@@ -98,21 +98,25 @@ def has_crouched_legs(standing: Skeleton, roles: Roles) -> bool:
     """Whether an upright skeleton that faces +X has an animal's legs: bent over a high heel, or bent backward."""
     if _measure_knee_cosine(standing, roles) > CROUCH:
         return False
-    hip, knee, ankle = (middle(standing.rest, roles, part) for part in LEG)
-    balls = standing.rest[pair(roles, "toe")] if pair(roles, "toe") else standing.tips[pair(roles, "foot")]
-    high_heeled = ankle[2] - balls[:, 2].mean() > HIGH_HEEL * leg_length(standing.rest, roles)
+    hip, knee, ankle = (midpoint(standing.rest, roles, part) for part in LEG)
+    balls = (
+        standing.rest[joint_pair(roles, "toe")]
+        if joint_pair(roles, "toe")
+        else standing.tips[joint_pair(roles, "foot")]
+    )
+    high_heeled = ankle[2] - balls[:, 2].mean() > HIGH_HEEL * measure_leg_length(standing.rest, roles)
     return bool(high_heeled or cross(knee - hip, ankle - knee)[1] < 0)
 
 
 def is_on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
     if not has_arms(roles) or rests_on_two_legs(skeleton, roles):
         return False
-    ankle, hip, shoulder, wrist = (middle(motion.positions, roles, p) for p in ("foot", "thigh", "upper_arm", "hand"))
+    ankle, hip, shoulder, wrist = (midpoint(motion.positions, roles, p) for p in ("foot", "thigh", "upper_arm", "hand"))
     level = np.median(dot(unit(shoulder - hip), unit(hip - ankle + shoulder - wrist))) < LEVEL_TRUNK
-    leg = leg_length(motion.positions, roles)
+    leg = measure_leg_length(motion.positions, roles)
     long_backed = np.median(norm(shoulder - hip)) > LONG_BACK * leg
     shortest = FRONT_LEGS if long_backed else LONG_FRONT_LEGS
-    return bool(level and leg_length(motion.positions, roles, ARM) > shortest * leg)
+    return bool(level and measure_leg_length(motion.positions, roles, ARM) > shortest * leg)
 
 
 def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) -> Array:
@@ -124,10 +128,10 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
         _stand_rest_pose_up(skeleton, roles) if rests_on_two_legs(skeleton, roles) else find_usual_pose(roles, sample)
     )
     for part in ("thigh", "upper_arm") if has_arms(roles) else ("thigh",):
-        _unfold_girdle(skeleton, stance, pair(roles, part), motion)
-    keeps_crouch = has_crouched_legs(skeleton.posed(stance), roles)
+        _unfold_girdle(skeleton, stance, joint_pair(roles, part), motion)
+    keeps_crouch = has_crouched_legs(skeleton.with_rest_pose(stance), roles)
     for side, outward in zip(SIDES, (Y, -Y), strict=True):
-        leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.branch(roles[f"foot.{side}"])
+        leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.subtree(roles[f"foot.{side}"])
         standing = stance[foot]
         if keeps_crouch:
             _swing_leg_under_hip(skeleton, stance, leg)
@@ -147,28 +151,28 @@ def _stand_rest_pose_up(skeleton: Skeleton, roles: Roles) -> Array:
     up = unit(shoulders(skeleton.rest, roles) - _find_support_point(skeleton, roles))
     if np.abs(up).max() > (UPRIGHT if _measure_knee_cosine(skeleton, roles) > CROUCH else CROUCHED_UPRIGHT):
         up = np.round(up)
-    upright = quat.inverse(quat.facing(cross(find_left_vector(skeleton.rest, roles), up), up))
+    upright = quat.inverse(quat.look_rotation(cross(find_left_vector(skeleton.rest, roles), up), up))
     return np.tile(upright, (len(skeleton), 1))
 
 
 def find_usual_pose(roles: Roles, motion: Motion) -> Array:
     """(joints, 4) rotations: the average of the motion's tallest poses, each turned to face +X."""
-    ankle, hip = (middle(motion.positions, roles, part) for part in ("foot", "thigh"))
+    ankle, hip = (midpoint(motion.positions, roles, part) for part in ("foot", "thigh"))
     height = (hip + shoulders(motion.positions, roles) - 2 * ankle)[:, 2]
     tall = motion[height >= np.percentile(height, TALL_PERCENTILE) - TALL_MARGIN * np.abs(height).max()]
-    return quat.mean(quat.turned(tall.rotations, -headings(tall.positions, roles)[:, None]))
+    return quat.mean(quat.rotate_about_z(tall.rotations, -measure_headings(tall.positions, roles)[:, None]))
 
 
 def _turn_branch(skeleton: Skeleton, stance: Array, joint: int, rotation: Array) -> None:
-    branch = skeleton.branch(joint)
+    branch = skeleton.subtree(joint)
     stance[branch] = quat.multiply(rotation, stance[branch])
 
 
 def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: Motion | None) -> None:
     """Spreads collar or hip bones that a zero pose points along the spine: as the motion has them, or else out."""
-    trunk = skeleton.fork(*tops)
-    standing = skeleton.posed(stance).rest
-    lines = [skeleton.lineage(top)[len(skeleton.lineage(trunk)) :] for top in tops]
+    trunk = skeleton.common_ancestor(*tops)
+    standing = skeleton.with_rest_pose(stance).rest
+    lines = [skeleton.chain_to(top)[len(skeleton.chain_to(trunk)) :] for top in tops]
     length = sum(norm(standing[line[-1]] - standing[line[0]]) for line in lines)
     if norm(standing[tops[0]] - standing[tops[1]]) >= FOLDED * length:
         return
@@ -178,7 +182,7 @@ def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: M
             continue
         for joint in line[:-1]:
             usual = quat.mean(quat.multiply(quat.inverse(motion.rotations[:, trunk]), motion.rotations[:, joint]))
-            _turn_branch(skeleton, stance, joint, quat.change(stance[joint], quat.multiply(stance[trunk], usual)))
+            _turn_branch(skeleton, stance, joint, quat.delta(stance[joint], quat.multiply(stance[trunk], usual)))
 
 
 def _straighten_limb(
@@ -199,7 +203,7 @@ def _straighten_limb(
 
 def _swing_leg_under_hip(skeleton: Skeleton, stance: Array, leg: list[int]) -> None:
     """Swings a leg that is spread to the side under its hip, bent as it is."""
-    hip, _, ankle = skeleton.posed(stance).rest[leg]
+    hip, _, ankle = skeleton.with_rest_pose(stance).rest[leg]
     _turn_branch(skeleton, stance, leg[0], quat.swing((ankle - hip) * [0, 1, 1], -Z))
 
 
@@ -231,10 +235,10 @@ def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
     """Per frame: whether it is among the frames in which the foot is slowest and lowest."""
     ankle = motion.positions[:, foot]
     speed = norm(np.gradient(ankle, axis=0))
-    score = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * leg_length(motion.positions, roles))
+    score = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * measure_leg_length(motion.positions, roles))
     return score <= np.percentile(score, PLANTED_PERCENTILE)
 
 
-def chest_facing(positions: Array, roles: Roles) -> Array:
+def find_chest_direction(positions: Array, roles: Roles) -> Array:
     """The way that the chest (or else the hips) faces: complex, and as long as its width is seen from above."""
     return to_xy(_find_span(positions, roles, _pick_upper_part(roles))) * -1j

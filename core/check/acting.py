@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Array, X, Z, dot, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
-from ..body.hands import hands_of
+from ..body.hands import find_hands
 from ..motion import quat
-from ..path.boxtree import BoxTree
+from ..path.triangle_bvh import TriangleBvh
 from ..request.acting import AimedCue, Carry, HandCue, Look, Reach, name_of, target_name
 from ..request.poses import Pose
 from ..request.seats import Sit
@@ -35,7 +35,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
     """Finds a hand that is off its place in a cue's span, or off the thing that it is to pick up."""
     cues: list[Carry | HandCue] = [*take.cues_of(Carry), *take.cues_of(HandCue)]
     for n, cue in enumerate(cues):
-        hand = hands_of(take.body)[cue.hand]
+        hand = find_hands(take.body)[cue.hand]
         rows = _rows_due(take, cue, [later for later in cues[n + 1 :] if later.hand == cue.hand])
         if isinstance(cue, Carry):
             first = cue.covers(take.frame, take.distance).argmax()
@@ -101,7 +101,7 @@ def lost_gazes(take: Evidence) -> Iterator[Fault]:
         head = take.body.neck[-1]
         eyes = take.motion.positions[rows, head]
         line = unit(cue.aim.at(take.frame[rows], eyes) - eyes)
-        in_view = dot(line, quat.rotate(quat.turned(quat.IDENTITY, take.heading[rows]), X)) > np.cos(IN_VIEW)
+        in_view = dot(line, quat.rotate(quat.rotate_about_z(quat.IDENTITY, take.heading[rows]), X)) > np.cos(IN_VIEW)
         in_view &= np.abs(line[:, 2]) < np.sqrt(0.5)
         off = np.zeros(len(take))
         off[rows] = in_view * np.arccos(np.clip(dot(line, quat.rotate(take.motion.rotations[rows, head], X)), -1, 1))
@@ -115,7 +115,7 @@ def lost_facings(take: Evidence) -> Iterator[Fault]:
     cues = take.cues_of(Face)
     if not cues or take.body.legs[0].paw:
         return
-    chest = np.unwrap(np.angle(stance.chest_facing(take.motion.positions, take.body.roles)))
+    chest = np.unwrap(np.angle(stance.find_chest_direction(take.motion.positions, take.body.roles)))
     chest = smooth(chest, SWAY_SECONDS * take.fps)
     is_busy = take.at_seat.copy()
     for waypoint in (waypoint for cue in take.cues for waypoint in cue.waypoints()):
@@ -174,7 +174,7 @@ def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
     assert cue.faces is not None
     hips = take.motion.positions[row, [leg.hip for leg in take.body.legs]]
     tops = (hips[:, None] + to_xyz(np.exp(1j * take.heading[row]) * BUTTOCK * take.body.scale)).reshape(-1, 3)
-    borne = BoxTree.of(cue.faces).crossings(tops, tops - Z * UNDER_HIP * take.body.scale).segment
+    borne = TriangleBvh.of(cue.faces).find_crossings(tops, tops - Z * UNDER_HIP * take.body.scale).segment
     return len(set((borne // len(BUTTOCK)).tolist())) < len(hips)
 
 

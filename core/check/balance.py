@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, norm, rate_of, to_xy
+from ..arrays import Array, derivative, norm, to_xy
 from ..body.body import Body
 from ..clips.labels import IDLE, WALK
 from ..motion import quat
@@ -46,7 +46,7 @@ def find_imbalances(take: Evidence) -> Iterator[Fault]:
     if body.legs[0].paw or body.crouches or take.is_authored:
         return
     ankles = take.motion.positions[:, [leg.ankle for leg in body.legs]]
-    speeds = np.maximum(np.abs(take.velocity), norm(rate_of(ankles, take.fps)).max(axis=1))
+    speeds = np.maximum(np.abs(take.velocity), norm(derivative(ankles, take.fps)).max(axis=1))
     stands = (speeds < AT_REST * body.scale) & np.isin(take.label, (IDLE, WALK)) & ~(take.at_seat | take.is_prompted)
     stands &= take.hips[:, 2] - take.floor > UPRIGHT * body.hip_height
     overhang = np.zeros(len(take))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Z, between, runs, windows
+from ..arrays import Array, Z, interpolate, runs, sliding_windows
 from ..body.body import Body
-from ..body.hands import hands_of
+from ..body.hands import find_hands
 from ..motion import quat
-from ..path.penetration import penetration
+from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
 from .evidence import Evidence, Fault, limb_name
 from .stick_figure import has_free_arms
@@ -28,10 +28,12 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
         return
     names, *points = zip(*_list_segments(take), strict=True)
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
-    depths, things = penetration(scenery, starts, ends, take.frame[rows], body.scale)
+    depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)
     is_through = depths > THROUGH * body.scale
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
-    for first, last in runs(windows(is_through.any(axis=1), round(SAME_COLLISION * SAMPLES_A_SECOND / 2)).any(axis=1)):
+    for first, last in runs(
+        sliding_windows(is_through.any(axis=1), round(SAME_COLLISION * SAMPLES_A_SECOND / 2)).any(axis=1)
+    ):
         is_gross = is_through[first:last, -1].any()
         ranked = depths[first:last] * is_through[first:last] * (np.array(names) == SWEPT if is_gross else 1)
         row, bone = np.unravel_index(ranked.argmax(), ranked.shape)
@@ -46,7 +48,7 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     for name, (top, end) in _list_bones(take.body).items():
         yield name, positions[:, top], positions[:, end]
     for cue in take.cues_of(Carry):
-        hands = [hands_of(take.body)[side] for side in cue.sides(take.body)]
+        hands = [find_hands(take.body)[side] for side in cue.sides(take.body)]
         carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)
         is_held = cue.covers(take.frame, take.distance)[:, None]
         for metres in cue.along or ():  # at a stop there, the hand is empty for part of the time
@@ -58,7 +60,7 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
             across, up = in_hand * quat.rotate(turns, cue.grasp(hand) - hand.palm), in_hand * cue.height * Z
             yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
     chest = positions[:, take.body.chest]
-    yield SWEPT, between(chest, rows - sweep), between(chest, rows + sweep)
+    yield SWEPT, interpolate(chest, rows - sweep), interpolate(chest, rows + sweep)
 
 
 def _list_bones(body: Body) -> dict[str, tuple[int, int]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, norm, rate_of, runs, smooth, steps_from, to_xy
+from ..arrays import Array, derivative, distance_to_mask, norm, runs, smooth, to_xy
 from ..body import stance
 from ..body.body import Body
 from ..clips.corpus import Corpus
@@ -77,12 +77,14 @@ class Evidence:
     @cached_property
     def velocity(self) -> Array:
         """The velocity of the hips without their sway, in complex metres a second."""
-        return rate_of(smooth(to_xy(self.hips), SWAY_SECONDS * self.fps, keep_slope=True), self.fps)
+        return derivative(smooth(to_xy(self.hips), SWAY_SECONDS * self.fps, keep_slope=True), self.fps)
 
     @cached_property
     def heading(self) -> Array:
         """The way that the body faces, without its swing: radians, unwrapped."""
-        return smooth(np.unwrap(stance.headings(self.motion.positions, self.body.roles)), SWAY_SECONDS * self.fps)
+        return smooth(
+            np.unwrap(stance.measure_headings(self.motion.positions, self.body.roles)), SWAY_SECONDS * self.fps
+        )
 
     @cached_property
     def at_seat(self) -> Array:
@@ -112,7 +114,7 @@ class Evidence:
     def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
         return [cue for cue in self.cues if isinstance(cue, kind)]
 
-    def spanned_by(self, *kinds: type[SpanCue], seconds: float = 1.0) -> Array:
+    def find_frames_under(self, *kinds: type[SpanCue], seconds: float = 1.0) -> Array:
         """The frames in the spans of these kinds of cue, or within so many seconds of one."""
         covered = np.zeros(len(self), bool)
         for kind in kinds:
@@ -122,7 +124,7 @@ class Evidence:
 
     @cached_property
     def is_prompted(self) -> Array:
-        return self.spanned_by(Prompt)
+        return self.find_frames_under(Prompt)
 
     def at(self, metres: float) -> Array:
         """The frames that are meant to be at this place on the path, or the nearest one."""
@@ -130,7 +132,7 @@ class Evidence:
         return apart <= max(apart.min(), SAME_PLACE)
 
     def near(self, frames: Array, seconds: float) -> Array:
-        return steps_from(frames) <= seconds * self.fps
+        return distance_to_mask(frames) <= seconds * self.fps
 
     def lasting(self, frames: Array, seconds: float) -> Iterator[slice]:
         """Each run of these frames that lasts at least so long."""

@@ -75,7 +75,7 @@ def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None =
 def _track_lowest_point(body: Body, leg: Leg, motion: Motion) -> Array:
     """A paw's complex move from each frame to the next: the least among its points that are about lowest."""
     assert leg.underside
-    points = leg.underside.posed(motion)
+    points = leg.underside.deform(motion)
     over = points[..., 2] - points[..., 2].min(axis=1, keepdims=True)
     moves = np.diff(to_xy(points), axis=0)
     bearing = np.minimum(over[1:], over[:-1]) < BEARING * body.scale

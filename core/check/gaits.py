@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, runs, to_xy, windows
-from ..body.anatomy import pair
+from ..arrays import Array, norm, runs, sliding_windows, to_xy
+from ..body.anatomy import joint_pair
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP, OTHER
 from ..request.acting import Carry, HandCue, Layer
@@ -31,7 +31,7 @@ def _measure_lean(figure: StickFigure) -> Array:
 def _measure_shoulder_width(figure: StickFigure) -> Array:
     """The shoulders' width on each sample, in percent of their width in a stand."""
     body = figure.body
-    standing = norm(np.subtract(*body.skeleton.rest[pair(body.roles, "upper_arm")])) / body.scale
+    standing = norm(np.subtract(*body.skeleton.rest[joint_pair(body.roles, "upper_arm")])) / body.scale
     return 100 * norm(np.diff(figure.both("upper_arm"), axis=1)[:, 0]) / standing
 
 
@@ -91,10 +91,10 @@ def find_gait_departures(take: Evidence) -> Iterator[Fault]:
 
 def _find_plain_frames(take: Evidence) -> Array:
     """The frames on which nothing but the gait shapes the body: on a level floor, and with no cue for it."""
-    is_level = np.ptp(windows(take.floor, round(take.fps / 2)), axis=1) < LEVEL * take.body.scale
-    is_cued = take.spanned_by(Layer, HandCue, Face, seconds=1.5) | take.is_prompted | take.is_posed
+    is_level = np.ptp(sliding_windows(take.floor, round(take.fps / 2)), axis=1) < LEVEL * take.body.scale
+    is_cued = take.find_frames_under(Layer, HandCue, Face, seconds=1.5) | take.is_prompted | take.is_posed
     for cue in take.cues_of(Style):  # one that plays clips of its own has a label of its own
-        is_own = np.array([set(cue.shares) <= set(each.style) for each in take.library.manners])[take.label]
+        is_own = np.array([set(cue.shares) <= set(each.style) for each in take.library.motion_classes])[take.label]
         is_own &= list(cue.shares.values()) == [1]
         is_cued |= take.near(cue.covers(take.frame, take.distance) & ~is_own, SETTLING_SECONDS)
     return take.is_new & is_level & ~is_cued & (not take.cues_of(Carry))
@@ -103,7 +103,7 @@ def _find_plain_frames(take: Evidence) -> Array:
 def _sample_strides(take: Evidence, label: int) -> Array:
     """(strides, STRIDE_FRAMES) frames of the library, spread over the label's captured clips."""
     library = take.library
-    is_own = (library.frames.label == label) & ~library.synthesized & (library.left > 0)
+    is_own = (library.frames.label == label) & ~library.synthesized & (library.frames_left > 0)
     starts = [start for first, last in runs(is_own) for start in range(first, last - STRIDE_FRAMES, STRIDE_FRAMES // 2)]
     chosen = np.array(starts[:: 1 + len(starts) // MOST_STRIDES], np.int64)
     return chosen[:, None] + np.arange(STRIDE_FRAMES)

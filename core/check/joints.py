@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, dot, norm, runs, windows
+from ..arrays import Array, dot, norm, runs, sliding_windows
 from ..body import stance
-from ..body.anatomy import ARM, pair
+from ..body.anatomy import ARM, joint_pair
 from ..request.acting import Layer
 from ..request.seats import Sit
 from .evidence import Evidence, Fault
@@ -47,14 +47,14 @@ def _measure_arms_jolt(figure: StickFigure) -> Array:
     if not has_free_arms(figure.body):
         return np.zeros(len(figure.hips))
     joints = np.concatenate([figure.both("forearm"), figure.both("hand")], axis=1)
-    arm = stance.leg_length(figure.body.skeleton.rest, figure.body.roles, ARM) / figure.body.scale
+    arm = stance.measure_leg_length(figure.body.skeleton.rest, figure.body.roles, ARM) / figure.body.scale
     return _measure_acceleration(joints - figure.hips[:, None], figure.rate) * min(ADULT_ARM / arm, 1)
 
 
 def _measure_spin(figure: StickFigure) -> Array:
     """Degrees a second of the quickest bone. A limb can flip about its own line with no joint moving."""
     roles = figure.body.roles
-    bones = [joint for part in ("thigh", "shin", "upper_arm", "forearm", "hand") for joint in pair(roles, part)]
+    bones = [joint for part in ("thigh", "shin", "upper_arm", "forearm", "hand") for joint in joint_pair(roles, part)]
     rotations = figure.rotations[:, figure.columns(bones + [joint for role, joint in roles.items() if role == "head"])]
     cosine = np.minimum(np.abs(dot(rotations[1:], rotations[:-1])).min(axis=1), 1)
     return np.r_[0, np.degrees(2 * np.arccos(cosine)) * figure.rate]
@@ -109,7 +109,7 @@ def _find_each_excess(take: Evidence) -> Iterator[Fault]:
     """A fault for each run past a limit. Where a key pose shapes the body, only what would else be gross counts."""
     rows = sample_rows(take)
     figure, is_posed = StickFigure.of_take(take, rows), take.is_posed[rows]
-    is_judged = windows(take.is_new[rows], 1).any(axis=1)  # the seam with kept frames counts
+    is_judged = sliding_windows(take.is_new[rows], 1).any(axis=1)  # the seam with kept frames counts
     for measure in MEASURES:
         values = measure.of(figure) * is_judged
         if values.max() <= measure.usual:
@@ -125,7 +125,7 @@ def _find_each_excess(take: Evidence) -> Iterator[Fault]:
 
 def _measure_allowed_lift(take: Evidence) -> Array:
     """Centimetres, for an adult, by which stairs, a high seat or its own great length lift a foot."""
-    rise = np.ptp(windows(take.floor, round(RELIEF_SECONDS * take.fps)), axis=1)
+    rise = np.ptp(sliding_windows(take.floor, round(RELIEF_SECONDS * take.fps)), axis=1)
     for cue in take.cues_of(Sit):
         if cue.seating and cue.seating.hangs:
             rise[take.at(cue.seating.stop)] = cue.seating.hips[2] - cue.seating.feet[2]

@@ -33,7 +33,7 @@ def find_unplayed_layers(take: Evidence) -> Iterator[Fault]:
     layers = take.cues_of(Layer)
     if not (layers and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
-    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.spanned_by(HandCue, seconds=1.5))
+    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.find_frames_under(HandCue, seconds=1.5))
     for cue in layers:
         holds = is_free & cue.covers(take.frame, take.distance) & (cue.weight == 1) & (not take.cues_of(Carry))
         for other in layers:

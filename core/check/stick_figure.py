@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Z, dot, to_xy, unit, windows
-from ..body.anatomy import ARM, pair
+from ..arrays import Array, Z, dot, sliding_windows, to_xy, unit
+from ..body.anatomy import ARM, joint_pair
 from ..body.body import Body
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
@@ -33,7 +33,9 @@ class StickFigure:
         floor = take.floor[rows, None]
         if body.legs[0].paw:  # on stairs, its feet may be several steps above the floor under its hips
             ankles = take.motion.positions[rows[:, None], [leg.ankle for leg in body.legs]]
-            floor = np.maximum(floor, windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate)).max(axis=-1))
+            floor = np.maximum(
+                floor, sliding_windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate)).max(axis=-1)
+            )
         return StickFigure(body, points, rotations, floor / body.scale, rate)
 
     @staticmethod
@@ -51,7 +53,7 @@ class StickFigure:
 
     def both(self, part: str) -> Array:
         """The left and the right joint of a part such as "hand"."""
-        return self.joints(pair(self.body.roles, part))
+        return self.joints(joint_pair(self.body.roles, part))
 
     def of_legs(self, joint: str) -> Array:
         """The "hip", "knee" or "ankle" of each leg."""

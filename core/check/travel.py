@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, rate_of, runs, to_xy, wrap
+from ..arrays import Array, derivative, runs, to_xy, wrap
 from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
-from ..clips.manners import FORWARD
+from ..clips.motion_classes import FORWARD
 from ..request.cues import GaitForFrames
 from ..request.shot import Shot
 from ..request.spans import Face
@@ -70,7 +70,11 @@ def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
         stays = (stays | (there & take.is_posed)) & take.near(there, STOPPING + (waypoint.wait or 0))
         if (lacking := (waypoint.wait or 0) - stays.sum() / take.fps) > WAIT_SLACK and not waypoint.clip:
             yield take.fault(there.argmax(), "wait", f"the wait of the {waypoint} is {lacking:.1f} s short")
-        if waypoint.facing is not None and stays.any() and not (take.spanned_by(Face) | take.is_posed)[there].any():
+        if (
+            waypoint.facing is not None
+            and stays.any()
+            and not (take.find_frames_under(Face) | take.is_posed)[there].any()
+        ):
             off = np.abs(wrap(take.heading[stays] - waypoint.facing)).min()
             if off > OFF_THE_FACING:
                 cause = f"the character faces {np.degrees(off):.0f} degrees away from what the {waypoint} asks"
@@ -83,8 +87,8 @@ def find_wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
     is_busy = (
         np.any([take.at(waypoint.at) for waypoint in waypoints], axis=0) | ~take.is_new | _find_performed_frames(take)
     )
-    is_busy |= take.spanned_by(Face) | take.is_prompted | take.is_posed | bool(take.cues_of(GaitForFrames))
-    is_uneven = np.abs(rate_of(take.floor, take.fps)) > LEVEL * take.body.scale
+    is_busy |= take.find_frames_under(Face) | take.is_prompted | take.is_posed | bool(take.cues_of(GaitForFrames))
+    is_uneven = np.abs(derivative(take.floor, take.fps)) > LEVEL * take.body.scale
     label, speed = shot.label, shot.speed
     for n, (waypoint, following) in enumerate(pairwise(waypoints)):
         is_changed = waypoint.label is not None and library.label(waypoint.label) != library.label(label or "idle")
@@ -92,8 +96,8 @@ def find_wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
         steady = (take.distance > waypoint.at) & (take.distance < following.at) & ~take.near(is_busy, CHANGING)
         if steady.sum() < STEADY * take.fps:
             continue
-        played = library.manners[np.bincount(take.label[steady]).argmax()]
-        if label and played.gait not in ("idle", library.manners[library.label(label)].gait):
+        played = library.motion_classes[np.bincount(take.label[steady]).argmax()]
+        if label and played.gait not in ("idle", library.motion_classes[library.label(label)].gait):
             yield take.fault(steady.argmax(), "pace", f"the gait is {played.name!r}, and not {label!r}")
         is_timed = any(later.frame is not None for later in waypoints[n + 1 :]) or shot.locks or shot.pushes
         actual = np.median(np.abs(take.velocity[steady]))
@@ -107,7 +111,7 @@ def find_unasked_stands(take: Evidence, shot: Shot) -> Iterator[Fault]:
     due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
     due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
     stands = np.abs(take.velocity) < STANDING * take.body.scale
-    stands &= np.abs(rate_of(take.heading, take.fps)) < TURNS
+    stands &= np.abs(derivative(take.heading, take.fps)) < TURNS
     stands &= take.frame > max(due, default=-np.inf) + SETTING_OFF * take.fps
     for span in take.lasting(stands & ~take.at_seat & ~take.is_prompted, UNASKED_STAND):
         start, end = take.distance[span][[0, -1]] + np.array([-1, 1]) * ASTRAY[0] * take.body.scale
@@ -121,13 +125,15 @@ def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Travelling sideways or backward, or turning on the spot, where no cue asks for it."""
     library, waypoints = take.library, _list_waypoints(take)
     labels = [shot.label, *(waypoint.label for waypoint in waypoints), *(c.label for c in take.cues_of(GaitForFrames))]
-    asked = [library.manners[library.label(label)] for label in labels if label]
+    asked = [library.motion_classes[library.label(label)] for label in labels if label]
     if any(
         motion_class.direction != FORWARD or motion_class.gait not in ("idle", "walk", "run", "crouch")
         for motion_class in asked
     ):
         return
-    if not any(library.manners[label].direction == FORWARD for label in library.captured_labels if label != IDLE):
+    if not any(
+        library.motion_classes[label].direction == FORWARD for label in library.captured_labels if label != IDLE
+    ):
         return
     here, reach = shot.path.at(take.distance), ON_THE_SPOT * take.body.scale
     ways = shot.path.at(take.distance + reach) - here, here - shot.path.at(take.distance - reach)
@@ -144,7 +150,7 @@ def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
 
 def _find_facing_frames(take: Evidence, off: Array) -> Array:
     """The frames of Keep Facing, and those beside it. After it the body may turn back to its way, and not on round."""
-    faces = take.spanned_by(Face, seconds=0)
+    faces = take.find_frames_under(Face, seconds=0)
     keeps = faces.copy()
     for first, last in runs(faces):
         after = slice(last, last + round(LETTING_GO * take.fps))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, X, Y, Z, dot, norm, runs, unit
 from ..body import stance
-from ..body.anatomy import Roles, pair
+from ..body.anatomy import Roles, joint_pair
 from ..body.body import HUMAN_LEG
 from ..errors import StridepathError
 from ..motion import quat
@@ -47,7 +47,7 @@ ARMS_DOWN = 0.5
 
 
 @dataclass(frozen=True)
-class Format:
+class CaptureFormat:
     """How to read a file's numbers. None means: work it out."""
 
     unit: float | None = None  # metres per unit
@@ -70,7 +70,7 @@ def guess_unit(leg: float, four_legged: bool) -> float:
     return next((unit for unit in UNITS.values() if low <= leg * unit / usual <= high), usual / leg)
 
 
-def unit_name(metres: float) -> str:
+def name_unit(metres: float) -> str:
     return next((name for name, size in UNITS.items() if np.isclose(size, metres, rtol=1e-4)), f"{metres:.4g} m")
 
 
@@ -91,8 +91,8 @@ def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
 def _measure_heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array]:
     """For each of AXES taken as up: how far the hips are over the feet, and the lowest joint from the floor."""
     positions = motion.positions[:: 1 + len(motion) // UP_SAMPLES]
-    heights = dot(positions[:, :, None], np.array(list(AXES.values()))) / stance.leg_length(positions, roles)
-    hips, feet = (heights[:, pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
+    heights = dot(positions[:, :, None], np.array(list(AXES.values()))) / stance.measure_leg_length(positions, roles)
+    hips, feet = (heights[:, joint_pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
     return (hips - feet).mean(axis=0), np.percentile(np.abs(heights.min(axis=1)), ALOFT_PERCENTILE, axis=0)
 
 
@@ -103,10 +103,10 @@ def make_up_rotation(up: str) -> Array:
 
 def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
     """The stated rate, unless a jump in the clip falls too slowly for it. `motion` is upright, in metres."""
-    leg = stance.leg_length(motion.positions, roles)
-    ankles = motion.positions[:, pair(roles, "foot"), 2]
+    leg = stance.measure_leg_length(motion.positions, roles)
+    ankles = motion.positions[:, joint_pair(roles, "foot"), 2]
     feet = ankles.min(axis=1)
-    hips = stance.middle(motion.positions, roles, "thigh")[:, 2]
+    hips = stance.midpoint(motion.positions, roles, "thigh")[:, 2]
     slowdowns = []
     for first, last in runs(feet > np.percentile(feet, FLOOR_PERCENTILE) + AIRBORNE * leg):
         is_whole = first > 0 and last < len(feet) and last - first >= FEWEST_FLIGHT_FRAMES
@@ -150,10 +150,10 @@ def find_usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, in
 
 def _count_calibration_frames(motion: Motion, roles: Roles, fps: float) -> int:
     first = count_frozen_frames(norm(np.diff(motion.positions, axis=0)).mean(axis=1))
-    if not pair(roles, "hand"):
+    if not joint_pair(roles, "hand"):
         return first
     positions = motion.positions[first:]
-    arms = positions[:, pair(roles, "hand")] - positions[:, pair(roles, "upper_arm")]
+    arms = positions[:, joint_pair(roles, "hand")] - positions[:, joint_pair(roles, "upper_arm")]
     across = unit(stance.find_left_vector(positions, roles))[:, None] * [[1], [-1]]
     spread = dot(unit(arms), across).min(axis=1)
     if spread[0] < ARMS_OUT:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, smooth, to_xy, to_xyz, unit, windows, wrap
+from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, sliding_windows, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
-from ..body.anatomy import pair
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..body.speeds import WALKING_PACE
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .contacts import find_footing, find_upright_frames, track_lowest_sole
+from .contacts import find_contacts, find_upright_frames, track_lowest_sole
 from .frames import RATE
 
 GLITCH = 14.0  # m/s^2 of acceleration that reverses within one frame, which no hand does
@@ -55,13 +55,13 @@ def remove_glitches(body: Body, motion: Motion) -> Motion:
     """Smooths around each spike that a marker error made, and leaves all other frames as they are."""
     if len(motion) < FEWEST_GLITCH_FRAMES:
         return motion
-    arms = [joint for top in pair(body.roles, "upper_arm") for joint in body.skeleton.branch(top)]
-    feet = [joint for leg in body.legs for joint in body.skeleton.branch(leg.knee)]
+    arms = [joint for top in joint_pair(body.roles, "upper_arm") for joint in body.skeleton.subtree(top)]
+    feet = [joint for leg in body.legs for joint in body.skeleton.subtree(leg.knee)]
     in_foot = np.isin(body.landmarks, feet)
     in_arm = np.isin(body.landmarks, arms) & ~in_foot
     limits = np.where(in_foot, FOOT_GLITCH, GLITCH)
     hips = body.hips(motion.positions)
-    rotations = quat.continuous(motion.rotations)
+    rotations = quat.unroll(motion.rotations)
     for sigma in GLITCH_SIGMAS:
         pace = np.median(norm(np.diff(hips, axis=0))) * RATE
         spikes = _find_spikes(motion.positions[:, body.landmarks], limits * max(body.scale, pace / WALKING_PACE))
@@ -102,7 +102,7 @@ def find_loop_period(body: Body, motion: Motion) -> float | None:
 def _steps_in_place(body: Body, motion: Motion) -> bool:
     """Whether each foot gets ahead of the other, while the hips stay where they are."""
     left, right = (to_xy(motion.positions[:, leg.ankle]) for leg in body.legs[:2])
-    lead = ((left - right) * np.exp(-1j * stance.headings(motion.positions, body.roles))).real
+    lead = ((left - right) * np.exp(-1j * stance.measure_headings(motion.positions, body.roles))).real
     return is_in_place(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
 
 
@@ -136,19 +136,19 @@ def unroll_loop(body: Body, motion: Motion, period: float) -> tuple[Motion, Arra
     travel = hips[-1] - hips[0] + over_seam
     times = np.arange(count) * period / count
     if count != period or period > last + 1:
-        closed = Motion.joined([motion, motion[:1].moved(to_xyz(travel))])
+        closed = Motion.concatenate([motion, motion[:1].translate(to_xyz(travel))])
         between = closed.at(np.interp(times, [0, last, period], [0, last, last + 1]))
         motion = body.pose(between.rotations, body.hips(between.positions))
     cycles = 2 if count > LONG_LOOP_SECONDS * RATE else max(LOOP_CYCLES, int(np.ceil(LOOP_SECONDS * RATE / count)))
     cycle, frames = np.divmod(np.arange(cycles * count + 1), count)
-    return motion[frames].moved(to_xyz(cycle * travel)), nearest_index(times, last + 1)[frames]
+    return motion[frames].translate(to_xyz(cycle * travel)), nearest_index(times, last + 1)[frames]
 
 
 def add_root_motion(body: Body, motion: Motion) -> Motion | None:
     """For a clip made in place, the clip moving so that its lowest feet stand still. None for any other."""
     if len(motion) < FEWEST_CYCLE_FRAMES or not is_in_place(body, motion):
         return None
-    headings = np.unwrap(stance.headings(motion.positions, body.roles))
+    headings = np.unwrap(stance.measure_headings(motion.positions, body.roles))
     facing = np.exp(1j * smooth(headings, FACING_SMOOTHING * RATE))[1:]
     slips, down = track_lowest_sole(body, motion)
     # A median, because a swinging foot is sometimes the lowest.
@@ -159,7 +159,7 @@ def add_root_motion(body: Body, motion: Motion) -> Motion | None:
     moves = -smooth(np.interp(frames, frames[down], steady), SLIP_SMOOTHING * RATE) * facing
     if find_loop_period(body, motion) and np.abs(wrap(np.angle(facing / facing[0]))).max() < STRAIGHT:
         moves = np.full(len(moves), moves.mean())
-    return motion.moved(to_xyz(np.r_[0, np.cumsum(moves)]))
+    return motion.translate(to_xyz(np.r_[0, np.cumsum(moves)]))
 
 
 def remove_drift(body: Body, motion: Motion) -> Motion:
@@ -178,7 +178,7 @@ def remove_drift(body: Body, motion: Motion) -> Motion:
         return motion
     if np.abs(slips - drift)[down].mean() > UNEXPLAINED * np.abs(slips[down]).mean():
         return motion
-    return motion.moved(to_xyz(np.r_[0, -np.cumsum(drift)]))
+    return motion.translate(to_xyz(np.r_[0, -np.cumsum(drift)]))
 
 
 def match_speed_to_stride(body: Body, loop: Motion) -> Motion:
@@ -186,17 +186,17 @@ def match_speed_to_stride(body: Body, loop: Motion) -> Motion:
     pace = np.diff(to_xy(body.hips(loop.positions))).mean()
     if abs(pace) * RATE < LEAST_SLIP * body.scale:
         return loop
-    contacts = find_footing(body, loop, in_place=True, loops=True).contacts
+    contacts = find_contacts(body, loop, in_place=True, loops=True).contacts
     held = contacts[1:] & contacts[:-1]
     if not contacts.any(axis=1).all() or not held.any():
         return loop
     slip = np.diff(to_xy(body.soles(loop)).mean(axis=2), axis=0)[held].mean()
     if abs(slip) < LOOP_SLIP * abs(pace):
         return loop
-    return loop.moved(to_xyz(-slip * np.arange(len(loop))))
+    return loop.translate(to_xyz(-slip * np.arange(len(loop))))
 
 
 def _filter_by_median(values: Array, reach: int) -> Array:
     """The running median of complex values, each part by itself."""
-    around = windows(np.pad(values, reach, "reflect"), reach)[reach:-reach]
+    around = sliding_windows(np.pad(values, reach, "reflect"), reach)[reach:-reach]
     return np.median(around.real, axis=1) + 1j * np.median(around.imag, axis=1)

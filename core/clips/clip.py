@@ -8,8 +8,8 @@ from ..arrays import Array, to_xyz
 from ..body.body import Body
 from ..motion.skeleton import Motion
 from . import cleanup
-from .contacts import find_footing
-from .frames import Frames, from_motion
+from .contacts import find_contacts
+from .frames import Frames, motion_to_frames
 from .jitter import remove_jitter
 from .labels import OTHER, find_labels
 from .leg_swing import contacts_from_leg_swing, is_always_supported, travels_against
@@ -35,7 +35,7 @@ class Clip:
     description: str = ""  # the artist's, with the tags
 
 
-def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
+def prepare_clip(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
     """A cleaned, labelled clip from two or more frames at the library's rate, with rotations from the stance."""
     motion = interpolate_holds(body, body.pose(motion.rotations, body.hips(motion.positions)))
     origin = np.arange(len(motion))
@@ -50,14 +50,14 @@ def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -
         motion = travelling or cleanup.remove_drift(body, motion)
     motion = cleanup.remove_glitches(body, motion)
     in_place = travelling is not None
-    footing = find_footing(body, motion, floor, in_place, bool(period))
+    footing = find_contacts(body, motion, floor, in_place, bool(period))
     swing = contacts_from_leg_swing(body, given, ClipTitle.of(name).bearing) if period else None
     if swing and (not is_always_supported(footing.contacts) or travels_against(body, motion, swing.motion)):
         motion, in_place = cleanup.remove_glitches(body, swing.motion), cleanup.is_in_place(body, given)
-        footing = replace(find_footing(body, motion, floor, in_place=True, loops=True), contacts=swing.contacts)
+        footing = replace(find_contacts(body, motion, floor, in_place=True, loops=True), contacts=swing.contacts)
     if period and is_always_supported(footing.contacts) and not body.legs[0].paw and not footing.climbs:
         motion = roll_trailing_feet(body, motion, footing, round(period))
-    frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
+    frames = motion_to_frames(body, motion.translate(to_xyz(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))
     level = float(np.median(footing.floor))
     return Clip(name, replace(frames, label=labels), origin, level, bool(period), in_place, footing.climbs)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Array, norm, rate_of, runs, smooth, to_xy, windows
+from ..arrays import TINY, Array, derivative, norm, runs, sliding_windows, smooth, to_xy
 from ..body.body import Body
 from ..motion.skeleton import Motion
 from .frames import RATE
@@ -63,7 +63,7 @@ class FootContacts:
     climbs: bool
 
 
-def find_footing(
+def find_contacts(
     body: Body, motion: Motion, floor: float | None = None, in_place: bool = False, loops: bool = False
 ) -> FootContacts:
     """Each foot's contacts and the floor's height on each frame. `floor` overrides the height that is worked out.
@@ -75,7 +75,7 @@ def find_footing(
     heights = soles[..., 2].min(axis=2)
     if in_place:  # keyed by hand, its feet agree only roughly on the pace and on the floor
         heights = heights - heights.min(axis=0) + heights.min(axis=0).mean()
-    pace = smooth(np.abs(rate_of(to_xy(hips), RATE)), SMOOTHING * RATE)
+    pace = smooth(np.abs(derivative(to_xy(hips), RATE)), SMOOTHING * RATE)
     still = _find_speed_threshold(body, pace, in_place)
     score = _measure_sole_speeds(soles) / still[:, None]
     swings = _find_swings(body, soles, hips)
@@ -127,7 +127,7 @@ def track_lowest_sole(body: Body, motion: Motion) -> tuple[Array, Array]:
 def _find_lower_envelope(heights: Array) -> Array:
     """The heights with their brief rises cut off. It follows a slope."""
     reach = round(RECENT_SECONDS * RATE)
-    return windows(windows(heights, reach).min(axis=-1), reach).max(axis=-1)
+    return sliding_windows(sliding_windows(heights, reach).min(axis=-1), reach).max(axis=-1)
 
 
 def _measure_sole_speeds(soles: Array) -> Array:
@@ -144,9 +144,9 @@ def _find_speed_threshold(body: Body, pace: Array, in_place: bool) -> Array:
 
 def _find_swings(body: Body, soles: Array, hips: Array) -> Array:
     """(frames, legs): whether the foot is on its way from behind the travelling hips to ahead of them."""
-    travel = smooth(rate_of(to_xy(hips), RATE), SMOOTHING * RATE)
+    travel = smooth(derivative(to_xy(hips), RATE), SMOOTHING * RATE)
     ahead = travel / np.maximum(np.abs(travel), TINY)
-    gains = (rate_of(to_xy(soles.mean(axis=2) - hips[:, None]), 1) * ahead.conj()[:, None]).real
+    gains = (derivative(to_xy(soles.mean(axis=2) - hips[:, None]), 1) * ahead.conj()[:, None]).real
     swings = np.zeros(gains.shape, bool)
     for leg, gain in enumerate(gains.T):
         for first, last in runs(gain > 0):
@@ -157,7 +157,7 @@ def _find_swings(body: Body, soles: Array, hips: Array) -> Array:
 def _measure_contact_noise(body: Body, score: Array, heights: Array, swings: Array) -> float:
     """How many times faster than in a clean capture a planted sole may move: 1 or more."""
     on_floor = ~swings & (heights < _find_lower_envelope(heights.min(axis=1))[:, None] + LOW * body.scale)
-    settled = windows(on_floor, 1).all(axis=-1)  # neither landing nor lifting
+    settled = sliding_windows(on_floor, 1).all(axis=-1)  # neither landing nor lifting
     stillest = np.where(settled, score, np.inf).min(axis=1)[settled.any(axis=1)]
     if len(stillest) < NOISE_SECONDS * RATE:
         return 1.0

@@ -17,8 +17,8 @@ from .clip import Clip
 from .explanations import explain_labels
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
-from .manners import FORWARD, AnnotatedClip, MotionClass, sort_into_classes
 from .mirroring import mirror_clips
+from .motion_classes import FORWARD, AnnotatedClip, MotionClass, sort_into_classes
 from .synthesis import synthesize_clips
 from .titles import split_style_words
 
@@ -26,7 +26,7 @@ MAX_MINUTES = 180
 STEADY, STARTING, STOPPING, CHANGING = range(4)
 
 
-class Mark(NamedTuple):
+class ClipMark(NamedTuple):
     """The artist's word on a range of a clip's captured frames: a label, a style, or with `leg` a contact."""
 
     start: float
@@ -43,7 +43,7 @@ class Corpus:
     body: Body
     frames: Frames
     clips: tuple[Clip, ...]
-    manners: tuple[MotionClass, ...]  # what each label means
+    motion_classes: tuple[MotionClass, ...]  # what each label means
     points: Array  # (frames, landmarks, 3) in the root's space
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Corpus:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each label's name."""
-        return tuple(motion_class.name for motion_class in self.manners)
+        return tuple(motion_class.name for motion_class in self.motion_classes)
 
     @cached_property
     def bounds(self) -> Array:
@@ -64,14 +64,14 @@ class Corpus:
         return np.repeat(np.arange(len(self.clips)), np.diff(self.bounds))
 
     @cached_property
-    def left(self) -> Array:
+    def frames_left(self) -> Array:
         """For each frame, how many more frames its clip has."""
         return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
 
     @cached_property
-    def opens(self) -> Array:
+    def can_open_window(self) -> Array:
         """Whether a transition's window can start on each frame: it fits, and has a frame before it."""
-        return (self.left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
+        return (self.frames_left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
 
     @cached_property
     def has_two_before(self) -> Array:
@@ -115,17 +115,17 @@ class Corpus:
         return steady & (frames.label == IDLE) & frames.contacts.all(axis=1)
 
     @cached_property
-    def unrest(self) -> Array:
+    def limb_speed(self) -> Array:
         """Per frame: how fast the limbs move about the root, in m/s."""
         moves = np.abs(np.diff(to_xy(self.points), axis=0, append=0)).mean(axis=1) * RATE
-        return np.where(self.left > 0, moves, np.roll(moves, 1))
+        return np.where(self.frames_left > 0, moves, np.roll(moves, 1))
 
     @cached_property
     def spans(self) -> list[slice]:
         """Each clip's frames."""
         return [slice(start, end) for start, end in pairwise(self.bounds.tolist())]
 
-    def namesake(self, clip: Clip) -> slice | None:
+    def find_same_clip(self, clip: Clip) -> slice | None:
         """The frames of the clip here that has the name and side of one from another corpus."""
         return self._spans_by_name.get((clip.name, clip.mirrored))
 
@@ -144,14 +144,17 @@ class Corpus:
 
     def label(self, name: str) -> int:
         """A plain label's index by its name. A direction alone means a walk that way, or else any gait that way."""
-        name, present = clean_label(name), [label for label in self.captured_labels if not self.manners[label].style]
+        name, present = (
+            clean_label(name),
+            [label for label in self.captured_labels if not self.motion_classes[label].style],
+        )
         if name == "idle":
             return IDLE
         named = [label for label in present if self.labels[label] == name != "banned"]
-        that_way = [label for label in present if self.manners[label].direction.split()[0] == name != FORWARD]
+        that_way = [label for label in present if self.motion_classes[label].direction.split()[0] == name != FORWARD]
         if not named + that_way:
             known = ", ".join(self.labels[label] for label in present)
-            explanation = explain_labels(self.body, self.clips, self.manners, name)
+            explanation = explain_labels(self.body, self.clips, self.motion_classes, name)
             raise StridepathError(f"No frame has the label {name!r}. The library has: {known}. {explanation}")
         return (named + that_way)[0]
 
@@ -166,12 +169,12 @@ def clean_label(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def landmark_points(body: Body, frames: Frames) -> Array:
+def find_landmark_points(body: Body, frames: Frames) -> Array:
     return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
 
 
-def assemble(
-    body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True, earlier: Corpus | None = None
+def assemble_corpus(
+    body: Body, clips: Sequence[tuple[Clip, Sequence[ClipMark]]], mirror: bool = True, earlier: Corpus | None = None
 ) -> Work[Corpus]:
     """The clips, sorted, mirrored and joined by synthesized ones. Those that an `earlier` corpus has are not posed."""
     if not clips:
@@ -189,21 +192,21 @@ def assemble(
     if mirror:
         every += yield from mirror_clips(body, every, motion_classes)
     every += yield from synthesize_clips(body, every, motion_classes)
-    frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
+    frames = yield from bulk.concatenate([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
     shared = share_frames(frames, every)
-    points = yield from bulk.gathered(
+    points = yield from bulk.concatenate_lazily(
         (_find_clip_points(body, clip, earlier) for clip in shared), len(frames), "Posing"
     )
     return Corpus(body, frames, shared, motion_classes, points)
 
 
 def _find_clip_points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
-    if earlier and earlier.body is body and (span := earlier.namesake(clip)):
+    if earlier and earlier.body is body and (span := earlier.find_same_clip(clip)):
         rotations, hips = earlier.frames.rotations[span], earlier.frames.hips[span]
         if np.array_equal(rotations, clip.frames.rotations) and np.array_equal(hips, clip.frames.hips):
             return earlier.points[span]
-    return landmark_points(body, clip.frames)
+    return find_landmark_points(body, clip.frames)
 
 
 def share_frames(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
@@ -214,7 +217,7 @@ def share_frames(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     )
 
 
-def _apply_marks(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> AnnotatedClip:
+def _apply_marks(clip: Clip, marks: Sequence[ClipMark], labels: Sequence[str]) -> AnnotatedClip:
     marked = np.zeros(len(clip.frames), bool)
     label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
     for mark in marks:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import CLEARLY_LESS, TINY, Array, between, neighbours, runs, stretches
+from ..arrays import CLEARLY_LESS, TINY, Array, constant_runs, interpolate, neighbours, runs
 from ..motion import quat
 from .frames import RATE, Frames
 
@@ -28,7 +28,7 @@ WEIGHT_FALLOFF = 0.25  # each such step of it leaves a cycle about a third of it
 
 
 @dataclass(frozen=True, eq=False)
-class Cycle:
+class GaitCycle:
     """One looping stride. Phase 0 is the middle of the left foot's stance, and 0.5 that of the right foot's."""
 
     frames: Frames  # the first follows the last
@@ -68,13 +68,13 @@ class Cycle:
 
     def sample_contact_margins(self, phase: Array) -> Array:
         """(phases, legs) shares of the cycle to each foot's nearest landing or lift, above zero while it is down."""
-        return between(np.r_[self._margins, self._margins[:1]], self._find_frame(phase))
+        return interpolate(np.r_[self._margins, self._margins[:1]], self._find_frame(phase))
 
-    def played(self, phase: float, count: int) -> Frames:
+    def play(self, phase: float, count: int) -> Frames:
         """The `count` frames that follow this phase, going straight on."""
-        return blended(self, self, np.zeros(count), phase + np.arange(count + 1) / self.period)
+        return blend_cycles(self, self, np.zeros(count), phase + np.arange(count + 1) / self.period)
 
-    def phase_of(self, recent: Frames, joints: Sequence[int]) -> float:
+    def find_phase(self, recent: Frames, joints: Sequence[int]) -> float:
         """The phase of the last of these frames, judged by how these joints have moved."""
         recent, phases = recent[-RECENT:], np.arange(2 * self.period) / (2 * self.period)
         apart = np.zeros(len(phases))
@@ -83,22 +83,26 @@ class Cycle:
             apart += (quat.angle(own, recent.rotations[-1 - age, joints]) ** 2).sum(axis=1)
         return float(phases[apart.argmin()])
 
-    def diminished(self, stand: Frames, share: float) -> "Cycle":
+    def scale_stride(self, stand: Frames, share: float) -> "GaitCycle":
         """The cycle with this share of its stride and swing about a stand, at the same cadence."""
-        frames = stand.motionless()[np.zeros(self.period, np.int64)].mixed(self.frames, np.full(self.period, share))
-        return Cycle(replace(frames, contacts=self.frames.contacts, label=self.frames.label, source=self.frames.source))
+        frames = stand.remove_root_motion()[np.zeros(self.period, np.int64)].blend(
+            self.frames, np.full(self.period, share)
+        )
+        return GaitCycle(
+            replace(frames, contacts=self.frames.contacts, label=self.frames.label, source=self.frames.source)
+        )
 
-    def reverse(self) -> "Cycle":
+    def reverse(self) -> "GaitCycle":
         """The cycle played backward."""
-        return Cycle(replace(self.frames[::-1], step=-self.frames.step[::-1]))
+        return GaitCycle(replace(self.frames[::-1], step=-self.frames.step[::-1]))
 
     def poses(self, phase: Array) -> Frames:
         """The poses at these phases, with no travel."""
         low, high, share = neighbours(self._find_frame(phase), self.period + 1)
-        return self.frames[low % self.period].mixed(self.frames[high % self.period], share).motionless()
+        return self.frames[low % self.period].blend(self.frames[high % self.period], share).remove_root_motion()
 
 
-def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
+def find_typical_cycle(clips: Sequence[Frames], gait: int) -> GaitCycle | None:
     """The cycle of a gait that is steady, straight and most like its other steady cycles, from landing to landing.
 
     The usual speed alone does not tell it, since a start or a stop passes through that too.
@@ -117,21 +121,21 @@ def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
         + _measure_atypicality(cycles, np.exp((unsteady.min() - unsteady) / WEIGHT_FALLOFF))
     )
     found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
-    closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
-    return Cycle(replace(closed, step=found.step[1:], contacts=_close_contacts(found.contacts)))
+    closed = found[:-1].inertialize_into(found[:1], found[-1:], len(found) - 1)
+    return GaitCycle(replace(closed, step=found.step[1:], contacts=_close_contacts(found.contacts)))
 
 
 def _close_contacts(contacts: Array) -> Array:
     """Looping contacts from a cycle with one frame more, in which no foot lifts or lands twice at the seam."""
     closed = contacts[:-1].copy()
     for leg in np.flatnonzero(contacts[-1] != contacts[0]):
-        first, last = stretches(contacts[:, leg])[-1]
+        first, last = constant_runs(contacts[:, leg])[-1]
         if last - first <= SEAM_FRAMES:
             closed[first:, leg] = contacts[0, leg]
     return closed
 
 
-def steady_strides(frames: Frames, gait: int) -> list[Frames]:
+def find_steady_strides(frames: Frames, gait: int) -> list[Frames]:
     """The whole cycles that go straight on at an even speed, and end as they began."""
     cycles = [frames[first : last + 1] for first, last in find_whole_cycles(frames, gait)]
     return [cycle[:-1] for cycle in cycles if _measure_unsteadiness(cycle) < STEADY]
@@ -200,7 +204,7 @@ def find_whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
     ]
 
 
-def blended(first: Cycle, second: Cycle, weight: Array, phase: Array) -> Frames:
+def blend_cycles(first: GaitCycle, second: GaitCycle, weight: Array, phase: Array) -> Frames:
     """Two cycles in phase, with `weight` of the second on each frame. `phase` begins a frame before the first."""
     step = (first.stride + (second.stride - first.stride) * weight) * np.diff(phase)
     margins = (
@@ -210,9 +214,9 @@ def blended(first: Cycle, second: Cycle, weight: Array, phase: Array) -> Frames:
     one, other = first.poses(phase[1:]), second.poses(phase[1:])
     turns = quat.from_vector(quat.arcs(one.rotations, other.rotations) * weight[:, None, None])
     rotations = quat.multiply(turns, one.rotations).astype("f4")
-    return replace(one.mixed(other, weight), step=step, rotations=rotations, contacts=margins > 0)
+    return replace(one.blend(other, weight), step=step, rotations=rotations, contacts=margins > 0)
 
 
-def blend_cadence(first: Cycle, second: Cycle, weight: Array) -> Array:
+def blend_cadence(first: GaitCycle, second: GaitCycle, weight: Array) -> Array:
     """The share of a cycle that each frame of a blend of two cycles takes."""
     return (1 - weight) / first.period + weight / second.period

@@ -11,7 +11,7 @@ from .clip import Clip
 from .cycles import find_whole_cycles
 from .frames import RATE
 from .labels import LABEL_FOR, LABELS, LabelReason, find_label_reasons
-from .manners import CROUCHED, FORWARD, MotionClass
+from .motion_classes import CROUCHED, FORWARD, MotionClass
 from .titles import ClipTitle
 
 MOST_CLIPS = 3  # that one message tells of

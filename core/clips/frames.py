@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..arrays import Array, between, neighbours, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, interpolate, neighbours, smooth, smoothstep, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
 from ..motion import quat
@@ -36,7 +36,7 @@ class Frames:
         return Frames(*(getattr(self, field.name)[frames] for field in fields(self)))
 
     @staticmethod
-    def joined(parts: "Sequence[Frames]") -> "Frames":
+    def concatenate(parts: "Sequence[Frames]") -> "Frames":
         return Frames(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Frames)))
 
     def track(self, place: complex = 0j, heading: float = 0.0) -> tuple[Array, Array]:
@@ -49,25 +49,25 @@ class Frames:
         step, turn = track_to_steps(places, headings)
         return replace(self, step=step, turn=turn)
 
-    def without_travel(self) -> "Frames":
+    def remove_travel(self) -> "Frames":
         return replace(self, step=np.zeros_like(self.step))
 
-    def motionless(self) -> "Frames":
+    def remove_root_motion(self) -> "Frames":
         """The same poses, on a root that neither moves nor turns."""
         return replace(self, step=np.zeros_like(self.step), turn=np.zeros_like(self.turn))
 
-    def world(self, places: Array, headings: Array) -> tuple[Array, Array]:
+    def to_world(self, places: Array, headings: Array) -> tuple[Array, Array]:
         """World rotations and hips, with the root on the given track."""
         hips = to_xyz(places + to_xy(self.hips) * np.exp(1j * headings), self.hips[:, 2])
-        return quat.turned(self.rotations, headings[:, None]), hips
+        return quat.rotate_about_z(self.rotations, headings[:, None]), hips
 
     def at(self, frames: Array) -> "Frames":
         """The poses at fractional frames, on the same track."""
         low, high, share = neighbours(frames, len(self))
         places, headings = self.track()
-        return self[low].mixed(self[high], share).on(between(places, frames), between(headings, frames))
+        return self[low].blend(self[high], share).on(interpolate(places, frames), interpolate(headings, frames))
 
-    def mixed(self, other: "Frames", share: Array) -> "Frames":
+    def blend(self, other: "Frames", share: Array) -> "Frames":
         """The frames blended `share` of the way to `other`. What cannot be blended comes from the nearer one."""
         later = share > 0.5
         return Frames(
@@ -80,9 +80,9 @@ class Frames:
             np.where(later, other.source, self.source),
         )
 
-    def mirrored(self, body: Body) -> "Frames":
+    def mirror(self, body: Body) -> "Frames":
         legs = np.arange(len(body.legs)) ^ 1
-        rotations = quat.mirrored(self.rotations[:, body.twins])
+        rotations = quat.mirror(self.rotations[:, body.mirror_joints])
         return replace(
             self,
             step=self.step.conj(),
@@ -92,10 +92,10 @@ class Frames:
             contacts=self.contacts[:, legs],
         )
 
-    def eased_from(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
+    def inertialize_from(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
         """The frames, which follow the one frame `actual`, with a fading offset so that they follow `wanted`."""
         fade = 1 - smoothstep(np.arange(1, len(self) + 1) / (min(length, len(self)) + 1))
-        offset = quat.to_vector(quat.change(actual.rotations, wanted.rotations))
+        offset = quat.to_vector(quat.delta(actual.rotations, wanted.rotations))
         rotations, near = self.rotations.copy(), fade > 0
         rotations[near] = quat.multiply(quat.from_vector(offset * fade[near, None, None]), rotations[near])
         hips, step = (
@@ -104,12 +104,12 @@ class Frames:
         )
         return replace(self, step=step, hips=hips, rotations=rotations)
 
-    def eased_into(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
+    def inertialize_into(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
         """The frames, which lead into the one frame `actual`, with a growing offset so that they lead into `wanted`."""
-        return self[::-1].eased_from(wanted, actual, length)[::-1]
+        return self[::-1].inertialize_from(wanted, actual, length)[::-1]
 
 
-def ease_length(mismatch: float) -> int:
+def choose_blend_length(mismatch: float) -> int:
     """The frames over which to hide a jump between poses that are this many metres RMS apart."""
     return int(np.clip(mismatch / EASE_PER_FRAME, WINDOW, RATE))
 
@@ -122,18 +122,18 @@ def track_to_steps(places: Array, headings: Array) -> tuple[Array, Array]:
     return np.r_[step[:1], step], np.r_[turn[:1], turn]
 
 
-def root_track(body: Body, motion: Motion) -> tuple[Array, Array]:
+def extract_root_track(body: Body, motion: Motion) -> tuple[Array, Array]:
     sigma = ROOT_SMOOTHING * RATE
-    headings = np.unwrap(stance.headings(motion.positions, body.roles))
+    headings = np.unwrap(stance.measure_headings(motion.positions, body.roles))
     return smooth(to_xy(body.hips(motion.positions)), sigma, keep_slope=True), smooth(headings, sigma)
 
 
-def from_motion(body: Body, motion: Motion, contacts: Array) -> Frames:
+def motion_to_frames(body: Body, motion: Motion, contacts: Array) -> Frames:
     """Unlabelled frames from world motion at RATE."""
-    places, headings = root_track(body, motion)
+    places, headings = extract_root_track(body, motion)
     hips = body.hips(motion.positions)
     local = to_xyz((to_xy(hips) - places) * np.exp(-1j * headings), hips[:, 2])
-    rotations = quat.turned(motion.rotations, -headings[:, None]).astype("f4")
+    rotations = quat.rotate_about_z(motion.rotations, -headings[:, None]).astype("f4")
     label = np.zeros(len(motion), np.int64)
     source = np.full(len(motion), -1, np.int64)
     return Frames(*track_to_steps(places, headings), local, rotations, contacts, label, source)

@@ -36,7 +36,7 @@ def remove_jitter(body: Body, motion: Motion) -> Motion:
     """The motion denoised. A clip that does not tremble throughout is returned as it is."""
     if len(motion) < SPAN or _measure_jitter(motion.positions[:, body.landmarks]) < LEAST_JITTER * body.scale:
         return motion
-    rotations = quat.continuous(motion.rotations)
+    rotations = quat.unroll(motion.rotations)
     steady = np.stack([_denoise(joint) for joint in rotations.swapaxes(0, 1)], axis=1)
     hips = body.hips(motion.positions)
     height = _denoise(hips[:, 2:], LONE_MARGIN)  # by itself, so that a landing need only stand above its own noise

@@ -5,9 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..arrays import Array, norm, rate_of, runs, smooth, stretches, unit, windows
+from ..arrays import Array, constant_runs, derivative, norm, runs, sliding_windows, smooth, unit
 from ..body import stance
-from ..body.anatomy import pair
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..body.speeds import STANDING_SPEED
 from . import titles
@@ -73,19 +73,19 @@ class LabelReason(IntEnum):
 LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, *[OTHER] * (len(LabelReason) - OTHER)])
 
 
-def label_bits(*labels: int) -> int:
+def pack_labels(*labels: int) -> int:
     """A set of labels as one integer."""
     return sum(1 << int(label) for label in set(labels))
 
 
-def bit_of(labels: Array) -> Array:
+def to_label_bits(labels: Array) -> Array:
     """Each label as a bit set of its own."""
     return np.left_shift(1, labels, dtype=np.int64)
 
 
 def has_label(labels: Array, bits: int) -> Array:
     """Whether each label is in a bit set."""
-    return bit_of(labels) & bits != 0
+    return to_label_bits(labels) & bits != 0
 
 
 def find_labels(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
@@ -136,10 +136,10 @@ def _reject_postures(body: Body, pose: Array, title: ClipTitle, reasons: Array) 
     """Relabels the postures of a body on two legs that are no way of standing or getting about."""
     if not body.has_arms:  # such a creature may well carry its trunk level
         return
-    shoulders = stance.middle(pose, body.roles, "upper_arm")
+    shoulders = stance.midpoint(pose, body.roles, "upper_arm")
     lean = np.arccos(np.clip(unit(shoulders - body.hips(pose))[:, 2], -1, 1))
-    hands = pose[:, pair(body.roles, "hand")]
-    busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
+    hands = pose[:, joint_pair(body.roles, "hand")]
+    busy = smooth(norm(derivative(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
     is_styled_idle = "idle" in title.words and title.has_any(titles.STYLES)  # which may aim, or keep a guard up
     reaching = (hands[..., 2].max(axis=1) > shoulders[:, 2]) & (not is_styled_idle)
     walking = lean[reasons == WALK]
@@ -160,7 +160,7 @@ def _reject_false_walks(body: Body, frames: Frames, reasons: Array) -> None:
     """
     found, speed = reasons.copy(), np.abs(frames.step) * RATE / body.scale
     runs_or_jumps = np.isin(found, (RUN, JUMP)).any()
-    for first, last in stretches(found):
+    for first, last in constant_runs(found):
         if (gait := int(found[first])) not in (WALK, BACKWARD, SIDEWAYS, CROUCH):
             continue
         own = replace(frames[first:last], label=found[first:last])
@@ -179,14 +179,14 @@ def _reject_false_walks(body: Body, frames: Frames, reasons: Array) -> None:
 
 def _is_only_walking(body: Body, pose: Array, reasons: Array) -> bool:
     """Whether a clip shows nothing but walking and standing, with its hands free."""
-    hands = pose[:, pair(body.roles, "hand"), 2].max(axis=1, initial=0)
+    hands = pose[:, joint_pair(body.roles, "hand"), 2].max(axis=1, initial=0)
     hanging = hands < body.hips(pose)[:, 2] + FREE_HAND * body.scale
     return bool(np.isin(reasons, (IDLE, WALK)).all() and (reasons == WALK).any() and hanging.mean() > PLAINLY)
 
 
 def measure_bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
     """The direction of travel, from the way that the chest faces. `pose` is the frames' joints."""
-    facing = smooth(stance.chest_facing(pose, body.roles), CHEST_SMOOTHING * RATE)
+    facing = smooth(stance.find_chest_direction(pose, body.roles), CHEST_SMOOTHING * RATE)
     return np.angle(smooth(frames.step, CHEST_SMOOTHING * RATE) * facing.conj())
 
 
@@ -215,7 +215,7 @@ def _absorb_short_segments(labels: Array) -> None:
     """Gives each brief stretch the label of its longer moving neighbour, the briefest first."""
     settled: set[int] = set()
     while True:
-        spans = stretches(labels)
+        spans = constant_runs(labels)
         brief = [n for n, (a, b) in enumerate(spans) if b - a < SHORTEST * RATE and a not in settled]
         if not brief:
             return
@@ -245,7 +245,7 @@ def _find_jumps(body: Body, frames: Frames, labels: Array) -> Array:
             jumping[first:last] = rise > 0.5 * body.scale
         elif _measure_lift(body, frames[first:last]) > LEAST_LIFT * body.scale:  # or else the feet only skate
             jumping[first:last] = high or ((long or hop) and rise > -0.02 * body.scale)
-    return windows(jumping, round(0.4 * RATE)).any(axis=1)
+    return sliding_windows(jumping, round(0.4 * RATE)).any(axis=1)
 
 
 def _measure_lift(body: Body, frames: Frames) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth, stretches, to_xy, to_xyz
+from ..arrays import Array, constant_runs, smooth, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
 from ..body.speeds import STANDING_SPEED
@@ -54,7 +54,7 @@ def contacts_from_leg_swing(body: Body, loop: Motion, bearing: float = 0.0) -> S
     feet, heights = to_xy(soles.mean(axis=2)), soles[..., 2].min(axis=2)
     pace = np.diff(to_xy(hips)).mean()
     travels = abs(pace) * RATE > LEAST_SLIP * body.scale
-    likely = pace if travels else np.exp(1j * (stance.headings(loop.positions, body.roles) + bearing)).mean()
+    likely = pace if travels else np.exp(1j * (stance.measure_headings(loop.positions, body.roles) + bearing)).mean()
     lead = _measure_left_lead(feet[:, 0] - feet[:, 1], heights[:, 0] - heights[:, 1], likely, body.scale)
     if min(lead.max(), -lead.min()) < TREAD * body.scale:
         return None
@@ -68,12 +68,12 @@ def contacts_from_leg_swing(body: Body, loop: Motion, bearing: float = 0.0) -> S
     speed = abs(pace - slip) * RATE
     if speed < STANDING_SPEED * body.scale or np.ptp(heights.min(axis=1)) > STIFF_LIFT * body.scale:
         return None
-    is_slow = np.median([last - first for first, last in stretches(on_left)[1:-1]]) > SLOW_SWING * RATE
+    is_slow = np.median([last - first for first, last in constant_runs(on_left)[1:-1]]) > SLOW_SWING * RATE
     if not is_slow and _has_flight_phase(body, hips[:, 2], contacts.all(axis=1), speed):
         return None
     if travels and abs(slip) < LOOP_SLIP * abs(pace):
         return SwingContacts(loop, contacts)
-    return SwingContacts(loop.moved(to_xyz(-slip * np.arange(len(loop)))), contacts)
+    return SwingContacts(loop.translate(to_xyz(-slip * np.arange(len(loop)))), contacts)
 
 
 def _measure_left_lead(apart: Array, above: Array, likely: complex, scale: float) -> Array:
@@ -89,7 +89,7 @@ def _measure_left_lead(apart: Array, above: Array, likely: complex, scale: float
 def _find_left_stance(gain: Array, full_swing: float) -> Array:
     """Per frame: whether the left foot is going back. The little that an early bend of the knee does is ignored."""
     on_left = smooth(gain, LEAD_SMOOTHING) < 0
-    for first, last in stretches(on_left)[1:]:
+    for first, last in constant_runs(on_left)[1:]:
         if abs(gain[first:last].sum()) < WAVER * full_swing:
             on_left[first:last] = on_left[first - 1]
     return on_left
@@ -97,7 +97,7 @@ def _find_left_stance(gain: Array, full_swing: float) -> Array:
 
 def _is_regular(lead: Array, on_left: Array) -> bool:
     """Whether one full swing follows another, on each foot alike, with no wait between."""
-    whole, speeds = stretches(on_left)[1:-1], np.abs(np.diff(lead))
+    whole, speeds = constant_runs(on_left)[1:-1], np.abs(np.diff(lead))
     are_full = min((abs(lead[last] - lead[first]) for first, last in whole), default=0) > FULL_SWING * np.ptp(lead)
     if not (are_full and FAIR_SHARE < on_left.mean() < 1 - FAIR_SHARE):
         return False

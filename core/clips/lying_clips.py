@@ -24,13 +24,13 @@ TO_BALL = unit(X - 0.4 * Z)  # from the ankle, in a foot that is flat
 
 def find_up_when_lying(motion: Motion, roles: Roles, seeming: str) -> str | None:
     """The true up axis of someone who lies on the floor, and so seems to stand along another, on nothing."""
-    positions = motion.positions / stance.leg_length(motion.positions, roles)
+    positions = motion.positions / stance.measure_leg_length(motion.positions, roles)
 
     def measure_off_floor(axis: str) -> float:
         return float(np.percentile(np.abs(dot(positions, AXES[axis]).min(axis=1)), NEARLY_ALWAYS))
 
     nearest = min(USUAL_AXES, key=measure_off_floor)
-    if dot(stance.middle(positions, roles, "thigh"), AXES[nearest]).min() < LOW_HIPS:
+    if dot(stance.midpoint(positions, roles, "thigh"), AXES[nearest]).min() < LOW_HIPS:
         return None
     if seeming not in USUAL_AXES:
         return nearest if measure_off_floor(nearest) < NEAR_FLOOR else None
@@ -44,9 +44,9 @@ def pick_standing_frames(skeleton: Skeleton, roles: Roles, sample: Motion) -> Mo
     """Frames from which to find the stance of a body on two legs. None if its rest pose is the better guide."""
     if not has_arms(roles):
         return sample
-    hips, ankles = (stance.middle(sample.positions, roles, part) for part in ("thigh", "foot"))
+    hips, ankles = (stance.midpoint(sample.positions, roles, part) for part in ("thigh", "foot"))
     trunk = unit(stance.shoulders(sample.positions, roles) - hips)
-    is_high = (hips - ankles)[:, 2] > HIGH_HIPS * stance.leg_length(sample.positions, roles)
+    is_high = (hips - ankles)[:, 2] > HIGH_HIPS * stance.measure_leg_length(sample.positions, roles)
     on_feet = is_high & (trunk[:, 2] > UPRIGHT_TRUNK)
     if on_feet.mean() >= MOSTLY:
         return sample
@@ -57,12 +57,12 @@ def pick_standing_frames(skeleton: Skeleton, roles: Roles, sample: Motion) -> Mo
 
 def _pose_upright(skeleton: Skeleton, roles: Roles, sample: Motion, trunk: Array) -> Motion:
     """Each frame with its trunk and head upright, its legs straight down and its feet flat."""
-    facing = quat.facing(cross(stance.find_left_vector(sample.positions, roles), trunk), trunk)
+    facing = quat.look_rotation(cross(stance.find_left_vector(sample.positions, roles), trunk), trunk)
     rotations = quat.multiply(quat.inverse(facing)[:, None], sample.rotations)
 
     def aim(joint: int, end: Array, direction: Array) -> None:
         swing = quat.swing(quat.rotate(rotations[:, joint], end - skeleton.rest[joint]), direction)
-        branch = skeleton.branch(joint)
+        branch = skeleton.subtree(joint)
         rotations[:, branch] = quat.multiply(swing[:, None], rotations[:, branch])
 
     for side in SIDES:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, norm
-from ..body.anatomy import pair
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..motion import quat
 from ..work import Progress, Work
@@ -15,7 +15,7 @@ from .clip import Clip
 from .cycles import find_whole_cycles
 from .frames import Frames
 from .labels import BANNED
-from .manners import FORWARD, MotionClass, mirror_labels
+from .motion_classes import FORWARD, MotionClass, mirror_labels
 
 STRIDES = 24  # of a gait, evenly chosen, from which to tell
 OTHER_ARMS = 0.2  # metres between the mean places of an elbow or a wrist, for a body of adult size
@@ -28,22 +28,22 @@ def mirror_clips(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClas
     labels, strides = mirror_labels(classes), (yield from _collect_strides(clips, classes))
     for label, frames in strides.items():
         twin = int(labels[label])
-        if twin in strides and _are_unlike(body, frames.mirrored(body), strides[twin], classes[twin]):
+        if twin in strides and _are_unlike(body, frames.mirror(body), strides[twin], classes[twin]):
             labels[label] = BANNED
         yield Progress("Mirroring", 0)
     images = []
     for clip in clips:
-        frames = replace(clip.frames.mirrored(body), label=labels[clip.frames.label])
+        frames = replace(clip.frames.mirror(body), label=labels[clip.frames.label])
         images.append(replace(clip, frames=frames, mirrored=True))
         yield Progress("Mirroring", len(images) / len(clips))
     return images
 
 
-def arms_on_chest(body: Body, frames: Frames) -> Array:
+def measure_arm_posture(body: Body, frames: Frames) -> Array:
     """The mean places of the elbows and wrists, in the chest's space."""
     on_chest = quat.multiply(quat.inverse(frames.rotations[:, body.chest, None]), frames.rotations)
     places = body.skeleton.positions(on_chest).mean(axis=0)
-    return places[pair(body.roles, "forearm") + pair(body.roles, "hand")] - places[body.chest]
+    return places[joint_pair(body.roles, "forearm") + joint_pair(body.roles, "hand")] - places[body.chest]
 
 
 def _collect_strides(clips: Sequence[Clip], classes: Sequence[MotionClass]) -> Work[dict[int, Frames]]:
@@ -55,7 +55,7 @@ def _collect_strides(clips: Sequence[Clip], classes: Sequence[MotionClass]) -> W
                 found[label] += [(clip.frames, slice(*cycle)) for cycle in find_whole_cycles(clip.frames, label)]
         yield Progress("Mirroring", 0)
     return {
-        label: Frames.joined([frames[span] for frames, span in cycles[:: 1 + len(cycles) // STRIDES]])
+        label: Frames.concatenate([frames[span] for frames, span in cycles[:: 1 + len(cycles) // STRIDES]])
         for label, cycles in found.items()
         if cycles
     }
@@ -65,7 +65,7 @@ def _are_unlike(body: Body, image: Frames, own: Frames, motion_class: MotionClas
     """Whether a mirror image holds its arms otherwise than the gait's own strides, or limps on the other leg."""
     if body.legs[0].paw:  # an animal leads with either side
         return False
-    if norm(arms_on_chest(body, image) - arms_on_chest(body, own)).max(initial=0) > OTHER_ARMS * body.scale:
+    if norm(measure_arm_posture(body, image) - measure_arm_posture(body, own)).max(initial=0) > OTHER_ARMS * body.scale:
         return True
     duty = own.contacts.mean(axis=0)
     knees = [quat.angle(own.rotations[:, leg.hip], own.rotations[:, leg.knee]).mean() for leg in body.legs]

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, norm, runs, stretches
-from ..body.anatomy import pair
+from ..arrays import Array, constant_runs, norm, runs
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..work import Progress, Work
 from .cycles import has_even_stride
@@ -36,7 +36,7 @@ def find_non_locomotion(body: Body, clips: Sequence[Frames], nameless: Sequence[
     )
     if not gait:
         return found
-    plain = build_stand(body, Frames.joined(gait))
+    plain = build_stand(body, Frames.concatenate(gait))
     stands = []
     for n, frames in enumerate(clips):
         yield Progress("Sorting clips", 0)
@@ -67,7 +67,7 @@ def _find_stray_steps(body: Body, frames: Frames) -> Array:
 
     A true walk forward is kept even there, since any activity may begin with one.
     """
-    segments = [slice(first, last) for first, last in stretches(frames.label) if frames.label[first] != IDLE]
+    segments = [slice(first, last) for first, last in constant_runs(frames.label) if frames.label[first] != IDLE]
     travels = np.zeros(len(frames), bool)
     if len(segments) < FEWEST_SEGMENTS:
         return travels
@@ -83,7 +83,7 @@ def _is_true_travel(body: Body, frames: Frames) -> bool:
     if label not in (*STEPS, RUN) or np.median(np.abs(frames.step)) * RATE < TRAVELLING * body.scale:
         return False
     some = frames[::WINDOW]
-    hands = body.pose(some.rotations, some.hips).positions[:, pair(body.roles, "hand"), 2].max(axis=1)
+    hands = body.pose(some.rotations, some.hips).positions[:, joint_pair(body.roles, "hand"), 2].max(axis=1)
     is_free = label == RUN or np.median(hands - some.hips[:, 2]) < FREE_HAND * body.scale
     return bool(is_free) and has_even_stride(frames, label)
 

@@ -9,7 +9,7 @@ from ..body import ik
 from ..body.body import Body
 from ..motion import quat
 from ..motion.springs import GRAVITY
-from .cycles import Cycle, blend_cadence, blended
+from .cycles import GaitCycle, blend_cadence, blend_cycles
 from .frames import RATE, Frames
 
 # For a body of adult size.
@@ -27,8 +27,8 @@ HARDEST = 5.0  # m/s^2, beyond which the body leans and braces no further
 BRACE = 0.012  # metres that the hips come down for each m/s^2
 
 
-def change(
-    body: Body, first: Cycle, second: Cycle, phase: float, through: float | None = None, haste: float = 1.0
+def change_gait(
+    body: Body, first: GaitCycle, second: GaitCycle, phase: float, through: float | None = None, haste: float = 1.0
 ) -> tuple[Frames, float]:
     """A blend from this phase of one cycle into another, as long as the change of speed needs, and its last phase.
 
@@ -39,7 +39,7 @@ def change(
     count = round(max(round(seconds * RATE), (first.period + second.period) // 2) / haste)
     weight = smoothstep(np.arange(1, count + 1) / count)
     phases = phase + np.r_[0, np.cumsum(blend_cadence(first, second, weight))]
-    frames = blended(first, second, weight, phases)
+    frames = blend_cycles(first, second, weight, phases)
     before, after = np.angle(first.stride), np.angle(second.stride)
     swing = wrap(after - before) if through is None else wrap(through - before) + wrap(after - through)
     pace = (abs(first.stride) + (abs(second.stride) - abs(first.stride)) * weight) * np.diff(phases)
@@ -49,10 +49,10 @@ def change(
     return _lean_into_acceleration(body, frames, np.gradient(pace) * direction), float(phases[-1])
 
 
-def first_steps(body: Body, stand: Frames, cycle: Cycle, walk: Cycle | None) -> Cycle:
+def choose_starting_cycle(body: Body, stand: Frames, cycle: GaitCycle, walk: GaitCycle | None) -> GaitCycle:
     """The cycle in which a gait is begun: the walk that goes with it, or else itself at no more than a brisk pace."""
     share = FASTEST_FIRST_STEPS * body.scale / abs(cycle.velocity)
-    return walk or (cycle.diminished(stand, share) if share < 1 else cycle)
+    return walk or (cycle.scale_stride(stand, share) if share < 1 else cycle)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,8 @@ class Ramp:
 
     body: Body
     stand: Frames
-    slow: Cycle
-    fast: Cycle
+    slow: GaitCycle
+    fast: GaitCycle
     haste: float = 1.0  # how many times quicker than is comfortable
 
     def start(self, leg: float) -> tuple[Frames, float]:
@@ -77,7 +77,7 @@ class Ramp:
         grown, faster = (weight[::-1] for weight in self._make_weights())
         phases = np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
         phases += leg / 2 - phases[-1]
-        frames = Frames.joined(
+        frames = Frames.concatenate(
             [self._blend_with_stand(grown, faster, phases), self.stand[np.zeros(SETTLING, np.int64)]]
         )
         return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[0])
@@ -95,8 +95,8 @@ class Ramp:
         return blend_cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
 
     def _blend_with_stand(self, grown: Array, faster: Array, phases: Array) -> Frames:
-        body, moving = self.body, blended(self.slow, self.fast, faster, phases)
-        frames = self.stand[np.zeros(len(grown), np.int64)].mixed(moving, grown)
+        body, moving = self.body, blend_cycles(self.slow, self.fast, faster, phases)
+        frames = self.stand[np.zeros(len(grown), np.int64)].blend(moving, grown)
         contacts = moving.contacts | (grown < 0.05)[:, None]
         # As the stride grows, a planted foot would be drawn along unless the body moved the other way.
         stood, walked, shown = (

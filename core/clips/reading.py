@@ -18,7 +18,7 @@ from ..motion import bvh
 from ..motion.skeleton import Motion, Skeleton
 from ..work import Progress, Work, as_stage
 from . import capture
-from .capture import Format
+from .capture import CaptureFormat
 from .frames import RATE
 from .lying_clips import find_up_when_lying, pick_standing_frames
 from .titles import STYLES, ClipTitle
@@ -37,7 +37,7 @@ class Capture:
     motion: Motion
     actor: str = ""  # the same for all clips on one skeleton
     path: str = ""
-    format: Format = Format()
+    format: CaptureFormat = CaptureFormat()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ Reader = Callable[[Path, float | None, list[str]], Work[list[RawClip]]]
 def read_files(
     paths: Sequence[Path],
     read: Reader,
-    given: Format,
+    given: CaptureFormat,
     stances: Mapping[str, Array],
     bone_map: Mapping[str, str] | None = None,
 ) -> Work[tuple[list[Capture], list[str]]]:
@@ -104,7 +104,7 @@ def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Ra
     for part in np.array_split(frames, 1 + len(frames) // FRAMES_PER_SLICE):
         parts.append(to_single_precision(data.motion(part)))
         yield Progress("Reading clips", 0)
-    return [RawClip(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
+    return [RawClip(path.stem, path, data.skeleton, Motion.concatenate(parts), fps)]
 
 
 def to_single_precision(motion: Motion) -> Motion:
@@ -118,7 +118,7 @@ def _digest_skeleton(skeleton: Skeleton) -> str:
     """
     fork = next((joint for joint, children in enumerate(skeleton.children) if len(children) > 1), 0)
     offsets = skeleton.offsets.copy()
-    offsets[skeleton.lineage(fork)] = 0
+    offsets[skeleton.chain_to(fork)] = 0
     offsets = offsets[np.array(skeleton.parents) >= 0]
     size = norm(offsets).sum()
     proportions = np.round(offsets / (size or 1), 4) + 0.0  # which turns -0.0 into 0.0
@@ -129,7 +129,7 @@ def _digest_skeleton(skeleton: Skeleton) -> str:
 def _read_actor(
     actor: str,
     files: list[RawClip],
-    given: Format,
+    given: CaptureFormat,
     known_stance: Array | None,
     bone_map: Mapping[str, str] | None,
     messages: list[str],
@@ -139,16 +139,16 @@ def _read_actor(
     roles = find_roles(first.skeleton, first.motion.positions[len(first.motion) // 2], bone_map, first.path.name)
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
     samples = [file.motion[1::every] for file in files]
-    skeleton = _apply_true_offsets(first.skeleton, Motion.joined(samples))
+    skeleton = _apply_true_offsets(first.skeleton, Motion.concatenate(samples))
     ups = yield from _find_up_axes(files, roles, given.up)
     yield Progress("Standing clips up", 0)
     four_legged = stance.is_on_four_legs(skeleton, roles, _join_upright(samples, ups))
-    unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
+    unit = given.unit or capture.guess_unit(stance.measure_leg_length(skeleton.rest, roles), four_legged)
     pose = _find_actor_stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
-    body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
+    body = make_body(skeleton.translate(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
-        captures.append((yield from _make_capture(file, body, actor, Format(unit, up, given.fps), messages)))
+        captures.append((yield from _make_capture(file, body, actor, CaptureFormat(unit, up, given.fps), messages)))
         yield Progress("Standing clips up", len(captures) / len(files))
     return captures
 
@@ -193,21 +193,21 @@ def _join_upright(motions: list[Motion], ups: list[str]) -> Motion:
     by_axis = defaultdict(list)
     for motion, up in zip(motions, ups, strict=True):
         by_axis[up].append(motion)
-    return Motion.joined(
-        [Motion.joined(parts).transformed(capture.make_up_rotation(up)) for up, parts in by_axis.items()]
+    return Motion.concatenate(
+        [Motion.concatenate(parts).transform(capture.make_up_rotation(up)) for up, parts in by_axis.items()]
     )
 
 
-def _make_capture(file: RawClip, body: Body, actor: str, known: Format, messages: list[str]) -> Work[Capture]:
+def _make_capture(file: RawClip, body: Body, actor: str, known: CaptureFormat, messages: list[str]) -> Work[Capture]:
     """One file upright and in metres, by the unit and up axis in `known`. With no rate there, the file's is checked."""
     assert known.unit and known.up
     upright = capture.make_up_rotation(known.up)
-    motion = file.motion.transformed(upright, known.unit)
+    motion = file.motion.transform(upright, known.unit)
     fps = _find_true_fps(file, motion, body.roles) if known.fps is None and _is_bvh(file) else file.fps
     if fps != file.fps:
         messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
         (file,) = yield from read_bvh(file.path, fps, [])
-        motion = file.motion.transformed(upright, known.unit)
+        motion = file.motion.transform(upright, known.unit)
     motion = to_single_precision(body.from_rest(motion))
     return Capture(file.name, body, motion, actor, str(file.path), replace(known, fps=fps))
 

@@ -36,22 +36,22 @@ def find_captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None
 
 def build_stand(body: Body, gait: Frames) -> Frames:
     """The gait's average pose, which has its arms at rest, on straight legs."""
-    both = Frames.joined([gait, gait.mirrored(body)])
+    both = Frames.concatenate([gait, gait.mirror(body)])
     rotations = quat.mean(both.rotations)
     for leg in body.legs:
-        rotations[body.skeleton.branch(leg.hip)] = quat.IDENTITY
+        rotations[body.skeleton.subtree(leg.hip)] = quat.IDENTITY
         if not leg.paw:
             rotations[[leg.hip, leg.knee]] = quat.about(Y, np.radians([-4, 8]))
-    rotations[body.skeleton.lineage(body.pelvis)] = quat.IDENTITY
+    rotations[body.skeleton.chain_to(body.pelvis)] = quat.IDENTITY
     height = -body.soles(body.pose(rotations[None], np.zeros((1, 3))))[..., 2].mean()
     return replace(gait[:1], rotations=rotations[None], hips=np.array([[0, 0, height]]))
 
 
-def breathing(body: Body, stand: Frames, extra: int) -> Frames:
+def add_breathing(body: Body, stand: Frames, extra: int) -> Frames:
     """The one frame `stand` held for two breaths, and for `extra` frames of the next."""
     frames = stand[np.zeros(2 * BREATH + extra, np.int64)]
     breath = np.radians(0.7) * np.sin(np.pi * np.arange(len(frames)) / BREATH) ** 2
-    rotations, upper = frames.rotations.copy(), body.skeleton.branch(body.chest)
+    rotations, upper = frames.rotations.copy(), body.skeleton.subtree(body.chest)
     if not body.legs[0].paw:
         rotations[:, upper] = quat.multiply(quat.about(Y, -breath)[:, None], rotations[:, upper])
     return replace(frames, rotations=rotations)

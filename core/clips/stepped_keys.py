@@ -30,7 +30,7 @@ def interpolate_holds(body: Body, motion: Motion) -> Motion:
     to_first = norm(poses[0] - poses[last]).mean()
     if count - last <= LONGEST_HOLD and REPEAT * steps.max() < to_first < NEXT_STEP * steps.max():
         travel = to_xy(hips[last] - hips[0]) * count / last
-        motion, keys = Motion.joined([motion, motion[:1].moved(to_xyz(travel))]), [*keys, count]
+        motion, keys = Motion.concatenate([motion, motion[:1].translate(to_xyz(travel))]), [*keys, count]
     # A pause is kept, and its pose moves on only at the end of it.
     pauses = [after - LONGEST_HOLD for after in keys[1:]]
     keys = sorted({*keys, len(motion) - 1, *(end for end, key in zip(pauses, keys, strict=False) if end > key)})

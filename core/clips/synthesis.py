@@ -11,13 +11,13 @@ import numpy as np
 from ..body.body import Body
 from ..work import Progress, Work
 from .clip import Clip
-from .cycles import Cycle, typical_cycle
+from .cycles import GaitCycle, find_typical_cycle
 from .frames import WINDOW, Frames
 from .labels import BACKWARD, CROUCH, IDLE
-from .manners import CROUCH_BACKWARD, FORWARD, MotionClass
-from .ramps import Ramp, change, first_steps
-from .stands import breathing, build_stand, find_captured_stand
-from .stepping import stepping
+from .motion_classes import CROUCH_BACKWARD, FORWARD, MotionClass
+from .ramps import Ramp, change_gait, choose_starting_cycle
+from .spot_steps import step_on_the_spot
+from .stands import add_breathing, build_stand, find_captured_stand
 
 HOLD = WINDOW + 14  # frames of plain standing at a made clip's end, for transitions to use
 TURNS = (30, 60, 90, 135, 180)  # degrees
@@ -32,18 +32,20 @@ def synthesize_clips(body: Body, clips: Sequence[Clip], classes: Sequence[Motion
     if stand is None:
         return []
     hold = stand[np.zeros(HOLD, np.int64)]
-    made = [_make_clip("stand", breathing(body, stand, HOLD))]
+    made = [_make_clip("stand", add_breathing(body, stand, HOLD))]
     for angle in np.radians([sign * degrees for degrees in TURNS for sign in (1, -1)]):
-        made.append(_make_clip("turn on the spot", Frames.joined([hold, stepping(body, stand, 0j, angle), hold])))
+        made.append(
+            _make_clip("turn on the spot", Frames.concatenate([hold, step_on_the_spot(body, stand, 0j, angle), hold]))
+        )
     cycles = {}
     for gait in gaits:
-        if cycle := typical_cycle([clip.frames for clip in clips], gait):
+        if cycle := find_typical_cycle([clip.frames for clip in clips], gait):
             cycles[gait] = cycle
         yield Progress("Making starts and stops", gaits.index(gait) / len(gaits))
     for gait, cycle in cycles.items():
         walk = classes[gait]._replace(gait="walk")
         is_run = classes[gait].gait == "run" and walk in classes
-        slow = first_steps(body, stand, cycle, cycles.get(classes.index(walk)) if is_run else None)
+        slow = choose_starting_cycle(body, stand, cycle, cycles.get(classes.index(walk)) if is_run else None)
         made += _make_starts_and_stops(Ramp(body, stand, slow, cycle), classes[gait].name, gait, hold)
         yield Progress("Making starts and stops", 1)
     hub = min(cycles, default=IDLE)  # walking, if there is any. Through it, all can reach all
@@ -53,14 +55,16 @@ def synthesize_clips(body: Body, clips: Sequence[Clip], classes: Sequence[Motion
     if body.legs[0].paw:
         return made
     if cycles and classes[hub].direction == FORWARD and BACKWARD not in cycles:  # so that anything can be faced
-        made.append(_make_backward_clip(classes[hub].name, first_steps(body, stand, cycles[hub], None), BACKWARD))
+        made.append(
+            _make_backward_clip(classes[hub].name, choose_starting_cycle(body, stand, cycles[hub], None), BACKWARD)
+        )
     if CROUCH in cycles and CROUCH_BACKWARD in classes:
         made.append(_make_backward_clip(classes[CROUCH].name, cycles[CROUCH], classes.index(CROUCH_BACKWARD)))
     return made
 
 
-def _make_backward_clip(name: str, cycle: Cycle, label: int) -> Clip:
-    frames = cycle.reverse().played(0, 3 * cycle.period + WINDOW)
+def _make_backward_clip(name: str, cycle: GaitCycle, label: int) -> Clip:
+    frames = cycle.reverse().play(0, 3 * cycle.period + WINDOW)
     return _make_clip(f"{name} played backward", replace(frames, label=np.full(len(frames), label, np.int64)))
 
 
@@ -70,8 +74,8 @@ def _choose_stand(body: Body, clips: Sequence[Clip], gaits: Sequence[int]) -> Wo
         if not gaits:
             return None
         moving = [clip.frames[clip.frames.label == gaits[0]][:POSTURE_FRAMES] for clip in clips]
-        stand = build_stand(body, Frames.joined(moving))
-    return replace(stand.motionless(), contacts=np.ones_like(stand.contacts), label=np.full(1, IDLE, np.int64))
+        stand = build_stand(body, Frames.concatenate(moving))
+    return replace(stand.remove_root_motion(), contacts=np.ones_like(stand.contacts), label=np.full(1, IDLE, np.int64))
 
 
 def _make_starts_and_stops(ramp: Ramp, name: str, gait: int, hold: Frames) -> list[Clip]:
@@ -79,17 +83,17 @@ def _make_starts_and_stops(ramp: Ramp, name: str, gait: int, hold: Frames) -> li
     cycle, count, made = ramp.fast, ramp.fast.period + WINDOW, []
     for leg in (0, 1):
         start, phase = ramp.start(leg)
-        made.append(_make_ramp_clip(f"{name} start", hold, _label_ramp(start, gait), cycle.played(phase, count)))
+        made.append(_make_ramp_clip(f"{name} start", hold, _label_ramp(start, gait), cycle.play(phase, count)))
         stop, phase = ramp.stop(leg)
-        before = cycle.played(phase - count / cycle.period, count)
+        before = cycle.play(phase - count / cycle.period, count)
         made.append(_make_ramp_clip(f"{name} stop", before, _label_ramp(stop, gait), hold))
     return made
 
 
-def _make_gait_change(body: Body, name: str, first: Cycle, second: Cycle) -> Clip:
+def _make_gait_change(body: Body, name: str, first: GaitCycle, second: GaitCycle) -> Clip:
     count = first.period + WINDOW
-    frames, phase = change(body, first, second, 0.0)
-    before, after = first.played(-count / first.period, count), second.played(phase, second.period + WINDOW)
+    frames, phase = change_gait(body, first, second, 0.0)
+    before, after = first.play(-count / first.period, count), second.play(phase, second.period + WINDOW)
     return _make_ramp_clip(name, before, frames, after)
 
 
@@ -99,7 +103,7 @@ def _label_ramp(ramp: Frames, gait: int) -> Frames:
 
 
 def _make_ramp_clip(name: str, before: Frames, ramp: Frames, after: Frames) -> Clip:
-    clip = _make_clip(name, Frames.joined([before, ramp, after]))
+    clip = _make_clip(name, Frames.concatenate([before, ramp, after]))
     return replace(clip, ramp=(len(before), len(before) + len(ramp)))
 
 

@@ -8,15 +8,15 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ..arrays import Array, norm
-from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..clips.frames import RATE, WINDOW, Frames, choose_blend_length
 from ..clips.labels import IDLE
 from ..learn.poses import split_pose
 from ..work import Progress, Work, ready
-from .contract import Control, Controller
+from .contract import ControlInput, Controller
 from .goals import IntoFrames, Stand, Stop, Travel, Turn
 from .pauses import find_active_range, trim_pauses
 from .planned import PlannedModel
-from .plans import PAST, Plan, Track, standing, travel_plan, turn_plan
+from .plans import PAST, RootTrack, TravelPlan, plan_stand, plan_travel, plan_turn
 from .rollout import GeneratedFrame, Rollout, TrainedNetwork, stack_frames
 from .segment import History, Segment
 from .springs import SpringTrajectory
@@ -73,15 +73,17 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         history = History(frame, goal.start, guide.point(goal.start), heading)
         turn = int(replace(goal, seed=0).rng().integers(OPENINGS)) + goal.seed
         return replace(
-            history, frames=self._pose_as_example(frame, travel_plan(self.library, history, goal).track, turn)
+            history, frames=self._pose_as_example(frame, plan_travel(self.library, history, goal).track, turn)
         )
 
     def _make_moving_frame(self, gait: int, speed: float) -> Frames:
         """Makes one frame that travels in this gait at this speed, in any pose."""
         step = np.full(1, speed / RATE * np.exp(1j * self.library.gaits[gait].bearing))
-        return replace(self.library.frames[:1].motionless(), step=step, label=np.full(1, gait), source=np.full(1, -1))
+        return replace(
+            self.library.frames[:1].remove_root_motion(), step=step, label=np.full(1, gait), source=np.full(1, -1)
+        )
 
-    def _pose_as_example(self, frame: Frames, track: Track, turn: int) -> Frames:
+    def _pose_as_example(self, frame: Frames, track: RootTrack, turn: int) -> Frames:
         """Poses a frame as one of the examples that best suit the track's beginning, which are taken in turn."""
         trajectory = self.trained.trajectory_features(track)
         code, contacts = self._example(trajectory.pick(0), turn % OPENINGS)
@@ -89,7 +91,7 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         return replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=contacts > 0.5)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
+        track = plan_turn(goal.angle) if isinstance(goal, Turn) else plan_stand(2 + int(goal.seconds * RATE))
         made: list[GeneratedFrame] = []
         for placed in self._roll_out(history.frames, track, holds_place=False):
             made.append(placed.made)
@@ -101,11 +103,11 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         return Segment.on_the_spot(self.trained.name, history, frames, float(track.headings[-1] - frames.turn.sum()))
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
-        plan, guide = travel_plan(self.library, history, goal), goal.guide
+        plan, guide = plan_travel(self.library, history, goal), goal.guide
         end = goal.end
         if isinstance(goal.ending, IntoFrames):
             end += MEETING_SECONDS * abs(goal.ending.frames.step[0]) * RATE
-        tangents = guide.look(plan.along)[1]
+        tangents = guide.sample_tangents(plan.along)[1]
         placed: list[_PlacedFrame] = []
         alongs = [history.along]
         rank = goal.seed % OPENINGS if history.standing else 0
@@ -119,7 +121,7 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
                 yield Progress("Following the curve", alongs[-1] / guide.length)
         return self._make_segment(plan, placed, np.array(alongs[1:]), goal)
 
-    def _make_segment(self, plan: Plan, placed: list[_PlacedFrame], along: Array, goal: Travel) -> Segment:
+    def _make_segment(self, plan: TravelPlan, placed: list[_PlacedFrame], along: Array, goal: Travel) -> Segment:
         frames = stack_frames([each.made for each in placed], plan.track.labels[1 : len(placed) + 1])
         if isinstance(goal.ending, IntoFrames):
             frames = self._blend_into(frames, goal.ending.frames, along - goal.end, plan.stops)
@@ -127,7 +129,9 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
             frames = frames[: find_active_range(self.library.body, frames).stop]
         count = len(frames)
         last = placed[count - 1]
-        segment = Segment.made_by(self.trained.name, frames, along[:count], np.zeros(count), last.place, last.heading)
+        segment = Segment.from_engine(
+            self.trained.name, frames, along[:count], np.zeros(count), last.place, last.heading
+        )
         return replace(segment, standing=plan.stops and not isinstance(goal.ending, IntoFrames))
 
     def _blend_into(self, frames: Frames, following: Frames, misses: Array, stops: bool) -> Frames:
@@ -140,11 +144,11 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         costs = mismatches + MISS_WEIGHT * np.abs(misses) / self.library.body.scale
         costs[: min(WINDOW, len(costs) - 1)] = np.inf
         meeting = len(costs) - 1 if stops else int(costs.argmin())
-        length = ease_length(MISMATCH_METRES * mismatches[meeting])
-        return frames[: max(meeting, 1)].eased_into(following[:1], frames[meeting : meeting + 1], length)
+        length = choose_blend_length(MISMATCH_METRES * mismatches[meeting])
+        return frames[: max(meeting, 1)].inertialize_into(following[:1], frames[meeting : meeting + 1], length)
 
     def _roll_out(
-        self, recent: Frames, track: Track, holds_place: bool = True, rank: int = 0
+        self, recent: Frames, track: RootTrack, holds_place: bool = True, rank: int = 0
     ) -> Iterator[_PlacedFrame]:
         """Yields the frames after the track's first. Whatever the root strays by is added to the desired trajectory."""
         scale = self.library.body.scale
@@ -161,10 +165,10 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
             yield _PlacedFrame(made, place, heading)
 
 
-def _extrapolate_track(frames: Frames) -> Track:
+def _extrapolate_track(frames: Frames) -> RootTrack:
     """A track of two frames that moves as the last of these does."""
     twice = frames[np.full(2, -1)]
-    return Track(*twice.track(), np.zeros(2), twice.label)
+    return RootTrack(*twice.track(), np.zeros(2), twice.label)
 
 
 class RolloutController(Controller):
@@ -179,7 +183,7 @@ class RolloutController(Controller):
         )
         self.rollout = model.start_rollout(history, trajectory)
 
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         if control.gait != IDLE:
             self.trained.check_knows(control.gait)
         track = self.springs.advance(control)

@@ -6,34 +6,34 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ..clips.frames import Frames
-from ..library.gaits import Gait
-from ..library.library import Library
-from ..path.profile import Profile
+from ..library.gaits import GaitStats
+from ..library.library import MotionLibrary
+from ..path.profile import GroundProfile
 from ..work import Work
 from .goals import Goal
 from .segment import History, Segment
-from .shifting import Shifting
+from .weight_shifts import WeightShifter
 
 S = TypeVar("S")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Control:
+class ControlInput:
     """What a driver wants on this frame, in the root's space."""
 
     velocity: complex  # m/s
     gait: int
     turn: float = 0.0  # how far from the present heading the body is to face
     push: complex = 0j  # an impulse in m/s, for a controller that `can_be_pushed`
-    ground: Profile | None = None  # None where it is level
+    ground: GroundProfile | None = None  # None where it is level
 
 
 class Controller(ABC):
     """A character that is steered a frame at a time."""
 
     @abstractmethod
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         """Makes the next frame."""
 
     @property
@@ -51,15 +51,15 @@ class Model(ABC):
 
     makes_own_moves = False  # starts, stops and changes of gait that the clips lack; or else they are made for it
 
-    def widened(self, gait: Gait) -> Gait:
+    def widen_gait(self, gait: GaitStats) -> GaitStats:
         """Returns a gait with the speeds and turns that the model has in it. One that plays clips has only theirs."""
         return gait
 
-    def seeded(self, seed: int) -> "Model":
+    def with_seed(self, seed: int) -> "Model":
         """Returns the model with its controllers and waits drawing from this seed. Goals bring their own."""
         return self
 
-    def shifting(self, stand: Frames) -> Shifting | None:
+    def make_weight_shifter(self, stand: Frames) -> WeightShifter | None:
         """Makes the idle motion for a wait in this one frame's pose, or None if the model only plays a stand."""
         return None
 
@@ -79,14 +79,14 @@ class WanderingModel(Model):
     """A model that makes its own way with no goal. Its engine `wanders`."""
 
     @abstractmethod
-    def wandering(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
+    def wander(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
         """Travels at random, by the model's seed, keeping to about `radius` metres of where it starts."""
 
 
 class Store:
     """Keeps what is slow to work out for a library. This one keeps nothing; the add-on's is on disk."""
 
-    def kept(self, key: tuple[object, ...], classes: tuple[type, ...], make: Callable[[], Work[T]]) -> Work[T]:
+    def get_or_make(self, key: tuple[object, ...], classes: tuple[type, ...], make: Callable[[], Work[T]]) -> Work[T]:
         """Returns what `make` gives, or gave before under this key: only arrays, tuples and these dataclasses."""
         return make()
 
@@ -102,6 +102,6 @@ class Engine(Generic[S]):
     title: str
     description: str
     Settings: type[S]  # a frozen dataclass of options, from which properties, panel rows and job keys are made
-    prepare: Callable[[Library, S, Store], Work[Model]]
+    prepare: Callable[[MotionLibrary, S, Store], Work[Model]]
     takes_pushes: bool = False
     wanders: bool = False

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..clips.frames import RATE, WINDOW, Frames
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..work import Work, run
-from .contract import Control, Controller, Model
+from .contract import ControlInput, Controller, Model
 from .goals import Goal, PassThrough, Travel
 from .graph.engine import GraphModel
 from .segment import History, Segment
@@ -37,7 +37,7 @@ class SteadyModel(ABC):
 
 
 class GraphFallbackModel(Model):
-    def __init__(self, library: Library, steady: SteadyModel) -> None:
+    def __init__(self, library: MotionLibrary, steady: SteadyModel) -> None:
         self.library, self.steady = library, steady
         self.graph = GraphModel(library)
 
@@ -63,7 +63,7 @@ class GraphFallbackModel(Model):
             now = now.after(parts[-1])
         if not passes or not parts or now.along < goal.end:
             parts.append((yield from self.graph.generate(now, replace(goal, start=now.along))))
-        return replace(Segment.joined(parts), opening=opening)
+        return replace(Segment.concatenate(parts), opening=opening)
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         first = yield from self.graph.controller(history, gaits)
@@ -78,13 +78,13 @@ class _FallbackController(Controller):
         self.active = first
         self.steady_gait: int | None = None  # while the steady model has the character
 
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         if self.steady_gait not in (None, control.gait):
             self.active, self.steady_gait = run(self.model.graph.controller(self.recent, self.gaits)), None
         if self.steady_gait is None and self._is_up_to_speed(control.gait):
             self.active, self.steady_gait = self.model.steady.controller(self.recent, control.gait), control.gait
         frame = self.active.step(control)
-        self.recent = Frames.joined([self.recent[1 - WINDOW :], frame])
+        self.recent = Frames.concatenate([self.recent[1 - WINDOW :], frame])
         return frame
 
     def _is_up_to_speed(self, gait: int) -> bool:

@@ -8,18 +8,18 @@ import numpy as np
 
 from ..arrays import Array
 from ..clips.frames import Frames
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..motion.skeleton import Motion
 from ..work import Work
 from .contract import Model
 
 
-class Filled(NamedTuple):
+class InpaintedMotion(NamedTuple):
     motion: Motion
     contacts: Array
 
 
-class Wording(NamedTuple):
+class TextCondition(NamedTuple):
     """The words that are to be followed on each frame, and the frames that are known already."""
 
     frames: Frames
@@ -31,15 +31,15 @@ class Wording(NamedTuple):
 
 class GenerativeModel(Model):
     name: str
-    library: Library
+    library: MotionLibrary
 
     @abstractmethod
-    def filled(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[Filled]:
+    def inpaint(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[InpaintedMotion]:
         """Fills the gaps of a motion, which is on the library's body, at its rate, and over a floor at zero.
 
         The first and last frames are known. Of those that are not, only the `given` ones of PIECES are read.
         """
 
     @abstractmethod
-    def worded(self, wording: Wording, rng: np.random.Generator) -> Work[Frames]:
+    def generate_from_text(self, wording: TextCondition, rng: np.random.Generator) -> Work[Frames]:
         """Returns the condition's frames on the same track, with those that are not known posed as their words say."""

@@ -9,10 +9,10 @@ import numpy as np
 from ..arrays import Array
 from ..clips.frames import RATE
 from ..errors import StridepathError
-from ..learn.clips import changed_clips, fingerprint_clips
-from ..learn.run import EFFORTS, Run
-from ..learn.training import Lesson, train
-from ..library.library import Library
+from ..learn.clips import find_changed_clips, fingerprint_clips
+from ..learn.run import EFFORTS, TrainingRun
+from ..learn.training import Objective, train
+from ..library.library import MotionLibrary
 from ..work import Work
 from .contract import Engine, Model, NoSettings, Store
 
@@ -37,17 +37,17 @@ class Trainer(ABC):
     wanders = False
 
     @abstractmethod
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]: ...
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]: ...
 
     @abstractmethod
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         """Makes a stage's objective, which is the same whenever it is asked for, however far the stage has got."""
 
     @abstractmethod
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         """Makes a model from a finished run. The library's clips may have changed since, but not its skeleton."""
 
-    def tuned(self, model: Model, settings: Any) -> Model:
+    def apply_settings(self, model: Model, settings: Any) -> Model:
         """Returns one of its models with other settings. It is quick, and leaves the first as it was."""
         return model
 
@@ -60,17 +60,17 @@ class LearnedEngine(Engine[Any]):
 
     @staticmethod
     def of(name: str, title: str, description: str, method: Trainer) -> "LearnedEngine":
-        def prepare(library: Library, settings: Any, store: Store) -> Work[Model]:
+        def prepare(library: MotionLibrary, settings: Any, store: Store) -> Work[Model]:
             run = yield from engine.begin(library)
             yield from engine.advance(library, run)
-            return method.tuned((yield from engine.model(library, run)), settings)
+            return method.apply_settings((yield from engine.model(library, run)), settings)
 
         engine = LearnedEngine(
             name, title, description, method.Settings, prepare, wanders=method.wanders, method=method
         )
         return engine
 
-    def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
+    def begin(self, library: MotionLibrary, effort: str = "normal", seed: int = 0) -> Work[TrainingRun]:
         """Makes a run that has taken no step yet."""
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
@@ -84,28 +84,28 @@ class LearnedEngine(Engine[Any]):
         facts = {**facts, "skeleton": _describe_skeleton(library)}
         tables = {name: table.astype(np.float32) for name, table in tables.items()}
         stages = {title: max(1, round(steps * EFFORTS[effort])) for title, steps in self.method.stages.items()}
-        return Run(self.name, effort, seed, fingerprint_clips(library), stages, facts, tables, weights)
+        return TrainingRun(self.name, effort, seed, fingerprint_clips(library), stages, facts, tables, weights)
 
-    def advance(self, library: Library, run: Run) -> Work[None]:
+    def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]:
         """Trains the run to its end, in place. Dropped at any point, it leaves a run that can be advanced again."""
-        if changed := changed_clips(run.clips, library):
+        if changed := find_changed_clips(run.clips, library):
             raise StridepathError(
                 f"Training of the engine {self.name!r} cannot go on, since clips have changed: "
                 f"{', '.join(changed[:NAMES_SHOWN])}. Train it from the start"
             )
-        yield from train(run, lambda stage: self.method.lesson(library, run, stage))
+        yield from train(run, lambda stage: self.method.make_objective(library, run, stage))
 
-    def share_done(self, run: Run) -> float:
+    def share_done(self, run: TrainingRun) -> float:
         """How much of the run is done, as a share of the time that its steps take."""
         costs = [self.method.step_costs.get(title, 1.0) for title in run.stages]
         steps = np.array(list(run.stages.values()))
         return float(np.dot(costs, np.clip(run.step - (np.cumsum(steps) - steps), 0, steps)) / np.dot(costs, steps))
 
-    def fits(self, library: Library, run: Run) -> bool:
+    def fits(self, library: MotionLibrary, run: TrainingRun) -> bool:
         """Whether the run was for this skeleton, and so can be played whatever has become of the clips."""
         return bool(run.facts["skeleton"] == _describe_skeleton(library))
 
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         if not run.finished:
             raise StridepathError(f"Training of the engine {self.name!r} has not finished. Resume it")
         if not self.fits(library, run):
@@ -113,5 +113,5 @@ class LearnedEngine(Engine[Any]):
         return (yield from self.method.model(library, run))
 
 
-def _describe_skeleton(library: Library) -> dict[str, Any]:
+def _describe_skeleton(library: MotionLibrary) -> dict[str, Any]:
     return {"parents": np.asarray(library.body.skeleton.parents).tolist(), "legs": len(library.body.legs)}

@@ -13,7 +13,7 @@ MARGIN = 2  # frames that are kept beyond those that move
 
 def find_active_range(body: Body, frames: Frames) -> slice:
     """Finds the frames of a move, without the still ones before and after it. If nothing moves, it gives them all."""
-    points = body.pose(*frames.world(*frames.track())).positions[:, body.landmarks]
+    points = body.pose(*frames.to_world(*frames.track())).positions[:, body.landmarks]
     speeds = norm(np.diff(points, axis=0, prepend=points[:1])).max(axis=1) * RATE
     active = np.flatnonzero(
         (speeds > ACTIVE_SPEED * body.scale) | ~frames.contacts.all(axis=1) | (frames.label != IDLE)
@@ -28,4 +28,4 @@ def trim_pauses(body: Body, before: Frames, frames: Frames) -> Frames:
     part = find_active_range(body, frames)
     if not part.start:
         return frames[part]
-    return frames[part].eased_from(before, frames[part.start - 1 : part.start], WINDOW)
+    return frames[part].inertialize_from(before, frames[part.start - 1 : part.start], WINDOW)

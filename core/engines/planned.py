@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import replace
 
-from ..library.gaits import Gait
+from ..library.gaits import GaitStats
 from ..work import Work
 from .goals import Goal, IntoGait, Travel
 from .plans import SPEED_SHARES
@@ -14,7 +14,7 @@ from .stepping import OpeningModel
 class PlannedModel(OpeningModel):
     makes_own_moves = True
 
-    def widened(self, gait: Gait) -> Gait:
+    def widen_gait(self, gait: GaitStats) -> GaitStats:
         return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:

@@ -9,9 +9,9 @@ from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE, ROOT_SMOOTHING
 from ..clips.labels import IDLE
 from ..clips.ramps import PIVOT_PACE
-from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
-from ..learn.pieces import by_speed
-from ..library.library import Library
+from ..clips.spot_steps import STEP_ANGLE, STEP_FRAMES
+from ..learn.training_clips import label_idle_by_speed
+from ..library.library import MotionLibrary
 from ..locomotion.limits import is_a_run
 from ..locomotion.speed import SLOWEST_IN_A_BEND, AccelerationLimits, bend_speeds, speed_profile
 from .goals import IntoFrames, IntoGait, Stop, Travel
@@ -31,7 +31,7 @@ REJOINING = 30  # frames over which the body comes back to the guide and its dir
 SIGMA = ROOT_SMOOTHING * RATE
 
 
-class Track(NamedTuple):
+class RootTrack(NamedTuple):
     """The root on each frame."""
 
     places: Array
@@ -40,15 +40,15 @@ class Track(NamedTuple):
     labels: Array
 
 
-class Plan(NamedTuple):
+class TravelPlan(NamedTuple):
     """The root's track for a stretch of travel. Its first frame is the history's last."""
 
-    track: Track
+    track: RootTrack
     along: Array
     stops: bool
 
 
-def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
+def plan_travel(library: MotionLibrary, history: History, goal: Travel) -> TravelPlan:
     guide, ending = goal.guide, goal.ending
     first_speed = 0.0 if history.standing else float(np.abs(history.frames.step[-3:]).mean()) * RATE
     last_speed = _last_speed(library, goal)
@@ -64,40 +64,42 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     cruising = np.interp(grid, (end - changing - 1e-9, end), (goal.speed**2, last_speed**2))
     if isinstance(ending, IntoGait):  # a body slows to turn round, as it does in the drills
         pivoting = np.interp(grid, (end - changing, end - changing / 2, end), (0, 1, 0))
-        cruising *= (1 - (1 - PIVOT_PACE) * pivoting * abs(_swing(library, goal.gait, ending)) / np.pi) ** 2
-    along = _timed(grid, _speeds(grid, courses, np.sqrt(cruising), first_speed, guide.scale), history.standing)
+        cruising *= (1 - (1 - PIVOT_PACE) * pivoting * abs(_bearing_change(library, goal.gait, ending)) / np.pi) ** 2
+    along = _distances_by_frame(
+        grid, _speeds(grid, courses, np.sqrt(cruising), first_speed, guide.scale), history.standing
+    )
 
     gaits = np.full(len(along), goal.gait, np.int64)
     bearings = np.full(len(along), library.gaits[goal.gait].bearing)
     if isinstance(ending, IntoGait):
-        gaits[_changed(library, goal.gait, ending.gait, along, end - changing / 2)] = ending.gait
-        bearings += _swing(library, goal.gait, ending) * smoothstep(1 + (along - end) / changing)
+        gaits[_is_in_next_gait(library, goal.gait, ending.gait, along, end - changing / 2)] = ending.gait
+        bearings += _bearing_change(library, goal.gait, ending) * smoothstep(1 + (along - end) / changing)
     if (before := int(history.frames.label[-1])) != IDLE and before in library.gaits:
         gaits[: min(round(CHANGE_SECONDS * RATE / 2), int(np.searchsorted(along, end)) // 2)] = before
 
-    places = guide.sample(guide.points, along) + _beyond(goal, along)
+    places = guide.sample(guide.points, along) + _overrun_offsets(goal, along)
     headings = smooth(np.interp(along, grid, courses) - bearings, SIGMA)
     rejoining = 1 - smoothstep(np.arange(len(along)) / min(REJOINING, len(along) - 1))
     places += (history.place - places[0]) * rejoining
     headings += 2 * np.pi * round((history.heading - headings[0]) / (2 * np.pi))
     headings += (history.heading - headings[0]) * rejoining
     floor = smooth(guide.floor(along), SIGMA, keep_slope=True)
-    labels = by_speed(gaits, np.gradient(along), guide.scale)
-    return Plan(Track(places, headings, floor, labels), along, last_speed == 0)
+    labels = label_idle_by_speed(gaits, np.gradient(along), guide.scale)
+    return TravelPlan(RootTrack(places, headings, floor, labels), along, last_speed == 0)
 
 
-def turn_plan(angle: float) -> Track:
+def plan_turn(angle: float) -> RootTrack:
     """Plans a turn on the spot at the origin, in as many steps as the drills take."""
     frames = 2 * STEP_FRAMES * max(int(np.ceil((abs(angle) - OVERTURN) / STEP_ANGLE)), 1)
     turned = smooth(np.clip(np.arange(-LEAD, frames + LEAD + PAST) / frames, 0, 1), SIGMA)
-    return standing(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))
+    return plan_stand(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))
 
 
-def standing(count: int) -> Track:
-    return Track(np.zeros(count, complex), np.zeros(count), np.zeros(count), np.full(count, IDLE, np.int64))
+def plan_stand(count: int) -> RootTrack:
+    return RootTrack(np.zeros(count, complex), np.zeros(count), np.zeros(count), np.full(count, IDLE, np.int64))
 
 
-def _changed(library: Library, before: int, after: int, along: Array, middle: float) -> Array:
+def _is_in_next_gait(library: MotionLibrary, before: int, after: int, along: Array, middle: float) -> Array:
     """The frames that are in the next gait: those past the middle of the change, but a running pace is always run."""
     changed = along > middle
     if is_a_run(library, before) == is_a_run(library, after):
@@ -109,7 +111,7 @@ def _changed(library: Library, before: int, after: int, along: Array, middle: fl
     return np.logical_or.accumulate(changed & ~is_fast)
 
 
-def _last_speed(library: Library, goal: Travel) -> float:
+def _last_speed(library: MotionLibrary, goal: Travel) -> float:
     ending = goal.ending
     if isinstance(ending, IntoGait):
         return library.gaits[ending.gait].speed
@@ -127,7 +129,7 @@ def _speeds(grid: Array, courses: Array, cruising: Array, first_speed: float, sc
     return speed_profile(grid, ceiling, LIMITS.at(max(top, first_speed), scale), first_speed)
 
 
-def _timed(grid: Array, speeds: Array, from_a_stand: bool) -> Array:
+def _distances_by_frame(grid: Array, speeds: Array, from_a_stand: bool) -> Array:
     """The distance on each frame, as smooth in time as a clip's root is."""
     times = np.r_[0, np.cumsum(2 * np.diff(grid) / (speeds[1:] + speeds[:-1]))] * RATE
     margin = FUTURE  # on either side, for the smoothing to run over
@@ -141,7 +143,7 @@ def _timed(grid: Array, speeds: Array, from_a_stand: bool) -> Array:
     return grid[0] + along
 
 
-def _swing(library: Library, gait: int, ending: IntoGait) -> float:
+def _bearing_change(library: MotionLibrary, gait: int, ending: IntoGait) -> float:
     """How far the direction of travel turns about the body."""
     before, after = library.gaits[gait].bearing, library.gaits[ending.gait].bearing
     if ending.through is None:
@@ -149,6 +151,6 @@ def _swing(library: Library, gait: int, ending: IntoGait) -> float:
     return wrap(ending.through - before) + wrap(after - ending.through)
 
 
-def _beyond(goal: Travel, along: Array) -> Array:
+def _overrun_offsets(goal: Travel, along: Array) -> Array:
     """The guide goes straight on past its end."""
     return np.maximum(along - goal.guide.length, 0) * goal.guide.tangents[-1]

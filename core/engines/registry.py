@@ -25,7 +25,7 @@ FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name
 
 
-def engine_named(name: object) -> Engine:
+def find_engine(name: object) -> Engine:
     for engine in ENGINES:
         if isinstance(name, str) and engine.name == name:
             return engine

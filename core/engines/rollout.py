@@ -11,10 +11,10 @@ from ..arrays import Array, smoothstep
 from ..clips.frames import RATE, Frames
 from ..errors import NoPlanFound
 from ..learn.poses import FootPoints, PoseCode, split_pose
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..locomotion.limits import is_a_run
 from .foot_release import FootRelease
-from .plans import Track
+from .plans import RootTrack
 from .trajectory_features import TrajectoryFeatures, extract_trajectory_features
 
 # Speeds are in m/s, for a body of adult size.
@@ -31,7 +31,7 @@ class TrainedNetwork(ABC):
     """What any autoregressive network has, once it is ready for one library."""
 
     name: str  # of its engine
-    library: Library
+    library: MotionLibrary
     labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
     climbs: bool = False  # whether it was shown slopes
 
@@ -39,7 +39,7 @@ class TrainedNetwork(ABC):
     @abstractmethod
     def code(self) -> PoseCode: ...
 
-    def trajectory_features(self, track: Track) -> TrajectoryFeatures:
+    def trajectory_features(self, track: RootTrack) -> TrajectoryFeatures:
         """Extracts a track's features. A network that saw no slopes is told of none, as those weights are random."""
         if not self.climbs:
             track = track._replace(floor=np.zeros(len(track.floor)))

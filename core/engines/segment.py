@@ -26,11 +26,11 @@ class History:
 
     def after(self, segment: "Segment") -> "History":
         """The history once this segment has been played."""
-        frames = Frames.joined([self.frames, segment.frames[-WINDOW:]])[-WINDOW:]
+        frames = Frames.concatenate([self.frames, segment.frames[-WINDOW:]])[-WINDOW:]
         along = float(segment.along[-1])
         return History(frames, along, segment.place, segment.heading, segment.standing, self.count + len(segment))
 
-    def carried(self, old: Guide, new: Guide, along: float) -> "History":
+    def move_to_guide(self, old: Guide, new: Guide, along: float) -> "History":
         """Moves the history to `along` on a new guide, lying beside that as it did beside the old."""
         turn = float(new.direction(along) - old.direction(self.along))
         place = new.point(along) + (self.place - old.point(self.along)) * np.exp(1j * turn)
@@ -58,7 +58,7 @@ class Readings:
         return Readings(names, np.array([[row.get(name, 0.0) for name in names] for row in rows]))
 
     @staticmethod
-    def joined(parts: "Sequence[Readings]") -> "Readings":
+    def concatenate(parts: "Sequence[Readings]") -> "Readings":
         names = tuple(dict.fromkeys(name for part in parts for name in part.names))
         tables = [np.zeros((len(part.values), len(names))) for part in parts]
         for part, table in zip(parts, tables, strict=True):
@@ -84,7 +84,9 @@ class Segment:
         return len(self.frames)
 
     @staticmethod
-    def made_by(engine: str, frames: Frames, along: Array, bend: Array, place: complex, heading: float) -> "Segment":
+    def from_engine(
+        engine: str, frames: Frames, along: Array, bend: Array, place: complex, heading: float
+    ) -> "Segment":
         count = len(frames)
         return Segment(frames, along, bend, np.full(count, engine), Readings.none(count), place, heading)
 
@@ -95,26 +97,26 @@ class Segment:
         along = np.full(len(frames), history.along)
         heading = history.heading + frames.turn.sum() + bend
         bends = bend * turning / turning.sum()
-        segment = Segment.made_by(engine, frames.without_travel(), along, bends, history.place, heading)
+        segment = Segment.from_engine(engine, frames.remove_travel(), along, bends, history.place, heading)
         return replace(segment, standing=True)
 
     @staticmethod
-    def joined(parts: "Sequence[Segment]") -> "Segment":
+    def concatenate(parts: "Sequence[Segment]") -> "Segment":
         return replace(
             parts[-1],
-            frames=Frames.joined([part.frames for part in parts]),
+            frames=Frames.concatenate([part.frames for part in parts]),
             along=np.concatenate([part.along for part in parts]),
             bend=np.concatenate([part.bend for part in parts]),
             engine=np.concatenate([part.engine for part in parts]),
-            readings=Readings.joined([part.readings for part in parts]),
+            readings=Readings.concatenate([part.readings for part in parts]),
             opening=parts[0].opening,
         )
 
-    def carried(self, old: Guide, new: Guide, mapped: Callable[[Array], Array] = np.asarray) -> "Segment":
+    def move_to_guide(self, old: Guide, new: Guide, mapped: Callable[[Array], Array] = np.asarray) -> "Segment":
         """Moves the segment to lie on a new guide as it did on the old. `mapped` takes old distances to new ones."""
         along, opening = mapped(self.along), self.opening
-        last = History(self.frames, float(self.along[-1]), self.place, self.heading).carried(old, new, along[-1])
-        opening = opening and opening.carried(old, new, float(mapped(np.array(opening.along))))
+        last = History(self.frames, float(self.along[-1]), self.place, self.heading).move_to_guide(old, new, along[-1])
+        opening = opening and opening.move_to_guide(old, new, float(mapped(np.array(opening.along))))
         return replace(self, along=along, place=last.place, heading=last.heading, opening=opening)
 
     def first(self, count: int) -> "Segment":

@@ -5,11 +5,11 @@ import numpy as np
 from ..arrays import Array, smooth, smoothstep
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
-from ..learn.pieces import by_speed
+from ..learn.training_clips import label_idle_by_speed
 from ..motion.springs import spring
-from ..path.profile import Profile
-from .contract import Control
-from .plans import FUTURE, LIMITS, PAST, SIGMA, Track
+from ..path.profile import GroundProfile
+from .contract import ControlInput
+from .plans import FUTURE, LIMITS, PAST, SIGMA, RootTrack
 
 # Half-lives in seconds.
 SPEEDING = (0.25, 0.45)  # at a walk's pace and at a run's
@@ -31,7 +31,7 @@ class SpringTrajectory:
         self.acceleration = 0j
         self.turn_rate = float(history.turn[-1]) * RATE
 
-    def advance(self, control: Control) -> Track:
+    def advance(self, control: ControlInput) -> RootTrack:
         """Returns the root's track from the past to the future, and moves the springs on by its first new frame."""
         steps, turns = self._predict_steps(control)
         steps, turns = np.r_[self.steps, steps], np.r_[self.turns, turns]
@@ -41,11 +41,11 @@ class SpringTrajectory:
             self.gaits[0 if self.label == IDLE else PAST + GAIT_DELAY :] = control.gait
         headings = np.r_[0, np.cumsum(turns)]
         places = np.r_[0, np.cumsum(steps * np.exp(1j * (headings[:-1] + COURSE_LEAD * RATE * turns)))]
-        labels = by_speed(self.gaits, np.r_[steps[0], steps], self.scale)
+        labels = label_idle_by_speed(self.gaits, np.r_[steps[0], steps], self.scale)
         self.label = labels[PAST + 1]
-        return Track(places, headings, _floor_heights(steps, control.ground), labels)
+        return RootTrack(places, headings, _floor_heights(steps, control.ground), labels)
 
-    def _predict_steps(self, control: Control) -> tuple[Array, Array]:
+    def _predict_steps(self, control: ControlInput) -> tuple[Array, Array]:
         """Predicts the root's steps and turns. The body turns into a new direction, and slows to do so."""
         velocity = self.steps[-1] * RATE
         pace = max(abs(velocity), abs(control.velocity)) / self.scale
@@ -66,7 +66,7 @@ def turning_radii(speed: float, scale: float, turns: Array) -> Array:
     return speed * (1 - SLOWING * smoothstep(turns / WIDEST_TURN)) * half_life / (np.log(2) * turns)
 
 
-def _floor_heights(steps: Array, ground: Profile | None) -> Array:
+def _floor_heights(steps: Array, ground: GroundProfile | None) -> Array:
     """The floor's height under the root before these steps and after each, as smooth as a plan has it."""
     if ground is None:
         return np.zeros(len(steps) + 1)

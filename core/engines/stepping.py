@@ -11,11 +11,11 @@ from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..errors import NoPlanFound
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..path.guide import Guide
 from ..path.projection import bend_back, is_astray, project
 from ..work import Progress, Work
-from .contract import Control, Controller, Model
+from .contract import ControlInput, Controller, Model
 from .goals import FACING_SLACK, Goal, IntoFrames, Stand, Stop, Travel, Turn
 from .segment import History, Readings, Segment
 
@@ -43,7 +43,7 @@ class SegmentBuilder:
         heading = self.heading + frame.turn[0]
         projection = project(self.guide, place, np.asarray(self.along), np.abs(step), CREEP * scale / RATE)
         moving = abs(step) * RATE > UNDER_WAY * scale
-        askew = projection.askew(heading + np.angle(step)) if moving else np.zeros(())
+        askew = projection.measure_heading_error(heading + np.angle(step)) if moving else np.zeros(())
         place, bend = bend_back(projection, place, askew, is_astray(self.guide, projection, askew))
         self.place, self.heading, self.along = complex(place), float(heading + bend), float(projection.along)
         self.frames.append(frame)
@@ -51,14 +51,16 @@ class SegmentBuilder:
         self.bends.append(float(bend))
 
     def segment(self, engine: str) -> Segment:
-        frames = Frames.joined(self.frames)
-        return Segment.made_by(engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading)
+        frames = Frames.concatenate(self.frames)
+        return Segment.from_engine(
+            engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading
+        )
 
 
 class OpeningModel(Model):
     """A model that always leads on from some frames. Where there are none, it is given one of the gait's."""
 
-    library: Library
+    library: MotionLibrary
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         if isinstance(goal, Travel):
@@ -86,7 +88,7 @@ class OpeningModel(Model):
 class SteppingModel(OpeningModel):
     """A model that meets goals with its own controller. A subclass gives `controller`, and gets `generate`."""
 
-    def __init__(self, name: str, library: Library) -> None:
+    def __init__(self, name: str, library: MotionLibrary) -> None:
         self.name, self.library = name, library
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
@@ -94,7 +96,9 @@ class SteppingModel(OpeningModel):
         if isinstance(goal, Turn):
             frames = _turn_in_place(controller, goal.angle)
             return Segment.on_the_spot(self.name, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-        return Segment.on_the_spot(self.name, history, (yield from _stand_in_place(controller, goal)).motionless())
+        return Segment.on_the_spot(
+            self.name, history, (yield from _stand_in_place(controller, goal)).remove_root_motion()
+        )
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [goal.gait])
@@ -114,44 +118,44 @@ class SteppingModel(OpeningModel):
             if len(readings) % FRAMES_PER_SLICE == 0:
                 yield Progress("Following the curve", builder.along / goal.guide.length)
         for _ in range(SETTLING_SECONDS * RATE if stops else 0):
-            builder.add(controller.step(Control(0j, IDLE)))
+            builder.add(controller.step(ControlInput(0j, IDLE)))
             readings.append(controller.readings)
             if _has_settled(builder.frames):
                 break
         segment = replace(builder.segment(self.name), readings=Readings.of(readings), standing=stops)
         if isinstance(goal.ending, IntoFrames):
-            frames = segment.frames.eased_into(goal.ending.frames[:1], segment.frames[-1:], WINDOW)
+            frames = segment.frames.inertialize_into(goal.ending.frames[:1], segment.frames[-1:], WINDOW)
             return replace(segment, frames=frames)
         return segment
 
-    def _pursue(self, builder: SegmentBuilder, goal: Travel, frame: int) -> Control:
+    def _pursue(self, builder: SegmentBuilder, goal: Travel, frame: int) -> ControlInput:
         """Pure pursuit: the control that heads for a point a little further along the guide."""
         aim = goal.guide.point(builder.along + LOOK_AHEAD * goal.speed)
         course = np.angle(aim - builder.place) - builder.heading
         turn = wrap(course - self.library.gaits[goal.gait].bearing)
         push = goal.pushes.get(frame, 0j) * np.exp(-1j * builder.heading)
-        return Control(goal.speed * np.exp(1j * course), goal.gait, turn, push)
+        return ControlInput(goal.speed * np.exp(1j * course), goal.gait, turn, push)
 
 
 def _has_settled(frames: list[Frames]) -> bool:
-    recent = Frames.joined(frames[-WINDOW:])
+    recent = Frames.concatenate(frames[-WINDOW:])
     return bool(len(recent) == WINDOW and (recent.label == IDLE).all() and recent.contacts.all())
 
 
 def _turn_in_place(controller: Controller, angle: float) -> Frames:
     frames = []
     for _ in range(SETTLING_SECONDS * RATE):
-        frames.append(controller.step(Control(0j, IDLE, angle)))
+        frames.append(controller.step(ControlInput(0j, IDLE, angle)))
         angle = wrap(angle - frames[-1].turn[0])
         if abs(angle) < FACING_SLACK and _has_settled(frames):
             break
-    return Frames.joined(frames)
+    return Frames.concatenate(frames)
 
 
 def _stand_in_place(controller: Controller, goal: Stand) -> Work[Frames]:
     frames, count = [], 1 + int(goal.seconds * RATE)
     for n in range(count):
-        frames.append(controller.step(Control(0j, IDLE)))
+        frames.append(controller.step(ControlInput(0j, IDLE)))
         if n % FRAMES_PER_SLICE == 0:
             yield Progress("Standing", n / count)
-    return Frames.joined(frames)
+    return Frames.concatenate(frames)

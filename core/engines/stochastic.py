@@ -15,7 +15,7 @@ from .contract import Model
 from .goals import Goal, Stand, Turn
 from .learned import Trainer
 from .segment import History, Segment
-from .shifting import Shifting
+from .weight_shifts import WeightShifter
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class StochasticModel(AutoregressiveModel[L]):
     variety = VarietySettings.variety
     seed = 0
 
-    def seeded(self, seed: int) -> Self:
+    def with_seed(self, seed: int) -> Self:
         model = copy(self)
         model.seed = seed
         return model
@@ -46,17 +46,17 @@ class StochasticModel(AutoregressiveModel[L]):
         """A generator keyed by the seed and the last pose, so that a body taken up again draws something new."""
         return np.random.default_rng([self.seed, zlib.crc32(recent.rotations[-1].tobytes())])
 
-    def shifting(self, stand: Frames) -> Shifting:
-        return Shifting(self.library.body, stand, self.variety, self.rng_after(stand))
+    def make_weight_shifter(self, stand: Frames) -> WeightShifter:
+        return WeightShifter(self.library.body, stand, self.variety, self.rng_after(stand))
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        return AutoregressiveModel.generate(self.seeded(goal.local_seed()), history, goal)
+        return AutoregressiveModel.generate(self.with_seed(goal.local_seed()), history, goal)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         segment = yield from super()._stay(history, goal)
         if isinstance(goal, Turn):
             return segment
-        return replace(segment, frames=self.shifting(segment.frames[-1:]).throughout(segment.frames))
+        return replace(segment, frames=self.make_weight_shifter(segment.frames[-1:]).throughout(segment.frames))
 
 
 class StochasticTrainer(Trainer):
@@ -64,6 +64,6 @@ class StochasticTrainer(Trainer):
 
     Settings = VarietySettings
 
-    def tuned(self, model: Model, settings: Any) -> Model:
+    def apply_settings(self, model: Model, settings: Any) -> Model:
         assert isinstance(model, StochasticModel)
         return model.with_variety(settings.variety)

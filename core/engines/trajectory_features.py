@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, smooth
 from ..clips.frames import RATE, Frames
-from .plans import FUTURE, PAST, Track
+from .plans import FUTURE, PAST, RootTrack
 
 OFFSETS = np.array([-PAST, -6, 0, 3, 7, 12, 18, FUTURE])  # frames from now, between which the track is sampled
 SPANS = len(OFFSETS) - 1
@@ -31,7 +31,7 @@ class TrajectoryFeatures(NamedTuple):
     atypicality: Array  # 0 but in some examples. Untold, a network would average all the ways that a gait is done
 
     @staticmethod
-    def joined(parts: "Sequence[TrajectoryFeatures]") -> "TrajectoryFeatures":
+    def concatenate(parts: "Sequence[TrajectoryFeatures]") -> "TrajectoryFeatures":
         return TrajectoryFeatures._make(np.concatenate(column) for column in zip(*parts, strict=True))
 
     def pick(self, frame: int) -> "TrajectoryFeatures":
@@ -76,7 +76,7 @@ def feature_scales(label_count: int) -> Array:
 
 
 def extract_trajectory_features(
-    track: Track, labels: Sequence[int], scale: float, atypicality: float = 0.0
+    track: RootTrack, labels: Sequence[int], scale: float, atypicality: float = 0.0
 ) -> TrajectoryFeatures:
     """Describes each frame of a track, which goes on past its ends. `labels` are the network's, in its order."""
     frames = np.arange(len(track.places))[:, None]

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, X, Z, norm, smoothstep, to_xy, unit
-from ..body import footwork, ik, stance
+from ..body import ik, single_pose, stance
 from ..body.body import Body
-from ..body.parts import PIECES, piece_of_joints
+from ..body.parts import PIECES, assign_pieces
 from ..clips.frames import RATE
-from ..engines.generative import Filled
+from ..engines.generative import InpaintedMotion
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..pose.feet.edits import DRAGGED_BETWEEN_POSES
@@ -54,11 +54,11 @@ class Gap:
     """A model's guess between two poses: on the library's body, at its rate, and over a floor at zero."""
 
     body: Body
-    guess: Filled  # from one kept pose to the next, with both
+    guess: InpaintedMotion  # from one kept pose to the next, with both
     beside: Motion  # the frame before the first and the one after the last, or those poses again if these are unknown
     given: Array  # which of PIECES are not to be made
 
-    def hold_poses(self) -> Filled:
+    def hold_poses(self) -> InpaintedMotion:
         body, guess = self.body, self.guess.motion
         holds, contacts = self._weigh_upper_holds(), self.guess.contacts
         if self._stays:
@@ -66,13 +66,13 @@ class Gap:
             if lower > 0.5:
                 contacts = np.tile(self._down.all(axis=0), (len(guess), 1))
         holds[self.given] = 0
-        local = quat.slerp(_to_local(body, guess.rotations), self._plain_local, holds[piece_of_joints(body)])
+        local = quat.slerp(_to_local(body, guess.rotations), self._plain_local, holds[assign_pieces(body)])
         hips = body.hips(guess.positions)
         motion = _pose_from_local(body, local, hips + holds[0] * (body.hips(self._plain.positions) - hips))
         gets_up = self._travel > IN_PLACE * body.scale and not self._on_feet.all()
         if not (self._stays or gets_up or self.given[0]):
             motion = self._hold_pelvis(motion)
-        return Filled(motion, contacts)
+        return InpaintedMotion(motion, contacts)
 
     @property
     def lacks_steps(self) -> bool:
@@ -89,7 +89,7 @@ class Gap:
     @cached_property
     def _lower(self) -> Array:
         """The hips' piece and the legs', of which an animal has four."""
-        return np.r_[0, piece_of_joints(self.body)[[leg.knee for leg in self.body.legs]]]
+        return np.r_[0, assign_pieces(self.body)[[leg.knee for leg in self.body.legs]]]
 
     @cached_property
     def _shares(self) -> Array:
@@ -102,7 +102,7 @@ class Gap:
     @cached_property
     def _plain_local(self) -> Array:
         ends, beside = (_to_local(self.body, poses.rotations) for poses in (self._ends, self.beside))
-        carried = np.tensordot(self._shares[:, 1:], quat.to_vector(quat.change(ends, beside)), 1)
+        carried = np.tensordot(self._shares[:, 1:], quat.to_vector(quat.delta(ends, beside)), 1)
         return quat.multiply(quat.from_vector(carried), quat.slerp(ends[:1], ends[1:], self._shares[:, :1]))
 
     @cached_property
@@ -129,7 +129,7 @@ class Gap:
     @cached_property
     def _down(self) -> Array:
         """(2, legs): which feet each of the two poses has down."""
-        return np.array([footwork.feet_down(self.body, self._ends[n : n + 1]) for n in range(2)])
+        return np.array([single_pose.find_feet_down(self.body, self._ends[n : n + 1]) for n in range(2)])
 
     @cached_property
     def _on_feet(self) -> Array:
@@ -233,7 +233,7 @@ class Gap:
         """Whether either pose has a foot up, or well ahead of the other."""
         body, positions = self.body, self._ends.positions
         left, right = (to_xy(positions[:, leg.ankle]) for leg in body.legs)
-        ahead = ((left - right) * np.exp(-1j * stance.headings(positions, body.roles))).real
+        ahead = ((left - right) * np.exp(-1j * stance.measure_headings(positions, body.roles))).real
         return bool(not self._down.all() or np.abs(ahead).max() > STRIDE * body.scale)
 
 
@@ -267,7 +267,7 @@ def _pose_from_local(body: Body, local: Array, hips: Array) -> Motion:
 
 
 def _find_world_joints(body: Body) -> Array:
-    return ~np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top)[1:])
+    return ~np.isin(np.arange(len(body.skeleton)), body.skeleton.subtree(body.top)[1:])
 
 
 def _put_on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion:
@@ -279,4 +279,4 @@ def _put_on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Mo
 
 def raise_hips(body: Body, motion: Motion, rise: Array) -> Motion:
     """The motion, with the hips this much higher on each frame, over the same feet."""
-    return _put_on_feet_of(body, motion.moved(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))
+    return _put_on_feet_of(body, motion.translate(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))

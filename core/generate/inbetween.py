@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import TINY, Array, Z, between, nearest_index, norm, runs, smoothstep, to_xy
+from ..arrays import TINY, Array, Z, interpolate, nearest_index, norm, runs, smoothstep, to_xy
 from ..body import ik, stance
 from ..body.body import Body
-from ..body.parts import fingers, piece_of_joints, pieces_outside
-from ..body.retarget import Retarget, retarget
+from ..body.parts import assign_pieces, find_pieces_outside, list_finger_joints
+from ..body.retarget import Retargeter, make_retargeter
 from ..check.evidence import Evidence
 from ..check.judge import Verdict, judge
 from ..clips.frames import RATE
@@ -19,7 +19,7 @@ from ..engines.segment import NO_ENGINE, Readings
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
-from ..path.ground import Ground, level
+from ..path.ground import Ground, make_level_ground
 from ..pose.gaps import is_gliding
 from ..pose.passes import Origin, run_passes
 from ..pose.performance import Performance
@@ -45,14 +45,14 @@ SAME_SIZE = 0.05  # a share of the legs' length
 MOST_NOTES = 3
 
 
-def find_remade_joints(retargeter: Retarget, parts: str | None) -> Array:
+def find_remade_joints(retargeter: Retargeter, parts: str | None) -> Array:
     """For each of the character's joints, whether an in-between makes it. Fingers are the artist's."""
     body = retargeter.target
-    remade = retargeter.driven & ~np.isin(np.arange(len(body.skeleton)), fingers(body))
-    for joint in reversed(body.skeleton.branch(body.top)[1:]):  # a bone that the clips lack may carry one they have
+    remade = retargeter.driven & ~np.isin(np.arange(len(body.skeleton)), list_finger_joints(body))
+    for joint in reversed(body.skeleton.subtree(body.top)[1:]):  # a bone that the clips lack may carry one they have
         remade[body.skeleton.parents[joint]] |= remade[joint]
     if parts is not None:
-        remade &= ~pieces_outside(parts)[piece_of_joints(body)]
+        remade &= ~find_pieces_outside(parts)[assign_pieces(body)]
     if not remade.any():
         raise StridepathError(f"The character has no bones for {parts!r}. Choose another part")
     return remade
@@ -61,7 +61,7 @@ def find_remade_joints(retargeter: Retarget, parts: str | None) -> Array:
 @dataclass(frozen=True, eq=False)
 class Inbetweening:
     model: GenerativeModel
-    retargeter: Retarget
+    retargeter: Retargeter
     motion: Motion  # the character's, in the world, on each frame of the scene
     kept: Array  # for each of those frames. The first and the last are
     clock: Clock
@@ -70,13 +70,13 @@ class Inbetweening:
     def result(self, seed: int) -> Work[Result]:
         """Makes every gap. A character that its action scales is worked on at its own size."""
         body = self.retargeter.target
-        size = stance.leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
+        size = stance.measure_leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
         if abs(size - 1) < SAME_SIZE:
             return (yield from self._make_at_size(seed, 1.0))
-        result = yield from replace(self, motion=self.motion.transformed(quat.IDENTITY, 1 / size))._make_at_size(
+        result = yield from replace(self, motion=self.motion.transform(quat.IDENTITY, 1 / size))._make_at_size(
             seed, size
         )
-        motion = result.motion.transformed(quat.IDENTITY, size)
+        motion = result.motion.transform(quat.IDENTITY, size)
         return replace(result, motion=motion, distance=size * result.distance, floor=size * result.floor)
 
     def _make_at_size(self, seed: int, size: float) -> Work[Result]:
@@ -132,10 +132,10 @@ class Inbetweening:
         first, last = self._times[list(self._heeded)]
         times = np.arange(np.ceil(first), np.floor(last) + 1)
         at = np.interp(times, self._times, np.arange(len(self.kept)))
-        known = between(self.kept * 1.0, at) == 1
-        poses = retarget(body, source)(self.motion.moved(-Z * self._floor[:, None]).at(at))
-        motion, contacts = yield from fill_and_hold(self.model, poses, known, pieces_outside(self.parts), rng)
-        made = self.retargeter(motion.at(self._times - times[0])).moved(Z * self._floor[:, None])
+        known = interpolate(self.kept * 1.0, at) == 1
+        poses = make_retargeter(body, source)(self.motion.translate(-Z * self._floor[:, None]).at(at))
+        motion, contacts = yield from fill_and_hold(self.model, poses, known, find_pieces_outside(self.parts), rng)
+        made = self.retargeter(motion.at(self._times - times[0])).translate(Z * self._floor[:, None])
         return made, contacts[nearest_index(self._times - times[0], len(contacts))]
 
     def _meet_end_poses(self, made: Motion, span: slice) -> Motion:
@@ -148,7 +148,7 @@ class Inbetweening:
             hips = body.hips(made.positions)
             before, after = (self._hips[span] - hips)[[0, -1]]
             return body.pose(rotations, hips + before + (after - before) * share)
-        given = pieces_outside(self.parts)[piece_of_joints(body)]
+        given = find_pieces_outside(self.parts)[assign_pieces(body)]
         return body.pose(np.where(given[:, None], own.rotations, rotations), self._hips[span])
 
     def _plant(self, motion: Motion, contacts: Array, span: slice) -> Performance:
@@ -230,11 +230,11 @@ def estimate_floor(body: Body, motion: Motion, trusted: Array, fps: float) -> Ar
 def _make_ramp(places: Array, floor: Array, scale: float) -> Ground:
     """An even slope between the floors at the two ends of a gap."""
     if abs(floor[-1] - floor[0]) < LEVEL * scale:
-        return level(float(floor[[0, -1]].mean()))
+        return make_level_ground(float(floor[[0, -1]].mean()))
     chord = places[-1] - places[0]
 
     def probe(points: Array) -> Array:
         share = ((to_xy(points) - places[0]) * chord.conjugate()).real / max(abs(chord) ** 2, TINY)
         return np.interp(share, (0, 1), floor[[0, -1]])
 
-    return replace(level(float(floor[0])), probe=probe)
+    return replace(make_level_ground(float(floor[0])), probe=probe)

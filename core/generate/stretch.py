@@ -36,7 +36,7 @@ def match_bone_lengths(body: Body, made: Motion, contacts: Array, own: Motion, r
 def _pose_with_offsets(body: Body, offsets: Array, rotations: Array, hips: Array) -> Motion:
     skeleton = body.skeleton
     positions = skeleton.positions(rotations)
-    for joint in skeleton.branch(body.top)[1:]:
+    for joint in skeleton.subtree(body.top)[1:]:
         parent = skeleton.parents[joint]
         positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offsets[:, joint])
     return Motion(positions + (hips - body.hips(positions))[:, None], rotations)

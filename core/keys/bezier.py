@@ -43,7 +43,7 @@ def _basis(keys: Array, times: Array) -> tuple[Array, Array, Array, Array]:
     return span, share * share * (3 - 2 * share), length * share * rest * rest, -length * share * share * rest
 
 
-def telling_frames(values: Array, least: Array) -> Array:
+def find_key_frames(values: Array, least: Array) -> Array:
     """Finds where an animator would key (frames, n) `values`: at both ends of a hold, and at the extremes.
 
     A swing counts if it is larger than its channel's `least`. Of extremes that come together, the largest has the key.
@@ -69,7 +69,7 @@ def telling_frames(values: Array, least: Array) -> Array:
     return np.flatnonzero(chosen)
 
 
-def with_holds(values: Array, resting: Array, measure_error: Callable[[Array], Array]) -> Array:
+def flatten_holds(values: Array, resting: Array, measure_error: Callable[[Array], Array]) -> Array:
     """Makes each run of `resting` frames quite still around its stillest frame, as far as the error allows."""
     speeds, held, stillest = smooth(norm(_sample_slopes(values)), STILLEST_SMOOTHING), values.copy(), []
     for first, last in runs(resting):

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..arrays import Array, between, norm
+from ..arrays import Array, interpolate, norm
 
 
-def needed_keys(values: Array, tolerance: float) -> Array:
+def select_linear_keys(values: Array, tolerance: float) -> Array:
     """Selects indices into (frames, n) `values`, so that no frame is over `tolerance` from its interpolation."""
     frames = np.arange(len(values))
     keep = (frames == 0) | (frames == len(values) - 1)
     while True:
         keys = np.flatnonzero(keep)
-        interpolated = between(values[keys], np.interp(frames, keys, np.arange(len(keys))))
+        interpolated = interpolate(values[keys], np.interp(frames, keys, np.arange(len(keys))))
         errors = norm(interpolated - values)
         span_of = np.cumsum(keep) - 1
         worst = np.maximum.reduceat(errors, keys)[span_of]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from .autodiff import Value, Weights, detach, matmul, record, softmax
 from .layers import Dense
 from .products import has_tuned_blas
-from .tape import Value, Weights, detach, matmul, record, softmax
 
 VARIANCE_FLOOR = 1e-5
 MASKED = -1e4  # added to a score, it leaves that key no share
@@ -73,7 +73,7 @@ class LayerNorm:
     width: int
     floor: float = VARIANCE_FLOOR
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         return {
             f"{self.name}.gain": np.ones(self.width, np.float32),
             f"{self.name}.bias": np.zeros(self.width, np.float32),
@@ -105,8 +105,8 @@ class TransformerBlock:
         }
         return {**{part: Dense(f"{self.name}.{part}", *size) for part, size in sizes.items()}, **norms}
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: array for layer in self._layers.values() for name, array in layer.initial(rng).items()}
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: array for layer in self._layers.values() for name, array in layer.init_weights(rng).items()}
 
     def __call__(self, weights: Weights, tokens: Value, bias: Value) -> Value:
         """Transforms tokens. `bias` is added to the (n, heads, queries, keys) scores, and UNHEARD there masks a key."""
@@ -143,7 +143,7 @@ class WordAttention:
     width: int
     words: int
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         return {
             f"{self.name}.keys": np.zeros((self.width, self.words), np.float32),
             f"{self.name}.values": rng.standard_normal((self.words, self.width)).astype(np.float32) / 2,

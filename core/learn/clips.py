@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..clips.corpus import Corpus
-from ..clips.manners import mirror_labels
+from ..clips.motion_classes import mirror_labels
 
 HELD_OUT_SHARE = 0.1  # of the captured frames, at most
 KEPT_SHARE = 0.75  # of each label's frames, which always stay to be learned from
@@ -17,7 +17,7 @@ SAME_WITHIN = 0.005  # metres, summed over a clip: more than machines differ by,
 def fingerprint_clips(corpus: Corpus) -> dict[str, list[float]]:
     """A few sums for each captured clip. A hash would differ between machines, which round differently."""
     label_codes = np.array([zlib.crc32(name.encode()) % 1000 for name in corpus.labels])
-    twins = mirror_labels(corpus.manners)
+    twins = mirror_labels(corpus.motion_classes)
     labels = {clip.name: clip.frames.label for clip in corpus.clips if not (clip.mirrored or clip.synthesized)}
     sums: dict[str, list[float]] = {}
     for clip, start in zip(corpus.clips, corpus.bounds, strict=False):
@@ -32,7 +32,7 @@ def fingerprint_clips(corpus: Corpus) -> dict[str, list[float]]:
     return sums
 
 
-def changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) -> list[str]:
+def find_changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) -> list[str]:
     """Names the clips added, removed or edited since the fingerprints `before`. A run on no clips has none."""
     if not before:
         return []

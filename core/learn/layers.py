@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .tape import Value, Weights, blend, convolve, matmul
+from .autodiff import Value, Weights, blend, convolve, matmul
 
 
 def _draw_weights(rng: np.random.Generator, inputs: int, shape: tuple[int, ...]) -> Array:
@@ -19,7 +19,7 @@ class Dense:
     inputs: int
     outputs: int
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         matrix = _draw_weights(rng, self.inputs, (self.inputs, self.outputs))
         return {f"{self.name}.matrix": matrix, f"{self.name}.bias": np.zeros(self.outputs, np.float32)}
 
@@ -43,8 +43,8 @@ class MixtureOfExperts:
     def _side_by_side(self) -> Dense:
         return Dense(self.name, self.inputs, self.count * self.outputs)
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        return self._side_by_side.initial(rng)
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return self._side_by_side.init_weights(rng)
 
     def __call__(self, weights: Weights, values: Value, shares: Value) -> Value:
         """Applies the layer to (n, inputs) values, blending the experts by (n, count) shares."""
@@ -60,7 +60,7 @@ class Convolution:
     outputs: int
     taps: int
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         kernel = _draw_weights(rng, self.taps * self.inputs, (self.taps, self.inputs, self.outputs))
         return {f"{self.name}.kernel": kernel, f"{self.name}.bias": np.zeros(self.outputs, np.float32)}
 

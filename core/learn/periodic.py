@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, norm, principal_axes, rate_of, smooth
+from ..arrays import Array, derivative, interpolate, norm, principal_axes, smooth
 from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..clips.labels import BANNED
 from ..work import Progress, Work, as_stage, ready
 from .adamw import AdamW
+from .autodiff import Value, Weights, elu, matmul, sin
 from .layers import Convolution
 from .products import product
-from .run import Run
-from .tape import Value, Weights, elu, matmul, sin
-from .training import Lesson, Loss, train
+from .run import TrainingRun
+from .training import Loss, Objective, train
 
 STAGE = "Finding rhythms"
 AXES = "rhythm.axes"  # among a run's tables
@@ -67,20 +67,20 @@ class PeriodicAutoencoder:
 
     @staticmethod
     def fit(corpus: Corpus) -> "PeriodicAutoencoder":
-        frames = np.flatnonzero(corpus.left > 0)
+        frames = np.flatnonzero(corpus.frames_left > 0)
         frames = frames[:: 1 + len(frames) // AXES_FRAMES]
         moves = (corpus.points[frames + 1] - corpus.points[frames]).reshape(len(frames), -1)
         return PeriodicAutoencoder((principal_axes(moves, COMPONENTS).T / corpus.body.scale).astype(np.float32))
 
     @staticmethod
-    def of(run: Run) -> "PeriodicAutoencoder":
+    def of(run: TrainingRun) -> "PeriodicAutoencoder":
         return PeriodicAutoencoder(run.tables[AXES])
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        weights = {name: array for layer in _ENCODER + _DECODER for name, array in layer.initial(rng).items()}
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        weights = {name: array for layer in _ENCODER + _DECODER for name, array in layer.init_weights(rng).items()}
         return {**weights, _PHASE: (rng.standard_normal((CHANNELS, SAMPLES, 2)) / SAMPLES).astype(np.float32)}
 
-    def lesson(self, corpus: Corpus, held_out: Collection[str]) -> Lesson:
+    def make_objective(self, corpus: Corpus, held_out: Collection[str]) -> Objective:
         """The reconstruction loss on every captured frame that is not banned, whatever it shows."""
         signals = self._signals(corpus.points)
         usable = ~corpus.synthesized & (corpus.frames.label != BANNED)
@@ -98,7 +98,7 @@ class PeriodicAutoencoder:
             return loss
 
         held_frames = np.flatnonzero(usable & held)
-        return Lesson(
+        return Objective(
             OPTIMISER, make_loss(np.flatnonzero(usable & ~held)), make_loss(held_frames) if len(held_frames) else None
         )
 
@@ -121,12 +121,12 @@ class PeriodicAutoencoder:
         return product(points.reshape(len(points), -1), self.axes)
 
 
-def train_autoencoder(corpus: Corpus, steps: int) -> Work[Run]:
+def train_autoencoder(corpus: Corpus, steps: int) -> Work[TrainingRun]:
     """Trains a run of the autoencoder with no controller after it, on every clip."""
     autoencoder = PeriodicAutoencoder.fit(corpus)
-    weights = autoencoder.initial(np.random.default_rng(0))
-    run = Run("matching", "normal", 0, {}, {STAGE: steps}, {}, {AXES: autoencoder.axes}, weights)
-    yield from train(run, lambda _: ready(autoencoder.lesson(corpus, ())))
+    weights = autoencoder.init_weights(np.random.default_rng(0))
+    run = TrainingRun("matching", "normal", 0, {}, {STAGE: steps}, {}, {AXES: autoencoder.axes}, weights)
+    yield from train(run, lambda _: ready(autoencoder.make_objective(corpus, ())))
     return run
 
 
@@ -142,7 +142,7 @@ def learn_phases(corpus: Corpus) -> Work[Array]:
 
 def _activity(signals: Array) -> Array:
     """How much the body moves on each frame: 0 in a stand, and 1 in any plain movement."""
-    speeds = norm(rate_of(signals, RATE))
+    speeds = norm(derivative(signals, RATE))
     return np.tanh(smooth(speeds, SAMPLES * SPACING / 8) / STILL)
 
 
@@ -151,7 +151,7 @@ def _sample_windows(
 ) -> Array:
     """Samples (windows, SAMPLES, COMPONENTS) velocities, centred and scaled so that a slow style counts as a run."""
     offsets = (np.arange(SAMPLES + 1) - SAMPLES / 2) * SPACING
-    velocities = np.diff(between(signals, np.clip(middles[:, None] + offsets * tempos, first, last)), axis=1)
+    velocities = np.diff(interpolate(signals, np.clip(middles[:, None] + offsets * tempos, first, last)), axis=1)
     velocities = (velocities - velocities.mean(axis=1, keepdims=True)) * RATE / SPACING
     energy = np.square(velocities).sum(axis=2, keepdims=True).mean(axis=1, keepdims=True)
     return (velocities / np.sqrt(energy + CALM**2)).astype(np.float32)

@@ -7,14 +7,14 @@ from ..clips.corpus import Corpus
 from ..library.pictures import BACKGROUND, GRID, SIZE
 from ..work import Work
 from .periodic import CHANNELS, PeriodicAutoencoder
-from .run import Run
+from .run import TrainingRun
 
 CHANNEL_COLOURS = np.array([(1, 0.5, 0.15), (0.3, 0.8, 0.35), (0.3, 0.6, 1), (0.9, 0.85, 0.3)])
 MOST_FRAMES = 2 * SIZE  # of a clip, or its waves would run together
 ENVELOPE_SHADE = 0.25
 
 
-def phases(corpus: Corpus, run: Run, clip: str) -> Work[Array]:
+def draw_phases(corpus: Corpus, run: TrainingRun, clip: str) -> Work[Array]:
     """Draws a band for each channel of the run's autoencoder. Time runs rightward, and height is amplitude."""
     found = yield from PeriodicAutoencoder.of(run).phases(run.weights, corpus.points[corpus.clip(clip)][:MOST_FRAMES])
     at = np.linspace(0, len(found) - 1, SIZE)

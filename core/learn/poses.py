@@ -69,12 +69,12 @@ def _joint_levers(body: Body) -> Array:
     levers = np.zeros(len(skeleton))
     for joint, children in enumerate(skeleton.children):
         bones = skeleton.offsets[children] if children else skeleton.tips[[joint]] - skeleton.rest[joint]
-        carried = min(len(skeleton.branch(joint)), MOST_CARRIED)
+        carried = min(len(skeleton.subtree(joint)), MOST_CARRIED)
         levers[joint] = max(norm(bones).max(), SHORTEST_LEVER * body.scale) * np.sqrt(carried)
-    levers[skeleton.lineage(body.top)[:-1]] = SHORTEST_LEVER * body.scale  # they only carry travel
-    in_legs = {joint for leg in body.legs for joint in skeleton.branch(leg.hip)}
-    in_back = {joint for leg in body.legs[2:] for joint in skeleton.lineage(leg.hip)}  # which carries forelegs
-    levers[sorted(in_legs | in_back - set(skeleton.lineage(body.top)[:-1]))] *= LEG_WEIGHT
+    levers[skeleton.chain_to(body.top)[:-1]] = SHORTEST_LEVER * body.scale  # they only carry travel
+    in_legs = {joint for leg in body.legs for joint in skeleton.subtree(leg.hip)}
+    in_back = {joint for leg in body.legs[2:] for joint in skeleton.chain_to(leg.hip)}  # which carries forelegs
+    levers[sorted(in_legs | in_back - set(skeleton.chain_to(body.top)[:-1]))] *= LEG_WEIGHT
     return levers
 
 
@@ -85,7 +85,7 @@ class FootPoints:
         def reach(joint: int) -> Array:
             """The (joints, 3) bones that each joint's rotation turns, on the way to this joint."""
             bones = np.zeros((len(body.skeleton), 3))
-            for lower in body.skeleton.lineage(joint)[1:]:
+            for lower in body.skeleton.chain_to(joint)[1:]:
                 bones[body.skeleton.parents[lower]] = body.skeleton.offsets[lower]
             return bones
 

@@ -13,10 +13,10 @@ import numpy as np
 from ..arrays import TINY, Array
 from ..work import Progress, Work
 from .adamw import AdamW
+from .autodiff import Value, Weights, detach, elu
 from .layers import Dense
-from .run import Run
-from .tape import Value, Weights, detach, elu
-from .training import Lesson
+from .run import TrainingRun
+from .training import Objective
 
 FIRST_OUTPUT = 0.05  # times the usual size: a new network gives next to nothing
 ROUND_BEGAN = "round began/"  # among a run's moments, before the name of each weight as it was then
@@ -24,7 +24,7 @@ ROUND_BEGAN = "round began/"  # among a run's moments, before the name of each w
 T = TypeVar("T")
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     """What one step of an environment gives, with a row for each actor."""
 
     rewards: Array
@@ -38,7 +38,7 @@ class Environment(Protocol):
     def observe(self) -> Array:
         """The (actors, inputs + privileged inputs) observations, of about unit size. Only the critic sees them all."""
 
-    def step(self, actions: Array) -> Outcome:
+    def step(self, actions: Array) -> StepResult:
         """Advances every actor by its row of the (actors, actions) array, which is unbounded."""
 
 
@@ -51,10 +51,10 @@ class MLP:
     def _layers(self) -> list[Dense]:
         return [Dense(f"{self.name}.{n}", *self.sizes[n : n + 2]) for n in range(len(self.sizes) - 1)]
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         *hidden, last = self._layers
-        weights = {name: array for layer in hidden for name, array in layer.initial(rng).items()}
-        return weights | {name: FIRST_OUTPUT * array for name, array in last.initial(rng).items()}
+        weights = {name: array for layer in hidden for name, array in layer.init_weights(rng).items()}
+        return weights | {name: FIRST_OUTPUT * array for name, array in last.init_weights(rng).items()}
 
     def __call__(self, weights: Weights, values: Value) -> Value:
         *hidden, last = self._layers
@@ -81,8 +81,8 @@ class Policy:
     def _critic(self) -> MLP:
         return MLP(f"{self.name}.critic", (self.inputs + self.privileged_inputs, *self.widths, 1))
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        return self._actor.initial(rng) | self._critic.initial(rng)
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return self._actor.init_weights(rng) | self._critic.init_weights(rng)
 
     def act(self, weights: Weights, observations: Array) -> Value:
         """The (n, actions) mean actions. Any privileged inputs are left out."""
@@ -93,13 +93,13 @@ class Policy:
         return self._critic(weights, observations.astype(np.float32, copy=False)).reshape(-1)
 
 
-class Rounds(Generic[T]):
+class OnPolicyBuffer(Generic[T]):
     """What a stage learns from, played anew every so many steps with the weights of that moment."""
 
     played: T
 
     def __init__(
-        self, run: Run, name: str, length: int, play: Callable[[Weights, int, np.random.Generator], Work[T]]
+        self, run: TrainingRun, name: str, length: int, play: Callable[[Weights, int, np.random.Generator], Work[T]]
     ) -> None:
         """Calls `play` each round with the weights whose names begin with `name`, and the round's first step."""
         self.run = run
@@ -152,7 +152,9 @@ class PPO:
     critic_warm_up: int = 0  # rounds in which an actor that has been taught already waits for its critic
     penalty: Callable[[Array, Value], Value] | None = None  # more loss, from a batch's observations and mean actions
 
-    def lesson(self, run: Run, stage: str, begin: Callable[[np.random.Generator], Environment]) -> Lesson:
+    def make_objective(
+        self, run: TrainingRun, stage: str, begin: Callable[[np.random.Generator], Environment]
+    ) -> Objective:
         """The PPO loss on environments that `begin` makes, one a round. Its value is minus a step's mean reward."""
 
         def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[Experience]:
@@ -168,8 +170,8 @@ class PPO:
                 total = total + self._actor_loss(weights, experience, rows)
             return total - detach(total) - experience.reward
 
-        rounds = Rounds(run, self.policy.name, self.updates, play)
-        return Lesson(AdamW(self.rate, decay=0), loss, None, rounds.prepare)
+        rounds = OnPolicyBuffer(run, self.policy.name, self.updates, play)
+        return Objective(AdamW(self.rate, decay=0), loss, None, rounds.prepare)
 
     def _play(
         self, weights: Weights, environment: Environment, spread: float, rng: np.random.Generator

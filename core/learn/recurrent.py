@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from .autodiff import Value, Weights, detach, record, sigmoid
 from .layers import Dense
 from .products import product
-from .tape import Value, Weights, detach, record, sigmoid
 
 MOST_KEPT = 0.9  # of the state in a frame. A slower unit could drift to where no short training sequence ever took it
 
@@ -23,9 +23,9 @@ class GRU:
     def _drive(self) -> Dense:
         return Dense(self.name, self.inputs, 3 * self.size)
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         loop = rng.standard_normal((self.size, 3 * self.size)) / np.sqrt(self.size)
-        return {**self._drive.initial(rng), f"{self.name}.loop": loop.astype(np.float32)}
+        return {**self._drive.init_weights(rng), f"{self.name}.loop": loop.astype(np.float32)}
 
     def __call__(self, weights: Weights, values: Value, state: Array) -> Value:
         """The state after each of (times, n, inputs) values, given the (n, size) one before the first."""

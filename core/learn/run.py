@@ -16,7 +16,7 @@ ARRAY_GROUPS = ("weights", "tables", "moments")
 
 
 @dataclass(eq=False)
-class Run:
+class TrainingRun:
     """A run's state, which training changes in place. It is whole between two slices of work, and can be saved."""
 
     engine: str
@@ -61,11 +61,11 @@ class Run:
         return model_file.to_bytes(facts, {**arrays, "losses": np.array(self.losses, np.float32)})
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Run":
+    def from_bytes(data: bytes) -> "TrainingRun":
         facts, arrays = model_file.from_bytes(data)
         losses = arrays.pop("losses").tolist()
         groups: dict[str, Any] = {group: {} for group in ARRAY_GROUPS}
         for path, array in arrays.items():
             group, name = path.split("/", 1)
             groups[group][name] = array.astype(np.float32)
-        return Run(**facts, **groups, losses=losses)
+        return TrainingRun(**facts, **groups, losses=losses)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..library.pictures import BACKGROUND, GRID
-from .run import UNTRAINED_LOSS, Run
+from .run import UNTRAINED_LOSS, TrainingRun
 
 SIZE = 64  # pixels along a side
 MARGIN = 4  # pixels above and below the curve
@@ -17,12 +17,12 @@ VERDICTS = (  # by the least share of its learning that must carry over
 )
 
 
-def stage_losses(run: Run) -> list[Array]:
+def stage_losses(run: TrainingRun) -> list[Array]:
     """The losses of each stage, as far as it has got."""
     return np.split(np.array(run.losses), np.cumsum(list(run.stages.values()))[:-1])
 
 
-def carried_over(run: Run) -> float | None:
+def measure_generalisation(run: TrainingRun) -> float | None:
     """How far the loss fell on held-out clips, as a share of how far it fell on the others."""
     if run.score is None:
         return None
@@ -34,9 +34,9 @@ def carried_over(run: Run) -> float | None:
     return float(np.clip((first - run.score) / (first - last), 0, 1))
 
 
-def verdict(run: Run) -> str:
+def describe_score(run: TrainingRun) -> str:
     """Says in words how well a finished run does on clips that it never saw."""
-    share = carried_over(run)
+    share = measure_generalisation(run)
     if share is None:
         return "No score: no clip could be spared to test it on"
     share = round(share, 2)  # as it is shown
@@ -44,7 +44,7 @@ def verdict(run: Run) -> str:
     return f"{word}: {share:.0%} of what it learned holds for clips that it never saw{advice}"
 
 
-def loss_picture(run: Run) -> Array:
+def draw_loss(run: TrainingRun) -> Array:
     """Draws the loss as (SIZE, SIZE, 3) colours, the bottom row first. Each stage fills the height."""
     picture = np.full((SIZE, SIZE, 3), BACKGROUND)
     first = 0

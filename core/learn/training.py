@@ -10,8 +10,8 @@ import numpy as np
 from ..errors import StridepathError
 from ..work import Progress, Work, as_stage
 from .adamw import AdamW
-from .run import Run
-from .tape import Value, Weights, value_and_gradients
+from .autodiff import Value, Weights, value_and_gradients
+from .run import TrainingRun
 
 PREPARING = "Preparing to train"
 DIVERGED = 1000  # times a stage's first loss, or times 1 if that is more
@@ -21,7 +21,7 @@ Loss = Callable[[Weights, np.random.Generator], Value]  # of one batch, which it
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Objective:
     """What one stage learns from. Only the weights that its loss uses are changed."""
 
     optimiser: AdamW
@@ -30,7 +30,7 @@ class Lesson:
     prepare: Callable[[int], Work[None]] | None = None  # before each step, given its number within the stage
 
 
-def train(run: Run, objective_for: Callable[[str], Work[Lesson]]) -> Work[None]:
+def train(run: TrainingRun, objective_for: Callable[[str], Work[Objective]]) -> Work[None]:
     """Trains a run to its end. `objective_for` is given a stage's title when the stages before it are finished."""
     first = 0
     for title, steps in run.stages.items():
@@ -45,7 +45,7 @@ def train(run: Run, objective_for: Callable[[str], Work[Lesson]]) -> Work[None]:
         first += steps
 
 
-def _take_step(run: Run, objective: Lesson, first: int, steps: int) -> None:
+def _take_step(run: TrainingRun, objective: Objective, first: int, steps: int) -> None:
     rng = np.random.default_rng([run.seed, run.step])
     with np.errstate(all="ignore"):  # an overflow shows in the loss
         loss, found = value_and_gradients(partial(_batch_loss, objective.loss, rng), run.weights)
@@ -60,7 +60,7 @@ def _batch_loss(loss: Loss, rng: np.random.Generator, weights: Weights) -> Value
     return loss(weights, rng)
 
 
-def _finish_stage(run: Run, objective: Lesson, title: str) -> Work[None]:
+def _finish_stage(run: TrainingRun, objective: Objective, title: str) -> Work[None]:
     """Rounds the weights to the half precision that they are stored in, and scores those."""
     if not all((np.abs(array) < np.finfo(np.float16).max).all() for array in run.weights.values()):
         raise _divergence_error(run)
@@ -76,7 +76,7 @@ def _finish_stage(run: Run, objective: Lesson, title: str) -> Work[None]:
     run.scores[title] = float(np.mean(losses)) if losses else None
 
 
-def _divergence_error(run: Run) -> StridepathError:
+def _divergence_error(run: TrainingRun) -> StridepathError:
     return StridepathError(
         f"Training of the engine {run.engine!r} diverged at step {run.step} of {run.steps}. "
         "Switch off any clip with wild or broken frames and train again, or use another engine"

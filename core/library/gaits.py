@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, wrap
 from ..body import stance
 from ..clips.frames import RATE
-from ..transitions.graph import Graph
+from ..transitions.graph import MotionGraph
 
 SPEED_PERCENTILES = (20, 60, 97)  # slow, usual and fast; starts and stops fill the lowest
 CAN_TURN = np.radians(15)  # within a second
@@ -16,7 +16,7 @@ USUAL_WITHIN = 0.25  # a speed within this share of the usual one counts as usua
 
 
 @dataclass(frozen=True)
-class Gait:
+class GaitStats:
     """The usual speeds, bearing and step of one label, at the library's size."""
 
     slow: float  # m/s
@@ -29,9 +29,9 @@ class Gait:
     can_turn: bool  # or else it only goes straight on, as a loop does
 
 
-def measure_gait(graph: Graph, label: int) -> Gait:
+def measure_gait(graph: MotionGraph, label: int) -> GaitStats:
     """A label's statistics, from its captured frames that can go on for ever."""
-    nodes = graph.captured(label)
+    nodes = graph.captured_core(label)
     slow, speed, fast = np.percentile(graph.speed[nodes], SPEED_PERCENTILES).tolist()
     directions = np.exp(1j * graph.bearing[nodes])
     goes_both_ways = abs(directions.mean()) <= 0.5  # as side steps under a label of the artist's may
@@ -39,7 +39,7 @@ def measure_gait(graph: Graph, label: int) -> Gait:
     chest_bearing = float(wrap(bearing - _measure_chest_twist(graph, graph.nodes[nodes][:TWIST_FRAMES])))
     turns = np.abs(graph.corpus.frames.turn[graph.nodes[nodes]])
     turn_rate = float(np.percentile(turns, 99)) * RATE
-    return Gait(
+    return GaitStats(
         slow,
         speed,
         fast,
@@ -51,20 +51,24 @@ def measure_gait(graph: Graph, label: int) -> Gait:
     )
 
 
-def _can_turn(graph: Graph, frames: Array) -> bool:
+def _can_turn(graph: MotionGraph, frames: Array) -> bool:
     """Whether these frames turn. A clip's first and last half second keep the hips' swing, so they do not count."""
     corpus = graph.corpus
-    frames = frames[(corpus.left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)]
+    frames = frames[
+        (corpus.frames_left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)
+    ]
     frames, headings = frames[~corpus.synthesized[frames]], corpus.track[1]
     return bool((np.abs(headings[frames + RATE] - headings[frames]) > CAN_TURN).any())
 
 
-def _measure_chest_twist(graph: Graph, frames: Array) -> float:
+def _measure_chest_twist(graph: MotionGraph, frames: Array) -> float:
     body, chosen = graph.corpus.body, graph.corpus.frames[frames]
-    return float(np.angle(stance.chest_facing(body.pose(chosen.rotations, chosen.hips).positions, body.roles).mean()))
+    return float(
+        np.angle(stance.find_chest_direction(body.pose(chosen.rotations, chosen.hips).positions, body.roles).mean())
+    )
 
 
-def _measure_step_length(graph: Graph, label: int, speed: float) -> float:
+def _measure_step_length(graph: MotionGraph, label: int, speed: float) -> float:
     frames = graph.corpus.frames
     usual = (frames.label[1:] == label) & (np.abs(graph.corpus.speed[1:] - speed) < USUAL_WITHIN * speed)
     lands = frames.contacts[1:, :2] & ~frames.contacts[:-1, :2]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, stretches
-from ..clips.labels import BANNED, IDLE, label_bits
+from ..arrays import Array, constant_runs
+from ..clips.labels import BANNED, IDLE, pack_labels
 from ..errors import public
 from ..transitions import prune
 from . import pictures
-from .library import Library
+from .library import MotionLibrary
 
 
 class Transition(NamedTuple):
@@ -34,7 +34,7 @@ class Dropped(NamedTuple):
 class Inspection:
     """What a library covers and how it joins. Pictures are square arrays of colours from 0 to 1, bottom row first."""
 
-    library: Library
+    library: MotionLibrary
 
     @property
     def warnings(self) -> list[str]:
@@ -51,15 +51,15 @@ class Inspection:
         return {
             self.library.labels[label]: (gait.slow, gait.fast, float(np.degrees(gait.turn_rate)))
             for label, gait in self.library.gaits.items()
-            if self.library.manners[label].gait != "idle" and label in self.library.captured_labels
+            if self.library.motion_classes[label].gait != "idle" and label in self.library.captured_labels
         }
 
     def reach(self) -> dict[str, list[str]]:
         """For each plain label that can go on, the others that it can change to."""
         graph, names = self.library.graph, self.library.labels
-        plain = [label for label in graph.lasting if not self.library.manners[label].style]
+        plain = [label for label in graph.lasting if not self.library.motion_classes[label].style]
         own = [label for label in plain if label == IDLE or label in self.library.captured_labels]
-        metres = {label: graph.metres_to(graph.core(label), ~label_bits(BANNED)) for label in own}
+        metres = {label: graph.metres_to(graph.core(label), ~pack_labels(BANNED)) for label in own}
         return {
             names[a]: [names[b] for b in metres if b != a and np.isfinite(metres[b][graph.core(a)]).any()]
             for a in metres
@@ -78,7 +78,7 @@ class Inspection:
         np.minimum.at(best, own, reason)
         return [
             Dropped(float(frames[first]), float(frames[last - 1]), reasons[best[first]])
-            for first, last in stretches(best)
+            for first, last in constant_runs(best)
             if best[first] > prune.LINK
         ]
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from ..arrays import Array, runs
 from ..clips.corpus import Corpus
-from ..clips.cycles import Cycle, typical_cycle
+from ..clips.cycles import GaitCycle, find_typical_cycle
 from ..clips.explanations import explain_labels
 from ..clips.frames import RATE, WINDOW
-from ..clips.labels import BANNED, CROUCH, IDLE, JUMP, LABELS, OTHER, WALK, label_bits
-from ..clips.manners import FORWARD
+from ..clips.labels import BANNED, CROUCH, IDLE, JUMP, LABELS, OTHER, WALK, pack_labels
+from ..clips.motion_classes import FORWARD
 from ..errors import StridepathError
 from ..transitions import prune
-from ..transitions.graph import Graph
-from .gaits import Gait, measure_gait
+from ..transitions.graph import MotionGraph
+from .gaits import GaitStats, measure_gait
 
 TRAVELS = 0.2  # m/s: a label slower than this gets nowhere
 SYNTHESIZED_DISTANCE = 0.01  # metres RMS by which a way on through a synthesized clip must be the better
@@ -26,19 +26,19 @@ WIND_UP = 2 * RATE  # frames
 
 
 @dataclass(frozen=True, eq=False)
-class Library(Corpus):
-    graph: Graph
+class MotionLibrary(Corpus):
+    graph: MotionGraph
     warnings: tuple[str, ...] = ()
 
     @staticmethod
-    def of(graph: Graph, warnings: tuple[str, ...] = ()) -> "Library":
+    def of(graph: MotionGraph, warnings: tuple[str, ...] = ()) -> "MotionLibrary":
         corpus = graph.corpus
-        library = Library(*(getattr(corpus, field.name) for field in fields(Corpus)), graph, warnings)  # type: ignore[call-arg]
+        library = MotionLibrary(*(getattr(corpus, field.name) for field in fields(Corpus)), graph, warnings)  # type: ignore[call-arg]
         vars(library).update(vars(corpus))  # the tables that it has worked out already
         return library
 
     @cached_property
-    def gaits(self) -> dict[int, Gait]:
+    def gaits(self) -> dict[int, GaitStats]:
         """The statistics of each label that can go on for ever."""
         return {label: measure_gait(self.graph, label) for label in self.graph.lasting}
 
@@ -52,7 +52,7 @@ class Library(Corpus):
             if label not in self.gaits:
                 raise StridepathError(
                     f"The {self.labels[label]!r} frames cannot be joined into motion that goes on. "
-                    f"{explain_labels(self.body, self.clips, self.manners, self.labels[label])} "
+                    f"{explain_labels(self.body, self.clips, self.motion_classes, self.labels[label])} "
                     "Add a longer clip of it, raise the transition threshold, or perform the clip with a cue"
                 )
             return label
@@ -60,12 +60,12 @@ class Library(Corpus):
         if not moving:
             raise StridepathError(
                 "No clip in the library travels in a way that can go on. "
-                f"{explain_labels(self.body, self.clips, self.manners)} "
+                f"{explain_labels(self.body, self.clips, self.motion_classes)} "
                 "Add a walk of at least two full strides, or put a wrong label right"
             )
 
         def rank(label: int) -> tuple[int, ...]:
-            motion_class, nodes = self.manners[label], int(self.graph.core(label).sum())
+            motion_class, nodes = self.motion_classes[label], int(self.graph.core(label).sum())
             return (
                 label == WALK,
                 label in self.captured_labels,
@@ -77,19 +77,19 @@ class Library(Corpus):
 
         return max(moving, key=rank)
 
-    def cycle(self, label: int) -> Cycle | None:
+    def cycle(self, label: int) -> GaitCycle | None:
         """The label's typical cycle, from its typical frames if it can go on."""
         if label not in self._cycles:
             own = self.typical(label) if label in self.gaits else self.frames.label == label
             clips = [self.clips[n].frames for n in np.unique(self.clip_of[own])]
-            self._cycles[label] = typical_cycle(clips, label) if clips else None
+            self._cycles[label] = find_typical_cycle(clips, label) if clips else None
         return self._cycles[label]
 
     def can_change(self, first: int, second: int) -> bool:
         """Whether two lasting labels lead to each other: by a made change between their cycles, or by clips."""
         if first == second or (self.cycle(first) and self.cycle(second)):
             return True
-        graph, labels = self.graph, label_bits(first, second, IDLE)
+        graph, labels = self.graph, pack_labels(first, second, IDLE)
         return all(
             np.isfinite(graph.metres_to(graph.core(to), labels)[graph.core(start)]).any()
             for start, to in ((first, second), (second, first))
@@ -99,11 +99,11 @@ class Library(Corpus):
     def captured_changes(self) -> set[tuple[int, int]]:
         """The pairs of labels that some clip goes straight from one to the other of."""
         label = self.frames.label
-        changes = np.flatnonzero((label[1:] != label[:-1]) & (self.left[:-1] > 0) & ~self.synthesized[:-1])
+        changes = np.flatnonzero((label[1:] != label[:-1]) & (self.frames_left[:-1] > 0) & ~self.synthesized[:-1])
         return set(zip(label[changes].tolist(), label[changes + 1].tolist(), strict=True))
 
     @cached_property
-    def _cycles(self) -> dict[int, Cycle | None]:
+    def _cycles(self) -> dict[int, GaitCycle | None]:
         return {}
 
     @cached_property
@@ -117,7 +117,7 @@ class Library(Corpus):
 
     def typical(self, label: int) -> Array:
         """Per frame: whether the label can go on for ever from it. Synthesized clips count only if no others do."""
-        return self.graph.captured(label)[self.graph.node_of] & (self.frames.label == label)
+        return self.graph.captured_core(label)[self.graph.node_of] & (self.frames.label == label)
 
     @cached_property
     def odd_posture(self) -> Array:
@@ -125,7 +125,7 @@ class Library(Corpus):
         height = self.points[:, :, 2].mean(axis=1) / self.body.scale
         oddness = np.zeros(len(self))
         for label in self.gaits:
-            low, middle, high = np.percentile(height[self.graph.nodes[self.graph.captured(label)]], [10, 50, 90])
+            low, middle, high = np.percentile(height[self.graph.nodes[self.graph.captured_core(label)]], [10, 50, 90])
             own = self.frames.label == label
             excess = np.maximum(np.abs(height[own] - middle) - max(high - low, POSTURE_RANGE), 0)
             oddness[own] = (excess / POSTURE_OFF) ** 2
@@ -134,7 +134,9 @@ class Library(Corpus):
     @cached_property
     def winds_up(self) -> Array:
         """Per frame: whether it is in the last steps before a crouch or a jump, which slow down but are no stop."""
-        is_stunt = np.array([motion_class.gait in (LABELS[CROUCH], LABELS[JUMP]) for motion_class in self.manners])
+        is_stunt = np.array(
+            [motion_class.gait in (LABELS[CROUCH], LABELS[JUMP]) for motion_class in self.motion_classes]
+        )
         stunts = is_stunt[self.frames.label]
         winding = np.zeros(len(self), bool)
         for first, _ in runs(stunts & ~self.synthesized):
@@ -150,19 +152,19 @@ class Library(Corpus):
     def stands(self) -> Array:
         """Frames that stand still and can stay so: the calmest first, and captured before synthesized."""
         frames = self.graph.nodes[self.graph.can_idle]
-        return frames[np.argsort(self.synthesized[frames] + self.unrest[frames], kind="stable")]
+        return frames[np.argsort(self.synthesized[frames] + self.limb_speed[frames], kind="stable")]
 
     def require_stands(self) -> Array:
         if not len(self.stands):
             raise StridepathError("The library has no way to stand still. Add an idle clip, or a walk to make one from")
         return self.stands
 
-    def calmest(self, label: int) -> int:
+    def find_calmest_frame(self, label: int) -> int:
         """The frame of the quietest stand, or if the library cannot stand one of this gait."""
         if len(self.stands):
             return int(self.stands[0])
         frames = self.graph.nodes[self.graph.core(label)]
-        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames])])
+        return int(frames[np.argmin(self.synthesized[frames] + self.limb_speed[frames])])
 
     @cached_property
     def successor(self) -> Array:
@@ -175,15 +177,15 @@ class Library(Corpus):
         ways = np.flatnonzero(
             plays.jumps
             & (self.frames.label[blend_end] == graph.label[edges.target])
-            & (self.left[blend_end] < WINDOW)
+            & (self.frames_left[blend_end] < WINDOW)
             & (graph.connectivity[edges.target] == prune.CORE)
-            & (self.left[plays.enter] > 2 * WINDOW)
+            & (self.frames_left[plays.enter] > 2 * WINDOW)
         )
         ways = ways[np.argsort(edges.distance[ways] + SYNTHESIZED_DISTANCE * edges.synthesized[ways], kind="stable")]
         best = ways[np.unique(self.clip_of[blend_end[ways]], return_index=True)[1]]
         # The clip plays to its very end, and the other takes over as far past their meeting.
-        beyond = self.left[blend_end[best]]
+        beyond = self.frames_left[blend_end[best]]
         frames = np.arange(len(self), dtype=np.int64)
-        successor = np.where(self.left > 0, frames + 1, frames)
+        successor = np.where(self.frames_left > 0, frames + 1, frames)
         successor[blend_end[best] + beyond] = plays.enter[best] + WINDOW + beyond
         return successor

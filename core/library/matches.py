@@ -11,7 +11,7 @@ from ..clips.corpus import Corpus
 from ..clips.labels import BANNED, IDLE, RUN, WALK
 from ..clips.titles import NEUTRAL
 from ..errors import StridepathError
-from .words import clip_words, label_words, split_prompt_words
+from .words import list_clip_words, list_label_words, split_prompt_words
 
 FEWEST_FRAMES = 12  # with one label in a clip, for them to have a description
 EXTRA_WORD = 0.01  # what a description loses for each word that the prompt lacks
@@ -36,7 +36,7 @@ class Description(NamedTuple):
     implied: tuple[str, ...]  # words that fit it too, but that no model has learned it by
 
 
-class Match(NamedTuple):
+class PromptMatch(NamedTuple):
     words: tuple[str, ...]  # of the library's, that the prompt comes to
     label: int
     frames: Array  # of the description that fits best
@@ -51,18 +51,18 @@ def score_descriptions(prompt: str, descriptions: Sequence[Sequence[str]]) -> Ar
     return np.array([len(asked & own) / (1 + EXTRA_WORD * len(own - asked - PLAIN)) for own in stems])
 
 
-def says_no_more(words: Sequence[str], than: Sequence[str]) -> bool:
+def is_subset_of_words(words: Sequence[str], than: Sequence[str]) -> bool:
     """Whether the first description has words of the second and no others, as "sitting idle" to "sitting enter"."""
     own = {_find_stem(word) for word in words} - PLAIN
     return bool(own) and own <= {_find_stem(word) for word in than}
 
 
-def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
+def match_prompt(corpus: Corpus, text: str, means: Sequence[str] = ()) -> PromptMatch:
     """The best description, and with it the best for any words that are left over, as in "old, happy".
 
     `means` are words that count as if the text had them.
     """
-    described, prompt = descriptions_of(corpus), " ".join([text, *means])
+    described, prompt = describe_clips(corpus), " ".join([text, *means])
     best = _pick_best(corpus, described, prompt)
     if best is None:
         nearest = ", ".join(map(repr, _suggest_descriptions(described, text)))
@@ -73,21 +73,21 @@ def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
     return _make_match(corpus, described, best, prompt)
 
 
-def match_gait(corpus: Corpus, gaits: Sequence[int], text: str, means: Sequence[str] = ()) -> Match | None:
+def match_gait(corpus: Corpus, gaits: Sequence[int], text: str, means: Sequence[str] = ()) -> PromptMatch | None:
     """The best of these gaits, if its name says as much of the prompt as any clip does."""
-    described, prompt = descriptions_of(corpus), " ".join([text, *means])
+    described, prompt = describe_clips(corpus), " ".join([text, *means])
     most = np.round(score_descriptions(prompt, [each.words for each in described])).max()
-    named = np.round(score_descriptions(prompt, label_words(corpus))) >= max(most, 1)
+    named = np.round(score_descriptions(prompt, list_label_words(corpus))) >= max(most, 1)
     fitting = [each for each in described if each.label in gaits and named[each.label]]
     best = _pick_best(corpus, fitting, prompt)
     return _make_match(corpus, described, best, prompt) if best else None
 
 
-def _make_match(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> Match:
+def _make_match(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> PromptMatch:
     words, unknown = list(best.words), []
-    of_label = label_words(corpus)[best.label]
+    of_label = list_label_words(corpus)[best.label]
     others = sorted(set(words) - set(of_label) - set(best.implied))
-    if corpus.manners[best.label].travels and not score_descriptions(prompt, [others])[0]:
+    if corpus.motion_classes[best.label].travels and not score_descriptions(prompt, [others])[0]:
         words = list(of_label)  # a gait is asked for, and not what else its clip has
     for word in split_prompt_words(prompt):
         if not score_descriptions(word, [[*words, *best.implied]])[0]:
@@ -98,27 +98,29 @@ def _make_match(corpus: Corpus, described: Sequence[Description], best: Descript
             unknown += [] if known else [word]
     steps = corpus.frames.step[best.frames]
     step = complex(np.median(steps.real), np.median(steps.imag))
-    return Match(tuple(words), best.label, best.frames, step, unknown)
+    return PromptMatch(tuple(words), best.label, best.frames, step, unknown)
 
 
-def known_words(corpus: Corpus) -> list[str]:
-    return sorted({word for description in descriptions_of(corpus) for word in description.words})
+def list_known_words(corpus: Corpus) -> list[str]:
+    return sorted({word for description in describe_clips(corpus) for word in description.words})
 
 
-def unknown_words(corpus: Corpus, text: str) -> list[str]:
-    known = [word for each in descriptions_of(corpus) for word in (*each.words, *each.implied)]
+def list_unknown_words(corpus: Corpus, text: str) -> list[str]:
+    known = [word for each in describe_clips(corpus) for word in (*each.words, *each.implied)]
     return [word for word in split_prompt_words(text) if not score_descriptions(word, [known])[0]]
 
 
-def descriptions_of(corpus: Corpus) -> list[Description]:
-    of_labels, described = label_words(corpus), []
-    for clip, start, words in zip(corpus.clips, corpus.bounds, clip_words(corpus), strict=False):
+def describe_clips(corpus: Corpus) -> list[Description]:
+    of_labels, described = list_label_words(corpus), []
+    for clip, start, words in zip(corpus.clips, corpus.bounds, list_clip_words(corpus), strict=False):
         counts = np.bincount(clip.frames.label)
         for label in np.flatnonzero(counts >= min(FEWEST_FRAMES, counts.max())).tolist():
             if label != BANNED and not clip.synthesized:
                 frames = start + np.flatnonzero(clip.frames.label == label)
                 own = tuple(dict.fromkeys(words + of_labels[label]))
-                implied = IMPLIED_BY_IDLE if "idle" in own else IMPLIED_BY_GAIT.get(corpus.manners[label].gait, ())
+                implied = (
+                    IMPLIED_BY_IDLE if "idle" in own else IMPLIED_BY_GAIT.get(corpus.motion_classes[label].gait, ())
+                )
                 described.append(Description(own, label, frames, implied))
     return [description for description in described if description.words]
 
@@ -126,7 +128,7 @@ def descriptions_of(corpus: Corpus) -> list[Description]:
 def _pick_best(corpus: Corpus, described: Sequence[Description], prompt: str) -> Description | None:
     """The description that fits the prompt best. Of equals the first, so that a clip comes before its mirror image."""
     asked = {_find_stem(word) for word in split_prompt_words(prompt)}
-    is_asked = score_descriptions(prompt, label_words(corpus)) > 0
+    is_asked = score_descriptions(prompt, list_label_words(corpus)) > 0
     scores = [_score_description(corpus, description, asked, is_asked[description.label]) for description in described]
     return described[int(np.argmax(scores))] if any(scores) else None
 
@@ -139,7 +141,7 @@ def _score_description(corpus: Corpus, description: Description, asked: set[str]
         score *= 1 + EVERYDAY
     elif description.label in (IDLE, WALK, RUN) and not asked & implied:
         score *= 1 - EVERYDAY
-    motion_class = corpus.manners[description.label]
+    motion_class = corpus.motion_classes[description.label]
     kinds = [
         *(motion_class.style if motion_class.travels else ()),
         *(word for word in description.words if word in CLOSING),

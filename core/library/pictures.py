@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays import Array
 from ..clips.frames import RATE, WINDOW
 from ..transitions import prune
-from ..transitions.distance import table
-from .library import Library
+from ..transitions.distance import distance_table
+from .library import MotionLibrary
 
 LABEL_COLOURS = np.array(
     [
@@ -32,22 +32,22 @@ TURN_RANGE = 180  # degrees a second, to either side
 BAR_SHARE = 0.75  # of a clip's rows; the rest is a gap
 
 
-def label_colours(labels: Array) -> Array:
+def pick_label_colours(labels: Array) -> Array:
     return LABEL_COLOURS[np.minimum(labels, len(LABEL_COLOURS) - 1)]
 
 
-def draw_coverage(library: Library, top_speed: float) -> Array:
+def draw_coverage(library: MotionLibrary, top_speed: float) -> Array:
     """A dot for each usable frame, in its label's colour: left turns to the left, and speed upward."""
     used = np.flatnonzero((library.connectivity <= prune.LINK) & ~library.synthesized)
     picture = np.full((SIZE, SIZE, 3), BACKGROUND)
     picture[:, :: SIZE // 4] = picture[:: SIZE // 4] = GRID
     x = 0.5 - np.degrees(library.frames.turn[used]) * RATE / (2 * TURN_RANGE)
     y = library.speed[used] / top_speed
-    _draw_dots(picture, x, y, label_colours(library.frames.label[used]), 0)
+    _draw_dots(picture, x, y, pick_label_colours(library.frames.label[used]), 0)
     return picture
 
 
-def draw_pruning(library: Library) -> Array:
+def draw_pruning(library: MotionLibrary) -> Array:
     """A bar for each clip, the first on top, in the colours of its frames' connectivity."""
     clips = np.flatnonzero([not (clip.synthesized or clip.mirrored) for clip in library.clips])
     rows = (np.arange(SIZE)[::-1] + 0.5) * len(clips) / SIZE
@@ -61,14 +61,14 @@ def draw_pruning(library: Library) -> Array:
     return np.where(inside[..., None], CONNECTIVITY_COLOURS[connectivity], BACKGROUND)
 
 
-def draw_distances(library: Library, from_clip: str, to_clip: str, edges: list[int], chosen: list[int]) -> Array:
+def draw_distances(library: MotionLibrary, from_clip: str, to_clip: str, edges: list[int], chosen: list[int]) -> Array:
     """Pose distances, with `from_clip` rightward and `to_clip` upward. Light is alike, and dots mark these edges."""
     graph = library.graph
     left, entered = library.clip(from_clip), library.clip(to_clip)
     width, height = (max(span.stop - span.start - WINDOW + 1, 1) for span in (left, entered))
     across = left.start + np.arange(SIZE) * width // SIZE
     up = entered.start + np.arange(SIZE) * height // SIZE
-    likeness = np.exp(-table(graph.clouds[up], graph.clouds[across]) / (2 * graph.threshold))
+    likeness = np.exp(-distance_table(graph.clouds[up], graph.clouds[across]) / (2 * graph.threshold))
     picture = np.repeat(likeness[..., None], 3, axis=2)
     for marked, colour, radius in ((edges, TRANSITION_COLOUR, 2), (chosen, CHOSEN_COLOUR, 4)):
         plays = graph.edges.plays[np.array(marked, np.int64)]

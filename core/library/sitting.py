@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, norm, rate_of, runs, smooth, unit
-from ..body.anatomy import pair
+from ..arrays import Array, Z, derivative, norm, runs, smooth, unit
+from ..body.anatomy import joint_pair
 from ..clips.frames import RATE
 from ..clips.labels import BANNED
 from ..clips.titles import ClipTitle
 from ..motion import quat
-from .library import Library
+from .library import MotionLibrary
 
 SEAT_WORDS = frozenset(["sit", "sits", "sitting", "sat", "seat", "seated", "chair", "stool", "bench", "sofa"])
 # Sines of angles.
@@ -41,7 +41,7 @@ PER_UNREST = 2.0  # in legs a second
 PER_LEAN = 0.5  # its sine
 
 
-class Sitting(NamedTuple):
+class SittingFrames(NamedTuple):
     """The library's frames for sitting down, sitting and standing up, in order of play. None for what it lacks."""
 
     down: Array | None
@@ -49,7 +49,7 @@ class Sitting(NamedTuple):
     up: Array | None
 
 
-def find_sitting(library: Library, height: float, hangs: bool) -> Sitting:
+def find_sitting(library: MotionLibrary, height: float, hangs: bool) -> SittingFrames:
     """The frames that best suit hips `height` leg lengths above the floor, with the feet on it or hanging."""
     clips = list(_find_seated_clips(library))
     poses = [clip.pose(frame) for clip in clips for first, last in clip.sits for frame in (first, last - 1)]
@@ -67,10 +67,10 @@ def find_sitting(library: Library, height: float, hangs: bool) -> Sitting:
     if idles:
         clip, frames = min(idles, key=lambda each: each[0].score_idle(each[1]))
         idle = clip.first + frames
-    return Sitting(pick_move(1), idle, pick_move(-1))
+    return SittingFrames(pick_move(1), idle, pick_move(-1))
 
 
-def _find_seated_clips(library: Library) -> Iterator["_SitAnalysis"]:
+def _find_seated_clips(library: MotionLibrary) -> Iterator["_SitAnalysis"]:
     for number, clip in enumerate(library.clips):
         if not (clip.mirrored or clip.synthesized):
             studied = _SitAnalysis(library, number)
@@ -82,7 +82,7 @@ def _find_seated_clips(library: Library) -> Iterator["_SitAnalysis"]:
 class _SitAnalysis:
     """One clip, studied for sitting. Lengths are in leg lengths, in the root's space."""
 
-    library: Library
+    library: MotionLibrary
     number: int
 
     @property
@@ -96,7 +96,7 @@ class _SitAnalysis:
     def joints(self, part: str) -> Array:
         """(frames, sides, 3) positions of a part such as "thigh"."""
         body = self.library.body
-        columns = [body.landmarks.index(joint) for joint in pair(body.roles, part)]
+        columns = [body.landmarks.index(joint) for joint in joint_pair(body.roles, part)]
         return self.library.points[self.frames, columns] / body.leg_length
 
     @cached_property
@@ -144,14 +144,14 @@ class _SitAnalysis:
     def track(self) -> Array:
         """(frames, 2, 3) world positions of the hips and the shoulders."""
         body, frames = self.library.body, self.library.frames[self.frames]
-        _, hips = frames.world(*frames.track())
+        _, hips = frames.to_world(*frames.track())
         hips = hips / body.leg_length
         return np.stack([hips, hips + self.shoulders - self.hips], axis=1)
 
     @cached_property
     def speeds(self) -> Array:
         """(frames, 2) speeds of the hips and the shoulders, in leg lengths a second."""
-        return norm(rate_of(smooth(self.track, 1), RATE))
+        return norm(derivative(smooth(self.track, 1), RATE))
 
     @cached_property
     def sits(self) -> list[tuple[int, int]]:
@@ -204,7 +204,7 @@ class _SitAnalysis:
 
     def score_idle(self, idle: Array) -> float:
         """The cost of a run of seated frames, which is least for the calmest and most upright."""
-        unrest = self.library.unrest[self.first + idle].mean() / self.library.body.leg_length
+        unrest = self.library.limb_speed[self.first + idle].mean() / self.library.body.leg_length
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
         body = self.library.body
         crown = quat.rotate(self.library.frames.rotations[self.first + idle, body.roles.get("head", body.chest)], Z)

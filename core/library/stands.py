@@ -12,21 +12,21 @@ from ..arrays import Z, norm, runs
 from ..body import ik
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import CROUCH, IDLE, LABELS, RUN, WALK
-from ..clips.manners import CROUCH_BACKWARD, CROUCHED
-from ..clips.stands import breathing
+from ..clips.motion_classes import CROUCH_BACKWARD, CROUCHED
+from ..clips.stands import add_breathing
 from ..clips.titles import ClipTitle, find_studio_codes
 from ..motion import quat
-from .library import Library
+from .library import MotionLibrary
 from .styles import Words, find_posture_label, measure_posture_offsets, sample_label_frames
 
 SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
 
 
-def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
+def choose_stand(library: MotionLibrary, gait: int, style: Words = frozenset()) -> int:
     """The stand that goes with travel in this label, and in a style that it may have no clips for."""
-    if library.manners[gait] == CROUCH_BACKWARD:
+    if library.motion_classes[gait] == CROUCH_BACKWARD:
         gait = CROUCH
-    motion_class = library.manners[gait]
+    motion_class = library.motion_classes[gait]
     is_upright = motion_class.gait in (LABELS[WALK], LABELS[RUN])
     style = style.union(motion_class.style)
     if not motion_class.travels or (is_upright and not style) or not len(library.stands):
@@ -40,41 +40,41 @@ def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
     return model if _measure_hip_drop(library, model) > SUNK * library.body.scale else IDLE
 
 
-def stand_of(library: Library, frames: Frames) -> int:
+def identify_stand(library: MotionLibrary, frames: Frames) -> int:
     """The stand that the last of these frames is in. `IDLE` too if it is in none."""
     source = frames.source[-1]
     return int(library.frames.label[source]) if frames.label[-1] == IDLE and source >= 0 else IDLE
 
 
-def stand_pose(library: Library, stand: int) -> Frames:
+def make_stand_pose(library: MotionLibrary, stand: int) -> Frames:
     """The one frame that stops end in."""
     if stand != IDLE:
-        pose = stand_loop(library, stand)[:1]
+        pose = make_stand_loop(library, stand)[:1]
         return replace(pose, contacts=np.ones_like(pose.contacts))
-    frame = library.calmest(IDLE)
+    frame = library.find_calmest_frame(IDLE)
     return library.frames[frame : frame + 1]
 
 
-def stand_loop(library: Library, stand: int) -> Frames:
+def make_stand_loop(library: MotionLibrary, stand: int) -> Frames:
     """The looping frames of any stand but the plain one, which engines play."""
     frames = _cut_idle_loop(library, stand) if is_captured(library, stand) else _synthesize_loop(library, stand)
-    return replace(frames.motionless(), label=np.full(len(frames), IDLE, np.int64))
+    return replace(frames.remove_root_motion(), label=np.full(len(frames), IDLE, np.int64))
 
 
-def looped_on(loop: Frames, pose: Frames, count: int) -> Frames:
+def continue_loop(loop: Frames, pose: Frames, count: int) -> Frames:
     """Frames of a stand's loop that lead on from this one frame."""
     nearest = int(quat.angle(loop.rotations, pose.rotations).sum(axis=1).argmin())
     frames = loop[(nearest + 1 + np.arange(count)) % len(loop)]
-    return frames.eased_from(pose, loop[nearest : nearest + 1], WINDOW)
+    return frames.inertialize_from(pose, loop[nearest : nearest + 1], WINDOW)
 
 
-def is_captured(library: Library, stand: int) -> bool:
-    return library.manners[stand].gait == LABELS[IDLE]
+def is_captured(library: MotionLibrary, stand: int) -> bool:
+    return library.motion_classes[stand].gait == LABELS[IDLE]
 
 
-def _find_own_idle(library: Library, gait: int, wanted: Words) -> int | None:
+def _find_own_idle(library: MotionLibrary, gait: int, wanted: Words) -> int | None:
     """The idle label for a gait. One with a word more suits it only if that is a code, or in the gait's names."""
-    classes = library.manners
+    classes = library.motion_classes
     clips = np.unique(library.clip_of[library.frames.label == gait])
     allowed = wanted.union(*(ClipTitle.of(library.clips[n].name).other_words for n in clips))
     allowed = allowed.union(*(find_studio_codes(clip.name) for clip in library.clips))
@@ -91,18 +91,20 @@ def _find_own_idle(library: Library, gait: int, wanted: Words) -> int | None:
     return min((label for label in idles if wanted <= idles[label]), key=lambda label: len(idles[label]), default=None)
 
 
-def _cut_idle_loop(library: Library, label: int) -> Frames:
+def _cut_idle_loop(library: MotionLibrary, label: int) -> Frames:
     """The label's longest stretch, as far as where it comes nearest to its first pose again."""
-    first, last = max(runs((library.frames.label == label) & (library.left > 0)), key=lambda run: run[1] - run[0])
+    first, last = max(
+        runs((library.frames.label == label) & (library.frames_left > 0)), key=lambda run: run[1] - run[0]
+    )
     middle = (first + last + 1) // 2
     apart = norm(library.points[middle : last + 1] - library.points[first]).sum(axis=1)
     frames = library.frames[first : middle + int(apart.argmin()) + 1]
-    return frames[:-1].eased_into(frames[:1], frames[-1:], len(frames))
+    return frames[:-1].inertialize_into(frames[:1], frames[-1:], len(frames))
 
 
-def _synthesize_loop(library: Library, gait: int) -> Frames:
+def _synthesize_loop(library: MotionLibrary, gait: int) -> Frames:
     """The plain stand, bent as the gait is beside the plain one, and as much lower over the same feet."""
-    body, plain = library.body, stand_pose(library, IDLE)
+    body, plain = library.body, make_stand_pose(library, IDLE)
     offsets = measure_posture_offsets(
         library, _sample_upright_frames(library, gait), sample_label_frames(library, gait)
     )
@@ -112,17 +114,17 @@ def _synthesize_loop(library: Library, gait: int) -> Frames:
     rotations = ik.solve_legs(body, lowered, ik.find_feet(body, standing)).rotations
     source = sample_label_frames(library, gait).source[:1]
     stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=source)
-    return breathing(body, stand, 0)
+    return add_breathing(body, stand, 0)
 
 
-def _measure_hip_drop(library: Library, gait: int) -> float:
+def _measure_hip_drop(library: MotionLibrary, gait: int) -> float:
     """Metres by which a gait's hips are lower than in the upright gait."""
     return float(
         _sample_upright_frames(library, gait).hips[:, 2].mean() - sample_label_frames(library, gait).hips[:, 2].mean()
     )
 
 
-def _sample_upright_frames(library: Library, gait: int) -> Frames:
+def _sample_upright_frames(library: MotionLibrary, gait: int) -> Frames:
     """What the gait's posture is measured from: the plain run or walk, or failing that the plain stand."""
-    plain = RUN if library.manners[gait].gait == LABELS[RUN] else WALK
-    return sample_label_frames(library, plain) if plain in library.captured_labels else stand_pose(library, IDLE)
+    plain = RUN if library.motion_classes[gait].gait == LABELS[RUN] else WALK
+    return sample_label_frames(library, plain) if plain in library.captured_labels else make_stand_pose(library, IDLE)

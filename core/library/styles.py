@@ -7,11 +7,11 @@ import numpy as np
 from ..arrays import Array, wrap
 from ..clips.explanations import list_common_labels
 from ..clips.frames import Frames
-from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
+from ..clips.motion_classes import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
 from ..clips.titles import NEUTRAL, ClipTitle, find_studio_codes, split_style_words
 from ..errors import StridepathError
 from ..motion import quat
-from .library import Library
+from .library import MotionLibrary
 
 Words = frozenset[str]
 Mix = Mapping[Words, float]  # shares that add up to 1 at most; the rest is plain
@@ -21,16 +21,16 @@ OTHER_DIRECTION = np.radians(5)
 SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowed to a walk
 
 
-def style_names(library: Library) -> list[str]:
+def list_style_names(library: MotionLibrary) -> list[str]:
     """The styles to offer. The codes in clips' names are left out, though they can be asked for."""
     return sorted(_collect_style_words(library).difference(*(find_studio_codes(clip.name) for clip in library.clips)))
 
 
-def _collect_style_words(library: Library) -> set[str]:
-    return {word for label in library.captured_labels for word in library.manners[label].style} - {CROUCHED}
+def _collect_style_words(library: MotionLibrary) -> set[str]:
+    return {word for label in library.captured_labels for word in library.motion_classes[label].style} - {CROUCHED}
 
 
-def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
+def parse_style_mix(library: MotionLibrary, shares: Mapping[str, float]) -> Mix:
     """Styles' shares, checked against the library. A word in the names of clips that count as plain means plain."""
     known = _collect_style_words(library)
     plain = (
@@ -41,7 +41,7 @@ def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
         words = frozenset(split_style_words(text)) - plain
         if words and not (words <= known and _list_labels_with_style(library, words)):
             raise StridepathError(
-                f"No clip has the style {text!r}. The library has: {', '.join(style_names(library)) or 'none'}. "
+                f"No clip has the style {text!r}. The library has: {', '.join(list_style_names(library)) or 'none'}. "
                 "Tag a clip to give it one"
             )
         if words and share > 0:
@@ -49,92 +49,96 @@ def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
     return mix
 
 
-def main_style(mix: Mix) -> Words:
+def pick_main_style(mix: Mix) -> Words:
     """The style with the greatest share, whose clips are the ones played."""
     shares = {frozenset[str](): 1 - sum(mix.values()), **mix}
     return max(reversed(shares), key=lambda words: round(shares[words], 6))
 
 
-def manner_for(library: Library, wanted: MotionClass) -> int | None:
+def find_class_label(library: MotionLibrary, wanted: MotionClass) -> int | None:
     """The lasting label of that gait and direction that is nearest to the style, or else the plain one."""
     labels = [
-        label for label in library.gaits if library.manners[label].plain == wanted.plain and library.travels(label)
+        label
+        for label in library.gaits
+        if library.motion_classes[label].plain == wanted.plain and library.travels(label)
     ]
-    styled = [label for label in labels if set(wanted.style) <= set(library.manners[label].style)]
-    plain = [label for label in labels if not library.manners[label].style]
-    return min(styled or plain, key=lambda label: len(library.manners[label].style), default=None)
+    styled = [label for label in labels if set(wanted.style) <= set(library.motion_classes[label].style)]
+    plain = [label for label in labels if not library.motion_classes[label].style]
+    return min(styled or plain, key=lambda label: len(library.motion_classes[label].style), default=None)
 
 
-def in_any_style(library: Library, gait: int) -> list[int]:
+def list_labels_in_any_style(library: MotionLibrary, gait: int) -> list[int]:
     """The labels that meet a request for this one: in any style, and unless it names a direction in any of those."""
-    asked = library.manners[gait]
+    asked = library.motion_classes[gait]
     return [
         label
-        for label, motion_class in enumerate(library.manners)
+        for label, motion_class in enumerate(library.motion_classes)
         if motion_class.gait == asked.gait and asked.direction in (FORWARD, motion_class.direction)
     ]
 
 
-def label_for(library: Library, gait: int, style: Words, bearing: float | None) -> int:
+def choose_label(library: MotionLibrary, gait: int, style: Words, bearing: float | None) -> int:
     """The label of `gait` in a style that travels most nearly at `bearing` from the way that its chest faces."""
-    motion_class = library.manners[gait]._replace(style=tuple(style))
-    own = manner_for(library, motion_class)
+    motion_class = library.motion_classes[gait]._replace(style=tuple(style))
+    own = find_class_label(library, motion_class)
     choices = {gait if own is None else own: 0.0}
     if bearing is None or motion_class.gait not in ("walk", "run", "crouch"):
         return next(iter(choices))
     gaits = {"walk": SLOWER_GAIT, "run": 0.0} if motion_class.gait == "run" else {motion_class.gait: 0.0}
     for direction in (FORWARD, LEFT, RIGHT, BACK):
         for name, penalty in gaits.items():
-            label = manner_for(library, motion_class._replace(gait=name, direction=direction))
+            label = find_class_label(library, motion_class._replace(gait=name, direction=direction))
             if label is not None and library.can_change(gait, label):
                 choices[label] = penalty + (0 if direction == FORWARD else OTHER_DIRECTION)
 
     def measure_strain(label: int) -> float:
-        return max(twist_for(library, label, bearing) - EASY_TWIST, 0) + choices[label]
+        return max(measure_twist(library, label, bearing) - EASY_TWIST, 0) + choices[label]
 
     return min(choices, key=measure_strain)
 
 
-def twist_for(library: Library, label: int, bearing: float) -> float:
+def measure_twist(library: MotionLibrary, label: int, bearing: float) -> float:
     """How far a label's chest must be turned, to travel at `bearing` from the way that it faces."""
     return float(abs(wrap(library.gaits[label].chest_bearing - bearing)))
 
 
-def find_posture_label(library: Library, style: Words) -> int:
+def find_posture_label(library: MotionLibrary, style: Words) -> int:
     """The label that shows best how the style carries itself."""
-    return min(_list_labels_with_style(library, style), key=lambda label: _rank_for_posture(library.manners[label]))
+    return min(
+        _list_labels_with_style(library, style), key=lambda label: _rank_for_posture(library.motion_classes[label])
+    )
 
 
-def posture_of(library: Library, style: Words) -> Array:
+def measure_style_posture(library: MotionLibrary, style: Words) -> Array:
     """(joints, 3) rotation vectors from the plain clips' mean pose to the style's, above the legs."""
-    return measure_posture_offsets(library, *posture_frames(library, style))
+    return measure_posture_offsets(library, *sample_posture_frames(library, style))
 
 
-def posture_frames(library: Library, style: Words) -> tuple[Frames, Frames]:
+def sample_posture_frames(library: MotionLibrary, style: Words) -> tuple[Frames, Frames]:
     """Some plain frames, and those of the style's frames that are most like them."""
-    classes, label = library.manners, find_posture_label(library, style)
+    classes, label = library.motion_classes, find_posture_label(library, style)
     has_plain = classes[label].plain in classes and classes.index(classes[label].plain) in library.captured_labels
     plain = classes.index(classes[label].plain) if has_plain else library.find_gait(None)
     return sample_label_frames(library, plain), sample_label_frames(library, label)
 
 
-def measure_posture_offsets(library: Library, first: Frames, second: Frames) -> Array:
+def measure_posture_offsets(library: MotionLibrary, first: Frames, second: Frames) -> Array:
     """(joints, 3) rotation vectors from the one's mean pose to the other's, above the legs."""
-    offsets = quat.to_vector(quat.change(quat.mean(first.rotations), quat.mean(second.rotations)))
+    offsets = quat.to_vector(quat.delta(quat.mean(first.rotations), quat.mean(second.rotations)))
     for leg in library.body.legs:
-        offsets[library.body.skeleton.branch(leg.hip)] = 0
+        offsets[library.body.skeleton.subtree(leg.hip)] = 0
     return offsets
 
 
-def _list_labels_with_style(library: Library, style: Words) -> list[int]:
-    return [label for label in library.captured_labels if style <= set(library.manners[label].style)]
+def _list_labels_with_style(library: MotionLibrary, style: Words) -> list[int]:
+    return [label for label in library.captured_labels if style <= set(library.motion_classes[label].style)]
 
 
 def _rank_for_posture(motion_class: MotionClass) -> tuple[int, ...]:
     return motion_class.direction != FORWARD, motion_class.gait != "walk", len(motion_class.style)
 
 
-def sample_label_frames(library: Library, label: int) -> Frames:
+def sample_label_frames(library: MotionLibrary, label: int) -> Frames:
     """Enough of the label's captured frames to tell its posture."""
     mirrored = np.array([clip.mirrored for clip in library.clips])[library.clip_of]
     frames = np.flatnonzero((library.frames.label == label) & ~library.synthesized)
@@ -142,7 +146,7 @@ def sample_label_frames(library: Library, label: int) -> Frames:
     return library.frames[frames[:: 1 + len(frames) // POSTURE_FRAMES]]
 
 
-def taken_for(library: Library) -> dict[str, str]:
+def summarize_labels(library: MotionLibrary) -> dict[str, str]:
     """For each clip by name, its commonest labels in words."""
     own = [clip for clip in library.clips if not (clip.mirrored or clip.synthesized)]
     return {clip.name: ", ".join(library.labels[label] for label in list_common_labels(clip)) for clip in own}

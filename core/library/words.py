@@ -20,7 +20,7 @@ def split_prompt_words(text: str) -> list[str]:
     return [word for word in dict.fromkeys(spelt) if word not in UNSAID]
 
 
-def clip_words(corpus: Corpus) -> list[list[str]]:
+def list_clip_words(corpus: Corpus) -> list[list[str]]:
     """Each clip's words. A mirror image has left for right, and words that every clip has are dropped."""
     other_side = {"left": "right", "right": "left"}
     described = []
@@ -34,17 +34,17 @@ def clip_words(corpus: Corpus) -> list[list[str]]:
     return [[word for word in words if word not in common] for words in described]
 
 
-def label_words(corpus: Corpus) -> list[list[str]]:
+def list_label_words(corpus: Corpus) -> list[list[str]]:
     return [split_prompt_words(name) for name in corpus.labels]
 
 
-def vocabulary_of(corpus: Corpus) -> list[str]:
+def build_vocabulary(corpus: Corpus) -> list[str]:
     """The labels' words, and then the clips' from the commonest."""
-    labelled = [word for label in np.unique(corpus.frames.label) for word in label_words(corpus)[label]]
-    counts = Counter(word for words in clip_words(corpus) for word in words)
+    labelled = [word for label in np.unique(corpus.frames.label) for word in list_label_words(corpus)[label]]
+    counts = Counter(word for words in list_clip_words(corpus) for word in words)
     return list(dict.fromkeys([ODD, *labelled, *(word for word, _ in counts.most_common())]))[:MOST_WORDS]
 
 
-def said(descriptions: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> Array:
+def encode_words(descriptions: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> Array:
     """(descriptions, vocabulary) bool: whether each description has each word."""
     return np.array([[word in words for word in vocabulary] for words in descriptions], bool)

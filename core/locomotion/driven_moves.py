@@ -6,10 +6,10 @@ import numpy as np
 
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import ACCELERATION, Ramp, change
-from ..clips.stepping import stepping
-from ..library.library import Library
-from ..library.stands import stand_pose
+from ..clips.ramps import ACCELERATION, Ramp, change_gait
+from ..clips.spot_steps import step_on_the_spot
+from ..library.library import MotionLibrary
+from ..library.stands import make_stand_pose
 from .procedural import PhasedCycle, cycle_of, enter_midway, ramp_between
 
 ANSWER_SECONDS = 0.9  # that a change of speed is to take, so that a key is answered as in a game
@@ -25,9 +25,9 @@ ENTRY_PHASES = np.arange(4) / 4  # from which a move is made, for a choice of pl
 class DrivenMoves:
     """The procedural move that a driven character is making, given out a frame at a time."""
 
-    def __init__(self, library: Library, stand: int) -> None:
+    def __init__(self, library: MotionLibrary, stand: int) -> None:
         self.library = library
-        self.stand = stand_pose(library, stand)
+        self.stand = make_stand_pose(library, stand)
         self.frames = self.stand[:0]  # still to play
         self.gait = IDLE  # that they lead to
         self.fastest = IDLE  # of the gaits that they pass through
@@ -69,8 +69,8 @@ class DrivenMoves:
         frames = self._add_cycle(gait, *ramp.start(0))
         if abs(angle) <= TURN_FIRST:
             return frames
-        turn = stepping(self.library.body, ramp.stand, 0j, angle - np.sign(angle) * LEFT_TO_STEPS)
-        return Frames.joined([turn.at(np.arange(0, len(turn), TURN_TEMPO)), frames])
+        turn = step_on_the_spot(self.library.body, ramp.stand, 0j, angle - np.sign(angle) * LEFT_TO_STEPS)
+        return Frames.concatenate([turn.at(np.arange(0, len(turn), TURN_TEMPO)), frames])
 
     def _stop(self, phased: PhasedCycle, gait: int) -> Frames:
         """A stop that is a little harder or softer, so that it need not wait for the step that it would begin on."""
@@ -106,14 +106,14 @@ class DrivenMoves:
         if speed > self._speed(gait) and self._speed(self.fastest) > self._speed(gait):
             first, second = cycle_of(library, self.fastest), cycle_of(library, gait)
             haste = self._haste(first.velocity - second.velocity)
-            changes = [change(library.body, first, second, phase, haste=haste) for phase in ENTRY_PHASES]
+            changes = [change_gait(library.body, first, second, phase, haste=haste) for phase in ENTRY_PHASES]
             return [self._add_cycle(gait, *each) for each in changes]
         ramp = self._ramp(self.stand, gait)
         return [self._add_cycle(gait, *ramp.start(2 * phase)) for phase in ENTRY_PHASES]
 
     def _add_cycle(self, gait: int, frames: Frames, phase: float) -> Frames:
         """The frames with a little of the gait after them, for the engine to lead on from."""
-        return Frames.joined([frames, cycle_of(self.library, gait).played(phase, WINDOW)])
+        return Frames.concatenate([frames, cycle_of(self.library, gait).play(phase, WINDOW)])
 
     def _speed(self, gait: int) -> float:
         return abs(cycle_of(self.library, gait).velocity)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..clips.frames import RATE
 from ..clips.labels import LABELS, RUN
-from ..library.gaits import Gait
-from ..library.library import Library
+from ..library.gaits import GaitStats
+from ..library.library import MotionLibrary
 
 # As shares of the clips' own.
 SLOWEST_SPEED, FASTEST_SPEED = 0.5, 1.5
@@ -25,7 +25,7 @@ QUICK_STEP = 0.28  # seconds, of a run whose strides are cut short
 class GaitLimits:
     """The limits of one gait, at the library's size. Strides and tempos are shares of the clips' own."""
 
-    gait: Gait  # what an engine gives with no warp
+    gait: GaitStats  # what an engine gives with no warp
     runs: bool
     longest_stride: float
     quick_tempo: float  # when its strides are cut shortest; 1 for a walk
@@ -45,19 +45,19 @@ class GaitLimits:
         return float(np.clip(speed, self.gait.slow, self.gait.fast))
 
 
-def gait_limits(library: Library, label: int, gait: Gait | None = None) -> GaitLimits:
+def gait_limits(library: MotionLibrary, label: int, gait: GaitStats | None = None) -> GaitLimits:
     """The limits of a lasting label. `gait` is given for an engine that has more speeds than the clips."""
     runs = is_a_run(library, label)
     longest = LONGEST_STRIDE if runs else _longest_walking_stride(library, label)
     return GaitLimits(gait or library.gaits[label], runs, longest, _quick_tempo(library, label) if runs else 1.0)
 
 
-def is_a_run(library: Library, label: int) -> bool:
+def is_a_run(library: MotionLibrary, label: int) -> bool:
     """Whether the label is a run, in any style and direction."""
-    return library.manners[label].gait == LABELS[RUN]
+    return library.motion_classes[label].gait == LABELS[RUN]
 
 
-def _longest_walking_stride(library: Library, label: int) -> float:
+def _longest_walking_stride(library: MotionLibrary, label: int) -> float:
     """The stride at which a walk would lunge, or a longer one if tempo alone would make its hips bounce too hard."""
     cycle, scale = library.cycle(label), library.body.scale
     if not cycle or library.body.legs[0].paw:
@@ -68,7 +68,7 @@ def _longest_walking_stride(library: Library, label: int) -> float:
     return float(np.clip(max(without_lunging, without_jolting), 1, LONGEST_STRIDE))
 
 
-def _quick_tempo(library: Library, label: int) -> float:
+def _quick_tempo(library: MotionLibrary, label: int) -> float:
     gait = library.gaits[label]
     quick_step = QUICK_STEP * np.sqrt(library.body.scale)  # a pendulum's time goes with the root of its length
     return float(np.clip(gait.step_length / gait.speed / quick_step, 1, QUICKEST_TEMPO))

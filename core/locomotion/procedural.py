@@ -10,12 +10,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..body.body import Body
-from ..clips.cycles import Cycle
+from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import Ramp, change, first_steps
-from ..library.library import Library
-from ..library.styles import manner_for
+from ..clips.ramps import Ramp, change_gait, choose_starting_cycle
+from ..library.library import MotionLibrary
+from ..library.styles import find_class_label
 from ..motion import quat
 
 OFF_SPEED = 0.5  # m/s, for a body of adult size, that count as a radian between the legs' joints
@@ -26,23 +26,23 @@ LOOK_BACK = 2  # frames before the present one that are compared too, to tell wh
 class PhasedCycle:
     """A gait's cycle, at the phase that the frames being shown have reached in it."""
 
-    cycle: Cycle
+    cycle: GaitCycle
     phase: float  # of the last shown frame
     shown: Frames
 
     @staticmethod
-    def after(library: Library, cycle: Cycle, shown: Frames) -> "PhasedCycle":
-        return PhasedCycle(cycle, cycle.phase_of(shown, stepping_joints(library)), shown)
+    def after(library: MotionLibrary, cycle: GaitCycle, shown: Frames) -> "PhasedCycle":
+        return PhasedCycle(cycle, cycle.find_phase(shown, stepping_joints(library)), shown)
 
     def play(self, count: int) -> Frames:
         """The next frames of the cycle."""
-        return self._lead_on(self.cycle.played(self.phase, count))
+        return self._lead_on(self.cycle.play(self.phase, count))
 
     def change_to(
-        self, body: Body, cycle: Cycle, through: float | None = None, haste: float = 1.0
+        self, body: Body, cycle: GaitCycle, through: float | None = None, haste: float = 1.0
     ) -> tuple[Frames, float]:
         """The frames of a change into another cycle, and the phase that they end in."""
-        frames, phase = change(body, self.cycle, cycle, self.phase, through, haste)
+        frames, phase = change_gait(body, self.cycle, cycle, self.phase, through, haste)
         return self._lead_on(frames), phase
 
     def cycles_until(self, phase: float) -> float:
@@ -52,21 +52,21 @@ class PhasedCycle:
 
     def stop_after(self, count: int, stop: Frames, begins: float) -> Frames:
         """`count` frames of the cycle, and then a stop that follows the phase `begins`."""
-        return self._lead_on(Frames.joined([self.cycle.played(begins - count / self.cycle.period, count), stop]))
+        return self._lead_on(Frames.concatenate([self.cycle.play(begins - count / self.cycle.period, count), stop]))
 
     def _lead_on(self, frames: Frames) -> Frames:
         """Makes frames that follow the cycle's own pose at the present phase follow the one that is shown."""
-        own, last = self.cycle.played(self.phase - 1 / self.cycle.period, 1), self.shown[-1:]
-        return frames.eased_from(last if len(self.shown) > 1 else replace(last, step=own.step), own, WINDOW)
+        own, last = self.cycle.play(self.phase - 1 / self.cycle.period, 1), self.shown[-1:]
+        return frames.inertialize_from(last if len(self.shown) > 1 else replace(last, step=own.step), own, WINDOW)
 
 
-def has_clips_for(library: Library, first: int, second: int) -> bool:
+def has_clips_for(library: MotionLibrary, first: int, second: int) -> bool:
     """Whether a change between two labels is left to an engine that plays clips. If not, it is procedural.
 
     A change that was captured is, unless it is a style's. So is a synthesized one between gaits that have turns:
     a stand or a loop has too few joins for an engine to reach such a clip promptly and in step.
     """
-    if library.manners[first].style or library.manners[second].style:
+    if library.motion_classes[first].style or library.motion_classes[second].style:
         return False
     has_turns = (
         label != IDLE and label in library.gaits and library.gaits[label].can_turn for label in (first, second)
@@ -75,7 +75,7 @@ def has_clips_for(library: Library, first: int, second: int) -> bool:
 
 
 def enter_midway(
-    library: Library,
+    library: MotionLibrary,
     shown: Frames,
     moves: Sequence[Frames],
     least: int,
@@ -88,31 +88,31 @@ def enter_midway(
     costs = [(_measure_mismatch(library, shown, move) + penalty(move))[:-least] for move in moves]
     best = min(range(len(moves)), key=lambda n: costs[n].min())
     move, frame = moves[best], int(costs[best].argmin())
-    return move[frame + 1 :].eased_from(shown[-1:], move[frame : frame + 1], WINDOW)
+    return move[frame + 1 :].inertialize_from(shown[-1:], move[frame : frame + 1], WINDOW)
 
 
-def stepping_joints(library: Library) -> list[int]:
+def stepping_joints(library: MotionLibrary) -> list[int]:
     """The joints from which a phase is read: each leg's hip and knee."""
     return [joint for leg in library.body.legs for joint in (leg.hip, leg.knee)]
 
 
-def cycle_of(library: Library, gait: int) -> Cycle:
+def cycle_of(library: MotionLibrary, gait: int) -> GaitCycle:
     """The typical cycle of a gait that is known to have one."""
     cycle = library.cycle(gait)
     assert cycle
     return cycle
 
 
-def ramp_between(library: Library, stand: Frames, gait: int) -> Ramp:
+def ramp_between(library: MotionLibrary, stand: Frames, gait: int) -> Ramp:
     """The starts and stops between the one frame `stand` and a gait. A run's go through its style's walk."""
-    stand, cycle = replace(stand.motionless(), contacts=np.ones_like(stand.contacts)), cycle_of(library, gait)
-    manner = library.manners[gait]
-    walk = manner_for(library, manner._replace(gait="walk")) if manner.gait == "run" else None
-    slow = first_steps(library.body, stand, cycle, None if walk is None else library.cycle(walk))
+    stand, cycle = replace(stand.remove_root_motion(), contacts=np.ones_like(stand.contacts)), cycle_of(library, gait)
+    manner = library.motion_classes[gait]
+    walk = find_class_label(library, manner._replace(gait="walk")) if manner.gait == "run" else None
+    slow = choose_starting_cycle(library.body, stand, cycle, None if walk is None else library.cycle(walk))
     return Ramp(library.body, stand, slow, cycle)
 
 
-def _measure_mismatch(library: Library, shown: Frames, move: Frames) -> Array:
+def _measure_mismatch(library: MotionLibrary, shown: Frames, move: Frames) -> Array:
     """How unlike the last shown frame each of the move's frames is, in speed and in the legs' swing."""
     joints, frames = stepping_joints(library), np.arange(len(move))
     mismatch = ((np.abs(move.step) - abs(shown.step[-1])) * RATE / (OFF_SPEED * library.body.scale)) ** 2

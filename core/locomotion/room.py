@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from .speed import EASY, Accelerations, distance_to_reach
 
 NEARER_SHARE = 0.8  # that the nearer of its two speeds has, on average through half of a change
@@ -16,7 +16,7 @@ FASTER = 1.25  # times the gait beside it that a slowed one must still be
 class GaitSpan(NamedTuple):
     """A gait between two cues, and the gaits before and after it. None is a stand."""
 
-    library: Library
+    library: MotionLibrary
     before: int | None
     gait: int
     after: int | None

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..arrays import Array, X, between, norm
+from ..arrays import Array, X, interpolate, norm
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import quat
@@ -46,7 +46,7 @@ class Bvh:
         needed = np.unique(np.clip(around, 0, len(self.values) - 1)).astype(np.int64)
         offsets, rotations = self._local_poses(needed)
         at = np.interp(frames, needed, np.arange(len(needed)))
-        return self.skeleton.forward(between(offsets, at), quat.at(rotations, at))
+        return self.skeleton.forward(interpolate(offsets, at), quat.sample(rotations, at))
 
     def _local_poses(self, rows: Array) -> tuple[Array, Array]:
         """Each joint's (rows, joints, ...) offset and rotation in its parent's space."""

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 GLB_HEADER = struct.Struct("<4sIII4s")  # magic, version and length; then the first chunk's length and kind
 
 
-def with_skin(path: Path) -> bytes | None:
+def add_skin(path: Path) -> bytes | None:
     """Returns a valid file's contents, self-contained and with no meshes, with each animated tree of nodes as joints.
 
     None if it has a skin already, or nothing moves.

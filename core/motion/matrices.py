@@ -10,7 +10,7 @@ from . import quat
 SMALLEST_SCALE = 1e-4  # a bone that is scaled to nothing, to hide it, must still have an inverse
 
 
-class Parts(NamedTuple):
+class TransformParts(NamedTuple):
     locations: Array  # (..., 3)
     rotations: Array  # (..., 4)
     scales: Array  # (..., 3)
@@ -25,12 +25,12 @@ def compose(locations: Array, rotations: Array, scales: Array = np.ones(3)) -> A
     return matrices
 
 
-def decompose(matrices: Array) -> Parts:
+def decompose(matrices: Array) -> TransformParts:
     """Splits matrices into location, rotation and scale. Shear is lost, and a mirror image has a negative X scale."""
     linear = matrices[..., :3, :3]
     scales = np.maximum(norm(linear.swapaxes(-1, -2)), SMALLEST_SCALE)
     scales[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
-    return Parts(matrices[..., :3, 3], quat.from_matrix(linear / scales[..., None, :]), scales)
+    return TransformParts(matrices[..., :3, 3], quat.from_matrix(linear / scales[..., None, :]), scales)
 
 
 def inverse(matrices: Array) -> Array:
@@ -43,7 +43,7 @@ def scaling(scales: Array | float) -> Array:
     return compose(np.zeros(3), quat.IDENTITY, np.ones(3) * scales)
 
 
-def in_unit(matrices: Array, factor: float) -> Array:
+def convert_unit(matrices: Array, factor: float) -> Array:
     """The same transforms, for a space in which every length is `factor` times the number that it was."""
     converted = matrices.copy()
     converted[..., :3, 3] *= factor

@@ -29,7 +29,7 @@ def inverse(q: Array) -> Array:
     return q * np.array([1, -1, -1, -1], q.dtype)
 
 
-def change(before: Array, after: Array) -> Array:
+def delta(before: Array, after: Array) -> Array:
     """The rotation that, applied on top of `before`, gives `after`."""
     return multiply(after, inverse(before))
 
@@ -46,7 +46,7 @@ def about(axis: Array, angle: ArrayLike) -> Array:
     return np.concatenate([np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1)), vector], axis=-1)
 
 
-def turned(q: Array, angle: ArrayLike) -> Array:
+def rotate_about_z(q: Array, angle: ArrayLike) -> Array:
     """Applies `q`, then a turn by `angle` about the world's vertical."""
     return multiply(about(Z, angle), q)
 
@@ -63,7 +63,7 @@ def from_vector(vectors: Array) -> Array:
 
 
 def angle(a: Array, b: Array) -> Array:
-    return norm(to_vector(change(a, b)))
+    return norm(to_vector(delta(a, b)))
 
 
 def twist(q: Array, axis: Array) -> Array:
@@ -95,13 +95,13 @@ def arcs(a: Array, b: Array) -> Array:
 
     Two motions that are about half a turn apart would flip, if each frame of their blend took its own shorter way.
     """
-    q = continuous(change(a, b))
+    q = unroll(delta(a, b))
     q = np.where(q[..., :1].sum(axis=0) < 0, -q, q)
     sine = norm(q[..., 1:])[..., None] + LEAST_ARC
     return q[..., 1:] * (2 * np.arctan2(sine, q[..., :1]) / sine)
 
 
-def at(q: Array, frames: Array) -> Array:
+def sample(q: Array, frames: Array) -> Array:
     """Samples a (frames, joints, 4) sequence at fractional frames, by slerp."""
     low, high, share = neighbours(frames, len(q))
     return slerp(q[low], q[high], share[:, None])
@@ -112,13 +112,13 @@ def mean(q: Array) -> Array:
     return unit(np.where(dot(q, q[len(q) // 2])[..., None] < 0, -q, q).sum(axis=0))
 
 
-def continuous(q: Array) -> Array:
+def unroll(q: Array) -> Array:
     """The same rotations, with signs chosen so that neighbouring frames lie close."""
     steps = np.concatenate([q[:1, ..., 0], dot(q[1:], q[:-1])])
     return q * np.cumprod(np.where(steps < 0, -1, 1), axis=0)[..., None].astype(q.dtype)
 
 
-def mirrored(q: Array) -> Array:
+def mirror(q: Array) -> Array:
     """Reflects rotations in the XZ plane, which divides a body that faces +X."""
     return q * np.array([1, -1, 1, -1], q.dtype)
 
@@ -146,7 +146,7 @@ def from_matrix(matrices: Array) -> Array:
     return unit(np.choose(best, [np.stack(row, axis=-1) for row in rows]))
 
 
-def facing(forward: Array, up: Array) -> Array:
+def look_rotation(forward: Array, up: Array) -> Array:
     """The rotation that takes Z to `up` and X as near to `forward` as that allows."""
     left = unit(cross(up, forward))
     return from_matrix(np.stack([cross(left, unit(up)), left, np.broadcast_to(unit(up), left.shape)], axis=-1))

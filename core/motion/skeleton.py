@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, between
+from ..arrays import Array, interpolate
 from . import quat
 
 
@@ -24,18 +24,18 @@ class Motion:
 
     def at(self, frames: Array) -> "Motion":
         """The motion at fractional frames."""
-        return Motion(between(self.positions, frames), quat.at(self.rotations, frames))
+        return Motion(interpolate(self.positions, frames), quat.sample(self.rotations, frames))
 
-    def moved(self, shift: Array) -> "Motion":
+    def translate(self, shift: Array) -> "Motion":
         """Translates the motion by one (3,) shift, or by one for each frame."""
         return Motion(self.positions + shift[..., None, :], self.rotations)
 
-    def transformed(self, rotation: Array, scale: float = 1.0) -> "Motion":
+    def transform(self, rotation: Array, scale: float = 1.0) -> "Motion":
         """Rotates and scales the motion about the world's origin."""
         return Motion(quat.rotate(rotation, self.positions) * scale, quat.multiply(rotation, self.rotations))
 
     @staticmethod
-    def joined(parts: "list[Motion]") -> "Motion":
+    def concatenate(parts: "list[Motion]") -> "Motion":
         return Motion(np.concatenate([p.positions for p in parts]), np.concatenate([p.rotations for p in parts]))
 
 
@@ -63,7 +63,7 @@ class Skeleton:
                 found[parent].append(joint)
         return found
 
-    def lineage(self, joint: int) -> list[int]:
+    def chain_to(self, joint: int) -> list[int]:
         """The joints from the top of the hierarchy down to `joint`, which is the last."""
         line = []
         while joint >= 0:
@@ -71,16 +71,16 @@ class Skeleton:
             joint = self.parents[joint]
         return line[::-1]
 
-    def branch(self, joint: int) -> list[int]:
+    def subtree(self, joint: int) -> list[int]:
         """`joint` and everything under it, parents first."""
         found = [joint]
         for member in found:
             found.extend(self.children[member])
         return found
 
-    def fork(self, a: int, b: int) -> int:
+    def common_ancestor(self, a: int, b: int) -> int:
         """The lowest joint that holds both, or -1."""
-        shared = [x for x, y in zip(self.lineage(a), self.lineage(b), strict=False) if x == y]
+        shared = [x for x, y in zip(self.chain_to(a), self.chain_to(b), strict=False) if x == y]
         return shared[-1] if shared else -1
 
     def positions(self, rotations: Array) -> Array:
@@ -108,12 +108,12 @@ class Skeleton:
         parents = list(self.parents)
         return quat.rotate(quat.inverse(motion.rotations[:, parents]), motion.positions - motion.positions[:, parents])
 
-    def posed(self, rotations: Array) -> "Skeleton":
+    def with_rest_pose(self, rotations: Array) -> "Skeleton":
         """The skeleton whose rest pose is this one under (joints, 4) world rotations."""
         rest = self.positions(rotations)
         return replace(self, rest=rest, tips=rest + quat.rotate(rotations, self.tips - self.rest))
 
-    def moved(self, shift: Array, scale: float = 1.0) -> "Skeleton":
+    def translate(self, shift: Array, scale: float = 1.0) -> "Skeleton":
         return replace(self, rest=self.rest * scale + shift, tips=self.tips * scale + shift)
 
     def still(self) -> Motion:

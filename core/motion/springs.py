@@ -26,7 +26,7 @@ def spring_travel(offset: complex, half_life: float, seconds: Array) -> Array:
     return offset * (2 - (2 + damping * seconds) * np.exp(-damping * seconds)) / damping
 
 
-def wanted_future(velocity: complex, wanted: complex, turn: float, times: Array) -> tuple[Array, Array]:
+def predict_trajectory(velocity: complex, wanted: complex, turn: float, times: Array) -> tuple[Array, Array]:
     """The root's future places and facings in its own space, as its velocity and heading spring towards the input."""
     places = wanted * times + spring_travel(velocity - wanted, STEERING, times)
     left_to_turn, _ = spring(np.asarray(turn), np.zeros(()), STEERING, times)

@@ -17,7 +17,7 @@ OFF_THE_WAY = 0.002  # of two walls that are as thin, the one between the ends i
 SLIT = 0.5  # the share of its radius: a gap that is narrower is no door
 
 
-class Blocked(StridepathError):
+class BlockedPathError(StridepathError):
     """A curve that cannot be walked, though there may be another way between its ends."""
 
     def __init__(self, message: str, name: str = "") -> None:
@@ -25,16 +25,16 @@ class Blocked(StridepathError):
         self.name = name  # of what is in the way
 
 
-def where(point: Array) -> str:
+def format_point(point: Array) -> str:
     x, y, z = np.round(point, 2) + 0.0
     return f"({x:.10g}, {y:.10g}, {z:.10g})"
 
 
-def obstacle(walkmap: WalkMap, border: int) -> str:
+def describe_obstacle(walkmap: WalkMap, border: int) -> str:
     """A clause about the thing at a border."""
     build, borders, name = walkmap.build, walkmap.borders, walkmap.title_of(border)
     under, top = borders.under[border], borders.top[border]
-    at = where(to_xyz(borders.place[border], walkmap.floors.height[borders.spot[border]]))
+    at = format_point(to_xyz(borders.place[border], walkmap.floors.height[borders.spot[border]]))
     if top == 0:
         return f"{name} ends, or grows too steep, at {at}"
     if under > LOW_BEAM * build.height:
@@ -53,22 +53,22 @@ def describe_gap(walkmap: WalkMap, border: int, spot: int) -> str:
     behind = ((borders.place[near] - centre) * (borders.place[border] - centre).conj()).real
     ours, theirs = near[behind > 0], near[behind < 0]
     if not (len(ours) and len(theirs)):
-        return obstacle(walkmap, border)
+        return describe_obstacle(walkmap, border)
     ours, theirs = (side[np.argsort(np.abs(borders.place[side] - centre))[:20]] for side in (ours, theirs))
     widths = np.abs(borders.place[ours, None] - borders.place[theirs])
     n, m = np.unravel_index(widths.argmin(), widths.shape)
     pair = np.array([ours[n], theirs[m]])
-    needed = walkmap.needs(pair).sum()
+    needed = walkmap.required_clearance(pair).sum()
     if widths.min() >= needed:
-        return obstacle(walkmap, border)
+        return describe_obstacle(walkmap, border)
     one, other = map(walkmap.title_of, pair)
     what = f"the gap in {one}" if one == other else f"the gap between {one} and {other}"
     what = what if borders.top[pair].any() else f"the way over {one}"
-    at = where(to_xyz(borders.place[pair].mean(), floors.height[spot]))
+    at = format_point(to_xyz(borders.place[pair].mean(), floors.height[spot]))
     return f"{what} at {at} is {widths.min():.2f} m wide, and this character needs {needed:.2f} m"
 
 
-def what_parts(network: NavGraph, start: int, goal: int) -> Work[str]:
+def describe_separation(network: NavGraph, start: int, goal: int) -> Work[str]:
     """A clause about what lies between two spots that have no way between them."""
     walkmap, room = network.walkmap, network.room
 
@@ -133,5 +133,5 @@ def _describe_nearest_barrier(walkmap: WalkMap, group: Array, start: int, goal: 
         border = other
     elif borders.top[border] == 0 and borders.top[other] == 0:
         width = abs(to_xy(points[other] - points[border]))
-        return f"{obstacle(walkmap, border)}, {width:.1f} m short of {walkmap.title_of(other)}"
-    return obstacle(walkmap, border)
+        return f"{describe_obstacle(walkmap, border)}, {width:.1f} m short of {walkmap.title_of(other)}"
+    return describe_obstacle(walkmap, border)

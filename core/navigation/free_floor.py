@@ -29,7 +29,7 @@ class FreeFloor:
         """Metres between the points of a line, so that it cannot step through a thin wall."""
         return self.walkmap.build.radius / 2
 
-    def room_along(self, lines: Array, height: Array | float) -> LineClearance:
+    def measure_room(self, lines: Array, height: Array | float) -> LineClearance:
         """The room at (lines, points) places, `spacing` apart at most. Each line follows the floor over steps."""
         walkmap, floors = self.walkmap, self.walkmap.floors
         spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
@@ -40,17 +40,17 @@ class FreeFloor:
             is_reached = np.abs(found - level) <= walkmap.build.step + self.spacing
             level = np.where(is_reached, found, level)
             spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
-        borders, clearance = walkmap.borders_near(lines.ravel(), spots.ravel())
-        spare = np.where(spots.ravel() >= 0, clearance - walkmap.needs(borders), -walkmap.build.radius)
+        borders, clearance = walkmap.find_nearest_borders(lines.ravel(), spots.ravel())
+        spare = np.where(spots.ravel() >= 0, clearance - walkmap.required_clearance(borders), -walkmap.build.radius)
         return LineClearance(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
 
-    def rays(self, point: Array, directions: Array, most: float) -> tuple[Array, LineClearance]:
+    def cast_rays(self, point: Array, directions: Array, most: float) -> tuple[Array, LineClearance]:
         """Distances up to `most` from a point, and the room at each of them in each unit direction."""
         distance = np.linspace(0, most, 2 + int(most / self.spacing))
-        return distance, self.room_along(to_xy(point) + directions[:, None] * distance, point[2])
+        return distance, self.measure_room(to_xy(point) + directions[:, None] * distance, point[2])
 
 
-def free_run(distance: Array, room: LineClearance, margin: float) -> Array:
+def measure_free_run(distance: Array, room: LineClearance, margin: float) -> Array:
     """Metres along each line until it has less than `margin` to spare. One that begins with less may go no nearer."""
     excess = room.spare - np.minimum(room.spare[:, :1], margin)
     is_blocked = excess < -TINY
@@ -60,6 +60,6 @@ def free_run(distance: Array, room: LineClearance, margin: float) -> Array:
     return np.where(is_blocked.any(axis=1), run, distance[-1])
 
 
-def overhang(body: Body) -> float:
+def measure_overhang(body: Body) -> float:
     """Metres that a body on four legs reaches ahead of its hips. One on two legs is all within its radius."""
     return float(body.skeleton.rest[:, 0].max()) if len(body.legs) > 2 else 0.0

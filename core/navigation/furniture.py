@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, to_xy
-from ..path.build import STEEP_STAIR, Build
+from ..path.body_build import STEEP_STAIR, BodyBuild
 from ..work import Work
 from .walkmap import WalkableSpots, label_components
 
@@ -14,7 +14,7 @@ HIGHEST_FURNITURE = 1.2  # what climbs higher, step by step, is a stair or a slo
 ALONG_LEDGE = 1.5  # from where a curve crosses it, within which it may be climbed
 
 
-def unlink_furniture(floors: WalkableSpots, links: Array, build: Build) -> Work[Array]:
+def unlink_furniture(floors: WalkableSpots, links: Array, build: BodyBuild) -> Work[Array]:
     """The links, less the high steps onto and over small things that stand on one floor."""
     rise = np.abs(floors.height[links] - floors.height[:, None])
     is_high = (links >= 0) & (rise > STEEP_STAIR * build.stair)
@@ -42,7 +42,7 @@ def unlink_furniture(floors: WalkableSpots, links: Array, build: Build) -> Work[
     return np.where(is_high & (is_furniture[:, None] | is_furniture[links]), -1, links)
 
 
-def unlink_other_ledges(floors: WalkableSpots, links: Array, build: Build, ledges: Array) -> Array:
+def unlink_other_ledges(floors: WalkableSpots, links: Array, build: BodyBuild, ledges: Array) -> Array:
     """The links, less the high steps that are not at one of these (n, 3) points on the upper side of a ledge."""
     rise = np.abs(floors.height[links] - floors.height[:, None])
     here, side = np.nonzero((links >= 0) & (rise > STEEP_STAIR * build.stair))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..work import Progress, Work
-from .band import HELD, solve_springs
+from .elastic_band import HELD, solve_springs
 from .stations import SLACK, TALL, CurveOnMap, Stations
 from .walkmap import WalkMap
 
@@ -45,8 +45,10 @@ class Lanes:
         offsets = np.arange(-most, most + 1) * build.cell / 2
         places = to_xy(stations.points)[:, None] + stations.lefts[:, None] * offsets
         spots = walkmap.spots_at(to_xyz(places, track.floor[:, None]).reshape(-1, 3), build.height / 2)
-        borders, clearance = (each.reshape(places.shape) for each in walkmap.borders_near(places.ravel(), spots))
-        spots, needs, allowed = spots.reshape(places.shape), walkmap.needs(borders), track.allowed[:, None]
+        borders, clearance = (
+            each.reshape(places.shape) for each in walkmap.find_nearest_borders(places.ravel(), spots)
+        )
+        spots, needs, allowed = spots.reshape(places.shape), walkmap.required_clearance(borders), track.allowed[:, None]
         is_open = (spots >= 0) & (clearance >= np.minimum(needs, allowed) - SLACK * build.scale)
         lack = np.minimum(needs + build.spare, allowed) - clearance
         heights = walkmap.floors.heights_of(spots)
@@ -86,7 +88,7 @@ class Lanes:
         is_tall = self.walkmap.borders.top[border] > TALL * build.scale
         near = round(build.comfort / build.cell)
         other_side = self.is_open[max(row - near, 0) : row + near + 1, self.offsets * shift < 0]
-        is_far = abs(shift) - build.radius > (WALL_SHIFT - Build.adult().radius) * build.reach
+        is_far = abs(shift) - build.radius > (WALL_SHIFT - BodyBuild.adult().radius) * build.reach
         return bool(is_tall and is_far and not other_side.any(axis=1).all())
 
     def smooth_offsets(self, chosen: Array, is_held: list[bool]) -> Array:

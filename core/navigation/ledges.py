@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..path.build import STEEP_STAIR, Build
+from ..path.body_build import STEEP_STAIR, BodyBuild
 from .stations import Stations, trace_spots
 from .walkmap import WalkMap
 
@@ -57,7 +57,7 @@ def find_ledges(walkmap: WalkMap, plain: WalkMap, stations: Stations, floor: flo
     return Ledges(tops[is_meant[edges]], tops[is_bearable[edges]], is_passing)
 
 
-def _has_rim(heights: Array, build: Build) -> bool:
+def _has_rim(heights: Array, build: BodyBuild) -> bool:
     """Whether the heights across a top rise at both ends, as those across a basin or a planter do."""
     width = round(RIM_WIDTH * build.reach / build.cell)
     return bool(min(heights[:width].max(), heights[-width:].max()) > np.median(heights) + RIM * build.scale)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..arrays import TINY, Array, spread, to_xy
+from ..arrays import TINY, Array, expand_ranges, to_xy
 from ..errors import StridepathError
-from ..path.build import BANK, Build
+from ..path.body_build import BANK, BodyBuild
 from ..path.scenery import Scenery
 from ..work import Progress, Work
 from .furniture import unlink_furniture, unlink_other_ledges
-from .pieces import STAGE, CellPieces, cut, slice_by_group
+from .rasterizing import STAGE, CellPieces, rasterize, slice_by_group
 from .tiles import CELLS, Tiles
 from .walkmap import SIDES, Borders, WalkableSpots, WalkMap, find_sight_range
 
@@ -21,19 +21,21 @@ TREAD = 0.02  # metres, for a body of adult size, that a tread may lie under the
 DUCKING = 0.9  # the share of its height that a body needs in the midst of a step
 
 
-def map_near(scenery: Scenery, build: Build, points: Array, reach: float, ledges: Array | None = None) -> Work[WalkMap]:
+def map_near(
+    scenery: Scenery, build: BodyBuild, points: Array, reach: float, ledges: Array | None = None
+) -> Work[WalkMap]:
     """The walk map of the floor within `reach` of a polyline of (n, 3) points."""
     rim = 0 if build.is_led else find_sight_range(build)  # where the map ends, so does the floor
-    return mapped(scenery, build, Tiles.near(to_xy(np.asarray(points, float)), reach + rim, build.cell), ledges)
+    return build_walk_map(scenery, build, Tiles.near(to_xy(np.asarray(points, float)), reach + rim, build.cell), ledges)
 
 
-def mapped(scenery: Scenery, build: Build, tiles: Tiles, ledges: Array | None = None) -> Work[WalkMap]:
+def build_walk_map(scenery: Scenery, build: BodyBuild, tiles: Tiles, ledges: Array | None = None) -> Work[WalkMap]:
     """The walk map of some tiles, cached on the scenery. With (n, 3) `ledges`, high steps are taken only there."""
     key = (build, tiles.keys.tobytes(), None if ledges is None else ledges.tobytes())
-    if known := scenery.kept(key):
+    if known := scenery.get_cached(key):
         return known
     check_size(tiles.count, build)
-    pieces = yield from cut(scenery.firm(build.scale), tiles)
+    pieces = yield from rasterize(scenery.firm(build.scale), tiles)
     floors = yield from _find_floors(pieces, tiles, build)
     links = yield from _link_spots(floors, build)
     if build.strains:
@@ -44,10 +46,10 @@ def mapped(scenery: Scenery, build: Build, tiles: Tiles, ledges: Array | None = 
     nearest = yield from _propagate_borders(floors, links, borders, build)
     is_covered = np.bincount(pieces.cell, minlength=tiles.count) > 0
     walkmap = WalkMap(build, scenery.things, floors, links, borders, nearest, is_covered)
-    return scenery.keep(key, walkmap) if tiles.count <= MOST_KEPT_CELLS else walkmap
+    return scenery.cache(key, walkmap) if tiles.count <= MOST_KEPT_CELLS else walkmap
 
 
-def check_size(cells: float, build: Build) -> None:
+def check_size(cells: float, build: BodyBuild) -> None:
     if cells > MOST_CELLS:
         raise StridepathError(
             f"That takes a map of {cells * build.cell**2:,.0f} square metres, past the limit of "
@@ -55,7 +57,7 @@ def check_size(cells: float, build: Build) -> None:
         )
 
 
-def _find_floors(pieces: CellPieces, tiles: Tiles, build: Build) -> Work[WalkableSpots]:
+def _find_floors(pieces: CellPieces, tiles: Tiles, build: BodyBuild) -> Work[WalkableSpots]:
     parts = []
     for rows in slice_by_group(pieces.cell // CELLS, ROWS_PER_SLICE):
         cell, *rest = _find_tops(pieces.pick(rows), build)
@@ -65,7 +67,7 @@ def _find_floors(pieces: CellPieces, tiles: Tiles, build: Build) -> Work[Walkabl
     return WalkableSpots(tiles, np.r_[0, np.cumsum(np.bincount(cell, minlength=tiles.count))], *rest)
 
 
-def _find_tops(pieces: CellPieces, build: Build) -> tuple[Array, ...]:
+def _find_tops(pieces: CellPieces, build: BodyBuild) -> tuple[Array, ...]:
     """The floors on top of pieces. Those with no room for the body between them make one solid."""
     cell, low, high, rise, _, owner = pieces
     if not len(cell):
@@ -84,7 +86,7 @@ def _find_tops(pieces: CellPieces, build: Build) -> tuple[Array, ...]:
     return tuple(values[is_floor] for values in (cell[starts], top, ceiling, is_level, owners))
 
 
-def _link_spots(floors: WalkableSpots, build: Build) -> Work[Array]:
+def _link_spots(floors: WalkableSpots, build: BodyBuild) -> Work[Array]:
     links = np.full((len(floors), len(SIDES)), -1, np.int32)
     for start in range(0, len(floors), ROWS_PER_SLICE):
         here = np.arange(start, min(start + ROWS_PER_SLICE, len(floors)))
@@ -100,7 +102,7 @@ def _link_spots(floors: WalkableSpots, build: Build) -> Work[Array]:
     return links
 
 
-def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build: Build) -> Work[Borders]:
+def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build: BodyBuild) -> Work[Borders]:
     spots, sides = np.nonzero(links < 0)
     parts = []
     for start in range(0, len(spots), BORDERS_PER_SLICE):
@@ -112,13 +114,13 @@ def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build
 
 
 def _find_blocking_pieces(
-    pieces: CellPieces, floors: WalkableSpots, spots: Array, sides: Array, build: Build
+    pieces: CellPieces, floors: WalkableSpots, spots: Array, sides: Array, build: BodyBuild
 ) -> Borders:
     """The nearest piece that is in the body's way in the cell to that side. With none, the floor ends there."""
     centres, floor = floors.place[spots], floors.height[spots]
     cells = floors.tiles.cells_at(centres + sides * build.cell).astype(np.int32)
     first = np.searchsorted(pieces.cell, cells)
-    row, piece = spread(first, np.searchsorted(pieces.cell, cells, "right") - first)
+    row, piece = expand_ranges(first, np.searchsorted(pieces.cell, cells, "right") - first)
     under, top = pieces.low[piece] - floor[row], pieces.high[piece] - floor[row]
     in_the_way = (top > build.stair) & (under < build.height)
     row, piece, under, top = (values[in_the_way] for values in (row, piece, under, top))
@@ -141,7 +143,7 @@ def _find_blocking_pieces(
     return borders
 
 
-def _propagate_borders(floors: WalkableSpots, links: Array, borders: Borders, build: Build) -> Work[Array]:
+def _propagate_borders(floors: WalkableSpots, links: Array, borders: Borders, build: BodyBuild) -> Work[Array]:
     """The nearest border of each spot. Spots hand theirs on to neighbours, so none is seen through a wall or floor."""
     nearest, apart = np.full(len(floors) + 1, -1, np.int32), np.full(len(floors) + 1, find_sight_range(build))
     apart[-1] = 0  # nothing is handed to no spot

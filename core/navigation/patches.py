@@ -3,28 +3,28 @@
 import numpy as np
 
 from ..arrays import Array, to_xyz
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Work
 from .furniture import SMALLEST_FLOOR
 from .ledges import STAY
-from .mapping import mapped
-from .search import room_and_effort
-from .wayfinding import windows_on
+from .mapping import build_walk_map
+from .search import measure_room_and_effort
+from .wayfinding import grow_search_windows
 
 CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2  # of a cell
 LIFT = 0.01  # metres over the floor, for a body of adult size
 OPEN_SIDES = 0.3  # the share of its outline at which a small floor drops away, if it is the top of a bed or the like
 
 
-def walkable_patches(scenery: Scenery, build: Build, places: Array) -> Work[Array]:
+def make_walkable_patches(scenery: Scenery, build: BodyBuild, places: Array) -> Work[Array]:
     """(n, 4, 3) quads over where the body's hips can go: in all of the set, or of a large one near complex places.
 
     The tops of furniture are left out, since nothing leads onto them.
     """
-    tiles, _ = next(windows_on(scenery, build, places))
-    walkmap = yield from mapped(scenery, build.straining(), tiles)
-    room, _ = yield from room_and_effort(walkmap)
+    tiles, _ = next(grow_search_windows(scenery, build, places))
+    walkmap = yield from build_walk_map(scenery, build.allow_high_steps(), tiles)
+    room, _ = yield from measure_room_and_effort(walkmap)
     floors, sizes = walkmap.floors, np.bincount(walkmap.islands, minlength=1)
     bordered = walkmap.islands[walkmap.borders.spot[:-1]]
     drops = np.bincount(bordered, walkmap.borders.top[:-1] == 0, len(sizes))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, spread, stable_order
+from ..arrays import Array, expand_ranges, stable_order
 from ..work import Progress, Work
-from .pieces import STAGE
+from .rasterizing import STAGE
 from .walkmap import WalkMap, label_components
 
 REGION = 8  # cells along the side of a block, whose joined spots are a region
@@ -84,7 +84,7 @@ class NavGraph:
         if not len(chain):
             return chain
         first = self.first_member[chain]
-        place_in_chain, members = spread(first, self.first_member[chain + 1] - first)
+        place_in_chain, members = expand_ranges(first, self.first_member[chain + 1] - first)
         order = np.argsort(self.members[members])
         spots, place_in_chain = self.members[members[order]], place_in_chain[order]
         floors, links = self.walkmap.floors, self.walkmap.links[spots]
@@ -103,18 +103,18 @@ class NavGraph:
         return spots[graph.find_cheapest(start, goal, HEURISTIC_WEIGHT * estimates)]
 
 
-def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
+def measure_room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
     """Per spot: metres of clearance to spare, and the cost of a metre there, infinite where the body cannot fit."""
     floors, build = walkmap.floors, walkmap.build
     room, effort = np.empty(len(floors), np.float32), np.empty(len(floors), np.float32)
     for spots in np.array_split(np.arange(len(floors)), 1 + len(floors) // ROWS_PER_SLICE):
         places, borders = floors.place[spots], walkmap.nearest_border[spots]
         clearance = np.minimum(np.abs(walkmap.borders.place[borders] - places), walkmap.sight)
-        own = clearance - LEEWAY * walkmap.needs(borders)
+        own = clearance - LEEWAY * walkmap.required_clearance(borders)
         near = np.flatnonzero((own < 0) & (own > -OFF_CENTRE * build.cell))
         moved = places[near] - own[near] * walkmap.away_from(places[near], borders[near])
-        others, apart = walkmap.borders_near(moved, spots[near])
-        own[near[apart >= LEEWAY**2 * walkmap.needs(others)]] = 0
+        others, apart = walkmap.find_nearest_borders(moved, spots[near])
+        own[near[apart >= LEEWAY**2 * walkmap.required_clearance(others)]] = 0
         nearness = np.maximum(build.comfort - clearance, 0) / (build.comfort - build.radius)
         room[spots], effort[spots] = own, np.where(own >= 0, 1 + CLEARANCE_COST * nearness**2, np.inf)
         yield Progress(STAGE, 0.9)
@@ -123,7 +123,7 @@ def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
 
 def build_nav_graph(walkmap: WalkMap) -> Work[NavGraph]:
     floors = walkmap.floors
-    room, effort = yield from room_and_effort(walkmap)
+    room, effort = yield from measure_room_and_effort(walkmap)
     fits = room >= 0
     blocks = floors.tiles.in_cells(floors.place) / REGION
     block = np.floor(blocks.real) + 1j * np.floor(blocks.imag)

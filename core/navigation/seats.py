@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, spread, to_xy, windows
-from ..body.seated import Sitter
-from ..path.build import STEEP_STAIR, Build
+from ..arrays import TINY, Array, expand_ranges, sliding_windows, to_xy
+from ..body.seat_fit import Sitter
+from ..path.body_build import STEEP_STAIR, BodyBuild
 
 # Metres, for a body of adult size.
 CELL = 0.015
@@ -38,7 +38,7 @@ ON_A_STEP = 2.0  # where there is a seat behind it
 WRONG_HEIGHT = 100.0
 
 
-class Spot(NamedTuple):
+class SeatSpot(NamedTuple):
     """A place to sit, in the world. Depths are metres behind `edge`."""
 
     edge: complex  # of the surface, between the knees
@@ -62,7 +62,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Relief:
+class HeightField:
     """The highest point in each square cell, or minus infinity."""
 
     corner: complex  # the middle of the first cell
@@ -77,7 +77,7 @@ class Relief:
         along, across = np.nonzero(np.isfinite(self.heights))
         return self.corner + (along + 1j * across) * self.cell * self.axis
 
-    def above(self, height: float) -> "Relief":
+    def above(self, height: float) -> "HeightField":
         return replace(self, heights=np.where(self.heights > height, self.heights, -np.inf))
 
     def at(self, points: Array) -> Array:
@@ -87,7 +87,7 @@ class Relief:
         return self.heights[along, across]  # the rim is empty
 
 
-def nearest_point(faces: Array, place: complex) -> complex:
+def find_nearest_point(faces: Array, place: complex) -> complex:
     """The point nearest to `place` on the edges of (n, 3, 3) triangles, over the floor plan."""
     starts = to_xy(faces)
     moves = np.roll(starts, 1, axis=1) - starts
@@ -96,13 +96,13 @@ def nearest_point(faces: Array, place: complex) -> complex:
     return complex(points[np.abs(points - place).argmin()])
 
 
-def in_the_way(faces: Array, floor: float, scale: float) -> Array:
+def pick_obstructing_faces(faces: Array, floor: float, scale: float) -> Array:
     """The triangles that one can neither step on nor pass under."""
     heights = (faces[..., 2] - floor) / scale
     return faces[(heights.max(axis=1) > UNDERFOOT) & (heights.min(axis=1) < OVERHEAD)]
 
 
-def relief_of(faces: Array, around: complex, floor: float, scale: float) -> Relief:
+def make_height_field(faces: Array, around: complex, floor: float, scale: float) -> HeightField:
     """The height field of (n, 3, 3) triangles, near a complex point."""
     cell, reach = CELL * scale, REACH / CELL
     axis, has_sides = _find_box_axis(to_xy(faces).ravel())
@@ -117,10 +117,10 @@ def relief_of(faces: Array, around: complex, floor: float, scale: float) -> Reli
     kept = ((cells > 0) & (cells < shape - 1)).all(axis=1) & (samples[:, 2] > floor + UNDERFOOT * scale)
     heights = np.full(shape, -np.inf)
     np.maximum.at(heights, tuple(cells[kept].T), samples[kept, 2])
-    return Relief(around + complex(*low) * cell * axis, axis, cell, heights, has_sides)
+    return HeightField(around + complex(*low) * cell * axis, axis, cell, heights, has_sides)
 
 
-def outline_of(faces: Array, scale: float) -> Array:
+def sample_outline(faces: Array, scale: float) -> Array:
     """Complex points along the edges of triangles, however far they reach. No way through them misses these."""
     spacing = OUTLINE * scale
     return np.unique(np.round(to_xy(_sample_edges(faces / spacing)))) * spacing
@@ -139,7 +139,7 @@ def _sample_edges(triangles: Array) -> Array:
     starts = triangles.reshape(-1, 3)
     moves = np.roll(triangles, 1, axis=1).reshape(-1, 3) - starts
     counts = np.abs(moves[:, :2]).max(axis=1, initial=0).astype(np.int64) + 1
-    edge, step = spread(np.zeros_like(counts), counts)
+    edge, step = expand_ranges(np.zeros_like(counts), counts)
     return starts[edge] + moves[edge] * (step / counts[edge])[:, None]
 
 
@@ -152,7 +152,7 @@ def _sample_interiors(triangles: Array, shape: Array) -> Array:
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     area = (first.conj() * second).imag
     counts = sizes.prod(axis=1) * (np.abs(area) > 1e-9)
-    owner, number = spread(np.zeros_like(counts), counts)
+    owner, number = expand_ranges(np.zeros_like(counts), counts)
     cells = low[owner] + np.stack(np.divmod(number, sizes[owner, 1]), axis=1)
     offset = to_xy(cells) - corners[owner, 0]
     along_first = (offset.conj() * second[owner]).imag / area[owner]
@@ -162,13 +162,13 @@ def _sample_interiors(triangles: Array, shape: Array) -> Array:
     return np.c_[cells, heights][(weights > -1e-9).all(axis=1)]
 
 
-def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward: complex) -> Spot | None:
+def find_spot(relief: HeightField, sitter: Sitter, floor: float, cue: complex, toward: complex) -> SeatSpot | None:
     """The best place: with a back behind it, else facing along `toward`; square to an edge; near to the cue.
 
     A footrest or a dais, which is as low as a step and has a seat with a back behind it, is not sat on.
     """
     spot, cost = _find_best_spot(relief, sitter, floor, cue, toward)
-    if spot is None or spot.top(0) - floor > STEEP_STAIR * Build.adult(sitter.scale).stair:
+    if spot is None or spot.top(0) - floor > STEEP_STAIR * BodyBuild.adult(sitter.scale).stair:
         return spot
     upper, upper_cost = _find_best_spot(relief.above(spot.top(0) + UNEVEN * sitter.scale), sitter, floor, cue, toward)
     if upper is None or upper_cost > cost + ON_A_STEP or upper.back == np.inf:
@@ -182,8 +182,8 @@ def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward
 
 
 def _find_best_spot(
-    relief: Relief, sitter: Sitter, floor: float, cue: complex, toward: complex
-) -> tuple[Spot | None, float]:
+    relief: HeightField, sitter: Sitter, floor: float, cue: complex, toward: complex
+) -> tuple[SeatSpot | None, float]:
     if not len(relief.points):
         return None, np.inf
     first = np.angle(relief.axis if relief.has_sides else toward)
@@ -200,7 +200,7 @@ def _to_cells(metres: float) -> int:
     return round(metres / CELL)
 
 
-def _resample_from_front(relief: Relief, forward: complex) -> tuple[Array, Array]:
+def _resample_from_front(relief: HeightField, forward: complex) -> tuple[Array, Array]:
     """Points in rows side by side, each of which runs from the front to the back, and their heights."""
     own = relief.points / (relief.cell * forward)
     depths = np.arange(own.real.max() + 1, own.real.min() - 2, -1)
@@ -215,22 +215,22 @@ def _find_first(mask: Array) -> Array:
 
 
 def _find_spot_for_facing(
-    relief: Relief, sitter: Sitter, floor: float, cue: complex, facing: float
-) -> tuple[Spot, float]:
+    relief: HeightField, sitter: Sitter, floor: float, cue: complex, facing: float
+) -> tuple[SeatSpot, float]:
     """The best spot for one facing, and its cost. Each row is tried as the one between the knees, in cells of depth."""
     scale, cell, forward = sitter.scale, relief.cell, np.exp(1j * facing)
     points, heights = _resample_from_front(relief, forward)
     half_width, uneven = round(sitter.half_width / cell), UNEVEN * scale
-    fronts = windows(_find_first(np.isfinite(heights)), half_width)
+    fronts = sliding_windows(_find_first(np.isfinite(heights)), half_width)
     front = fronts.min(axis=1)
     rows, depth = np.arange(len(heights)), np.arange(round(DEEPEST * sitter.girth / cell))
 
     def from_front(values: Array) -> Array:
         return values[rows[:, None], np.minimum(front[:, None] + depth, values.shape[1] - 1)]
 
-    under_body = from_front(windows(heights, half_width).max(axis=-1))
+    under_body = from_front(sliding_windows(heights, half_width).max(axis=-1))
     solid = _fill_gaps(_fill_gaps(heights).T).T
-    surface = from_front(windows(solid, _to_cells(BUTTOCKS)).min(axis=-1))
+    surface = from_front(sliding_windows(solid, _to_cells(BUTTOCKS)).min(axis=-1))
     top = _find_median_height(_pick_first_flat(surface, scale), floor)
     is_level = surface > top[:, None] - uneven
     edge = _find_first(is_level)
@@ -250,14 +250,14 @@ def _find_spot_for_facing(
     cost[(room < LEAST_ROOM * scale) | (length == 0)] = np.inf
     n = int(cost.argmin())
     level = np.where(np.abs(surface[n] - top[n]) < uneven, surface[n], top[n] - uneven)[edge[n] :]
-    return Spot(complex(places[n]), facing, edge[n] * cell, float(room[n]), float(back[n]), level, cell), cost[n]
+    return SeatSpot(complex(places[n]), facing, edge[n] * cell, float(room[n]), float(back[n]), level, cell), cost[n]
 
 
 def _fill_gaps(heights: Array) -> Array:
     """The heights with narrow dips in each row filled."""
     reach = _to_cells(SLAT_GAP / 2)
     padded = np.pad(heights.T, [(reach, reach), (0, 0)], "edge")
-    return windows(windows(padded, reach).max(axis=-1), reach).min(axis=-1)[reach:-reach].T
+    return sliding_windows(sliding_windows(padded, reach).max(axis=-1), reach).min(axis=-1)[reach:-reach].T
 
 
 def _pick_first_flat(surface: Array, scale: float) -> Array:

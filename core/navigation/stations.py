@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, smooth, to_xy
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.path import Path
-from .band import WIDENING
+from .elastic_band import WIDENING
 from .walkmap import WalkMap
 
 # Metres, for a body of adult size.
@@ -23,7 +23,7 @@ TOO_NEAR = 0.6  # the share of its spare clearance, with less than which a curve
 FACING = 0.7  # the cosine within which a thing is ahead or behind, so that a step aside gains nothing
 
 
-class Allowances(NamedTuple):
+class SteeringLimits(NamedTuple):
     """What else is known of a path, in metres along it."""
 
     stops: Sequence[float] = ()  # which move only where the body does not fit, as the ends do
@@ -60,7 +60,7 @@ class CurveOnMap(NamedTuple):
     is_trouble: Array
 
 
-def stations_along(path: Path, build: Build, allowances: Allowances) -> Stations:
+def sample_stations(path: Path, build: BodyBuild, allowances: SteeringLimits) -> Stations:
     even = np.linspace(0, path.floor_distance[-1], 3 + int(path.floor_distance[-1] / build.cell))
     distance = np.interp(even, path.floor_distance, path.distance)
     points = path.at(distance)
@@ -94,11 +94,11 @@ def trace_spots(walkmap: WalkMap, points: Array, is_spared: Array, floor: float)
     return spots, heights, is_free
 
 
-def track_on(walkmap: WalkMap, stations: Stations, floor: float) -> CurveOnMap:
+def place_on_map(walkmap: WalkMap, stations: Stations, floor: float) -> CurveOnMap:
     build, places = walkmap.build, to_xy(stations.points)
     spots, heights, is_free = trace_spots(walkmap, stations.points, stations.is_spared, floor)
-    borders, clearance = walkmap.borders_near(places, spots)
-    needs = walkmap.needs(borders)
+    borders, clearance = walkmap.find_nearest_borders(places, spots)
+    needs = walkmap.required_clearance(borders)
 
     # A stop keeps its place, unless that puts an arm through something beside it.
     is_ahead = np.abs((walkmap.away_from(places, borders) * stations.lefts.conj()).imag) > FACING

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, runs, to_xy, to_xyz, windows
-from ..path.build import Build
+from ..arrays import Array, runs, sliding_windows, to_xy, to_xyz
+from ..path.body_build import BodyBuild
 from ..path.path import Path
 from ..path.scenery import Scenery
 from ..work import Work
-from .blockers import OFFER, Blocked, describe_gap, obstacle
+from .blockers import OFFER, BlockedPathError, describe_gap, describe_obstacle
 from .lanes import MOST_SHIFT, Lanes
 from .ledges import find_ledges
 from .mapping import map_near
-from .stations import SLACK, Allowances, CurveOnMap, Stations, stations_along, trace_spots, track_on
+from .stations import SLACK, CurveOnMap, Stations, SteeringLimits, place_on_map, sample_stations, trace_spots
 from .walkmap import WalkMap
 
 # Metres, for a body of adult size.
@@ -36,27 +36,31 @@ class _TroubleSpan(NamedTuple):
     furthest: float  # metres that it may move
 
 
-def steered(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Path]:
+def steer_path(
+    scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits = SteeringLimits()
+) -> Work[Path]:
     """The path steered clear, or the same path if it is clear already. Distances along it stay those of the curve."""
-    return (yield from steering(scenery, build, path, allowances)).path
+    return (yield from steer_with_notes(scenery, build, path, allowances)).path
 
 
-def steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[SteeredPath]:
+def steer_with_notes(
+    scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits = SteeringLimits()
+) -> Work[SteeredPath]:
     """The steered path and its notes. What moves, as a door does, is steered round if it can be, and never refused."""
     while True:
         try:
-            return (yield from _steer_round_all(scenery, build.led(), path, allowances))
-        except Blocked as blocked:
+            return (yield from _steer_round_all(scenery, build.lead_along_curve(), path, allowances))
+        except BlockedPathError as blocked:
             if blocked.name not in scenery.moving:
                 raise
             scenery = replace(scenery.without(scenery.moving), moving=frozenset())
 
 
-def _steer_round_all(scenery: Scenery, build: Build, path: Path, allowances: Allowances) -> Work[SteeredPath]:
-    stations = stations_along(path, build, allowances)
+def _steer_round_all(scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits) -> Work[SteeredPath]:
+    stations = sample_stations(path, build, allowances)
     floor = stations.points[0, 2] if allowances.floor is None else allowances.floor
     narrow = yield from map_near(scenery, build, stations.points, build.radius + build.spare)
-    track = track_on(narrow, stations, floor)
+    track = place_on_map(narrow, stations, floor)
     if not track.is_trouble.any():
         return SteeredPath(path, [])
 
@@ -66,7 +70,7 @@ def _steer_round_all(scenery: Scenery, build: Build, path: Path, allowances: All
     if path.closed:  # it runs on past its seam, so that both ends are steered alike
         rows = np.arange(-2 * lead, count + 2 * lead) % (count - 1)
     offsets, notes = np.zeros(len(rows)), []
-    for first, last in runs(windows(track.is_trouble[rows], lead).any(axis=1)):
+    for first, last in runs(sliding_windows(track.is_trouble[rows], lead).any(axis=1)):
         own = rows[first:last]
         is_held = [allowances.holds_ends or first > 0, allowances.holds_ends or last < len(rows)]
         stretch = _TroubleSpan(stations[own], track.floor[own[0]], is_held, furthest)
@@ -86,25 +90,25 @@ def _shift_path(path: Path, stations: Stations, offsets: Array) -> Path:
     moves = offsets * stations.lefts
     if path.closed:
         moves[-1] = moves[0]
-    added = stations.distance[windows(offsets != 0, 1).any(axis=1)]
+    added = stations.distance[sliding_windows(offsets != 0, 1).any(axis=1)]
     distance = np.union1d(path.distance, added)
     distance = distance[np.r_[np.diff(distance) > 1e-6, True]]
     points = path.at(distance) + to_xyz(np.interp(distance, stations.distance, moves))
     return replace(path, points=points, distance=distance)
 
 
-def floor_under(walkmap: WalkMap, points: Array) -> Array:
+def trace_floor_heights(walkmap: WalkMap, points: Array) -> Array:
     """The floor's height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
     return trace_spots(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
 
 
-def _steer_span(scenery: Scenery, build: Build, path: Path, stretch: _TroubleSpan) -> Work[tuple[Array, str]]:
+def _steer_span(scenery: Scenery, build: BodyBuild, path: Path, stretch: _TroubleSpan) -> Work[tuple[Array, str]]:
     """Metres to the left that each station of a span moves, and the title of what it moves for."""
     stations, floor, is_held, furthest = stretch
     reach = furthest + build.radius + build.spare
     for body, ledges in (yield from _list_attempts(scenery, build, stretch, reach)):
         walkmap = yield from map_near(scenery, body, stations.points, reach, ledges)
-        track = track_on(walkmap, stations, floor)
+        track = place_on_map(walkmap, stations, floor)
         if not track.is_trouble.any():
             return np.zeros(len(track.spots)), ""
         lanes = Lanes.lay_out(walkmap, stations, track, furthest)
@@ -121,21 +125,21 @@ def _steer_span(scenery: Scenery, build: Build, path: Path, stretch: _TroubleSpa
     near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - stuck) <= build.comfort / build.cell)
     row = near[track.clearance[near].argmin()]
     reason = (
-        obstacle(walkmap, border)
+        describe_obstacle(walkmap, border)
         if track.borders[row] < 0
         else describe_gap(walkmap, track.borders[row], track.spots[row])
     )
-    raise Blocked(
+    raise BlockedPathError(
         f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
         walkmap.name_of(border),
     )
 
 
 def _list_attempts(
-    scenery: Scenery, build: Build, stretch: _TroubleSpan, reach: float
-) -> Work[list[tuple[Build, Array | None]]]:
+    scenery: Scenery, build: BodyBuild, stretch: _TroubleSpan, reach: float
+) -> Work[list[tuple[BodyBuild, Array | None]]]:
     """Bodies, each with the ledges that it may take, in the order in which they are tried."""
-    stations, floor, climber = stretch.stations, stretch.floor, build.straining()
+    stations, floor, climber = stretch.stations, stretch.floor, build.allow_high_steps()
     plain = yield from map_near(scenery, build, stations.points, reach)
     spots, _, is_free = trace_spots(plain, stations.points, stations.is_spared, floor)
     is_lost = (spots < 0) & ~is_free
@@ -143,7 +147,7 @@ def _list_attempts(
         return [(build, None), (climber, np.zeros((0, 3)))]
     walkmap = yield from map_near(scenery, climber, stations.points, reach)
     ledges = find_ledges(walkmap, plain, stations, floor)
-    climbs: list[tuple[Build, Array | None]] = [(climber, ledges.meant)]
+    climbs: list[tuple[BodyBuild, Array | None]] = [(climber, ledges.meant)]
     if len(ledges.bearable) > len(ledges.meant):
         climbs.append((climber, ledges.bearable))
     return climbs if _goes_far_up(walkmap, stretch, is_lost & ~ledges.is_passing) else [(build, None), *climbs]

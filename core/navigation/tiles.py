@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, spread
+from ..arrays import Array, expand_ranges
 
 SIDE = 16  # cells along a tile
 CELLS = SIDE * SIDE
@@ -33,8 +33,8 @@ class Tiles:
     def over(lows: Array, highs: Array, cell: float) -> "Tiles":
         """The tiles that meet any of the boxes with these complex corners."""
         (x0, y0), (x1, y1) = (_floor_to_int((corners / cell - ORIGIN) / SIDE) for corners in (lows, highs))
-        box, x = spread(x0, x1 - x0 + 1)
-        column, y = spread(y0[box], (y1 - y0 + 1)[box])
+        box, x = expand_ranges(x0, x1 - x0 + 1)
+        column, y = expand_ranges(y0[box], (y1 - y0 + 1)[box])
         return Tiles(cell, np.unique(x[column] * COLUMN + y))
 
     @property
@@ -71,10 +71,10 @@ class Tiles:
         (x0, y0), (x1, y1) = (_floor_to_int(self.in_cells(corners) / SIDE) for corners in (lows, highs))
         columns = np.unique(self.corners[0]) // SIDE
         first = np.searchsorted(columns, x0)
-        box, column = spread(first, np.searchsorted(columns, x1, "right") - first)
+        box, column = expand_ranges(first, np.searchsorted(columns, x1, "right") - first)
         first = np.searchsorted(self.keys, columns[column] * COLUMN + y0[box])
         last = np.searchsorted(self.keys, columns[column] * COLUMN + y1[box], "right")
-        strip, tile = spread(first, last - first)
+        strip, tile = expand_ranges(first, last - first)
         return box[strip], tile
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TINY, Array, to_xy, to_xyz
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.scenery import SetObject
 from ..work import Progress, Work, run
-from .pieces import STAGE
+from .rasterizing import STAGE
 from .tiles import Tiles
 
 SIDES = np.array([1, 1j, -1, -1j])  # of a cell, in the order of its links
@@ -72,7 +72,7 @@ class Borders(NamedTuple):
 class WalkMap:
     """A layered grid of walkable floor. Points are (n, 3), and their heights pick a level. Directions are complex."""
 
-    build: Build
+    build: BodyBuild
     things: tuple[SetObject, ...]
     floors: WalkableSpots
     links: Array  # (spots, 4): where a step to each of SIDES leads, or -1
@@ -103,7 +103,7 @@ class WalkMap:
     def heights(self, points: Array) -> Array:
         return self.floors.heights_of(self.spots_at(points))
 
-    def borders_near(self, places: Array, spots: Array) -> tuple[Array, Array]:
+    def find_nearest_borders(self, places: Array, spots: Array) -> tuple[Array, Array]:
         """For places in or beside these spots' cells: the nearest border, and how far it is, or 0 with no spot."""
         if not len(self.floors):
             return np.full(len(spots), -1, np.int64), np.zeros(len(spots))
@@ -112,7 +112,7 @@ class WalkMap:
         rows, best = np.arange(len(spots)), apart.argmin(axis=1)
         return np.where(spots >= 0, borders[rows, best], -1), np.minimum(apart[rows, best], self.sight) * (spots >= 0)
 
-    def needs(self, borders: Array) -> Array:
+    def required_clearance(self, borders: Array) -> Array:
         """The least clearance in metres from each border: the arms may pass over what is low."""
         return np.where(self.borders.top[borders] > self.build.hands, self.build.radius, self.build.legs)
 
@@ -127,17 +127,17 @@ class WalkMap:
 
     def clearance(self, points: Array) -> Array:
         """Metres to the nearest obstacle or edge, at most `sight`. It is 0 where there is no floor."""
-        return self.borders_near(to_xy(points), self.spots_at(points))[1]
+        return self.find_nearest_borders(to_xy(points), self.spots_at(points))[1]
 
     def away(self, points: Array) -> Array:
         """The complex unit direction from each point's nearest obstacle, or 0 with none in sight."""
-        return self.away_from(to_xy(points), self.borders_near(to_xy(points), self.spots_at(points))[0])
+        return self.away_from(to_xy(points), self.find_nearest_borders(to_xy(points), self.spots_at(points))[0])
 
     def away_from(self, places: Array, borders: Array) -> Array:
         offsets = places - np.where(borders >= 0, self.borders.place[borders], places)
         return offsets / np.maximum(np.abs(offsets), TINY)
 
-    def rays(self, points: Array, directions: Array, most: float) -> Array:
+    def cast_rays(self, points: Array, directions: Array, most: float) -> Array:
         """Metres of floor along each direction, up and down any steps."""
         cell, starts, height = self.build.cell, to_xy(points), points[:, 2].astype(float)
         directions = np.broadcast_to(np.exp(1j * np.angle(directions)), starts.shape)
@@ -149,20 +149,20 @@ class WalkMap:
             is_close = (gone[rows] > 0) & (free[rows] - gone[rows] < 2 * cell)
             goes_on &= ~is_close | (np.abs(self.floors.heights_of(spots) - height[rows]) <= self.build.step)
             rows, places, spots = rows[goes_on], places[goes_on], spots[goes_on]
-            room = self.borders_near(places, spots)[1]
+            room = self.find_nearest_borders(places, spots)[1]
             height[rows], free[rows] = self.floors.height[spots], gone[rows] + room
             gone[rows] += np.clip(room - 2 * cell, cell / 2, LONGEST_MARCH * cell / 2)
         return np.minimum(free, most)
 
-    def leeway(self, points: Array, directions: Array, most: float, margin: float) -> Array:
+    def measure_leeway(self, points: Array, directions: Array, most: float, margin: float) -> Array:
         """Metres that each point can go in a unit direction, until it is within `margin` of an obstacle or drops."""
         starts, heights = to_xy(points), points[:, 2].astype(float)
-        last = self.borders_near(starts, self.spots_at(points))[1]
+        last = self.find_nearest_borders(starts, self.spots_at(points))[1]
         free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)
         for gone in np.arange(0, most, self.build.cell):
             places = starts[rows] + (gone + self.build.cell) * directions[rows]
             spots = self.spots_at(to_xyz(places, heights[rows]), max(self.build.step, OVERHEAD * self.build.stair))
-            floor, room = self.floors.heights_of(spots), self.borders_near(places, spots)[1]
+            floor, room = self.floors.heights_of(spots), self.find_nearest_borders(places, spots)[1]
             is_void = ~self.has_faces(places)
             is_stopped = ~is_void & (
                 ((room < margin) & (room <= last[rows])) | (heights[rows] - floor > self.build.step)
@@ -176,12 +176,12 @@ class WalkMap:
             rows = rows[~is_stopped & ~is_ledge & ~is_void]
         return np.minimum(free, most)
 
-    def widths(self, points: Array, directions: Array, most: float) -> Array:
+    def measure_widths(self, points: Array, directions: Array, most: float) -> Array:
         """(n, 2): metres of floor to the left and to the right of each direction."""
-        return np.c_[self.rays(points, 1j * directions, most), self.rays(points, -1j * directions, most)]
+        return np.c_[self.cast_rays(points, 1j * directions, most), self.cast_rays(points, -1j * directions, most)]
 
 
-def find_sight_range(build: Build) -> float:
+def find_sight_range(build: BodyBuild) -> float:
     return max(SIGHT * build.scale, build.comfort + build.spare)
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..arrays import TINY, Array, norm, to_xy, to_xyz, unit
 from ..errors import StridepathError
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Progress, Work
-from .band import relax_band
-from .blockers import what_parts, where
-from .mapping import MOST_CELLS, check_size, mapped
+from .blockers import describe_separation, format_point
+from .elastic_band import relax_band
+from .mapping import MOST_CELLS, build_walk_map, check_size
 from .search import CLIMBING, NavGraph, build_nav_graph
 from .tiles import SIDE, Tiles
 from .walkmap import WalkMap
@@ -30,7 +30,7 @@ SAME_STOP = 0.1
 HEADING = 1.0  # over which the way into a stop is taken
 
 
-def find_way(scenery: Scenery, build: Build, stops: Array, exactly: bool = False) -> Work[Array]:
+def find_way(scenery: Scenery, build: BodyBuild, stops: Array, exactly: bool = False) -> Work[Array]:
     """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's.
 
     A stop that is too near an obstacle is moved out, unless the line is to end `exactly`.
@@ -46,7 +46,9 @@ def find_way(scenery: Scenery, build: Build, stops: Array, exactly: bool = False
     return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
 
-def windows_on(scenery: Scenery, build: Build, places: Array, least: float = 0) -> Iterator[tuple[Tiles, float]]:
+def grow_search_windows(
+    scenery: Scenery, build: BodyBuild, places: Array, least: float = 0
+) -> Iterator[tuple[Tiles, float]]:
     """Tiles over ever more of the set about a complex polyline, each with how far from it they reach."""
     low, high = to_xy(scenery.bounds) + np.array([-1, 1]) * (1 + 1j) * build.cell
     size = high - low
@@ -64,21 +66,21 @@ def windows_on(scenery: Scenery, build: Build, places: Array, least: float = 0) 
         yield Tiles.over(np.array([low]), np.array([high]), build.cell), np.inf
 
 
-def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[NavGraph]:
+def load_nav_graph(scenery: Scenery, build: BodyBuild, tiles: Tiles) -> Work[NavGraph]:
     key = ("network", build, tiles.keys.tobytes())
-    return scenery.kept(key) or scenery.keep(
-        key, (yield from build_nav_graph((yield from mapped(scenery, build, tiles))))
+    return scenery.get_cached(key) or scenery.cache(
+        key, (yield from build_nav_graph((yield from build_walk_map(scenery, build, tiles))))
     )
 
 
 def _search_legs(
-    scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]
+    scenery: Scenery, build: BodyBuild, stops: Array, titles: Sequence[str]
 ) -> Work[tuple[NavGraph, list[Array]]]:
     """The graph that was searched, and a line of (n, 3) points from each stop to the next, spot by spot."""
     found = None
-    for tiles, reach in windows_on(scenery, build, to_xy(stops)):
-        for body in (build, build.straining()):
-            network = yield from network_over(scenery, body, tiles)
+    for tiles, reach in grow_search_windows(scenery, build, to_xy(stops)):
+        for body in (build, build.allow_high_steps()):
+            network = yield from load_nav_graph(scenery, body, tiles)
             points, spots = _place_stops(network, stops, titles)
             legs = []
             for start, goal in zip(spots[:-1], spots[1:], strict=True):
@@ -101,10 +103,10 @@ def _search_legs(
             if not all(reaches_rim(network.walkmap, spot) for spot in spots[n : n + 2]):
                 break
     if found and not found[1]:
-        raise StridepathError(f"The goal is where the start is, at {where(points[0])}. Move one of them")
+        raise StridepathError(f"The goal is where the start is, at {format_point(points[0])}. Move one of them")
     if found:
         return found
-    reason = yield from what_parts(network, spots[n], spots[n + 1])
+    reason = yield from describe_separation(network, spots[n], spots[n + 1])
     raise StridepathError(f"There is no way from {titles[n]} to {titles[n + 1]}: {reason}")
 
 
@@ -154,12 +156,12 @@ def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> Non
         face = walkmap.borders.place[border]
         depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
         if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
-            subject = f"{title.capitalize()}, at {where(point)},"
+            subject = f"{title.capitalize()}, at {format_point(point)},"
             raise StridepathError(f"{subject} is inside {walkmap.title_of(border)}. Move it into the open")
 
 
 def _explain_no_footing(network: NavGraph, title: str, point: Array, spot: int) -> str:
-    walkmap, subject = network.walkmap, f"{title.capitalize()}, at {where(point)},"
+    walkmap, subject = network.walkmap, f"{title.capitalize()}, at {format_point(point)},"
     if spot < 0:
         return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
     rise, name = walkmap.floors.height[spot] - point[2], walkmap.title_under(spot)
@@ -212,7 +214,7 @@ def _measure_step_costs(network: NavGraph, points: Array) -> Array:
     return np.where(climbs <= walkmap.build.step, costs, np.inf)
 
 
-def _split_at_reversals(legs: list[Array], build: Build) -> list[list[Array]]:
+def _split_at_reversals(legs: list[Array], build: BodyBuild) -> list[list[Array]]:
     """The legs, parted at the stops where the way doubles back."""
     runs, ahead = [[legs[0]]], round(HEADING * build.reach / build.cell)
     for before, after in zip(legs[:-1], legs[1:], strict=True):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import runs, smooth, to_xy
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from .guide import ROUNDING
 from .path import Path
 
@@ -13,7 +13,7 @@ MOST_SAMPLES = 20_000
 FITTING = np.radians(12)  # of turn that fitting adds unseen
 
 
-def tight_bends(library: Library, gait: int, path: Path, ratio: float = 1.0) -> list[tuple[float, float]]:
+def find_tight_bends(library: MotionLibrary, gait: int, path: Path, ratio: float = 1.0) -> list[tuple[float, float]]:
     """The stretches, in metres along the path, that turn more within a stride than any clip of the gait does."""
     reach = REACH * library.body.scale
     count = min(int(SAMPLES * path.length / (reach * ratio)), MOST_SAMPLES)
@@ -24,9 +24,9 @@ def tight_bends(library: Library, gait: int, path: Path, ratio: float = 1.0) -> 
     return [(float(distance[first]), float(distance[last - 1])) for first, last in runs(tight)]
 
 
-def _measure_sharpest_turn(library: Library, gait: int, reach: float) -> float:
+def _measure_sharpest_turn(library: MotionLibrary, gait: int, reach: float) -> float:
     frames = np.flatnonzero(library.typical(gait))
     covered = np.cumsum(np.abs(library.frames.step))
-    ends = np.minimum(np.searchsorted(covered, covered[frames] + reach), frames + library.left[frames])
+    ends = np.minimum(np.searchsorted(covered, covered[frames] + reach), frames + library.frames_left[frames])
     _, headings = library.track
     return float(np.abs(headings[ends] - headings[frames]).max())

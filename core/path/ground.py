@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Z, norm, to_xy, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
-from .build import STEEP_STAIR, Build
+from .body_build import STEEP_STAIR, BodyBuild
 from .path import Path
 from .scenery import Scenery
 
@@ -49,7 +49,7 @@ class FloorTrack:
 
     @cached_property
     def step(self) -> float:
-        return STEEP_STAIR * Build.adult(self.scale).stair
+        return STEEP_STAIR * BodyBuild.adult(self.scale).stair
 
     def find_floor(self, probe: Probe, point: Array, top: float) -> float:
         """The floor for a point under a surface at height `top`: that surface, or the floor which it stands on."""
@@ -58,10 +58,10 @@ class FloorTrack:
         if ((apart < BESIDE_TRACK * self.scale) & (np.abs(self.floor - top) <= self.step)).any():
             return top
         nearest = np.argmin(apart + np.abs(self.floor - point[2]))
-        height = self.stepped(probe, self.places[nearest], place, self.floor[nearest])
+        height = self.step_across(probe, self.places[nearest], place, self.floor[nearest])
         return top if top <= height + self.step else height
 
-    def stepped(self, probe: Probe, start: complex, end: complex, height: float) -> float:
+    def step_across(self, probe: Probe, start: complex, end: complex, height: float) -> float:
         """The floor that one comes to in a straight line from this height, past whatever is more than a step."""
         for place in np.linspace(start, end, 2 + int(abs(end - start) / (SAMPLE * self.scale)))[1:]:
             (found,) = probe(np.array([[place.real, place.imag, height]]))
@@ -92,17 +92,17 @@ class Ground:
                 found[row] = self.track.find_floor(self.probe, asked[row], found[row])
         return found.reshape(points.shape[:-1])
 
-    def walked(self, places: Array, floor: Array, scale: float) -> "Ground":
+    def attach_track(self, places: Array, floor: Array, scale: float) -> "Ground":
         """The ground for a body whose hips pass over these complex places, where the floor has these heights."""
         return replace(self, track=FloorTrack(places, floor, scale))
 
-    def traced(self, points: Array) -> Array:
+    def trace_floor(self, points: Array) -> Array:
         """The floor under a track that starts near it."""
         return self.heights(points) if self.probe is None else _trace(self.probe, points)[0]
 
-    def stepped_along(self, places: Array, height: float, scale: float) -> Array:
+    def trace_steps(self, places: Array, height: float, scale: float) -> Array:
         """The floor under a track of complex places that starts near this height, and climbs no furniture."""
-        floor = self.traced(to_xyz(places, height))
+        floor = self.trace_floor(to_xyz(places, height))
         track = FloorTrack(places, floor, scale)
         too_high = np.flatnonzero(np.diff(floor) > track.step)
         if self.probe is None or not len(too_high):
@@ -110,25 +110,25 @@ class Ground:
         for n in range(too_high[0] + 1, len(places)):
             (found,) = self.probe(to_xyz(places[n : n + 1], floor[n - 1]))
             is_step = found <= floor[n - 1] + track.step
-            floor[n] = found if is_step else track.stepped(self.probe, places[n - 1], places[n], floor[n - 1])
+            floor[n] = found if is_step else track.step_across(self.probe, places[n - 1], places[n], floor[n - 1])
         return floor
 
     def along(self, distance: Array) -> Array:
         return np.interp(distance, self.distance, self.floor)
 
 
-def level(height: float) -> Ground:
+def make_level_ground(height: float) -> Ground:
     return Ground(None, np.zeros(1), np.full(1, height), np.zeros(1, bool))
 
 
-def survey(path: Path, probe: Probe, scale: float) -> Ground:
+def survey_ground(path: Path, probe: Probe, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     points = path.at(distance)
     floor, missing = _trace(probe, points)
     return Ground(probe, distance, floor, missing, track=FloorTrack(to_xy(points), floor, scale))
 
 
-def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
+def resample_ground(path: Path, ground: Ground, scale: float) -> Ground:
     """The ground sampled evenly along the way that is walked."""
     if ground.probe is None:
         return ground
@@ -136,8 +136,8 @@ def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
     distance = np.interp(run, path.floor_distance, path.distance)
     missing = np.interp(distance, ground.distance, ground.missing) > 0.5
     points = path.at(distance)
-    floor = ground.traced(points)
-    return replace(ground, distance=distance, floor=floor, missing=missing).walked(to_xy(points), floor, scale)
+    floor = ground.trace_floor(points)
+    return replace(ground, distance=distance, floor=floor, missing=missing).attach_track(to_xy(points), floor, scale)
 
 
 def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:
@@ -156,7 +156,7 @@ class Foothold(NamedTuple):
     tilt: Array  # rotation from level
 
 
-def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, may_move: bool = True) -> Foothold:
+def find_foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, may_move: bool = True) -> Foothold:
     """The place nearest to `ball`, along the foot's own line, where the sole lies flat and clear of any riser."""
     if ground.probe is None:
         return Foothold(np.array([ball[0], ball[1], ground.floor[0]]), quat.IDENTITY)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, between, smooth, to_xy
-from .ground import Ground, level
+from ..arrays import Array, interpolate, smooth, to_xy
+from .ground import Ground, make_level_ground
 from .path import Path, check_length
-from .stairs import Strides
+from .stairs import StrideScales
 
 SPACING = 0.025  # metres between samples, for a body of adult size
 ROUNDING = 0.16  # no body takes a corner more sharply than a Gaussian this wide leaves it
@@ -31,13 +31,13 @@ class Guide:
     stride: Array  # the share of its length that a stride keeps
     distance: Array  # metres along the path
     flights: tuple[Array, ...] = ()  # for each flight of stairs, how far along its footfalls should be
-    ground: Ground = level(0)
+    ground: Ground = make_level_ground(0)
 
     @property
     def length(self) -> float:
         return self.spacing * (len(self.points) - 1)
 
-    def stretched(self, stride: Array) -> tuple["Guide", Array]:
+    def stretch(self, stride: Array) -> tuple["Guide", Array]:
         """The guide for strides that keep this share of their length at each sample, and how far along it each is."""
         growth = 2 / (stride[1:] + stride[:-1])
         along = np.r_[0, np.cumsum(growth)] * self.spacing
@@ -46,22 +46,22 @@ class Guide:
         guide = replace(
             self,
             spacing=float(along[-1]) / (len(along) - 1),
-            points=between(points, at),
-            tangents=np.exp(1j * np.angle(between(self.tangents, at))),
-            true_points=between(self.true_points, at),
-            stride=between(self.stride, at),
-            distance=between(self.distance, at),
+            points=interpolate(points, at),
+            tangents=np.exp(1j * np.angle(interpolate(self.tangents, at))),
+            true_points=interpolate(self.true_points, at),
+            stride=interpolate(self.stride, at),
+            distance=interpolate(self.distance, at),
         )
         return guide, along
 
     def direction(self, along: Array | float) -> Array:
-        return np.angle(self.look(along)[1])
+        return np.angle(self.sample_tangents(along)[1])
 
     def along(self, distance: float) -> float:
         return float(np.interp(distance, self.distance, np.arange(len(self.points))) * self.spacing)
 
     def sample(self, values: Array, along: Array | float) -> Array:
-        return between(values, np.asarray(along / self.spacing))
+        return interpolate(values, np.asarray(along / self.spacing))
 
     def metres(self, along: float) -> float:
         return float(self.sample(self.distance, along))
@@ -70,14 +70,14 @@ class Guide:
         """The ground's height, at the library's size."""
         return self.ground.along(self.sample(self.distance, along)) / self.ratio
 
-    def look(self, along: Array | float) -> tuple[Array, Array]:
+    def sample_tangents(self, along: Array | float) -> tuple[Array, Array]:
         """Complex points and unit tangents at distances along the guide, which goes straight on past its ends."""
         index = np.minimum(np.maximum(along * (1 / self.spacing) + 0.5, 0), len(self.points) - 1).astype(np.int64)
         tangents = self.tangents.take(index)
         return self.points.take(index) + tangents * (along - index * self.spacing), tangents
 
     def point(self, along: float) -> complex:
-        return complex(self.look(along)[0])
+        return complex(self.sample_tangents(along)[0])
 
     def on_path(self, along: float) -> complex:
         """The complex point on the path itself, whose corners are not rounded, at the library's size."""
@@ -88,7 +88,7 @@ class Guide:
         return float(np.angle(self.point(along + COURSE_REACH * self.scale) - self.point(along)))
 
 
-def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: Strides | None = None) -> Guide:
+def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: StrideScales | None = None) -> Guide:
     """The guide along a path, for a library's body of this `scale` and a character `ratio` times as large."""
     size = scale * ratio
     check_length(path, size)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, between, norm, to_xy
+from ..arrays import Array, interpolate, norm, to_xy
 from ..errors import StridepathError
 
 MAX_METRES = 10_000
@@ -31,7 +31,7 @@ class Path:
         return np.r_[0, np.cumsum(np.abs(np.diff(to_xy(self.points))))]
 
     def at(self, distance: Any) -> Array:
-        return between(self.points, np.asarray(np.interp(distance, self.distance, np.arange(len(self.points)))))
+        return interpolate(self.points, np.asarray(np.interp(distance, self.distance, np.arange(len(self.points)))))
 
     def nearest(self, point: Array, near: float | None = None) -> float:
         """The distance along the path closest to `point`. Where the path passes twice, the pass closer to `near`."""

@@ -8,7 +8,7 @@ from ..arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class GroundProfile:
     """Heights through the root along its travel, at the library's size. The ground is level past the ends."""
 
     ahead: Array  # metres of strides that are not shortened for the ground; negative behind the root

@@ -23,14 +23,14 @@ class Projection(NamedTuple):
     def at(self, index: tuple[slice | int, ...]) -> "Projection":
         return Projection(*(values[index] for values in self))
 
-    def askew(self, course: Array) -> Array:
+    def measure_heading_error(self, course: Array) -> Array:
         """How far a direction of travel is turned from the guide's."""
         return wrap(course - np.angle(self.tangent))
 
 
 def slide_along(guide: Guide, places: Array, along: Array, least: Array | float, most: Array | float) -> Array:
     """The distances `along` the guide, each moved by from `least` to `most` so as to be abreast of `places`."""
-    point, tangent = guide.look(along)
+    point, tangent = guide.sample_tangents(along)
     ahead = ((places - point) * tangent.conj()).real
     return along + np.minimum(np.maximum(ahead, least), most)  # quicker than np.clip
 
@@ -42,7 +42,7 @@ def project(guide: Guide, places: Array, along: Array, travel: Array, creep: flo
     even standing makes.
     """
     reached = slide_along(guide, places, along + travel, -MOST_BEHIND * travel, MOST_AHEAD * travel) + creep
-    point, tangent = guide.look(reached)
+    point, tangent = guide.sample_tangents(reached)
     return Projection(reached, point, tangent, np.abs(places - point))
 
 

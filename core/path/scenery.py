@@ -19,7 +19,7 @@ SMALLEST_WADER = 0.25  # beside an adult: to a smaller body, a pebble is a step 
 Animation = Callable[[Sequence[str], Array], Array]
 
 
-def moved(matrices: Array, points: Array) -> Array:
+def transform_points(matrices: Array, points: Array) -> Array:
     """(frames, n, 3) points, each frame's moved by its own 4 x 4 matrix."""
     return np.einsum("...ij,...nj->...ni", matrices[:, :3, :3], points) + matrices[:, None, :3, 3]
 
@@ -81,7 +81,7 @@ class Scenery:
 
     @cached_property
     def _without_clutter(self) -> "Scenery":
-        return self.only(~np.array([thing.is_clutter for thing in self.things])[self.owners])
+        return self.select_faces(~np.array([thing.is_clutter for thing in self.things])[self.owners])
 
     @cached_property
     def low(self) -> Array:
@@ -102,19 +102,19 @@ class Scenery:
         """(8, 3): the corners of the box around it all."""
         return np.array(list(product(*self.bounds.T)))
 
-    def movements(self, frames: Array) -> dict[str, Array]:
+    def sample_movements(self, frames: Array) -> dict[str, Array]:
         """For each thing that may move, (frames, 4, 4) matrices from its faces to where it is on these scene frames."""
         if not (self.moving and self.animation):
             return {}
         names = sorted(self.moving & self.present)
         return dict(zip(names, self.animation(names, frames), strict=True)) if names else {}
 
-    def within(self, low: Array, high: Array) -> Array:
+    def find_faces_within(self, low: Array, high: Array) -> Array:
         """The indices of the faces whose boxes meet this one, seen from above."""
         (x0, y0, _), (x1, y1, _) = self.low.T, self.high.T
         return np.flatnonzero((x1 >= low[0]) & (x0 <= high[0]) & (y1 >= low[1]) & (y0 <= high[1]))
 
-    def first_met(self, eye: Array, ray: Array, hidden: Collection[str] = ()) -> Array | None:
+    def cast_ray(self, eye: Array, ray: Array, hidden: Collection[str] = ()) -> Array | None:
         """The point at which a ray meets a face, of any but the `hidden` things."""
         a, b, c = (self.faces - eye).swapaxes(0, 1)
         shares = np.array([dot(cross(b, c), ray), dot(cross(c, a), ray), dot(cross(a, b), ray)])
@@ -125,43 +125,43 @@ class Scenery:
         ahead = dot(points - eye, ray)
         return points[np.where(ahead > 0, ahead, np.inf).argmin()] if (ahead > 0).any() else None
 
-    def only(self, faces: Array) -> "Scenery":
+    def select_faces(self, faces: Array) -> "Scenery":
         return replace(self, faces=self.faces[faces], owners=self.owners[faces])
 
-    def named(self, names: Collection[str]) -> "Scenery":
-        return self.only(np.array([name in names for name in self.names], bool)[self.owners])
+    def select_named(self, names: Collection[str]) -> "Scenery":
+        return self.select_faces(np.array([name in names for name in self.names], bool)[self.owners])
 
     def without(self, names: Collection[str]) -> "Scenery":
         dropped = tuple(n for n, name in enumerate(self.names) if name in names)
         if not dropped:
             return self
-        return self.kept(dropped) or self.keep(dropped, self.only(~np.isin(self.owners, dropped)))
+        return self.get_cached(dropped) or self.cache(dropped, self.select_faces(~np.isin(self.owners, dropped)))
 
-    def frozen(self, poses: Mapping[str, Array]) -> "Scenery":
+    def freeze(self, poses: Mapping[str, Array]) -> "Scenery":
         """The scenery less what moves, with a still copy of each named thing at each of its (n, 4, 4) matrices."""
         if not self.moving:
             return self
         key = ("frozen", *((name, matrices.tobytes()) for name, matrices in poses.items()))
-        if known := self.kept(key):
+        if known := self.get_cached(key):
             return known
         still = self.without(self.moving)
         faces, owners = [still.faces], [still.owners]
         for name, matrices in poses.items():
-            thing = self.named([name])
-            faces.append(moved(matrices, thing.faces.reshape(1, -1, 3)).reshape(-1, 3, 3))
+            thing = self.select_named([name])
+            faces.append(transform_points(matrices, thing.faces.reshape(1, -1, 3)).reshape(-1, 3, 3))
             owners.append(np.tile(thing.owners, len(matrices)))
-        return self.keep(key, Scenery(np.concatenate(faces), np.concatenate(owners), self.things))
+        return self.cache(key, Scenery(np.concatenate(faces), np.concatenate(owners), self.things))
 
-    def on_floor(self, height: float) -> "Scenery":
+    def add_endless_floor(self, height: float) -> "Scenery":
         floor = np.array([[[-2, -1, 0], [2, -1, 0], [0, 2, 0]]]) * ENDLESS + [0, 0, height]
         return self + Scenery.of({"the floor": floor})
 
-    def kept(self, key: Hashable) -> Any:
+    def get_cached(self, key: Hashable) -> Any:
         if key in self._kept:
             self._kept.move_to_end(key)
         return self._kept.get(key)
 
-    def keep(self, key: Hashable, value: Any) -> Any:
+    def cache(self, key: Hashable, value: Any) -> Any:
         self._kept[key] = value
         if len(self._kept) > KEPT:
             self._kept.popitem(last=False)

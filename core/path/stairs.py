@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, envelope, runs, smooth, smoothstep, windows
+from ..arrays import Array, envelope, runs, sliding_windows, smooth, smoothstep
 from ..body.body import Body
 from .ground import HEEL_ROOM, SAMPLE, TOE_ROOM, Ground
 from .path import Path
@@ -28,7 +28,7 @@ GRADE_SMOOTHING = 0.22
 SLOPE_APPROACH = 0.12
 
 
-class Strides(NamedTuple):
+class StrideScales(NamedTuple):
     distance: Array  # metres along the path
     share: Array  # of its length that a stride keeps there
     flights: tuple[Array, ...] = ()  # for each, the distances at which ankles should come down, one for each tread
@@ -47,16 +47,16 @@ def find_risers(run: Array, floor: Array, scale: float) -> tuple[Array, Array]:
     return places, rises
 
 
-def strides(path: Path, ground: Ground, body: Body, step: Array | float) -> Strides | None:
+def find_stride_scales(path: Path, ground: Ground, body: Body, step: Array | float) -> StrideScales | None:
     """How strides shorten along a path. `step` is the metres of a level step: one length, or one for each sample."""
     if ground.probe is None:
         return None
     run = np.interp(ground.distance, path.distance, path.floor_distance)
-    share, flights = stride_shares(run, ground.floor, body, step)
-    return Strides(ground.distance, share, tuple(np.interp(each, run, ground.distance) for each in flights))
+    share, flights = find_stride_shares(run, ground.floor, body, step)
+    return StrideScales(ground.distance, share, tuple(np.interp(each, run, ground.distance) for each in flights))
 
 
-def stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> tuple[Array, list[Array]]:
+def find_stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> tuple[Array, list[Array]]:
     """The share of a stride that is kept at each sample of a profile, and the footfalls of each flight in it."""
     steps = np.broadcast_to(step, run.shape)
     share = _shorten_on_slopes(run, floor, body.scale, steps)
@@ -93,7 +93,7 @@ def _find_flights(run: Array, floor: Array, body: Body) -> list[Array]:
     if len(risers) < 2:
         return []
     goings = np.diff(risers)
-    is_landing = goings > LANDING * windows(goings, 1).min(axis=1) + SAMPLE * body.scale
+    is_landing = goings > LANDING * sliding_windows(goings, 1).min(axis=1) + SAMPLE * body.scale
     in_flight = (goings < LONGEST_GOING * body.scale) & ~is_landing & (rises[1:] * rises[:-1] > 0)
     flights = []
     for first, last in runs(in_flight):

@@ -60,7 +60,7 @@ class _Traffic:
     def __init__(self, journeys: Sequence[Journey], heroes: Heroes, never_early: bool) -> None:
         self.journeys, self.heroes, self.never_early = journeys, heroes, never_early
         self.precedences = [each[::-1] for each in _find_precedences(journeys)]  # the next one last
-        self.crossings = [_find_crossings(journey, heroes) for journey in journeys]
+        self.find_crossings = [_find_crossings(journey, heroes) for journey in journeys]
         self.unbroken = [list(journey.unbroken) for journey in journeys]
         self.starts = np.array([journey.start for journey in journeys], np.int64)
         self.clocks = np.full(len(journeys), -STEP)
@@ -96,7 +96,7 @@ class _Traffic:
             waits.pop()
         passed = reached if journey.start > self.opening else max(reached, 0)  # the first cannot wait to appear
         barred = waits[-1].row if waits else len(journey.points)
-        for first, last in self.crossings[n]:
+        for first, last in self.find_crossings[n]:
             if passed < first < barred and _would_meet(journey, first, last, self.clocks[n], self.heroes, self.tick):
                 barred = first
         for first, last in reversed(self.unbroken[n]):

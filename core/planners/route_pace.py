@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, between
+from ..arrays import Array, interpolate
 from ..body.speeds import STANDING_SPEED
 from ..clips.labels import IDLE
 from ..errors import StridepathError
@@ -89,7 +89,7 @@ class RoutePace:
         rows = np.clip(np.maximum.accumulate(rows), 0, len(self.times) - 1)
         times = self.times[0] + delay + STEP * np.arange(len(rows))
         labels = tuple(self.labels[np.round(rows).astype(np.int64)].tolist())
-        covered = between(self.distance, rows)
+        covered = interpolate(self.distance, rows)
         route = replace(old, times=times, points=self.path.at(covered), labels=labels if any(labels) else ())
         cues = old.cues
         for mark in draft.reservations:

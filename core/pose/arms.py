@@ -9,7 +9,7 @@ from ..arrays import Array, Y, cross, dot, envelope, runs, smooth, unit
 from ..body import skin
 from ..body.anatomy import SIDES
 from ..body.body import Body, Limb
-from ..body.flesh import Flesh
+from ..body.colliders import BodyColliders
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..request.acting import Layer
@@ -73,7 +73,7 @@ def clear_acting_arms(performance: Performance) -> Performance:
     return _clear_of_flesh(performance, flesh, performance.freedom)
 
 
-def _clear_of_flesh(performance: Performance, flesh: Flesh, share: Array | float) -> Performance:
+def _clear_of_flesh(performance: Performance, flesh: BodyColliders, share: Array | float) -> Performance:
     """Swings the arms out by a `share` of what takes their hands clear of this flesh."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     if performance.retargeter.arm_space:
@@ -89,18 +89,18 @@ def _clear_of_flesh(performance: Performance, flesh: Flesh, share: Array | float
         needed[rows] = _find_least_turn(body, flesh, motion[rows], side, way.pick(rows), graze)
         angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
         for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
-            branch = body.skeleton.branch(joint)
+            branch = body.skeleton.subtree(joint)
             rotations[:, branch] = quat.multiply(turn[:, None], rotations[:, branch])
     if np.array_equal(rotations, motion.rotations):
         return performance
     return replace(performance, motion=performance.posed(rotations))
 
 
-def _find_near_frames(body: Body, flesh: Flesh, motion: Motion, side: str, fps: float, graze: float) -> Array:
+def _find_near_frames(body: Body, flesh: BodyColliders, motion: Motion, side: str, fps: float, graze: float) -> Array:
     """The frames on which a hand is near enough to the body for a close look. Smoothing serves those between."""
     rows = np.r_[np.arange(0, len(motion) - 1, max(int(fps / LOOKS_A_SECOND), 1)), len(motion) - 1]
-    (sketch, gap), motion = flesh.hands[side].sketch(body.skeleton, SKETCH_POINTS), motion[rows]
-    return rows[skin.depths(flesh.solids, motion, sketch.posed(motion), gap) > graze * body.scale - gap]
+    (sketch, gap), motion = flesh.hands[side].subsample(body.skeleton, SKETCH_POINTS), motion[rows]
+    return rows[skin.measure_penetration(flesh.solids, motion, sketch.deform(motion), gap) > graze * body.scale - gap]
 
 
 def _joints(motion: Motion, arm: Limb) -> tuple[Array, Array, Array]:
@@ -120,18 +120,20 @@ def _plan_swing(body: Body, motion: Motion, side: str, fps: float) -> _ArmSwing:
     return _ArmSwing(axis, unit(cross(upper, lower)), spare_bend)
 
 
-def _find_least_turn(body: Body, flesh: Flesh, motion: Motion, side: str, way: _ArmSwing, graze: float) -> Array:
+def _find_least_turn(
+    body: Body, flesh: BodyColliders, motion: Motion, side: str, way: _ArmSwing, graze: float
+) -> Array:
     """Per frame: the least turn that takes the hand clear. If none does, the one that leaves least inside."""
     shoulder, elbow, _ = _joints(motion, body.arm(side))
-    hand = flesh.hands[side].posed(motion)
+    hand = flesh.hands[side].deform(motion)
 
     def depths(rows: Array, angle: float) -> Array:
         points = hand[rows]
         for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.turns(angle, rows), strict=True):
             points = pivot + quat.rotate(turn[:, None], points - pivot)
-        return skin.depths(flesh.solids, motion[rows], points, NEAR * body.scale)
+        return skin.measure_penetration(flesh.solids, motion[rows], points, NEAR * body.scale)
 
-    least = skin.depths(flesh.solids, motion, hand, 0.0)
+    least = skin.measure_penetration(flesh.solids, motion, hand, 0.0)
     for first, last in runs(least > 0):
         if least[first:last].max() < graze * body.scale:
             least[first:last] = 0

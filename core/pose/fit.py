@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, smooth, smoothstep, to_xy, wrap
+from ..arrays import Array, interpolate, smooth, smoothstep, to_xy, wrap
 from ..clips.frames import RATE, Frames
 from ..path.guide import Guide
 from ..timeline.timeline import Timeline
@@ -47,10 +47,10 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
     headings += np.angle(_spread(veer, covered, keep_slope=False))
     places, headings = _pinned(timeline, places, headings, covered)
 
-    unfitted = _unfitted(timeline) - guide.look(along)[0] + on_path
+    unfitted = _unfitted(timeline) - guide.sample_tangents(along)[0] + on_path
     strain = np.abs(_reach(*replace(frames, step=steps).track()) - _reach(places, headings))
     return Fitted(
-        frames.at(at), *(between(values, at) for values in (places, headings, along, stride, unfitted, strain))
+        frames.at(at), *(interpolate(values, at) for values in (places, headings, along, stride, unfitted, strain))
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import runs, to_xy
-from ..body.footwork import DOWN
+from ..body.single_pose import DOWN
 from .lying import keep_above_floor
 from .performance import Performance
 

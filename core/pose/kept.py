@@ -28,7 +28,7 @@ def fade_at_kept_poses(corrections: Array, freedom: Array) -> Array:
 
 def _ease_from_pose(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
     """The motion, with `weight` of the difference between one of its frames and `pose` added."""
-    offset = quat.to_vector(quat.change(motion.rotations[frame], pose.rotations[0]))
+    offset = quat.to_vector(quat.delta(motion.rotations[frame], pose.rotations[0]))
     hips = body.hips(motion.positions)
     rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)
     return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, X, Z, dot, rate_of, smooth, smoothstep, to_xy, to_xyz, unit
-from ..body.anatomy import pair
+from ..arrays import Array, X, Z, derivative, dot, smooth, smoothstep, to_xy, to_xyz, unit
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..body.speeds import UNDER_WAY
 from ..motion import quat
@@ -42,17 +42,17 @@ def lean_into_climbs(performance: Performance) -> Performance:
     if performance.ground.probe is None or body.legs[0].paw:
         return performance
     speed = np.abs(_measure_velocity(performance))
-    climb = smooth(rate_of(performance.floor, fps), STRIDE_SMOOTHING * fps)
+    climb = smooth(derivative(performance.floor, fps), STRIDE_SMOOTHING * fps)
     grade = np.clip(climb / np.maximum(speed, UNDER_WAY * body.scale) / STAIR_GRADE, -1, 1)
     if np.abs(grade).max() * CLIMB_LEAN < UNSEEN / 10:
         return performance
     up, down = np.maximum(grade, 0), np.maximum(-grade, 0)
     angles = (CLIMB_LEAN * up + DESCENT_LEAN * down)[:, None] * _share_out_lean(body)
     if body.neck:
-        angles[:, body.skeleton.branch(body.neck[0])] += LOOK_DOWN * down[:, None]
+        angles[:, body.skeleton.subtree(body.neck[0])] += LOOK_DOWN * down[:, None]
     rotations = motion.rotations.copy()
-    arms = _list_branches(body, pair(body.roles, "upper_arm"))
-    hanging = unit(smooth(quat.continuous(rotations[:, arms]), STRIDE_SMOOTHING * fps))
+    arms = _list_branches(body, joint_pair(body.roles, "upper_arm"))
+    hanging = unit(smooth(quat.unroll(rotations[:, arms]), STRIDE_SMOOTHING * fps))
     rotations[:, arms] = quat.slerp(rotations[:, arms], hanging, CALMING * np.abs(grade)[:, None])
     rotations = quat.multiply(quat.about(to_xyz(1j * performance.travel)[:, None], angles), rotations)
     for cycle, share in zip(performance.climbing, (up, down), strict=True):
@@ -68,7 +68,7 @@ def _blend_in_climbing_cycle(performance: Performance, rotations: Array, cycle: 
     """
     body, sigma = performance.body, STRIDE_SMOOTHING * performance.fps
     forward = to_xyz(performance.travel)
-    captured = quat.turned(play_in_step(cycle, performance.contacts), np.angle(performance.travel)[:, None])
+    captured = quat.rotate_about_z(play_in_step(cycle, performance.contacts), np.angle(performance.travel)[:, None])
     upper = _list_branches(body, body.spine[:1])
     wanted = rotations.copy()
     wanted[:, upper] = captured[:, upper]
@@ -92,10 +92,10 @@ def _find_trunk_line(body: Body, rotations: Array) -> Array:
 def _share_out_lean(body: Body) -> Array:
     """Each joint's share of a lean. The legs stay under the body, and the arms hang as they did."""
     shares = np.zeros(len(body.skeleton))
-    shares[body.skeleton.branch(body.top)] = PELVIS_LEAN
+    shares[body.skeleton.subtree(body.top)] = PELVIS_LEAN
     shares[_list_branches(body, body.spine[:1])] = 1
     shares[_list_branches(body, body.neck[-1:])] = HEAD_LEAN
-    shares[_list_branches(body, [*pair(body.roles, "upper_arm"), *pair(body.roles, "thigh")])] = 0
+    shares[_list_branches(body, [*joint_pair(body.roles, "upper_arm"), *joint_pair(body.roles, "thigh")])] = 0
     return shares
 
 
@@ -105,7 +105,7 @@ def pitch_to_slope(performance: Performance) -> Performance:
     if performance.ground.probe is None or not body.legs[0].paw:
         return performance
     hips = body.hips(motion.positions)
-    back = to_xy(motion.positions[:, pair(body.roles, "upper_arm")].mean(axis=1) - hips)
+    back = to_xy(motion.positions[:, joint_pair(body.roles, "upper_arm")].mean(axis=1) - hips)
     front = performance.floor_under(to_xy(hips) + back)
     rise = smooth(front - performance.floor, FLOOR_SMOOTHING * performance.fps)
     pitch = np.arctan2(rise, np.abs(back))
@@ -124,7 +124,7 @@ def bank_into_bends(performance: Performance) -> Performance:
     body, motion, fps = performance.body, performance.motion, performance.fps
     velocity = _measure_velocity(performance)
     forward = np.exp(1j * np.angle(velocity))
-    leftward = (rate_of(velocity, fps) * forward.conj()).imag
+    leftward = (derivative(velocity, fps) * forward.conj()).imag
     under_way = smoothstep(np.abs(velocity) / (UNDER_WAY * body.scale) - 1)
     needed = np.clip(np.arctan(leftward / GRAVITY), -STEEPEST_BANK, STEEPEST_BANK) * under_way
     if np.abs(needed).max() < UNSEEN:
@@ -154,15 +154,15 @@ def curve_spine(performance: Performance) -> Performance:
     body, motion, fps = performance.body, performance.motion, performance.fps
     if not body.legs[0].paw:
         return performance
-    skeleton, shoulders = body.skeleton, pair(body.roles, "upper_arm")
+    skeleton, shoulders = body.skeleton, joint_pair(body.roles, "upper_arm")
     back = float(skeleton.rest[shoulders, 0].mean())
     velocity = _measure_velocity(performance)
     hips = to_xy(body.hips(motion.positions))
     slowest = UNDER_WAY * body.scale
-    turn_rate = (rate_of(velocity, fps) * velocity.conj()).imag / np.maximum(np.abs(velocity), slowest) ** 2
-    speed = np.maximum(smooth(np.abs(rate_of(hips, fps)), STRIDE_SMOOTHING * fps), slowest)
+    turn_rate = (derivative(velocity, fps) * velocity.conj()).imag / np.maximum(np.abs(velocity), slowest) ** 2
+    speed = np.maximum(smooth(np.abs(derivative(hips, fps)), STRIDE_SMOOTHING * fps), slowest)
     needed = np.clip(back * turn_rate / speed, -TIGHTEST_SPINE, TIGHTEST_SPINE)
-    front, hind = (to_xy(motion.positions[:, tops]) for tops in (shoulders, pair(body.roles, "thigh")))
+    front, hind = (to_xy(motion.positions[:, tops]) for tops in (shoulders, joint_pair(body.roles, "thigh")))
     curved = np.angle((front[:, 0] - front[:, 1]) * (hind[:, 0] - hind[:, 1]).conj())
     # A curve turns the line from hips to shoulders half as far. Where that points into the bend already, less is added.
     pointed = 2 * np.angle((front.mean(axis=1) - hips) * velocity.conj())
@@ -171,9 +171,9 @@ def curve_spine(performance: Performance) -> Performance:
     if not curve.any():
         return performance
     shares = np.clip((skeleton.rest + skeleton.tips)[:, 0] / (2 * back), *SPINE_REACH)
-    for tops, share in ((pair(body.roles, "thigh"), 0), (shoulders, 1)):
+    for tops, share in ((joint_pair(body.roles, "thigh"), 0), (shoulders, 1)):
         shares[_list_branches(body, tops)] = share
-        shares[skeleton.fork(*tops)] = share
+        shares[skeleton.common_ancestor(*tops)] = share
     rotations = quat.multiply(quat.about(Z, curve[:, None] * shares), motion.rotations)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
@@ -187,9 +187,9 @@ def _measure_lack(needed: Array, present: Array, fps: float) -> Array:
 
 def _measure_velocity(performance: Performance) -> Array:
     """The hips' smoothed velocity over the floor plan, complex, in m/s."""
-    velocity = rate_of(to_xy(performance.body.hips(performance.motion.positions)), performance.fps)
+    velocity = derivative(to_xy(performance.body.hips(performance.motion.positions)), performance.fps)
     return smooth(velocity, STRIDE_SMOOTHING * performance.fps)
 
 
 def _list_branches(body: Body, tops: list[int]) -> list[int]:
-    return [joint for top in tops for joint in body.skeleton.branch(top)]
+    return [joint for top in tops for joint in body.skeleton.subtree(top)]

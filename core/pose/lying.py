@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import TINY, Array, Z, cross, dot, envelope, norm, smooth, unit
 from ..body import ik
-from ..body.anatomy import SIDES, pair
+from ..body.anatomy import SIDES, joint_pair
 from ..body.body import Body, Limb
-from ..body.flesh import FOREARM_POINTS, LONGEST_HAND
-from ..body.skin import DIRECTIONS, Solid
+from ..body.colliders import FOREARM_POINTS, LONGEST_HAND
+from ..body.skin import DIRECTIONS, ConvexCollider
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .feet.plant import CAPTURED, Planting, plant_feet
@@ -74,7 +74,7 @@ def keep_above_floor(performance: Performance) -> Performance:
             )
     rise = _ease_correction(performance, depth)
     if rise.any():
-        raised = motion.moved(Z * rise[:, None])
+        raised = motion.translate(Z * rise[:, None])
         feet = []
         for leg, down in zip(body.legs, performance.contacts.T, strict=True):
             held = envelope(down * 1.0, HOLD_SMOOTHING * fps)
@@ -90,7 +90,7 @@ def _list_trunk_joints(body: Body) -> list[int]:
     return [body.pelvis, *body.spine, *body.neck]
 
 
-def _measure_sinking(performance: Performance, solid: Solid, positions: Array, rotations: Array) -> Array:
+def _measure_sinking(performance: Performance, solid: ConvexCollider, positions: Array, rotations: Array) -> Array:
     """How far a part of the mesh is in the floor, beyond what flesh and cloth give."""
     centre = (solid.box[:3] - solid.box[3:]) / 2
     room = solid.extents - dot(DIRECTIONS, centre)
@@ -100,7 +100,7 @@ def _measure_sinking(performance: Performance, solid: Solid, positions: Array, r
     return performance.smooth_floor - lowest - GIVE * performance.body.scale
 
 
-def _raise_head(performance: Performance, motion: Motion, head: Solid) -> Motion:
+def _raise_head(performance: Performance, motion: Motion, head: ConvexCollider) -> Motion:
     """Tilts a large head up out of the floor. Raising the body for it would leave the rest in the air."""
     own = motion.rotations[:, head.joint]
     axis = unit(cross(quat.rotate(own, Z), Z))
@@ -121,7 +121,7 @@ def _list_bearing_joints(body: Body) -> tuple[list[int], Array]:
     flesh = dict.fromkeys([*body.spine, *body.neck], TRUNK_FLESH)
     for part, least in FLESH.items():
         if f"{part}.L" in body.roles:
-            flesh |= dict.fromkeys(pair(body.roles, part), least)
+            flesh |= dict.fromkeys(joint_pair(body.roles, part), least)
     return list(flesh), body.scale * np.array(list(flesh.values()))
 
 
@@ -173,9 +173,9 @@ def _tilt_hand(performance: Performance, motion: Motion, side: str) -> Motion:
 def _find_hand_points(body: Body, motion: Motion, side: str) -> Array:
     """(frames, points, 3): the skin of one hand, or with no mesh the ends of its bones."""
     skeleton, arm = body.skeleton, body.arm(side)
-    if body.flesh and (points := body.flesh.hands[side].posed(motion)[:, FOREARM_POINTS:]).size:
+    if body.flesh and (points := body.flesh.hands[side].deform(motion)[:, FOREARM_POINTS:]).size:
         return points
-    joints = np.array(skeleton.branch(arm.end))
+    joints = np.array(skeleton.subtree(arm.end))
     bones = skeleton.tips[joints] - skeleton.rest[joints]
     tips = motion.positions[:, joints] + quat.rotate(motion.rotations[:, joints], bones)
     # Importers invent tips, and what is far from the wrist is something that the hand holds.

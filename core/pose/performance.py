@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Array, rate_of, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, derivative, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body.body import Body
-from ..body.hands import Hand, hands_of
-from ..body.retarget import Retarget
+from ..body.hands import Hand, find_hands
+from ..body.retarget import Retargeter
 from ..clips.corpus import Corpus
 from ..errors import StridepathError
 from ..motion.skeleton import Motion
@@ -37,7 +37,7 @@ class Performance:
     """A take on the character, with a row for each scene frame. Until it is acted, half a minute at a time."""
 
     library: Corpus
-    retargeter: Retarget
+    retargeter: Retargeter
     motion: Motion  # in the world; on a level floor at zero until a pass has raised it
     contacts: Array  # (frames, legs)
     source: Array  # the library's frame, or -1
@@ -109,7 +109,7 @@ class Performance:
         return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
 
     def hand(self, cue: HandPose | HandCue | Carry) -> Hand:
-        if not (hands := hands_of(self.body)):
+        if not (hands := find_hands(self.body)):
             raise StridepathError(f"The {cue} needs a hand, and the character has none that is free. Remove the cue")
         return hands[cue.hand]
 
@@ -132,7 +132,7 @@ class Performance:
     @cached_property
     def travel(self) -> Array:
         """The direction of travel, complex."""
-        velocity = rate_of(to_xy(self.body.hips(self.motion.positions)), self.fps)
+        velocity = derivative(to_xy(self.body.hips(self.motion.positions)), self.fps)
         return np.exp(1j * np.angle(smooth(velocity, TRAVEL_SMOOTHING * self.fps)))
 
     @cached_property

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, nearest_index, to_xy
-from ..body.retarget import Retarget
+from ..arrays import Array, interpolate, nearest_index, to_xy
+from ..body.retarget import Retargeter
 from ..body.speeds import WALKING_PACE
 from ..check.evidence import Evidence
 from ..check.judge import judge
@@ -57,7 +57,7 @@ class Finisher:
     """Turns frames on the library's body into a result on one character, over one ground."""
 
     library: Corpus
-    retargeter: Retarget
+    retargeter: Retargeter
     ground: Ground
     clock: Clock
     engine: str
@@ -100,19 +100,19 @@ class Finisher:
         readings = readings or Readings.none(len(frames))
         stride = np.ones(len(frames)) if stride is None else stride
         frames = replace(frames, step=frames.step * stride)
-        frames = Frames.joined([frames[:1].motionless(), frames[1:]])
+        frames = Frames.concatenate([frames[:1].remove_root_motion(), frames[1:]])
         if fps != RATE:
             at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
             readings = readings[nearest_index(at, len(frames))]
-            frames, stride = frames.at(at), between(stride, at)
+            frames, stride = frames.at(at), interpolate(stride, at)
         count = len(frames)
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
-        floor = self.ground.stepped_along(places * ratio, origin[2], self.retargeter.target.scale)
+        floor = self.ground.trace_steps(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _FittedFrames(
             frames, places, headings, self._number_frames(count), distance, floor, stride, np.zeros(count, bool)
         )
-        walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))
+        walking = replace(self, ground=self.ground.attach_track(places * ratio, floor, self.retargeter.target.scale))
         acted = yield from walking._finish(track)
         return walking.check(self._make_result(track, acted, np.full(count, self.engine), readings))
 
@@ -158,7 +158,7 @@ class Finisher:
             piece = run_passes(piece, self.origin)
             contacts[span] = piece.contacts
             if is_last:
-                return Motion.joined([*parts, piece.motion]), contacts
+                return Motion.concatenate([*parts, piece.motion]), contacts
             parts.append(piece.motion[:PIECE])
             first_pose = piece.motion[PIECE : PIECE + 1]
             first += PIECE
@@ -166,7 +166,7 @@ class Finisher:
 
     def _retarget(self, track: _FittedFrames, contacts: Array) -> Performance:
         body = self.retargeter.target
-        rotations, hips = track.frames.world(track.places, track.headings)
+        rotations, hips = track.frames.to_world(track.places, track.headings)
         motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
         return self._make_performance(track, motion, contacts)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, runs, smooth, stretches, to_xy, windows, wrap
+from ..arrays import Array, constant_runs, runs, sliding_windows, smooth, to_xy, wrap
 from ..check.evidence import Fault
 from ..clips.corpus import STEADY, Corpus
 from ..clips.frames import RATE, Frames
@@ -139,7 +139,7 @@ def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -
     step = np.diff(source)
     jumps = (step < 0) | (step > 2.5 * max(RATE / fps, 1)) | (np.diff(library.clip_of[source]) != 0)
     found = []
-    for first, last in stretches(np.r_[0, np.cumsum(jumps)]):
+    for first, last in constant_runs(np.r_[0, np.cumsum(jumps)]):
         if source[first] >= 0:
             clip = library.clips[library.clip_of[source[first]]]
             start, end = library.action_frame[source[[first, last - 1]]]
@@ -175,7 +175,7 @@ def synthesis_notes(library: Corpus, source: Array, makers: Array, frame_start: 
     names = np.where(only_goes_on, "", names)
     names = np.where(np.char.startswith(makers, MADE), np.char.lstrip(makers, MADE), names)
     made: dict[str, list[int]] = {}
-    for first, last in stretches(names):
+    for first, last in constant_runs(names):
         if names[first] and last - first > (0.6 if names[first] == "stand" else 0.3) * fps:
             made.setdefault(str(names[first]), []).append(frame_start + first)
     return [
@@ -189,7 +189,7 @@ def find_shortfalls(
 ) -> list[Shortfall]:
     """`strain` is over 1 on the frames that had to be forced onto the path."""
     found = []
-    for first, last in runs(windows(strain > 1, round(0.6 * fps)).any(axis=1)):
+    for first, last in runs(sliding_windows(strain > 1, round(0.6 * fps)).any(axis=1)):
         start, end = float(distance[first]), float(distance[last - 1])
         moves = np.diff(smooth(to_xy(path.at(np.linspace(start, end, 40))), 1, keep_slope=True))
         turns = np.degrees(wrap(np.diff(np.angle(moves))))

@@ -44,10 +44,13 @@ class Result:
         return replace(self, report=report)
 
     @staticmethod
-    def joined(parts: "Sequence[Result]", fps: float) -> "Result":
+    def concatenate(parts: "Sequence[Result]", fps: float) -> "Result":
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
-        motion = Motion.joined([part.motion for part in parts])
+        motion = Motion.concatenate([part.motion for part in parts])
         report = combined([part.report for part in parts], len(motion), fps)
         report = replace(report, engine_share=engine_share(arrays["engine"], report.engine))
-        readings, cues = Readings.joined([part.readings for part in parts]), max((part.cues for part in parts), key=len)
+        readings, cues = (
+            Readings.concatenate([part.readings for part in parts]),
+            max((part.cues for part in parts), key=len),
+        )
         return Result(motion, readings=readings, report=report, cues=cues, **arrays)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, Z, to_xyz
-from ..body.retarget import Retarget
+from ..body.retarget import Retargeter
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
-from ..path.ground import Ground, level
+from ..path.ground import Ground, make_level_ground
 from ..request.shot import Clock
 from ..work import Work
 from .passes import Origin
@@ -23,12 +23,12 @@ CYCLES = 3
 
 
 def finish_single_clip(
-    corpus: Corpus, count: int, retargeter: Retarget, ground: Ground, clock: Clock, origin: Array, heading: float
+    corpus: Corpus, count: int, retargeter: Retargeter, ground: Ground, clock: Clock, origin: Array, heading: float
 ) -> Work[Result]:
     """Finishes the first `count` frames of the corpus's first clip, from `origin` and facing `heading`."""
     clip = corpus.clips[0]
     if clip.climbs:
-        ground, first = level(float(origin[2])), corpus.frames[:1]
+        ground, first = make_level_ground(float(origin[2])), corpus.frames[:1]
         soles = corpus.body.soles(corpus.body.pose(first.rotations, first.hips))
         origin = origin - Z * soles[..., 2].min() * retargeter.ratio  # it sets out from the floor, up or down
     kind = Origin.CLIMBING_CLIP if clip.climbs else Origin.CLIP

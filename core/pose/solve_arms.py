@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, X, Y, Z, cross, dot, envelope, norm, runs, smoothstep, unit
 from ..body import ik
-from ..body.hands import Hand, hands_of
+from ..body.hands import Hand, find_hands
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .goals import HandGoal
@@ -24,7 +24,7 @@ OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
 def clear_floor(performance: Performance, bent: Motion) -> Motion:
     """Bends each elbow as far as the `bent` trunk would take that hand into the floor."""
     body, rotations = performance.body, bent.rotations.copy()
-    for side, hand in hands_of(body).items():
+    for side, hand in find_hands(body).items():
         wrists = bent.positions[:, hand.wrist]
         lowest = performance.floor + norm(hand.fingertip) + OVER_FLOOR * body.scale
         lift = envelope(np.maximum(lowest - wrists[:, 2], 0), BEND_SMOOTHING * performance.fps)
@@ -46,20 +46,20 @@ def solve_arm(motion: Motion, goal: HandGoal, wrists: Array) -> Motion:
     swivel = _take_part(quat.about(X, _natural_swivel(own, hand, on_arc)), weight)[:, 0]
     ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
     carried_along = quat.multiply(
-        quat.change(own.rotations[:, arm.middle], solved[:, arm.middle]), own.rotations[:, arm.end]
+        quat.delta(own.rotations[:, arm.middle], solved[:, arm.middle]), own.rotations[:, arm.end]
     )
     turned = weight if goal.pose else np.ones(len(rows))  # nothing in a full hand may spill
     ik.turn_branch(body.skeleton, arm.end, carried_along, solved)
-    ik.turn_chain(body.skeleton, [arm.end], _take_part(quat.change(carried_along, goal.turns[rows]), turned), solved)
+    ik.turn_chain(body.skeleton, [arm.end], _take_part(quat.delta(carried_along, goal.turns[rows]), turned), solved)
     _twist_forearm(hand, carried_along, solved)
-    joints = body.skeleton.branch(arm.top)
+    joints = body.skeleton.subtree(arm.top)
     solved[:, joints] = quat.slerp(
         own.rotations[:, joints], solved[:, joints], smoothstep(weight / TAKING_OVER)[:, None]
     )
     if goal.pose == "grip":
-        hand.take_pose("open", weight, solved)
+        hand.blend_fingers("open", weight, solved)
     if goal.pose:
-        hand.take_pose(goal.pose, goal.closed[rows], solved)
+        hand.blend_fingers(goal.pose, goal.closed[rows], solved)
     return replace_rows(motion, rows, body.pose(solved, body.hips(own.positions)))
 
 
@@ -119,8 +119,8 @@ def _twist_forearm(hand: Hand, untwisted: Array, rotations: Array) -> None:
     skeleton, arm = hand.body.skeleton, hand.body.arm(hand.side)
     bone = skeleton.rest[arm.end] - skeleton.rest[arm.middle]
     axis = quat.rotate(rotations[:, arm.middle], unit(bone))
-    twist = np.unwrap(quat.twist(quat.change(untwisted, rotations[:, arm.end]), axis))
-    joints = sorted(set(skeleton.branch(arm.middle)) - set(skeleton.branch(arm.end)))
+    twist = np.unwrap(quat.twist(quat.delta(untwisted, rotations[:, arm.end]), axis))
+    joints = sorted(set(skeleton.subtree(arm.middle)) - set(skeleton.subtree(arm.end)))
     shares = np.clip(dot(skeleton.rest[joints] - skeleton.rest[arm.middle], bone) / dot(bone, bone), 0, 1)
     if shares.max() < FOREARM_TWIST / 2:
         shares = np.full(len(joints), FOREARM_TWIST)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, X, Y, Z, between, eased_around, limit_rate, smooth, to_xy, wrap
+from ..arrays import TINY, Array, X, Y, Z, ease_around, interpolate, limit_rate, smooth, to_xy, wrap
 from ..body import ik
 from ..body.body import Body
-from ..body.eyes import eyes_of
+from ..body.eyes import find_eyes
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .goals import GAZE_SECONDS, GazeGoal, PoseGoals
@@ -48,7 +48,7 @@ def lead_into_turns(performance: Performance) -> Performance:
     if not body.neck or body.legs[0].paw:
         return performance
     facing, rotations = performance.facing, performance.motion.rotations.copy()
-    lead = np.clip(between(facing, np.arange(len(facing)) + HEAD_LEAD * fps) - facing, -MOST_LEAD, MOST_LEAD)
+    lead = np.clip(interpolate(facing, np.arange(len(facing)) + HEAD_LEAD * fps) - facing, -MOST_LEAD, MOST_LEAD)
     own = smooth(wrap(_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
     lacking = np.clip(lead - own, np.minimum(lead, 0), np.maximum(lead, 0))
     ik.turn_chain(body.skeleton, body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None], rotations)
@@ -94,20 +94,20 @@ def _turn_head(body: Body, gaze: _Gaze, facing: Array, fps: float, rotations: Ar
     wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _sway(pitch, fps)
     before = _pointing(facing + yaw, pitch)
     after = _pointing(facing + yaw + (wanted_yaw - yaw) * gaze.weight, pitch + (wanted_pitch - pitch) * gaze.weight)
-    ik.turn_chain(body.skeleton, body.neck, quat.to_vector(quat.change(before, after)), rotations)
+    ik.turn_chain(body.skeleton, body.neck, quat.to_vector(quat.delta(before, after)), rotations)
 
 
 def solve_eyes(performance: Performance, goals: PoseGoals) -> Performance:
     """Turns any eyes to the gaze goals. They get there first, and make up for the head's sway and its limits."""
     body, fps = performance.body, performance.fps
-    if not eyes_of(body):
+    if not find_eyes(body):
         return performance
     gaze = _merge([_find_gaze(performance, goal) for goal in goals.gazes], fps)
-    weight = between(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps) * goals.head_freedom
+    weight = interpolate(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps) * goals.head_freedom
     rotations = performance.motion.rotations.copy()
     head, wanted = rotations[:, body.neck[-1]], quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
     in_head = _pointing(*np.clip(_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
-    for eye in eyes_of(body):
+    for eye in find_eyes(body):
         turned = quat.slerp(rotations[:, eye], quat.multiply(head, in_head), weight)
         ik.turn_branch(body.skeleton, eye, turned, rotations)
     return replace(performance, motion=performance.posed(rotations))
@@ -131,8 +131,8 @@ def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
 def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     """The way to one goal from the eyes. Its weight eases out where the target is behind."""
     body, count, ease = performance.body, len(performance.motion), GAZE_SECONDS * performance.fps
-    rows = np.flatnonzero(eased_around(goal.span, ease))
-    eyes = performance.motion.positions[rows[:, None], eyes_of(body) or body.neck[-1:]].mean(axis=1)
+    rows = np.flatnonzero(ease_around(goal.span, ease))
+    eyes = performance.motion.positions[rows[:, None], find_eyes(body) or body.neck[-1:]].mean(axis=1)
     yaw, pitch = _angles(goal.locate(performance, rows, eyes) - eyes)
     yaw = wrap(yaw - performance.facing[rows])
     in_view = np.abs(yaw) < BEHIND
@@ -142,7 +142,7 @@ def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     if not seen.any():
         return _Gaze(*np.zeros((3, count)))
     held = (np.interp(np.arange(count), rows[in_view], values[in_view]) for values in (yaw, pitch))
-    return _Gaze(eased_around(seen, ease), *held)
+    return _Gaze(ease_around(seen, ease), *held)
 
 
 def _sway(angles: Array, fps: float) -> Array:
@@ -157,4 +157,4 @@ def _angles(directions: Array) -> tuple[Array, Array]:
 
 
 def _pointing(yaw: Array, pitch: Array) -> Array:
-    return quat.turned(quat.about(Y, -pitch), yaw)
+    return quat.rotate_about_z(quat.about(Y, -pitch), yaw)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, between, envelope, norm, smooth, smoothstep, stretches, to_xy, to_xyz, wrap
+from ..arrays import Array, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
-from ..body.hands import Hand, hands_of
+from ..body.hands import Hand, find_hands
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .goals import TRUNK_SECONDS, PoseGoals
@@ -106,7 +106,7 @@ def _bend_to_goals(body: Body, motion: Motion, arms: list[_Arm], facing: Array, 
 
 def _merge_by_arm(body: Body, goals: PoseGoals) -> list[_Arm]:
     arms = []
-    for side, hand in hands_of(body).items():
+    for side, hand in find_hands(body).items():
         if own := [goal for goal in goals.hands if goal.hand.side == side and goal.exact.any()]:
             wrists = np.select([goal.exact[:, None] for goal in own], [goal.wrists for goal in own])
             exact, weight = np.any([g.exact for g in own], axis=0), np.max([g.trunk_weight for g in own], axis=0)
@@ -118,14 +118,14 @@ def _spread(values: Array, exact: Array) -> Array:
     """Leads values for the exact rows from one to the next, through the rest of the take."""
     rows = np.flatnonzero(exact)
     at = np.interp(np.arange(len(exact)), rows, np.arange(len(rows)))
-    return between(values, np.floor(at) + smoothstep(at % 1))
+    return interpolate(values, np.floor(at) + smoothstep(at % 1))
 
 
 def _steady(wishes: Array, arms: list[_Arm], fps: float) -> Array:
     """Smooths the exact rows' bends towards their peaks, and eases those of each goal into the goals about it."""
     due = np.sum([arm.exact * 2**n for n, arm in enumerate(arms)], axis=0)  # a bit for each arm that has a goal
     rows, sigma, eased = np.flatnonzero(due), BEND_SMOOTHING * fps, [0 * wishes]
-    for first, last in stretches(due):
+    for first, last in constant_runs(due):
         if due[first]:
             own = wishes[(rows >= first) & (rows < last)]
             peaks = smooth(envelope(np.maximum(own, 0), sigma) - envelope(np.maximum(-own, 0), sigma), sigma)
@@ -223,7 +223,7 @@ def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: A
         ik.turn_branch(skeleton, joint, quat.multiply(turns[:, n], motion.rotations[:, joint]), rotations)
     upright, dip = -HANGING * to_xyz(1j * ahead * to_xy(bends)), bends[:, -1] * (1 - seated)
     ik.turn_chain(skeleton, body.neck[:1], upright / 2, rotations)
-    for side, hand in hands_of(body).items():
+    for side, hand in find_hands(body).items():
         free = np.reshape(1 - busy.get(side, 0), (-1, 1))
         for turn in (upright, to_xyz(ahead * hand.outward * CLEAR_OF_KNEE * dip)):
             ik.turn_chain(skeleton, [body.arm(side).top], turn * free, rotations)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, dot, eased_around, envelope, rate_of, smoothstep, to_xy, to_xyz
+from ..arrays import Array, derivative, dot, ease_around, envelope, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.anatomy import SIDES
 from ..body.speeds import UNDER_WAY
 from ..motion import quat
-from ..path.boxtree import BoxTree
 from ..path.scenery import Scenery
+from ..path.triangle_bvh import TriangleBvh
 from ..request.seats import Sit
 from .performance import Performance
 
@@ -30,7 +30,7 @@ def tuck_arms(performance: Performance) -> Performance:
     if scenery is None or body.legs[0].paw or not body.has_arms or performance.retargeter.arm_space:
         return performance
     scale, ahead = body.scale, to_xyz(np.exp(1j * performance.facing))
-    is_under_way = rate_of(performance.distance, performance.fps) > UNDER_WAY * scale
+    is_under_way = derivative(performance.distance, performance.fps) > UNDER_WAY * scale
     still, rotations = scenery.firm(scale).without(scenery.moving), motion.rotations.copy()
     for side, turn in zip(SIDES, (1j, -1j), strict=True):
         arm, outward = body.arm(side), to_xyz(turn * np.exp(1j * performance.facing))
@@ -46,7 +46,7 @@ def tuck_arms(performance: Performance) -> Performance:
         needed[rows] = _overshoots(still, inner, around + outward[rows, None] * HAND_ROOM * scale)
         if needed.any():
             inward = np.minimum(envelope(needed, TUCK_SMOOTHING * performance.fps), spare)
-            swing, branch = quat.swing(reach, reach - outward * inward[:, None]), body.skeleton.branch(arm.top)
+            swing, branch = quat.swing(reach, reach - outward * inward[:, None]), body.skeleton.subtree(arm.top)
             rotations[:, branch] = quat.multiply(swing[:, None], rotations[:, branch])
     if np.array_equal(rotations, motion.rotations):
         return performance
@@ -63,7 +63,7 @@ def tuck_feet(performance: Performance) -> Performance:
         ankles = motion.positions[:, [leg.ankle for leg in body.legs]]
         places = (to_xy(ankles) - aisle.front) / forward
         hips = ((to_xy(body.hips(motion.positions)) - aisle.front) / forward).real
-        is_inside = eased_around((hips > 0) & (hips < aisle.width), TUCK_SMOOTHING * performance.fps)
+        is_inside = ease_around((hips > 0) & (hips < aisle.width), TUCK_SMOOTHING * performance.fps)
         beyond = np.maximum(aisle.sides[0] - places.imag, places.imag - aisle.sides[1])
         room = min(SHIN_ROOM * body.scale, aisle.width / 4)
         inward = np.clip(places.real, room, aisle.width - room) - places.real
@@ -79,9 +79,9 @@ def _overshoots(scenery: Scenery, starts: Array, ends: Array) -> Array:
     """For each frame of (frames, lines, 3) ends: the furthest that any of its lines goes past a face."""
     points = np.r_[starts, ends].reshape(-1, 3)
     low, high = points.min(axis=0), points.max(axis=0)
-    near = scenery.within(low, high)
+    near = scenery.find_faces_within(low, high)
     near = near[(scenery.high[near, 2] >= low[2]) & (scenery.low[near, 2] <= high[2])]
-    line, _, overshoot = BoxTree.of(scenery.faces[near]).crossings(starts.reshape(-1, 3), ends.reshape(-1, 3))
+    line, _, overshoot = TriangleBvh.of(scenery.faces[near]).find_crossings(starts.reshape(-1, 3), ends.reshape(-1, 3))
     furthest = np.zeros(len(starts))
     np.maximum.at(furthest, line // starts.shape[1], overshoot)
     return furthest

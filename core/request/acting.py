@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, steps_from
+from ..arrays import Array, distance_to_mask
 from ..body.body import Body
 from ..body.hands import Hand
 from ..errors import StridepathError, public_class
@@ -193,7 +193,7 @@ class Carry(AimedCue):
     def carriers(self, body: Body, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
         """Per row of a take: the side whose hand the thing follows. Of two, it has its other work further off."""
         sides = self.sides(body)
-        spare = [steps_from(self.called_away(side, cues, frame, distance)) for side in sides]
+        spare = [distance_to_mask(self.called_away(side, cues, frame, distance)) for side in sides]
         return np.array(list(sides))[np.argmax(spare, axis=0)]
 
     def is_held_from_start(self, covered: Array) -> bool:

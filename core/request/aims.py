@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, between, dot, norm, smooth
+from ..arrays import Array, dot, interpolate, norm, smooth
 
 Place = tuple[float, float, float]
 SLIDE_SMOOTHING = 6  # frames
@@ -43,7 +43,7 @@ class Rail:
             nearest = norm(starts + shares[:, None] * moves - place).argmin()
             along[row] = np.interp(nearest + shares[nearest], np.arange(len(points)), metres)
         along = smooth(along, SLIDE_SMOOTHING, keep_slope=True)  # the nearest point leaps across the inside of a bend
-        return between(points, np.interp(along, metres, np.arange(len(points))))
+        return interpolate(points, np.interp(along, metres, np.arange(len(points))))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, between, norm
+from ..arrays import Array, interpolate, norm
 from .cues import BaseCue, PlacedCue
 from .spans import SpanCue
 
@@ -37,7 +37,7 @@ class Route:
 
     def at(self, times: Array) -> Array:
         """The points at these times. It stays where it is before its first time and after its last."""
-        return between(self.points, np.interp(times, self.times, np.arange(len(self.times))))
+        return interpolate(self.points, np.interp(times, self.times, np.arange(len(self.times))))
 
     def labels_at(self, times: Array) -> tuple[str, ...]:
         """The gait at each of these times, or none at all if the route names none."""
@@ -63,7 +63,7 @@ class MovingPoint:
     points: Array  # (n, 3)
 
     def at(self, frame: Array, near: Array) -> Array:
-        return between(self.points, np.interp(frame, self.frames, np.arange(len(self.frames))))
+        return interpolate(self.points, np.interp(frame, self.frames, np.arange(len(self.frames))))
 
 
 def carry_cue(cue: AnyCue, old: Array, new: Array) -> AnyCue:

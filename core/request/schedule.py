@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import TINY, Array, between, nearest_index, runs
+from ..arrays import TINY, Array, interpolate, nearest_index, runs
 from ..clips.frames import RATE
 
 RAMP = 0.3  # metres next to a stand, for a body of adult size, in which starts and stops keep their own timing
@@ -66,6 +66,6 @@ class Schedule:
         times = np.linspace(first, last, max(round((last - first) * RATE), 1) + 1)
         at = np.interp(times, self.times, np.arange(len(self.times)))
         rows = nearest_index(at, len(self.times))
-        distance, places, speed = (between(values, at) for values in (self.distance, self.places, self.speed))
+        distance, places, speed = (interpolate(values, at) for values in (self.distance, self.places, self.speed))
         stands, shuffles, excused = (values[rows] for values in (self.stands, self.shuffles, self.excused))
         return Schedule(times - first, distance, places, speed, stands, shuffles, excused, self.size, self.stride)

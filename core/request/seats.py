@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..arrays import Array
 from ..errors import public_class
-from ..library.sitting import Sitting
+from ..library.sitting import SittingFrames
 from ..path.scenery import Scenery
 from .cues import MAX_SECONDS, PlacedCue
 from .options import Holds, option
@@ -31,7 +31,7 @@ class Seating:
     feet: Array  # on the floor, between the ankles
     hangs: bool  # whether the feet leave it
     back: float  # metres from the hips to the seat's back, or infinity
-    clips: Sitting
+    clips: SittingFrames
     aisle: Aisle | None = None
     turns: tuple[float, ...] = ()  # metres along the path at which it stops to double back
     notes: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from ..arrays import Array, eased_around
+from ..arrays import Array, ease_around
 from ..errors import StridepathError, public_class
 from ..path.path import Path
 from .cues import LAST_FRAME, PAST_THE_END, BaseCue
@@ -61,7 +61,7 @@ class SpanCue(BaseCue):
 
     def weights(self, frame: Array, distance: Array, fps: float, seconds: float = EASE_SECONDS) -> Array:
         """For the same rows, which are evenly spaced in time: 1 within the span, easing to 0 outside it."""
-        return eased_around(self.covers(frame, distance), seconds * fps)
+        return ease_around(self.covers(frame, distance), seconds * fps)
 
 
 @public_class

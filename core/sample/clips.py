@@ -34,7 +34,7 @@ def _make_clip(
     )
 
 
-def sample_clips(body: Body) -> Iterator[SampleClip]:
+def make_sample_clips(body: Body) -> Iterator[SampleClip]:
     """Yields the sample library's clips. Their turns go left only, since the library mirrors them."""
     idle = _make_clip(body, "idle", {0: 0, 9: 0})
     yield idle

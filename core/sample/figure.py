@@ -33,7 +33,7 @@ _LEG = (
 _TIPS = {"Head": (0, 0, 0.19), "LeftHand": (0, 0.16, 0), "RightHand": (0, -0.16, 0)}
 
 
-def sample_body() -> Body:
+def make_sample_body() -> Body:
     rows: list[tuple[str, str, tuple[float, ...]]] = list(_TRUNK)
     for limb, (side, sign) in product((_ARM, _LEG), (("Left", 1), ("Right", -1))):
         rows += [(name.format(side), parent.format(side), (x, sign * y, z)) for name, parent, (x, y, z) in limb]

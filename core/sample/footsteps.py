@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Y, Z, between, smooth, smoothstep, to_xyz
+from ..arrays import Array, Y, Z, interpolate, smooth, smoothstep, to_xyz
 from ..body.body import Leg
 from ..clips.frames import RATE
 from ..motion import quat
@@ -104,7 +104,7 @@ def _footprint(leg: Leg, side: int, root: RootMotion, style: GaitStyle, time: fl
     yaw = _value_at(root.heading, inside)
     outward = np.tan(_value_at(root.bank, inside)) * root.hip_height
     left = side * style.width * WIDTH.at(_value_at(root.running, inside)) - outward
-    return complex(between(places, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
+    return complex(interpolate(places, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
 
 
 def _pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:
@@ -123,4 +123,4 @@ def _pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) 
 
 
 def _value_at(values: Array, frame: float) -> float:
-    return float(between(values, np.array(frame)))
+    return float(interpolate(values, np.array(frame)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, X, Y, Z, norm
-from ..body.anatomy import SIDES, pair
+from ..body.anatomy import SIDES, joint_pair
 from ..body.body import Body, Leg
 from ..motion import quat
 
@@ -114,11 +114,11 @@ def _make_trunk(body: Body) -> Iterator[_Superellipsoid]:
     skeleton, rest, size = body.skeleton, body.skeleton.rest, body.scale
     hips, shoulders = body.hips(rest), body.shoulders(rest)
     if body.has_arms:
-        broad = float(norm(np.subtract(*rest[pair(body.roles, "upper_arm")]))) / 2
+        broad = float(norm(np.subtract(*rest[joint_pair(body.roles, "upper_arm")]))) / 2
     else:
         shoulders, broad = rest[body.neck[0]] if body.neck else hips + 0.3 * size * Z, 0.0
-    wide = norm(np.subtract(*rest[pair(body.roles, "thigh")])) / 2 + 0.07 * size
-    spine = [j for j in skeleton.lineage(body.chest) if j in skeleton.branch(body.top)]
+    wide = norm(np.subtract(*rest[joint_pair(body.roles, "thigh")])) / 2 + 0.07 * size
+    spine = [j for j in skeleton.chain_to(body.chest) if j in skeleton.subtree(body.top)]
 
     def trunk_section(start: float, end: float) -> tuple[int, Array, Array]:
         """A stretch of the trunk, and the last joint of the spine that begins before its middle."""

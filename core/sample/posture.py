@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, between, rate_of, smooth, smoothstep
+from ..arrays import Array, X, Y, Z, derivative, interpolate, smooth, smoothstep
 from ..body.anatomy import SIDES
 from ..body.body import Body
 from ..clips.frames import RATE
@@ -97,7 +97,7 @@ def pose_upper_body(
     rotations = np.repeat(pelvis[:, None], len(body.skeleton), axis=1)
     for joints, start, end in ((body.spine, pelvis, chest), (body.neck, chest, head)):
         for n, joint in enumerate(joints, 1):
-            rotations[:, body.skeleton.branch(joint)] = quat.slerp(start, end, n / len(joints))[:, None]
+            rotations[:, body.skeleton.subtree(joint)] = quat.slerp(start, end, n / len(joints))[:, None]
     shrug = BREATH_LIFT * breath - SHOULDER_DROP * _delay(sink, HEAD_LAG)
     for name, side in zip(SIDES, (1, -1), strict=True):
         arm = body.arm(name)
@@ -110,7 +110,7 @@ def pose_upper_body(
 
 def _pose_arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array, Array, Array, Array]:
     """Rotations of shoulder, upper arm, forearm and hand from the chest. `behind` is the lead of that side's leg."""
-    shoulder = quat.turned(quat.about(X, side * shrug), side * SHOULDER_SWING * behind)
+    shoulder = quat.rotate_about_z(quat.about(X, side * shrug), side * SHOULDER_SWING * behind)
     swing = ARM_BACK.at(run) + ARM_SWING.at(run) * behind
     inward = ARM_TURNED_IN.at(run) - ARM_CROSSING.at(run) * behind
     hanging = quat.multiply(quat.about(X, -side * ARM_HANG.at(run)), quat.about(Y, inward))
@@ -123,14 +123,14 @@ def _pose_arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array
 
 def _lean(root: RootMotion, style: GaitStyle) -> Array:
     """The trunk's forward lean in radians, into speed and into a start. A stop leans back, and then rocks forward."""
-    surge = smooth(rate_of(root.speed, RATE), SURGE_SMOOTHING * RATE)
+    surge = smooth(derivative(root.speed, RATE), SURGE_SMOOTHING * RATE)
     settling = SURGE_LEAN * (surge - REBOUND * _delay(surge, REBOUND_LAG))
     return style.lean + LEAN_GAIN * root.speed + RUN_LEAN * root.running + settling
 
 
 def _orient(root: RootMotion, yaw: Array, pitch: Array, roll: Array) -> Array:
-    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), root.heading + yaw)
+    return quat.rotate_about_z(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), root.heading + yaw)
 
 
 def _delay(values: Array, seconds: Array | float) -> Array:
-    return between(values, np.arange(len(values)) - seconds * RATE)
+    return interpolate(values, np.arange(len(values)) - seconds * RATE)

@@ -24,12 +24,12 @@ def make_wave(body: Body, stand: Motion) -> Motion:
     """Makes a looping wave, from one frame of a stand that faces +X."""
     phase = np.linspace(0, 2 * np.pi * WAVES, round(WAVES * WAVE_SECONDS * RATE) + 1)
     rotations = np.repeat(stand.rotations, len(phase), axis=0)
-    upper_body, head = body.skeleton.branch(body.spine[0]), body.skeleton.branch(body.neck[-1])
+    upper_body, head = body.skeleton.subtree(body.spine[0]), body.skeleton.subtree(body.neck[-1])
     rotations[:, upper_body] = quat.multiply(quat.about(X, -TRUNK_TILT), rotations[:, upper_body])
     rotations[:, head] = quat.multiply(quat.about(X, HEAD_TILT), rotations[:, head])
     arm = body.arm("R")
     lowered = quat.about(X, ARM_DROP - ARM_ROCK * np.sin(phase))
-    upper = quat.turned(
+    upper = quat.rotate_about_z(
         quat.multiply(lowered, quat.about(Y, -np.pi / 2)), ARM_FORWARD
     )  # so that the elbow bends upward
     forearm = quat.multiply(upper, quat.about(Z, ELBOW_BEND + ELBOW_SWING * np.sin(phase - ELBOW_LAG)))

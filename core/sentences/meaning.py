@@ -21,7 +21,7 @@ KINDS = (
 PLAINLY = 0.6  # likeness
 
 
-def meant(model: SentenceModel, prompt: str, asked: Sequence[str], known: Sequence[str]) -> Work[dict[str, str]]:
+def match_words(model: SentenceModel, prompt: str, asked: Sequence[str], known: Sequence[str]) -> Work[dict[str, str]]:
     """Maps each of the prompt's `asked` words that means one of the `known` words to that word."""
     if not (asked and known):
         return {}

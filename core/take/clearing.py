@@ -7,13 +7,13 @@ import numpy as np
 
 from ..arrays import Array, Z, norm, runs, to_xyz
 from ..body.body import Body
-from ..navigation.blockers import Blocked
-from ..navigation.risers import over_stairs, too_high_risers
-from ..navigation.steering import Allowances, steering
-from ..path.build import Build
-from ..path.ground import Ground, ground_along, survey
+from ..navigation.blockers import BlockedPathError
+from ..navigation.risers import find_riser_error, survey_adult_stairs
+from ..navigation.steering import SteeringLimits, steer_with_notes
+from ..path.body_build import BodyBuild
+from ..path.ground import Ground, resample_ground, survey_ground
 from ..path.path import Path
-from ..path.penetration import penetration
+from ..path.penetration import measure_set_penetration
 from ..path.scenery import Scenery
 from ..request.acting import Carry, Reach
 from ..request.cues import BaseCue
@@ -28,7 +28,7 @@ SAME_FLOOR = 0.02
 
 
 def kept_clear(
-    body: Body, shot: Shot, build: Build | None = None, poses: Mapping[str, Array] | None = None
+    body: Body, shot: Shot, build: BodyBuild | None = None, poses: Mapping[str, Array] | None = None
 ) -> Work[tuple[Shot, list[str]]]:
     """The shot with its path steered round what it grazes, and a note of each such place. Raises Blocked.
 
@@ -36,20 +36,20 @@ def kept_clear(
     """
     if shot.ground.scenery is None:
         return shot, []
-    build = build or Build.of(body)
+    build = build or BodyBuild.of(body)
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
     spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
-    obstacles = shot.ground.scenery.frozen({**_moving_floors(shot, body.scale), **(poses or {})})
+    obstacles = shot.ground.scenery.freeze({**_moving_floors(shot, body.scale), **(poses or {})})
     ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
     ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
-    allowances = Allowances(_stops(shot.cues), spared, float(ground.floor[0]))
+    allowances = SteeringLimits(_stops(shot.cues), spared, float(ground.floor[0]))
     try:
-        path, notes = yield from steering(obstacles, build, shot.path, allowances)
-    except Blocked as blocked:
-        raise too_high_risers(shot.path, over_stairs(shot.path, ground, body.scale), body) or blocked from None
+        path, notes = yield from steer_with_notes(obstacles, build, shot.path, allowances)
+    except BlockedPathError as blocked:
+        raise find_riser_error(shot.path, survey_adult_stairs(shot.path, ground, body.scale), body) or blocked from None
     if path is not shot.path:
-        ground = ground_along(path, ground, body.scale)
-    if too_high := too_high_risers(path, ground, body):
+        ground = resample_ground(path, ground, body.scale)
+    if too_high := find_riser_error(path, ground, body):
         raise too_high
     return replace(shot, path=path, ground=ground), notes
 
@@ -60,10 +60,13 @@ def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
     if not (ground.scenery and ground.scenery.moving and ground.probe_of and ground.track):
         return {}
     points = to_xyz(ground.track.places, ground.track.floor)
-    if len((still := ground.scenery.frozen({})).faces):
+    if len((still := ground.scenery.freeze({})).faces):
         points = points[~(np.abs(ground.probe_of(still)(points) - points[:, 2]) < SAME_FLOOR * scale)]
-    movers, reach = replace(ground.scenery.named(ground.scenery.moving), moving=frozenset()), SAME_FLOOR * scale * Z
-    names = penetration(movers, points[None] + reach, points[None] - reach, np.zeros(1), scale).name
+    movers, reach = (
+        replace(ground.scenery.select_named(ground.scenery.moving), moving=frozenset()),
+        SAME_FLOOR * scale * Z,
+    )
+    names = measure_set_penetration(movers, points[None] + reach, points[None] - reach, np.zeros(1), scale).name
     return {name: np.eye(4)[None] for name in sorted(set(names.flat) - {""})}
 
 
@@ -71,11 +74,11 @@ def _resurvey(ground: Ground, path: Path, floors: Scenery, scale: float) -> Grou
     """The ground along the path, with only this scenery underfoot."""
     if ground.probe_of is None or not len(floors.faces):
         return ground
-    surveyed = survey(path, ground.probe_of(floors), scale)
+    surveyed = survey_ground(path, ground.probe_of(floors), scale)
     return replace(surveyed, scenery=ground.scenery, obstacles=ground.obstacles, probe_of=ground.probe_of)
 
 
-def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: Build) -> Ground:
+def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: BodyBuild) -> Ground:
     """A seat is no floor, unless it is as wide as one, or leads the path to another, as the steps of a porch do."""
     assert ground.obstacles
     small = [cue for cue in seats if _size_of(cue).min() < WIDEST_SEAT * build.reach]
@@ -104,7 +107,7 @@ def _stops(cues: Sequence[BaseCue]) -> list[float]:
     return waits + [float(at) for first, last in spans for at in (first, (first + last) / 2, last)]
 
 
-def _at_seat(path: Path, cue: Sit, build: Build) -> list[tuple[float, float]]:
+def _at_seat(path: Path, cue: Sit, build: BodyBuild) -> list[tuple[float, float]]:
     """The stretches near a cue that touch its seat."""
     assert cue.faces is not None
     corners = cue.faces[..., :2].reshape(-1, 2)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, rate_of, runs, smooth, stretches, to_xy, windows
+from ..arrays import Array, constant_runs, derivative, interpolate, runs, sliding_windows, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..errors import StridepathError
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..request.cues import PlacedCue
 from ..request.route import Route
 from ..request.waypoints import SAME_PLACE
@@ -47,8 +47,8 @@ class Course(NamedTuple):
 def read_course(performer: Performer, route: Route, times: Array) -> Course:
     """The route at these evenly spaced times. Raises if it is faster than the clips can be made to go."""
     rows = np.interp(times, route.times, np.arange(len(route.times)))
-    points = smooth(between(route.points, rows), 0.1 * RATE, keep_slope=True)
-    speed = np.abs(rate_of(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
+    points = smooth(interpolate(route.points, rows), 0.1 * RATE, keep_slope=True)
+    speed = np.abs(derivative(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
     stands = np.zeros(len(times), bool)
     if len(performer.library.stands):
         is_asked = _asked_stops(route, times, performer.size)
@@ -66,7 +66,7 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     gaits = _settle_gaits(gaits, stands, usual)
     if usual == WALK and RUN in performer.library.gaits:
         is_hurried = _lasting(speed) > BREAKS_INTO_RUN * _speed_limits(performer, gaits)
-        gaits[windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
+        gaits[sliding_windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
         gaits = _settle_gaits(gaits, stands, usual)
     course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits)
     _check_speed(performer, course, route.name)
@@ -86,7 +86,7 @@ def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
     library = performer.library
     is_slow = speed < STANDING_SPEED * performer.size
     slowest_walk = CREEPING * library.gaits[library.find_gait(None)].speed * performer.ratio
-    climb = rate_of(smooth(points[:, 2], 0.2 * RATE, keep_slope=True), RATE)
+    climb = derivative(smooth(points[:, 2], 0.2 * RATE, keep_slope=True), RATE)
     for first, last in runs(np.hypot(speed, climb) < slowest_walk):
         is_slow[first:last] |= (~is_slow[first:last]).sum() >= SHORTEST_STAND * RATE
     return is_slow
@@ -130,10 +130,10 @@ def _stop_and_go(points: Array, size: float) -> tuple[Array, Array]:
         margin = (SHUFFLE_FRAMES + PAUSE_FRAMES) / 2
         middle = np.clip(halfway, left + margin, reached - margin)
         stood += np.clip((np.arange(len(points)) - middle) / SHUFFLE_FRAMES + 0.5, 0, 1)
-    return between(points[stops], stood), stood % 1 > 0
+    return interpolate(points[stops], stood), stood % 1 > 0
 
 
-def _gaits_by_speed(library: Library, speed: Array) -> Array:
+def _gaits_by_speed(library: MotionLibrary, speed: Array) -> Array:
     usual = library.find_gait(None)
     gaits = np.full(len(speed), usual, np.int64)
     if usual == WALK and RUN in library.gaits:
@@ -147,7 +147,7 @@ def _settle_gaits(gaits: Array, stands: Array, usual: int) -> Array:
     gaits = gaits.copy()
     for start, stop in runs(~stands):
         move = gaits[start:stop]
-        for first, last in stretches(move):
+        for first, last in constant_runs(move):
             if last - first >= SHORTEST_GAIT * RATE:
                 continue
             if first > 0:
@@ -166,7 +166,7 @@ def _lasting(speed: Array) -> Array:
 
 def _speed_limits(performer: Performer, gaits: Array) -> Array:
     limits = np.array([performer.library.gaits[gait].fast for gait in gaits]) * performer.ratio * TOO_FAST
-    return windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
+    return sliding_windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
 
 
 def _check_speed(performer: Performer, course: Course, name: str) -> None:

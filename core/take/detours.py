@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
 from ..errors import StridepathError
-from ..navigation.detours import Obstacle, rounded
+from ..navigation.detours import Obstacle, round_corners
 from ..path.path import Path
 from ..request.seats import Sit
 
@@ -120,12 +120,12 @@ def _plan_branch(path: Path, visit: SeatVisit, bound: float) -> _Branch:
     joins = path.at(visit.stop + side * reach)
     start = complex(to_xy(joins))
     turns = complex(to_xy(path.at(visit.stop + side * reach / 2)))
-    stays_on = obstacle.clearance(np.linspace(start, turns, 8)).min() > obstacle.berth
+    stays_on = obstacle.clearance(np.linspace(start, turns, 8)).min() > obstacle.margin
     if stays_on and _alignment(path, visit, side, reach / 2) >= 0:
         corners = np.r_[start, obstacle.way(turns, place)]
     else:
         corners = obstacle.way(start, place)
-    plan = rounded(corners, scale)
+    plan = round_corners(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
     passage = visit.lead_round(points, visit.stop + side * reach)
     if passage.lack or passage.points is not points:
@@ -138,7 +138,7 @@ def _plan_branch_round(path: Path, visit: SeatVisit, side: float, reaches: Array
     scale, ways = visit.obstacle.scale, []
     for reach in reaches[::SKIPPED]:
         joins, next_point = path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale]))
-        plan = rounded(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
+        plan = round_corners(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
         points, lack, refusal = visit.lead_round(
             to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
         )

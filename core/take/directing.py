@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, nearest_index
+from ..arrays import Array, interpolate, nearest_index
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..path.guide import Guide, make_guide
-from ..path.stairs import Strides, strides
+from ..path.stairs import StrideScales, find_stride_scales
 from ..pose.feet.short_stride_run import quicken_short_stride_run
 from ..request.shot import Clock, Kept, Shot
 from ..request.waypoints import Waypoint, in_order
@@ -95,7 +95,7 @@ class ShotDirector:
 
     performer: Performer
     shot: Shot
-    strides: Strides | None  # as the ground and any schedule have them
+    strides: StrideScales | None  # as the ground and any schedule have them
 
     @cached_property
     def guide(self) -> Guide:
@@ -111,7 +111,9 @@ class ShotDirector:
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""
         shot = self.shot
-        return replace(self, strides=strides(shot.path, shot.ground, self.performer.retargeter.target, steps))
+        return replace(
+            self, strides=find_stride_scales(shot.path, shot.ground, self.performer.retargeter.target, steps)
+        )
 
     def clock_after(self, kept: Kept | None) -> Clock:
         return Clock(kept.frame_end, self.shot.clock.fps) if kept else self.shot.clock
@@ -227,7 +229,7 @@ class ShotDirector:
 
     def outline_of(self, timeline: Timeline, frames: slice) -> Outline:
         at = timeline.on_scene_frames(self.shot.clock.fps)[frames]
-        distance = self.guide.sample(self.guide.distance, between(timeline.played.along, at))
+        distance = self.guide.sample(self.guide.distance, interpolate(timeline.played.along, at))
         return Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance)
 
     def check_pushes(self, parts: Parts) -> None:

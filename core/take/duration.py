@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from ..errors import StridepathError
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..locomotion.limits import gait_limits
 from ..request.limits import check_take_length, expected_seconds
 from ..request.shot import Shot
 
 
-def check_shot_length(library: Library, ratio: float, shot: Shot, before: float = 0) -> None:
+def check_shot_length(library: MotionLibrary, ratio: float, shot: Shot, before: float = 0) -> None:
     """`ratio` is the character's size beside the library's. `before` is the seconds carried on from."""
 
     def pace(label: str | None, speed: float | None) -> float:
@@ -24,7 +24,7 @@ def check_shot_length(library: Library, ratio: float, shot: Shot, before: float 
     check_take_length(before + seconds, shot.frame_start, fps)
 
 
-def _travelling_gait(library: Library, label: str | None) -> int:
+def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
     with suppress(StridepathError):
         if library.travels(gait := library.find_gait(label)):
             return gait

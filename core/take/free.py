@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, between, smooth, to_xy, to_xyz
-from ..body.retarget import Retarget
+from ..arrays import Array, interpolate, smooth, to_xy, to_xyz
+from ..body.retarget import Retargeter
 from ..clips.frames import RATE, Frames
 from ..errors import StridepathError
-from ..library.gaits import Gait
-from ..navigation.blockers import obstacle, where
-from ..navigation.free_floor import FreeFloor, free_run, overhang
+from ..library.gaits import GaitStats
+from ..navigation.blockers import describe_obstacle, format_point
+from ..navigation.free_floor import FreeFloor, measure_free_run, measure_overhang
 from ..navigation.mapping import map_near
 from ..navigation.wayfinding import find_way
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.path import Path, make_path
 from ..path.scenery import Scenery
 from ..work import Progress, Work
@@ -35,18 +35,18 @@ SWIVEL_COST = 4.0  # for each radian squared, beside a bend squared on each piec
 WIDTH = 1000  # tracks that the search keeps
 
 
-def stays_clear(scenery: Scenery, retargeter: Retarget, frames: Frames, start: Array, heading: float) -> Work[bool]:
+def stays_clear(scenery: Scenery, retargeter: Retargeter, frames: Frames, start: Array, heading: float) -> Work[bool]:
     """Whether frames that are played from this point on the floor keep the character out of the set."""
-    build = Build.of(retargeter.target)
+    build = BodyBuild.of(retargeter.target)
     places, headings = _track(retargeter, frames, start, heading)
-    for ahead in {0.0, overhang(retargeter.target)}:
+    for ahead in {0.0, measure_overhang(retargeter.target)}:
         line = places + ahead * np.exp(1j * headings)
-        line = between(line, _rows_apart(line, build.radius / 2))
+        line = interpolate(line, _rows_apart(line, build.radius / 2))
         height, least = start[2], None
         for first in range(0, len(line), CHECKED_POINTS):
             part = line[first : first + CHECKED_POINTS]
             floor = FreeFloor((yield from map_near(scenery, build, to_xyz(part), build.radius)))
-            room = floor.room_along(part[None], height)
+            room = floor.measure_room(part[None], height)
             least = _least_room(build, room.spare[0, 0], np.abs(line - line[0])) if least is None else least
             if (room.spare[0] < least[first : first + CHECKED_POINTS]).any():
                 return False
@@ -54,9 +54,9 @@ def stays_clear(scenery: Scenery, retargeter: Retarget, frames: Frames, start: A
     return True
 
 
-def _track(retargeter: Retarget, frames: Frames, start: Array, heading: float) -> tuple[Array, Array]:
+def _track(retargeter: Retargeter, frames: Frames, start: Array, heading: float) -> tuple[Array, Array]:
     """The root's complex places in the world, and its headings."""
-    places, headings = Frames.joined([frames[:1].motionless(), frames[1:]]).track(0j, heading)
+    places, headings = Frames.concatenate([frames[:1].remove_root_motion(), frames[1:]]).track(0j, heading)
     return to_xy(start) + places * retargeter.ratio, headings
 
 
@@ -66,7 +66,7 @@ def _rows_apart(line: Array, spacing: float) -> Array:
     return np.interp(np.linspace(0, covered[-1], 2 + int(covered[-1] / spacing)), covered, np.arange(len(line)))
 
 
-def _least_room(build: Build, at_start: float, from_start: Array) -> Array:
+def _least_room(build: BodyBuild, at_start: float, from_start: Array) -> Array:
     """The spare clearance that a track needs, at these metres from its start. It may begin beside something."""
     return np.where(from_start < build.comfort, min(at_start - build.spare / 2, build.spare), build.spare)
 
@@ -74,7 +74,7 @@ def _least_room(build: Build, at_start: float, from_start: Array) -> Array:
 def wandering_path(
     scenery: Scenery,
     performer: Performer,
-    gait: Gait,
+    gait: GaitStats,
     start: Array,
     heading: float,
     seconds: float,
@@ -83,7 +83,7 @@ def wandering_path(
 ) -> Work[Path]:
     """A random way over the free floor within `radius` of `start`, which takes longer than `seconds` in this gait."""
     body = performer.retargeter.target
-    build, gap = Build.of(body), overhang(body)
+    build, gap = BodyBuild.of(body), measure_overhang(body)
     shortest, longest = np.array(LEGS) * build.reach
     radius = max(radius, LEAST_RADIUS * build.reach)
     reach = min(radius, MAPPED * build.reach)
@@ -95,8 +95,8 @@ def wandering_path(
             floor = FreeFloor((yield from map_near(scenery, build, stops[-1][None], reach + longest)))
             centre = place
         ways = np.exp(1j * (course + TURNS))
-        distance, room = floor.rays(stops[-1], ways, longest + gap)
-        runs = free_run(distance, room, build.spare / 2) - gap - build.spare
+        distance, room = floor.cast_rays(stops[-1], ways, longest + gap)
+        runs = measure_free_run(distance, room, build.spare / 2) - gap - build.spare
         runs = np.minimum(runs, _run_within(place - complex(to_xy(start)), ways, radius))
         chances = np.where(runs > shortest, runs**2, 0) * (np.exp(-((TURNS / spread) ** 2)) + RARE)
         if not chances.any():
@@ -116,27 +116,27 @@ def _run_within(place: complex, ways: Array, radius: float) -> Array:
 
 
 def _no_room(floor: FreeFloor, point: Array, purpose: str) -> str:
-    (border,) = floor.room_along(to_xy(point[None, None]), point[2]).border[0]
+    (border,) = floor.measure_room(to_xy(point[None, None]), point[2]).border[0]
     if border < 0:
         border = np.abs(floor.walkmap.borders.place - to_xy(point)).argmin()
-    reason = obstacle(floor.walkmap, int(border))
-    return f"The character has no room {purpose} at {where(point)}: {reason}. Move it into the open"
+    reason = describe_obstacle(floor.walkmap, int(border))
+    return f"The character has no room {purpose} at {format_point(point)}: {reason}. Move it into the open"
 
 
 def bend_clear(
-    scenery: Scenery, retargeter: Retarget, frames: Frames, start: Array, heading: float
+    scenery: Scenery, retargeter: Retargeter, frames: Frames, start: Array, heading: float
 ) -> Work[tuple[Frames, float]]:
     """The frames with the gentlest added turns that keep them on the free floor, and the heading to play them from.
 
     A beam search over the heading, and a bend for each piece of the track.
     """
-    build, gap = Build.of(retargeter.target), overhang(retargeter.target)
+    build, gap = BodyBuild.of(retargeter.target), measure_overhang(retargeter.target)
     places, headings = _track(retargeter, frames, start, heading)
     covered = np.r_[0, np.cumsum(np.abs(np.diff(places)))]
     floor = FreeFloor((yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)))
     rows = _rows_apart(places, floor.spacing)
-    moves, noses = np.diff(between(places, rows)), gap * np.exp(1j * between(headings, rows[1:]))
-    at_start = floor.room_along(places[None, :1], start[2]).spare[0, 0]
+    moves, noses = np.diff(interpolate(places, rows)), gap * np.exp(1j * interpolate(headings, rows[1:]))
+    at_start = floor.measure_room(places[None, :1], start[2]).spare[0, 0]
     pieces = np.array_split(np.arange(len(moves)), min(1 + int(covered[-1] / (PIECE * build.scale)), len(moves)))
 
     turns, cost = SWIVELS[:, None], SWIVEL_COST * SWIVELS**2  # (tracks, points so far): radians added to the heading
@@ -145,11 +145,11 @@ def bend_clear(
         parent, bend = np.repeat(np.arange(len(cost)), len(BENDS)), np.tile(BENDS, len(cost))
         added = turns[parent, -1:] + bend[:, None] * np.cumsum(np.abs(moves[piece])) / build.scale
         lines = ends[parent, None] + np.cumsum(moves[piece] * np.exp(1j * added), axis=1)
-        room = floor.room_along(lines, heights[parent])
+        room = floor.measure_room(lines, heights[parent])
         spare = room.spare
         if gap:
             spare = np.minimum(
-                spare, floor.room_along(lines + noses[piece] * np.exp(1j * added), heights[parent]).spare
+                spare, floor.measure_room(lines + noses[piece] * np.exp(1j * added), heights[parent]).spare
             )
         is_clear = (spare >= _least_room(build, at_start, np.abs(lines - places[0]))).all(axis=1)
         if not is_clear.any():

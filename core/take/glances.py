@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Z
 from ..body.body import Body
-from ..path.ground import Probe, level
+from ..path.ground import Probe, make_level_ground
 from ..pose.goals import GAZE_SECONDS
 from ..request.acting import Look
 from ..request.cues import BaseCue
@@ -38,7 +38,7 @@ def aim_glances(
         first, last = np.clip([first - GAZE_SECONDS, last + GAZE_SECONDS], *route.times[[0, -1]])
         times, other = np.linspace(first, last, 2 + int((last - first) * SAMPLES)), routes[cue.target]
         points = other.at(times)
-        points[:, 2] = replace(level(other.points[0, 2]), probe=probe).traced(points)
+        points[:, 2] = replace(make_level_ground(other.points[0, 2]), probe=probe).trace_floor(points)
         eyes = MovingPoint(zero.frame_start + times * zero.fps, points + eye_height(bodies[cue.target]) * Z)
         return replace(cue, target=None, aim=eyes)
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..arrays import runs, to_xy
 from ..body.body import WALKING_HEIGHT
-from ..body.retarget import retarget
+from ..body.retarget import make_retargeter
 from ..body.speeds import STANDING_SPEED
-from ..clips.contacts import find_footing
-from ..clips.frames import RATE, from_motion, root_track
+from ..clips.contacts import find_contacts
+from ..clips.frames import RATE, extract_root_track, motion_to_frames
 from ..clips.labels import IDLE, RUN, WALK
 from ..engines.segment import NO_ENGINE, History, Readings
 from ..errors import StridepathError
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..path.guide import Guide
 from ..pose.report import Report
 from ..pose.result import Result
@@ -39,7 +39,7 @@ def edge_of(
     times = np.arange(count) * fps / RATE
     motion = kept.motion.at(len(kept.motion) - 1 - times[::-1] if at_end else times)
     hips = character.hips(motion.positions)
-    footing = find_footing(character, motion)
+    footing = find_contacts(character, motion)
     floor = hips[:, 2] - WALKING_HEIGHT * character.hip_height if footing.climbs else footing.floor
     distance = path.nearest(np.r_[hips[edge, :2], floor[edge]], kept.distance[edge])
     away = abs(to_xy(path.at(distance) - hips[edge]))
@@ -48,9 +48,9 @@ def edge_of(
             f"The locked frames are {away:.1f} m away from {path.name} where they "
             f"{'end' if at_end else 'begin'}. Bring the curve back there, or lock fewer frames"
         )
-    motion = retarget(character, body)(motion.moved(np.outer(floor, [0, 0, -1])))
-    places, headings = root_track(body, motion)
-    frames = from_motion(body, motion, footing.contacts)
+    motion = make_retargeter(character, body)(motion.translate(np.outer(floor, [0, 0, -1])))
+    places, headings = extract_root_track(body, motion)
+    frames = motion_to_frames(body, motion, footing.contacts)
     stands = np.abs(frames.step) * RATE < STANDING_SPEED * body.scale
     along = guide.along(distance)
     asked = next((cue for cue in cues if cue.along > along), cues[-1]).gait
@@ -59,7 +59,7 @@ def edge_of(
     return History(frames, along, complex(places[edge]), float(headings[edge]))
 
 
-def _gait_at(library: Library, velocity: complex, asked: int) -> int:
+def _gait_at(library: MotionLibrary, velocity: complex, asked: int) -> int:
     """The gait of kept motion: the one that is asked for there, unless it is clearly a plain walk or run instead."""
 
     def unlikeness(label: int) -> float:
@@ -77,7 +77,7 @@ def kept_starts(result: Result) -> list[int]:
 def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
     count, fps = len(kept.motion), shot.clock.fps
     samples = np.arange(count) * RATE / fps
-    footing = find_footing(performer.retargeter.target, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))
+    footing = find_contacts(performer.retargeter.target, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))
     unknown = np.full(count, -1, np.int64)
     distance = np.linspace(*kept.distance, count)
     return Result(

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, runs, smooth, stretches, to_xy, wrap
-from ..library.library import Library
-from ..library.stands import stand_for
-from ..library.styles import Mix, checked_mix, label_for, main_style, twist_for
+from ..arrays import Array, constant_runs, runs, smooth, to_xy, wrap
+from ..library.library import MotionLibrary
+from ..library.stands import choose_stand
+from ..library.styles import Mix, choose_label, measure_twist, parse_style_mix, pick_main_style
 from ..request.shot import Shot
 from ..request.spans import Face, SpanCue, Style
 from ..request.waypoints import Waypoint, in_order
@@ -46,14 +46,14 @@ def _letting_go(end: int, stop: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class MannerPlan:
-    library: Library
+    library: MotionLibrary
     ratio: float
     shot: Shot
     timing: Array | None = None  # metres along the path on each of the take's frames, as last directed
 
     @cached_property
     def mixes(self) -> list[tuple[Style, Mix]]:
-        return [(cue, checked_mix(self.library, cue.shares)) for cue in self.shot.cues if isinstance(cue, Style)]
+        return [(cue, parse_style_mix(self.library, cue.shares)) for cue in self.shot.cues if isinstance(cue, Style)]
 
     @cached_property
     def faces(self) -> list[Face]:
@@ -104,7 +104,8 @@ class MannerPlan:
         labels = [choice.label for choice in self._choices(ordered)]
         rows = list(zip(self._gaits(ordered), labels, self._bearings, strict=True))
         slowed = [
-            way is not None and library.manners[got].gait != library.manners[gait].gait for gait, got, way in rows
+            way is not None and library.motion_classes[got].gait != library.motion_classes[gait].gait
+            for gait, got, way in rows
         ]
         lost = [self._twist(label, row) > MOST_TWIST for row, label in enumerate(labels)]
         seconds = np.array([self._seconds(label) for label in labels])
@@ -131,14 +132,14 @@ class MannerPlan:
 
     def _choice(self, gait: int, mix_number: int, bearing: float | None) -> _Choice:
         mix = self._mix(mix_number)
-        label = label_for(self.library, gait, main_style(mix), bearing)
+        label = choose_label(self.library, gait, pick_main_style(mix), bearing)
         return _Choice(label, measure_mix_pace(self.library, label, mix))
 
     def _with_choice(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> Waypoint:
         """The waypoint with the manner of its place. Its stand is that of the gait that arrives."""
         row = self._row(waypoint.at)
-        style = main_style(self._mix(self._mix_numbers[row]))
-        stand = stand_for(self.library, choices[max(row - 1, 0)].label, style)
+        style = pick_main_style(self._mix(self._mix_numbers[row]))
+        stand = choose_stand(self.library, choices[max(row - 1, 0)].label, style)
         if waypoint.wait is not None and waypoint.facing is None and not waypoint.clip:
             waypoint = replace(waypoint, facing=self._facing_at_stop(waypoint.at, choices))
         return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
@@ -153,7 +154,9 @@ class MannerPlan:
         for cue in reversed(self.faces):
             if cue.covers(frame, np.array([at]))[0]:
                 (target,) = cue.headings(frame, to_xy(self.shot.path.at(np.array([at]))))
-                twists = [twist_for(self.library, label, self._course[row] - target) for label in (arriving, leaving)]
+                twists = [
+                    measure_twist(self.library, label, self._course[row] - target) for label in (arriving, leaving)
+                ]
                 return float(target) if arriving != leaving and max(twists) > MOST_TWIST else None
         recent = choices[max(row - round(SHORTEST / SPACING), 0) : row]
         if any(self._is_askew(choice.label, leaving, row) for choice in recent):
@@ -217,12 +220,12 @@ class MannerPlan:
     def _twist(self, label: int, row: int) -> float:
         """The radians of twist that the label needs at this place, to face what is to be faced."""
         bearing = self._bearings[row]
-        return 0.0 if bearing is None else twist_for(self.library, label, bearing)
+        return 0.0 if bearing is None else measure_twist(self.library, label, bearing)
 
     def _is_askew(self, label: int, own: int, row: int) -> bool:
         """Whether the label would go sideways or backward beside this place's `own`, with nothing there to face."""
         bearing = self.library.gaits[own].chest_bearing
-        return self._bearings[row] is None and twist_for(self.library, label, bearing) > ASKEW
+        return self._bearings[row] is None and measure_twist(self.library, label, bearing) > ASKEW
 
     def _seconds(self, label: int) -> float:
         """From one place to the next, in this label or in the take's own gait if that is slower."""
@@ -249,7 +252,7 @@ class MannerPlan:
 
     def _without_briefest(self, part: Array, labels: Sequence[int], first_row: int) -> Array | None:
         """Its places go to its neighbours. None if all are long enough, or needed to keep a target or to let go."""
-        spans = stretches(part)
+        spans = constant_runs(part)
         if len(spans) < 2:
             return None
         seconds = {span: (span[1] - span[0]) * self._seconds(labels[part[span[0]]]) for span in spans}

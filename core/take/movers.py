@@ -10,11 +10,11 @@ import numpy as np
 from ..arrays import Array, Z, runs, to_xy, to_xyz
 from ..body.body import Body
 from ..errors import StridepathError
-from ..navigation.blockers import Blocked
-from ..path.boxtree import BoxTree
-from ..path.build import Build
+from ..navigation.blockers import BlockedPathError
+from ..path.body_build import BodyBuild
 from ..path.penetration import comes_near
-from ..path.scenery import Scenery, moved
+from ..path.scenery import Scenery, transform_points
+from ..path.triangle_bvh import TriangleBvh
 from ..pose.result import Result
 from ..pose.retakes import best_take
 from ..request.cues import StopAndWait
@@ -64,14 +64,14 @@ class _Cleared(NamedTuple):
     notes: list[str]
 
 
-def dodges_for(performer: Performer, shot: Shot, build: Build) -> Work[Dodges]:
+def dodges_for(performer: Performer, shot: Shot, build: BodyBuild) -> Work[Dodges]:
     """What a shot that is only rehearsed, as a company's is, must do about movers. Raises Blocked."""
     if not (shot.ground.scenery and shot.ground.scenery.moving):
         return Dodges({}, {})
     return (yield from _dodge(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
 
 
-def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[Result]:
+def solve_among_movers(performer: Performer, shot: Shot, build: BodyBuild) -> Work[Result]:
     """Keeps the shot clear of its set and solves it, going round or waiting for whatever moves. Raises Blocked."""
 
     def make(seed: int) -> Work[Result]:
@@ -81,7 +81,7 @@ def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[R
     return (yield from best_take(make, shot.seed))
 
 
-def _dodge(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
+def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]:
     """One take, made again with one more dodge for as long as it meets something."""
     body = performer.retargeter.target
     cleared = yield from _solve_with(performer, shot, build, Dodges({}, {}))
@@ -103,28 +103,28 @@ def _dodge(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
     return cleared
 
 
-def _solve_with(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> Work[_Cleared]:
+def _solve_with(performer: Performer, shot: Shot, build: BodyBuild, dodges: Dodges) -> Work[_Cleared]:
     """One take of the shot with these dodges."""
     waiting = replace(shot, cues=[*shot.cues, *dodges.stops])
     shot, notes = yield from kept_clear(performer.retargeter.target, waiting, build, dodges.poses)
     return _Cleared(shot, (yield from solve_once(performer, shot)), dodges, notes + dodges.notes)
 
 
-def _first_meeting(body: Body, build: Build, cleared: _Cleared, with_feet: bool = True) -> "_Meeting | None":
+def _first_meeting(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True) -> "_Meeting | None":
     """The earliest with a thing that is not where the dodges have it. Seats and moving floors are meant to be met."""
     shot, result, dodges = cleared.shot, cleared.attempt.result, cleared.dodges
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
     if scenery is None or obstacles is None or not scenery.moving:
         return None
     meant = (obstacles.present - set(dodges.poses)).union(*(cue.parts for cue in shot.cues if isinstance(cue, Sit)))
-    movers = scenery.firm(build.scale).named(scenery.moving - meant)
+    movers = scenery.firm(build.scale).select_named(scenery.moving - meant)
     frames = shot.frame_start + np.arange(len(result.motion), dtype=np.int64)
     is_new = np.ones(len(frames), bool)
     for kept in filter(None, (shot.kept, *shot.locks)):
         is_new &= (frames < kept.frame_start) | (frames > kept.frame_end)
     cage, meetings = _cage(body, build, result, with_feet), []
-    for name, matrices in movers.movements(frames).items():
-        mover = _Mover(name, movers.named([name]))
+    for name, matrices in movers.sample_movements(frames).items():
+        mover = _Mover(name, movers.select_named([name]))
         if not comes_near(mover.scenery, matrices, cage[:, :, 0], cage[:, :, 1]):
             continue
         is_met = mover.touches(cage, matrices) & is_new
@@ -134,7 +134,7 @@ def _first_meeting(body: Body, build: Build, cleared: _Cleared, with_feet: bool 
     return min(meetings, key=lambda meeting: meeting.first, default=None)
 
 
-def _cage(body: Body, build: Build, result: Result, with_feet: bool) -> Array:
+def _cage(body: Body, build: BodyBuild, result: Result, with_feet: bool) -> Array:
     """(frames, bars, 2, 3): the ends of bars that fill the room which the body takes up on each frame."""
     heights = np.linspace(UNDERFOOT * build.scale, build.height, RUNGS)
     radii = np.where(heights < build.hands, build.legs, build.radius)
@@ -155,18 +155,18 @@ class _Mover:
     scenery: Scenery  # of it alone
 
     @cached_property
-    def tree(self) -> BoxTree:
-        return BoxTree.of(self.scenery.faces)
+    def tree(self) -> TriangleBvh:
+        return TriangleBvh.of(self.scenery.faces)
 
     def touches(self, cage: Array, matrices: Array) -> Array:
         """On each frame, whether a bar of the cage passes through it, when it is moved by that frame's matrix."""
-        bars = moved(np.linalg.pinv(matrices), cage.reshape(len(cage), -1, 3)).reshape(-1, 2, 3)
-        crossing = self.tree.crossings(bars[:, 0], bars[:, 1]).segment
+        bars = transform_points(np.linalg.pinv(matrices), cage.reshape(len(cage), -1, 3)).reshape(-1, 2, 3)
+        crossing = self.tree.find_crossings(bars[:, 0], bars[:, 1]).segment
         return np.bincount(crossing // cage.shape[1], minlength=len(matrices)) > 0
 
     def metres_from(self, pose: Array, matrices: Array) -> Array:
         """On each frame, the furthest that a corner of it is from where that one matrix has it."""
-        return np.abs(moved(matrices - pose, self.scenery.corners[None])).max(axis=(1, 2))
+        return np.abs(transform_points(matrices - pose, self.scenery.corners[None])).max(axis=(1, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +174,7 @@ class _Meeting:
     """A thing is in the character's way from row `first` of a take until before row `last`."""
 
     cleared: _Cleared
-    build: Build
+    build: BodyBuild
     mover: _Mover
     cage: Array
     first: int
@@ -188,7 +188,7 @@ class _Meeting:
     def matrices(self) -> Array:
         """The thing's, from the take's first frame until the longest wait is over."""
         rows = np.arange(self.last + round((LONGEST_WAIT + PASSING) * self.fps) + 1, dtype=np.int64)
-        return self.mover.scenery.movements(self.cleared.shot.frame_start + rows)[self.mover.name]
+        return self.mover.scenery.sample_movements(self.cleared.shot.frame_start + rows)[self.mover.name]
 
     def remedies(self) -> Iterator[Dodges]:
         """The dodges so far with a way round the thing, and with a wait for it, the more natural first."""
@@ -235,9 +235,9 @@ class _Meeting:
         waited = max((each.wait or 0 for each in waypoints if each.stops and each.at == at), default=-STOPPING)
         return {**dodges.waits, at: (max(waited + self.delay / self.fps, WAIT_STEP), self.mover.name)}
 
-    def refusal(self) -> Blocked:
+    def refusal(self) -> BlockedPathError:
         shot, name = self.cleared.shot, self.mover.name
-        return Blocked(
+        return BlockedPathError(
             f"There is no way along {shot.path.name} past {self.cleared.attempt.result.distance[self.first]:.1f} m: "
             f"{name!r} is in the way on frame {shot.frame_start + self.first}, and can neither be gone round nor "
             "waited for. Change its keys, the timing or the curve",

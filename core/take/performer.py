@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..body.retarget import Retarget
+from ..body.retarget import Retargeter
 from ..engines.contract import Model
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..path.ground import Ground
 from ..pose.pipeline import Finisher
 from ..request.shot import Clock
@@ -12,10 +12,10 @@ from ..request.shot import Clock
 
 @dataclass(frozen=True, eq=False)
 class Performer:
-    library: Library
+    library: MotionLibrary
     engine: str
     model: Model
-    retargeter: Retarget
+    retargeter: Retargeter
     notes: tuple[str, ...] = ()  # on the model, for every report
 
     @property

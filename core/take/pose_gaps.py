@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import to_xy, to_xyz
-from ..body.footwork import set_down, turn_between
-from ..body.parts import pieces_outside
-from ..body.retarget import retarget
+from ..body.parts import find_pieces_outside
+from ..body.retarget import make_retargeter
+from ..body.single_pose import measure_yaw_between, place_pose
 from ..clips.frames import WINDOW, Frames
 from ..engines.generative import GenerativeModel
 from ..motion import quat
@@ -44,9 +44,9 @@ def generate_through_poses(
         if key_pose.posed[performer.retargeter.target.landmarks].all() and _is_learned(
             performer, key_pose, frames, row
         ):
-            pose = retarget(performer.retargeter.target, performer.library.body)(key_pose.motion)
+            pose = make_retargeter(performer.retargeter.target, performer.library.body)(key_pose.motion)
             made = yield from _fill_around(model, frames[row - reach : row + reach + 1], pose, seed)
-            frames = Frames.joined([frames[: row - reach], made, frames[row + reach + 1 :]])
+            frames = Frames.concatenate([frames[: row - reach], made, frames[row + reach + 1 :]])
     return replace(timeline, played=replace(timeline.played, frames=frames))
 
 
@@ -64,17 +64,17 @@ def _fill_around(model: GenerativeModel, frames: Frames, pose: Motion, seed: int
     """The frames made anew on the same track, with the pose on the middle one."""
     body, middle = model.library.body, len(frames) // 2
     places, headings = frames.track()
-    travel = body.pose(*frames.world(places, headings))
+    travel = body.pose(*frames.to_world(places, headings))
     own = travel[middle : middle + 1]
-    pose = set_down(body, pose, complex(to_xy(body.hips(own.positions))[0]), turn_between(body, pose, own))
+    pose = place_pose(body, pose, complex(to_xy(body.hips(own.positions))[0]), measure_yaw_between(body, pose, own))
     apart = np.abs(np.arange(len(frames)) - middle)
-    given, known = Motion.joined([travel[:middle], pose, travel[middle + 1 :]]), (apart == 0) | (apart > GAP)
-    motion, contacts = yield from model.filled(given, known, pieces_outside(None), np.random.default_rng(seed))
+    given, known = Motion.concatenate([travel[:middle], pose, travel[middle + 1 :]]), (apart == 0) | (apart > GAP)
+    motion, contacts = yield from model.inpaint(given, known, find_pieces_outside(None), np.random.default_rng(seed))
     hips = body.hips(motion.positions)
     return replace(
         frames,
         hips=to_xyz((to_xy(hips) - places) * np.exp(-1j * headings), hips[:, 2]),
-        rotations=quat.turned(motion.rotations, -headings[:, None]).astype("f4"),
+        rotations=quat.rotate_about_z(motion.rotations, -headings[:, None]).astype("f4"),
         contacts=np.where(apart[:, None] > GAP, frames.contacts, contacts),
         source=np.where(apart > GAP, frames.source, -1),
     )

@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, Z, between, norm, runs, to_xy, to_xyz
+from ..arrays import Array, Z, interpolate, norm, runs, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
-from ..body.footwork import DOWN, feet_down, lowest
-from ..body.retarget import retarget
+from ..body.retarget import make_retargeter
+from ..body.single_pose import DOWN, find_feet_down, find_lowest_height
 from ..clips.frames import Frames
 from ..errors import StridepathError
-from ..learn.pieces import learnable_gaits
-from ..library.library import Library
+from ..learn.training_clips import learnable_gaits
+from ..library.library import MotionLibrary
 from ..motion.skeleton import Motion
 from ..path.guide import Guide
 from ..pose.acting.pose_ground import is_on_stairs, level_key_pose
@@ -72,9 +72,9 @@ def key_pose_of(cue: Pose) -> KeyPose:
 def _set_on_floor(body: Body, shot: Shot, cue: Pose) -> KeyPose:
     key_pose = level_key_pose(body, key_pose_of(cue), shot.ground)
     pose = key_pose.motion
-    height = lowest(body, pose)
+    height = find_lowest_height(body, pose)
     if not HOVER * body.scale < height < HIGHEST_LEAP * body.scale:
-        pose = pose.moved(-Z * height)
+        pose = pose.translate(-Z * height)
         if key_pose.posed[body.top] and body.hips(pose.positions)[0, 2] < LYING * body.hip_height:
             raise StridepathError(
                 f"The {cue} is down on the floor, and no walk leads there. Use Perform Clip, or In-between"
@@ -100,7 +100,7 @@ def _add_pauses(performer: Performer, shot: Shot, here: Sequence[Pose], others: 
     in_turn = sorted(zip(frames, here, strict=True), key=lambda each: each[0])
     if len(set(frames)) < len(frames):
         raise StridepathError(f"Two poses at {at:.2f} m are on one frame. Give one of them another")
-    opens_in_air, ends_in_air = (not feet_down(body, key_pose_of(in_turn[n][1]).motion).any() for n in (0, -1))
+    opens_in_air, ends_in_air = (not find_feet_down(body, key_pose_of(in_turn[n][1]).motion).any() for n in (0, -1))
     begins = min(frames) - (round(WIND_UP * fps) if opens_in_air else 0)
     is_timed = any(cue.frame is not None for cue in here)
     if is_timed and any(each.facing is not None for each in beside):  # a mark's turn comes after its frame
@@ -134,7 +134,7 @@ def _is_stood_in(performer: Performer, key_pose: KeyPose) -> bool:
     library, body, pose = performer.library, performer.retargeter.target, key_pose.motion
     soles = body.soles(pose)[0, :, :, 2] / body.scale
     is_crouched = body.hips(pose.positions)[0, 2] < CROUCHED * body.hip_height
-    is_borne = feet_down(body, pose).all() or (is_crouched and soles.min(axis=1).max() < ON_TIPTOE)
+    is_borne = find_feet_down(body, pose).all() or (is_crouched and soles.min(axis=1).max() < ON_TIPTOE)
     if not (key_pose.posed[body.top] and is_borne and len(library.stands)):
         return False
     in_a_stand = measure_mismatch(performer, key_pose, library.frames[library.stands]).min()
@@ -148,7 +148,7 @@ def _is_stood_in(performer: Performer, key_pose: KeyPose) -> bool:
     return bool(soles.max() < DOWN or is_side_by_side or is_crouched or in_a_stand < in_a_stride)
 
 
-def _list_gait_cycles(library: Library) -> list[Frames]:
+def _list_gait_cycles(library: MotionLibrary) -> list[Frames]:
     return [cycle.frames for gait in learnable_gaits(library) if (cycle := library.cycle(gait))]
 
 
@@ -156,10 +156,10 @@ def measure_mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) ->
     """How far a pose's legs are from those of each frame, in metres for a body of adult size."""
     body, character = performer.library.body, performer.retargeter.target
     ours, theirs = (
-        _find_leg_points(body, retarget(character, body)(key_pose.motion)),
+        _find_leg_points(body, make_retargeter(character, body)(key_pose.motion)),
         body.pose(frames.rotations, frames.hips),
     )
-    down = feet_down(character, key_pose.motion)
+    down = find_feet_down(character, key_pose.motion)
     weights = np.c_[np.ones(len(down)), np.where(down, PLANTED_WEIGHT, 1)].ravel()
     apart = np.average(norm(_find_leg_points(body, theirs) - ours), axis=1, weights=weights) / body.scale
     return apart + WRONG_FOOT * (down & ~frames.contacts).sum(axis=1)
@@ -168,7 +168,7 @@ def measure_mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) ->
 def _find_leg_points(body: Body, motion: Motion) -> Array:
     """(frames, points, 3): the knees and ankles as the hips face, with their heights over the lower ankle."""
     points = motion.positions[:, [joint for leg in body.legs for joint in (leg.knee, leg.ankle)]]
-    facing = np.exp(1j * stance.headings(motion.positions, body.roles))
+    facing = np.exp(1j * stance.measure_headings(motion.positions, body.roles))
     heights = points[..., 2] - points[:, 1::2, 2].min(axis=1, keepdims=True)
     return to_xyz(to_xy(points - body.hips(motion.positions)[:, None]) / facing[:, None], LIFT_WEIGHT * heights)
 
@@ -201,7 +201,7 @@ def _time_poses(
     if not any(isinstance(cue, Pose) for cue in cues):
         return cues
     at, margin = timeline.on_scene_frames(clock.fps), PAST_KEPT * performer.size
-    distance = guide.sample(guide.distance, between(timeline.played.along, at))
+    distance = guide.sample(guide.distance, interpolate(timeline.played.along, at))
     start, end = np.where(kept, distance[[0, -1]] + [margin, -margin], [-np.inf, np.inf])
     for n, cue in enumerate(cues):
         if not isinstance(cue, Pose):
@@ -222,7 +222,7 @@ def _find_row(cue: Pose, timeline: Timeline, distance: Array, at: Array, clock: 
     if not cue.pause:
         return int(np.abs(distance - cue.at).argmin())
     if cue.pause.frame is None:
-        waits = [first for first, _ in runs(between(timeline.rigid * 1.0, at) > 0)]
+        waits = [first for first, _ in runs(interpolate(timeline.rigid * 1.0, at) > 0)]
         begins = min(reversed(waits), key=lambda row: round(abs(distance[row] - cue.at) / SAME_PLACE))
     else:
         begins = cue.pause.frame - clock.frame_start

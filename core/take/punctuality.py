@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import norm, runs, smooth, stretches, to_xy, wrap
+from ..arrays import constant_runs, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..engines.goals import FACING_SLACK
-from ..library.joins import performed_part
+from ..library.joins import find_part_to_perform
 from ..locomotion.limits import gait_limits
 from ..locomotion.stride import strides_for_speeds
 from ..path.guide import Guide
 from ..path.path import Path
-from ..path.stairs import Strides, strides
+from ..path.stairs import StrideScales, find_stride_scales
 from ..request.cues import PerformClip
 from ..request.schedule import RAMP, Schedule
 from ..request.shot import Kept, Shot
@@ -45,7 +45,7 @@ class ClipSpan(NamedTuple):
 def measure_clip(performer: Performer, cue: PerformClip, label: str | None) -> ClipSpan:
     """What the cue takes of a character who arrives in this gait."""
     library = performer.library
-    frames, point = performed_part(library, cue.clip, library.find_gait(label))
+    frames, point = find_part_to_perform(library, cue.clip, library.find_gait(label))
     advance = advance_of(frames) * performer.ratio
     first = float(cue.at - advance[point])
     return ClipSpan(first, first + float(advance[-1]), len(frames) / RATE, is_at_rest(library, frames[:1]))
@@ -116,7 +116,7 @@ def _turning_seconds(path: Path, schedule: Schedule, first: int, last: int, faci
     return sum(turn_seconds(abs(wrap(np.angle(way) - facing))) for way in ways if way)
 
 
-def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]) -> Strides:
+def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]) -> StrideScales:
     """The stride along the path that suits the schedule's speeds and the ground, in the manners of these waypoints."""
     library, schedule = performer.library, shot.schedule
     assert schedule
@@ -131,20 +131,20 @@ def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Wayp
     speeds = schedule.speed / (performer.ratio * paces.prod(axis=1))
     travels = ~(schedule.stands | schedule.shuffles | schedule.excused)
     shares = np.ones(len(labels))
-    for first, last in stretches(np.where(travels, labels, -1)):
+    for first, last in constant_runs(np.where(travels, labels, -1)):
         if travels[first]:
             label = int(labels[first])
-            limits = gait_limits(library, label, performer.model.widened(library.gaits[label]))
+            limits = gait_limits(library, label, performer.model.widen_gait(library.gaits[label]))
             shares[first:last] = strides_for_speeds(limits, speeds[first:last])
     shares = smooth(shares, STRIDE_SMOOTHING * RATE) * schedule.stride
 
     steps = np.array([library.gaits[label].step_length for label in labels.tolist()]) * paces[:, 0] * performer.ratio
     steps = np.interp(shot.ground.distance, schedule.distance, steps)
-    climbing = strides(shot.path, shot.ground, performer.retargeter.target, steps)
+    climbing = find_stride_scales(shot.path, shot.ground, performer.retargeter.target, steps)
     if climbing is None:
-        return Strides(schedule.distance, shares)
+        return StrideScales(schedule.distance, shares)
     shares = np.minimum(shares, np.interp(schedule.distance, climbing.distance, climbing.share))
-    return Strides(schedule.distance, shares, climbing.flights)
+    return StrideScales(schedule.distance, shares, climbing.flights)
 
 
 def kept_on_schedule(shot: Shot, kept: Kept) -> Kept:

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..arrays import Array, Z, smoothstep, to_xy, to_xyz, wrap
 from ..body.body import Body
-from ..body.hands import hands_of
+from ..body.hands import find_hands
 from ..errors import StridepathError
-from ..path.build import Build
-from ..path.ground import ground_along
+from ..path.body_build import BodyBuild
+from ..path.ground import resample_ground
 from ..path.path import Path
-from ..path.penetration import penetration
+from ..path.penetration import measure_set_penetration
 from ..pose.acting.carry import LIFT_SECONDS
 from ..pose.goals import TRUNK_SECONDS
 from ..pose.unreachable import OutOfReach
@@ -135,7 +135,7 @@ def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask]]:
     """What the hands do at each stop, less what moves or what a hand stays on as it walks, which is not yet known."""
     tasks: dict[Waypoint, list[HandTask]] = {}
     left_at: dict[object, Array] = {}
-    cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and hands_of(body)]
+    cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and find_hands(body)]
     for cue in sorted(cues, key=lambda cue: cue.along or ()):
         if isinstance(cue, Reach) and np.ptp(cue.along or ()) > 2 * SAME_PLACE:
             continue
@@ -196,7 +196,7 @@ def aims_at_stops(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
 
 def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
     """Gives a cue a longer wait at each end of its span that has too short a one for its hand."""
-    if not (isinstance(cue, Reach | Carry) and hands_of(body)):
+    if not (isinstance(cue, Reach | Carry) and find_hands(body)):
         return cue
     easings: dict[Waypoint, list[float]] = {}
     for stop, aim in aims_at_stops(shot, cue):
@@ -239,8 +239,8 @@ def _step_up(
 ) -> Shot | None:
     """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
     room = _room_about(shot, stop.at, stop.at, body.scale)
-    build, places = Build.of(body), list(_places_to_stand(body, shot, stop, tasks))
-    handy = HANDY * hands_of(body)["R"].arm_length
+    build, places = BodyBuild.of(body), list(_places_to_stand(body, shot, stop, tasks))
+    handy = HANDY * find_hands(body)["R"].arm_length
     # With room for the arms if that can be, but broad shoulders keep nobody from a table.
     roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < handy]
     for place, depth in roomy * (build.radius > TOES * body.scale) + [(place, build.legs) for place in places]:
@@ -260,7 +260,7 @@ def _swerve(body: Body, shot: Shot, task: HandTask, first: float, last: float) -
         if 0 < abs(aside) - radius <= _longest_step(body):
             place, room = to_xy(shot.path.at(at)) + aside * (1 - radius / abs(aside)), (before + half, after + half)
             path = _lead_through(shot.path, at, complex(place), room, half)
-            if moved := _reroute(body, shot, path, at, room, Build.of(body).radius):
+            if moved := _reroute(body, shot, path, at, room, BodyBuild.of(body).radius):
                 return moved
     return None
 
@@ -272,7 +272,7 @@ def _longest_step(body: Body) -> float:
 def _easy_distances(body: Body, height: float, share: float) -> Array:
     """Metres from which to reach a place so far over the floor: a share of the easiest, and then ever further ones."""
     shoulder = body.skeleton.rest[body.arm("R").top, 2]
-    return hands_of(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
+    return find_hands(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
 
 
 def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask]) -> Iterator[complex]:
@@ -328,12 +328,12 @@ def _reroute(
     body: Body, shot: Shot, path: Path | None, at: float, room: tuple[float, float], depth: float
 ) -> Shot | None:
     """The shot on a path that has moved within `room` of a place, or None if there is no clear way along that."""
-    if path is None or not _is_clear(shot, path, Build.of(body), at, room, depth):
+    if path is None or not _is_clear(shot, path, BodyBuild.of(body), at, room, depth):
         return None
-    return replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale))
+    return replace(shot, path=path, ground=resample_ground(path, shot.ground, body.scale))
 
 
-def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float, float], depth: float) -> bool:
+def _is_clear(shot: Shot, path: Path, build: BodyBuild, at: float, room: tuple[float, float], depth: float) -> bool:
     """Whether the new stretch of the path has floor under it, and nothing within `depth` metres."""
     if path is shot.path:
         return True
@@ -341,7 +341,7 @@ def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float
     distance = at + np.r_[np.linspace(-room[0], 0, count), np.linspace(0, room[1], count)]
     places = to_xy(path.at(distance))
     feet = to_xyz(places, ground.along(distance))
-    feet[:, 2] = ground.traced(feet)
+    feet[:, 2] = ground.trace_floor(feet)
     if ground.probe and np.isnan(ground.probe(feet)).any() and not ground.missing.any():
         return False
     if np.abs(np.diff(feet[:, 2])).max() > 2 * build.stair:
@@ -349,4 +349,4 @@ def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float
     rim = feet[:, None] + to_xyz(max(depth, TOES * build.scale) * SPOKES)
     knees, head = (build.stair + build.spare) * Z, build.height * Z
     starts, ends = np.r_[rim + knees, rim + knees], np.r_[rim + head, np.roll(rim, 1, axis=1) + knees]
-    return not penetration(ground.obstacles, starts, ends, np.zeros(len(starts)), build.scale).depth.any()
+    return not measure_set_penetration(ground.obstacles, starts, ends, np.zeros(len(starts)), build.scale).depth.any()

@@ -13,9 +13,9 @@ from ..arrays import Array, to_xy
 from ..body.body import Body
 from ..body.skin import Skin
 from ..clips.frames import RATE
-from ..navigation.blockers import Blocked
-from ..path.build import Build
-from ..path.ground import level
+from ..navigation.blockers import BlockedPathError
+from ..path.body_build import BodyBuild
+from ..path.ground import make_level_ground
 from ..path.path import make_path
 from ..request.cues import StopAndWait
 from ..request.shot import Clock, Effort, Shot
@@ -40,9 +40,9 @@ class Sweep(NamedTuple):
         """The furthest that what is worn gets from the hips, in any direction."""
         return float(np.abs(self.worn).max(initial=0))
 
-    def build(self, body: Body) -> Build:
+    def build(self, body: Body) -> BodyBuild:
         """The body's build, as wide as what it wears, which is what counts at a door."""
-        bare = Build.of(body)
+        bare = BodyBuild.of(body)
         return replace(bare, radius=float(np.abs(self.worn.imag).max(initial=bare.radius)))
 
 
@@ -54,26 +54,26 @@ def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stan
     for gait in dict.fromkeys(gaits) if hands or worn else ():
         length = max(TRIAL_WAY * body.scale, TRIAL_STEPS * library.gaits[gait].step_length * performer.ratio)
         cues = [StopAndWait(length, TRIAL_STAND)] if stands and len(library.stands) else []
-        shot = Shot(make_path([(0, 0), (length, 0)]), level(0), Clock(1, RATE), cues, effort=Effort.DRAFT)
+        shot = Shot(make_path([(0, 0), (length, 0)]), make_level_ground(0), Clock(1, RATE), cues, effort=Effort.DRAFT)
         motion = (yield from solve(performer, replace(shot, label=library.labels[gait]))).motion
         hips = to_xy(body.hips(motion.positions))[:, None]
         sweep = Sweep(
-            _joined(sweep.hands, (to_xy(hand.posed(motion)) - hips for hand in hands)),
-            _joined(sweep.worn, [to_xy(worn.posed(motion)) - hips] if worn else []),
+            _joined(sweep.hands, (to_xy(hand.deform(motion)) - hips for hand in hands)),
+            _joined(sweep.worn, [to_xy(worn.deform(motion)) - hips] if worn else []),
         )
     return sweep
 
 
-def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[Build, list[str]]]:
+def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[BodyBuild, list[str]]]:
     """As wide as what it wears. Where only the bare body gets along the path, it is that body's, with a note."""
     body = performer.retargeter.target
-    bare = Build.of(body)
+    bare = BodyBuild.of(body)
     if worn is None:
         return bare, []
     laden = (yield from sweep_of(performer, worn, [performer.library.find_gait(shot.label)])).build(body)
     try:
         yield from kept_clear(body, shot, laden)
-    except Blocked as blocked:
+    except BlockedPathError as blocked:
         width = 2 * laden.radius
         return bare, [f"With its props the character is {width:.2f} m wide, and they may go through {blocked.name!r}"]
     return laden, []

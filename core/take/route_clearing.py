@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..arrays import Array, between, norm, runs, to_xy, to_xyz
+from ..arrays import Array, interpolate, norm, runs, to_xy, to_xyz
 from ..body.speeds import STANDING_SPEED
 from ..errors import StridepathError
-from ..navigation.blockers import Blocked
+from ..navigation.blockers import BlockedPathError
 from ..navigation.mapping import map_near
-from ..navigation.stations import Allowances, stations_along, track_on
-from ..navigation.steering import steering
+from ..navigation.stations import SteeringLimits, place_on_map, sample_stations
+from ..navigation.steering import steer_with_notes
 from ..navigation.wayfinding import find_way
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.path import make_path
 from ..path.scenery import Scenery
 from ..request.route import Route
@@ -27,7 +27,7 @@ LEADS = (
 HURRY = 1.25  # times the length that it replaces, past which a detour is begun sooner
 
 
-def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> Work[tuple[Route, list[str]]]:
+def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) -> Work[tuple[Route, list[str]]]:
     """The same route if it is clear, and notes of where it was moved. `floor` is the height under its start."""
     if np.abs(np.diff(to_xy(route.points))).sum() < NOWHERE * build.scale:
         return route, []
@@ -37,16 +37,16 @@ def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> W
     path = make_path(route.points, f"the route of {route.name!r}")
     distance = np.interp(times, route.times, route.distance)
     stands = _stands(times, distance, build)
-    allowances = Allowances([distance[first] for first, _ in stands], floor=floor)
+    allowances = SteeringLimits([distance[first] for first, _ in stands], floor=floor)
     try:
-        steered, notes = yield from steering(scenery, build, path, allowances)
+        steered, notes = yield from steer_with_notes(scenery, build, path, allowances)
         if steered is path:
             return route, []
         points = steered.at(distance)
-    except Blocked as blocked:
-        stations = stations_along(path, build.led(), allowances)
-        walkmap = yield from map_near(scenery, build.led(), stations.points, build.radius + build.spare)
-        track = track_on(walkmap, stations, floor)
+    except BlockedPathError as blocked:
+        stations = sample_stations(path, build.lead_along_curve(), allowances)
+        walkmap = yield from map_near(scenery, build.lead_along_curve(), stations.points, build.radius + build.spare)
+        track = place_on_map(walkmap, stations, floor)
         on_floor = to_xyz(to_xy(points), np.interp(distance, stations.distance, track.floor))
         troubles = [stations.distance[[first, last - 1]] for first, last in runs(track.is_trouble)]
         try:
@@ -62,14 +62,19 @@ def _covered(points: Array) -> Array:
     return np.r_[0, np.cumsum(norm(np.diff(points, axis=0)))]
 
 
-def _stands(times: Array, distance: Array, build: Build) -> list[tuple[int, int]]:
+def _stands(times: Array, distance: Array, build: BodyBuild) -> list[tuple[int, int]]:
     """The first and the last row of each."""
     is_still = np.diff(distance) < STANDING_SPEED * build.scale * np.diff(times)
     return [(first, last) for first, last in runs(is_still) if times[last] - times[first] >= SHORTEST_STAND]
 
 
 def _detour(
-    scenery: Scenery, build: Build, points: Array, distance: Array, stands: list[tuple[int, int]], troubles: list[Array]
+    scenery: Scenery,
+    build: BodyBuild,
+    points: Array,
+    distance: Array,
+    stands: list[tuple[int, int]],
+    troubles: list[Array],
 ) -> Work[Array]:
     """Complex places in place of the (n, 3) points, with a way found round each span of `distance` in `troubles`.
 
@@ -88,7 +93,9 @@ def _detour(
     return places
 
 
-def _detour_move(scenery: Scenery, build: Build, points: Array, distance: Array, troubles: list[Array]) -> Work[Array]:
+def _detour_move(
+    scenery: Scenery, build: BodyBuild, points: Array, distance: Array, troubles: list[Array]
+) -> Work[Array]:
     """Complex places. A long way round takes over more of the move, so that it need not be hurried."""
     for lead in np.array(LEADS) * build.reach:
         is_near = np.any([(distance >= low - lead) & (distance <= high + lead) for low, high in troubles], axis=0)
@@ -97,7 +104,7 @@ def _detour_move(scenery: Scenery, build: Build, points: Array, distance: Array,
             way = yield from find_way(scenery, build, points[[first, last - 1]])
             along, covered = distance[first:last] - distance[first], _covered(way)
             places[first:last] = to_xy(
-                between(way, np.interp(along / along[-1], covered / covered[-1], range(len(way))))
+                interpolate(way, np.interp(along / along[-1], covered / covered[-1], range(len(way))))
             )
             hurry = max(hurry, covered[-1] / along[-1])
         if hurry <= HURRY or is_near.all():

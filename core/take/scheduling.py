@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, norm, to_xy, to_xyz
 from ..clips.frames import RATE
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..path.ground import Ground
 from ..path.path import make_path
 from ..request.acting import Look
@@ -80,7 +80,7 @@ def _is_passed_by(cue: BaseCue, stands: Array) -> bool:
     return isinstance(cue, StopAndWait | StopAndFace) and not (np.abs(stands - cue.at) < SAME_PLACE).any()
 
 
-def _gait_changes(library: Library, course: Course, distance: Array) -> list[ChangeGait]:
+def _gait_changes(library: MotionLibrary, course: Course, distance: Array) -> list[ChangeGait]:
     """The gait at the start, and each change of it. Of several changes at one place, the last holds."""
     changes: list[ChangeGait] = []
     for row in np.flatnonzero(np.diff(course.gaits, prepend=-1)):

@@ -6,13 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..body.seated import Sitter
+from ..body.seat_fit import Sitter
 from ..errors import StridepathError
 from ..library.sitting import find_sitting
 from ..navigation.detours import Obstacle
-from ..navigation.seats import UNDERFOOT, Relief, Spot, find_spot, in_the_way, nearest_point, outline_of, relief_of
-from ..path.build import Build
-from ..path.ground import Ground, ground_along
+from ..navigation.seats import (
+    UNDERFOOT,
+    HeightField,
+    SeatSpot,
+    find_nearest_point,
+    find_spot,
+    make_height_field,
+    pick_obstructing_faces,
+    sample_outline,
+)
+from ..path.body_build import BodyBuild
+from ..path.ground import Ground, resample_ground
 from ..pose.acting.sit import seconds_at_seat
 from ..pose.acting.sit_moves import moves_down_and_up
 from ..request.seats import Seating, Sit
@@ -43,7 +52,7 @@ class _SeatPlan(NamedTuple):
     visit: SeatVisit
     seating: Seating
     surroundings: Surroundings
-    step: Relief | None  # the part of the seat that is stood on
+    step: HeightField | None  # the part of the seat that is stood on
 
 
 def plan_seats(performer: Performer, shot: Shot) -> Shot:
@@ -67,10 +76,10 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     for cue, stop in zip(cues, stops, strict=True):
         _check_not_cut(shot, cue, stop.seat)
     others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
-    return replace(shot, path=path, ground=ground_along(path, ground, performer.size), cues=[*others, *seated])
+    return replace(shot, path=path, ground=resample_ground(path, ground, performer.size), cues=[*others, *seated])
 
 
-def _add_step(ground: Ground, step: Relief) -> Ground:
+def _add_step(ground: Ground, step: HeightField) -> Ground:
     """Makes this part of a seat floor too, wherever it is the higher."""
 
     def probe(points: Array) -> Array:
@@ -98,11 +107,11 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Seat
     front = spot.edge + spot.jut * spot.forward
     ground_floor = _floor_at(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
     floor = ground_floor if spot.footing is None else spot.footing
-    surroundings = Surroundings(shot, cue, Build.of(body), ground_floor)
-    top = spot.top(sitter.posture(spot.top(0) - floor, spot.room).depth)
+    surroundings = Surroundings(shot, cue, BodyBuild.of(body), ground_floor)
+    top = spot.top(sitter.fit_to_seat(spot.top(0) - floor, spot.room).depth)
     if not sitter.lowest <= top - floor <= sitter.highest:
         raise _wrong_height(cue, sitter, top - floor)
-    posture = sitter.posture(top - floor, spot.room)
+    posture = sitter.fit_to_seat(top - floor, spot.room)
     ankles = max(posture.ankles, spot.jut + sitter.heel)
     turning = _turning_radius(performer)
     away = max(turning, ankles - spot.jut + LEAST_STEP * sitter.scale)
@@ -131,17 +140,17 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Seat
     return _SeatPlan(visit, seating, surroundings, step)
 
 
-def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, Relief | None]:
+def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstacle, HeightField | None]:
     """Where to sit, the seat as an obstacle, and any part of it that is stood on."""
     assert cue.faces is not None
     scale, here = sitter.scale, complex(to_xy(shot.path.at(cue.at)))
-    nearest = nearest_point(cue.faces, here)
+    nearest = find_nearest_point(cue.faces, here)
     beside = nearest + min(BESIDE * scale, abs(here - nearest)) * np.exp(1j * np.angle(here - nearest))
     floor = _floor_at(shot, cue, beside, scale)
-    faces = in_the_way(cue.faces, floor, scale)
+    faces = pick_obstructing_faces(cue.faces, floor, scale)
     if not len(faces):
         raise _wrong_height(cue, sitter, cue.faces[..., 2].max() - floor)
-    relief = relief_of(faces, nearest_point(faces, here), floor, scale)
+    relief = make_height_field(faces, find_nearest_point(faces, here), floor, scale)
     spot = None
     if len(relief.points):
         spot = find_spot(relief, sitter, floor, here, _toward_path(shot, cue, relief.points, scale))
@@ -155,8 +164,8 @@ def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, 
     if spot.footing is not None:
         higher = spot.footing + UNDERFOOT * scale
         step = replace(relief, heights=np.where(relief.heights <= higher, relief.heights, -np.inf))
-        relief, faces = relief.above(higher), in_the_way(faces, spot.footing, scale)
-    filling = np.r_[relief.points, outline_of(faces, scale)]
+        relief, faces = relief.above(higher), pick_obstructing_faces(faces, spot.footing, scale)
+    filling = np.r_[relief.points, sample_outline(faces, scale)]
     return spot, Obstacle(np.unique(to_xy(faces)), filling, spot.forward, scale, berth), step
 
 
@@ -176,11 +185,11 @@ def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
     assert cue.faces is not None
     ground, here = shot.ground, complex(to_xy(shot.path.at(cue.at)))
     if ground.probe and ground.track:
-        floor = ground.track.stepped(ground.probe, here, place, float(ground.along(np.array(cue.at))))
+        floor = ground.track.step_across(ground.probe, here, place, float(ground.along(np.array(cue.at))))
         if abs(floor - cue.faces[..., 2].min()) < STANDS_ON * scale:
             return floor
     line = np.linspace(here, place, 2 + int(abs(place - here) / (TRACE * scale)))
-    return float(shot.ground.traced(to_xyz(line, shot.ground.along(np.array(cue.at))))[-1])
+    return float(shot.ground.trace_floor(to_xyz(line, shot.ground.along(np.array(cue.at))))[-1])
 
 
 def _wrong_height(cue: Sit, sitter: Sitter, height: float) -> StridepathError:

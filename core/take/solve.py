@@ -172,7 +172,7 @@ def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: P
         frames = shot.clock.frame_at(shot.schedule.times[-1]) - part.clock.frame_start + 1 if shot.schedule else None
         result = yield from finisher.on_path(timeline, guide, shot.loop, frames)
         results.append(result[part.own])
-    return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
+    return Result.concatenate(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
 
 
 def _apply_prompts(

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..clips.frames import RATE
 from ..engines.segment import History
-from ..engines.shifting import Shifting
-from ..library.library import Library
+from ..engines.weight_shifts import WeightShifter
+from ..library.library import MotionLibrary
 from ..library.stands import is_captured
 from ..request.acting import Layer
 from ..request.route import Route
@@ -30,14 +30,14 @@ def stand_still(performer: Performer, moves: Moves, cue: ResolvedCue, seconds: f
     if len(library.stands):
         earlier = moves.begin_standing(heading, cue.stand)
     else:
-        calmest = library.calmest(library.find_gait(None))
+        calmest = library.find_calmest_frame(library.find_gait(None))
         earlier = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
     earlier = yield from moves.wait(earlier, stood / RATE)
     history = replace(earlier.history, along=0.0, place=moves.guide.point(0), heading=heading)
     timeline = yield from moves.wait(moves.begin(history, heading), seconds)
-    if performer.model.shifting(library.frames[:1]) is not None:  # the engine does that itself
+    if performer.model.make_weight_shifter(library.frames[:1]) is not None:  # the engine does that itself
         return timeline
-    frames = Shifting(library.body, timeline.frames[:1], VARIETY, rng).throughout(timeline.frames)
+    frames = WeightShifter(library.body, timeline.frames[:1], VARIETY, rng).throughout(timeline.frames)
     return replace(timeline, played=replace(timeline.played, frames=frames))
 
 
@@ -51,10 +51,10 @@ def gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
     return [Layer(clip, fill="loop", frames=(zero.frame_at(first), zero.frame_at(last))) for first, last in route.talks]
 
 
-def _talking_idle(library: Library) -> int | None:
+def _talking_idle(library: MotionLibrary) -> int | None:
     """The label of an idle that is about talking and nothing else, such as sitting or a phone."""
     for label in library.gaits:
-        style = library.manners[label].style
+        style = library.motion_classes[label].style
         if is_captured(library, label) and style and all(word.startswith(TALKING) for word in style):
             return label
     return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, norm, to_xy, to_xyz, wrap
 from ..body.body import Body
-from ..body.hands import hands_of
+from ..body.hands import find_hands
 from ..request.acting import Carry, HandCue
 
 # Shares of the arm's length.
@@ -71,8 +71,8 @@ class StandingPlace(NamedTuple):
         return partly if is_enough else handiest
 
     def _arm(self, task: HandTask) -> float:
-        return hands_of(self.body)[task.cue.hand].arm_length
+        return find_hands(self.body)[task.cue.hand].arm_length
 
     def _bearings(self, task: HandTask, headings: Array) -> Array:
-        outward = hands_of(self.body)[task.cue.hand].outward
+        outward = find_hands(self.body)[task.cue.hand].outward
         return outward * wrap(np.angle(to_xy(task.place - self.feet)) - headings)

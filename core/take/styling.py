@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..library.library import Library
-from ..library.styles import Mix, label_for, main_style
+from ..library.library import MotionLibrary
+from ..library.styles import Mix, choose_label, pick_main_style
 from ..timeline.mixing import blend_styles, is_blend, measure_mix_pace
 from ..timeline.posture import apply_styles
 from ..timeline.timeline import Timeline
@@ -21,13 +21,13 @@ class Paced(NamedTuple):
     speed: float  # m/s, at the library's size
 
 
-def paced(library: Library, gait: int, mix: Mix) -> Paced:
-    label = label_for(library, gait, main_style(mix), None) if mix else gait
+def paced(library: MotionLibrary, gait: int, mix: Mix) -> Paced:
+    label = choose_label(library, gait, pick_main_style(mix), None) if mix else gait
     stride, tempo = measure_mix_pace(library, label, mix) if mix else (1.0, 1.0)
     return Paced(label, stride, tempo, library.gaits[label].speed * stride * tempo)
 
 
-def in_styles(library: Library, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
+def in_styles(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
     """Each mix has a weight for each frame, and a later one has its way over an earlier."""
     if not weighted:
         return timeline

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..arrays import Array, norm, to_xy, to_xyz
 from ..errors import StridepathError
-from ..navigation.band import evenly
-from ..navigation.blockers import Blocked
-from ..navigation.seats import outline_of
-from ..navigation.steering import Allowances, steered
+from ..navigation.blockers import BlockedPathError
+from ..navigation.elastic_band import resample_evenly
+from ..navigation.seats import sample_outline
+from ..navigation.steering import SteeringLimits, steer_path
 from ..navigation.wayfinding import find_way
-from ..path.build import Build
+from ..path.body_build import BodyBuild
 from ..path.path import Path, make_path
-from ..path.penetration import penetration
+from ..path.penetration import measure_set_penetration
 from ..path.scenery import Scenery
 from ..request.seats import Aisle, Sit
 from ..request.shot import Shot
@@ -33,7 +33,7 @@ class Surroundings:
 
     shot: Shot
     cue: Sit
-    build: Build
+    build: BodyBuild
     floor: float  # its height at the seat
 
     @cached_property
@@ -54,8 +54,8 @@ class Surroundings:
         things = Scenery.of(seats) + neighbours.without({*seats, *self._names_passed_through(neighbours, drawn)})
         in_set = self.shot.ground.scenery.names if self.shot.ground.scenery else ()
         things = things.without({self.cue.seat_name, *in_set}).firm(self.build.scale)
-        things = things.only(things.within(*self.bounds))
-        return things.only(self._is_in_the_way(things))
+        things = things.select_faces(things.find_faces_within(*self.bounds))
+        return things.select_faces(self._is_in_the_way(things))
 
     def _is_in_the_way(self, things: Scenery) -> Array:
         return (things.high[:, 2] > self.floor + self.build.stair) & (things.low[:, 2] < self.floor + self.build.height)
@@ -66,13 +66,17 @@ class Surroundings:
         assert self.cue.faces is not None
         scenery = self.shot.ground.obstacles
         key = (self.cue.parts, self.cue.faces.tobytes(), self.loose.faces.tobytes(), np.array(self.bounds).tobytes())
-        if scenery and (known := scenery.kept(key)):
+        if scenery and (known := scenery.get_cached(key)):
             return known
-        near = scenery.only(scenery.within(*self.bounds)) if scenery else Scenery.of({}).on_floor(self.floor)
+        near = (
+            scenery.select_faces(scenery.find_faces_within(*self.bounds))
+            if scenery
+            else Scenery.of({}).add_endless_floor(self.floor)
+        )
         seat = Scenery.of({self.cue.seat_name: self.cue.faces})
         choices = ([near + self.loose] if len(self.loose.faces) else []) + ([near] if scenery else [])
         layouts = [(choice.without(self.cue.parts), choice + seat) for choice in choices]
-        return scenery.keep(key, layouts) if scenery else layouts
+        return scenery.cache(key, layouts) if scenery else layouts
 
     def find_aisle(self, front: complex, forward: complex) -> Aisle | None:
         """The gap from the front of the seat to the nearest thing ahead of one who stands there, if there is any."""
@@ -89,8 +93,8 @@ class Surroundings:
         if not self.layouts:
             return np.zeros(0, complex)
         others, reach = self.layouts[0][0].firm(self.build.scale), BEFORE_SEAT * self.build.scale
-        others = others.only(others.within(to_xyz(place) - reach, to_xyz(place) + reach))
-        return outline_of(others.faces[self._is_in_the_way(others)], self.build.scale / 2)
+        others = others.select_faces(others.find_faces_within(to_xyz(place) - reach, to_xyz(place) + reach))
+        return sample_outline(others.faces[self._is_in_the_way(others)], self.build.scale / 2)
 
     def lead_round_furniture(self, points: Array, leaves_at: float) -> Passage:
         """Leads a detour's evenly spaced points, from so far along the path to the seat, round the other furniture."""
@@ -117,8 +121,8 @@ class Surroundings:
         """Whether the way grazes nothing, and the name of anything that it goes right through."""
         way = make_path(points)
         try:
-            return run(steered(others, self.build, way, Allowances(floor=floor, holds_ends=True))) is way, ""
-        except Blocked as blocked:
+            return run(steer_path(others, self.build, way, SteeringLimits(floor=floor, holds_ends=True))) is way, ""
+        except BlockedPathError as blocked:
             return False, blocked.name
 
     def _find_way(self, scenery: Scenery, ends: Array) -> Array | None:
@@ -127,7 +131,7 @@ class Surroundings:
         is_tight = (np.abs(self._outline_near(place) - place) < self.build.radius).any()
         for build in [squeezed] if is_tight else [self.build, squeezed]:
             try:
-                return evenly(run(find_way(scenery, build, ends, exactly=True)), self.build.cell / 2)
+                return resample_evenly(run(find_way(scenery, build, ends, exactly=True)), self.build.cell / 2)
             except StridepathError:
                 continue
         return None
@@ -145,4 +149,4 @@ class Surroundings:
     def _names_passed_through(self, things: Scenery, points: Array) -> set[str]:
         """The names of the things over any of these (n, 3) points, between a step's height and the head's."""
         knees, head = (to_xyz(to_xy(points), self.floor + rise)[None] for rise in (self.build.stair, self.build.height))
-        return set(penetration(things, knees, head, np.zeros(1), self.build.scale).name.flat) - {""}
+        return set(measure_set_penetration(things, knees, head, np.zeros(1), self.build.scale).name.flat) - {""}

@@ -9,7 +9,7 @@ from ..clips.frames import RATE
 from ..clips.labels import LABELS, RUN, WALK
 from ..errors import StridepathError
 from ..library import joins
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..locomotion.room import GaitSpan
 from ..path.guide import Guide
 from ..request.waypoints import Waypoint
@@ -24,12 +24,12 @@ OPENS = 0.3  # a clip that begins nearer than this to the start opens the take
 SIDEWAYS = np.radians(45)  # off the line of the way, from where a clip is turned for
 
 
-def read_clips(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+def read_clips(library: MotionLibrary, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
     """Gives each Perform Clip cue the part of its clip that it plays."""
     read = []
     for cue in cues:
         if cue.waypoint.clip is not None:
-            frames, point = joins.performed_part(library, cue.waypoint.clip, cue.gait)
+            frames, point = joins.find_part_to_perform(library, cue.waypoint.clip, cue.gait)
             travel = frames.track()[0][-1] * np.exp(-1j * library.gaits[cue.gait].bearing)
             sign = -1 if travel.real < 0 else 1
             advance = sign * advance_of(frames)
@@ -41,7 +41,7 @@ def read_clips(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCu
 
 
 def add_approaches(
-    library: Library, guide: Guide, cues: Sequence[ResolvedCue], start: float | None
+    library: MotionLibrary, guide: Guide, cues: Sequence[ResolvedCue], start: float | None
 ) -> list[ResolvedCue]:
     """Adds the cues that lead up to each clip and to kept frames. `start` is where earlier kept frames end."""
     planned: list[ResolvedCue] = []
@@ -75,7 +75,7 @@ def _is_held(cue: ResolvedCue) -> bool:
     return cue.stops or cue.performs is not None or cue.due is not None
 
 
-def _approach(library: Library, guide: Guide, cue: ResolvedCue, clip: PerformedClip, begin: float) -> ResolvedCue:
+def _approach(library: MotionLibrary, guide: Guide, cue: ResolvedCue, clip: PerformedClip, begin: float) -> ResolvedCue:
     """The cue where a clip begins: a stop, if the clip begins at rest or goes another way.
 
     For a clip that goes sideways the character turns there, so that it stays on the path.
@@ -89,16 +89,16 @@ def _approach(library: Library, guide: Guide, cue: ResolvedCue, clip: PerformedC
     return replace(approach, enters=clip.frames)
 
 
-def _gait_into(library: Library, approach: ResolvedCue) -> int:
+def _gait_into(library: MotionLibrary, approach: ResolvedCue) -> int:
     """The gait in which to reach a clip: a run slows for one that begins at a walk."""
-    if not approach.enters or WALK not in library.gaits or library.manners[approach.gait].gait != LABELS[RUN]:
+    if not approach.enters or WALK not in library.gaits or library.motion_classes[approach.gait].gait != LABELS[RUN]:
         return approach.gait
     between = (library.gaits[WALK].speed * library.gaits[approach.gait].speed) ** 0.5
     return WALK if abs(approach.enters.step[0]) * RATE < between else approach.gait
 
 
 def _arrive_in_gait(
-    library: Library, earlier: Sequence[ResolvedCue], cue: ResolvedCue, gait: int, start: float | None
+    library: MotionLibrary, earlier: Sequence[ResolvedCue], cue: ResolvedCue, gait: int, start: float | None
 ) -> list[ResolvedCue]:
     """The earlier cues and this one, with a change to the gait that is over in good time.
 

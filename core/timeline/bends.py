@@ -6,7 +6,7 @@ from ..arrays import TINY, Array, envelope, smooth, smoothstep, wrap
 from ..clips.frames import RATE
 from ..engines.goals import IntoGait, Stop, Travel
 from ..engines.segment import History
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..locomotion.limits import is_a_run
 from ..locomotion.speed import EASY, bend_speeds, distance_to_reach, speed_profile
 from ..path.guide import Guide
@@ -17,7 +17,7 @@ UNSEEN = 0.95  # a share above this is not worth slowing to
 CLIMBING = (0.6, 0.9)  # shares of their length, between which strides are left to the ground to decide
 
 
-def slow_for_bends(library: Library, history: History | None, goal: Travel, speed: float) -> Array:
+def slow_for_bends(library: MotionLibrary, history: History | None, goal: Travel, speed: float) -> Array:
     """The share of this speed that is kept at each of the guide's samples.
 
     A walk with turns of its own keeps all of it, since those clips slow as they should.
@@ -44,7 +44,9 @@ def _speeds_in_bends(guide: Guide, paces: Array) -> Array:
     return speeds.reshape(laps, -1)[laps // 2]
 
 
-def _speeds_if_straight(library: Library, history: History | None, goal: Travel, speed: float, along: Array) -> Array:
+def _speeds_if_straight(
+    library: MotionLibrary, history: History | None, goal: Travel, speed: float, along: Array
+) -> Array:
     """Roughly the speeds that there would be with no bends: less near a stand or a slower gait."""
     limits, ceiling = EASY.at(speed, goal.guide.scale), np.full(len(along), speed)
     if history and history.frames.label[-1] != goal.gait:

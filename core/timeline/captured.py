@@ -10,14 +10,14 @@ from ..clips.labels import IDLE
 from ..engines.contract import Model
 from ..engines.goals import PassThrough, Travel
 from ..engines.segment import History, Segment
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..request.shot import Effort
 from ..work import Work
 
 SHORTEST_CUT = 5  # frames of standing that are worth cutting out
 
 
-def generate_captured(library: Library, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
+def generate_captured(library: MotionLibrary, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
     """The engine's own travel to the goal."""
     segment = yield from _follow_guide(library, model, history, goal)
     return segment if goal.pushes else _cut_dawdle(segment)  # pushes are timed by the frame
@@ -35,18 +35,18 @@ def _cut_dawdle(segment: Segment) -> Segment:
     first, last = first + WINDOW, last - WINDOW  # which leaves the blend into that clip, and the shift of weight
     if last - first < SHORTEST_CUT:
         return segment
-    rest = frames[last:].eased_from(frames[first - 1 : first], frames[last - 1 : last], WINDOW)
+    rest = frames[last:].inertialize_from(frames[first - 1 : first], frames[last - 1 : last], WINDOW)
     kept = np.r_[:first, last : len(segment)]
     bend = segment.bend[kept]
     bend[first : first + WINDOW] += (frames.turn + segment.bend)[first:last].sum() / WINDOW
     along, engine, readings = segment.along[kept], segment.engine[kept], segment.readings[kept]
-    frames = Frames.joined([frames[:first], rest])
+    frames = Frames.concatenate([frames[:first], rest])
     return replace(segment, frames=frames, along=along, bend=bend, engine=engine, readings=readings)
 
 
-def _follow_guide(library: Library, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
+def _follow_guide(library: MotionLibrary, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
     """A gait that has no turns is steered as games do: it goes straight on, and is bent along the guide afterwards."""
-    if model.widened(library.gaits[goal.gait]).can_turn or goal.pushes:
+    if model.widen_gait(library.gaits[goal.gait]).can_turn or goal.pushes:
         return (yield from model.generate(history, goal))
     guide, count = goal.guide, len(goal.guide.points)
     straight = replace(guide, points=np.arange(count) * guide.spacing + 0j, tangents=np.ones(count, complex))
@@ -54,6 +54,6 @@ def _follow_guide(library: Library, model: Model, history: History | None, goal:
     goal = replace(goal, guide=straight, facing=facing)
     if isinstance(goal.ending, PassThrough) and not (history and history.standing):
         goal = replace(goal, effort=Effort.DRAFT)  # with nothing to choose among, a wide search finds no more
-    segment = yield from model.generate(history and history.carried(guide, straight, history.along), goal)
+    segment = yield from model.generate(history and history.move_to_guide(guide, straight, history.along), goal)
     bend = np.diff(np.unwrap(guide.direction(np.r_[goal.start, segment.along])))
-    return replace(segment.carried(straight, guide), bend=segment.bend + bend)
+    return replace(segment.move_to_guide(straight, guide), bend=segment.bend + bend)

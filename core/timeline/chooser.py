@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..clips.frames import RATE
-from ..clips.labels import IDLE, label_bits
-from ..clips.stepping import count_stepping_frames
+from ..clips.labels import IDLE, pack_labels
+from ..clips.spot_steps import count_stepping_frames
 from ..engines.contract import Model
 from ..engines.goals import Goal, IntoFrames, IntoGait, Stop, Travel, Turn
 from ..engines.segment import History, Segment
 from ..errors import NoPlanFound
-from ..library.library import Library
-from ..library.stands import stand_of
+from ..library.library import MotionLibrary
+from ..library.stands import identify_stand
 from ..locomotion.procedural import has_clips_for
 from ..locomotion.room import GaitSpan
 from ..request.schedule import Schedule
@@ -50,7 +50,7 @@ class _Candidate(NamedTuple):
 class MoveChooser:
     """Meets the director's goals for any engine, whatever starts, stops, turns and changes the library lacks."""
 
-    library: Library
+    library: MotionLibrary
     model: Model
     schedule: Schedule | None = None
     hurries: bool = False  # then there is no time for a captured turn on the spot
@@ -75,7 +75,7 @@ class MoveChooser:
 
     def _candidates(self, history: History | None, goal: Goal) -> list[_Candidate]:
         library, model = self.library, self.model
-        in_own_stand = history is not None and stand_of(library, history.frames) != IDLE  # which no engine knows
+        in_own_stand = history is not None and identify_stand(library, history.frames) != IDLE  # which no engine knows
         if not isinstance(goal, Travel):
             assert history is not None
             strain = np.inf if in_own_stand or (isinstance(goal, Turn) and self.hurries) else 0.0
@@ -110,7 +110,7 @@ class MoveChooser:
             return False
         if not isinstance(ending, IntoGait):
             return True
-        metres = library.graph.metres_to(library.graph.core(ending.gait), label_bits(goal.gait, ending.gait))
+        metres = library.graph.metres_to(library.graph.core(ending.gait), pack_labels(goal.gait, ending.gait))
         return ending.through is None and bool(np.isfinite(metres[library.graph.core(goal.gait)]).any())
 
     def _captured_parts(self, history: History | None, goal: Travel, in_own_stand: bool) -> EngineParts:

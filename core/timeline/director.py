@@ -115,7 +115,7 @@ def _pin_end(moves: Moves, timeline: Timeline, end: ResolvedCue) -> Timeline:
 def _close_loop(moves: Moves, timeline: Timeline) -> Timeline:
     """Makes the timeline end in the pose, place and heading that it begins in."""
     if timeline.played.standing:
-        timeline = moves.play(timeline.eased_into(timeline.frames), timeline.frames[:1])
+        timeline = moves.play(timeline.inertialize_into(timeline.frames), timeline.frames[:1])
     heading = timeline.anchors[0].heading
     pins = (timeline.pins[0]._replace(heading=heading), *timeline.pins[1:])
     return replace(timeline, pins=pins).pin(moves.guide.on_path(0), heading, hips=True)

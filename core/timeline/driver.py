@@ -10,16 +10,16 @@ from ..arrays import smoothstep, wrap
 from ..body.speeds import STANDING_SPEED, WALKING_PACE
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE, RUN, WALK
-from ..engines.contract import Control, Controller, Model
-from ..library.gaits import Gait
-from ..library.library import Library
-from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
+from ..engines.contract import ControlInput, Controller, Model
+from ..library.gaits import GaitStats
+from ..library.library import MotionLibrary
+from ..library.stands import choose_stand, identify_stand, make_stand_loop, make_stand_pose
 from ..locomotion.driven_moves import DrivenMoves
 from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
 from ..locomotion.procedural import has_clips_for
 from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
 from ..locomotion.stride import chopped_tempo, limit_growth, split_speed
-from ..path.profile import Profile
+from ..path.profile import GroundProfile
 from ..work import Work, run
 
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
@@ -59,7 +59,7 @@ class Steering:
 
     def __init__(
         self,
-        library: Library,
+        library: MotionLibrary,
         model: Model,
         controller: Controller,
         gaits: Sequence[int],
@@ -68,19 +68,19 @@ class Steering:
         heading: float,
     ) -> None:
         self.library, self.model, self.controller, self.gaits = library, model, controller, gaits
-        self.frames, self.places, self.headings = [first.motionless()], [place], [heading]
+        self.frames, self.places, self.headings = [first.remove_root_motion()], [place], [heading]
         self.strides = [1.0]  # the share of its step that each frame makes
         self.readings: list[Mapping[str, float]] = [controller.readings]
         self.impulse = 0j
         self.recent = self.frames[:1]  # the engine's last frames, of which the very last may not be reached yet
         self.unplayed = 0.0  # the share of that one's step
-        stand = stand_of(library, first)
+        stand = identify_stand(library, first)
         self.procedural = DrivenMoves(library, stand)  # played before the engine is asked again
-        self.own_stand = None if stand == IDLE else stand_loop(library, stand)  # which the engine knows nothing of
+        self.own_stand = None if stand == IDLE else make_stand_loop(library, stand)  # which the engine knows nothing of
         self.frames_stood = 0
-        self.shifting = model.shifting(first)
+        self.make_weight_shifter = model.make_weight_shifter(first)
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
-        self.limits = {gait: gait_limits(library, gait, model.widened(library.gaits[gait])) for gait in gaits}
+        self.limits = {gait: gait_limits(library, gait, model.widen_gait(library.gaits[gait])) for gait in gaits}
         self.gait = gaits[0]  # that was last asked for, other than a stand
         self.warp = 1.0
         self.frames_off_course = 0
@@ -96,7 +96,7 @@ class Steering:
         self.impulse += velocity
 
     def step(
-        self, velocity: complex, kept: float = 1.0, ground: Profile | None = None, limit: SpeedLimit | None = None
+        self, velocity: complex, kept: float = 1.0, ground: GroundProfile | None = None, limit: SpeedLimit | None = None
     ) -> None:
         """Makes one frame. `kept` is the share of a stride that the ground leaves, and `limit` what obstacles allow."""
         control = self._reverse(self._control(velocity * np.exp(-1j * self.headings[-1])))
@@ -114,9 +114,9 @@ class Steering:
         is_under_way = frame.label[0] != IDLE or (self.procedural and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
-        if self.shifting:
+        if self.make_weight_shifter:
             at_rest = bool(control.gait == frame.label[0] == IDLE and frame.contacts.all())
-            frame = self.shifting.next(frame, at_rest)
+            frame = self.make_weight_shifter.next(frame, at_rest)
         self.frames.append(frame)
         self.strides.append(stride)
         self.readings.append(self.controller.readings)
@@ -130,15 +130,15 @@ class Steering:
         self.nears_obstacle = allowed < np.inf
         self.braked = limit_growth(float(np.clip(allowed, LEAST_STRIDE, 1)), self.braked)
 
-    def _control(self, velocity: complex) -> Control:
+    def _control(self, velocity: complex) -> ControlInput:
         library = self.library
         if abs(velocity) < STANDING_SPEED * library.body.scale and len(library.stands):
-            return Control(0j, IDLE)
+            return ControlInput(0j, IDLE)
         speed = max(abs(velocity), 1e-9)
         gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
-        return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
+        return ControlInput(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
-    def _reverse(self, control: Control) -> Control:
+    def _reverse(self, control: ControlInput) -> ControlInput:
         """A run with no captured turns brakes straight on, and comes about at a walk, or with none on the spot."""
         library = self.library
         pivot_speed = WALKING_PACE * library.body.scale
@@ -153,7 +153,7 @@ class Steering:
             self.reversal = _Reversal.TURNING
         if self.reversal is _Reversal.TURNING:
             return self._control(control.velocity * min(pivot_speed / abs(control.velocity), 1))
-        return Control(0j, IDLE) if self.reversal is _Reversal.BRAKING else control
+        return ControlInput(0j, IDLE) if self.reversal is _Reversal.BRAKING else control
 
     def speed(self) -> float:
         return float(abs(self.frames[-1].step[0]) * self.strides[-1] * RATE)
@@ -162,10 +162,10 @@ class Steering:
         """The quickest that the character is turned outright, in radians a second."""
         return float(np.clip(HARDEST_SIDEWAYS * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
-    def _gait(self, control: Control) -> Gait:
+    def _gait(self, control: ControlInput) -> GaitStats:
         return self.limits[control.gait].gait
 
-    def _ease_warp(self, control: Control) -> None:
+    def _ease_warp(self, control: ControlInput) -> None:
         if self._runs_as_asked(control):
             self.warp += (self._warp_on_the_way(control) - self.warp) / (KEEPING_UP * RATE)
             return
@@ -176,7 +176,7 @@ class Steering:
             wanted = 1.0 if abs(share - 1) < AS_WANTED else float(np.clip(share, SLOWEST_SPEED, FASTEST_SPEED))
         self.warp += (wanted - self.warp) / (WARP_EASING * RATE)
 
-    def _runs_as_asked(self, control: Control) -> bool:
+    def _runs_as_asked(self, control: ControlInput) -> bool:
         """Whether an engine that makes its own speeds is to run, or is still slowing down from a run."""
         if not self.model.makes_own_moves or control.gait == IDLE:
             return False
@@ -184,7 +184,7 @@ class Steering:
             return True
         return RUN in self.gaits and self._engine_speed() > STILL_SLOWING * self._gait(control).fast
 
-    def _warp_on_the_way(self, control: Control) -> float:
+    def _warp_on_the_way(self, control: ControlInput) -> float:
         """The warp while the engine is still reaching the speed that it is asked for. It changes only as needed."""
         speed = abs(control.velocity)
         in_the_end = speed / abs(self._within_the_clips(control).velocity)
@@ -195,7 +195,7 @@ class Steering:
     def _engine_speed(self) -> float:
         return float(abs(self.recent[-1].step[0]) * RATE)
 
-    def _share_in_bend(self, control: Control) -> float:
+    def _share_in_bend(self, control: ControlInput) -> float:
         """The most of its speed that a gait with no turns can keep while it is turned outright."""
         if self._gait(control).can_turn:
             return np.inf
@@ -203,7 +203,7 @@ class Steering:
         turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, self._turn_rate())
         return float(EASY.at(speed, self.library.body.scale).sideways / (turn_rate * speed))
 
-    def _advance(self, control: Control, tempo: float) -> Frames:
+    def _advance(self, control: ControlInput, tempo: float) -> Frames:
         """Plays the engine's motion on by this many of its frames, and returns the frame that is reached."""
         step, turn = 0j, 0.0
         while tempo > 1e-9:
@@ -217,21 +217,21 @@ class Steering:
             tempo -= share
         frame = self.recent[-1]
         if self.unplayed > 1e-9:
-            frame = frame.mixed(self.recent[-2], np.array([self.unplayed]))
+            frame = frame.blend(self.recent[-2], np.array([self.unplayed]))
         return replace(frame, step=np.array([step]), turn=np.array([turn]))
 
-    def _next(self, control: Control) -> Frames:
+    def _next(self, control: ControlInput) -> Frames:
         if control.gait == IDLE:
             self.time_to_stop -= 1 / RATE
         else:
             self.time_to_stop = SLOW_STOP + self._engine_speed() / (HARDEST_BRAKING * self.library.body.scale)
         if self._needs_procedural_move(control):
-            self.procedural.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
+            self.procedural.begin(Frames.concatenate(self.recent), control.gait, control.turn, self._tempo_for(control))
             self.seconds_unheeded, self.frames_stood = 0.0, 0
         if self.procedural:
             frame = self.procedural.next()
             if not self.procedural:
-                self.controller = run(self.model.controller(Frames.joined([*self.recent, frame]), self.gaits))
+                self.controller = run(self.model.controller(Frames.concatenate([*self.recent, frame]), self.gaits))
             return frame
         if self.own_stand and self.recent[-1].label[0] == control.gait == IDLE:
             self.frames_stood += 1
@@ -241,14 +241,14 @@ class Steering:
         is_still = frame.label[0] == IDLE and frame.source[0] >= 0 and self.library.still[frame.source[0]]
         self.seconds_unheeded = 0.0 if self._heeds(frame, control) else self.seconds_unheeded + 1 / RATE
         self._note_speed(frame, control)
-        return frame.motionless() if is_still else frame
+        return frame.remove_root_motion() if is_still else frame
 
-    def _tempo_for(self, control: Control) -> float:
+    def _tempo_for(self, control: ControlInput) -> float:
         """Roughly the tempo at which a procedural move that begins now will be played."""
         share = self.warp if control.gait == IDLE else abs(control.velocity) / self.own_speeds[control.gait]
         return float(split_speed(self.limits[self.gait], min(share, 1)).tempo)
 
-    def _heeds(self, frame: Frames, control: Control) -> bool:
+    def _heeds(self, frame: Frames, control: ControlInput) -> bool:
         """Whether the frame answers the control, as turning on the spot does a wish to go, and slowing one to stop."""
         label = int(frame.label[0])
         if label == control.gait:
@@ -257,7 +257,7 @@ class Steering:
             return bool(frame.turn[0] * np.sign(control.turn) * RATE > NOT_TURNING)
         return control.gait == IDLE and abs(frame.step[0]) * RATE < SLOWED * self.own_speeds.get(label, np.inf)
 
-    def _needs_procedural_move(self, control: Control) -> bool:
+    def _needs_procedural_move(self, control: ControlInput) -> bool:
         """Whether to begin a procedural move: at once if the engine has no clips for it, or else once it is late."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
         if self.procedural:
@@ -274,7 +274,7 @@ class Steering:
             return True
         return self.seconds_unheeded > (SLOW_START if IDLE in pair else SLOW_CHANGE)
 
-    def _note_speed(self, frame: Frames, control: Control) -> None:
+    def _note_speed(self, frame: Frames, control: ControlInput) -> None:
         """Keeps a running mean of the engine's own speed in steady travel."""
         speed = abs(frame.step[0]) * RATE
         if (
@@ -286,7 +286,7 @@ class Steering:
             if SLOWEST_TEMPO * usual.slow < speed:
                 self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
 
-    def _within_the_clips(self, control: Control) -> Control:
+    def _within_the_clips(self, control: ControlInput) -> ControlInput:
         if control.gait == IDLE:
             return control
         gait = self._gait(control)
@@ -295,7 +295,7 @@ class Steering:
             return replace(control, velocity=speed * np.exp(1j * np.angle(control.velocity)))
         return replace(control, velocity=speed * np.exp(1j * gait.bearing), turn=0.0)
 
-    def _trim(self, control: Control) -> float:
+    def _trim(self, control: ControlInput) -> float:
         """The radians by which this frame is turned, beyond its own turn, towards the wanted heading."""
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
@@ -308,10 +308,10 @@ class Steering:
 
 
 def start_steering(
-    library: Library, model: Model, gaits: Sequence[int], place: complex, heading: float
+    library: MotionLibrary, model: Model, gaits: Sequence[int], place: complex, heading: float
 ) -> Work[Steering]:
     """Begins a drive in the first gait's own stand, or in the library's calmest."""
-    frame, stand = library.calmest(gaits[0]), stand_for(library, gaits[0])
-    first = library.frames[frame : frame + 1] if stand == IDLE else stand_pose(library, stand)
+    frame, stand = library.find_calmest_frame(gaits[0]), choose_stand(library, gaits[0])
+    first = library.frames[frame : frame + 1] if stand == IDLE else make_stand_pose(library, stand)
     controller = yield from model.controller(first, gaits)
     return Steering(library, model, controller, gaits, first, place, heading)

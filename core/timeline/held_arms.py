@@ -5,29 +5,29 @@ import numpy as np
 from ..arrays import Array, norm
 from ..body import ik
 from ..body.body import Body
-from ..library.library import Library
-from ..library.styles import Words, posture_frames
+from ..library.library import MotionLibrary
+from ..library.styles import Words, sample_posture_frames
 from ..motion import quat
 
 HELD = 0.25  # metres from its plain place, for a body of adult size, at which a hand is held and not swung
 STEADYING = 0.85  # the share of the gait's lean and twist that the chest loses, when both are
 
 
-def hold_arms(library: Library, rotations: Array, style: Words, shares: Array) -> Array:
+def hold_arms(library: MotionLibrary, rotations: Array, style: Words, shares: Array) -> Array:
     """Poses the arms that a style holds. `shares` is how much of the style each frame lacks by its clip."""
     body, weight = library.body, np.clip(shares, 0, 1)
     if body.legs[0].paw or not body.has_arms or not weight.any():
         return rotations
-    plain, styled = (quat.mean(frames.rotations) for frames in posture_frames(library, style))
+    plain, styled = (quat.mean(frames.rotations) for frames in sample_posture_frames(library, style))
     apart = norm(_from_chest(body, styled) - _from_chest(body, plain))
     hands = [hand for side in "LR" if apart[hand := body.roles[f"hand.{side}"]] > HELD * body.scale]
     rotations = rotations.copy()
     if len(hands) == 2:
         _steady_trunk(body, rotations, styled, STEADYING * weight)
-    held = quat.multiply(quat.change(styled[body.chest], rotations[:, body.chest])[:, None], styled)
-    trunk = body.skeleton.lineage(body.chest)
+    held = quat.multiply(quat.delta(styled[body.chest], rotations[:, body.chest])[:, None], styled)
+    trunk = body.skeleton.chain_to(body.chest)
     for hand in hands:
-        arm = body.skeleton.branch(body.skeleton.lineage(hand)[len(trunk)])
+        arm = body.skeleton.subtree(body.skeleton.chain_to(hand)[len(trunk)])
         rotations[:, arm] = quat.slerp(rotations[:, arm], held[:, arm], weight[:, None])
     return rotations
 

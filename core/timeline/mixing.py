@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, smooth, smoothstep
-from ..clips.cycles import Cycle
+from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, Frames
-from ..library.library import Library
-from ..library.styles import Mix, Words, label_for
+from ..library.library import MotionLibrary
+from ..library.styles import Mix, Words, choose_label
 from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
 from .posture import CHANGE_SMOOTHING, add_postures, measure_lacking_shares
@@ -21,7 +21,7 @@ PHASE_SMOOTHING = 1.5  # frames
 SHORTEST_STEP = 0.2  # as a share of the clips' own
 
 
-def measure_mix_pace(library: Library, label: int, mix: Mix) -> tuple[float, float]:
+def measure_mix_pace(library: MotionLibrary, label: int, mix: Mix) -> tuple[float, float]:
     """The mix's stride and tempo, as shares of the label's. Its speed lies between those of its styles."""
     own, plain = library.cycle(label), _cycle_in(library, label, frozenset())
     if not (own and plain) or not is_blend(mix):
@@ -39,14 +39,14 @@ def is_blend(mix: Mix) -> bool:
     return any(share < 1 for share in mix.values())
 
 
-def blend_styles(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) -> Timeline:
+def blend_styles(library: MotionLibrary, timeline: Timeline, wanted: Mapping[Words, Array]) -> Timeline:
     """Blends each style in by its `wanted` share on each frame. The legs now make what was warped of the travel."""
     frames = timeline.frames
     offsets, hips, longer = np.zeros((*frames.rotations.shape[:2], 3)), frames.hips.copy(), np.zeros(len(frames))
     lacking = {style: measure_lacking_shares(library, frames, style, shares) for style, shares in wanted.items()}
     unblended = {style: shares.copy() for style, shares in lacking.items()}
     for label in np.unique(frames.label).tolist():
-        if not library.manners[label].travels or not library.cycle(label):
+        if not library.motion_classes[label].travels or not library.cycle(label):
             continue
         own, plain = cycle_of(library, label), _cycle_in(library, label, frozenset())
         pace = smooth(np.abs(frames.step), CHANGE_SMOOTHING * RATE) * RATE / abs(own.velocity)
@@ -56,7 +56,7 @@ def blend_styles(library: Library, timeline: Timeline, wanted: Mapping[Words, Ar
         for style in wanted:
             if plain and (other := _cycle_in(library, label, style)):
                 share, first, second = lacking[style] * playing, plain.poses(phase), other.poses(phase)
-                offsets += share[:, None, None] * quat.to_vector(quat.change(first.rotations, second.rotations))
+                offsets += share[:, None, None] * quat.to_vector(quat.delta(first.rotations, second.rotations))
                 hips += share[:, None] * (second.hips - first.hips)
                 longer += share * (abs(other.stride) - abs(plain.stride)) / abs(own.stride)
                 unblended[style] -= share
@@ -66,14 +66,14 @@ def blend_styles(library: Library, timeline: Timeline, wanted: Mapping[Words, Ar
     return replace(timeline, played=replace(timeline.played, frames=frames), stride=timeline.stride / stride)
 
 
-def _cycle_in(library: Library, label: int, style: Words) -> Cycle | None:
+def _cycle_in(library: MotionLibrary, label: int, style: Words) -> GaitCycle | None:
     """The cycle of the label's gait and direction in a style, if there are such clips."""
-    styled = label_for(library, label, style, None)
-    has = set(library.manners[styled].style)
+    styled = choose_label(library, label, style, None)
+    has = set(library.motion_classes[styled].style)
     return library.cycle(styled) if style <= has and bool(style) == bool(has) else None
 
 
-def _find_phases(library: Library, cycle: Cycle, frames: Frames) -> Array:
+def _find_phases(library: MotionLibrary, cycle: GaitCycle, frames: Frames) -> Array:
     """For each frame, the phase at which the cycle's legs swing most like its own."""
     joints, rows = stepping_joints(library), np.arange(len(frames))
     legs, phases = frames.rotations[:, joints], np.arange(2 * cycle.period) / (2 * cycle.period)

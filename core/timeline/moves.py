@@ -8,17 +8,17 @@ import numpy as np
 
 from ..arrays import Array, norm, wrap
 from ..body.speeds import UNDER_WAY
-from ..clips.corpus import landmark_points
-from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..clips.corpus import find_landmark_points
+from ..clips.frames import RATE, WINDOW, Frames, choose_blend_length
 from ..clips.labels import IDLE, RUN, WALK
-from ..clips.stepping import STEP_ANGLE, step_into, stepping
+from ..clips.spot_steps import STEP_ANGLE, step_into, step_on_the_spot
 from ..engines.contract import Model
 from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
 from ..errors import NoPlanFound
 from ..library import joins
-from ..library.library import Library
-from ..library.stands import stand_pose
+from ..library.library import MotionLibrary
+from ..library.stands import make_stand_pose
 from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ..path.guide import Guide
 from ..request.schedule import Schedule
@@ -44,7 +44,7 @@ OPENING_STANDS = 8  # the calmest, among which the seed chooses
 class Moves:
     """The moves of one character along one guide."""
 
-    library: Library
+    library: MotionLibrary
     model: Model
     guide: Guide
     seed: int
@@ -79,8 +79,8 @@ class Moves:
 
     def begin_standing(self, heading: float, stand: int) -> Timeline:
         frame = np.random.default_rng([self.seed, 0]).choice(self.library.require_stands()[:OPENING_STANDS])
-        pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
-        return self.begin(History(pose.motionless(), 0.0, self.guide.point(0), heading, standing=True), heading)
+        pose = self.library.frames[frame : frame + 1] if stand == IDLE else make_stand_pose(self.library, stand)
+        return self.begin(History(pose.remove_root_motion(), 0.0, self.guide.point(0), heading, standing=True), heading)
 
     def travel(self, timeline: Timeline | None, goal: Travel, pace: TravelPace = TravelPace()) -> Work[Timeline]:
         """Travels to the goal's end, with its strides warped for its pace, its bends and any speed to be kept."""
@@ -123,11 +123,13 @@ class Moves:
         history, since = timeline.history, last_frame(timeline)
         shift = (self.guide.point(along) - history.place) * np.exp(-1j * history.heading)
         angle = float(np.clip(wrap(self.heading(along, gait) - history.heading), -STEP_ANGLE, STEP_ANGLE))
-        frames = stepping(self.library.body, history.frames[-1:], shift, angle)
+        frames = step_on_the_spot(self.library.body, history.frames[-1:], shift, angle)
         covered = np.cumsum(np.abs(frames.step) + 1e-12)
         alongs = history.along + (along - history.along) * covered / covered[-1]
         heading = history.heading + frames.turn.sum()
-        segment = Segment.made_by(NO_ENGINE, frames, alongs, np.zeros(len(frames)), self.guide.point(along), heading)
+        segment = Segment.from_engine(
+            NO_ENGINE, frames, alongs, np.zeros(len(frames)), self.guide.point(along), heading
+        )
         timeline = self.land(timeline.then(replace(segment, standing=True)), along, since)
         return timeline.pin(self.guide.on_path(along), hips=True)
 
@@ -136,7 +138,7 @@ class Moves:
         played, recent = timeline.played, timeline.history.frames[-3:]
         if played.standing or np.abs(recent.step).mean() * RATE <= UNDER_WAY * self.guide.scale:
             return True
-        if self.library.manners[recent.label[-1]].travels:
+        if self.library.motion_classes[recent.label[-1]].travels:
             return False
         return is_at_rest(self.library, recent) or bool(abs(np.angle(recent.step[-1])) > OFF_THE_WAY)
 
@@ -145,10 +147,10 @@ class Moves:
         if timeline.played.standing or not len(self.library.stands) or not self._is_at_rest(timeline):
             return timeline
         history = timeline.history
-        frame, mismatch = joins.nearest_stand(self.library, history.frames)
-        pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
-        held = pose[np.zeros(ease_length(mismatch), np.int64)].motionless()
-        eased = held.eased_from(history.frames[-1:], held[:1], len(held))
+        frame, mismatch = joins.find_nearest_stand(self.library, history.frames)
+        pose = self.library.frames[frame : frame + 1] if stand == IDLE else make_stand_pose(self.library, stand)
+        held = pose[np.zeros(choose_blend_length(mismatch), np.int64)].remove_root_motion()
+        eased = held.inertialize_from(history.frames[-1:], held[:1], len(held))
         eased = step_into(self.library.body, history.frames[-1:], pose, len(held)) or eased
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
@@ -192,8 +194,8 @@ class Moves:
             return (yield from self.wait(timeline, seconds))
         history = timeline.history
         stand = yield from self.chooser.generate(history, Stand(self.seed + 1, timeline.along, seconds - WINDOW / RATE))
-        returning = stand.frames.eased_into(history.frames[:1], stand.frames[-1:], min(len(stand), RATE))
-        frames = Frames.joined([returning, history.frames]).motionless()
+        returning = stand.frames.inertialize_into(history.frames[:1], stand.frames[-1:], min(len(stand), RATE))
+        frames = Frames.concatenate([returning, history.frames]).remove_root_motion()
         segment = Segment.on_the_spot(str(stand.engine[-1]), history, frames)
         return timeline.then(segment, seconds / len(segment), rigid=True)
 
@@ -208,27 +210,29 @@ class Moves:
     def take_pose(self, timeline: Timeline, frames: Frames) -> Timeline:
         """Eases into the first of these frames. A wait stays whole, and the change of pose comes after it."""
         if not timeline.played.standing and len(timeline) > 1:
-            return timeline.eased_into(frames)
-        points = landmark_points(self.library.body, Frames.joined([timeline.frames[-1:], frames[:1]]))
-        length = ease_length(np.sqrt(np.mean(norm(points[1] - points[0]) ** 2)) / self.guide.scale)
+            return timeline.inertialize_into(frames)
+        points = find_landmark_points(self.library.body, Frames.concatenate([timeline.frames[-1:], frames[:1]]))
+        length = choose_blend_length(np.sqrt(np.mean(norm(points[1] - points[0]) ** 2)) / self.guide.scale)
         if steps := step_into(self.library.body, timeline.frames[-1:], frames[:1], length):
             steps = replace(steps, label=np.full(len(steps), IDLE, np.int64))
             return timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, steps))
         settling = min(int(timeline.rigid[::-1].argmax()), WINDOW)  # frames of a stop, in which the change may begin
         if length > settling:
-            held = timeline.frames[np.full(length - settling, -1)].motionless()
+            held = timeline.frames[np.full(length - settling, -1)].remove_root_motion()
             timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
-        return timeline.eased_into(frames[:1].motionless(), length)
+        return timeline.inertialize_into(frames[:1].remove_root_motion(), length)
 
     def play(self, timeline: Timeline, frames: Frames, backs_away: bool = False) -> Timeline:
         """Plays frames as they are. They travel on along the guide, or back along it."""
         along = np.clip(timeline.along + advance_of(frames) * (-1 if backs_away else 1), 0, self.guide.length)
         heading = timeline.played.heading + frames.turn.sum()
-        segment = Segment.made_by(NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading)
+        segment = Segment.from_engine(
+            NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading
+        )
         return timeline.then(segment).anchor()
 
 
-def is_at_rest(library: Library, frames: Frames) -> bool:
+def is_at_rest(library: MotionLibrary, frames: Frames) -> bool:
     """Whether these frames of a clip are on the spot, rather than under way."""
     plain = [gait.speed for label, gait in library.gaits.items() if label in (WALK, RUN)]
     return bool(np.abs(frames.step).mean() * RATE < AT_REST * min(plain, default=library.body.scale))

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..clips.labels import IDLE
 from ..engines.segment import History
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..locomotion.room import GaitSpan
 from ..request.waypoints import Waypoint
 from .resolve import ResolvedCue
@@ -22,7 +22,7 @@ LEEWAY = 1.3  # times the length of a move, since an engine goes by the end of i
 STEPS_TO_FALL_IN = 4  # in which travel gets in step with the frames that it leads into
 
 
-def make_room(library: Library, cues: Sequence[ResolvedCue], before: History | None) -> list[ResolvedCue]:
+def make_room(library: MotionLibrary, cues: Sequence[ResolvedCue], before: History | None) -> list[ResolvedCue]:
     """Arranges the cues as they are to be played. `before` is existing motion that leads up to them."""
     first, *middle, last = [_cue_at_edge(before, cues[0]), *cues] if before else cues
     middle = [part for cue in middle for part in _split_mark(cue)]
@@ -70,7 +70,7 @@ def _split_mark(cue: ResolvedCue) -> list[ResolvedCue]:
     return [replace(cue, next_gait=cue.gait), replace(cue, due=None)]
 
 
-def _span_between(library: Library, start: ResolvedCue, end: ResolvedCue) -> GaitSpan:
+def _span_between(library: MotionLibrary, start: ResolvedCue, end: ResolvedCue) -> GaitSpan:
     before = None if start.halts else start.gait
     return GaitSpan(library, before, end.gait, None if end.halts else end.gait if _is_fixed(end) else end.next_gait)
 
@@ -79,7 +79,7 @@ def _length(start: ResolvedCue, end: ResolvedCue) -> float:
     return end.along - start.left_at
 
 
-def _drop_late_changes(library: Library, bounds: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+def _drop_late_changes(library: MotionLibrary, bounds: Sequence[ResolvedCue]) -> list[ResolvedCue]:
     """Changes of gait that could not be over before a stop are left to that stop."""
     kept = [bounds[0]]
     for cue in bounds[1:]:
@@ -95,7 +95,7 @@ def _drop_late_changes(library: Library, bounds: Sequence[ResolvedCue]) -> list[
     return kept
 
 
-def _begin_changes_sooner(library: Library, bounds: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+def _begin_changes_sooner(library: MotionLibrary, bounds: Sequence[ResolvedCue]) -> list[ResolvedCue]:
     """A change into a gait that must soon be left again is begun sooner: just after a stand, from that stand."""
     moved = [bounds[0]]
     for cue, following in pairwise(bounds[1:]):
@@ -123,7 +123,7 @@ def _begin_changes_sooner(library: Library, bounds: Sequence[ResolvedCue]) -> li
 
 
 def _fit_within(
-    library: Library, start: ResolvedCue, passed: Sequence[ResolvedCue], end: ResolvedCue
+    library: MotionLibrary, start: ResolvedCue, passed: Sequence[ResolvedCue], end: ResolvedCue
 ) -> list[ResolvedCue]:
     """The cues that are passed on one stretch, and its end. The travel is not broken off where it must brake."""
     span = _span_between(library, start, end)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, wrap
-from ..clips.cycles import Cycle
+from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import SETTLING, Ramp, change
-from ..clips.stepping import lift_dragged_foot, stepping
+from ..clips.ramps import SETTLING, Ramp, change_gait
+from ..clips.spot_steps import lift_dragged_foot, step_on_the_spot
 from ..engines.contract import Model
 from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stand, Stop, Travel, Turn
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
-from ..library.library import Library
-from ..library.stands import is_captured, looped_on, stand_loop, stand_of, stand_pose
+from ..library.library import MotionLibrary
+from ..library.stands import continue_loop, identify_stand, is_captured, make_stand_loop, make_stand_pose
 from ..locomotion.procedural import PhasedCycle, cycle_of, enter_midway, ramp_between, stepping_joints
 from ..locomotion.room import GaitSpan
 from ..locomotion.speed import EASY, distance_to_reach
@@ -40,7 +40,7 @@ class EngineParts(NamedTuple):
     lead_in: bool = False  # to existing frames
 
 
-def span_of(library: Library, history: History | None, goal: Travel) -> GaitSpan:
+def span_of(library: MotionLibrary, history: History | None, goal: Travel) -> GaitSpan:
     """The goal's gait, between the one that the history ends in and the one of its ending."""
     before: int | None = goal.gait
     if history and history.standing:
@@ -58,15 +58,17 @@ def braking_distance(history: History | None, goal: Travel) -> float:
     return distance_to_reach(speed, EASY.at(speed, goal.guide.scale).braking)
 
 
-def make_on_the_spot(library: Library, model: Model, history: History, goal: Turn | Stand) -> Segment:
+def make_on_the_spot(library: MotionLibrary, model: Model, history: History, goal: Turn | Stand) -> Segment:
     """A turn in small steps, or a wait in a gait's or a style's own stand."""
-    pose = history.frames[-1:].motionless()
+    pose = history.frames[-1:].remove_root_motion()
     if isinstance(goal, Turn):
-        return Segment.on_the_spot(f"{MADE}turn on the spot", history, stepping(library.body, pose, 0j, goal.angle))
-    stand = stand_of(library, pose)
+        return Segment.on_the_spot(
+            f"{MADE}turn on the spot", history, step_on_the_spot(library.body, pose, 0j, goal.angle)
+        )
+    stand = identify_stand(library, pose)
     maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
-    frames = looped_on(stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
-    if shifting := model.seeded(goal.local_seed()).shifting(pose):
+    frames = continue_loop(make_stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
+    if shifting := model.with_seed(goal.local_seed()).make_weight_shifter(pose):
         frames = shifting.throughout(frames)
     return Segment.on_the_spot(maker, history, frames)
 
@@ -76,7 +78,7 @@ class ProceduralSegment:
 
     @staticmethod
     def make(
-        library: Library, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
+        library: MotionLibrary, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
     ) -> Work[Segment]:
         """The travel that meets the goal, with every move procedural but for `engine_parts`."""
         builder, ending = ProceduralSegment(library, model, history, goal, engine_parts), goal.ending
@@ -89,10 +91,10 @@ class ProceduralSegment:
         else:
             builder.set_off()
             yield from builder.travel(goal.end)
-        return replace(Segment.joined(builder.parts), opening=builder.opening)
+        return replace(Segment.concatenate(builder.parts), opening=builder.opening)
 
     def __init__(
-        self, library: Library, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
+        self, library: MotionLibrary, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
     ) -> None:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
         self.engine_parts = engine_parts
@@ -100,12 +102,12 @@ class ProceduralSegment:
         share = _share_of_speed(library, history, goal)
         self.is_slowed = share < 1  # and so unlike any clip
         if self.is_slowed:
-            self.cycle = self.cycle.diminished(stand_pose(library, IDLE), share)
+            self.cycle = self.cycle.scale_stride(make_stand_pose(library, IDLE), share)
         self.parts: list[Segment] = []
         self.opening = None
         if history is None:
             heading = goal.guide.course(goal.start) - float(np.angle(self.cycle.stride))
-            first = self.cycle.played(goal.rng().random(), 1)
+            first = self.cycle.play(goal.rng().random(), 1)
             history = self.opening = History(first, goal.start, goal.guide.point(goal.start), heading)
         self.now = history
         self.last_stand = goal.ending.stand if isinstance(goal.ending, Stop) else IDLE
@@ -117,7 +119,7 @@ class ProceduralSegment:
         if self.now.standing:
             if not self.engine_parts.start:
                 self._start(self._ramp())
-        elif label != self.goal.gait and self.library.manners[label].travels and self.library.cycle(label):
+        elif label != self.goal.gait and self.library.motion_classes[label].travels and self.library.cycle(label):
             self._change(label, IntoGait(self.goal.gait))
 
     def travel(self, end: float) -> Work[None]:
@@ -134,9 +136,9 @@ class ProceduralSegment:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
         cycle, stride = self.cycle, abs(self.cycle.stride)
         ahead = frames[:2]
-        phase = cycle.phase_of(ahead, stepping_joints(self.library)) - len(ahead) / cycle.period
+        phase = cycle.find_phase(ahead, stepping_joints(self.library)) - len(ahead) / cycle.period
         if self.opening and self.room < FITTED_WITHIN * stride:  # the take may begin in any phase
-            first = cycle.played(phase - self.room / stride - 1 / cycle.period, 1)
+            first = cycle.play(phase - self.room / stride - 1 / cycle.period, 1)
             self.now = self.opening = replace(self.opening, frames=first)
         elif self.now.standing:  # and set off on either leg
             ramp = self._ramp()
@@ -153,12 +155,12 @@ class ProceduralSegment:
         lead = phased.cycles_until(phase)
         count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
         travel = phased.play(max(count, 1))
-        self._play(travel.eased_into(frames[:1], cycle.played(phase, 1), WINDOW), NO_ENGINE)
+        self._play(travel.inertialize_into(frames[:1], cycle.play(phase, 1), WINDOW), NO_ENGINE)
 
     def change_to(self, ending: IntoGait) -> Work[None]:
         """Travels on and changes gait, with the middle of the change at the goal's end."""
         self.set_off()
-        frames, _ = change(self.body, self.cycle, cycle_of(self.library, ending.gait), 0)
+        frames, _ = change_gait(self.body, self.cycle, cycle_of(self.library, ending.gait), 0)
         yield from self.travel(self.goal.end - _length(frames[: len(frames) // 2]))
         self._change(self.goal.gait, ending)
 
@@ -172,8 +174,8 @@ class ProceduralSegment:
         ramp = self._ramp() if any(self.engine_parts) else self._fit_to_short_way(self._ramp())
         if not self.engine_parts.start:
             self._start(ramp)
-        if self.last_stand != stand_of(self.library, ramp.stand):
-            ramp = replace(ramp, stand=stand_pose(self.library, self.last_stand))
+        if self.last_stand != identify_stand(self.library, ramp.stand):
+            ramp = replace(ramp, stand=make_stand_pose(self.library, self.last_stand))
         yield from self._brake(ramp, steady=ramp.fast is self.cycle)
 
     @property
@@ -185,13 +187,15 @@ class ProceduralSegment:
         """The ramp for a short way between two stands: no faster than there is room for, with strides that add up."""
         while ramp.fast is not ramp.slow and self._shortest_way(ramp) > self.room:
             slower = abs(ramp.fast.velocity) * SLOWER < abs(ramp.slow.velocity)
-            ramp = replace(ramp, fast=ramp.slow if slower else ramp.fast.diminished(ramp.stand, SLOWER))
+            ramp = replace(ramp, fast=ramp.slow if slower else ramp.fast.scale_stride(ramp.stand, SLOWER))
         shortest, step = self._shortest_way(ramp), abs(ramp.fast.stride) / 2
         if self.room > shortest + 2 * FITTED_WITHIN * step:
             return ramp
         length = shortest + max(np.ceil((self.room - shortest) / step), 0) * step
         share = max(self.room / length, SHORTEST_STRIDE)
-        return replace(ramp, slow=ramp.slow.diminished(ramp.stand, share), fast=ramp.fast.diminished(ramp.stand, share))
+        return replace(
+            ramp, slow=ramp.slow.scale_stride(ramp.stand, share), fast=ramp.fast.scale_stride(ramp.stand, share)
+        )
 
     def _shortest_way(self, ramp: Ramp) -> float:
         (start, ends), (stop, begins) = ramp.start(self.first_leg), ramp.stop(0)
@@ -254,11 +258,11 @@ class ProceduralSegment:
 
     def _ramp(self) -> Ramp:
         """The starts and stops of the present stand, or else of the one that the goal ends in."""
-        stand = self.now.frames[-1:] if self.now.standing else stand_pose(self.library, self.last_stand)
+        stand = self.now.frames[-1:] if self.now.standing else make_stand_pose(self.library, self.last_stand)
         ramp = ramp_between(self.library, stand, self.goal.gait)
         return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
 
-    def _phased(self, cycle: Cycle) -> PhasedCycle:
+    def _phased(self, cycle: GaitCycle) -> PhasedCycle:
         return PhasedCycle.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
@@ -271,7 +275,7 @@ class ProceduralSegment:
         bend = np.diff(courses)
         bend[:WINDOW] += wrap(courses[0] - now.heading - course) / len(bend[:WINDOW])
         heading = now.heading + frames.turn.sum() + bend.sum()
-        segment = Segment.made_by(maker, frames, along, bend, guide.point(along[-1]), heading)
+        segment = Segment.from_engine(maker, frames, along, bend, guide.point(along[-1]), heading)
         self._add(replace(segment, standing=standing))
 
     def _add(self, segment: Segment) -> None:
@@ -279,7 +283,7 @@ class ProceduralSegment:
         self.now = self.now.after(segment)
 
 
-def _share_of_speed(library: Library, history: History | None, goal: Travel) -> float:
+def _share_of_speed(library: MotionLibrary, history: History | None, goal: Travel) -> float:
     """The share of its speed that the goal's gait has room to reach, if it is both entered and left on the way."""
     if not isinstance(goal.ending, Stop | IntoGait):
         return 1.0

@@ -12,8 +12,8 @@ import numpy as np
 from ..arrays import Array, runs
 from ..clips.labels import IDLE
 from ..errors import StridepathError
-from ..library.library import Library
-from ..library.styles import in_any_style
+from ..library.library import MotionLibrary
+from ..library.styles import list_labels_in_any_style
 from ..request.cues import GaitForFrames
 from ..request.shot import Shot
 from ..request.waypoints import Waypoint
@@ -54,7 +54,7 @@ class _Placement(NamedTuple):
 class RangePlacer:
     """Finds where along the path the gait of each Gait for Frames cue must begin and end."""
 
-    library: Library
+    library: MotionLibrary
     ratio: float
     shot: Shot
     outline: Callable[[Sequence[Waypoint], float], Work[Outline]]  # as far as these metres at least
@@ -120,7 +120,7 @@ class RangePlacer:
         own = self._waypoints(others, gait, start, seconds)
         goes_on_to_the_end = gait != IDLE and len(own) == 1
         outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
-        has_gait = np.isin(outline.label, in_any_style(self.library, gait))
+        has_gait = np.isin(outline.label, list_labels_in_any_style(self.library, gait))
         reaches_past = goes_on_to_the_end or len(has_gait) > last
         covers = reaches_past and len(has_gait) > first and bool(has_gait[first : last + 1].all())
         begins, ends = max(runs(has_gait) or [(last, last)], key=lambda run: min(run[1], last) - max(run[0], first))

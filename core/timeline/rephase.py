@@ -61,7 +61,7 @@ def rephase(
     pace = np.abs(velocity) + TINY
     # How much further the poses would now go than the root does, which their strides give up.
     further = np.gradient(at) * np.clip((pace[low] + (pace[high] - pace[low]) * share) / pace, *STRIDES)
-    posed = replace(frames[low].mixed(frames[high], share), step=frames.step * further, turn=frames.turn)
+    posed = replace(frames[low].blend(frames[high], share), step=frames.step * further, turn=frames.turn)
     return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
 
 

@@ -9,8 +9,8 @@ from ..clips.frames import Frames
 from ..clips.labels import IDLE, RUN
 from ..engines.segment import History
 from ..errors import StridepathError
-from ..library.library import Library
-from ..library.stands import stand_for
+from ..library.library import MotionLibrary
+from ..library.stands import choose_stand
 from ..locomotion.limits import gait_limits
 from ..path.guide import Guide
 from ..request.shot import Clock
@@ -68,7 +68,12 @@ class ResolvedCue:
 
 
 def resolve(
-    library: Library, guide: Guide, waypoints: Sequence[Waypoint], label: str | None, speed: float | None, clock: Clock
+    library: MotionLibrary,
+    guide: Guide,
+    waypoints: Sequence[Waypoint],
+    label: str | None,
+    speed: float | None,
+    clock: Clock,
 ) -> list[ResolvedCue]:
     """Resolves waypoints that are in order. `label` and `speed` hold at the start."""
     cues: list[ResolvedCue] = []
@@ -85,7 +90,7 @@ def resolve(
         due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
         own_speed = None if speed is None else _own_speed(library, asked, gait, speed, guide.ratio)
         own_speed = own_speed if cues else None
-        stand = stand_for(library, gait) if waypoint.stand is None else waypoint.stand
+        stand = choose_stand(library, gait) if waypoint.stand is None else waypoint.stand
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
         pace = waypoint.pace or pace
         if waypoint.speed is not None or next_asked != asked:
@@ -94,7 +99,7 @@ def resolve(
     return cues
 
 
-def _travelling_gait(library: Library, label: str | None) -> int:
+def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
     gait = library.find_gait(label)
     if gait == IDLE:
         raise StridepathError(
@@ -108,21 +113,21 @@ def _travelling_gait(library: Library, label: str | None) -> int:
     return gait
 
 
-def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, float]:
+def _speed_limits(library: MotionLibrary, gait: int, ratio: float) -> tuple[float, float]:
     slow, fast = gait_limits(library, gait).speed_range
     return slow * ratio, fast * ratio
 
 
-def _own_speed(library: Library, asked: int, gait: int, speed: float, ratio: float) -> float:
+def _own_speed(library: MotionLibrary, asked: int, gait: int, speed: float, ratio: float) -> float:
     """A cue's speed at the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
-    if library.manners[gait].gait == library.manners[asked].gait:
+    if library.motion_classes[gait].gait == library.motion_classes[asked].gait:
         _check_speed(library, gait, speed, ratio)
         return speed / ratio
     _check_speed(library, asked, speed, ratio)
     return float(np.clip(speed / ratio, *gait_limits(library, gait).speed_range))
 
 
-def _check_speed(library: Library, gait: int, speed: float, ratio: float) -> None:
+def _check_speed(library: MotionLibrary, gait: int, speed: float, ratio: float) -> None:
     slow, fast = _speed_limits(library, gait, ratio)
     if slow - ROUNDING <= speed <= fast + ROUNDING:
         return

@@ -7,7 +7,7 @@ from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..engines.goals import IntoGait, Stop, Travel
 from ..engines.segment import History, Segment
-from ..library.library import Library
+from ..library.library import MotionLibrary
 from ..path.guide import Guide
 from ..request.schedule import Schedule
 from .timeline import Timeline
@@ -28,7 +28,7 @@ def scheduled_speed(schedule: Schedule, goal: Travel) -> float | None:
 
 
 def measure_time_warp(
-    library: Library, schedule: Schedule, history: History | None, goal: Travel, segment: Segment
+    library: MotionLibrary, schedule: Schedule, history: History | None, goal: Travel, segment: Segment
 ) -> float:
     """The most times quicker or slower than its own tempo that any part of a segment would have to play.
 

@@ -159,7 +159,7 @@ class TimedSection:
             return cue.enters, cue.kept.heading if cue.kept else self.moves.heading(cue.along, cue.gait)
         assert timeline is not None
         first = replace(timeline.frames[:1], step=timeline.frames.step[1:2])
-        return Frames.joined([first, timeline.frames[1:WINDOW]]), timeline.anchors[0].heading
+        return Frames.concatenate([first, timeline.frames[1:WINDOW]]), timeline.anchors[0].heading
 
     def _join(self, timeline: Timeline, cue: ResolvedCue) -> Timeline:
         """Plays the first of the kept frames, or of the timeline's own."""

@@ -10,7 +10,7 @@ from ..arrays import TINY, Array, smooth
 from ..clips.frames import RATE, Frames
 from ..engines.goals import Travel
 from ..engines.segment import History, Segment
-from ..library.styles import in_any_style
+from ..library.styles import list_labels_in_any_style
 from ..locomotion.limits import GaitLimits, gait_limits
 from ..locomotion.stride import split_speed
 from ..work import Work
@@ -49,7 +49,7 @@ class StrideWarper:
     def limits(self, gait: int) -> GaitLimits:
         """The limits of a gait, with the speeds that the engine has in it."""
         library = self.chooser.library
-        return gait_limits(library, gait, self.chooser.model.widened(library.gaits[gait]))
+        return gait_limits(library, gait, self.chooser.model.widen_gait(library.gaits[gait]))
 
     def travel(self, history: History | None, goal: Travel, pace: TravelPace) -> Work[WarpedTravel]:
         """Travel at the schedule's speed, or at the goal's, or else at the clips' own but slower in bends."""
@@ -65,7 +65,7 @@ class StrideWarper:
             speed, goal = goal.speed, replace(goal, speed=limits.nearest_unwarped(goal.speed))
             expected = float(split_speed(limits, speed / goal.speed).stride)
             segment, stride = yield from self._at_speed(history, goal, expected, speed)
-            others = [label for label in in_any_style(library, goal.gait) if label != goal.gait]
+            others = [label for label in list_labels_in_any_style(library, goal.gait) if label != goal.gait]
             restyled = np.isin(segment.frames.label, others)
             return WarpedTravel(segment, _time_frames(segment.frames, speed / stride, restyled, limits), stride)
         kept = np.ones(len(guide.points))
@@ -108,16 +108,16 @@ def _generate_stretched(chooser: MoveChooser, history: History | None, goal: Tra
     if (stride == 1).all():
         return (yield from chooser.generate(history, goal))
     guide = goal.guide
-    stretched, there = guide.stretched(stride)
+    stretched, there = guide.stretch(stride)
     # Both go on past their ends, which a last step may overshoot.
     here = np.r_[-BEYOND, np.arange(len(there)) * guide.spacing, guide.length + BEYOND]
     there = np.r_[-BEYOND / stride[0], there, there[-1] + BEYOND / stride[-1]]
     start, end = np.interp([goal.start, goal.end], here, there).tolist()
     if goal.end >= guide.length:  # whatever the rounding
         end = max(end, stretched.length)
-    history = history and history.carried(guide, stretched, float(np.interp(history.along, here, there)))
+    history = history and history.move_to_guide(guide, stretched, float(np.interp(history.along, here, there)))
     segment = yield from chooser.generate(history, replace(goal, guide=stretched, start=start, end=end))
-    return segment.carried(stretched, guide, lambda along: np.interp(along, there, here))
+    return segment.move_to_guide(stretched, guide, lambda along: np.interp(along, there, here))
 
 
 def _steady_speed(frames: Frames) -> float:

@@ -48,7 +48,7 @@ class Timeline:
 
     @staticmethod
     def begin_at(history: History, pin: Pin) -> "Timeline":
-        first = Segment.on_the_spot(NO_ENGINE, history, history.frames[-1:].motionless())
+        first = Segment.on_the_spot(NO_ENGINE, history, history.frames[-1:].remove_root_motion())
         first = replace(first, standing=history.standing)
         anchor = Anchor(0, history.place, history.heading)
         return Timeline(first, np.zeros(1), np.ones(1), np.ones(1, bool), (pin,), (anchor,), history.frames)
@@ -64,7 +64,7 @@ class Timeline:
 
     @property
     def history(self) -> History:
-        recent = Frames.joined([self.past, self.frames[1:][-WINDOW:]])[-WINDOW:]
+        recent = Frames.concatenate([self.past, self.frames[1:][-WINDOW:]])[-WINDOW:]
         return History(recent, self.along, self.played.place, self.played.heading, self.played.standing, len(self))
 
     def then(
@@ -75,7 +75,7 @@ class Timeline:
         before = self.stride if len(self) > 1 else strides[:1]
         return replace(
             self,
-            played=Segment.joined([self.played, segment]),
+            played=Segment.concatenate([self.played, segment]),
             seconds=np.r_[self.seconds, np.broadcast_to(seconds, len(segment))],
             stride=np.r_[before, strides],
             rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
@@ -106,10 +106,10 @@ class Timeline:
         bend[-1] += by
         return replace(self, played=replace(self.played, bend=bend, heading=heading))
 
-    def eased_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
+    def inertialize_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
         """Changes the last frames to lead into the first of `following`."""
-        eased = self.frames[1:].eased_into(following[:1], self.frames[-1:], length)
-        return replace(self, played=replace(self.played, frames=Frames.joined([self.frames[:1], eased])))
+        eased = self.frames[1:].inertialize_into(following[:1], self.frames[-1:], length)
+        return replace(self, played=replace(self.played, frames=Frames.concatenate([self.frames[:1], eased])))
 
     def first(self, count: int) -> "Timeline":
         return replace(

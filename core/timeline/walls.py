@@ -5,10 +5,10 @@ import numpy as np
 from ..arrays import TINY, Array, to_xy, to_xyz
 from ..body.body import Body
 from ..locomotion.speed import HARDEST_BRAKING
-from ..navigation.free_floor import FreeFloor, free_run, overhang
-from ..navigation.mapping import mapped
-from ..navigation.wayfinding import windows_on
-from ..path.build import Build
+from ..navigation.free_floor import FreeFloor, measure_free_run, measure_overhang
+from ..navigation.mapping import build_walk_map
+from ..navigation.wayfinding import grow_search_windows
+from ..path.body_build import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Work
 
@@ -29,7 +29,7 @@ class Walls:
     """The obstacles round a driven character, in the world. Velocities and directions are complex."""
 
     def __init__(self, scenery: Scenery, body: Body, start: Array) -> None:
-        self.scenery, self.build, self.overhang = scenery, Build.of(body).straining(), overhang(body)
+        self.scenery, self.build, self.overhang = scenery, BodyBuild.of(body).allow_high_steps(), measure_overhang(body)
         self.point = start  # on the floor under the character
         self.floor: FreeFloor
         self.centre, self.reach = 0j, -np.inf  # of the map
@@ -38,9 +38,11 @@ class Walls:
     def move_to(self, place: complex) -> Work[None]:
         """Follows the character over the floor, and maps the set about it when that is due."""
         if abs(place - self.centre) > self.reach / 2:
-            tiles, self.reach = next(windows_on(self.scenery, self.build, np.array([place]), MAPPED * self.build.reach))
-            self.floor, self.centre = FreeFloor((yield from mapped(self.scenery, self.build, tiles))), place
-        self.point = to_xyz(place, self.floor.room_along(np.array([[place]]), self.point[2]).height[0, 0])
+            tiles, self.reach = next(
+                grow_search_windows(self.scenery, self.build, np.array([place]), MAPPED * self.build.reach)
+            )
+            self.floor, self.centre = FreeFloor((yield from build_walk_map(self.scenery, self.build, tiles))), place
+        self.point = to_xyz(place, self.floor.measure_room(np.array([[place]]), self.point[2]).height[0, 0])
 
     def deflect(self, wanted: complex, speed: float) -> complex:
         """The velocity to ask of an engine that is going at `speed`: as wanted, along a wall, or none."""
@@ -50,8 +52,11 @@ class Walls:
         least = self.overhang + SHORTEST_WAY * scale
         most = min(least + max(abs(wanted), speed) * LOOK_AHEAD, self.reach / 2)
         ways = way * np.exp(1j * self._side_to_slide(way, most) * SWERVES)
-        distance, room = self.floor.rays(self.point, ways, most)
-        runs, is_roomy = free_run(distance, room, TIGHT * scale), free_run(distance, room, BERTH * scale) == most
+        distance, room = self.floor.cast_rays(self.point, ways, most)
+        runs, is_roomy = (
+            measure_free_run(distance, room, TIGHT * scale),
+            measure_free_run(distance, room, BERTH * scale) == most,
+        )
         is_open = is_roomy if is_roomy.any() else runs == most
         best = int((is_open if is_open.any() else runs * np.cos(SWERVES)).argmax())
         # The room that a stop needs shrinks as the body slows, which must not set it off again.
@@ -61,8 +66,8 @@ class Walls:
 
     def _side_to_slide(self, way: complex, most: float) -> int:
         """1 for the left, -1 for the right, and 0 where the way is clear or meets its obstacle squarely."""
-        distance, room = self.floor.rays(self.point, np.array([way]), most)
-        (run,) = free_run(distance, room, TIGHT * self.build.scale)
+        distance, room = self.floor.cast_rays(self.point, np.array([way]), most)
+        (run,) = measure_free_run(distance, room, TIGHT * self.build.scale)
         if run == most:
             return 0
         place = np.array([to_xy(self.point) + way * run])
@@ -73,5 +78,5 @@ class Walls:
         """The greatest speed from which it can halt in this unit direction. Infinite with nothing near at `speed`."""
         gap = self.overhang + STEP_AHEAD * self.build.scale
         most = min(gap + self.build.radius + speed * LOOK_AHEAD, self.reach / 2)
-        (run,) = free_run(*self.floor.rays(self.point, np.array([way]), most), -BRUSH * self.build.scale)
+        (run,) = measure_free_run(*self.floor.cast_rays(self.point, np.array([way]), most), -BRUSH * self.build.scale)
         return np.inf if run == most else float(np.sqrt(2 * HARDEST_BRAKING * self.build.scale * max(run - gap, 0)))

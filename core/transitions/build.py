@@ -11,11 +11,11 @@ from ..arrays import Array, runs, stable_order
 from ..bulk import batches
 from ..clips.corpus import STARTING, STEADY, STOPPING, Corpus
 from ..clips.frames import RATE, WINDOW
-from ..clips.labels import BANNED, IDLE, label_bits
+from ..clips.labels import BANNED, IDLE, pack_labels
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
-from .distance import Clouds, table
+from .distance import PointClouds, distance_table
 from .edges import (
     SPACING,
     CandidateEdges,
@@ -26,7 +26,7 @@ from .edges import (
     make_transition_edges,
     measure_edges,
 )
-from .graph import Graph
+from .graph import MotionGraph
 from .minima import Minima, may_join
 from .selection import MOST_OUTGOING, TRANSITIONS_PER_SLICE, first_of_each, select_transitions
 
@@ -52,7 +52,7 @@ STANDS_PER_SLICE = 100
 
 
 @dataclass(frozen=True)
-class Settings:
+class GraphSettings:
     threshold: float = 0.06  # metres RMS, for a body of adult size
     mirror: bool = True
     bans: Sequence[tuple[str, float, str, float]] = ()  # transitions: the clip and action frame left, and those entered
@@ -63,7 +63,7 @@ class Settings:
             raise StridepathError(f"A transition threshold of {self.threshold:g} m is not between {least} and {most}")
 
 
-def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
+def build_graph(corpus: Corpus, clouds: PointClouds, minima: Minima, settings: GraphSettings) -> Work[MotionGraph]:
     """Builds the motion graph of a corpus, from `minima` that reach to LOOSE times the threshold."""
     nodes = GraphNodes.of(corpus)
     parts = [make_clip_edges(corpus, nodes)]
@@ -72,18 +72,23 @@ def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settin
     core = yield from _find_cores(corpus, nodes, parts)
     if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes.frames, core, label) < LOOSEN_BELOW]:
         parts += yield from _make_transitions(corpus, clouds, nodes, minima, settings, brief)
-        loosened_core = yield from _find_cores(corpus, nodes, parts, label_bits(*brief))
+        loosened_core = yield from _find_cores(corpus, nodes, parts, pack_labels(*brief))
         core = np.where(np.isin(corpus.frames.label[nodes.frames], brief), loosened_core, core)
     if bridges := (yield from _bridge_gaits(corpus, clouds, nodes, parts, core, settings)):
         parts += bridges
         core = yield from _find_cores(corpus, nodes, parts)
     edges = yield from _make_edges(corpus, nodes, parts)
     connectivity = prune.classify_nodes(core, edges.source, edges.target)
-    return Graph(corpus, clouds, nodes.frames, edges, connectivity, settings.threshold)
+    return MotionGraph(corpus, clouds, nodes.frames, edges, connectivity, settings.threshold)
 
 
 def _make_transitions(
-    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
+    corpus: Corpus,
+    clouds: PointClouds,
+    nodes: GraphNodes,
+    minima: Minima,
+    settings: GraphSettings,
+    loosened: Sequence[int] = (),
 ) -> Work[list[CandidateEdges]]:
     """Makes edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
     pairs = yield from _find_allowed_transitions(corpus, minima, settings, loosened)
@@ -96,7 +101,7 @@ def _make_transitions(
 
 
 def _find_allowed_transitions(
-    corpus: Corpus, minima: Minima, settings: Settings, loosened: Sequence[int]
+    corpus: Corpus, minima: Minima, settings: GraphSettings, loosened: Sequence[int]
 ) -> Work[Minima]:
     """Lists each minimum in both directions, as a transition out of its `first` window and into its `second`."""
     allowed = []
@@ -107,7 +112,7 @@ def _find_allowed_transitions(
             is_allowed = _keeps_ramps_whole(corpus, pairs) & ~_is_banned(corpus, pairs.first, pairs.second, settings)
             allowed.append(pairs[np.flatnonzero(is_allowed)])
         yield Progress("Choosing transitions", 0)
-    return (yield from bulk.joined(allowed, "Choosing transitions"))
+    return (yield from bulk.concatenate(allowed, "Choosing transitions"))
 
 
 def _keeps_ramps_whole(corpus: Corpus, pairs: Minima) -> Array:
@@ -128,7 +133,7 @@ def _is_wanted(corpus: Corpus, minima: Minima, threshold: float, loosened: Seque
     return near
 
 
-def find_warnings(graph: Graph) -> Work[list[str]]:
+def find_warnings(graph: MotionGraph) -> Work[list[str]]:
     """Warns of labels that can hardly go on for ever, and of those that cannot reach each other."""
     names = graph.corpus.labels
     warnings = []
@@ -152,7 +157,9 @@ def _gaits(corpus: Corpus) -> list[int]:
     """The plain ways of moving that have a second or more of frames."""
     counts = np.bincount(corpus.frames.label[~corpus.synthesized])
     lasting = np.flatnonzero(counts >= RATE).tolist()
-    return [label for label in lasting if corpus.manners[label].travels and not corpus.manners[label].style]
+    return [
+        label for label in lasting if corpus.motion_classes[label].travels and not corpus.motion_classes[label].style
+    ]
 
 
 def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
@@ -160,7 +167,7 @@ def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
     return float(core[own].sum() / max(own.sum(), 1))
 
 
-def _is_banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
+def _is_banned(corpus: Corpus, leave: Array, enter: Array, settings: GraphSettings) -> Array:
     """Whether each transition is banned. A ban covers its near neighbours and its mirror image too."""
     if not settings.bans:
         return np.zeros(len(leave), bool)
@@ -179,19 +186,19 @@ def _is_banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -
 
 def _make_edges(corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges]) -> Work[Edges]:
     """Measures the candidates and sorts them by source, leaving out any that play a banned frame."""
-    every = yield from bulk.joined(parts, "Joining clips")
+    every = yield from bulk.concatenate(parts, "Joining clips")
     order = stable_order(every.links.source)
     yield Progress("Joining clips", 0)
-    order = order[(every.links.labels[order] & label_bits(BANNED)) == 0]
+    order = order[(every.links.labels[order] & pack_labels(BANNED)) == 0]
     described = (measure_edges(corpus, nodes, every[order[batch]]) for batch in batches(len(order), EDGES_PER_SLICE))
-    return (yield from bulk.gathered(described, len(order), "Joining clips"))
+    return (yield from bulk.concatenate_lazily(described, len(order), "Joining clips"))
 
 
 def _find_cores(
-    corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges], within: int = ~label_bits(BANNED)
+    corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges], within: int = ~pack_labels(BANNED)
 ) -> Work[Array]:
     """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
-    links = yield from bulk.joined([part.links.within(within) for part in parts], "Pruning")
+    links = yield from bulk.concatenate([part.links.within(within) for part in parts], "Pruning")
     labels = corpus.frames.label[nodes.frames]
     # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
     if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
@@ -200,21 +207,21 @@ def _find_cores(
 
 
 def _make_stand_exits(
-    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, settings: Settings
+    corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, settings: GraphSettings
 ) -> Work[list[CandidateEdges]]:
     """Transitions from every standing node to the moments just before starts and turns, and into long stands.
 
     Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
     """
     entries = _find_stand_entries(corpus)
-    standing = nodes.frames[(corpus.still & (corpus.left > 0))[nodes.frames]] + 1
-    standing = standing[corpus.opens[standing]]
+    standing = nodes.frames[(corpus.still & (corpus.frames_left > 0))[nodes.frames]] + 1
+    standing = standing[corpus.can_open_window[standing]]
     if not len(entries) or not len(standing):
         return []
     synthesized = corpus.synthesized[entries]
     parts = []
     for batch in batches(len(standing), STANDS_PER_SLICE):
-        apart = table(clouds[standing[batch]], clouds[entries])
+        apart = distance_table(clouds[standing[batch]], clouds[entries])
         rank = np.argsort(np.argsort(np.where(synthesized, np.inf, apart), axis=1, kind="stable"), axis=1)
         rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < MOST_OUTGOING)))
         leave, enter = standing[batch][rows], entries[columns]
@@ -228,26 +235,31 @@ def _make_stand_exits(
 def _find_stand_entries(corpus: Corpus) -> Array:
     """The windows in which stands end and long ones begin, the synthesized first."""
     windows = []
-    for first, last in runs(corpus.still & (corpus.left > 0)):
-        if corpus.left[last] > WINDOW:
+    for first, last in runs(corpus.still & (corpus.frames_left > 0)):
+        if corpus.frames_left[last] > WINDOW:
             windows.append(max(last - WINDOW + 2, first + 1))
         if last - first > LONG_STAND * RATE:
             windows.append(first + 1)
-    entries = np.array([window for window in windows if corpus.opens[window]], np.int64)
+    entries = np.array([window for window in windows if corpus.can_open_window[window]], np.int64)
     return entries[np.argsort(~corpus.synthesized[entries], kind="stable")[:MAX_STAND_ENTRIES]]
 
 
 def _bridge_gaits(
-    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, parts: list[CandidateEdges], core: Array, settings: Settings
+    corpus: Corpus,
+    clouds: PointClouds,
+    nodes: GraphNodes,
+    parts: list[CandidateEdges],
+    core: Array,
+    settings: GraphSettings,
 ) -> Work[list[CandidateEdges]]:
     """Makes transitions from each gait to every other whose core it cannot reach through those two labels alone."""
     core_of = np.where(core, corpus.frames.label[nodes.frames], -1)
     gaits = [label for label in _gaits(corpus) if label in core_of]
-    outside = [_drop_links_within_cores(part.links, core_of).within(label_bits(*gaits)) for part in parts]
-    links = yield from bulk.joined(outside, "Joining labels")
+    outside = [_drop_links_within_cores(part.links, core_of).within(pack_labels(*gaits)) for part in parts]
+    links = yield from bulk.concatenate(outside, "Joining labels")
     bridges = []
     for a, b in permutations(gaits, 2):
-        usable = links.within(label_bits(a, b))
+        usable = links.within(pack_labels(a, b))
         if not prune.can_reach(core_of == b, usable.source, usable.target)[core_of == a].any():
             pairs = _find_bridges(corpus, clouds, nodes, core_of == a, core_of == b, settings)
             if len(pairs.first):
@@ -262,7 +274,9 @@ def _drop_links_within_cores(links: Links, core_of: Array) -> Links:
     return links[np.flatnonzero((left != entered) | (left < 0))]
 
 
-def _find_bridges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, a: Array, b: Array, settings: Settings) -> Minima:
+def _find_bridges(
+    corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, a: Array, b: Array, settings: GraphSettings
+) -> Minima:
     """The least bad transitions from the core `a` to the core `b`, both masks of nodes."""
 
     def typical(core: Array) -> Array:
@@ -275,14 +289,14 @@ def _find_bridges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, a: Array, b
         speeds = corpus.speed[frames]
         frames = frames[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
         frames = np.minimum(frames[:, None] + np.arange(SPACING), len(corpus) - 1).ravel()
-        return frames[corpus.opens[frames]]
+        return frames[corpus.can_open_window[frames]]
 
     faster = np.median(corpus.speed[typical(b)]) > np.median(corpus.speed[typical(a)])
     leave, enter = windows(a, faster), windows(b, not faster)
     leave, enter = leave[a[nodes.before(leave)]], enter[b[nodes.after(enter)]]
     if not len(leave) or not len(enter):
         return Minima.between(clouds, leave[:0], enter[:0])
-    apart = table(clouds[leave], clouds[enter])
+    apart = distance_table(clouds[leave], clouds[enter])
     enter = enter[apart.argmin(axis=1)]
     distance = apart.min(axis=1)
     best = np.argsort(distance, kind="stable")

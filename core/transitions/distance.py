@@ -11,7 +11,7 @@ SAMPLES = np.array([0, 3, 6, WINDOW - 1])  # the frames of a window that have an
 
 
 @dataclass(frozen=True, eq=False)
-class Clouds:
+class PointClouds:
     """One cloud for the window that starts on each frame, scaled so that distances are RMS over its points."""
 
     floor: Array  # (windows, points) complex, about the centre
@@ -22,11 +22,11 @@ class Clouds:
     def __len__(self) -> int:
         return len(self.centre)
 
-    def __getitem__(self, windows: slice | Array) -> "Clouds":
-        return Clouds(self.floor[windows], self.height[windows], self.centre[windows], self.energy[windows])
+    def __getitem__(self, windows: slice | Array) -> "PointClouds":
+        return PointClouds(self.floor[windows], self.height[windows], self.centre[windows], self.energy[windows])
 
 
-def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> Clouds:
+def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> PointClouds:
     """Makes the cloud of each window, from (frames, n, 3) points in root space. It is scaled to a body of scale 1."""
     frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
     # Neighbouring windows share their frames, so each frame is placed once.
@@ -40,15 +40,15 @@ def make_clouds(points: Array, places: Array, headings: Array, starts: Array, sc
     floor = floor.astype("c8")
     height = (points[span, :, 2] * weight).astype("f4").take(frames - span.start, axis=0).reshape(len(frames), -1)
     energy = dot(floor.view("f4"), floor.view("f4")) + dot(height, height)
-    return Clouds(floor, height, centre, energy)
+    return PointClouds(floor, height, centre, energy)
 
 
-def distances(a: Clouds, b: Clouds) -> Array:
+def distances(a: PointClouds, b: PointClouds) -> Array:
     """The RMS distances between the clouds of `a` and `b` in pairs; either may be a single cloud."""
     return _rms(a.energy + b.energy - 2 * (np.abs(dot(a.floor, b.floor.conj())) + dot(a.height, b.height)))
 
 
-def table(a: Clouds, b: Clouds) -> Array:
+def distance_table(a: PointClouds, b: PointClouds) -> Array:
     """The RMS distance between every cloud of `a` and every cloud of `b`."""
     flat, across = (np.ascontiguousarray(floor).view("f4") for floor in (b.floor, b.floor * np.complex64(1j)))
     ours = np.ascontiguousarray(a.floor).view("f4")
@@ -56,12 +56,12 @@ def table(a: Clouds, b: Clouds) -> Array:
     return _rms(a.energy[:, None] + b.energy - 2 * (overlap + np.einsum("ik,jk->ij", a.height, b.height)))
 
 
-def best_turn(a: Clouds, b: Clouds) -> Array:
+def best_turn(a: PointClouds, b: PointClouds) -> Array:
     """The turn that brings each cloud of `b` nearest to its pair in `a`."""
     return np.angle(dot(a.floor, b.floor.conj()))
 
 
-def best_shift(clouds: Clouds, a: Array, b: Array, turn: Array) -> Array:
+def best_shift(clouds: PointClouds, a: Array, b: Array, turn: Array) -> Array:
     """The shift that, after `turn`, carries the windows `b` onto `a`: x becomes x * exp(i turn) + shift."""
     return clouds.centre[a] - clouds.centre[b] * np.exp(1j * turn)
 

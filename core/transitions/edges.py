@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, smoothstep, spread, wrap
+from ..arrays import Array, expand_ranges, smoothstep, wrap
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW, Frames
-from ..clips.labels import bit_of
-from .distance import Clouds, best_shift
+from ..clips.labels import to_label_bits
+from .distance import PointClouds, best_shift
 from .minima import Minima
 
 SPACING = 6  # frames between nodes
@@ -21,7 +21,7 @@ SHARES = np.array([1 / 3, 2 / 3, 1])  # of an edge, where the search looks at it
 
 
 @dataclass(frozen=True, eq=False)
-class Plays:
+class EdgePlayback:
     """What edges play. One without a transition has `leave` past its end."""
 
     start: Array  # the frame of the node that it starts from, which has been shown already
@@ -31,8 +31,8 @@ class Plays:
     turn: Array  # the alignment of the incoming clip
     shift: Array
 
-    def __getitem__(self, which: slice | Array) -> "Plays":
-        return Plays(*(getattr(self, field.name)[which] for field in fields(self)))
+    def __getitem__(self, which: slice | Array) -> "EdgePlayback":
+        return EdgePlayback(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @cached_property
     def jumps(self) -> Array:
@@ -58,12 +58,12 @@ class Plays:
 
     def frames(self, corpus: Corpus) -> Frames:
         """All the edges, played one after the other."""
-        edge, played = spread(np.ones_like(self.length), self.length)
+        edge, played = expand_ranges(np.ones_like(self.length), self.length)
         each = self[edge]
         outgoing, incoming, weight = each.sources(played)
         place, heading = each.root(corpus, played)
         last_place, last_heading = each.root(corpus, played - 1)
-        mixed = corpus.frames[outgoing].mixed(corpus.frames[incoming], weight)
+        mixed = corpus.frames[outgoing].blend(corpus.frames[incoming], weight)
         step = (place - last_place) * np.exp(-1j * last_heading)
         return replace(mixed, step=step, turn=heading - last_heading)
 
@@ -76,7 +76,7 @@ class GraphNodes:
     @staticmethod
     def of(corpus: Corpus) -> "GraphNodes":
         in_clip = np.arange(len(corpus)) - corpus.bounds[corpus.clip_of]
-        frames = np.flatnonzero((in_clip % SPACING == 0) | (corpus.left == 0))
+        frames = np.flatnonzero((in_clip % SPACING == 0) | (corpus.frames_left == 0))
         return GraphNodes(frames, np.searchsorted(frames, np.arange(len(corpus) + WINDOW)))
 
     def before(self, leave: Array) -> Array:
@@ -108,7 +108,7 @@ class Links:
 class CandidateEdges:
     """Edges that are yet to be sorted and measured."""
 
-    plays: Plays
+    plays: EdgePlayback
     links: Links
     distance: Array
 
@@ -117,20 +117,20 @@ class CandidateEdges:
 
 
 def make_clip_edges(corpus: Corpus, nodes: GraphNodes) -> CandidateEdges:
-    source = np.flatnonzero(corpus.left[nodes.frames] > 0)
+    source = np.flatnonzero(corpus.frames_left[nodes.frames] > 0)
     start, end = nodes.frames[source], nodes.frames[source + 1]
-    plays = Plays(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
+    plays = EdgePlayback(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
     return CandidateEdges(
         plays, Links(source, source + 1, _label_bits_between(corpus, start + 1, end)), np.zeros(len(start))
     )
 
 
-def make_transition_edges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, pairs: Minima) -> CandidateEdges:
+def make_transition_edges(corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, pairs: Minima) -> CandidateEdges:
     """Makes an edge for each pair, that blends out of its first window and into its second."""
     leave, enter, turn = pairs.first, pairs.second, pairs.turn.astype(float)
     source, target = nodes.before(leave), nodes.after(enter)
     start, end = nodes.frames[source], nodes.frames[target]
-    plays = Plays(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
+    plays = EdgePlayback(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
     labels = _label_bits_between(corpus, start + 1, leave + WINDOW - 1) | _label_bits_between(corpus, enter, end)
     return CandidateEdges(plays, Links(source, target, labels), pairs.distance)
 
@@ -139,7 +139,7 @@ def make_transition_edges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, pai
 class Edges:
     """Sorted by `source`. Places and headings are in the root's space at the edge's start."""
 
-    plays: Plays
+    plays: EdgePlayback
     source: Array  # node
     target: Array
     distance: Array  # of the transition, or 0
@@ -175,9 +175,9 @@ def measure_edges(corpus: Corpus, nodes: GraphNodes, candidates: CandidateEdges)
 def _label_bits_between(corpus: Corpus, first: Array, last: Array) -> Array:
     """The bits of the labels in each range of frames, `last` included. Few ranges have more than one."""
     labels = corpus.frames.label
-    bits = bit_of(labels[first])
+    bits = to_label_bits(labels[first])
     mixed = np.flatnonzero(corpus.label_changes[first] < corpus.label_changes[last])
     counts = last[mixed] - first[mixed] + 1
-    _, frames = spread(first[mixed], counts)
-    bits[mixed] = np.bitwise_or.reduceat(bit_of(labels[frames]), np.cumsum(counts) - counts)
+    _, frames = expand_ranges(first[mixed], counts)
+    bits[mixed] = np.bitwise_or.reduceat(to_label_bits(labels[frames]), np.cumsum(counts) - counts)
     return bits

@@ -10,7 +10,7 @@ from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
 from ..work import Progress, Work
-from .distance import Clouds
+from .distance import PointClouds
 
 DIMENSIONS = 20  # of a sketch, the short description of a window
 SKETCH_SAMPLE = 1500  # windows from which its axes are found
@@ -22,7 +22,7 @@ STAGE = "Finding transitions"
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class ProjectionTree:
     """A random projection tree. Each row is a part of the windows, the first being all; it is a leaf or is split."""
 
     normals: Array  # (parts, DIMENSIONS)
@@ -44,15 +44,15 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class ProjectionForest:
     mean: Array  # of the clouds
     axes: Array  # (DIMENSIONS, a cloud's numbers)
     sketches: Array  # (frames, DIMENSIONS)
-    trees: tuple[Tree, ...]
+    trees: tuple[ProjectionTree, ...]
 
 
-def grow_forest(corpus: Corpus, clouds: Clouds, rng: np.random.Generator) -> Work[Forest]:
-    frames, windows = np.arange(len(corpus)), np.flatnonzero(corpus.opens)
+def grow_forest(corpus: Corpus, clouds: PointClouds, rng: np.random.Generator) -> Work[ProjectionForest]:
+    frames, windows = np.arange(len(corpus)), np.flatnonzero(corpus.can_open_window)
     sample = _flatten_clouds(corpus, clouds, rng.choice(windows if len(windows) else frames, SKETCH_SAMPLE))
     mean = sample.mean(axis=0)
     axes = principal_axes(sample - mean, DIMENSIONS)
@@ -61,20 +61,20 @@ def grow_forest(corpus: Corpus, clouds: Clouds, rng: np.random.Generator) -> Wor
     trees = []
     for _ in range(TREES if len(windows) > LEAF else 1):
         trees.append((yield from _grow_tree(sketches, windows, rng)))
-    return Forest(mean, axes, sketches, tuple(trees))
+    return ProjectionForest(mean, axes, sketches, tuple(trees))
 
 
-def compute_sketches(corpus: Corpus, clouds: Clouds, frames: Array, mean: Array, axes: Array) -> Work[Array]:
+def compute_sketches(corpus: Corpus, clouds: PointClouds, frames: Array, mean: Array, axes: Array) -> Work[Array]:
     """Projects these frames' clouds onto the principal axes."""
     parts = []
     for batch in batches(len(frames), WINDOWS_PER_SLICE):
         parts.append(np.einsum("ik,jk->ij", _flatten_clouds(corpus, clouds, frames[batch]) - mean, axes))
         yield Progress(STAGE, 0)
-    return (yield from bulk.joined(parts, STAGE))
+    return (yield from bulk.concatenate(parts, STAGE))
 
 
 def find_leaves_of_added(
-    tree: Tree, moved: Array, sketches: Array, added: Array, rng: np.random.Generator
+    tree: ProjectionTree, moved: Array, sketches: Array, added: Array, rng: np.random.Generator
 ) -> Work[list[Array]]:
     """The leaves that the `added` windows fall into. The tree's own have `moved`, or are gone where that is -1."""
     parts = np.zeros(len(added), np.int64)
@@ -93,7 +93,7 @@ def find_leaves_of_added(
     return leaves
 
 
-def _flatten_clouds(corpus: Corpus, clouds: Clouds, frames: Array) -> Array:
+def _flatten_clouds(corpus: Corpus, clouds: PointClouds, frames: Array) -> Array:
     """Each cloud as one row, turned to face +X."""
     _, headings = corpus.track
     unturn = np.exp(-1j * headings[np.minimum(frames + WINDOW // 2, len(corpus) - 1)]).astype("c8")
@@ -101,7 +101,7 @@ def _flatten_clouds(corpus: Corpus, clouds: Clouds, frames: Array) -> Array:
     return np.concatenate([floor.view("f4"), clouds.height.take(frames, axis=0)], axis=1)
 
 
-def _grow_tree(sketches: Array, windows: Array, rng: np.random.Generator) -> Work[Tree]:
+def _grow_tree(sketches: Array, windows: Array, rng: np.random.Generator) -> Work[ProjectionTree]:
     """Halves the windows again and again, each time across the widest of a few random directions."""
     most = 4 * len(windows) // LEAF + 1  # parts, as no leaf is less than half full
     normals, offsets = np.zeros((most, DIMENSIONS), "f4"), np.zeros(most, "f4")
@@ -127,4 +127,4 @@ def _grow_tree(sketches: Array, windows: Array, rng: np.random.Generator) -> Wor
         count += 2
         if len(group) > WINDOWS_PER_SLICE:
             yield Progress(STAGE, 0)
-    return Tree(normals[:count], offsets[:count], lower[:count], spans[:count], in_leaves)
+    return ProjectionTree(normals[:count], offsets[:count], lower[:count], spans[:count], in_leaves)

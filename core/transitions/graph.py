@@ -10,7 +10,7 @@ from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from . import prune
-from .distance import Clouds
+from .distance import PointClouds
 from .edges import Edges
 
 TIME_AS_TRAVEL = 0.02  # metres that a second counts for, so that no way through the graph is free
@@ -18,9 +18,9 @@ REMEMBERED_GOALS = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class MotionGraph:
     corpus: Corpus
-    clouds: Clouds
+    clouds: PointClouds
     nodes: Array  # each node's frame
     edges: Edges
     connectivity: Array  # per node, an index into prune.CONNECTIVITY
@@ -69,7 +69,7 @@ class Graph:
         """Per node: whether the label can go on for ever from it."""
         return (self.connectivity == prune.CORE) & (self.label == label)
 
-    def captured(self, label: int) -> Array:
+    def captured_core(self, label: int) -> Array:
         """The label's core, without the synthesized clips if that leaves any."""
         core = self.core(label)
         real = core & ~self.corpus.synthesized[self.nodes]

@@ -16,8 +16,8 @@ from ..clips.clip import Clip
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
 from ..work import Progress, Work, as_stage
-from .distance import Clouds, best_turn, distances, make_clouds
-from .forest import LEAF, STAGE, Forest, compute_sketches, find_leaves_of_added, grow_forest
+from .distance import PointClouds, best_turn, distances, make_clouds
+from .forest import LEAF, STAGE, ProjectionForest, compute_sketches, find_leaves_of_added, grow_forest
 
 SKETCH_SLACK = 1.2  # times the limit: how far apart two sketches may be and still be proposed
 PARTNERS = 5  # per window and tree
@@ -45,7 +45,7 @@ class Minima:
     turn: Array  # that aligns the second with the first
 
     @staticmethod
-    def between(clouds: Clouds, first: Array, second: Array) -> "Minima":
+    def between(clouds: PointClouds, first: Array, second: Array) -> "Minima":
         ours, theirs = clouds[first], clouds[second]
         return Minima(first, second, distances(ours, theirs), best_turn(ours, theirs))
 
@@ -57,17 +57,17 @@ class Minima:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class MinimaIndex:
     """A corpus's minima, and what is needed to add those of other clips without searching it again."""
 
     minima: Minima
-    forest: Forest
+    forest: ProjectionForest
 
 
-def corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, Clouds] | None = None) -> Work[Clouds]:
+def make_corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, PointClouds] | None = None) -> Work[PointClouds]:
     """Makes every window's cloud, reusing an `earlier` corpus's. A window past its clip's end holds the last frame."""
 
-    def parts() -> Iterator[Clouds]:
+    def parts() -> Iterator[PointClouds]:
         places, headings = corpus.track
         scale = corpus.body.scale
         for clip, span in zip(corpus.clips, corpus.spans, strict=True):
@@ -79,12 +79,12 @@ def corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, Clouds] | None = None) 
                 else:
                     yield make_clouds(corpus.points[span], places[span], headings[span], starts[batch], scale)
 
-    return (yield from bulk.gathered(parts(), len(corpus), STAGE))
+    return (yield from bulk.concatenate_lazily(parts(), len(corpus), STAGE))
 
 
-def _reuse_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: Clouds) -> Clouds | None:
+def _reuse_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: PointClouds) -> PointClouds | None:
     """The clip's earlier clouds, if all that they were made from is the same."""
-    before = earlier.namesake(clip)
+    before = earlier.find_same_clip(clip)
     if before is None or earlier.body.scale != corpus.body.scale:
         return None
     now = corpus.points[span], clip.frames.step, clip.frames.turn
@@ -96,23 +96,23 @@ def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
     """Whether both windows fit in their clips after its first frame, and are not one window meeting itself."""
     inside = (first > 0) & (second > 0) & (first < len(corpus)) & (second < len(corpus))
     first, second = np.where(inside, first, 0), np.where(inside, second, 0)
-    fits = corpus.opens[first] & corpus.opens[second]
+    fits = corpus.can_open_window[first] & corpus.can_open_window[second]
     return inside & fits & ((corpus.clip_of[first] != corpus.clip_of[second]) | (np.abs(first - second) >= WINDOW))
 
 
-def find_minima(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Minima]:
+def find_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[Minima]:
     """Finds the local minima of the distance table that are under `limit`."""
-    return (yield from survey(corpus, clouds, limit)).minima
+    return (yield from index_minima(corpus, clouds, limit)).minima
 
 
-def survey(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Survey]:
+def index_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[MinimaIndex]:
     forest = yield from grow_forest(corpus, clouds, np.random.default_rng(0))
     leaves = [leaf for tree in forest.trees for leaf in tree.leaves()]
-    keys = yield from _propose_pairs(corpus, forest.sketches, leaves, corpus.opens, limit)
-    return Survey((yield from _refine_to_minima(corpus, clouds, forest.sketches, keys, limit)), forest)
+    keys = yield from _propose_pairs(corpus, forest.sketches, leaves, corpus.can_open_window, limit)
+    return MinimaIndex((yield from _refine_to_minima(corpus, clouds, forest.sketches, keys, limit)), forest)
 
 
-def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Survey, moved: Array) -> Work[Minima]:
+def extend_minima(corpus: Corpus, clouds: PointClouds, limit: float, known: MinimaIndex, moved: Array) -> Work[Minima]:
     """Finds minima from those `known` of an earlier library, whose frames have `moved`, to -1 if gone or changed."""
     forest = known.forest
     fresh = np.ones(len(corpus), bool)
@@ -124,14 +124,16 @@ def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Survey, m
     rng = np.random.default_rng(0)
     leaves = []
     for tree in forest.trees:
-        leaves += yield from find_leaves_of_added(tree, moved, sketches, np.flatnonzero(fresh & corpus.opens), rng)
+        leaves += yield from find_leaves_of_added(
+            tree, moved, sketches, np.flatnonzero(fresh & corpus.can_open_window), rng
+        )
     keys = yield from _propose_pairs(corpus, sketches, leaves, fresh, limit)
     added = yield from _refine_to_minima(corpus, clouds, sketches, keys, limit)
     kept = replace(known.minima, first=moved[known.minima.first], second=moved[known.minima.second])
-    return (yield from bulk.joined([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
+    return (yield from bulk.concatenate([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
 
 
-def _refine_to_minima(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
+def _refine_to_minima(corpus: Corpus, clouds: PointClouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
     """The minima under `limit` that the proposed pairs lead to."""
 
     def sketch_distance(first: Array, second: Array) -> Array:
@@ -150,12 +152,12 @@ def _refine_to_minima(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Arr
         some = Minima.between(clouds, *np.divmod(keys[batch], len(corpus)))
         found.append(some[some.distance < limit])
         yield Progress(STAGE, 1)
-    return (yield from bulk.joined(found, STAGE))
+    return (yield from bulk.concatenate(found, STAGE))
 
 
 def _propose_pairs(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
     """The keys of the near pairs within each leaf that have a `fresh` window."""
-    partners = PARTNERS if corpus.opens.sum() > LEAF else ONE_LEAF_PARTNERS
+    partners = PARTNERS if corpus.can_open_window.sum() > LEAF else ONE_LEAF_PARTNERS
     proposed = [np.zeros(0, np.int64)]
     for n, leaf in enumerate(leaves):
         if len(rows := leaf[fresh[leaf]]):
@@ -187,7 +189,7 @@ def _key(a: Array, b: Array, frames: int) -> Array:
 
 def _unique_keys(parts: list[Array], bound: int) -> Work[Array]:
     """Sorts the keys and drops repeats, a range of values at a time so that no step is long."""
-    keys = yield from bulk.joined(parts, STAGE)
+    keys = yield from bulk.concatenate(parts, STAGE)
     count = 1 + len(keys) // KEYS_PER_RANGE
     edges = np.arange(count + 1, dtype=np.int64) * (bound // count + 1)
     ranges = []
@@ -200,7 +202,7 @@ def _unique_keys(parts: list[Array], bound: int) -> Work[Array]:
         some = np.sort(np.concatenate(pieces), kind="stable")
         found.append(some[np.diff(some, prepend=-1) > 0])
         yield Progress(STAGE, 0.4)
-    return (yield from bulk.joined(found, STAGE))
+    return (yield from bulk.concatenate(found, STAGE))
 
 
 def _descend(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array, share: float) -> Work[Array]:
@@ -235,7 +237,7 @@ def _step_down(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array)
 def _find_best_partners(corpus: Corpus, keys: Array, measure: PairDistance) -> Work[Array]:
     """The key of the closest pair that each window is in."""
     parts = (measure(*np.divmod(keys[batch], len(corpus))) for batch in batches(len(keys), BATCH))
-    found = yield from as_stage(bulk.gathered(parts, len(keys), STAGE), STAGE, 0.45)
+    found = yield from as_stage(bulk.concatenate_lazily(parts, len(keys), STAGE), STAGE, 0.45)
     least = np.full(len(corpus), np.inf)
     chosen = np.full(len(corpus), -1, np.int64)
     for batch in batches(len(keys), 10 * BATCH):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array, spread, stable_order
-from ..clips.labels import bit_of
+from ..arrays import Array, expand_ranges, stable_order
+from ..clips.labels import to_label_bits
 from ..work import Progress, Work
 
 VISITS_PER_SLICE = 8000
@@ -59,7 +59,7 @@ def find_components(count: int, source: Array, target: Array) -> Work[Array]:
 
 def find_cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
-    own = np.flatnonzero((edge_labels == bit_of(labels[source])) & (labels[source] == labels[target]))
+    own = np.flatnonzero((edge_labels == to_label_bits(labels[source])) & (labels[source] == labels[target]))
     yield Progress("Pruning", 0)
     source, target = source[own], target[own]
     merged = yield from _merge_around_hubs(labels, source, target)
@@ -97,7 +97,7 @@ def shortest_distances(start: Array, source: Array, target: Array, lengths: Arra
     best = start.astype(float)
     changed = np.flatnonzero(np.isfinite(start))
     while len(changed):
-        owner, edges = spread(bounds[changed], bounds[changed + 1] - bounds[changed])
+        owner, edges = expand_ranges(bounds[changed], bounds[changed + 1] - bounds[changed])
         before = best.copy()
         offers = best[changed][owner] + lengths[edges]
         better = np.flatnonzero(offers < best[source[edges]] - LEAST_GAIN)

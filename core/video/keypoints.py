@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import TINY, Array, dot, unit
 from ..body.anatomy import ARM, LEG
 from ..body.body import Body
-from ..body.eyes import eyes_of
+from ..body.eyes import find_eyes
 from .presets import Size
 
 NAMES = (
@@ -48,21 +48,21 @@ class KeypointAnchor(NamedTuple):
     normal: Array = np.zeros(3)  # of the skin; zero for a point that is seen from every side
 
 
-class Figure(NamedTuple):
+class Keypoints(NamedTuple):
     """One character's keypoints in the world."""
 
     points: Array  # (frames, NAMES, 3); NaN for what the body lacks, and while it is hidden
     normals: Array  # (frames, NAMES, 3)
 
 
-class Views(NamedTuple):
+class CameraViews(NamedTuple):
     """The camera on each frame."""
 
     matrices: Array  # (frames, 4, 4): from the world to clip space
     eyes: Array  # (frames, 4): homogeneous, so that an orthographic camera's is the direction towards it
 
 
-def anchors_of(body: Body, head_skin: Array) -> dict[str, KeypointAnchor]:
+def find_anchors(body: Body, head_skin: Array) -> dict[str, KeypointAnchor]:
     """Anchors a biped's keypoints, by name. `head_skin` is the head's (n, 3) vertices from its joint, in stance."""
     anchors = {name: KeypointAnchor(body.roles[name]) for name in NAMES if name in body.roles}
     for leg in body.legs:
@@ -79,7 +79,7 @@ def _find_face_anchors(body: Body, skin: Array) -> Iterator[tuple[str, KeypointA
     low, high = ADULT_HEAD * body.scale
     if len(skin) >= FEWEST_HEAD_VERTICES:
         low, high = np.percentile(skin, [STRAY_PERCENT, 100 - STRAY_PERCENT], axis=0)
-    eyeballs = dict(zip(("eye.L", "eye.R"), eyes_of(body), strict=False))
+    eyeballs = dict(zip(("eye.L", "eye.R"), find_eyes(body), strict=False))
     for name, (place, degrees) in FACE.items():
         offset = (low + high) / 2 + np.array(place) * (high - low) / 2
         if name in eyeballs:
@@ -88,7 +88,7 @@ def _find_face_anchors(body: Body, skin: Array) -> Iterator[tuple[str, KeypointA
         yield name, KeypointAnchor(head, offset, np.array([np.cos(bearing), np.sin(bearing), 0]))
 
 
-def project(keypoints: Figure, views: Views, size: Size) -> Array:
+def project(keypoints: Keypoints, views: CameraViews, size: Size) -> Array:
     """Projects keypoints to (frames, NAMES, 2) pixels from the top left corner, or NaN where they are not seen."""
     points = keypoints.points.copy()
     between_shoulders = points[:, SHOULDERS].mean(axis=1)
@@ -104,7 +104,7 @@ def project(keypoints: Figure, views: Views, size: Size) -> Array:
     return np.where(seen[..., None], pixels, np.nan)
 
 
-def as_openpose(people: Array, size: Size) -> dict[str, Any]:
+def to_openpose(people: Array, size: Size) -> dict[str, Any]:
     """One frame of OpenPose's JSON, from (people, keypoints, 2) pixels. Whoever is not seen at all is left out."""
     listed = []
     for number, pixels in enumerate(people):

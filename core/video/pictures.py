@@ -73,7 +73,7 @@ def draw_depth(inverse_depths: Array, furthest: float, nearest: float) -> Array:
     return np.round(WHITE * shares).astype(np.uint8)[..., None].repeat(3, axis=-1)
 
 
-def as_png(picture: Array) -> bytes:
+def encode_png(picture: Array) -> bytes:
     """Encodes exactly these values as a PNG file. Blender would take them through its colour management."""
     height, width, _ = picture.shape
     bits, true_colour = 8, 2

@@ -13,7 +13,7 @@ ROUNDING = 1e-4  # frames: what Blender's single-precision rate may be out by
 
 
 @dataclass(frozen=True)
-class Preset:
+class VideoPreset:
     title: str
     fps: float | None = None  # None is the scene's
     size: Size | None = None  # lying; None is the scene's
@@ -28,11 +28,11 @@ class Preset:
 
 
 PRESETS = {
-    "scene": Preset("Scene"),
-    "wan-480": Preset("Wan 480p", 16, (832, 480), 4),
-    "wan-720": Preset("Wan 720p", 16, (1280, 720), 4),
-    "wan-animate": Preset("Wan Animate", 30, (1280, 720), 4, has_toes=True),
-    "ltx": Preset("LTX-Video", 24, (768, 512), 8),
+    "scene": VideoPreset("Scene"),
+    "wan-480": VideoPreset("Wan 480p", 16, (832, 480), 4),
+    "wan-720": VideoPreset("Wan 720p", 16, (1280, 720), 4),
+    "wan-animate": VideoPreset("Wan Animate", 30, (1280, 720), 4, has_toes=True),
+    "ltx": VideoPreset("LTX-Video", 24, (768, 512), 8),
 }
 
 

@@ -14,8 +14,8 @@ from ...core.motion.skeleton import Motion
 from ...core.planners.crowd.stills import Sketch, flip_book, sketched
 from ...core.planners.crowd.timetable import Appearance, timetable
 from ...core.work import Progress, Work
-from .. import moments
-from ..rig import bearing, keys
+from .. import object_state
+from ..rig import held_controls, keys
 from ..rig.rig import Rig
 from . import instancing, walkers
 
@@ -88,18 +88,21 @@ def bake_background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[B
 
 def _add_stills(extra: Extra, motion: Motion, stills: bpy.types.Collection, made: list[bpy.types.ID]) -> Work[None]:
     armature, rig = extra.armature, extra.rig
-    poses = keys.solve_poses(armature, rig, keys.placed(rig, motion, "hips"), extra.driven)
+    poses = keys.solve_poses(armature, rig, keys.place_root(rig, motion, "hips"), extra.driven)
     held = {
-        each.key: each.values[0] for each in bearing.held_channels(armature, rig, extra.driven, [], np.zeros(1), set())
+        each.key: each.values[0]
+        for each in held_controls.make_held_channels(armature, rig, extra.driven, [], np.zeros(1), set())
     }
-    moment = moments.before_take(armature, posed=True)
+    moment = object_state.read_state_before_take(armature, posed=True)
     moment = moment._replace(world=rig.place.matrix, values={**moment.values, **held})
     for n in range(len(motion)):
         made.append(still := bpy.data.collections.new(f"Still {len(stills.children):05}"))
         stills.children.link(still)
         objects = walkers.copy_character(armature, moment, extra.meshes, still.name)
         made += objects
-        keys.show(objects[0], keys.Poses(poses.bones, poses.joints, poses.rotations[n:], poses.locations[n:]))
+        keys.apply_first_pose(
+            objects[0], keys.BonePoses(poses.bones, poses.joints, poses.rotations[n:], poses.locations[n:])
+        )
         objects[0].hide_viewport = objects[0].hide_render = True
         for obj in objects:
             still.objects.link(obj)

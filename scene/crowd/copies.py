@@ -5,7 +5,7 @@ from itertools import chain, count
 
 import bpy
 
-from ..rig.worn import seen_meshes
+from ..rig.worn import find_seen_meshes
 from ..store.records import Record
 
 PUT_AWAY = "Earlier agents"  # a hidden collection
@@ -33,7 +33,7 @@ def name_of(row: Record) -> str:
 
 def likeness(character: bpy.types.Object) -> str:
     """Text that changes when a copy of the character would no longer look like it."""
-    meshes = sorted(mesh.data.name for mesh in seen_meshes(character))
+    meshes = sorted(mesh.data.name for mesh in find_seen_meshes(character))
     return repr((character.data.name, meshes, [round(size, 3) for size in character.matrix_world.to_scale()]))
 
 

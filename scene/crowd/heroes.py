@@ -7,24 +7,24 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, to_xy, to_xyz
-from ...core.body.anatomy import pair
+from ...core.body.anatomy import joint_pair
 from ...core.body.body import Body
 from ...core.errors import StridepathError
-from ...core.path.build import HEIGHT
+from ...core.path.body_build import HEIGHT
 from ...core.planners.crowd.people import Hero, girth_of
 from ...core.request.cues import MAX_SECONDS
 from ...core.request.shot import Clock
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..keys import actions, layers
 from ..library import building
 from ..rig import worn
-from ..rig.rig import Rig, deformed_meshes
+from ..rig.rig import Rig, find_deformed_meshes
 from ..scratch import exists
-from ..sets.ground import Meshes, objects_of
+from ..sets.ground import Meshes, list_objects
 from ..sets.scenery import is_solid
 from ..store import stored
-from ..units import into_metres, transformed
+from ..units import apply_matrix, into_metres
 from . import walkers
 
 WAYS = "stridepath_ways"  # a custom property of a crowd's collection
@@ -86,11 +86,11 @@ def find_heroes(
     libraries = stored.libraries_in_scene()
     for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
         playing = layers.playing_actions(obj)
-        if obj in skipped or _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
+        if obj in skipped or _is_walker(obj) or not (playing or object_state.may_move(obj)) or not _is_rendered(obj):
             continue
         clips = libraries[obj].clips if obj in libraries and playing else ()
         shows_a_clip = any(clip.action == obj.animation_data.action for clip in clips)
-        is_bare = not deformed_meshes(obj)
+        is_bare = not find_deformed_meshes(obj)
         if (shows_a_clip and is_bare) or not (rig := (yield from _rig_or_none(obj))):
             continue
         hero = yield from _hero(obj, rig, zero, last)
@@ -123,7 +123,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
         if end < max(times[0], 0):
             continue
         if obj.data not in bodies:
-            bodies[obj.data] = (yield from building.rig_of(obj)).body
+            bodies[obj.data] = (yield from building.load_rig(obj)).body
         looks, body = np.arange(np.ceil(end * RATE) + 2) / RATE, bodies[obj.data]
         points, seen = walk.route.at(looks - zero.seconds(walk.frame_start)), (looks >= times[0]) & (looks <= times[-1])
         found.append(Hero(obj.name, RATE, points, seen, girth_of(body), body.scale))
@@ -139,8 +139,8 @@ def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[t
 
 def moving_things(meshes: Meshes, zero: Clock, last: int | None) -> Work[list[Hero]]:
     """The solid things among these that travel, such as a cart. What is low or very wide may be a floor."""
-    things = dict.fromkeys(obj for obj in objects_of(meshes, "set") if obj.type == "MESH" and _owner(obj) == obj)
-    found = yield from track_heroes([obj for obj in things if moments.may_move(obj) and is_solid(obj)], zero, last)
+    things = dict.fromkeys(obj for obj in list_objects(meshes, "set") if obj.type == "MESH" and _owner(obj) == obj)
+    found = yield from track_heroes([obj for obj in things if object_state.may_move(obj) and is_solid(obj)], zero, last)
     return [thing for thing in found if _travels(thing) and thing.scale > LOWEST_THING and thing.girth < WIDEST_THING]
 
 
@@ -159,7 +159,7 @@ def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
 
 def _is_rendered(armature: bpy.types.Object) -> bool:
     """Whether a character is rendered on any frame. It is its meshes that are seen, if it has any."""
-    return any(not obj.hide_render or _comes_and_goes(obj) for obj in deformed_meshes(armature) or [armature])
+    return any(not obj.hide_render or _comes_and_goes(obj) for obj in find_deformed_meshes(armature) or [armature])
 
 
 def _is_walker(obj: bpy.types.Object) -> bool:
@@ -180,7 +180,7 @@ def _rig_or_none(obj: bpy.types.Object) -> Work[Rig | None]:
     if obj.type != "ARMATURE":
         return None
     try:
-        return (yield from building.rig_of(obj))
+        return (yield from building.load_rig(obj))
     except StridepathError:
         return None
 
@@ -191,16 +191,18 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
     frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
     bones = [] if rig is None else [rig.bones.read_from[joint] for joint in _hips_and_ankles(rig.body)]
     comes_and_goes = _comes_and_goes(obj)
-    pieces = [] if rig is None else worn.pieces_of(obj, rig)
+    pieces = [] if rig is None else worn.find_worn_meshes(obj, rig)
     outlines, seen = [], []
     for some in np.array_split(frames, 1 + len(frames) // LOOKS_PER_SLICE):
         if not exists(obj):
             raise StridepathError(f"The hero {name!r} has been deleted")
-        with moments.stand_in(obj) as (copy, scene):
+        with object_state.use_stand_in(obj) as (copy, scene):
             for frame in some.tolist():
-                shown = moments.shown_at(copy, scene, frame)
+                shown = object_state.evaluate_at(copy, scene, frame)
                 local = np.array([shown.pose.bones[bone].head for bone in bones] or shown.bound_box)
-                outlines.append(transformed(into_metres(shown.matrix_world), np.r_[local, worn.posed(pieces, shown)]))
+                outlines.append(
+                    apply_matrix(into_metres(shown.matrix_world), np.r_[local, worn.pose_outlines(pieces, shown)])
+                )
                 seen.append(not (comes_and_goes and shown.hide_render))
         yield Progress(f"Following {name}", len(seen) / len(frames))
     if rig is None:
@@ -212,7 +214,7 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
 
 
 def _hips_and_ankles(body: Body) -> list[int]:
-    return [*pair(body.roles, "thigh"), *(leg.ankle for leg in body.legs)]
+    return [*joint_pair(body.roles, "thigh"), *(leg.ankle for leg in body.legs)]
 
 
 def _thing(name: str, corners: Array, seen: Array) -> Hero:

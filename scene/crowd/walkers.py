@@ -13,13 +13,13 @@ from ...core.errors import StridepathError
 from ...core.request.route import Route
 from ...core.request.shot import Clock
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..edits import revisions
 from ..keys import actions, layers
 from ..keys.actions import Channel
-from ..moments import Moment
+from ..object_state import ObjectState
 from ..rig.keys import Output
-from ..rig.rig import in_armature_space
+from ..rig.rig import find_matrix_in_armature
 from ..scratch import scene_fps
 from ..store import stored
 from ..units import into_metres
@@ -43,7 +43,7 @@ class Walk:
 
 
 def copy_character(
-    armature: bpy.types.Object, moment: Moment, meshes: list[bpy.types.Object], name: str
+    armature: bpy.types.Object, moment: ObjectState, meshes: list[bpy.types.Object], name: str
 ) -> list[bpy.types.Object]:
     """The new armature, then its meshes: as in that moment, with nothing to move them. They are in no scene yet."""
     walker = armature.copy()
@@ -51,8 +51,8 @@ def copy_character(
     stored.make_walker(walker, armature)
     revisions.untie_curve(walker)
     layers.clear(walker)
-    moments.write_values(walker, moment.values)
-    moments.put(walker, moment.world)
+    object_state.write_values(walker, moment.values)
+    object_state.place_copy(walker, moment.world)
     for path in HIDDEN:
         walker.driver_remove(path)
         setattr(walker, path, False)
@@ -65,9 +65,9 @@ def copy_character(
             copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = kind, bone, inverse
         else:
             layers.clear(copy)
-            moments.detach(copy)
+            object_state.detach(copy)
             copy.parent = walker
-            copy.matrix_basis = Matrix(in_armature_space(mesh, armature).tolist())
+            copy.matrix_basis = Matrix(find_matrix_in_armature(mesh, armature).tolist())
         for modifier in copy.modifiers:
             if modifier.type == "ARMATURE" and modifier.object == armature:
                 modifier.object = walker
@@ -147,7 +147,7 @@ def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Outpu
 
 def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     """Where an animated object goes, with time zero on scene frame 0. A mesh's lowest point is on the floor."""
-    if not moments.may_move(obj):
+    if not object_state.may_move(obj):
         raise StridepathError(f"{obj.name!r} has no animation that moves it, so it gives no route. Key its location")
     scene, playing = bpy.context.scene, [layer for layer in layers.playing(obj) if not layer.is_home]
     first = round(min((layer.first for layer in playing), default=scene.frame_start))
@@ -159,8 +159,8 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
         )
     numbers, points = np.arange(first, last + 1), []
     for some in np.array_split(numbers, 1 + len(numbers) // 100):
-        with moments.stand_in(obj) as (copy, scratch):
-            points += [_footing(moments.shown_at(copy, scratch, frame)) for frame in some.tolist()]
+        with object_state.use_stand_in(obj) as (copy, scratch):
+            points += [_footing(object_state.evaluate_at(copy, scratch, frame)) for frame in some.tolist()]
         yield Progress(f"Following {obj.name}", len(points) / len(numbers))
     return Route(obj.name, numbers / scene_fps(), np.array(points))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import bpy
 
-from .. import moments
+from .. import object_state
 from ..keys import actions
 from ..keys.actions import Channel, Key
 from ..keys.layers import RECORD
@@ -17,7 +17,7 @@ def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, take
     found = set()
     for curve in actions.curves(take, armature):
         path, key = curve.data_path, (curve.data_path, curve.array_index)
-        is_own = path in moments.TRANSFORM or (moments.is_pose(path) and path.startswith(posed))
+        is_own = path in object_state.TRANSFORM or (object_state.is_pose(path) and path.startswith(posed))
         if not is_own and key not in taken and not actions.is_constant(curve):
             found.add(key)
     return found
@@ -25,7 +25,7 @@ def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, take
 
 def still_paths(channels: Sequence[Channel]) -> set[str]:
     """The rotations of bones that are only posed, with one key, as relaxed fingers are."""
-    rotations = [c for c in channels if moments.is_pose(c.path) and c.path.endswith(moments.ROTATIONS)]
+    rotations = [c for c in channels if object_state.is_pose(c.path) and c.path.endswith(object_state.ROTATIONS)]
     return {c.path for c in rotations} - {c.path for c in rotations if len(c.frames) > 1}
 
 

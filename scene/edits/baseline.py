@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.keys.places import Trail, Wait
-from ...core.keys.polish import Edit, Part
+from ...core.keys.edits import EditTarget, HandEdit
+from ...core.keys.time_mapping import DistanceTrack, WaitSpan
 from ...core.work import Progress, Work
 from ..keys import actions
 from ..keys.actions import Key
@@ -25,7 +25,7 @@ Curves = Mapping[Key, bpy.types.FCurve]
 class BaselineTrack(NamedTuple):
     """A location, rotation or scale through a take."""
 
-    part: Part
+    part: EditTarget
     mode: str  # of the rotation of its bone
     quantum: float
     gap: float  # the most frames between two of its keys
@@ -36,16 +36,16 @@ class Baseline(NamedTuple):
     line: Array  # of its curve
     tracks: list[BaselineTrack]
     held: dict[Key, int]  # a checksum of each other channel that it was given
-    edits: list[Edit]  # from earlier takes
+    edits: list[HandEdit]  # from earlier takes
 
 
-def keys_of(part: Part, mode: str) -> list[Key]:
+def keys_of(part: EditTarget, mode: str) -> list[Key]:
     name = rotation_property(mode) if part.kind == "rotation" else part.kind
     count = 4 if name in ("rotation_quaternion", "rotation_axis_angle") else 3
     return [(actions.bone_path(part.bone, name) if part.bone else name, index) for index in range(count)]
 
 
-def owner_of(armature: bpy.types.Object, part: Part) -> bpy.types.Object | bpy.types.PoseBone | None:
+def owner_of(armature: bpy.types.Object, part: EditTarget) -> bpy.types.Object | bpy.types.PoseBone | None:
     return armature.pose.bones.get(part.bone) if part.bone else armature
 
 
@@ -68,7 +68,7 @@ def key_frames(curves: Curves, keys: list[Key]) -> Array:
 
 
 def read_tracks(
-    curves: Curves, armature: bpy.types.Object, parts: Iterable[Part], frames: Array, scale: float
+    curves: Curves, armature: bpy.types.Object, parts: Iterable[EditTarget], frames: Array, scale: float
 ) -> Work[list[BaselineTrack]]:
     """The keyed values of each part on these frames. `scale` is metres to one unit of the bones."""
     tracks: list[BaselineTrack] = []
@@ -131,9 +131,15 @@ def read_baseline(action: bpy.types.Action) -> Baseline | None:
     tracks = []
     for part, mode, quantum, gap, still, moving in outline["tracks"]:
         steps = np.array([still]) if still else _zigzag_decode(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
-        tracks.append(BaselineTrack(Part(*part), mode, quantum, gap, steps * quantum))
+        tracks.append(BaselineTrack(EditTarget(*part), mode, quantum, gap, steps * quantum))
     edits = [
-        Edit(Part(*part), Trail(get(*along), [Wait(*wait) for wait in waits]), get(*change), own and get(*own), lasts)
+        HandEdit(
+            EditTarget(*part),
+            DistanceTrack(get(*along), [WaitSpan(*wait) for wait in waits]),
+            get(*change),
+            own and get(*own),
+            lasts,
+        )
         for part, along, waits, change, own, lasts in outline["edits"]
     ]
     held = {(path, index): value for (path, index), value in outline["held"]}

@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, runs
-from ...core.keys.places import Edited, Retake, Trail, line_of, trail_of
-from ...core.keys.polish import Edit, find_edits
+from ...core.keys.edits import HandEdit, find_edits
+from ...core.keys.time_mapping import DistanceTrack, EditedCurve, TakeMapping, make_distance_track, sample_curve
 from ...core.motion import quat
 from ...core.path.path import Path
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..crowd import walkers
 from ..keys import actions
 from ..keys.actions import Key, heard
@@ -36,7 +36,7 @@ SAME_TURN = 1e-3  # radians, between rotations that have been written in another
 
 
 class PlacedEdit(NamedTuple):
-    edit: Edit
+    edit: HandEdit
     frames: Array | None  # of the new take, from 0, for each of its rows; None if its wait is gone
 
 
@@ -53,25 +53,27 @@ class Heritage(NamedTuple):
 
     line: Array  # of its curve
     carried: HandEdits | None
-    locked: list[Edit]  # that come along in kept keys
+    locked: list[HandEdit]  # that come along in kept keys
     stops: tuple[tuple[float, str], ...] = ()  # that its cues ask for: the metres, and what is done there
     asked: tuple[tuple[float, float, int], ...] = ()  # each cue's span in metres, and a digest of it
 
 
-def curve_since(action: bpy.types.Action, path: Path, size: float) -> Edited:
+def curve_since(action: bpy.types.Action, path: Path, size: float) -> EditedCurve:
     """The curve that a take followed, beside `path`."""
     if baseline := read_baseline(action):
-        return Edited(baseline.line, path, size)
+        return EditedCurve(baseline.line, path, size)
     record = action[RECORD]
-    distance = trail_of(np.array(record["distance"]), scene_fps(), size).distance
-    return Edited(line_of(np.array(record["track"]).reshape(-1, 3), distance, size), path, size)
+    distance = make_distance_track(np.array(record["distance"]), scene_fps(), size).distance
+    return EditedCurve(sample_curve(np.array(record["track"]).reshape(-1, 3), distance, size), path, size)
 
 
-def find_hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edited, new: Trail) -> Work[HandEdits]:
+def find_hand_edits(
+    action: bpy.types.Action, armature: bpy.types.Object, curve: EditedCurve, new: DistanceTrack
+) -> Work[HandEdits]:
     """The edits made to this take, and those that it took over from earlier ones, placed in a new take."""
     record, baseline, curves = action[RECORD], read_baseline(action), heard(action, armature)
-    trail = trail_of(np.array(record["distance"]), scene_fps(), curve.size)
-    retake, frames = Retake(curve, trail, new), record["frame_start"] + np.arange(len(trail.distance))
+    trail = make_distance_track(np.array(record["distance"]), scene_fps(), curve.size)
+    retake, frames = TakeMapping(curve, trail, new), record["frame_start"] + np.arange(len(trail.distance))
     if baseline is None:
         note = (
             f"{action.name!r} has no record of its keys as they were made, so changes to them cannot be carried. "
@@ -80,20 +82,22 @@ def find_hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve:
         added = additions.find_added_channels(
             action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action}
         )
-        return HandEdits(action, [], added, (frames, retake.carried(trail)[1]), [note])
+        return HandEdits(action, [], added, (frames, retake.map_track(trail)[1]), [note])
     frames = frames + _measure_slide(baseline, curves, frames)
     found, retimed = yield from _find_key_edits(baseline, action, armature, frames, trail)
     edits = []
     for edit in baseline.edits + found:
-        carried, rows = retake.carried(edit.trail)
-        edits.append(PlacedEdit(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snapped(rows)))
+        carried, rows = retake.map_track(edit.trail)
+        edits.append(
+            PlacedEdit(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snap_peak(rows))
+        )
     notes = [
         f"Every bone of {action.name!r} was changed on frames {frames[first]:g} to {frames[last - 1]:g}, as by "
         "retiming, which cannot be carried. To keep it, lock those frames"
         for first, last in runs(retimed)[:1]
     ]
     added = _find_added_curves(baseline, heard(action, armature), armature)
-    return HandEdits(action, edits, added, (frames, retake.carried(trail)[1]), notes)
+    return HandEdits(action, edits, added, (frames, retake.map_track(trail)[1]), notes)
 
 
 def _measure_slide(baseline: Baseline, curves: Curves, frames: Array) -> float:
@@ -105,8 +109,8 @@ def _measure_slide(baseline: Baseline, curves: Curves, frames: Array) -> float:
 
 
 def _find_key_edits(
-    baseline: Baseline, action: bpy.types.Action, armature: bpy.types.Object, frames: Array, trail: Trail
-) -> Work[tuple[list[Edit], Array]]:
+    baseline: Baseline, action: bpy.types.Action, armature: bpy.types.Object, frames: Array, trail: DistanceTrack
+) -> Work[tuple[list[HandEdit], Array]]:
     """The edits, and the frames that are left out for being retimed."""
     compared, moving = [], []
     for n, track in enumerate(baseline.tracks):
@@ -155,6 +159,6 @@ def _find_added_curves(baseline: Baseline, curves: Curves, armature: bpy.types.O
         bones = set(armature.pose.bones.keys())
     posed = tuple(actions.bone_path(bone, "") for bone in bones)
     own = {key for track in baseline.tracks for key in keys_of(track.part, track.mode)}
-    own |= {key for key in curves if moments.is_pose(key[0]) and key[0].startswith(posed)}
+    own |= {key for key in curves if object_state.is_pose(key[0]) and key[0].startswith(posed)}
     own |= {key for key, total in baseline.held.items() if key in curves and actions.checksum(curves[key]) == total}
     return {key for key, curve in curves.items() if key not in own and (len(curve.keyframe_points) or curve.modifiers)}

@@ -7,14 +7,14 @@ from functools import cached_property
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between, envelope, norm, runs, smoothstep, to_xy, to_xyz, windows
-from ...core.keys.polish import Edit, Part, laid_over, meeting
+from ...core.arrays import Array, envelope, interpolate, norm, runs, sliding_windows, smoothstep, to_xy, to_xyz
+from ...core.keys.edits import EditTarget, HandEdit, apply_edit, ease_to_value
 from ...core.motion import quat
 from ...core.pose.performance import EASE_SECONDS
-from .. import moments
+from .. import object_state
 from ..keys import keyframes
 from ..keys.actions import Channel, Key, checksum, heard
-from ..rig.keys import Poses, rotation_values
+from ..rig.keys import BonePoses, convert_rotations
 from ..rig.linkage import Linkage, Local, Placed, World, rotations_of, values_of
 from ..scratch import scene_fps
 from . import splice
@@ -34,11 +34,11 @@ class Polishing:
     found: HandEdits
     armature: bpy.types.Object
     frames: Array
-    parts: Sequence[Part]  # that the take keys
+    parts: Sequence[EditTarget]  # that the take keys
     kept: KeptKeys | None
 
     @cached_property
-    def edits(self) -> list[tuple[Edit, Array]]:
+    def edits(self) -> list[tuple[HandEdit, Array]]:
         """The edits that have a place in the take, each with its frames."""
         placed = [(edit, frames) for edit, frames in self.found.edits if frames is not None]
         return [(e, frames) for e, frames in placed if e.part in self.parts and len(e.reach(frames, len(self.frames)))]
@@ -53,17 +53,19 @@ class Polishing:
     @property
     def reached(self) -> Array:
         """For each frame, whether edits may have changed it, counting their easing out of kept frames."""
-        return np.asarray(windows(self.find_touched_frames(), round(EASE_SECONDS * scene_fps()) + 1).any(axis=-1))
+        return np.asarray(
+            sliding_windows(self.find_touched_frames(), round(EASE_SECONDS * scene_fps()) + 1).any(axis=-1)
+        )
 
-    def values(self, part: Part, values: Array, may_replace: bool = False) -> Array:
+    def values(self, part: EditTarget, values: Array, may_replace: bool = False) -> Array:
         own = [(edit, frames) for edit, frames in self.edits if edit.part == part]
         for edit, frames in own:
-            values = laid_over(edit, frames, values, may_replace)
+            values = apply_edit(edit, frames, values, may_replace)
         if own and self.kept:
             values = self._meeting_kept(part, values, self.kept)
-        return quat.continuous(values) if own and part.kind == "rotation" else values
+        return quat.unroll(values) if own and part.kind == "rotation" else values
 
-    def _meeting_kept(self, part: Part, values: Array, kept: KeptKeys) -> Array:
+    def _meeting_kept(self, part: EditTarget, values: Array, kept: KeptKeys) -> Array:
         """The edited values, eased where new motion sets out from a kept pose that has it already."""
         curves, touched, mode = (
             heard(kept.action, self.armature),
@@ -76,24 +78,24 @@ class Polishing:
                 if touched[max(row - 1, 0) : row + 2].any() and keys_of(part, mode)[0] in curves:
                     played = sample_channels(curves, keys_of(part, mode), np.array([edge]))
                     played = rotations_of(played, mode) if part.kind == "rotation" else played
-                    values = meeting(part.kind, values, row, side, played[0], scene_fps())
+                    values = ease_to_value(part.kind, values, row, side, played[0], scene_fps())
         return values
 
-    def _mode(self, part: Part) -> str:
+    def _mode(self, part: EditTarget) -> str:
         owner = owner_of(self.armature, part)
         return owner.rotation_mode if owner else "QUATERNION"
 
-    def poses(self, poses: Poses, linkage: Linkage, contacts: Array) -> Poses:
+    def poses(self, poses: BonePoses, linkage: Linkage, contacts: Array) -> BonePoses:
         """The edited poses. The body's edits come first, then each leg is bent back to its footholds and edited."""
         body, made = linkage.rig.body, values_of(poses)
         legs = [body.limb(leg) for leg in body.legs]
         in_legs = {n for leg in legs for n in linkage.leg_links(leg)}
-        bearing = {linkage.of_joint[joint] for leg in legs for joint in body.skeleton.lineage(leg.top)[:-1]}
+        bearing = {linkage.of_joint[joint] for leg in legs for joint in body.skeleton.chain_to(leg.top)[:-1]}
 
         def edited(n: int, local: Local) -> Local:
             is_free = linkage.links[n].is_joint and n not in in_legs | bearing
-            rotation = self.values(Part(poses.bones[n], "rotation"), local.rotation, may_replace=is_free)
-            return Local(rotation, self.values(Part(poses.bones[n], "location"), local.location))
+            rotation = self.values(EditTarget(poses.bones[n], "rotation"), local.rotation, may_replace=is_free)
+            return Local(rotation, self.values(EditTarget(poses.bones[n], "location"), local.location))
 
         values = [local if n in in_legs else edited(n, local) for n, local in enumerate(made)]
         if self.find_touched_frames([poses.bones[n] for n in bearing]).any():
@@ -107,7 +109,7 @@ class Polishing:
                 values = linkage.replanted(leg, values, after, foot, share)
         values = [edited(n, local) if n in in_legs else local for n, local in enumerate(values)]
         rotations, locations = (np.stack(each, axis=1) for each in zip(*values, strict=True))
-        return replace(poses, rotations=quat.continuous(rotations), locations=locations)
+        return replace(poses, rotations=quat.unroll(rotations), locations=locations)
 
     def channels(self, channels: list[Channel]) -> list[Channel]:
         """The channels, with the edits that poses do not hold: those of the object, and the bones' scales."""
@@ -118,7 +120,7 @@ class Polishing:
             if (not part.bone or part.kind == "scale") and keys[0] in by_key:
                 values = np.stack([by_key[key].at(self.frames) for key in keys], axis=1)
                 if part.kind == "rotation":
-                    values = rotation_values(self.values(part, rotations_of(values, mode)), mode)[1]
+                    values = convert_rotations(self.values(part, rotations_of(values, mode)), mode)[1]
                 else:
                     values = self.values(part, values)
                 edited = keyframes.channels(keys[0][0], by_key[keys[0]].group, self.frames, values)
@@ -133,7 +135,7 @@ class Polishing:
         return {
             (path, index)
             for path, index in self.found.added
-            if not (travels and path in moments.TRANSFORM) and (path, index) not in others
+            if not (travels and path in object_state.TRANSFORM) and (path, index) not in others
         }
 
     def add_curves(self, action: bpy.types.Action) -> None:
@@ -150,7 +152,7 @@ class Polishing:
         return {
             key
             for key in self.found.added - self.added
-            if key[0] in moments.TRANSFORM or key not in kept or checksum(kept[key]) != checksum(theirs[key])
+            if key[0] in object_state.TRANSFORM or key not in kept or checksum(kept[key]) != checksum(theirs[key])
         }
 
     def notes(self) -> list[str]:
@@ -176,20 +178,20 @@ def _footholds(linkage: Linkage, foot: int, before: World, after: World, contact
     turn, shift, top = quat.identity(count), np.zeros((count, 3)), linkage.of_joint[body.top]
     root = linkage.links[top].parent
     if root is not None:
-        turn = quat.change(before[root].turn, after[root].turn)
+        turn = quat.delta(before[root].turn, after[root].turn)
         shift = after[root].head - quat.rotate(turn, before[root].head)
     aside = to_xyz(to_xy(after[top].head - quat.rotate(turn, before[top].head) - shift))
     least, most = np.array(STEPS_ASIDE) * body.scale
     shift = shift + aside * smoothstep((norm(aside) - least) / (most - least))[:, None]
     head = before[foot].head
     moves = quat.rotate(turn, head) + shift - head  # taken at the foot, which may be far from the origin
-    pivots, turn = between(head, at), quat.at(turn[:, None], at)[:, 0]
+    pivots, turn = interpolate(head, at), quat.sample(turn[:, None], at)[:, 0]
     return Placed(
-        quat.multiply(turn, before[foot].turn), pivots + between(moves, at) + quat.rotate(turn, head - pivots)
+        quat.multiply(turn, before[foot].turn), pivots + interpolate(moves, at) + quat.rotate(turn, head - pivots)
     )
 
 
-def _describe_edits(edits: list[Edit]) -> list[str]:
+def _describe_edits(edits: list[HandEdit]) -> list[str]:
     names = []
     for edit in edits:
         first, last = (f"{max(metres, 0):.1f}" for metres in edit.trail.distance[[0, -1]])

@@ -7,7 +7,7 @@ import bpy
 
 from ...core.path.path import Path
 from ..keys import actions
-from ..sets.ground import objects_of
+from ..sets.ground import list_objects
 
 # Custom properties.
 CURVE = "stridepath_curve"  # of a walker: the curve that was made of its route
@@ -71,4 +71,4 @@ def read_obstacles(action: bpy.types.Action) -> list[bpy.types.Object] | None:
     if OBSTACLES not in action:
         return None
     members, marks = (list(filter(None, action[OBSTACLES][name].values())) for name in ("members", "marks"))
-    return [obj for obj in objects_of(members, "obstacle") if obj.users_collection and obj not in marks]
+    return [obj for obj in list_objects(members, "obstacle") if obj.users_collection and obj not in marks]

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Array, smoothstep
 from ...core.pose.performance import EASE_SECONDS
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..keys import actions
 from ..keys.actions import FREE, KEY_FIELDS, LINEAR, Channel, Key, key_field
 from ..keys.thinning import STILL
@@ -163,10 +163,10 @@ def _rest_through_kept(
 ) -> list[Channel]:
     """The channel, at rest through the kept frames, as they were read where the kept action has no curve."""
     absent = [channel.key for channel in channels if channel.key not in old]
-    on_object = [key for key in absent if key[0] in moments.TRANSFORM]
-    resting = {key: actions.rest_value(key) for key in absent if moments.is_pose(key[0])}
-    resting |= moments.read_values(armature, on_object)
-    found = moments.before_take(armature, kept.ranges[0].first).values if on_object else {}
+    on_object = [key for key in absent if key[0] in object_state.TRANSFORM]
+    resting = {key: actions.rest_value(key) for key in absent if object_state.is_pose(key[0])}
+    resting |= object_state.read_values(armature, on_object)
+    found = object_state.read_state_before_take(armature, kept.ranges[0].first).values if on_object else {}
     resting |= {key: found[key] for key in on_object if key in found}
     matched = []
     for channel in channels:
@@ -196,7 +196,7 @@ def _match_winding(channels: list[Channel], old: dict[Key, bpy.types.FCurve], ke
     edges = [(kept.ranges[0].first, kept.ranges[0].shift, -1), *((last, shift, 1) for _, last, shift in kept.ranges)]
     matched = []
     for path, group in groups.items():
-        is_rotation = path.rpartition(".")[2] in moments.ROTATIONS
+        is_rotation = path.rpartition(".")[2] in object_state.ROTATIONS
         if is_rotation and len(group) >= 3 and all(channel.key in old for channel in group):
             for edge, shift, side in edges:
                 was = np.array([old[channel.key].evaluate(edge) for channel in group])

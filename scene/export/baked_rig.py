@@ -46,7 +46,9 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
     bone_names = nodes.claim_skeleton(own_names, take.armature.name)
     in_file = dict(zip(own_names, bone_names, strict=True))
     armature = _create_armature(recording, bone_names, layout.units_per_metre)
-    channels = _bone_channels(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
+    channels = _bone_channels(
+        armature, bone_names, matrices.convert_unit(samples.bones, layout.units_per_metre), frames
+    )
     if walkers.is_hidden_by(take.action, take.armature):
         channels += _vanishing_channels(frames, recording.hips * layout.units_per_metre)
     action = actions.new_action("Stridepath export", armature)
@@ -136,7 +138,7 @@ def _scale_evenly(poses: Array) -> Array:
     return matrices.compose(locations, rotations, even * np.sign(scales))
 
 
-def _add_rest_key(frames: Array, parts: matrices.Parts) -> tuple[Array, matrices.Parts]:
+def _add_rest_key(frames: Array, parts: matrices.TransformParts) -> tuple[Array, matrices.TransformParts]:
     """Adds a key at rest before the animation. A walker that enters late holds its first pose from frame zero."""
     rows = np.arange(len(frames), dtype=np.int64)
     if frames[0] > 0:
@@ -144,15 +146,17 @@ def _add_rest_key(frames: Array, parts: matrices.Parts) -> tuple[Array, matrices
         rows = np.r_[0, rows]
     at_rest = matrices.decompose(np.eye(4))
     led_in = [np.vstack([first, values[rows]]) for first, values in zip(at_rest, parts, strict=True)]
-    return np.r_[REST_FRAME, frames], matrices.Parts(*led_in)
+    return np.r_[REST_FRAME, frames], matrices.TransformParts(*led_in)
 
 
-def _parts(transforms: Array) -> matrices.Parts:
+def _parts(transforms: Array) -> matrices.TransformParts:
     locations, rotations, scales = matrices.decompose(transforms)
-    return matrices.Parts(locations, quat.continuous(rotations), np.where(np.abs(scales - 1) < UNSCALED, 1, scales))
+    return matrices.TransformParts(
+        locations, quat.unroll(rotations), np.where(np.abs(scales - 1) < UNSCALED, 1, scales)
+    )
 
 
-def _channels(bone: str, frames: Array, parts: matrices.Parts) -> Iterator[Channel]:
+def _channels(bone: str, frames: Array, parts: matrices.TransformParts) -> Iterator[Channel]:
     for name, values in zip(("location", "rotation_quaternion", "scale"), parts, strict=True):
         for axis, column in enumerate(values.T):
             keyed = slice(None) if np.ptp(column) > UNCHANGING else slice(1)

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...core.arrays import Array, Z, dot, unit
 from ...core.body import stance
-from ...core.body.anatomy import Roles, find_chest, find_roles, pair
+from ...core.body.anatomy import Roles, find_chest, find_roles, joint_pair
 from ...core.motion import matrices, quat
 from ...core.motion.skeleton import Skeleton
-from .. import moments
+from .. import object_state
 from ..keys import layers
 from ..rig.bones import read_bones
-from ..rig.controls import active_constraints
+from ..rig.controls import list_active_constraints
 
 LANDMARKS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "upper_arm") for side in "LR"]
 LANDMARK_ROLES: Roles = {role: n for n, role in enumerate(LANDMARKS)}
@@ -33,7 +33,7 @@ class ExportSkeleton:
 
     @property
     def leg_length(self) -> float:
-        return stance.leg_length(self.landmarks, LANDMARK_ROLES)
+        return stance.measure_leg_length(self.landmarks, LANDMARK_ROLES)
 
 
 def upright_of(world: Array) -> Array:
@@ -52,7 +52,7 @@ def standing_copy(armature: bpy.types.Object, upright: Array) -> bpy.types.Objec
     copy = armature.copy()
     layers.clear(copy)
     scales = matrices.decompose(upright).scales
-    moments.put(copy, upright @ matrices.scaling(np.abs(scales).mean() / scales))
+    object_state.place_copy(copy, upright @ matrices.scaling(np.abs(scales).mean() / scales))
     return copy
 
 
@@ -75,9 +75,9 @@ def read_export_skeleton(
     marked = [role if role in roles else role.replace("upper_arm", "thigh") for role in LANDMARKS]
     landmark_bones = [body.read_from[roles[role]] for role in marked]
     landmarks = heads(landmark_bones)
-    pelvis = body.skeleton.fork(*pair(roles, "thigh"))
+    pelvis = body.skeleton.common_ancestor(*joint_pair(roles, "thigh"))
     chest = find_chest(body.skeleton, roles)
-    line = [body.read_from[joint] for joint in body.skeleton.lineage(body.skeleton.fork(pelvis, chest))]
+    line = [body.read_from[joint] for joint in body.skeleton.chain_to(body.skeleton.common_ancestor(pelvis, chest))]
     root = None
     if len(line) > 1 and _is_low(heads(line)[0], landmarks):
         root = line[0]
@@ -98,8 +98,8 @@ def read_export_skeleton(
 
 def _is_low(point: Array, landmarks: Array) -> bool:
     """Whether it is nearer the feet than the hips. A top bone at the hips is a centre of gravity, not a root."""
-    feet = stance.middle(landmarks, LANDMARK_ROLES, "foot")
-    hips = stance.middle(landmarks, LANDMARK_ROLES, "thigh")
+    feet = stance.midpoint(landmarks, LANDMARK_ROLES, "foot")
+    hips = stance.midpoint(landmarks, LANDMARK_ROLES, "thigh")
     return bool(abs(point[2] - feet[2]) < abs(point[2] - hips[2]))
 
 
@@ -112,7 +112,7 @@ def _is_control_rig(armature: bpy.types.Object) -> bool:
 
 
 def _targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> Iterator[bpy.types.Bone]:
-    for constraint in active_constraints(armature.pose.bones[bone.name]):
+    for constraint in list_active_constraints(armature.pose.bones[bone.name]):
         for link in getattr(constraint, "targets", [constraint]):
             if getattr(link, "target", None) == armature and getattr(link, "subtarget", "") in armature.data.bones:
                 yield armature.data.bones[link.subtarget]

@@ -9,7 +9,7 @@ from ...core.arrays import Array
 from ...core.motion import matrices, quat
 from ...core.motion.bvh import MAX_NAME_BYTES
 from ...core.motion.skeleton import Skeleton
-from ..rig.outfit import skinning_armatures
+from ..rig.outfit import list_skinning_armatures
 from .recording import Recording
 
 HELD_STILL = 1e-4  # metres and radians: a prop that strays less than this from a bone is fixed to it
@@ -25,7 +25,7 @@ def attach_props(recording: Recording) -> tuple[Recording, dict[int, PropAttachm
     """A grip for each of the outfit's meshes that is no skin. One that no bone holds still gets a bone of its own."""
     grips = {}
     for n, mesh in enumerate(recording.outfit.meshes):
-        if recording.take.armature in skinning_armatures(mesh):
+        if recording.take.armature in list_skinning_armatures(mesh):
             continue
         names, placed = recording.rest.skeleton.names, recording.samples.meshes[:, n]
         held = matrices.inverse(recording.samples.bones) @ placed[:, None]

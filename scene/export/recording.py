@@ -10,16 +10,16 @@ import numpy as np
 
 from ...core.arrays import Array, norm, smooth
 from ...core.body import stance
-from ...core.body.anatomy import pair
+from ...core.body.anatomy import joint_pair
 from ...core.bulk import batches
 from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.motion import matrices
 from ...core.work import Progress, Work
-from ..doubles import Double, check_present, keep_evaluated, make_double
+from ..doubles import CharacterDouble, check_present, keep_evaluated, make_double
 from ..keys.layers import RECORD
 from ..keys.takes import Take
-from ..rig.outfit import Outfit, outfits_of
-from ..scratch import evaluate_scene, leaving_nothing, scene_fps, scratch_scene
+from ..rig.outfit import Outfit, find_outfits
+from ..scratch import discard_new_data, evaluate_scene, scene_fps, use_scratch_scene
 from ..store import stored
 from ..units import into_metres
 from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
@@ -49,12 +49,12 @@ class Recording:
 
     @property
     def hips(self) -> Array:
-        return stance.middle(self.samples.landmarks, LANDMARK_ROLES, "thigh")
+        return stance.midpoint(self.samples.landmarks, LANDMARK_ROLES, "thigh")
 
     def floor(self) -> Array:
         """(frames,): the height that the feet walk on: the take's own ground, else the object's, else their own."""
-        ankles = self.samples.landmarks[:, pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
-        resting_ankle = self.rest.landmarks[pair(LANDMARK_ROLES, "foot"), 2].min()
+        ankles = self.samples.landmarks[:, joint_pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
+        resting_ankle = self.rest.landmarks[joint_pair(LANDMARK_ROLES, "foot"), 2].min()
         if not 0 < resting_ankle < self.rest.leg_length:  # the rest pose does not stand on its origin
             resting_ankle = 0
         floors = [self.samples.carried[:, 2, 3]]
@@ -83,7 +83,7 @@ class Recording:
 def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     """Plays each take on a double, of which nothing is in the artist's file between slices."""
     found = []
-    for n, (take, outfit) in enumerate(zip(takes, outfits_of([take.armature for take in takes]), strict=True)):
+    for n, (take, outfit) in enumerate(zip(takes, find_outfits([take.armature for take in takes]), strict=True)):
         rest = _export_skeleton(take, outfit)
         frames = range(take.frame_start, take.frame_end + 1)
         per_slice = max(BONES_PER_SLICE // len(take.armature.pose.bones), FEWEST_FRAMES_PER_SLICE)
@@ -98,8 +98,8 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
 
 
 @contextmanager
-def _playing(take: Take, outfit: Outfit) -> Iterator[tuple[Double, bpy.types.Scene]]:
-    with leaving_nothing(), scratch_scene() as scene:
+def _playing(take: Take, outfit: Outfit) -> Iterator[tuple[CharacterDouble, bpy.types.Scene]]:
+    with discard_new_data(), use_scratch_scene() as scene:
         double = make_double(take, outfit)
         double.link_to(scene)
         for obj in (double.armature, *double.meshes):

@@ -6,7 +6,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from ..doubles import keep_evaluated, make_double
-from ..scratch import evaluate_scene, scratch_scene
+from ..scratch import evaluate_scene, use_scratch_scene
 from .recording import Recording
 
 
@@ -50,7 +50,7 @@ def _apply_modifiers(obj: bpy.types.Object, frame: int) -> bpy.types.Object:
     keep_evaluated(obj)
     obj.show_only_shape_key = True
     obj.active_shape_key_index = 0
-    with scratch_scene() as scene:
+    with use_scratch_scene() as scene:
         scene.collection.objects.link(obj)
         graph = evaluate_scene(scene, frame)
         data = bpy.data.meshes.new_from_object(obj.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph)

@@ -61,8 +61,8 @@ def _carries_the_body(recording: Recording, root: int) -> bool:
     """Whether the root goes with the body, as it does if the travel is on it or the object, or there is none."""
     rest, samples = recording.rest, recording.samples
     seen_from_root = matrices.apply(matrices.inverse(samples.bones[:, root])[:, None], samples.landmarks)
-    hips = stance.middle(seen_from_root, LANDMARK_ROLES, "thigh")
-    headings = stance.headings(seen_from_root, LANDMARK_ROLES)
+    hips = stance.midpoint(seen_from_root, LANDMARK_ROLES, "thigh")
+    headings = stance.measure_headings(seen_from_root, LANDMARK_ROLES)
     return bool(
         norm(hips[:, :2] - rest.skeleton.rest[root, :2]).max() < UNDER_THE_HIPS * rest.leg_length
         and norm(hips[-1, :2] - hips[0, :2]) < LEFT_OVER_TRAVEL * rest.leg_length
@@ -73,8 +73,8 @@ def _carries_the_body(recording: Recording, root: int) -> bool:
 def _travel(recording: Recording, root: int) -> Array:
     """(frames, 4, 4): takes the root along the ground under the hips, without their sway."""
     sigma = ROOT_SMOOTHING * scene_fps()
-    headings = np.unwrap(stance.headings(recording.samples.landmarks, LANDMARK_ROLES))
-    resting_heading = stance.headings(recording.rest.landmarks, LANDMARK_ROLES)
+    headings = np.unwrap(stance.measure_headings(recording.samples.landmarks, LANDMARK_ROLES))
+    resting_heading = stance.measure_headings(recording.rest.landmarks, LANDMARK_ROLES)
     turns = quat.about(Z, smooth(headings, sigma, keep_slope=True) - resting_heading)
     ground = smooth(np.c_[recording.hips[:, :2], recording.floor()], sigma, keep_slope=True)
     return matrices.compose(ground - quat.rotate(turns, recording.rest.skeleton.rest[root]), turns)

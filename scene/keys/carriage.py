@@ -11,13 +11,13 @@ from ...core.errors import StridepathError
 from ...core.keys import bezier
 from ...core.motion import quat
 from ...core.work import Progress, Work
-from .. import moments
-from ..moments import Moment
+from .. import object_state
+from ..object_state import ObjectState
 from ..rig import keys
 from ..rig.bones import Placement
-from ..rig.keys import Carried
+from ..rig.keys import RootTransform
 from ..rig.linkage import rotations_of
-from ..rig.rig import Rig, skinned_meshes
+from ..rig.rig import Rig, find_skinned_meshes
 from ..units import into_metres
 from . import actions, keyframes, layers
 from .actions import Channel, Key
@@ -41,19 +41,19 @@ class Carriage(NamedTuple):
 
 
 def plan_carriage(
-    armature: bpy.types.Object, rig: Rig, frames: Array, travel: str, carried: Carried, also_keyed: set[Key]
+    armature: bpy.types.Object, rig: Rig, frames: Array, travel: str, carried: RootTransform, also_keyed: set[Key]
 ) -> Work[Carriage]:
     """How the object moves during a take. `also_keyed` are channels that the action has from elsewhere."""
-    place, now = rig.place, moments.before_take(armature, int(frames[0]))
+    place, now = rig.place, object_state.read_state_before_take(armature, int(frames[0]))
     spins = quat.about(Z, carried.turn)
     under = quat.rotate(spins, place.origin) + carried.shift
     if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
         taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
         return Carriage(
-            spins, under, _hold_channels(now, {key for key in taken if key[0] in moments.TRANSFORM}, frames)
+            spins, under, _hold_channels(now, {key for key in taken if key[0] in object_state.TRANSFORM}, frames)
         )
 
-    keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in moments.TRANSFORM}
+    keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in object_state.TRANSFORM}
     parents = yield from _parent_frames(armature, now, frames)
     left_alone = parents @ now.basis
     if travel == "object":
@@ -71,7 +71,7 @@ def plan_carriage(
     if loose:  # the object is left to ride along with its meshes, and the bones make up for it
         if np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
             raise _not_parented(armature, loose[0])
-        turns = quat.change(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
+        turns = quat.delta(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
         return Carriage(turns, left_alone[:, :3, 3], _hold_channels(now, keyed, frames) + constrained)
     channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
     return Carriage(turns, origins, channels + constrained, parents[:, :3, :3])
@@ -97,7 +97,7 @@ def thin_carriage(
         return np.maximum(norm(shift), norm(quat.to_vector(turn)) * lever / 4) / (TRAVEL * tolerance)
 
     sizes = np.where(np.arange(values.shape[1]) < 3, norm(axes[0]).max(), lever)
-    seeds = bezier.telling_frames(values, SWING * tolerance / sizes)
+    seeds = bezier.find_key_frames(values, SWING * tolerance / sizes)
     spline = yield from bezier.fit(values, np.r_[seeds, exact], strain)
     turn, shift = changes(spline.at(np.arange(len(frames))))
     turn = quat.multiply(quat.multiply(rig.place.rotation, turn), quat.inverse(rig.place.rotation))
@@ -112,7 +112,7 @@ def _moving_keys(armature: bpy.types.Object) -> set[Key]:
     """The channels of the object's transform that are keyed. Importers key it to stay put, which does not count."""
     playing = layers.playing(armature)
     keyed = layers.keyed(layer for layer in playing if not layer.is_home)
-    keyed = {key for key in keyed if key[0] in moments.TRANSFORM}
+    keyed = {key for key in keyed if key[0] in object_state.TRANSFORM}
     is_lone = len(playing) == 1 and playing[0].is_active
     if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
         return set()
@@ -144,7 +144,7 @@ def _anchors(home: Array, track: Array, reach: float) -> Array:
 
 def _loose_skins(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """Meshes that follow the bones but not the object."""
-    return [mesh for mesh in skinned_meshes(armature) if armature not in _ancestors(mesh) and not mesh.constraints]
+    return [mesh for mesh in find_skinned_meshes(armature) if armature not in _ancestors(mesh) and not mesh.constraints]
 
 
 def _ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -158,27 +158,27 @@ def _not_parented(armature: bpy.types.Object, mesh: bpy.types.Object) -> Stridep
     )
 
 
-def _parent_frames(armature: bpy.types.Object, now: Moment, frames: Array) -> Work[Array]:
+def _parent_frames(armature: bpy.types.Object, now: ObjectState, frames: Array) -> Work[Array]:
     """(frames, 4, 4): from the space of the object's own transform to metres."""
     for obj in (armature, *_ancestors(armature)):
         if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
             raise StridepathError(
                 f"{armature.name!r} is carried by the rigid body {obj.name!r}. Bake that to keyframes first"
             )
-    if not moments.is_carried(armature):
+    if not object_state.is_carried(armature):
         return np.tile(now.world @ np.linalg.inv(now.basis), (len(frames), 1, 1))
     found = []
     for batch in batches(len(frames), FRAMES_PER_SLICE):
-        with moments.stand_in(armature) as (copy, scene):
+        with object_state.use_stand_in(armature) as (copy, scene):
             layers.clear(copy)
-            moments.write_values(copy, now.values)
+            object_state.write_values(copy, now.values)
             for frame in frames[batch].tolist():
-                found.append(moments.shown_at(copy, scene, frame).matrix_world.copy())
+                found.append(object_state.evaluate_at(copy, scene, frame).matrix_world.copy())
         yield Progress(f"Following {armature.name}", batch.start / len(frames))
     worlds = into_metres(np.array(found))
     if (np.linalg.det(worlds[:, :3, :3]) <= 0).any():
         raise StridepathError(f"What carries {armature.name!r} scales it to nothing or mirrors it during the take")
-    rides = armature.parent is not None and moments.may_move(armature.parent)
+    rides = armature.parent is not None and object_state.may_move(armature.parent)
     if not rides and not np.allclose(worlds, worlds[0], rtol=1e-6, atol=1e-6) and (cause := overruling(armature)):
         raise StridepathError(f"{cause} moves {armature.name!r} off the take's way. Mute or remove it")
     return worlds @ np.linalg.inv(now.basis)
@@ -189,10 +189,12 @@ def overruling(armature: bpy.types.Object) -> str | None:
     for constraint in armature.constraints:
         if constraint.enabled and constraint.influence > 0 and constraint.type not in PARENTING:
             return f"The constraint {constraint.name!r}"
-    return next((f"The driver on `{driver.data_path}`" for driver in moments.transform_drivers(armature)), None)
+    return next(
+        (f"The driver on `{driver.data_path}`" for driver in object_state.list_transform_drivers(armature)), None
+    )
 
 
-def _hold_channels(now: Moment, keyed: set[Key], frames: Array) -> list[Channel]:
+def _hold_channels(now: ObjectState, keyed: set[Key], frames: Array) -> list[Channel]:
     """One key for each of these channels, at the value that the take finds."""
     return [
         Channel(path, index, GROUP, frames[:1], np.array([value]))
@@ -202,7 +204,7 @@ def _hold_channels(now: Moment, keyed: set[Key], frames: Array) -> list[Channel]
 
 
 def _keys_for(
-    armature: bpy.types.Object, now: Moment, parents: Array, wanted: Array, frames: Array, keyed: set[Key]
+    armature: bpy.types.Object, now: ObjectState, parents: Array, wanted: Array, frames: Array, keyed: set[Key]
 ) -> tuple[list[Channel], Array]:
     """The channels that give the object its `wanted` matrices, and the origins that their rounding leaves it at."""
 
@@ -217,7 +219,7 @@ def _keys_for(
         rotations = quat.multiply(quat.inverse(delta / norm(delta)), rotations)
     elif mode != "AXIS_ANGLE":
         rotations = quat.multiply(quat.inverse(quat.from_euler(found("delta_rotation_euler"), mode)), rotations)
-    name, values = keys.rotation_values(quat.continuous(rotations), mode)
+    name, values = keys.convert_rotations(quat.unroll(rotations), mode)
     locations = (basis[:, :3, 3] - found("delta_location")).astype(np.float32)
     scales = sizes / found("delta_scale")
 
@@ -227,6 +229,6 @@ def _keys_for(
     ]
     if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):
         channels += keyframes.channels("scale", GROUP, frames, scales, still=STILL * np.abs(scales).min())
-    channels += _hold_channels(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
+    channels += _hold_channels(now, {key for key in keyed if key[0] in object_state.DELTAS}, frames)
     played = locations + found("delta_location").astype(np.float32)
     return channels, np.einsum("nij,nj->ni", parents[:, :3, :3], played) + parents[:, :3, 3]

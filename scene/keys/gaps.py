@@ -10,10 +10,10 @@ from ...core.arrays import TINY, Array, runs
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Work
-from .. import moments
+from .. import object_state
 from ..edits import splice
 from ..edits.splice import KeptKeys, Range
-from ..rig import bearing, keys
+from ..rig import held_controls, keys
 from ..rig.rig import Rig
 from ..units import into_metres
 from . import actions, handover, keyframes, proof
@@ -42,7 +42,7 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
     planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
     planned = handover.add_home(planned, armature, made)
     rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(armature, rig, len(new))).round().astype(np.int64)]
-    with moments.stand_in(armature) as (copy, scene):
+    with object_state.use_stand_in(armature) as (copy, scene):
         handover.carry_out(planned, copy)
         shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
     proof.check_plays(armature, rig, shown, keying.result.motion[rows], _measure_shear(keying, kept.action))
@@ -53,13 +53,13 @@ def _solve_channels(keying: Keying, old: bpy.types.Action, played: Motion, span:
     armature, rig, frames = keying.armature, keying.rig, keying.frames[span]
     wanted = rig.body.to_rest(keying.result.motion[span])
     positions, rotations = wanted.positions.copy(), wanted.rotations
-    above = rig.body.skeleton.lineage(rig.body.top)[:-1]
+    above = rig.body.skeleton.chain_to(rig.body.top)[:-1]
     positions[:, above], rotations[:, above] = played.positions[:, above], played.rotations[:, above]
     if above:  # the locations under a scaled root bone are scaled with it
         root = played.positions[:, above[-1], None]
         size = np.prod([_read_scales(keying, old, joint)[span].mean(axis=1) for joint in above], axis=0)
         positions = root + (positions - root) / np.maximum(size, TINY)[:, None, None]
-    motion = _read_object_motion(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
+    motion = _read_object_motion(armature, rig, frames).compensate(Motion(positions, rotations), rig.place.origin)
     poses = keys.solve_poses(armature, rig, motion, keying.driven)
     remade = keying.driven.copy()
     if remade[rig.body.top] and armature.data.bones[rig.body.skeleton.names[rig.body.top]].use_connect:
@@ -77,8 +77,8 @@ def _solve_channels(keying: Keying, old: bpy.types.Action, played: Motion, span:
     channels += _ease_channels(keying, old, own, {channel.key for channel in channels}, span)
     if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
         keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
-        held = bearing.held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
-        channels += [channel for channel in held if channel.key in keyed and moments.is_pose(channel.path)]
+        held = held_controls.make_held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
+        channels += [channel for channel in held if channel.key in keyed and object_state.is_pose(channel.path)]
     return [channel.add_keys_on(frames[[0, -1]]) for channel in channels]
 
 
@@ -108,7 +108,7 @@ def _read_scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
 def _measure_shear(keying: Keying, old: bpy.types.Action) -> float:
     """The metres by which squashed and stretched bones may skew the limbs that turn under them."""
     body = keying.rig.body
-    joints = {above for joint in body.landmarks for above in body.skeleton.lineage(joint)[:-1]}
+    joints = {above for joint in body.landmarks for above in body.skeleton.chain_to(joint)[:-1]}
     return body.leg_length * float(sum(np.ptp(_read_scales(keying, old, joint), axis=1).max() for joint in joints))
 
 
@@ -116,13 +116,15 @@ def _is_slide(channel: Channel, slides: set[str]) -> bool:
     return channel.path.endswith("location") and channel.group in slides
 
 
-def _read_object_motion(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
-    if not moments.may_move(armature):
-        return keys.Moved(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
-    with moments.stand_in(armature) as (copy, scene):
-        worlds = np.array([into_metres(moments.shown_at(copy, scene, frame).matrix_world) for frame in frames.tolist()])
+def _read_object_motion(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.ObjectMotion:
+    if not object_state.may_move(armature):
+        return keys.ObjectMotion(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
+    with object_state.use_stand_in(armature) as (copy, scene):
+        worlds = np.array(
+            [into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world) for frame in frames.tolist()]
+        )
     turns = quat.from_matrix(worlds[:, :3, :3] @ np.linalg.inv(rig.place.matrix[:3, :3]))
-    return keys.Moved(turns, worlds[:, :3, 3])
+    return keys.ObjectMotion(turns, worlds[:, :3, 3])
 
 
 def _inherit_record(old: bpy.types.Action, frames: Array) -> dict[str, str | bytes]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.errors import StridepathError
 from ...core.work import run
-from .. import moments
+from .. import object_state
 from ..library import clips
 from ..store import stored
 from . import actions, layers
@@ -70,7 +70,7 @@ def plan(
     rivals = [layer for layer in others if layer.curves.keys() & own]
     resumes = [max(math.ceil(layer.first), last + 1) for layer in rivals if _follows(layer, first, last)]
     holds_back = data is None or data.action_extrapolation == "HOLD"
-    rides_before = first > bpy.context.scene.frame_start and moments.is_carried(armature)
+    rides_before = first > bpy.context.scene.frame_start and object_state.is_carried(armature)
     alone = not others and not rides_before
     hides_earlier = holds_back and (rides_before or any(_precedes(layer, first) for layer in others))
     blends = data is not None and (data.action_blend_type != "REPLACE" or data.action_influence < 1)
@@ -86,8 +86,8 @@ def plan(
     dropped = active.curves if active and not stays else {}
     settled = {key: curve.evaluate(first) for key, curve in dropped.items() if key not in covered}
     shows_through = not alone and (on_track or not holds_back)
-    exposed = sorted(key for key in own - covered if key[0] in moments.TRANSFORM or shows_through)
-    before = moments.read_values(armature, exposed) | {key: settled[key] for key in exposed if key in settled}
+    exposed = sorted(key for key in own - covered if key[0] in object_state.TRANSFORM or shows_through)
+    before = object_state.read_values(armature, exposed) | {key: settled[key] for key in exposed if key in settled}
     return Handover(
         action,
         on_track,
@@ -101,7 +101,7 @@ def plan(
 
 
 def _is_resting_bone(key: Key, value: float) -> bool:
-    return moments.is_pose(key[0]) and value == actions.rest_value(key)
+    return object_state.is_pose(key[0]) and value == actions.rest_value(key)
 
 
 def _precedes(layer: AnimationLayer, first: int) -> bool:
@@ -137,7 +137,9 @@ def _has_own_channels(armature: bpy.types.Object, active: AnimationLayer, taken:
 def _is_on_show(armature: bpy.types.Object, active: AnimationLayer) -> bool:
     """Whether it is an imported clip, which is no part of the shot."""
     entry = stored.library_entry(armature)
-    return bool(entry and clips.known_actors(armature) and any(clip.action == active.action for clip in entry.clips))
+    return bool(
+        entry and clips.load_known_actors(armature) and any(clip.action == active.action for clip in entry.clips)
+    )
 
 
 def find_displaced_take(armature: bpy.types.Object, first: int, last: int) -> bpy.types.Action | None:
@@ -167,7 +169,7 @@ def carry_out(handover: Handover, obj: bpy.types.Object) -> None:
         layers.add_strip(obj, handover.home, *handover.home.frame_range).extrapolation = "HOLD"
     if handover.pushed_down:
         _push_down(obj, handover.pushed_down, handover.action.frame_range[0], is_layered)
-    moments.write_values(obj, handover.settled)
+    object_state.write_values(obj, handover.settled)
     if not handover.on_track:
         actions.assign(obj, handover.action, keep_earlier=False)
         return

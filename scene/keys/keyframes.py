@@ -7,18 +7,18 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.keys.bezier import Spline
-from ..rig.keys import Poses, rotation_values
+from ..rig.keys import BonePoses, convert_rotations
 from ..rig.rig import Rig
 from .actions import Channel, bone_path
 from .thinning import STILL, Curves
 
 
 def pose_channels(
-    armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, whole: bool = True
+    armature: bpy.types.Object, rig: Rig, poses: BonePoses, frames: Array, whole: bool = True
 ) -> Iterator[Channel]:
     """The channels of these poses. With `whole`, resting locations and scales get a key, so no pose lingers."""
     for n, bone in enumerate(poses.bones):
-        name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
+        name, values = convert_rotations(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
         yield from channels(bone_path(bone, name), bone, frames, values)
         if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
             yield from channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n])

@@ -10,18 +10,18 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.keys.polish import Part
+from ...core.keys.edits import EditTarget
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.pose.result import Result
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..crowd import walkers
 from ..edits import additions, baseline, splice
 from ..edits.hand_edits import Heritage
 from ..edits.polish import Polishing
 from ..edits.splice import KeptKeys
-from ..rig import bearing, extremities, keys
+from ..rig import extremities, held_controls, keys
 from ..rig.keys import Output
 from ..rig.linkage import linkage_of, values_of
 from ..rig.rig import Rig
@@ -66,14 +66,14 @@ class Keying:
         """The rows at the ends of the kept frames, and those beside them."""
         return np.flatnonzero(np.isin(self.frames, self.kept.seams if self.kept else []))
 
-    def parts(self, bones: Sequence[str]) -> list[Part]:
+    def parts(self, bones: Sequence[str]) -> list[EditTarget]:
         """What its motion is keyed on, if these bones are posed."""
         owners = [*bones, ""] if self.travel == "object" else bones
-        return [Part(bone, kind) for bone in owners for kind in ("location", "rotation", "scale")]
+        return [EditTarget(bone, kind) for bone in owners for kind in ("location", "rotation", "scale")]
 
     @property
     def travel(self) -> str:
-        return self.output.travel_on(self.rig, self.armature.name)
+        return self.output.resolve_travel(self.rig, self.armature.name)
 
 
 class WrittenKeys(NamedTuple):
@@ -92,7 +92,7 @@ class WrittenKeys(NamedTuple):
 def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[WrittenKeys]:
     """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
     armature, frames, kept = keying.armature, keying.frames, keying.kept
-    carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
+    carried = keys.extract_root_motion(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
     old = actions.curves(kept.action, armature) if kept else ()
     old_keys = {(curve.data_path, curve.array_index) for curve in old}
     ride = yield from plan_carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
@@ -105,7 +105,7 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
     channels += ride.channels
     if polishing:
         channels = polishing.channels(channels)
-    channels += bearing.held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
+    channels += held_controls.make_held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
     if keying.is_walker:
         channels += walkers.visibility(frames[0], frames[-1])
     elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
@@ -140,7 +140,7 @@ def _prove_and_plan(
 
 
 def _record_baseline(
-    keying: Keying, action: bpy.types.Action, parts: list[Part], channels: list[Channel]
+    keying: Keying, action: bpy.types.Action, parts: list[EditTarget], channels: list[Channel]
 ) -> Work[dict[str, str | bytes]]:
     heritage = keying.heritage
     if heritage is None:
@@ -165,20 +165,22 @@ def _plan_handover(keying: Keying, action: bpy.types.Action, made: list[bpy.type
     return planned if keying.is_walker else handover.add_home(planned, armature, made)
 
 
-def _solve_poses(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[keys.Poses]:
+def _solve_poses(keying: Keying, carried: keys.RootTransform, ride: Carriage) -> Work[keys.BonePoses]:
     armature, rig, frames = keying.armature, keying.rig, keying.frames
     parts = []
     for first in range(0, len(frames), PIECE):
         span = slice(first, first + PIECE)
-        root = keys.Carried(carried.turn[span], carried.shift[span])
-        moved = keys.Moved(ride.turns[span], ride.origins[span])
-        motion = keys.placed(rig, keying.result.motion[span], keying.travel, root, moved)
+        root = keys.RootTransform(carried.turn[span], carried.shift[span])
+        moved = keys.ObjectMotion(ride.turns[span], ride.origins[span])
+        motion = keys.place_root(rig, keying.result.motion[span], keying.travel, root, moved)
         parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
         yield Progress("Posing the rig", first / len(frames))
-    return keys.Poses.joined(parts)
+    return keys.BonePoses.concatenate(parts)
 
 
-def _pose_channels(keying: Keying, poses: keys.Poses, polishing: Polishing | None) -> Work[tuple[list[Channel], Array]]:
+def _pose_channels(
+    keying: Keying, poses: keys.BonePoses, polishing: Polishing | None
+) -> Work[tuple[list[Channel], Array]]:
     """The bones' channels, and how far from the poses they put the hips."""
     armature, frames, tolerance = keying.armature, keying.frames, keying.output.tolerance
     if not (tolerance or (polishing and polishing.edits)):
@@ -198,7 +200,7 @@ def _pose_channels(keying: Keying, poses: keys.Poses, polishing: Polishing | Non
     return channels, linkage.hips(thinning.fitted) - hips
 
 
-def _key_every_frame(keying: Keying, poses: keys.Poses) -> Work[list[Channel]]:
+def _key_every_frame(keying: Keying, poses: keys.BonePoses) -> Work[list[Channel]]:
     channels: list[Channel] = []
     for channel in keyframes.pose_channels(keying.armature, keying.rig, poses, keying.frames):
         if len(channels) % 20 == 0:
@@ -223,8 +225,8 @@ def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> No
     frames = keying.frames
     motion, in_place = keying.result.motion[rows], keying.travel == "none"
     if in_place:
-        motion = keys.Moved(ride.turns[rows], ride.origins[rows]).undone(motion, keying.rig.place.origin)
-    with moments.stand_in(keying.armature) as (copy, scene):
+        motion = keys.ObjectMotion(ride.turns[rows], ride.origins[rows]).compensate(motion, keying.rig.place.origin)
+    with object_state.use_stand_in(keying.armature) as (copy, scene):
         handover.carry_out(planned, copy)
         shown = proof.shown_ends(copy, scene, keying.rig, frames[rows], in_place)
     proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
@@ -241,7 +243,7 @@ def _write_action(
             theirs |= additions.find_animated_by_hand(beneath, armature, channels)
         yield from actions.write(action, [channel for channel in channels if channel.key not in theirs])
         return action
-    beside = yield from extremities.showing_through(armature, keying.rig, kept, bones, channels)
+    beside = yield from extremities.read_underlying_pose(armature, keying.rig, kept, bones, channels)
     made.append(action := actions.copy_for(kept.action, armature))
     _renew(action, name)
     yield from splice.write_around(action, channels, kept, armature, beside)

@@ -4,16 +4,16 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, Y, norm
-from ...core.body.anatomy import describe
+from ...core.body.anatomy import name_role
 from ...core.errors import StridepathError
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
-from .. import moments
+from .. import object_state
 from ..library import cache, playback
 from ..rig import keys
 from ..rig.bones import is_plain
 from ..rig.rig import Rig
-from ..units import into_metres, transformed
+from ..units import apply_matrix, into_metres
 from . import carriage
 
 TOLERANCE = 0.03  # of a leg's length, on a rig with constraints: its IK does not bend a limb exactly as its FK does
@@ -32,10 +32,12 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
     rotations = quat.identity(1, len(body.skeleton))
     for leg in body.legs:
         rotations[0, [leg.hip, leg.knee]] = quat.about(Y, np.array([-0.5, 0.4]) * body.limb(leg).bends[0])
-    wanted = body.pose(quat.turned(rotations, 0.7), rig.place.origin + np.array([[1, 1, 0.8]]) * body.hip_height)
-    with playback.resting(armature, rig.bones.moment) as (copy, scene):
-        moments.put(copy, rig.place.matrix)
-        keys.show(copy, keys.solve_poses(armature, rig, keys.placed(rig, wanted, "hips")))
+    wanted = body.pose(
+        quat.rotate_about_z(rotations, 0.7), rig.place.origin + np.array([[1, 1, 0.8]]) * body.hip_height
+    )
+    with playback.use_resting_copy(armature, rig.bones.moment) as (copy, scene):
+        object_state.place_copy(copy, rig.place.matrix)
+        keys.apply_first_pose(copy, keys.solve_poses(armature, rig, keys.place_root(rig, wanted, "hips")))
         shown = shown_ends(copy, scene, rig, np.array([scene.frame_start]), in_place=True)
     errors = norm(shown - wanted.positions[:, _ends(rig)])[0]
     if errors.max() > TOLERANCE * body.leg_length:
@@ -52,7 +54,7 @@ def _ends(rig: Rig) -> list[int]:
 
 def _explain_overruling(armature: bpy.types.Object, errors: Array) -> StridepathError:
     return StridepathError(
-        f"Constraints or drivers of {armature.name!r} keep {describe(ENDS[errors.argmax()])} from following its keys. "
+        f"Constraints or drivers of {armature.name!r} keep {name_role(ENDS[errors.argmax()])} from following its keys. "
         "Switch the limb to FK and name its controls in the bone map, or mute them"
     )
 
@@ -62,12 +64,12 @@ def frames_to_check(armature: bpy.types.Object, rig: Rig, count: int) -> int:
     is_rigify = bool(rig.bones.roles)
     if is_swayed(armature) or not (is_plain(armature) or is_rigify):
         return count
-    return min(count, MANY_FRAMES if moments.is_carried(armature) else FEW_FRAMES)
+    return min(count, MANY_FRAMES if object_state.is_carried(armature) else FEW_FRAMES)
 
 
 def is_swayed(armature: bpy.types.Object) -> bool:
     """Whether its constraints or drivers heed another object or the time."""
-    if armature.constraints or moments.transform_drivers(armature):
+    if armature.constraints or object_state.list_transform_drivers(armature):
         return True
     for bone in armature.pose.bones:
         for constraint in bone.constraints:
@@ -88,9 +90,9 @@ def shown_ends(copy: bpy.types.Object, scene: bpy.types.Scene, rig: Rig, frames:
     """(frames, ENDS, 3) in metres. With `in_place`, as if the object were at the rig's placement."""
     names, found = [rig.bones.read_from[joint] for joint in _ends(rig)], []
     for frame in frames.tolist():
-        shown = moments.shown_at(copy, scene, frame)
+        shown = object_state.evaluate_at(copy, scene, frame)
         world = rig.place.matrix if in_place else into_metres(shown.matrix_world)
-        found.append(transformed(world, np.array([shown.pose.bones[name].head for name in names])))
+        found.append(apply_matrix(world, np.array([shown.pose.bones[name].head for name in names])))
     return np.array(found)
 
 
@@ -105,12 +107,12 @@ def check_plays(armature: bpy.types.Object, rig: Rig, shown: Array, wanted: Moti
         raise StridepathError(f"{cause} would put {armature.name!r} {off} off its take. Mute or remove it")
     if not plain:
         raise _explain_overruling(armature, errors)
-    if moments.is_carried(armature):
+    if object_state.is_carried(armature):
         raise StridepathError(
             f"What carries {armature.name!r} scales it unevenly, which would put it {off} off its take. "
             "Scale its parent evenly, or clear the parent"
         )
     raise StridepathError(
-        f"Blender would play {describe(ENDS[errors.argmax()])} of {armature.name!r} {off} off its take. "
+        f"Blender would play {name_role(ENDS[errors.argmax()])} of {armature.name!r} {off} off its take. "
         "If an action is being kept, remove its modifiers and unmute its curves"
     )

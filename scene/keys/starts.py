@@ -7,11 +7,11 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.body import stance
-from .. import moments
+from .. import object_state
 from ..library import playback
 from ..rig.rig import Rig
 from ..sets.places import LIFT
-from ..units import into_metres, transformed
+from ..units import apply_matrix, into_metres
 from . import actions, handover, layers, takes
 from .layers import AnimationLayer
 
@@ -25,28 +25,30 @@ def find_start(armature: bpy.types.Object, rig: Rig, frame: int) -> Start:
     """Where a take on this frame starts. What it stands in for is left out, so that a retake starts alike."""
     playing = layers.playing(armature)
     earlier = [layer for layer in playing if handover.plays_before(armature, layer, frame)]
-    if not any(moments.is_pose(path) for path, _ in layers.keyed(earlier)):
+    if not any(object_state.is_pose(path) for path, _ in layers.keyed(earlier)):
         return Start(rig.place.origin, rig.heading)
     left_out = [layer for layer in playing if layer not in earlier and not layer.is_home]
     joints = _joints_at(armature, rig, frame, left_out)
     floor = _floor_height(armature, rig, frame, joints, earlier[-1].action)
-    return Start(np.r_[rig.body.hips(joints)[:2], floor], float(stance.headings(joints[None], rig.body.roles)[0]))
+    return Start(
+        np.r_[rig.body.hips(joints)[:2], floor], float(stance.measure_headings(joints[None], rig.body.roles)[0])
+    )
 
 
 def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[AnimationLayer]) -> Array:
     """(joints, 3) in the world. A strip that ends on the frame before, to make way for a take, is held."""
-    with moments.stand_in(armature) as (copy, scene):
+    with object_state.use_stand_in(armature) as (copy, scene):
         for layer in left_out:
             layers.withdraw(copy, layer.action)
-        resting = {key: actions.rest_value(key) for key in layers.keyed(left_out) if moments.is_pose(key[0])}
-        moments.write_values(copy, {**resting, **rig.bones.moment.values})
+        resting = {key: actions.rest_value(key) for key in layers.keyed(left_out) if object_state.is_pose(key[0])}
+        object_state.write_values(copy, {**resting, **rig.bones.moment.values})
         for track in copy.animation_data.nla_tracks:
             for strip in track.strips:
                 if strip.extrapolation == "NOTHING" and frame - 1 <= strip.frame_end < frame:
                     strip.extrapolation = "HOLD_FORWARD"
-        shown = moments.shown_at(copy, scene, frame)
-        heads = playback.pose_matrices(shown, rig.bones.read_from)[:, :3, 3]
-        return transformed(into_metres(shown.matrix_world), heads)
+        shown = object_state.evaluate_at(copy, scene, frame)
+        heads = playback.read_pose_matrices(shown, rig.bones.read_from)[:, :3, 3]
+        return apply_matrix(into_metres(shown.matrix_world), heads)
 
 
 def _floor_height(armature: bpy.types.Object, rig: Rig, frame: int, joints: Array, action: bpy.types.Action) -> float:

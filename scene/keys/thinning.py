@@ -19,7 +19,7 @@ from ...core.keys.bezier import Spline
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Work
-from ..rig.keys import rotation_values
+from ..rig.keys import convert_rotations
 from ..rig.linkage import Linkage, Local, Placed, World, rotations_of
 
 # Metres, for a body of adult size.
@@ -88,7 +88,7 @@ class Thinning:
         tips = self.skeleton.tips - self.skeleton.rest
         self.points, self.owners = points_of(self.body, tips, self.linkage.motion(self.true))
         self.steps = norm(np.diff(points_of(self.body, tips, self.body.to_rest(self.motion))[0], axis=0))
-        feet = [joint for leg in self.body.legs for joint in self.skeleton.branch(leg.ankle)]
+        feet = [joint for leg in self.body.legs for joint in self.skeleton.subtree(leg.ankle)]
         self.stays = (self.steps * self.fps < STILL_SPEED * self.body.scale) & np.isin(self.owners, feet)
         self.planted = _on_both_frames(self.stays)
         self.slides = [np.ptp(local.location, axis=0).max() > STILL for local in self.values]
@@ -107,7 +107,7 @@ class Thinning:
 
     def _under(self, joint: int) -> Array:
         """Which points ride on a joint."""
-        return np.isin(self.owners, self.skeleton.branch(joint))
+        return np.isin(self.owners, self.skeleton.subtree(joint))
 
     def _is_down(self, leg: Limb) -> Array:
         return self.planted[:, self._under(leg.end)].any(axis=1)
@@ -134,7 +134,7 @@ class Thinning:
                 self.values = linkage.replanted(leg, self.values, self.fitted, foot, self._replanting[leg])
                 return links
             if self._leg_held_by(n) is leg:
-                joints = set(self.skeleton.branch(leg.end)) - {link.joint}
+                joints = set(self.skeleton.subtree(leg.end)) - {link.joint}
                 riding = [k for k, other in enumerate(linkage.links) if other.parent == n and other.joint in joints]
                 return [n, *(k for k in riding if not linkage.links[k].is_joint)]
         return [n]
@@ -142,7 +142,7 @@ class Thinning:
     def _leg_held_by(self, n: int) -> Limb | None:
         """The leg whose IK target this link is, if there is one."""
         link = self.linkage.links[n]
-        return next((leg for leg in self.legs if link.is_target and link.joint in self.skeleton.branch(leg.end)), None)
+        return next((leg for leg in self.legs if link.is_target and link.joint in self.skeleton.subtree(leg.end)), None)
 
     def _makes_up(self, n: int) -> bool:
         """Whether a link has curves in which to make up for those above it."""
@@ -153,7 +153,7 @@ class Thinning:
         """Each point's share of the tolerance. It grows along a limb as a random walk does, to all at the end."""
         skeleton, top = self.skeleton, self.body.top
         lengths = np.full(len(skeleton), HIPS_LENGTH * self.body.scale)
-        for joint in skeleton.branch(top)[1:]:
+        for joint in skeleton.subtree(top)[1:]:
             lengths[joint] = lengths[skeleton.parents[joint]] + norm(skeleton.offsets[joint])
         reached = lengths[self.owners] + norm(self.points[0] - self.points[0, self.owners])
         longest = reached.copy()
@@ -163,7 +163,7 @@ class Thinning:
     def _points_carried_by(self, joint: int) -> Array:
         """Which points go wherever a joint's own bone takes them."""
         carried = self._under(joint)
-        for below in self.skeleton.branch(joint)[1:]:
+        for below in self.skeleton.subtree(joint)[1:]:
             n = self.linkage.of_joint.get(below)
             if carried[below] and n is not None and self._makes_up(n):
                 carried &= ~self._under(below)
@@ -176,7 +176,7 @@ class Thinning:
         if is_leg or link.is_target:
             shares: Array = self._under(link.joint) * 1.0
             for later in group[group.index(n) + 1 :]:
-                if (joint := self.linkage.links[later].joint) in self.skeleton.branch(link.joint):
+                if (joint := self.linkage.links[later].joint) in self.skeleton.subtree(link.joint):
                     shares[self._under(joint)] = 0
         else:
             shares = self._shares * self._points_carried_by(link.joint) * link.is_joint
@@ -187,14 +187,14 @@ class Thinning:
             limits = np.where(self.planted[:, chosen], np.minimum(limits, PLANTED * self.body.scale), limits)
             creeps = np.where(self.stays[:, chosen], self.steps[:, chosen] + CREEP * self.body.scale / self.fps, np.inf)
         girth = quat.rotate(true.turn[:, None], np.eye(3) * GIRTH * self.body.scale)
-        only_travels = link.is_joint and link.joint in self.skeleton.lineage(self.body.top)[:-1]
+        only_travels = link.is_joint and link.joint in self.skeleton.chain_to(self.body.top)[:-1]
         own = np.full((*limits.shape[:-1], 3), self.tolerance * (TRAVEL if only_travels else 1))
         offsets = np.concatenate([self.points[:, chosen] - true.head[:, None], girth], axis=1)
         return _WatchedPoints(n, offsets, np.concatenate([limits, own], axis=-1), creeps)
 
     def _strain(self, watch: _WatchedPoints, placed: Placed) -> Array:
         true = self.true[watch.link]
-        turned = quat.to_matrix(quat.change(true.turn, placed.turn)) - np.eye(3)
+        turned = quat.to_matrix(quat.delta(true.turn, placed.turn)) - np.eye(3)
         rows = zip(turned.swapaxes(0, 1), (placed.head - true.head).T, strict=True)
         errors = np.array([np.einsum("fpj,fj->fp", watch.offsets, row) + shift[:, None] for row, shift in rows])
         strain = (np.sqrt((errors**2).sum(axis=0)) / watch.limits).max(axis=1)
@@ -210,7 +210,7 @@ class Thinning:
         sides = "LR" if self.body.has_arms and not self.body.legs[0].paw else ""
         limbs = self.legs + [arm for arm in map(self.body.arm, sides) if arm.end in held]
         if not link.is_joint:
-            return [(limb, 1.0) for limb in limbs if link.is_target and link.joint in self.skeleton.branch(limb.end)]
+            return [(limb, 1.0) for limb in limbs if link.is_target and link.joint in self.skeleton.subtree(limb.end)]
         carried = self._points_carried_by(link.joint)
         limbs = [limb for limb in limbs if carried[limb.top] and link.joint != limb.top]
         return [(limb, self._shares[limb.middle]) for limb in limbs]
@@ -233,7 +233,7 @@ class Thinning:
     def _fit(self, group: list[int]) -> Work[dict[int, Curves]]:
         parts = []
         for n in group:
-            parts += [rotation_values(quat.continuous(self.values[n].rotation), self.modes[n])[1]]
+            parts += [convert_rotations(quat.unroll(self.values[n].rotation), self.modes[n])[1]]
             parts += [self.values[n].location]
         parts = [np.where(np.ptp(part, axis=0) > STILL, part, part[0]) for part in parts]
         columns, cuts = np.concatenate(parts, axis=1), np.cumsum([part.shape[1] for part in parts])[:-1]
@@ -260,8 +260,8 @@ class Thinning:
             if exacting is not None and first.is_target:
                 resting = exacting.copy()
                 resting[np.r_[0, self.exact, -1]] = False
-                columns = bezier.with_holds(columns, resting, strain)
-            seeds = bezier.telling_frames(columns, np.concatenate([self._least_swings(watch) for watch in watches]))
+                columns = bezier.flatten_holds(columns, resting, strain)
+            seeds = bezier.find_key_frames(columns, np.concatenate([self._least_swings(watch) for watch in watches]))
             spline = yield from bezier.fit(columns, np.r_[seeds, self.exact], strain, exacting)
         else:
             spline = Spline(np.zeros(1, np.int64), columns[:1], np.zeros_like(columns[:1]))

@@ -8,18 +8,18 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.clips.clip import Clip, prepare
-from ...core.clips.corpus import Corpus, Mark, assemble, share_frames
+from ...core.clips.clip import Clip, prepare_clip
+from ...core.clips.corpus import ClipMark, Corpus, assemble_corpus, share_frames
 from ...core.clips.frames import RATE, Frames
-from ...core.clips.manners import MotionClass
+from ...core.clips.motion_classes import MotionClass
 from ...core.errors import StridepathError
-from ...core.library.library import Library
-from ...core.transitions.build import LOOSE, Settings, build_graph, find_warnings
-from ...core.transitions.distance import Clouds
-from ...core.transitions.edges import Edges, Plays
-from ...core.transitions.forest import Forest, Tree
-from ...core.transitions.graph import Graph
-from ...core.transitions.minima import Minima, Survey, corpus_clouds, extend_minima, find_minima, survey
+from ...core.library.library import MotionLibrary
+from ...core.transitions.build import LOOSE, GraphSettings, build_graph, find_warnings
+from ...core.transitions.distance import PointClouds
+from ...core.transitions.edges import EdgePlayback, Edges
+from ...core.transitions.forest import ProjectionForest, ProjectionTree
+from ...core.transitions.graph import MotionGraph
+from ...core.transitions.minima import Minima, MinimaIndex, extend_minima, find_minima, index_minima, make_corpus_clouds
 from ...core.work import Progress, Work, as_stage
 from ..keys import actions
 from ..rig import rest_pose
@@ -33,7 +33,7 @@ LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched 
 HUGE = 100_000  # frames likewise, which take about 200 MB
 MOSTLY = 0.8  # the share of the clips that must be unchanged founders, for their transitions to be reused
 FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
-_STORED = (Clip, Frames, Edges, Plays)
+_STORED = (Clip, Frames, Edges, EdgePlayback)
 
 
 class _ClipSettings(NamedTuple):
@@ -44,15 +44,15 @@ class _ClipSettings(NamedTuple):
     end: float
     fps: float
     floor: float | None
-    marks: tuple[Mark, ...]
+    marks: tuple[ClipMark, ...]
 
 
 _Source = tuple[_ClipSettings, bpy.types.Action]
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
-    library: Library
+class LoadedLibrary:
+    library: MotionLibrary
     rig: Rig
     key: str
 
@@ -61,15 +61,15 @@ def _read_settings(clip: Record) -> _ClipSettings:
     def to_clip_frame(value: float) -> float:
         return (value - clip.start) * RATE / clip.fps
 
-    marks = [Mark(-1, float("inf"), clip.label)] if clip.label.strip() else []
+    marks = [ClipMark(-1, float("inf"), clip.label)] if clip.label.strip() else []
     for mark in clip.marks:
         span = to_clip_frame(mark.start) - 0.5, to_clip_frame(mark.end) + 0.5
         if mark.kind in ("DOWN", "UP"):
-            marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
+            marks.append(ClipMark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
         else:
-            marks.append(Mark(*span, "banned" if mark.kind == "BAN" else mark.label))
+            marks.append(ClipMark(*span, "banned" if mark.kind == "BAN" else mark.label))
     if clip.tags.strip() or clip.description.strip():
-        marks.append(Mark(0, 0, tags=clip.tags, description=clip.description))
+        marks.append(ClipMark(0, 0, tags=clip.tags, description=clip.description))
     marks.sort(key=lambda mark: mark.label == "banned")
     return _ClipSettings(
         clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks)
@@ -109,7 +109,7 @@ def _hash_action(action: bpy.types.Action, armature: bpy.types.Object, afresh: b
     return cache.memory.put(key, actions.fingerprint(action, armature)) if known is None else known
 
 
-def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
+def were_clips_edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
     """Whether any of the named clips has had its keys changed since it was last read."""
     changed = False
     for clip, action in _list_enabled_clips(armature):
@@ -119,7 +119,7 @@ def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
     return changed
 
 
-def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
+def load_rig(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     """Any armature's rig. Where its rest pose is no guide, its first clip or its action shows how it stands."""
     entry, data = stored.library_entry(armature), armature.animation_data
     if entry and any(bone and bone not in armature.data.bones for bone in stored.bone_map(armature).values()):
@@ -128,12 +128,12 @@ def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 
 
-def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
+def build_library(armature: bpy.types.Object, afresh: bool = True) -> Work[LoadedLibrary]:
     """An armature's library, from the cache if it can be. Without `afresh`, actions read before count as unedited."""
     clips, entry = _list_enabled_clips(armature), stored.require_library(armature)
     rest_pose.check(armature, entry)
     bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
-    settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
+    settings, rig = GraphSettings(entry.threshold, entry.mirror, bans), (yield from load_rig(armature))
     keyed = yield from _key_clips(armature, rig, clips, afresh)
     key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
     library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
@@ -141,23 +141,23 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
         corpus, clouds = yield from _assemble(armature, rig, keyed, settings.mirror, _get_latest_clouds(armature))
         minima = yield from _find_minima(armature, rig, keyed, corpus, clouds, settings)
         graph = yield from build_graph(corpus, clouds, minima, settings)
-        library = Library.of(graph, tuple((yield from find_warnings(graph))))
+        library = MotionLibrary.of(graph, tuple((yield from find_warnings(graph))))
         yield from _save(key, library)
     _make_latest(armature, key)
-    return Built(cache.memory.put(("library", key), library), rig, key)
+    return LoadedLibrary(cache.memory.put(("library", key), library), rig, key)
 
 
-def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tuple[Mark, ...]]]:
+def load_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tuple[ClipMark, ...]]]:
     """One clip as it now is, switched on or not, with no transitions found."""
     entry = stored.require_library(armature)
     rest_pose.check(armature, entry)
     source = _read_source(entry.clips[name])
-    rig = yield from rig_of(armature)
+    rig = yield from load_rig(armature)
     (key,) = yield from _key_clips(armature, rig, [source], afresh=True)
     return rig, (yield from _prepare(armature, rig, *source, key)), source[0].marks
 
 
-def last_built(armature: bpy.types.Object) -> Library | None:
+def find_last_built(armature: bpy.types.Object) -> MotionLibrary | None:
     """The armature's latest library, if it is still in memory. It may be out of date, so it is only for showing."""
     return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
 
@@ -165,14 +165,14 @@ def last_built(armature: bpy.types.Object) -> Library | None:
 def _make_latest(armature: bpy.types.Object, key: str) -> None:
     """Notes an armature's latest library, and drops a huge one before it, or a few trims would hold gigabytes."""
     latest = ("latest", armature.session_uid)
-    replaced = last_built(armature)
+    replaced = find_last_built(armature)
     if replaced and len(replaced) > HUGE and cache.memory.get(latest) != key:
         cache.memory.drop(("library", cache.memory.get(latest)))
     cache.memory.put(latest, key)
 
 
-def _get_latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
-    library = last_built(armature)
+def _get_latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, PointClouds] | None:
+    library = find_last_built(armature)
     return (library, library.graph.clouds) if library else None
 
 
@@ -186,15 +186,19 @@ def _key_clips(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afres
 
 
 def _assemble(
-    armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool, earlier: tuple[Corpus, Clouds] | None
-) -> Work[tuple[Corpus, Clouds]]:
+    armature: bpy.types.Object,
+    rig: Rig,
+    keyed: dict[str, _Source],
+    mirror: bool,
+    earlier: tuple[Corpus, PointClouds] | None,
+) -> Work[tuple[Corpus, PointClouds]]:
     prepared = []
     for n, (key, (listed, action)) in enumerate(keyed.items()):
         clip = yield from as_stage(_prepare(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
         prepared.append((clip, listed.marks))
         yield Progress("Studying clips", n / len(keyed))
-    corpus = yield from assemble(rig.body, prepared, mirror, earlier[0] if earlier else None)
-    return corpus, (yield from corpus_clouds(corpus, earlier))
+    corpus = yield from assemble_corpus(rig.body, prepared, mirror, earlier[0] if earlier else None)
+    return corpus, (yield from make_corpus_clouds(corpus, earlier))
 
 
 def _find_minima(
@@ -202,8 +206,8 @@ def _find_minima(
     rig: Rig,
     keyed: dict[str, _Source],
     corpus: Corpus,
-    clouds: Clouds,
-    settings: Settings,
+    clouds: PointClouds,
+    settings: GraphSettings,
 ) -> Work[Minima]:
     """Candidate transitions: those of the founding clips as imported, which are kept, and those of what differs.
 
@@ -220,13 +224,13 @@ def _find_minima(
     if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
         return (yield from find_minima(corpus, clouds, limit))
     key = cache.digest(list(founders), limit, settings.mirror)
-    known = yield from cache.load("minima", key, (Survey, Minima, Forest, Tree))
+    known = yield from cache.load("minima", key, (MinimaIndex, Minima, ProjectionForest, ProjectionTree))
     if known is None:
         if list(founders) == list(keyed) and not any(clip.marks for clip, _ in keyed.values()):
             first, first_clouds = corpus, clouds
         else:
             first, first_clouds = yield from _assemble(armature, rig, founders, settings.mirror, (corpus, clouds))
-        known = (yield from survey(first, first_clouds, limit)), _make_clip_keys(first, founders), first.bounds
+        known = (yield from index_minima(first, first_clouds, limit)), _make_clip_keys(first, founders), first.bounds
         yield from cache.save("minima", key, known)
     surveyed, clip_keys, bounds = known
     starts = dict(zip(_make_clip_keys(corpus, keyed), corpus.bounds, strict=False))
@@ -247,16 +251,16 @@ def _make_clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
     return keys
 
 
-def _save(key: str, library: Library) -> Work[None]:
+def _save(key: str, library: MotionLibrary) -> Work[None]:
     graph = library.graph
     bare_clips = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
-    of_corpus = library.frames, bare_clips, library.manners, library.points
+    of_corpus = library.frames, bare_clips, library.motion_classes, library.points
     of_graph = graph.nodes, graph.edges, graph.connectivity, graph.threshold
     yield from cache.save("library", key, (of_corpus, of_graph, library.warnings))
     cache.trim()
 
 
-def _load(key: str, rig: Rig) -> Work[Library | None]:
+def _load(key: str, rig: Rig) -> Work[MotionLibrary | None]:
     parts = yield from cache.load("library", key, _STORED)
     if parts is None:
         return None
@@ -264,8 +268,8 @@ def _load(key: str, rig: Rig) -> Work[Library | None]:
     corpus = Corpus(
         rig.body, frames, share_frames(frames, bare_clips), tuple(MotionClass(*each) for each in classes), points
     )
-    clouds = yield from corpus_clouds(corpus)
-    return Library.of(Graph(corpus, clouds, *of_graph), warnings)
+    clouds = yield from make_corpus_clouds(corpus)
+    return MotionLibrary.of(MotionGraph(corpus, clouds, *of_graph), warnings)
 
 
 def _prepare(
@@ -275,10 +279,10 @@ def _prepare(
     if clip is None:
         rest_pose.check_keys(armature, stored.require_library(armature), listed.name, action)
         frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
-        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(
+        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).translate(
             -rig.place.origin
         )
-        clip = prepare(rig.body, listed.name, motion, listed.floor)
+        clip = prepare_clip(rig.body, listed.name, motion, listed.floor)
         clip = replace(clip, first_frame=listed.start, frame_step=float(frames[1] - frames[0]))
         yield from cache.save("clip", key, clip)
     return cache.memory.put(("clip", key), clip)

@@ -7,9 +7,9 @@ from ...core.clips.generated import reader as generated
 from ...core.clips.reading import RawClip
 from ...core.errors import StridepathError
 from ...core.work import Work
-from . import foreign
+from . import importers
 
-SUFFIXES = (*foreign.SUFFIXES, *generated.SUFFIXES)
+SUFFIXES = (*importers.SUFFIXES, *generated.SUFFIXES)
 KINDS = "BVH, FBX, glTF, NPZ or NPY"
 
 
@@ -18,10 +18,10 @@ def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[l
         return generated.read_generated(path, fps, messages)
     if path.suffix.lower() not in SUFFIXES:
         raise StridepathError(f"{path.name} is not a {KINDS} file")
-    return foreign.read_any(path, fps, messages)
+    return importers.read_any(path, fps, messages)
 
 
-def files_in(folder: Path) -> list[Path]:
+def list_clip_files(folder: Path) -> list[Path]:
     """A folder's clips. If it has only pickles, those, so that reading them says what to export instead."""
     clips = [file for file in _list_by_suffix(folder, SUFFIXES) if not generated.is_sidecar_file(file)]
     return clips or _list_by_suffix(folder, generated.PICKLES)

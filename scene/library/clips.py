@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...core.body.retarget import retarget
+from ...core.body.retarget import make_retargeter
 from ...core.clips.capture import find_usable_range
 from ...core.clips.frames import RATE
 from ...core.clips.generated import reader as generated
@@ -37,7 +37,7 @@ class ClipEntry(NamedTuple):
     capture: Capture | None = None
 
 
-def known_actors(armature: bpy.types.Object | None) -> dict[str, Any]:
+def load_known_actors(armature: bpy.types.Object | None) -> dict[str, Any]:
     entry = stored.library_entry(armature) if armature else None
     return json.loads(entry.actors) if entry else {}
 
@@ -56,7 +56,7 @@ def key_captures(
     for n, capture in enumerate(captures):
         body = capture.body
         try:
-            first, last = usable_frames(capture)
+            first, last = find_usable_frames(capture)
             same_names = set(rig.bones.skeleton.names) <= set(body.skeleton.names)
             same_size = np.isclose(body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3)
             if capture.actor == own_actor and same_names and same_size:
@@ -73,9 +73,9 @@ def key_captures(
                 driven = None
             else:
                 if body not in mappings:
-                    mappings[body] = retarget(body, rig.body)
+                    mappings[body] = make_retargeter(body, rig.body)
                 motion, driven = (
-                    keys.placed(rig, mappings[body](capture.motion).moved(rig.place.origin), "hips"),
+                    keys.place_root(rig, mappings[body](capture.motion).translate(rig.place.origin), "hips"),
                     mappings[body].driven,
                 )
         except StridepathError as error:
@@ -90,7 +90,7 @@ def key_captures(
     return entries
 
 
-def usable_frames(capture: Capture) -> tuple[int, int]:
+def find_usable_frames(capture: Capture) -> tuple[int, int]:
     """A capture's range less calibration poses. A generator makes none, so its outstretched arms are motion."""
     if Path(capture.path).suffix.lower() in generated.SUFFIXES:
         return 0, len(capture.motion)
@@ -134,7 +134,7 @@ def inspect_actions(
     return entries
 
 
-def list_entries(armature: bpy.types.Object, entries: Sequence[ClipEntry], actors: Mapping[str, Any]) -> None:
+def add_entries(armature: bpy.types.Object, entries: Sequence[ClipEntry], actors: Mapping[str, Any]) -> None:
     library = stored.writable_library(armature)
     stored.writable_settings().library_armature = armature
     library.actors = json.dumps(actors)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import bpy
 
 from ...core.errors import StridepathError
-from ...core.learn.run import Run
+from ...core.learn.run import TrainingRun
 from ..store import records, shelves, stored
 from ..store.records import Record
 from . import cache
@@ -22,8 +22,8 @@ from . import cache
 class EngineRuns(NamedTuple):
     """An engine's training runs. The finished one is used until another is finished."""
 
-    finished: Run | None
-    stopped: Run | None
+    finished: TrainingRun | None
+    stopped: TrainingRun | None
 
 
 class _EncodedRun(NamedTuple):
@@ -36,14 +36,14 @@ _NOTHING = _EncodedRun("", "")
 _written: dict[tuple[int, str], _EncodedRun] = {}
 
 
-def finished_run(armature: bpy.types.Object, engine: str) -> Run | None:
+def load_finished_run(armature: bpy.types.Object, engine: str) -> TrainingRun | None:
     """An engine's finished run, which is shared and must not be changed. Raises if it cannot be read."""
     return _read(armature, engine, _name_record(engine, finished=True))
 
 
-def runs_of(armature: bpy.types.Object, engine: str) -> EngineRuns:
+def load_runs(armature: bpy.types.Object, engine: str) -> EngineRuns:
     """An engine's finished and stopped runs, which are shared and must not be changed. Raises if unreadable."""
-    finished = finished_run(armature, engine)
+    finished = load_finished_run(armature, engine)
     stopped = _read(armature, engine, _name_record(engine, finished=False))
     if finished and stopped and (finished.effort, finished.clips) == (stopped.effort, stopped.clips):
         return EngineRuns(finished, None)  # it was stopped in a linked file, and finished in this one
@@ -56,7 +56,7 @@ def digest(armature: bpy.types.Object, engine: str, finished: bool = True) -> st
     return record.digest if record else ""
 
 
-def store(armature: bpy.types.Object, run: Run) -> None:
+def store(armature: bpy.types.Object, run: TrainingRun) -> None:
     stored.bring_up_to_date(armature)
     data = run.to_bytes()
     texts = {
@@ -134,7 +134,7 @@ def _find(armature: bpy.types.Object, name: str) -> Record | None:
     return next((record for record in _list_shelved(armature, name) + own if record.digest), None)
 
 
-def _read(armature: bpy.types.Object, engine: str, name: str) -> Run | None:
+def _read(armature: bpy.types.Object, engine: str, name: str) -> TrainingRun | None:
     record = _find(armature, name)
     if record is None:
         return None
@@ -145,14 +145,14 @@ def _read(armature: bpy.types.Object, engine: str, name: str) -> Run | None:
     return found
 
 
-def _decode(text: str) -> Run | str:
+def _decode(text: str) -> TrainingRun | str:
     """The run that a text holds, or why it cannot be read."""
     try:
         data = base64.b64decode(text)
     except ValueError:
         data = b""
     try:
-        return Run.from_bytes(data)
+        return TrainingRun.from_bytes(data)
     except StridepathError as error:
         return str(error)
 

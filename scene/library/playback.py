@@ -11,11 +11,11 @@ from ...core.errors import StridepathError
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..keys import actions, layers
-from ..moments import Moment
+from ..object_state import ObjectState
 from ..rig import rigify
-from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, rest_rotations
+from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, read_rest_rotations
 from ..units import into_metres
 
 EVALUATED_PER_SLICE = 12  # frames
@@ -36,13 +36,13 @@ def play(
 
     Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
     """
-    riding = (riding or layers.RECORD in action) and moments.is_carried(armature)
+    riding = (riding or layers.RECORD in action) and object_state.is_carried(armature)
     found = actions.heard(action, armature)
     scaled = any(
         path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
         for (path, _), curve in found.items()
     )
-    moves_object = any(path in moments.TRANSFORM for path, _ in found)
+    moves_object = any(path in object_state.TRANSFORM for path, _ in found)
     rearranged = any(is_rearranged(armature, bones.skeleton, joint) for joint in range(len(bones.skeleton)))
     keyed = is_plain(armature) and not (scaled or moves_object or riding or rearranged)
     size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
@@ -55,7 +55,7 @@ def play(
             else _evaluate_in_blender(armature, bones, action, some, riding)
         )
         yield Progress(f"Reading {action.name}", first / len(frames))
-    return Motion.joined(parts)
+    return Motion.concatenate(parts)
 
 
 def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
@@ -91,35 +91,37 @@ def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.
                 read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode
             )
     rotations = np.where(norm(rotations)[..., None] > 1e-9, rotations, quat.IDENTITY)
-    rest = rest_rotations(armature, bones.place, skeleton.names)
+    rest = read_rest_rotations(armature, bones.place, skeleton.names)
     local = quat.multiply(quat.multiply(rest, rotations / norm(rotations)[..., None]), quat.inverse(rest))
-    shifts = quat.rotate(location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
+    shifts = quat.rotate(read_location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
     return skeleton.forward(skeleton.offsets + shifts, local)
 
 
-def location_axes(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+def read_location_axes(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
     """The rest rotation, in the world, of the axes along which each bone's location moves it."""
-    axes = rest_rotations(armature, place, names)
+    axes = read_rest_rotations(armature, place, names)
     for n, bone in enumerate(armature.data.bones[name] for name in names):
         if not bone.use_local_location:
-            axes[n] = rest_rotations(armature, place, [bone.parent.name])[0] if bone.parent else place.rotation
+            axes[n] = read_rest_rotations(armature, place, [bone.parent.name])[0] if bone.parent else place.rotation
     return axes
 
 
 @contextmanager
-def resting(armature: bpy.types.Object, moment: Moment) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+def use_resting_copy(
+    armature: bpy.types.Object, moment: ObjectState
+) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A stand-in with the armature's drivers and constraints as they are in that moment, but no action and no pose."""
     check_posable(armature)
-    with moments.stand_in(armature) as (copy, scene):
+    with object_state.use_stand_in(armature) as (copy, scene):
         layers.clear(copy)
-        moments.write_values(copy, moment.values)
+        object_state.write_values(copy, moment.values)
         for bone in copy.pose.bones:
             if not rigify.is_mechanism(bone.name):
                 bone.matrix_basis.identity()
         yield copy, scene
 
 
-def pose_matrices(shown: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
+def read_pose_matrices(shown: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
     """The (bones, 4, 4) matrices of named bones, in the space of an evaluated armature."""
     return np.array([shown.pose.bones[name].matrix for name in names], np.float64)
 
@@ -129,16 +131,16 @@ def _evaluate_in_blender(
 ) -> Motion:
     moment, poses = bones.moment, []
     parent = moment.world @ np.linalg.inv(moment.basis)
-    with resting(armature, moment) as (copy, scene):
+    with use_resting_copy(armature, moment) as (copy, scene):
         actions.assign(copy, action, keep_earlier=False)
         if slot := actions.slot_for(action, armature):
             copy.animation_data.action_slot = slot
         for frame in frames.tolist():
-            shown = moments.shown_at(copy, scene, frame)
+            shown = object_state.evaluate_at(copy, scene, frame)
             world = into_metres(shown.matrix_world) if riding else parent @ np.array(shown.matrix_basis)
-            poses.append(world @ pose_matrices(shown, bones.read_from))
+            poses.append(world @ read_pose_matrices(shown, bones.read_from))
     matrices = np.array(poses)
-    rest = rest_rotations(armature, bones.place, bones.read_from)
-    rotations = quat.change(rest, quat.from_matrix(matrices[..., :3, :3]))
+    rest = read_rest_rotations(armature, bones.place, bones.read_from)
+    rotations = quat.delta(rest, quat.from_matrix(matrices[..., :3, :3]))
     heads = bones.place.to_world(np.array([armature.data.bones[name].head_local for name in bones.read_from]))
     return Motion(matrices[..., :3, 3] + quat.rotate(rotations, bones.skeleton.rest - heads), rotations)

@@ -9,9 +9,9 @@ from typing import Protocol
 import bpy
 
 from ...core.engines.learned import NAMES_SHOWN
-from ...core.learn.clips import changed_clips
-from ...core.learn.run import EFFORTS, Run
-from ...core.library.library import Library
+from ...core.learn.clips import find_changed_clips
+from ...core.learn.run import EFFORTS, TrainingRun
+from ...core.library.library import MotionLibrary
 from ...core.work import Progress, Work
 from ..scratch import exists, require
 from ..store import stored
@@ -27,13 +27,13 @@ class Learner(Protocol):
     @property
     def name(self) -> str: ...
 
-    def begin(self, library: Library, effort: str) -> Work[Run]: ...
+    def begin(self, library: MotionLibrary, effort: str) -> Work[TrainingRun]: ...
 
-    def advance(self, library: Library, run: Run) -> Work[None]: ...
+    def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]: ...
 
-    def share_done(self, run: Run) -> float: ...
+    def share_done(self, run: TrainingRun) -> float: ...
 
-    def fits(self, library: Library, run: Run) -> bool: ...
+    def fits(self, library: MotionLibrary, run: TrainingRun) -> bool: ...
 
 
 @dataclass(eq=False)
@@ -41,7 +41,7 @@ class ActiveTraining:
     """A run that is under way."""
 
     armature: bpy.types.Object
-    run: Run
+    run: TrainingRun
     # When each step ended, and the share of the run that was done then.
     times: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=TIMED_STEPS))
 
@@ -49,7 +49,7 @@ class ActiveTraining:
         if done > (self.times[-1][1] if self.times else 0):
             self.times.append((time.perf_counter(), done))
 
-    def time_left(self) -> str:
+    def describe_time_left(self) -> str:
         """The time that is left, in words. Empty until it can be told."""
         if len(self.times) < FEWEST_TIMED:
             return ""
@@ -65,9 +65,9 @@ class ActiveTraining:
 under_way: list[ActiveTraining] = []
 
 
-def train(armature: bpy.types.Object, library: Library, engine: Learner, effort: str) -> Work[Run]:
+def train(armature: bpy.types.Object, library: MotionLibrary, engine: Learner, effort: str) -> Work[TrainingRun]:
     """Trains only what is missing. Dropped, it keeps the run so far. If it fails, it changes nothing."""
-    finished, stopped = models.runs_of(armature, engine.name)
+    finished, stopped = models.load_runs(armature, engine.name)
     if finished and _is_current(finished, library, engine) and EFFORTS[finished.effort] >= EFFORTS[effort]:
         return finished
     if stopped and stopped.effort == effort and _is_current(stopped, library, engine):
@@ -79,7 +79,7 @@ def train(armature: bpy.types.Object, library: Library, engine: Learner, effort:
     try:
         for progress in engine.advance(library, run):
             training.note(engine.share_done(run))
-            yield Progress(", ".join(filter(None, [progress.stage, training.time_left()])), progress.share)
+            yield Progress(", ".join(filter(None, [progress.stage, training.describe_time_left()])), progress.share)
     except GeneratorExit:
         training.keep()
         raise
@@ -89,10 +89,10 @@ def train(armature: bpy.types.Object, library: Library, engine: Learner, effort:
     return run
 
 
-def trained(armature: bpy.types.Object, library: Library, engine: Learner) -> Work[Run]:
+def ensure_trained(armature: bpy.types.Object, library: MotionLibrary, engine: Learner) -> Work[TrainingRun]:
     """The stored run, whatever has become of the clips. With none, one is trained at the library's effort."""
     require(armature, "ARMATURE", "library's armature")
-    if run := models.finished_run(armature, engine.name):
+    if run := models.load_finished_run(armature, engine.name):
         return run
     return (yield from train(armature, library, engine, models.get_effort(armature)))
 
@@ -102,10 +102,10 @@ def before_save() -> None:
         training.keep()
 
 
-def some_names(names: list[str]) -> str:
+def abbreviate_names(names: list[str]) -> str:
     more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
-def _is_current(run: Run, library: Library, engine: Learner) -> bool:
-    return engine.fits(library, run) and not changed_clips(run.clips, library)
+def _is_current(run: TrainingRun, library: MotionLibrary, engine: Learner) -> bool:
+    return engine.fits(library, run) and not find_changed_clips(run.clips, library)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between
+from ...core.arrays import Array, interpolate
 from ...core.motion import quat
 from ...core.pose.acting.carried import PropGrip
 from ..keys import actions
@@ -44,7 +44,7 @@ class Deltas(NamedTuple):
         return Deltas(head.first, locations, np.r_[head.rotations[:-1], later.rotations])
 
     def channels(self, rotation_mode: str) -> list[Channel]:
-        spins = quat.continuous(self.rotations)
+        spins = quat.unroll(self.rotations)
         values = {"delta_location": self.locations}
         if rotation_mode == "QUATERNION":
             values["delta_rotation_quaternion"] = spins
@@ -114,12 +114,14 @@ def find_edits(action: bpy.types.Action, thing: bpy.types.Object) -> PropEdits |
     if not added and np.abs(np.c_[moves, turns[:, 1:]]).max() < SAME:
         return None
     is_retimed = first - span[0] == last - span[1] != 0
-    return PropEdits(action, span, Deltas(made.first, moves, quat.continuous(turns)), added, is_retimed)
+    return PropEdits(action, span, Deltas(made.first, moves, quat.unroll(turns)), added, is_retimed)
 
 
 def apply_edits(made: Deltas, change: Deltas, new_frames: Array) -> Deltas:
     """Lays a change over a thing's keys. `new_frames` says where each of its frames falls, and never goes back."""
     frames = np.arange(round(new_frames[0]), round(new_frames[-1]) + 1)
     made, rows = made.on(frames), np.interp(frames, new_frames, np.arange(len(new_frames)))
-    turns = quat.at(change.rotations[:, None], rows)[:, 0]
-    return Deltas(made.first, made.locations + between(change.locations, rows), quat.multiply(made.rotations, turns))
+    turns = quat.sample(change.rotations[:, None], rows)[:, 0]
+    return Deltas(
+        made.first, made.locations + interpolate(change.locations, rows), quat.multiply(made.rotations, turns)
+    )

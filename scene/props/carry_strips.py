@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.errors import StridepathError
-from .. import moments
+from .. import object_state
 from ..keys import actions, layers
 from ..keys.actions import Key
 from ..units import into_metres
@@ -29,8 +29,8 @@ def check_can_be_carried(thing: bpy.types.Object) -> None:
     own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
     if (
         thing.type == "ARMATURE"
-        or moments.is_carried(thing)
-        or any(path in (*moments.TRANSFORM, KINEMATIC) for path, _ in own)
+        or object_state.is_carried(thing)
+        or any(path in (*object_state.TRANSFORM, KINEMATIC) for path, _ in own)
     ):
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
@@ -62,7 +62,7 @@ def before_take(
     playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
     earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
     replaced = _carries_of(carrier) - earlier if carrier else set()
-    with moments.stand_in(thing) as (copy, scene):
+    with object_state.use_stand_in(thing) as (copy, scene):
         if tracks := _carry_tracks(copy):
             for track in tracks:
                 carry = track.strips[0].action[CARRY]
@@ -87,12 +87,14 @@ def find_left_standing(
     """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
     worlds: dict[bpy.types.Object, Array] = {}
     for thing in {thing for thing, _ in _tracks_of(_carries_of(carrier))}:
-        if carries_by_others(thing, carrier) or moments.is_carried(thing):
+        if carries_by_others(thing, carrier) or object_state.is_carried(thing):
             continue
         with before_take(thing, carrier, frame_start, kept) as (copy, scene):
-            world = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
-        since = world @ np.linalg.pinv(moments.world_at(thing, frame))
-        worlds |= {part: since @ moments.world_at(part, frame) for part in thing.children_recursive} | {thing: world}
+            world = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
+        since = world @ np.linalg.pinv(object_state.read_world_matrix(thing, frame))
+        worlds |= {part: since @ object_state.read_world_matrix(part, frame) for part in thing.children_recursive} | {
+            thing: world
+        }
     return worlds
 
 
@@ -115,7 +117,9 @@ def _keyed_by_carries(thing: bpy.types.Object) -> set[Key]:
 
 def _release(thing: bpy.types.Object) -> None:
     """Resets what carries key, since Blender leaves it as it was last played. One that is heard sets it again."""
-    moments.write_values(thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED})
+    object_state.write_values(
+        thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED}
+    )
 
 
 def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
-from ...core.keys.places import CREEP
+from ...core.keys.time_mapping import CREEP
 from ...core.motion import quat
 from ...core.pose.acting.carried import (
     PlayedTake,
@@ -18,7 +18,7 @@ from ...core.pose.acting.carried import (
     track_props,
 )
 from ...core.work import Work
-from .. import moments
+from .. import object_state
 from ..edits import splice
 from ..keys import actions, handover, layers
 from ..keys.actions import Channel, heard
@@ -100,7 +100,7 @@ def _keep_earlier_grip(carried: PropTrack, played: PlayedTake, keying: Keying) -
     motion = yield from playback.play(armature, rig.bones, take_before(armature, start), frame, riding=True)
     (home,), (then,) = locate_in_hand(played._replace(motion=rig.body.from_rest(motion)), cue, slice(1))
     _, (now,) = locate_in_hand(played, cue, slice(1))
-    return carried._replace(home=home, turns=quat.multiply(carried.turns, quat.change(then, now)))
+    return carried._replace(home=home, turns=quat.multiply(carried.turns, quat.delta(then, now)))
 
 
 def _check_is_met(carried: PropTrack, frames: Array, size: float) -> None:
@@ -193,10 +193,10 @@ def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> 
     rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
     with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start, take) as (copy, scene):
-        resting = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
+        resting = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
         layers.clear(copy)
         carry_strips.clear_deltas(copy)
-        basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)
+        basis, home = np.array(copy.matrix_basis, np.float64), object_state.read_world_matrix(copy, None)
     turns = quat.to_matrix(carried.turns[rows])
     worlds = np.tile(resting, (len(turns), 1, 1))
     worlds[:, :3, :3] = turns @ resting[:3, :3]

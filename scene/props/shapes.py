@@ -9,11 +9,11 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz, wrap
 from ...core.errors import StridepathError
-from ...core.keys.reduce import needed_keys
+from ...core.keys.reduce import select_linear_keys
 from ...core.request.aims import FINGER_ROOM, Rail, Surface
-from .. import moments
+from .. import object_state
 from ..sets.curves import read_path
-from ..units import into_metres, transformed
+from ..units import apply_matrix, into_metres
 
 SOLID = ("MESH", "CURVE", "SURFACE", "META", "FONT")
 # Metres.
@@ -53,13 +53,13 @@ def _read_mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int
     """An object's vertices in the world, in metres, and its triangles. An empty has none."""
     if obj.type not in SOLID:
         return np.zeros((0, 3)), []
-    with moments.stand_in(obj) as (copy, scene):
-        shown = moments.shown_at(copy, scene, frame)
+    with object_state.use_stand_in(obj) as (copy, scene):
+        shown = object_state.evaluate_at(copy, scene, frame)
         mesh = shown.to_mesh()
         points, corners = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.loop_triangles), 3), "i4")
         mesh.vertices.foreach_get("co", points.ravel())
         mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-        return transformed(into_metres(shown.matrix_world), points), corners.tolist()
+        return apply_matrix(into_metres(shown.matrix_world), points), corners.tolist()
 
 
 def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
@@ -68,7 +68,7 @@ def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
     if obj.type == "CURVE":
         line = read_path(obj, frame)[0].points
         radius = norm(points - line[len(line) // 2]).min() if len(points) else 0.0
-        line = line[needed_keys(line, RAIL_TOLERANCE)]
+        line = line[select_linear_keys(line, RAIL_TOLERANCE)]
         return _rail(line, min(radius, THICKEST_RAIL / 2))
     if len(points) < 2:
         return None
@@ -87,7 +87,7 @@ def _rail(line: Array, radius: float) -> Rail:
 
 def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
     """Measures a thing with its children."""
-    world = moments.world_at(thing, frame)
+    world = object_state.read_world_matrix(thing, frame)
     points = np.concatenate([_read_mesh(obj, frame)[0] for obj in (thing, *thing.children_recursive)])
     if not len(points):
         return PropShape(np.zeros(3), 0.0, 0.0, np.zeros(len(ACROSS)))
@@ -96,7 +96,7 @@ def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
     widths = np.ptp((around[:, None] * ACROSS).real, axis=0)  # so that it is no wider for being turned
     radius = min(np.percentile(np.abs(around), GRIP_PERCENTILE), widths.min() / 2)
     height = float(middle[2] - points[:, 2].min())
-    return PropShape(transformed(np.linalg.inv(world), middle), float(radius), height, widths)
+    return PropShape(apply_matrix(np.linalg.inv(world), middle), float(radius), height, widths)
 
 
 def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:

@@ -58,7 +58,7 @@ def _plan_camera(recordings: Sequence[Recording], frames: Sequence[int], framing
     tracks = [preview_stage.make_ground_track(recording) for recording in recordings]
     if len(recordings) > 1:
         return preview_camera.overlook_crowd(tracks, len(frames), framing)
-    headings = stance.headings(recordings[0].samples.landmarks, LANDMARK_ROLES)
+    headings = stance.measure_headings(recordings[0].samples.landmarks, LANDMARK_ROLES)
     at = np.array(frames, np.int64) - recordings[0].take.frame_start
     return preview_camera.follow_walker(tracks[0], headings, at, framing)
 

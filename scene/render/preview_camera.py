@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, Z, between, smooth, to_xy, to_xyz
+from ...core.arrays import Array, Z, interpolate, smooth, to_xy, to_xyz
 
 
 class CameraAngle(NamedTuple):
@@ -47,9 +47,9 @@ CROWD_RISE = 28  # degrees: any lower, and walkers hide each other
 
 def follow_walker(track: Array, headings: Array, at: Array, framing: Framing) -> CameraPath:
     """A camera close on one walker. `track` is the ground under its hips on each frame, and `at` the frames shown."""
-    aims = between(smooth(track, AIM_SMOOTHING * framing.fps, keep_slope=True), at)
+    aims = interpolate(smooth(track, AIM_SMOOTHING * framing.fps, keep_slope=True), at)
     seconds = MOVIE_TURN_SMOOTHING if framing.is_movie else SHEET_TURN_SMOOTHING
-    course = between(smooth(_measure_course(to_xy(track), headings, framing.scale), seconds * framing.fps), at)
+    course = interpolate(smooth(_measure_course(to_xy(track), headings, framing.scale), seconds * framing.fps), at)
     width = ONE_WALKER * framing.scale * max(framing.aspect, 1)
     return _look_at(aims, course, framing.view, width, framing.scale)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.video.presets import Size
-from ..scratch import evaluate_scene, exists, list_all_ids, quietly, scratch_scene
+from ..scratch import evaluate_scene, exists, list_all_ids, silence_output, use_scratch_scene
 
 T = TypeVar("T")
 NAME = "Stridepath preview"
@@ -27,7 +27,7 @@ def use_render_scene(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterat
     made: set[bpy.types.ID] = set()
     images = set(bpy.data.images)
     try:
-        with scratch_scene() as scene:
+        with use_scratch_scene() as scene:
             before = list_all_ids()
             try:
                 _set_output(scene, size)
@@ -56,7 +56,7 @@ def render_frame(scene: bpy.types.Scene, frame: float, file: Path) -> None:
     scene.render.filepath = str(file)
     if frame % 1 or scene.frame_subframe:  # the subframe is this scene's, and cannot be assigned before frame 0
         evaluate_scene(scene, frame)
-    with scratch_scene() as empty, bpy.context.temp_override(scene=empty), quietly():
+    with use_scratch_scene() as empty, bpy.context.temp_override(scene=empty), silence_output():
         evaluate_scene(empty, frame)
         bpy.ops.render.render(write_still=True, scene=scene.name)
 
@@ -97,6 +97,6 @@ def encode(files: Sequence[Path], path: Path, size: Size, fps: float, quality: s
         scene.render.ffmpeg.constant_rate_factor = quality
         scene.render.filepath = str(movie)
 
-    with use_render_scene(size, fill) as (scene, _), quietly(), bpy.context.temp_override(scene=scene):
+    with use_render_scene(size, fill) as (scene, _), silence_output(), bpy.context.temp_override(scene=scene):
         bpy.ops.render.render(animation=True, scene=scene.name)
     shutil.copyfile(movie, path)

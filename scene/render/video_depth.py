@@ -10,18 +10,18 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.video.pictures import draw_depth
 from ...core.work import Progress, Work
-from .. import moments
-from ..doubles import Copies, Double
+from .. import object_state
+from ..doubles import CharacterDouble, Copies
 from ..export.file_skeleton import upright_of
 from ..rig.outfit import find_rendered_objects, is_always_hidden
 from .preview_render import NAME, read_pixels, render_frame, use_render_scene
 from .preview_stage import create_double_mannequin
-from .video_shot import Actor, Shot, add_cameras
+from .video_shot import VideoActor, VideoShot, add_cameras
 
 NOTHING_THERE = 1e9  # Blender's depth pass has 1e10 where no surface is
 
 
-def render_depth(shot: Shot, with_scenery: bool, keep: Callable[[Array], None]) -> Work[None]:
+def render_depth(shot: VideoShot, with_scenery: bool, keep: Callable[[Array], None]) -> Work[None]:
     """Gives `keep` each picture in turn, once the whole shot's range is known."""
     furthest, nearest = np.inf, 0.0
     with tempfile.TemporaryDirectory() as folder:
@@ -39,14 +39,14 @@ def render_depth(shot: Shot, with_scenery: bool, keep: Callable[[Array], None]) 
             yield Progress("Drawing depth", n / len(files))
 
 
-def _read_inverse_depths(file: Path, shot: Shot) -> Array:
+def _read_inverse_depths(file: Path, shot: VideoShot) -> Array:
     """(height, width) inverse depths, with the top row first, and 0 where nothing is."""
     width, height = shot.size
     depths = read_pixels(file).reshape(height, width, 4)[::-1, :, 0]
     return np.divide(1, depths, out=np.zeros_like(depths), where=(depths > 0) & (depths < NOTHING_THERE))
 
 
-def _fill(scene: bpy.types.Scene, shot: Shot, with_scenery: bool) -> Copies:
+def _fill(scene: bpy.types.Scene, shot: VideoShot, with_scenery: bool) -> Copies:
     """Sets a scene up to render a shot's depth, and returns the copies of its cameras."""
     _set_depth_output(scene)
     scene.render.pixel_aspect_x = max(shot.pixel_aspect, 1)
@@ -62,9 +62,9 @@ def _fill(scene: bpy.types.Scene, shot: Shot, with_scenery: bool) -> Copies:
     return add_cameras(scene, shot, doubles)
 
 
-def _create_mannequin(actor: Actor, double: Double) -> bpy.types.Object:
+def _create_mannequin(actor: VideoActor, double: CharacterDouble) -> bpy.types.Object:
     """A mannequin for a double with no mesh, which is hidden and shown with its armature."""
-    upright = upright_of(moments.world_at(actor.take.armature, actor.take.frame_start))
+    upright = upright_of(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
     mannequin = create_double_mannequin(actor.take, double.armature, upright)
     if not is_always_hidden(double.armature, "hide_render"):
         driver = mannequin.driver_add("hide_render").driver

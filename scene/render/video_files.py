@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...core.arrays import Array
-from ...core.video.keypoints import as_openpose
-from ...core.video.pictures import as_png, draw_pose
+from ...core.video.keypoints import to_openpose
+from ...core.video.pictures import draw_pose, encode_png
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
 from .preview_render import encode
@@ -22,7 +22,7 @@ def write_pictures(paint: Painter, path: Path, size: Size, fps: float) -> Work[N
 
         def keep(picture: Array) -> None:
             files.append(Path(folder) / f"{len(files):06}.png")
-            files[-1].write_bytes(as_png(picture))
+            files[-1].write_bytes(encode_png(picture))
 
         yield from paint(keep)
         yield Progress("Writing the video", 0)
@@ -46,6 +46,6 @@ def write_keypoints(keypoints: Array, path: Path, size: Size, times: list[float]
     """A list with OpenPose's record for each frame, one to a line."""
     lines = []
     for n, (people, time) in enumerate(zip(keypoints, times, strict=True)):
-        lines.append(json.dumps(as_openpose(people, size) | {"scene_frame": round(time, 4)}))
+        lines.append(json.dumps(to_openpose(people, size) | {"scene_frame": round(time, 4)}))
         yield Progress("Writing keypoints", n / len(keypoints))
     path.write_text("[\n" + ",\n".join(lines) + "\n]\n", encoding="utf-8")

@@ -10,17 +10,17 @@ from ...core.arrays import Array
 from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.motion import matrices, quat
-from ...core.video.keypoints import NAMES, Figure, anchors_of, project
+from ...core.video.keypoints import NAMES, Keypoints, find_anchors, project
 from ...core.work import Progress, Work, run
-from .. import moments
-from ..doubles import Double, check_present, keep_evaluated
+from .. import object_state
+from ..doubles import CharacterDouble, check_present, keep_evaluated
 from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
 from ..library import playback
-from ..rig.outfit import is_always_hidden, skinning_armatures
-from ..rig.rig import Rig, in_armature_space, read_rig
-from ..scratch import evaluate_scene, leaving_nothing, scratch_scene
+from ..rig.outfit import is_always_hidden, list_skinning_armatures
+from ..rig.rig import Rig, find_matrix_in_armature, read_rig
+from ..scratch import discard_new_data, evaluate_scene, use_scratch_scene
 from ..store import stored
-from .video_shot import FRAMES_PER_SLICE, Actor, Shot, read_views
+from .video_shot import FRAMES_PER_SLICE, VideoActor, VideoShot, read_views
 
 STUDIED_VERTICES = 5000  # of a mesh; reading their weights is slow
 
@@ -34,7 +34,7 @@ class _BoneKeypoints(NamedTuple):
     normals: Array
 
 
-def read_keypoints(shot: Shot) -> Work[Array]:
+def read_keypoints(shot: VideoShot) -> Work[Array]:
     """(frames, actors, NAMES, 2) pixels, and NaN for what is not seen. Nothing is in the file between slices."""
     views = yield from read_views(shot)
     known: dict[tuple[object, ...], _BoneKeypoints] = {}
@@ -49,21 +49,21 @@ def read_keypoints(shot: Shot) -> Work[Array]:
         for batch in batches(len(shot.times), FRAMES_PER_SLICE):
             parts.append(_sample_keypoints(actor, known[kind], shot.times[batch]))
             yield Progress("Reading takes", (n + batch.start / len(shot.times)) / len(shot.actors))
-        people.append(project(Figure(*map(np.concatenate, zip(*parts, strict=True))), views, shot.size))
+        people.append(project(Keypoints(*map(np.concatenate, zip(*parts, strict=True))), views, shot.size))
     return np.stack(people, axis=1)
 
 
-def _attach_keypoints(actor: Actor) -> _BoneKeypoints:
+def _attach_keypoints(actor: VideoActor) -> _BoneKeypoints:
     take = actor.take
-    with leaving_nothing():
-        upright = upright_of(moments.world_at(take.armature, take.frame_start))
+    with discard_new_data():
+        upright = upright_of(object_state.read_world_matrix(take.armature, take.frame_start))
         armature = standing_copy(actor.create_double().armature, upright)
         rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
         if rig.body.legs[0].paw:
             raise StridepathError(
                 f"{take.armature.name!r} is on four legs, and OpenPose's skeleton is a person's. Ask for depth alone"
             )
-        anchors = anchors_of(rig.body, _read_head_vertices(actor, rig))
+        anchors = find_anchors(rig.body, _read_head_vertices(actor, rig))
         joints, offsets, normals = map(np.array, zip(*anchors.values(), strict=True))
         names = [rig.bones.read_from[joint] for joint in joints]
         resting = rig.place.matrix @ np.array([armature.data.bones[name].matrix_local for name in names])
@@ -80,7 +80,7 @@ def _rotate_vectors(transforms: Array, vectors: Array) -> Array:
     return np.einsum("...ij,...j->...i", transforms[..., :3, :3], vectors)
 
 
-def _read_head_vertices(actor: Actor, rig: Rig) -> Array:
+def _read_head_vertices(actor: VideoActor, rig: Rig) -> Array:
     """The vertices that mostly follow the head: (n, 3) from its joint, in the stance."""
     armature, joint = actor.take.armature, rig.body.roles.get("head")
     if joint is None:
@@ -90,8 +90,10 @@ def _read_head_vertices(actor: Actor, rig: Rig) -> Array:
     in_head = {bone.name for twin in twins for bone in (twin, *twin.children_recursive)}
     found = [np.zeros((0, 3))]
     for mesh in actor.outfit.meshes:
-        if armature in skinning_armatures(mesh):
-            found.append(matrices.apply(in_armature_space(mesh, armature), _read_vertices_weighted_to(mesh, in_head)))
+        if armature in list_skinning_armatures(mesh):
+            found.append(
+                matrices.apply(find_matrix_in_armature(mesh, armature), _read_vertices_weighted_to(mesh, in_head))
+            )
     from_joint = _rotate_vectors(rig.place.matrix, np.concatenate(found) - head.head_local)
     return quat.rotate(rig.body.stance[joint], from_joint)
 
@@ -112,10 +114,10 @@ def _read_vertices_weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array
     return np.reshape(found, (-1, 3))
 
 
-def _sample_keypoints(actor: Actor, attached: _BoneKeypoints, times: Sequence[float]) -> Figure:
+def _sample_keypoints(actor: VideoActor, attached: _BoneKeypoints, times: Sequence[float]) -> Keypoints:
     points = np.full((len(times), len(NAMES), 3), np.nan)
     normals = np.zeros_like(points)
-    with leaving_nothing(), scratch_scene() as scene:
+    with discard_new_data(), use_scratch_scene() as scene:
         double = actor.create_double()
         double.link_to(scene)
         for obj in (double.armature, *double.meshes):
@@ -127,13 +129,13 @@ def _sample_keypoints(actor: Actor, attached: _BoneKeypoints, times: Sequence[fl
             graph = evaluate_scene(scene, time)
             if _is_rendered(double, graph):
                 shown = double.armature.evaluated_get(graph)
-                posed = np.array(shown.matrix_world) @ playback.pose_matrices(shown, attached.bones)
+                posed = np.array(shown.matrix_world) @ playback.read_pose_matrices(shown, attached.bones)
                 points[n, attached.keypoints] = matrices.apply(posed, attached.offsets)
                 normals[n, attached.keypoints] = _rotate_vectors(posed, attached.normals)
-    return Figure(points, normals)
+    return Keypoints(points, normals)
 
 
-def _is_rendered(double: Double, graph: bpy.types.Depsgraph) -> bool:
+def _is_rendered(double: CharacterDouble, graph: bpy.types.Depsgraph) -> bool:
     """Whether a double's skin, or else its armature, is rendered. One that is always hidden was still asked for."""
-    skins = [mesh for mesh in double.meshes if skinning_armatures(mesh)] or [double.armature]
+    skins = [mesh for mesh in double.meshes if list_skinning_armatures(mesh)] or [double.armature]
     return any(not obj.evaluated_get(graph).hide_render or is_always_hidden(obj, "hide_render") for obj in skins)

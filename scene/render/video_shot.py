@@ -9,19 +9,19 @@ import numpy as np
 from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.motion import matrices
-from ...core.video.keypoints import Views
+from ...core.video.keypoints import CameraViews
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
-from ..doubles import Copies, Double, copy_follower, keep_evaluated, list_leaders, make_double
+from ..doubles import CharacterDouble, Copies, copy_follower, keep_evaluated, list_leaders, make_double
 from ..keys.takes import Take
 from ..rig.outfit import Outfit
-from ..scratch import evaluate_scene, exists, leaving_nothing, scratch_scene
+from ..scratch import discard_new_data, evaluate_scene, exists, use_scratch_scene
 
 FRAMES_PER_SLICE = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Actor:
+class VideoActor:
     take: Take
     outfit: Outfit
 
@@ -29,14 +29,14 @@ class Actor:
     def parts(self) -> list[bpy.types.Object]:
         return [self.take.armature, *self.outfit.meshes, *self.outfit.helpers]
 
-    def create_double(self) -> Double:
+    def create_double(self) -> CharacterDouble:
         """A double of the character. The caller removes what this creates."""
         return make_double(self.take, self.outfit)
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
-    actors: list[Actor]
+class VideoShot:
+    actors: list[VideoActor]
     times: list[float]  # the scene's frame for each picture
     cameras: list[bpy.types.Object]  # likewise
     size: Size
@@ -48,7 +48,7 @@ def check_camera(scene: bpy.types.Scene) -> None:
         raise StridepathError("A control video is seen from the scene's camera, and the scene has none. Add one")
 
 
-def cameras_at(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types.Object]:
+def choose_cameras(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types.Object]:
     """The camera at each time, as Blender chooses it: that of the last marker so far, and before any the first's."""
     check_camera(scene)
     cuts = _find_camera_cuts(scene)
@@ -68,7 +68,7 @@ def _find_camera_cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
     return {marker.frame: marker.camera for marker in reversed(markers)}
 
 
-def add_cameras(scene: bpy.types.Scene, shot: Shot, doubles: dict[Actor, Double]) -> Copies:
+def add_cameras(scene: bpy.types.Scene, shot: VideoShot, doubles: dict[VideoActor, CharacterDouble]) -> Copies:
     """Copies of the shot's cameras, which follow the doubles wherever the originals follow the characters."""
     replaced: Copies = {}
     for actor, double in doubles.items():
@@ -80,29 +80,29 @@ def add_cameras(scene: bpy.types.Scene, shot: Shot, doubles: dict[Actor, Double]
     return copies
 
 
-def _require_cameras(shot: Shot) -> list[bpy.types.Object]:
+def _require_cameras(shot: VideoShot) -> list[bpy.types.Object]:
     if not all(exists(camera) for camera in shot.cameras):
         raise StridepathError("The camera was deleted while it was being read. Try again")
     return list(dict.fromkeys(shot.cameras))
 
 
-def read_views(shot: Shot) -> Work[Views]:
+def read_views(shot: VideoShot) -> Work[CameraViews]:
     leaders = {leader for camera in _require_cameras(shot) for leader in list_leaders(camera)}
     followed = [actor for actor in shot.actors if leaders.intersection(actor.parts)]
     views = []
     for batch in batches(len(shot.times), FRAMES_PER_SLICE):
-        with leaving_nothing(), scratch_scene() as scene:
+        with discard_new_data(), use_scratch_scene() as scene:
             copies = add_cameras(scene, shot, {actor: actor.create_double() for actor in followed})
             for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
                 views.append(_read_view(copies[camera], evaluate_scene(scene, time), shot))
         yield Progress("Following the camera", batch.start / len(shot.times))
-    return Views(*map(np.array, zip(*views, strict=True)))
+    return CameraViews(*map(np.array, zip(*views, strict=True)))
 
 
-def _read_view(camera: bpy.types.Object, graph: bpy.types.Depsgraph, shot: Shot) -> Views:
+def _read_view(camera: bpy.types.Object, graph: bpy.types.Depsgraph, shot: VideoShot) -> CameraViews:
     """The camera's projection and eye on one frame."""
     shown = camera.evaluated_get(graph)
     world = np.array(shown.matrix_world.normalized(), np.float64)  # a render ignores the camera's scale
     projection = shown.calc_matrix_camera(graph, x=shot.size[0], y=shot.size[1], scale_x=shot.pixel_aspect)
     eye = world[:, 2] if shown.data.type == "ORTHO" else world[:, 3]
-    return Views(np.array(projection) @ matrices.inverse(world), eye)
+    return CameraViews(np.array(projection) @ matrices.inverse(world), eye)

@@ -7,9 +7,9 @@ from ...core.arrays import Array, Z, norm, unit
 from ...core.body.body import Body
 from ...core.motion import quat
 from ...core.sample.mannequin import Mannequin, make_mannequin
+from ..interface_state import preserve_interface_state
 from ..meshes import read_points
-from ..scratch import scratch_scene, working_in
-from ..undisturbed import undisturbed
+from ..scratch import use_scratch_scene, work_in_scene
 from ..units import metres_per_unit
 from .rig import MANNEQUIN, Rig
 
@@ -23,13 +23,13 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     heads, tips = quat.rotate(FRONT, skeleton.rest), quat.rotate(FRONT, skeleton.tips)
     for joint, children in enumerate(skeleton.children):
         if children:  # a bone points at its one child, or along the trunk
-            onward = [c for c in children if c in skeleton.lineage(body.roles.get("head", body.chest))] or children
-            tips[joint] = heads[max(onward, key=lambda child: len(skeleton.branch(child)))]
-    short = (norm(tips - heads) < 0.01 * body.scale) | np.isin(np.arange(len(heads)), skeleton.lineage(body.top)[:-1])
+            onward = [c for c in children if c in skeleton.chain_to(body.roles.get("head", body.chest))] or children
+            tips[joint] = heads[max(onward, key=lambda child: len(skeleton.subtree(child)))]
+    short = (norm(tips - heads) < 0.01 * body.scale) | np.isin(np.arange(len(heads)), skeleton.chain_to(body.top)[:-1])
     tips[short] = heads[short] + 0.04 * body.scale * Z
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     armature.scale = [1 / metres_per_unit()] * 3
-    with undisturbed(), scratch_scene() as scene, working_in(scene):
+    with preserve_interface_state(), use_scratch_scene() as scene, work_in_scene(scene):
         scene.collection.objects.link(armature)
         scene.view_layers[0].objects.active = armature
         with bpy.context.temp_override(active_object=armature, object=armature):

@@ -11,9 +11,9 @@ from ...core.body.anatomy import ARM_ROLES, LEG_ROLES, guess_roles
 from ...core.errors import StridepathError
 from ...core.motion import quat
 from ...core.motion.skeleton import Skeleton
-from ..moments import Moment, before_take
+from ..object_state import ObjectState, read_state_before_take
 from . import rigify
-from .controls import ControlBone, active_constraints, find_followed_controls, find_holder, find_ik_handles
+from .controls import ControlBone, find_followed_controls, find_holder, find_ik_handles, list_active_constraints
 
 
 class Placement(NamedTuple):
@@ -42,7 +42,7 @@ class RigBones(NamedTuple):
     controls: tuple[ControlBone, ...]
     roles: dict[str, str]  # those that the kind of rig settles
     place: Placement
-    moment: Moment  # in which the armature was read
+    moment: ObjectState  # in which the armature was read
 
 
 def read_placement(armature: bpy.types.Object, matrix: Array) -> Placement:
@@ -54,7 +54,7 @@ def read_placement(armature: bpy.types.Object, matrix: Array) -> Placement:
     return Placement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
 
 
-def rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+def read_rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
     """(bones, 4) rest rotations of the named bones, in the world."""
     matrices = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
     return quat.multiply(place.rotation, quat.from_matrix(matrices))
@@ -80,7 +80,7 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     bones = armature.data.bones
     if not bones:
         raise StridepathError(f"{armature.name!r} has no bones")
-    moment = before_take(armature, frame)
+    moment = read_state_before_take(armature, frame)
     place = read_placement(armature, moment.world)
     if rigify.is_generated(armature):
         return _read_rigify_bones(armature, place, moment)
@@ -128,7 +128,7 @@ def _find_proxies(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[st
     """Bones that only stand for a joint, each with that joint's bone, or "" where a constraint tells which."""
     roles = guess_roles(skeleton, skeleton.rest)
     joints = [*roles.values(), *(joint for joint, name in enumerate(skeleton.names) if name in kept)]
-    body = {skeleton.names[above] for joint in joints for above in skeleton.lineage(joint)}
+    body = {skeleton.names[above] for joint in joints for above in skeleton.chain_to(joint)}
     proxies = dict.fromkeys(find_ik_handles(armature).intersection(skeleton.names), "")
     proxies |= {
         skeleton.names[double]: skeleton.names[joint]
@@ -165,13 +165,15 @@ def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict
     ]
     others = {control.bone: control for control in find_followed_controls(armature, skeleton)}
     for name, joint in proxies.items():
-        if joint in skeleton.names and not active_constraints(armature.pose.bones[name]):  # or it follows by itself
+        if joint in skeleton.names and not list_active_constraints(
+            armature.pose.bones[name]
+        ):  # or it follows by itself
             is_marker = name.lower() in loose_bones.MARKERS
             others.setdefault(name, ControlBone(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
     return (*controls, *others.values())
 
 
-def _read_rigify_bones(armature: bpy.types.Object, place: Placement, moment: Moment) -> RigBones:
+def _read_rigify_bones(armature: bpy.types.Object, place: Placement, moment: ObjectState) -> RigBones:
     """The bones of a Rigify rig. Its controls stand for the joints, since each one's head is on its joint."""
     skeleton = _make_skeleton(armature, place, rigify.read_hierarchy(armature))
     found = guess_roles(skeleton, skeleton.rest)

@@ -6,7 +6,7 @@ import bpy
 
 from ...core.arrays import Array, norm
 from ...core.body import names
-from ...core.body.anatomy import Roles, guess_roles, pair
+from ...core.body.anatomy import Roles, guess_roles, joint_pair
 from ...core.body.limbs import END_NAMES
 from ...core.motion.skeleton import Skeleton
 
@@ -42,14 +42,14 @@ class ControlBone(NamedTuple):
         return self.aim is None and self.heel_of is None
 
 
-def active_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
+def list_active_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
     return [constraint for constraint in bone.constraints if constraint.enabled and constraint.influence > 0]
 
 
 def find_holder(bone: bpy.types.PoseBone) -> str | None:
     """The bone of the same armature that carries this one most by an Armature or a Child Of constraint, if any."""
     shares: dict[str, float] = {}
-    for constraint in active_constraints(bone):
+    for constraint in list_active_constraints(bone):
         if constraint.type == "ARMATURE":
             links = [(link, link.weight) for link in constraint.targets]
         else:
@@ -64,7 +64,7 @@ def find_ik_handles(armature: bpy.types.Object) -> set[str]:
     """The armature's own bones that are targets or poles of its IK."""
     found = set()
     for bone in armature.pose.bones:
-        for constraint in active_constraints(bone):
+        for constraint in list_active_constraints(bone):
             if constraint.type == "IK" and constraint.target == armature:
                 found.add(constraint.subtarget)
                 if constraint.pole_target == armature:
@@ -78,10 +78,10 @@ def find_followed_controls(armature: bpy.types.Object, skeleton: Skeleton) -> li
     They are IK targets, poles, whatever a rotation is copied from, and whatever a foot or a toe aims at.
     """
     roles = guess_roles(skeleton, skeleton.rest)
-    feet = {joint for foot in pair(roles, "foot") for joint in skeleton.branch(foot)}
+    feet = {joint for foot in joint_pair(roles, "foot") for joint in skeleton.subtree(foot)}
     found: dict[str, ControlBone] = {}
     for joint, name in enumerate(skeleton.names):
-        for constraint in active_constraints(armature.pose.bones[name]):
+        for constraint in list_active_constraints(armature.pose.bones[name]):
             if getattr(constraint, "target", None) != armature or not constraint.subtarget:
                 continue
             target = constraint.subtarget
@@ -99,7 +99,7 @@ def find_followed_controls(armature: bpy.types.Object, skeleton: Skeleton) -> li
 
 def _is_on_leg(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, name: str) -> bool:
     """Whether a bone hangs from a leg, and so comes along by itself."""
-    thighs = {skeleton.names[joint] for joint in pair(roles, "thigh")}
+    thighs = {skeleton.names[joint] for joint in joint_pair(roles, "thigh")}
     return name in armature.data.bones and any(b.name in thighs for b in armature.data.bones[name].parent_recursive)
 
 
@@ -111,16 +111,19 @@ def _find_main_controls(
     carried: dict[str, set[int]] = {}
     for control in controls:
         for bone in armature.pose.bones[control.bone].parent_recursive:
-            if bone.name in skeleton.names or active_constraints(bone):
+            if bone.name in skeleton.names or list_active_constraints(bone):
                 break
             if control.moves and bone.name not in taken:
                 carried.setdefault(bone.name, set()).add(control.joint)
-    tops, ends = pair(roles, "thigh") + pair(roles, "upper_arm"), pair(roles, "foot") + pair(roles, "hand")
+    tops, ends = (
+        joint_pair(roles, "thigh") + joint_pair(roles, "upper_arm"),
+        joint_pair(roles, "foot") + joint_pair(roles, "hand"),
+    )
     return [
         ControlBone(name, end, moves=True)
         for name, joints in carried.items()
         for top, end in zip(tops, ends, strict=True)
-        if end in joints and joints <= set(skeleton.branch(top))
+        if end in joints and joints <= set(skeleton.subtree(top))
     ]
 
 
@@ -132,6 +135,6 @@ def _find_ik_joint(skeleton: Skeleton, owner: int, constraint: bpy.types.Constra
     near = AT_TAIL * norm(tail - skeleton.rest[owner])
 
     def rank(child: int) -> tuple[bool, int]:
-        return bool(norm(skeleton.rest[child] - tail) < near), len(skeleton.branch(child))
+        return bool(norm(skeleton.rest[child] - tail) < near), len(skeleton.subtree(child))
 
     return max(skeleton.children[owner], key=rank, default=owner)

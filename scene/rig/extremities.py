@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, windows
-from ...core.body.eyes import eyes_of
-from ...core.body.hands import UNMOVED, hands_of
+from ...core.arrays import Array, sliding_windows
+from ...core.body.eyes import find_eyes
+from ...core.body.hands import UNMOVED, find_hands
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.pose.performance import EASE_SECONDS
@@ -16,7 +16,7 @@ from ...core.pose.result import Result
 from ...core.request.acting import Carry, HandCue, HandPose
 from ...core.request.poses import Pose
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..edits.splice import KeptKeys
 from ..keys import actions, layers
 from ..keys.actions import Channel, Key
@@ -28,7 +28,7 @@ EVERY = 3  # frames, of a take that is searched for movement
 READ_PER_SLICE = 30  # frames
 
 
-def keyed_joints(
+def choose_keyed_joints(
     armature: bpy.types.Object,
     rig: Rig,
     driven: Array,
@@ -38,9 +38,11 @@ def keyed_joints(
 ) -> Array:
     """Per joint, whether to key it: the `driven`, those that a cue moves, and relaxed fingers unless they are posed."""
     body, keyed = rig.body, driven.copy()
-    hands, frames = hands_of(body), frame_start + np.arange(len(result.motion), dtype=np.int64)
+    hands, frames = find_hands(body), frame_start + np.arange(len(result.motion), dtype=np.int64)
     # Kept frames are read with unkeyed bones at rest, and new ones ease out of that, which is no movement to key.
-    is_free = ~windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
+    is_free = (
+        ~sliding_windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
+    )
     ours = _list_take_bones(kept.action) if kept else []
     for cue in result.cues:
         if isinstance(cue, HandPose | HandCue | Carry):
@@ -48,7 +50,7 @@ def keyed_joints(
                 keyed[hands[side].joints] = True
         if isinstance(cue, Pose) and cue.key_pose:
             keyed |= cue.key_pose.posed & _is_bent(rig, cue.key_pose.motion)
-    for joints in (eyes_of(body), *(hand.joints for hand in hands.values())):
+    for joints in (find_eyes(body), *(hand.joints for hand in hands.values())):
         if keyed[joints].all():
             continue
         bones = [control.bone for control in rig.bones.controls if control.joint in joints]
@@ -64,7 +66,7 @@ def keyed_joints(
     return keyed
 
 
-def showing_through(
+def read_underlying_pose(
     armature: bpy.types.Object, rig: Rig, kept: KeptKeys, bones: Sequence[str], channels: Sequence[Channel]
 ) -> Work[list[Channel]]:
     """The artist's pose on the kept frames, for those new `channels` of `bones` that the kept action has left to it."""
@@ -72,7 +74,9 @@ def showing_through(
         return []
     if layers.RECORD not in kept.action:
         body = rig.body
-        joints = eyes_of(body) + [j for hand in hands_of(body).values() for j in body.skeleton.branch(hand.wrist)[1:]]
+        joints = find_eyes(body) + [
+            j for hand in find_hands(body).values() for j in body.skeleton.subtree(hand.wrist)[1:]
+        ]
         bones = [control.bone for control in rig.bones.controls if control.joint in joints]
     old = {(curve.data_path, curve.array_index) for curve in actions.curves(kept.action, armature)}
     paths = tuple(actions.bone_path(bone, "") for bone in bones)
@@ -88,12 +92,14 @@ def showing_through(
 
 def _sample_channels(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[dict[Key, Array]]:
     """The values of these channels on each frame, whether they are keyed or only set."""
-    played = {key: np.full(len(frames), value) for key, value in moments.read_values(armature, keys).items()}
+    played = {key: np.full(len(frames), value) for key, value in object_state.read_values(armature, keys).items()}
     animated = keys & layers.keyed(layers.playing(armature))
     for first in range(0, len(frames) if animated else 0, READ_PER_SLICE):
-        with moments.stand_in(armature) as (copy, scene):
+        with object_state.use_stand_in(armature) as (copy, scene):
             for row, frame in enumerate(frames[first : first + READ_PER_SLICE].tolist(), first):
-                for key, value in moments.read_values(moments.shown_at(copy, scene, frame), animated).items():
+                for key, value in object_state.read_values(
+                    object_state.evaluate_at(copy, scene, frame), animated
+                ).items():
                     played[key][row] = value
         yield Progress("Reading the kept frames", first / len(frames))
     return played

@@ -13,9 +13,9 @@ from ...core.errors import StridepathError, public_class
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.request.options import Holds, choice, is_number, is_switch, option
-from ..library.playback import location_axes
+from ..library.playback import read_location_axes
 from . import rigify
-from .bones import rest_rotations
+from .bones import read_rest_rotations
 from .controls import ControlBone
 from .rig import Rig, aims_itself
 
@@ -74,7 +74,7 @@ class Output:
         if not (is_switch(self.markers) and is_switch(self.nla)):
             raise StridepathError("`markers` and `nla` must each be True or False")
 
-    def travel_on(self, rig: Rig, name: str) -> str:
+    def resolve_travel(self, rig: Rig, name: str) -> str:
         if self.travel == "root" and rig.root is None:
             raise StridepathError(f"{name!r} has no root bone above its hips. Put the travel on the hips or the object")
         if self.travel != "auto":
@@ -85,7 +85,7 @@ class Output:
 
 
 @dataclass(frozen=True, eq=False)
-class Poses:
+class BonePoses:
     """The values of some bones' own transform properties on each frame."""
 
     bones: list[str]
@@ -94,45 +94,49 @@ class Poses:
     locations: Array  # (frames, bones, 3)
 
     @staticmethod
-    def joined(parts: "list[Poses]") -> "Poses":
-        rotations = quat.continuous(np.concatenate([part.rotations for part in parts]))
-        return Poses(parts[0].bones, parts[0].joints, rotations, np.concatenate([part.locations for part in parts]))
+    def concatenate(parts: "list[BonePoses]") -> "BonePoses":
+        rotations = quat.unroll(np.concatenate([part.rotations for part in parts]))
+        return BonePoses(parts[0].bones, parts[0].joints, rotations, np.concatenate([part.locations for part in parts]))
 
 
-class Carried(NamedTuple):
+class RootTransform(NamedTuple):
     """The turn about the world's vertical, and then the shift, that take the rest pose along under a motion."""
 
     turn: Array  # (frames,) radians
     shift: Array  # (frames, 3)
 
 
-class Moved(NamedTuple):
+class ObjectMotion(NamedTuple):
     """How the armature's object is turned from the rig's placement on each frame, and where it is."""
 
     turns: Array  # (frames, 4)
     origins: Array  # (frames, 3)
 
-    def undone(self, motion: Motion, origin: Array) -> Motion:
+    def compensate(self, motion: Motion, origin: Array) -> Motion:
         """What the bones must do at the placement's `origin`, so that on the moved object they do `motion`."""
         if (self.turns == quat.IDENTITY).all():  # the usual case, and much quicker
-            return motion.moved(origin - self.origins)
+            return motion.translate(origin - self.origins)
         back = quat.inverse(self.turns)[:, None]
         positions = quat.rotate(back, motion.positions - self.origins[:, None]) + origin
         return Motion(positions, quat.multiply(back, motion.rotations))
 
 
-def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> Carried:
+def extract_root_motion(rig: Rig, motion: Motion, floor: Array, fps: float) -> RootTransform:
     body, sigma = rig.body, ROOT_SMOOTHING * fps
-    turn = smooth(np.unwrap(stance.headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
+    turn = (
+        smooth(np.unwrap(stance.measure_headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
+    )
     under = smooth(to_xy(body.hips(motion.positions)), sigma, keep_slope=True)
     home = to_xy(body.hips(rig.bones.skeleton.rest))
     rise = smooth(floor, sigma, keep_slope=True) - rig.place.origin[2]
-    return Carried(turn, to_xyz(under - home * np.exp(1j * turn), rise))
+    return RootTransform(turn, to_xyz(under - home * np.exp(1j * turn), rise))
 
 
-def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None, moved: Moved | None = None) -> Motion:
+def place_root(
+    rig: Rig, motion: Motion, travel: str, carried: RootTransform | None = None, moved: ObjectMotion | None = None
+) -> Motion:
     """A motion measured from the stance, as the joints are to do it: from the rest pose, with the root placed."""
-    rest, above = rig.bones.skeleton.rest, rig.body.skeleton.lineage(rig.body.top)[:-1]
+    rest, above = rig.bones.skeleton.rest, rig.body.skeleton.chain_to(rig.body.top)[:-1]
     motion = rig.body.to_rest(motion)
     motion = Motion(motion.positions.copy(), motion.rotations)
     on_root = travel == "root"
@@ -141,14 +145,14 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None
         motion.positions[:, above] = quat.rotate(spin, rest[above]) + carried.shift[:, None]
         motion.rotations[:, above] = spin
     if moved:
-        motion = moved.undone(motion, rig.place.origin)
+        motion = moved.compensate(motion, rig.place.origin)
     if not (on_root and carried):
         motion.positions[:, above] = rest[above]
         motion.rotations[:, above] = quat.IDENTITY
     return motion
 
 
-def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
+def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> BonePoses:
     """The bones' poses for a world motion measured from rest. Only `driven` joints and those above them are posed."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
     motion = _move_connected_parents(armature, rig, motion)
@@ -170,7 +174,7 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     for column, n in enumerate(chosen):
         if not np.isin(weights[column], (0, 1)).all():
             pulls = (
-                w * quat.to_vector(quat.change(parents[:, column], motion.rotations[:, joints[k]]))
+                w * quat.to_vector(quat.delta(parents[:, column], motion.rotations[:, joints[k]]))
                 for k, w in enumerate(weights[column])
                 if w
             )
@@ -184,24 +188,26 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
             parents[:, column] = rigify.predict_heel_parent(skeleton, paw, motion, swing)
 
     bones = [names[n] for n in chosen]
-    rest = rest_rotations(armature, rig.place, bones)
+    rest = read_rest_rotations(armature, rig.place, bones)
     # Without Inherit Rotation, a bone's location still turns with its parent.
     inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in bones])
     inherited = np.where(inherits[:, None], parents, quat.IDENTITY)
     rotations = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(turns, rest))
     locations = (
-        quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, rig.place, bones))), places - homes)
+        quat.rotate(
+            quat.inverse(quat.multiply(parents, read_location_axes(armature, rig.place, bones))), places - homes
+        )
         / rig.place.scale
     )
-    line = skeleton.lineage(rig.body.top)
+    line = skeleton.chain_to(rig.body.top)
     slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].is_free) for n in chosen]
-    return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
+    return BonePoses(bones, [joints[n] for n in chosen], quat.unroll(rotations), locations * np.array(slides)[:, None])
 
 
 def _choose_controls(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
     """The controls of the driven joints and of those above them, and any others that these controls hang from."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
-    wanted = {above for joint in np.flatnonzero(driven) for above in skeleton.lineage(joint)}
+    wanted = {above for joint in np.flatnonzero(driven) for above in skeleton.chain_to(joint)}
     moved = [armature.data.bones[control.bone] for control in controls if control.joint in wanted and control.moves]
     carriers = {parent.name for bone in moved for parent in bone.parent_recursive}
     return [n for n, control in enumerate(controls) if control.joint in wanted or control.bone in carriers]
@@ -210,7 +216,7 @@ def _choose_controls(armature: bpy.types.Object, rig: Rig, driven: Array) -> lis
 def _rest_outside_joints(rig: Rig, motion: Motion) -> Motion:
     """The motion with joints that are neither in the body nor above it, such as Unreal's markers, following parents."""
     skeleton, top = rig.bones.skeleton, rig.body.top
-    bystanders = sorted(set(range(len(skeleton))) - {*skeleton.lineage(top), *skeleton.branch(top)})
+    bystanders = sorted(set(range(len(skeleton))) - {*skeleton.chain_to(top), *skeleton.subtree(top)})
     if not bystanders:
         return motion
     positions, rotations = motion.positions.copy(), motion.rotations.copy()
@@ -227,7 +233,7 @@ def _rest_outside_joints(rig: Rig, motion: Motion) -> Motion:
 def _move_connected_parents(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
     """The motion with what is above connected hips moved along, since a connected bone has no location of its own."""
     skeleton = rig.bones.skeleton
-    for joint in reversed(skeleton.lineage(rig.body.top)[1:]):
+    for joint in reversed(skeleton.chain_to(rig.body.top)[1:]):
         if not armature.data.bones[skeleton.names[joint]].use_connect:
             break
         parent, positions = skeleton.parents[joint], motion.positions.copy()
@@ -243,7 +249,7 @@ def _aim_limb(rig: Rig, motion: Motion, control: ControlBone, turn: Array) -> Ar
     return quat.multiply(quat.swing(line, np.diff(motion.positions[:, ends], axis=1)[:, 0]), turn)
 
 
-def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
+def convert_rotations(rotations: Array, mode: str) -> tuple[str, Array]:
     """The name of a rotation mode's property, and its (frames, n) values."""
     if mode == "QUATERNION":
         return "rotation_quaternion", rotations
@@ -257,10 +263,10 @@ def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
     ]
 
 
-def show(armature: bpy.types.Object, poses: Poses) -> None:
+def apply_first_pose(armature: bpy.types.Object, poses: BonePoses) -> None:
     """Poses the bones as the first frame has them, without keys."""
     for n, name in enumerate(poses.bones):
         bone = armature.pose.bones[name]
-        attribute, values = rotation_values(poses.rotations[:1, n], bone.rotation_mode)
+        attribute, values = convert_rotations(poses.rotations[:1, n], bone.rotation_mode)
         setattr(bone, attribute, values[0])
         bone.location = poses.locations[0, n]

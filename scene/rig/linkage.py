@@ -12,13 +12,13 @@ import numpy as np
 
 from ...core.arrays import Array, norm, unit
 from ...core.body import ik
-from ...core.body.anatomy import pair
+from ...core.body.anatomy import joint_pair
 from ...core.body.body import Limb
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
-from ..library.playback import location_axes
-from .bones import rest_rotations
-from .keys import Poses
+from ..library.playback import read_location_axes
+from .bones import read_rest_rotations
+from .keys import BonePoses
 from .rig import Rig
 
 
@@ -50,7 +50,7 @@ class Placed(NamedTuple):
 
     def carrying(self, was: "Placed", points: Array) -> Array:
         """Where it takes (frames, 3) points that it held when it was elsewhere."""
-        return self.head + quat.rotate(quat.change(was.turn, self.turn), points - was.head)
+        return self.head + quat.rotate(quat.delta(was.turn, self.turn), points - was.head)
 
 
 World = dict[int, Placed]  # by link
@@ -83,7 +83,7 @@ class Linkage:
 
     def leg_links(self, limb: Limb) -> list[int]:
         """The joints' own bones from the hip down."""
-        return [self.of_joint[joint] for joint in self.rig.bones.skeleton.branch(limb.top) if joint in self.of_joint]
+        return [self.of_joint[joint] for joint in self.rig.bones.skeleton.subtree(limb.top) if joint in self.of_joint]
 
     def _carrier(self, n: int, world: World) -> tuple[Array, Array, Array]:
         """The turn that a link inherits, the turn of its location's axes, and where its head is with no location."""
@@ -121,7 +121,7 @@ class Linkage:
         """Of every joint, from the rest pose."""
         skeleton, placed = self.rig.bones.skeleton, []
         for joint in range(len(skeleton)):
-            held_by = [self.of_joint[above] for above in skeleton.lineage(joint) if above in self.of_joint] or [0]
+            held_by = [self.of_joint[above] for above in skeleton.chain_to(joint) if above in self.of_joint] or [0]
             turn, head = world[held_by[-1]]
             placed.append((head + quat.rotate(turn, skeleton.rest[joint] - self.links[held_by[-1]].head), turn))
         return Motion(*(np.stack(each, axis=1) for each in zip(*placed, strict=True)))
@@ -167,12 +167,15 @@ class Linkage:
         return values
 
 
-def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:
+def linkage_of(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkage:
     skeleton, controls, bones = rig.bones.skeleton, rig.bones.controls, armature.data.bones
     index = {name: n for n, name in enumerate(poses.bones)}
     heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
-    rests, axes = rest_rotations(armature, rig.place, poses.bones), location_axes(armature, rig.place, poses.bones)
-    ends = {leg.ankle for leg in rig.body.legs} | set(pair(rig.body.roles, "hand"))
+    rests, axes = (
+        read_rest_rotations(armature, rig.place, poses.bones),
+        read_location_axes(armature, rig.place, poses.bones),
+    )
+    ends = {leg.ankle for leg in rig.body.legs} | set(joint_pair(rig.body.roles, "hand"))
     ends |= {leg.toe for leg in rig.body.legs if leg.paw and leg.toe is not None}  # a paw's control holds its toes
     links = {}
     for control, weights in zip(controls, rig.carriers, strict=True):
@@ -189,7 +192,7 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:
     return Linkage(rig, [links[n] for n in range(len(links))])
 
 
-def values_of(poses: Poses) -> list[Local]:
+def values_of(poses: BonePoses) -> list[Local]:
     return [Local(poses.rotations[:, n], poses.locations[:, n]) for n in range(len(poses.bones))]
 
 

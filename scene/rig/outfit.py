@@ -18,7 +18,7 @@ class Outfit:
     helpers: list[bpy.types.Object]  # whatever else moves with it, such as a lattice or a prop's empty parent
 
 
-def outfits_of(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
+def find_outfits(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
     """The objects that go with each armature. Each scene is gone through once, however large the crowd."""
     present = set(bpy.context.scene.objects)
     homes = [bpy.context.scene if armature in present else armature.users_scene[0] for armature in armatures]
@@ -58,7 +58,7 @@ def is_always_hidden(obj: bpy.types.Object, switch: str) -> bool:
     return data.drivers.find(switch) is None and (switch, 0) not in layers.keyed(layers.playing(obj))
 
 
-def skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:
+def list_skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:
     found = [modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object]
     if obj.parent and obj.parent_type == "ARMATURE":
         found.append(obj.parent)
@@ -73,7 +73,7 @@ def _make_outfit(
     members = [armature]
     for member in members:
         for obj in carried.get(member, ()):
-            skinned_by = skinning_armatures(obj)
+            skinned_by = list_skinning_armatures(obj)
             if obj not in members and (armature in skinned_by or not skinned_by):
                 members.append(obj)
     followers = sorted(members[1:], key=lambda obj: obj.name)
@@ -97,7 +97,7 @@ def _group_by_carrier(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy
 def _list_carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
     if obj.parent:
         yield obj.parent
-    yield from skinning_armatures(obj)
+    yield from list_skinning_armatures(obj)
     for constraint in obj.constraints:
         if constraint.enabled and constraint.type in CARRYING_CONSTRAINTS:
             for link in getattr(constraint, "targets", [constraint]):

@@ -15,7 +15,7 @@ from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
 from ...core.motion import quat
 from ..keys import actions
-from ..library import restanding
+from ..library import stance_revision
 from ..store import records
 from ..store.records import Record
 
@@ -91,7 +91,7 @@ def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str
             if clip.action:
                 clip.action = _rekey_action(armature, clip.action, new_names, applied.scale if applied else 1.0)
     if applied:
-        restanding.follow_applied(armature, quat.from_matrix(applied.turn.T))
+        stance_revision.follow_applied(armature, quat.from_matrix(applied.turn.T))
     # No file's skeleton is the armature's own any longer, so whatever is imported from now on is retargeted.
     library.actors = json.dumps({"": [], **json.loads(library.actors)})
     remember(armature, library)

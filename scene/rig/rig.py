@@ -9,14 +9,14 @@ import numpy as np
 
 from ...core.arrays import Array, X, Z, dot, to_xy
 from ...core.body import stance as stances
-from ...core.body.anatomy import Roles, find_roles, pair
+from ...core.body.anatomy import Roles, find_roles, joint_pair
 from ...core.body.body import Body, make_body
 from ...core.bulk import batches
 from ...core.motion import quat
 from ...core.motion.skeleton import Skeleton
 from ...core.work import Progress, Work
-from .. import moments
-from ..library import cache, playback, restanding
+from .. import object_state
+from ..library import cache, playback, stance_revision
 from . import skin
 from .bones import Placement, RigBones, is_plain, read_bones
 from .controls import ControlBone, find_holder
@@ -50,7 +50,7 @@ class Rig:
     @property
     def root(self) -> int | None:
         """The top joint, if it is above the body and so free to carry travel."""
-        top = self.body.skeleton.lineage(self.body.top)[0]
+        top = self.body.skeleton.chain_to(self.body.top)[0]
         return None if top == self.body.top else top
 
 
@@ -62,7 +62,7 @@ def read_rig(
 ) -> Work[Rig]:
     """The rig as a take that starts on `frame` finds it. `example` shows how it stands, if its rest pose does not."""
     bones = read_bones(armature, tuple(bone_map.values()), frame)
-    skeleton, place, meshes = bones.skeleton, bones.place, skinned_meshes(armature)
+    skeleton, place, meshes = bones.skeleton, bones.place, find_skinned_meshes(armature)
     switches = {
         (f'{bone.path_from_id()}["{bpy.utils.escape_identifier(key)}"]', 0): float(bone[key])
         for bone in armature.pose.bones
@@ -71,7 +71,7 @@ def read_rig(
     }
     switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
-    revised = restanding.read_revision(armature, skeleton.names)
+    revised = stance_revision.read_revision(armature, skeleton.names)
     described = (
         skeleton.names,
         skeleton.parents,
@@ -94,11 +94,13 @@ def read_rig(
         )
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
-    stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
+    stands = (
+        dot(quat.rotate(stance[skeleton.common_ancestor(*joint_pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
+    )
     if revised is not None:
-        turns = restanding.seen_from(place.rotation, revised)
-        stance, stands = quat.multiply(stances.find_stance(skeleton.posed(turns), roles), turns), False
-    vertices = skin.read_vertices(armature, bones, [(mesh, in_armature_space(mesh, armature)) for mesh in meshes])
+        turns = stance_revision.conjugate_turns(place.rotation, revised)
+        stance, stands = quat.multiply(stances.find_stance(skeleton.with_rest_pose(turns), roles), turns), False
+    vertices = skin.read_vertices(armature, bones, [(mesh, find_matrix_in_armature(mesh, armature)) for mesh in meshes])
     body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, vertices)
     yield Progress(f"Studying {armature.name}", 0)
     carriers = cache.memory.get(("carriers", shape))
@@ -110,30 +112,30 @@ def read_rig(
 
 def _is_standing_at_rest(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a body, on two legs or with four feet on one floor."""
-    feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
+    feet = skeleton.rest[joint_pair(roles, "foot") + joint_pair(roles, "hand"), 2]
     level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
     if stances.rests_on_two_legs(skeleton, roles):
         return True
     return bool(level and stances.is_on_four_legs(skeleton, roles, skeleton.still()))
 
 
-def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+def find_deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     def follows(obj: bpy.types.Object) -> bool:
         return obj.parent == armature or any(m.type == "ARMATURE" and m.object == armature for m in obj.modifiers)
 
     return [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and follows(obj)]
 
 
-def skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
-    return [obj for obj in deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
+def find_skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in find_deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
 
 
-def in_armature_space(mesh: bpy.types.Object, armature: bpy.types.Object) -> Array:
+def find_matrix_in_armature(mesh: bpy.types.Object, armature: bpy.types.Object) -> Array:
     """The mesh object's matrix in the space of the armature that it follows."""
     if mesh.parent == armature and mesh.parent_type in ("OBJECT", "ARMATURE"):
         return np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis, np.float64)
     frame = bpy.context.scene.frame_start
-    return np.linalg.inv(moments.world_at(armature, frame)) @ moments.world_at(mesh, frame)
+    return np.linalg.inv(object_state.read_world_matrix(armature, frame)) @ object_state.read_world_matrix(mesh, frame)
 
 
 def _measure_parent_weights(armature: bpy.types.Object, bones: RigBones) -> Work[Array]:
@@ -170,22 +172,22 @@ def _measure_nudge_responses(
 ) -> Array:
     """(watched, nudged): how much of each nudge each bone follows."""
     controls, columns = {control.bone for control in bones.controls}, []
-    with playback.resting(armature, bones.moment) as (copy, scene):
-        moments.put(copy, bones.place.matrix)
+    with playback.use_resting_copy(armature, bones.moment) as (copy, scene):
+        object_state.place_copy(copy, bones.place.matrix)
         for bone in copy.pose.bones:  # the keys are to give the pose that IK and copying then merely confirm
             for constraint in bone.constraints:
                 if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
                     constraint.enabled = False
 
         def read_rotations(names: list[str]) -> Array:
-            shown = moments.shown_at(copy, scene, scene.frame_start)
-            return quat.from_matrix(playback.pose_matrices(shown, names)[:, :3, :3])
+            shown = object_state.evaluate_at(copy, scene, scene.frame_start)
+            return quat.from_matrix(playback.read_pose_matrices(shown, names)[:, :3, :3])
 
         rest = read_rotations(watched + nudged)
         for name, rotation in zip(nudged, rest[len(watched) :], strict=True):
             bone = copy.pose.bones[name]
             bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
-            turns = quat.to_vector(quat.change(rest[: len(watched)], read_rotations(watched)))
+            turns = quat.to_vector(quat.delta(rest[: len(watched)], read_rotations(watched)))
             columns.append(dot(turns, quat.rotate(rotation, X)))
             bone.rotation_euler = (0, 0, 0)
     return np.stack(columns, axis=1) / NUDGE

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.body.skin import Vertices
 from ..meshes import read_points
-from ..units import transformed
+from ..units import apply_matrix
 from .bones import RigBones
 
 MOST_VERTICES = 10_000  # of a denser character, an even sample is read
@@ -34,7 +34,7 @@ def read_vertices(
         if any(each.type == "MIRROR" and each.use_axis[0] for each in mesh.modifiers):
             halves.append((own * [-1, 1, 1], [bpy.utils.flip_name(name) for name in groups]))
         for half, names in halves:
-            points.append(transformed(bones.place.matrix @ matrix, half))
+            points.append(apply_matrix(bones.place.matrix @ matrix, half))
             weights.append(np.zeros((len(half), len(bones.skeleton)), "f4"))
             for column, name in zip(by_group.T, names, strict=True):
                 if name in joints:

@@ -10,9 +10,9 @@ from ...core.body import skin
 from ...core.body.skin import Skin
 from ...core.motion import quat
 from ..meshes import read_points
-from ..units import transformed
-from .outfit import outfits_of
-from .rig import Rig, deformed_meshes, in_armature_space
+from ..units import apply_matrix
+from .outfit import find_outfits
+from .rig import Rig, find_deformed_meshes, find_matrix_in_armature
 
 
 class WornMesh(NamedTuple):
@@ -20,30 +20,32 @@ class WornMesh(NamedTuple):
     outline: Array  # (n, 3) in the armature's space, at rest
 
 
-def seen_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+def find_seen_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """An armature's skins and props that a render shows, or all of them if it is hidden as a whole."""
-    (outfit,) = outfits_of([armature])
-    meshes = [mesh for mesh in deformed_meshes(armature) if mesh in outfit.meshes]
+    (outfit,) = find_outfits([armature])
+    meshes = [mesh for mesh in find_deformed_meshes(armature) if mesh in outfit.meshes]
     return [mesh for mesh in meshes if not mesh.hide_render] or meshes
 
 
-def pieces_of(armature: bpy.types.Object, rig: Rig) -> list[WornMesh]:
+def find_worn_meshes(armature: bpy.types.Object, rig: Rig) -> list[WornMesh]:
     """Each mesh that is seen, and is parented to a bone or skinned to one bone of a hand."""
     pieces, bones = [], armature.data.bones
-    for mesh in seen_meshes(armature):
+    for mesh in find_seen_meshes(armature):
         if mesh.parent == armature and mesh.parent_type == "BONE" and (bone := bones.get(mesh.parent_bone)):
-            on_tail = transformed(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _find_outline(mesh))
+            on_tail = apply_matrix(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _find_outline(mesh))
             on_head = on_tail + np.array([0, bone.length, 0])
-            pieces.append(WornMesh(bone.name, transformed(np.array(bone.matrix_local), on_head)))
+            pieces.append(WornMesh(bone.name, apply_matrix(np.array(bone.matrix_local), on_head)))
         elif (bone := bones.get(_find_only_group(mesh))) and _is_in_a_hand(bone, rig):
-            pieces.append(WornMesh(bone.name, transformed(in_armature_space(mesh, armature), _find_outline(mesh))))
+            pieces.append(
+                WornMesh(bone.name, apply_matrix(find_matrix_in_armature(mesh, armature), _find_outline(mesh)))
+            )
     return pieces
 
 
-def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
+def make_worn_skin(armature: bpy.types.Object, rig: Rig) -> Skin | None:
     """The outlines of all that an armature wears, as one skin. None if it wears nothing."""
     owners, offsets = [], []
-    for name, outline in pieces_of(armature, rig):
+    for name, outline in find_worn_meshes(armature, rig):
         bone = armature.data.bones[name]
         holder = next((each for each in (bone, *bone.parent_recursive) if each.name in rig.bones.read_from), None)
         if holder is None:
@@ -55,12 +57,12 @@ def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
     return skin.bind_rigidly(sorted(set(owners)), owners, np.concatenate(offsets)) if owners else None
 
 
-def posed(pieces: list[WornMesh], shown: bpy.types.Object) -> Array:
+def pose_outlines(pieces: list[WornMesh], shown: bpy.types.Object) -> Array:
     """The (n, 3) points of all the outlines, in the space of an evaluated armature."""
     points = [np.zeros((0, 3))]
     for name, outline in pieces:
         bone = shown.pose.bones[name]
-        points.append(transformed(np.array(bone.matrix @ bone.bone.matrix_local.inverted()), outline))
+        points.append(apply_matrix(np.array(bone.matrix @ bone.bone.matrix_local.inverted()), outline))
     return np.concatenate(points)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...core.arrays import Array, norm, smooth, unit
 from ...core.errors import StridepathError, public
-from ...core.keys.reduce import needed_keys
+from ...core.keys.reduce import select_linear_keys
 from ...core.path.path import Path, make_path
 from ...core.request.options import is_switch
-from .. import moments
+from .. import object_state
 from ..meshes import read_points
-from ..scratch import require, scratch_scene
-from ..units import metres_per_unit, transformed
+from ..scratch import require, use_scratch_scene
+from ..units import apply_matrix, metres_per_unit
 
 FAR = 1000.0  # metres from the origin, past which a new curve's object is put at its start to keep its points exact
 
@@ -41,7 +41,7 @@ def read_path(curve: bpy.types.Object, frame: int | None = None) -> tuple[Path, 
         points, closed = _evaluate_spline(curve, usable.index(index), frame)
         if closed:
             points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
-    path = make_path(transformed(moments.world_at(curve, frame), points), name, closed)
+    path = make_path(apply_matrix(object_state.read_world_matrix(curve, frame), points), name, closed)
     return path, notes if len(splines) > 1 else []
 
 
@@ -77,9 +77,9 @@ def _evaluate_spline(curve: bpy.types.Object, number: int, frame: int | None) ->
     data.bevel_depth = data.extrude = data.offset = 0
     if data.dimensions == "2D":
         data.fill_mode = "NONE"
-    with scratch_scene(copy, data) as scene:
+    with use_scratch_scene(copy, data) as scene:
         while True:
-            mesh = moments.shown_at(copy, scene, scene.frame_current if frame is None else frame).to_mesh()
+            mesh = object_state.evaluate_at(copy, scene, scene.frame_current if frame is None else frame).to_mesh()
             if (mesh and mesh.edges and not mesh.polygons) or not copy.modifiers:
                 break
             copy.modifiers.remove(copy.modifiers[-1])
@@ -142,11 +142,11 @@ def create_curve(
     return curve
 
 
-def curve_from_stroke(stroke: Array) -> bpy.types.Object:
+def create_curve_from_stroke(stroke: Array) -> bpy.types.Object:
     """A Bezier curve with few points that keeps close to a hand-drawn line in metres, less its tremor."""
     drawn = make_path(stroke, "the stroke")
     line = smooth(drawn.at(np.linspace(0, drawn.length, 400)), 3, keep_slope=True)
-    keys = needed_keys(line, 0.02 * drawn.length)
+    keys = select_linear_keys(line, 0.02 * drawn.length)
     curve = create_curve(line[keys], bezier=True)
     reach = np.diff(keys, prepend=-keys[1], append=2 * keys[-1] - keys[-2]) * drawn.length / len(line) / 3
     line, reach = line / metres_per_unit() - np.array(curve.location), reach / metres_per_unit()

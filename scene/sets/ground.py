@@ -12,8 +12,8 @@ from mathutils.kdtree import KDTree
 
 from ...core.arrays import Array, cross, norm, smooth, to_xy
 from ...core.errors import StridepathError
-from ...core.path.build import BANK, HEIGHT, STAIR
-from ...core.path.ground import SAMPLE, Ground, Probe, level, survey
+from ...core.path.body_build import BANK, HEIGHT, STAIR
+from ...core.path.ground import SAMPLE, Ground, Probe, make_level_ground, survey_ground
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.work import Work, run
@@ -29,10 +29,10 @@ CRACK = 0.08  # the widest gap in a floor that is walked over
 Meshes: TypeAlias = bpy.types.Object | bpy.types.Collection | Sequence[bpy.types.Object | bpy.types.Collection]
 
 
-def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
+def list_objects(source: Meshes, role: str) -> list[bpy.types.Object]:
     """The objects of an object or a collection, or of a list of them."""
     if isinstance(source, list | tuple):
-        return [obj for member in source for obj in objects_of(member, role)]
+        return [obj for member in source for obj in list_objects(member, role)]
     if not isinstance(source, bpy.types.Object | bpy.types.Collection):
         raise StridepathError(f"The {role} must be a mesh object or a collection, not {source!r}")
     if not exists(source):
@@ -40,11 +40,11 @@ def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
     return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
 
 
-def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:
-    return run(read_scenery(objects_of(source, "ground"), frame))
+def load_scenery(source: Meshes, frame: int | None = None) -> Scenery:
+    return run(read_scenery(list_objects(source, "ground"), frame))
 
 
-def solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
+def load_solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
     return run(read_solid_scenery(source, frame))
 
 
@@ -62,24 +62,27 @@ def read_obstacles(
 
 
 def read_solid_scenery(source: Meshes, frame: int | None = None, standing: FixedMatrices = NONE) -> Work[Scenery]:
-    scenery = yield from read_scenery(objects_of(source, "ground"), frame, standing)
+    scenery = yield from read_scenery(list_objects(source, "ground"), frame, standing)
     if not len(scenery.faces):
         name = f" {source.name!r}" if isinstance(source, bpy.types.ID) else ""
         raise StridepathError(f"The ground{name} has no faces to stand on. Pick a mesh, or clear it")
     return scenery
 
 
-def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
+def make_mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
     """A probe of the floor in some meshes. With `around`, only the faces near those (n, 3) points are kept."""
-    return probe_of(solid_scenery(source, frame), scale, around)
+    return make_probe(load_solid_scenery(source, frame), scale, around)
 
 
-def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
+def make_probe(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
     """A probe of a set's floor. What moves counts only where it alone is underfoot, as a deck is and a door is not."""
     still = scenery.without(scenery.moving)
     if not (scenery.moving and len(still.faces)):
         return _make_ray_probe(scenery, scale, around)
-    fixed, moving = _make_ray_probe(still, scale, around), _make_ray_probe(scenery.named(scenery.moving), scale, around)
+    fixed, moving = (
+        _make_ray_probe(still, scale, around),
+        _make_ray_probe(scenery.select_named(scenery.moving), scale, around),
+    )
 
     def probe(points: Array) -> Array:
         found = fixed(points)
@@ -96,10 +99,12 @@ def _make_ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Pro
     centre = _find_centre(scenery.bounds if around is None else around)
     scenery = scenery.firm(scale)
     if around is not None:
-        scenery = scenery.only(scenery.within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale))
+        scenery = scenery.select_faces(
+            scenery.find_faces_within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale)
+        )
     a, b, c = scenery.faces.swapaxes(0, 1)
     normals = cross(b - a, c - a)
-    floors = scenery.only(np.abs(normals[:, 2]) > BANK * norm(normals))
+    floors = scenery.select_faces(np.abs(normals[:, 2]) > BANK * norm(normals))
     corners = np.arange(3 * len(floors.faces)).reshape(-1, 3)
     tree = BVHTree.FromPolygons((floors.faces - centre).reshape(-1, 3).tolist(), corners.tolist(), all_triangles=True)
 
@@ -154,25 +159,25 @@ def _find_centre(points: Array) -> Array:
     return np.round((points.min(axis=0) + points.max(axis=0)) / 2, -2)
 
 
-def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
+def make_ground(path: Path, probe: Probe | None, scale: float) -> Ground:
     if probe is None:
         return _make_curve_ground(path, scale)
-    ground = survey(path, probe, scale)
+    ground = survey_ground(path, probe, scale)
     if ground.missing.all():
         raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
     return ground
 
 
-def ground_in(scenery: Scenery, path: Path, scale: float) -> Ground:
+def make_set_ground(scenery: Scenery, path: Path, scale: float) -> Ground:
     """The ground under a path, with the set that may be in its way."""
-    probing = partial(probe_of, scale=scale, around=path.points)
-    return replace(ground_under(path, probing(scenery), scale), scenery=scenery, probe_of=probing)
+    probing = partial(make_probe, scale=scale, around=path.points)
+    return replace(make_ground(path, probing(scenery), scale), scenery=scenery, probe_of=probing)
 
 
 def _make_curve_ground(path: Path, scale: float) -> Ground:
     """A ribbon that rises and falls with the curve."""
     if np.ptp(path.points[:, 2]) < 1e-3 * scale:
-        return level(float(path.points[:, 2].mean()))
+        return make_level_ground(float(path.points[:, 2].mean()))
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     points = smooth(path.at(distance), 3, keep_slope=True)
     runs = np.gradient(to_xy(points))

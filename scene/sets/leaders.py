@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between, smooth, windows
+from ...core.arrays import Array, interpolate, sliding_windows, smooth
 from ...core.body.body import Body
 from ...core.errors import StridepathError
 from ...core.planners.company.formation import Bulk
@@ -11,7 +11,7 @@ from ...core.planners.company.members import bulk_of
 from ...core.request.route import Route
 from ...core.request.shot import Clock
 from ...core.work import Work
-from .. import moments
+from .. import object_state
 from ..crowd import heroes
 from ..keys import layers
 from ..library import building
@@ -23,21 +23,21 @@ LEVEL = 0.12  # a floor that seems to rise by less is level
 USUAL_STEP = 0.7
 
 
-def frames_of(leader: bpy.types.Object) -> tuple[int, int]:
+def find_frame_range(leader: bpy.types.Object) -> tuple[int, int]:
     """The first and last frame of a leader's actions, or of the scene if something else moves it."""
     scene, playing = bpy.context.scene, [layer for layer in layers.playing(leader) if not layer.is_home]
-    if not playing or moments.is_carried(leader):
+    if not playing or object_state.is_carried(leader):
         return scene.frame_start, scene.frame_end
     return round(min(layer.first for layer in playing)), round(max(layer.last for layer in playing))
 
 
-def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work[tuple[Route, Bulk]]:
+def read_leader_route(leader: bpy.types.Object, first: int, last: int, size: float) -> Work[tuple[Route, Bulk]]:
     """A leader's route, a point a frame from time zero, and its bulk. A thing with no body counts as of this size."""
     times = np.arange(last - first + 1) / scene_fps()
     (seen,) = yield from heroes.track_heroes([leader], Clock(first, scene_fps()), last)
-    points = between(seen.points, times * heroes.RATE)
+    points = interpolate(seen.points, times * heroes.RATE)
     try:
-        body = (yield from building.rig_of(leader)).body if leader.type == "ARMATURE" else None
+        body = (yield from building.load_rig(leader)).body if leader.type == "ARMATURE" else None
     except StridepathError:
         body = None
     if body is None:
@@ -52,5 +52,5 @@ def _estimate_floor(ankles: Array, body: Body) -> Array:
     """The floor's height on each frame, from that of the lowest ankle."""
     reach = round(STEP_SECONDS * scene_fps())
     soles = ankles - min(body.skeleton.rest[leg.ankle, 2] for leg in body.legs)
-    floor = smooth(windows(soles, reach).min(axis=1), reach / 2)
+    floor = smooth(sliding_windows(soles, reach).min(axis=1), reach / 2)
     return np.full(len(floor), np.median(floor)) if np.ptp(floor) < LEVEL * body.scale else floor

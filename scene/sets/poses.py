@@ -8,8 +8,8 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.body import ik
 from ...core.body.body import Body
-from ...core.body.parts import PIECES, fingers, piece_of_joints
-from ...core.body.retarget import retarget
+from ...core.body.parts import PIECES, assign_pieces, list_finger_joints
+from ...core.body.retarget import make_retargeter
 from ...core.errors import StridepathError
 from ...core.generate.inbetween import estimate_floor
 from ...core.motion import quat
@@ -28,7 +28,7 @@ UNPOSED = np.radians(1)
 LOWER_BODY = [PIECES.index(piece) for piece in ("hips", "leg.L", "leg.R")]
 
 
-def action_of(cue: Pose) -> bpy.types.Action:
+def find_action(cue: Pose) -> bpy.types.Action:
     """A Pose cue's action. A name is a clip's, or else an action's."""
     action = cue.action
     if isinstance(action, str):
@@ -47,10 +47,10 @@ def action_of(cue: Pose) -> bpy.types.Action:
 
 def read(cue: Pose, character: bpy.types.Object, frame: int) -> Pose:
     """The cue with its key pose, on the character as a take that starts on this frame finds it."""
-    action = action_of(cue)
+    action = find_action(cue)
     libraries = [armature for armature, entry in stored.libraries_in_scene().items() if _has_action(entry, action)]
     owner = _find_owner(cue, action, character, libraries)
-    rig = run(building.rig_of(owner, frame))
+    rig = run(building.load_rig(owner, frame))
     if libraries or layers.RECORD in action:
         key_pose = _read_from_motion(cue, action, owner, rig)
     else:
@@ -101,7 +101,7 @@ def _read_from_keys(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object
     _check_frame(cue, action, owner)
     body, pose = rig.body, _play(action, owner, rig, np.array([float(cue.action_frame)]))
     floor = body.soles(body.from_rest(rig.bones.skeleton.still()))[..., 2].min()
-    carriers = body.skeleton.lineage(body.top)[:-1]
+    carriers = body.skeleton.chain_to(body.top)[:-1]
     if carriers:
         floor += pose.positions[0, carriers[0], 2] - rig.bones.skeleton.rest[carriers[0], 2]
     return _make_key_pose(action, owner, rig, pose, float(floor))
@@ -123,13 +123,13 @@ def _make_key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, 
     paths = [curve.data_path for curve in actions.curves(action, owner) if not curve.mute]
     keyed = {path[: path.rindex("]") + 1] for path in paths if path.startswith("pose.bones[")}
     touched = quat.angle(pose.rotations[0, list(skeleton.parents)], pose.rotations[0]) > UNPOSED
-    touched[skeleton.lineage(body.top)] = False  # turning the whole body is no pose
+    touched[skeleton.chain_to(body.top)] = False  # turning the whole body is no pose
     for control in rig.bones.controls:
         touched[control.joint] |= actions.bone_path(control.bone, "").rstrip(".") in keyed
-    pieces = piece_of_joints(body)
+    pieces = assign_pieces(body)
     lower = np.isin(pieces, LOWER_BODY)
-    pieces[fingers(body)] += len(PIECES)
-    own = np.isin(np.arange(len(skeleton)), skeleton.branch(body.top))
+    pieces[list_finger_joints(body)] += len(PIECES)
+    own = np.isin(np.arange(len(skeleton)), skeleton.subtree(body.top))
     posed = own & np.isin(pieces, pieces[touched & own])
     if (posed & lower).any():
         posed |= own & (lower | (pieces == PIECES.index("spine")))
@@ -151,14 +151,14 @@ def _remove_stretch(body: Body, pose: Motion) -> Motion:
 
 
 def _retarget_key_pose(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:
-    body = run(building.rig_of(character, frame)).body
-    retargeter = retarget(source.body, body, stored.arm_space(character))
-    posed = key_pose.posed[retargeter.first] & np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top))
-    posed[fingers(body)] &= retargeter.driven[fingers(body)]
-    return KeyPose(retargeter(key_pose.motion.moved(np.array([0, 0, -key_pose.floor]))), posed, 0.0)
+    body = run(building.load_rig(character, frame)).body
+    retargeter = make_retargeter(source.body, body, stored.arm_space(character))
+    posed = key_pose.posed[retargeter.first] & np.isin(np.arange(len(body.skeleton)), body.skeleton.subtree(body.top))
+    posed[list_finger_joints(body)] &= retargeter.driven[list_finger_joints(body)]
+    return KeyPose(retargeter(key_pose.motion.translate(np.array([0, 0, -key_pose.floor]))), posed, 0.0)
 
 
-def present_pose(armature: bpy.types.Object) -> bpy.types.Action:
+def capture_present_pose(armature: bpy.types.Object) -> bpy.types.Action:
     """A new action with every bone as it is now, keyed or not, on frame 1. The armature is left alone."""
     action, frames = actions.new_action(f"{armature.name} pose", armature), np.ones(1)
     channels = [

@@ -13,7 +13,7 @@ from ...core.arrays import Array
 from ...core.navigation.clutter import STAGE, MeshInstances, place_triangles, separate_clutter, split_loose_parts
 from ...core.path.scenery import Scenery, SetObject
 from ...core.work import Progress, Work
-from .. import moments
+from .. import object_state
 from ..library import cache
 from ..meshes import read_loop_corners, read_points, read_triangle_corners
 from ..units import into_metres
@@ -39,9 +39,11 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: F
     """The objects but characters as scenery, which is cached with its maps while the meshes stay as they are."""
     cutters = {cutter for obj in objects for cutter in _list_cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
-    movers = [obj for obj in objects if obj not in standing and moments.is_animated(obj)]
+    movers = [obj for obj in objects if obj not in standing and object_state.is_animated(obj)]
     moving = frozenset(obj.name for obj in movers)
-    worlds = {(obj.name, obj.library and obj.library.filepath): moments.world_at(obj, frame) for obj in movers}
+    worlds = {
+        (obj.name, obj.library and obj.library.filepath): object_state.read_world_matrix(obj, frame) for obj in movers
+    }
     meshes, copies = _group_instances(objects, frame, standing)
     placings = tuple((kind, np.array(own).tobytes()) for kind, own in (*copies.items(), *worlds.items()))
     key = ("scenery", hash(placings))
@@ -62,7 +64,7 @@ def _sample_movements(worlds: Mapping[tuple[str, str | None], Array], names: Seq
     """The `Animation` of objects read at these matrices. They are kept by name and library, to outlast an undo."""
     keys = {key[0]: key for key in worlds}
     back = np.linalg.pinv(np.array([worlds[keys[name]] for name in names]))
-    return moments.sample_world_matrices([bpy.data.objects[keys[name]] for name in names], frames) @ back[:, None]
+    return object_state.sample_world_matrices([bpy.data.objects[keys[name]] for name in names], frames) @ back[:, None]
 
 
 def _group_instances(
@@ -91,8 +93,8 @@ def _list_meshes(
 ) -> Iterator[tuple[SetObject, bpy.types.Mesh, Array]]:
     """Each evaluated mesh, with what it is and its matrix into metres. What moves is taken as it is on `frame`."""
     bpy.context.view_layer.update()  # or the matrix of an object that was just keyed is stale
-    moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
-    worlds = {**{obj: moments.world_at(obj, frame) for obj in moving}, **standing}
+    moving = [obj for obj in objects if frame is not None and object_state.may_move(obj)]
+    worlds = {**{obj: object_state.read_world_matrix(obj, frame) for obj in moving}, **standing}
     since = {obj: world @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj, world in worlds.items()}
     graph, wanted, seen = bpy.context.evaluated_depsgraph_get(), set(objects), set()
     for instance in graph.object_instances:
@@ -104,7 +106,7 @@ def _list_meshes(
             yield thing, instance.object.data, since[owner] @ matrix if owner in since else matrix
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
-            matrix = worlds[obj] if obj in worlds else moments.world_at(obj, frame)
+            matrix = worlds[obj] if obj in worlds else object_state.read_world_matrix(obj, frame)
             yield SetObject(obj.name), obj.evaluated_get(graph).data, matrix
 
 

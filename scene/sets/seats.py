@@ -8,10 +8,10 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
 from ...core.request.seats import Sit
-from .. import moments
+from .. import object_state
 from ..scratch import exists, scene_fps
 from ..units import into_metres
-from .ground import scenery_of
+from .ground import load_scenery
 from .scenery import is_solid, read_triangles
 
 # Metres.
@@ -22,12 +22,12 @@ WALKING = 1.2  # m/s
 SITTING_DOWN = 4.0  # seconds, with the detour and the turn
 
 
-def likely_frame(cue: Sit, frame_start: int) -> int:
+def guess_seated_frame(cue: Sit, frame_start: int) -> int:
     """A first guess at a frame on which the character is seated, for a seat that is moved before then."""
     return frame_start + round((cue.at / WALKING + SITTING_DOWN) * scene_fps())
 
 
-def seat_of(cue: Sit) -> bpy.types.Object:
+def require_seat(cue: Sit) -> bpy.types.Object:
     """A Sit cue's seat, checked to be an object that still exists."""
     seat = cue.seat
     if not isinstance(seat, bpy.types.Object):
@@ -38,9 +38,9 @@ def seat_of(cue: Sit) -> bpy.types.Object:
     return seat
 
 
-def measured(cue: Sit, frame: int, place: Array) -> Sit:
+def measure_seat(cue: Sit, frame: int, place: Array) -> Sit:
     """The cue, which is at `place`, with the faces of its seat and the seat's children as they are on this frame."""
-    seat = seat_of(cue)
+    seat = require_seat(cue)
     # A child that is not rendered is a helper, such as the cutter of a boolean.
     children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]
     faces = read_triangles([seat, *children], frame)
@@ -49,7 +49,9 @@ def measured(cue: Sit, frame: int, place: Array) -> Sit:
     points = np.r_[faces.reshape(-1, 3), place[None]]
     near = _find_furniture(points.min(axis=0) - AROUND, points.max(axis=0) + AROUND)
     parts = frozenset(obj.name for obj in (seat, *children))
-    return replace(cue, faces=faces, parts=parts, neighbours=scenery_of([obj for obj in near if obj.name not in parts]))
+    return replace(
+        cue, faces=faces, parts=parts, neighbours=load_scenery([obj for obj in near if obj.name not in parts])
+    )
 
 
 def _find_furniture(low: Array, high: Array) -> list[bpy.types.Object]:
@@ -71,4 +73,4 @@ def _find_furniture(low: Array, high: Array) -> list[bpy.types.Object]:
 
 
 def _stands_alone(obj: bpy.types.Object) -> bool:
-    return not moments.is_animated(obj) and (obj.parent is None or obj.parent.type != "ARMATURE")
+    return not object_state.is_animated(obj) and (obj.parent is None or obj.parent.type != "ARMATURE")

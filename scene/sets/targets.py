@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between, to_xy
-from ...core.body.hands import hands_of
+from ...core.arrays import Array, interpolate, to_xy
+from ...core.body.hands import find_hands
 from ...core.errors import StridepathError
 from ...core.motion import quat
 from ...core.path.path import Path
@@ -19,12 +19,12 @@ from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.spans import Face
 from ...core.work import run
-from .. import moments
+from .. import object_state
 from ..keys import actions, layers
 from ..library import building
 from ..props import carry_strips, shapes
 from ..scratch import exists
-from ..units import into_metres, transformed
+from ..units import apply_matrix, into_metres
 from . import poses, seats
 
 LOOK_EVERY = 4  # frames, at a target that moves and is not held
@@ -53,7 +53,7 @@ def target_of(cue: BaseCue) -> bpy.types.Object | None:
 def _object(cue: BaseCue, given: object) -> bpy.types.Object:
     is_faced = isinstance(cue, StopAndFace | Face)
     if isinstance(cue, Sit):
-        return seats.seat_of(cue)
+        return seats.require_seat(cue)
     if not isinstance(given, bpy.types.Object):
         told = "is to face {!r}, which is neither an angle" if is_faced else "has {!r}, which is neither a point"
         raise StridepathError(f"The {cue} {told.format(given)} nor an object")
@@ -67,7 +67,7 @@ def _character_or_itself(obj: bpy.types.Object) -> bpy.types.Object:
 
 
 def may_move(target: bpy.types.Object) -> bool:
-    return target.type == "ARMATURE" or moments.may_move(target)
+    return target.type == "ARMATURE" or object_state.may_move(target)
 
 
 def state_of(target: bpy.types.Object) -> object:
@@ -77,7 +77,9 @@ def state_of(target: bpy.types.Object) -> object:
     while obj:
         own = [layer for layer in layers.playing(obj) if carry_strips.CARRY not in layer.action]
         keyed = {path for path, _ in layers.keyed(own)}
-        state += [tuple(getattr(obj, name)) for name in ("location", *moments.ROTATIONS, "scale") if name not in keyed]
+        state += [
+            tuple(getattr(obj, name)) for name in ("location", *object_state.ROTATIONS, "scale") if name not in keyed
+        ]
         state += [(actions.fingerprint(layer.action, obj), layer.first) for layer in own]
         obj = obj.parent
     return tuple(state)
@@ -86,7 +88,7 @@ def state_of(target: bpy.types.Object) -> object:
 def states_of(cues: Sequence[object], performer: bpy.types.Object | None) -> list[object]:
     """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
     found = (obj for cue in cues if isinstance(cue, BaseCue) for obj in objects_of(cue))
-    posed = [poses.action_of(cue) for cue in cues if isinstance(cue, Pose)]
+    posed = [poses.find_action(cue) for cue in cues if isinstance(cue, Pose)]
     return [*map(state_of, found), *(actions.fingerprint(action, performer) for action in posed)]
 
 
@@ -110,7 +112,7 @@ class _ObjectAim:
         looks = range(first - first % self.every, last + self.every, self.every)
         if new := [look for look in looks if look not in self.seen]:
             self.seen.update(zip(new, self._places(new), strict=True))
-        return between(np.array([self.seen[look] for look in looks]), (frame - looks[0]) / self.every)
+        return interpolate(np.array([self.seen[look] for look in looks]), (frame - looks[0]) / self.every)
 
     def _places(self, frames: Sequence[int]) -> list[Array]:
         if not exists(self.target):
@@ -118,12 +120,12 @@ class _ObjectAim:
         places = []
         with carry_strips.before_take(self.target, self.performer, self.frame_start, self.kept) as (copy, scene):
             for frame in frames:
-                shown = moments.shown_at(copy, scene, frame)
+                shown = object_state.evaluate_at(copy, scene, frame)
                 spots = [
-                    transformed(np.array(shown.pose.bones[bone].matrix), np.array(place)) if bone else np.array(place)
+                    apply_matrix(np.array(shown.pose.bones[bone].matrix), np.array(place)) if bone else np.array(place)
                     for bone, place in self.spots
                 ]
-                places.append(transformed(into_metres(shown.matrix_world), np.median(spots, axis=0)))
+                places.append(apply_matrix(into_metres(shown.matrix_world), np.median(spots, axis=0)))
         return places
 
 
@@ -148,7 +150,9 @@ class _Aimer:
     def at_object(self, target: bpy.types.Object, spots: tuple[Spot, ...], every: int = LOOK_EVERY) -> Aim:
         if may_move(target) or carry_strips.has_carries(target):
             return _ObjectAim(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
-        return Point(tuple(transformed(moments.world_at(target, self.frame), np.array(spots[0][1])).tolist()))
+        return Point(
+            tuple(apply_matrix(object_state.read_world_matrix(target, self.frame), np.array(spots[0][1])).tolist())
+        )
 
     def aim_facing(self, cue: Face) -> Face:
         if target := target_of(cue):
@@ -178,7 +182,7 @@ class _Aimer:
         carry_strips.check_can_be_carried(thing)
         shape = shapes.measure_prop(thing, self.frame)
         if path and not cue.in_hand:
-            middle = transformed(moments.world_at(thing, self.frame), shape.middle)
+            middle = apply_matrix(object_state.read_world_matrix(thing, self.frame), shape.middle)
             cue = _choose_sides(cue, shape, middle, path, self.frame)
         aim = self.at_object(thing, (("", tuple(shape.middle.tolist())),), 1)
         return replace(cue, aim=aim, radius=shape.radius, height=shape.height, landing=self._landing(cue, shape.radius))
@@ -202,10 +206,10 @@ class _Aimer:
                 continue
             if carry_strips.has_carries(obj):
                 with carry_strips.before_take(obj, self.performer, self.frame, self.kept) as (copy, scene):
-                    world = into_metres(moments.shown_at(copy, scene, LAST_FRAME).matrix_world)
-                yield transformed(world, np.array(obj.bound_box))
+                    world = into_metres(object_state.evaluate_at(copy, scene, LAST_FRAME).matrix_world)
+                yield apply_matrix(world, np.array(obj.bound_box))
             elif not may_move(obj):
-                yield transformed(moments.world_at(obj, None), np.array(obj.bound_box))
+                yield apply_matrix(object_state.read_world_matrix(obj, None), np.array(obj.bound_box))
 
 
 def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path, frame: int) -> Carry:
@@ -233,14 +237,14 @@ def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     if target.type != "ARMATURE" or not target.data.bones:
         return ORIGIN
     try:
-        rig = run(building.rig_of(target))
+        rig = run(building.load_rig(target))
     except StridepathError:
         rig = None
     if rig is None or any(role not in rig.body.roles for role in roles):
         names = [bone.name for bone in target.data.bones if bone.use_deform] or target.data.bones.keys()
         return tuple((name, (0, 0, 0)) for name in names)
     body = rig.body
-    offsets = {f"hand.{side}": hand.palm for side, hand in hands_of(body).items()}
+    offsets = {f"hand.{side}": hand.palm for side, hand in find_hands(body).items()}
     offsets["head"] = np.array([0, 0, EYES_OVER_HEAD * body.scale])
     spots = []
     for role in roles:
@@ -288,7 +292,7 @@ def aim_cue(
         case Pose() if performer:
             return poses.read(cue, performer, frame)
         case Sit():
-            return seats.measured(cue, seats.likely_frame(cue, frame), path.at(cue.at))
+            return seats.measure_seat(cue, seats.guess_seated_frame(cue, frame), path.at(cue.at))
         case Carry():
             return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):

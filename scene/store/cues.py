@@ -106,7 +106,7 @@ def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
 
 def _with_action(cue: BaseCue) -> BaseCue:
     """The cue with its action in place of that action's name."""
-    return replace(cue, action=poses.action_of(cue)) if isinstance(cue, Pose) and cue.action is not None else cue
+    return replace(cue, action=poses.find_action(cue)) if isinstance(cue, Pose) and cue.action is not None else cue
 
 
 def is_placed(cue: Record) -> bool:

@@ -15,7 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...core.library.styles import style_names
+from ...core.library.styles import list_style_names
 from ...core.request.mixes import mix_as_text
 from ...core.request.options import SPANS, Holds, Option, options_of
 from ..library import building
@@ -31,8 +31,8 @@ def suggest_clips(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _te
 
 
 def suggest_styles(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _text: str) -> list[str]:
-    built = filter(None, map(building.last_built, stored.libraries_in_scene()))
-    return sorted({name for library in built for name in style_names(library)})
+    built = filter(None, map(building.find_last_built, stored.libraries_in_scene()))
+    return sorted({name for library in built for name in list_style_names(library)})
 
 
 def style_property(name: str, description: str) -> object:

@@ -17,7 +17,7 @@ from bpy.props import (
 from ...core.clips.capture import AXES
 from ...core.clips.labels import LABELS
 from ...core.sentences.folder import RECOMMENDED
-from ...core.transitions.build import Settings
+from ...core.transitions.build import GraphSettings
 from ..keys import layers
 from ..props import carry_strips
 from .lengths import in_metres
@@ -151,7 +151,7 @@ class StridepathLibrary(Record):
     threshold: FloatProperty(
         name="Transition Threshold",
         description="How unlike two moments may be and still blend. Lower is smoother; higher follows tighter curves",
-        default=Settings.threshold,
+        default=GraphSettings.threshold,
         min=0.001,
         max=0.2,
         unit="LENGTH",

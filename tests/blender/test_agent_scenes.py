@@ -74,7 +74,7 @@ def test_the_sidebars_agents_and_their_training_are_saved_for_the_command_line(l
     work = library.train.work("agents")
     list(islice((0 for progress in work if progress.share > 0.2 and "Practising" in progress.stage), 1))
     work.close()
-    assert 0 < models.runs_of(library.armature, "agents").stopped.step < 6
+    assert 0 < models.load_runs(library.armature, "agents").stopped.step < 6
     bpy.context.scene.stridepath.library_armature = library.armature
     bpy.ops.stridepath.train_steering(resume=True)
     digest = models.digest(library.armature, "agents")

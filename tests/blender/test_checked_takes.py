@@ -63,7 +63,7 @@ def test_a_gross_take_is_refused_and_changes_nothing(name, library, spoilt, monk
 @pytest.mark.faults("sunk", "skid")
 def test_a_driven_take_is_the_artists_own_and_only_gets_a_remark(library, monkeypatch):
     def lowered(performance):
-        return replace(performance, motion=performance.motion.moved(np.array([0, 0, -0.4])))
+        return replace(performance, motion=performance.motion.translate(np.array([0, 0, -0.4])))
 
     monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(lowered, acts=True)))
     driver = api.driver(library)

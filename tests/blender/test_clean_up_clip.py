@@ -60,7 +60,7 @@ def test_a_loop_is_played_once_on_the_ground_that_is_given(tmp_path):
 def test_a_generated_clip_that_begins_with_its_arms_out_is_played_whole(tmp_path):
     raised = WALK.rotations.copy()
     for side in "LR":
-        raised[:20, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = raised[:20, BODY.chest, None]
+        raised[:20, BODY.skeleton.subtree(BODY.roles[f"upper_arm.{side}"])] = raised[:20, BODY.chest, None]
     file = make.saved(tmp_path / "dance", make.kimodo(BODY.pose(raised, BODY.hips(WALK.positions))))
     assert api.clean_up_clip(file, make_rig()).report.frames == len(WALK)
 

@@ -6,8 +6,8 @@ import pytest
 from building import block, distance_to, plane
 from staging import animate, empty, joints, make_rig, staged
 from stridepath import api
-from stridepath.core.path.penetration import penetration
-from stridepath.scene.sets.ground import scenery_of
+from stridepath.core.path.penetration import measure_set_penetration
+from stridepath.scene.sets.ground import load_scenery
 
 FLOOR = {"Floor": plane((-5, -5), (9, 7))}
 DOORWAY = FLOOR | {
@@ -44,7 +44,7 @@ def assert_clear(take, things, highest_ankle=0.35):
     """Neither leg is in any of them on any frame, nor lifted as if onto one."""
     legs = legs_of(take)
     frames = take.frame_start + np.arange(len(legs))
-    assert penetration(scenery_of(things, 1), legs[:, :4], legs[:, 2:], frames, 1).depth.max() < 0.02
+    assert measure_set_penetration(load_scenery(things, 1), legs[:, :4], legs[:, 2:], frames, 1).depth.max() < 0.02
     assert legs[:, 4:, 2].max() < highest_ankle
 
 

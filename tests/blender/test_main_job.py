@@ -53,7 +53,7 @@ def test_the_scenes_rate_range_and_camera_are_left_alone(fps, tmp_path):
 
 
 def test_a_t_pose_never_reaches_a_take(tmp_path, curve):
-    motion = Motion.joined([BODY.skeleton.still()[np.zeros(45, np.int64)], samples()["walk"].motion])
+    motion = Motion.concatenate([BODY.skeleton.still()[np.zeros(45, np.int64)], samples()["walk"].motion])
     library = api.import_clips(str(write_bvh(tmp_path / "walk.bvh", motion)))
     assert library.clips[0].start == 46
     assert joints(api.follow_curve(library, curve, start_standing=True))[:, 12:, 2].max() < 1.1

@@ -51,8 +51,8 @@ def test_a_gltf_in_which_only_a_prop_moves_is_refused(tmp_path):
 
 
 def test_the_order_of_files_changes_nothing(folder, curve, tmp_path):
-    small = BODY.skeleton.moved(np.zeros(3), 0.9)
-    other = samples()["run"].motion.transformed(np.array([1.0, 0, 0, 0]), 0.9)
+    small = BODY.skeleton.translate(np.zeros(3), 0.9)
+    other = samples()["run"].motion.transform(np.array([1.0, 0, 0, 0]), 0.9)
     files = [*sorted(folder.iterdir()), write_bvh(tmp_path / "another actor.bvh", other, skeleton=small)]
     rng, takes, rests = np.random.default_rng(0), [], []
     for order in (range(len(files)), range(len(files))[::-1], rng.permutation(len(files))):

@@ -14,7 +14,7 @@ LEGS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe") for side i
 
 def armature_of(made, rng, parents=None):
     """Facing -Y, with random rolls. `parents` hangs some bones elsewhere."""
-    skeleton = made.skeleton.posed(quat.about(Z, np.full(len(made.skeleton), -np.pi / 2)))
+    skeleton = made.skeleton.with_rest_pose(quat.about(Z, np.full(len(made.skeleton), -np.pi / 2)))
     armature = bpy.data.objects.new("Figure", bpy.data.armatures.new("Figure"))
     bpy.context.scene.collection.objects.link(armature)
     bpy.context.view_layer.objects.active = armature

@@ -18,7 +18,7 @@ from staging import (
 )
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.scene.keys import actions, keyframes
 from stridepath.scene.library import building
 from stridepath.scene.rig import keys
@@ -241,8 +241,8 @@ def test_a_few_mixamo_downloads_give_a_good_walk(prefix, suffix, curve, tmp_path
     for name, motion in (("Walking", walk_loop()), ("Idle", samples()["idle"].motion[:109])):
         rig = make_rig(prefix, fbx_like=True, fingers=True)
         assert len(rig.data.bones) == 65
-        read, action = api.run(building.rig_of(rig)), actions.new_action("mixamo.com")
-        poses = keys.solve_poses(rig, read, keys.placed(read, retarget(BODY, read.body)(motion), "hips"))
+        read, action = api.run(building.load_rig(rig)), actions.new_action("mixamo.com")
+        poses = keys.solve_poses(rig, read, keys.place_root(read, make_retargeter(BODY, read.body)(motion), "hips"))
         api.run(actions.write(action, keyframes.pose_channels(rig, read, poses, 1.0 + np.arange(len(motion)))))
         actions.assign(rig, action)
         api.export(api.Take(rig, action, 1, len(motion), None), tmp_path / f"{name}{suffix}")

@@ -15,7 +15,7 @@ from stridepath import api, cli
 from stridepath.api.internal.request import Request
 from stridepath.api.scene_plan import perform_shots
 from stridepath.core.arrays import norm
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.request.cues import BeOnFrame
 from stridepath.core.request.shot import Clock, Shot
@@ -154,7 +154,7 @@ def test_a_new_wait_before_a_companys_locked_frames_moves_them(library, pair):
     first = api.together(library, curve, pair)
     again = api.together(library, curve, pair, cues=[api.Cue(1.5, wait=2)], lock=lock)
     for old, new in zip(first, again, strict=True):
-        shift = new.moved(lock[0]) - lock[0]
+        shift = new.translate(lock[0]) - lock[0]
         assert 60 < shift < 120
         assert np.allclose(new.track[99 + shift : 120 + shift], old.track[99:120], atol=1e-3)
 
@@ -295,7 +295,7 @@ def plan_a_ring(armatures, radius=3.0, frame=70):
         way = np.array([np.cos(2 * np.pi * n / len(armatures)), np.sin(2 * np.pi * n / len(armatures)), 0])
         path = make_path([radius * way, way])
         cues = [BeOnFrame(path.length, frame), api.Look((0, 0, 1.5))]
-        yield armature, Shot(path, level(0), Clock(1, 30), cues, seed=n)
+        yield armature, Shot(path, make_level_ground(0), Clock(1, 30), cues, seed=n)
 
 
 def test_a_toy_planners_shots_become_takes(library, pair):

@@ -9,7 +9,7 @@ from stridepath import api
 from stridepath.cli import jobs, requests
 from stridepath.cli.names import pointer
 from stridepath.scene.sets.curves import read_path
-from stridepath.scene.sets.ground import scenery_of
+from stridepath.scene.sets.ground import load_scenery
 
 TABLE = (2, 0), (3, 1.4)
 
@@ -36,11 +36,11 @@ def test_the_set_is_read_with_its_modifiers_and_instances_and_kept_until_it_chan
     assert (
         np.interp(5.1, *line.T[:2]) == pytest.approx(1.5, abs=0.08) and distance_to(line, (7, 0), (8, 3)).min() > 0.35
     )
-    before = scenery_of(ground)
-    assert scenery_of(ground) is before
+    before = load_scenery(ground)
+    assert load_scenery(ground) is before
     kit.objects[0].data.vertices[0].co.x -= 1
     kit.objects[0].data.update()
-    assert scenery_of(ground) is not before
+    assert load_scenery(ground) is not before
 
 
 def test_a_set_can_be_read_while_a_mesh_with_a_modifier_is_edited():

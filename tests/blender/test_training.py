@@ -106,7 +106,7 @@ def test_saving_in_the_middle_of_training_keeps_the_run_so_far(small, files):
     path = files.save("middle.blend")
     api.run(work)
     files.open(path)
-    assert models.runs_of(bpy.data.objects["Mocap"], ENGINE).stopped.step == 25
+    assert models.load_runs(bpy.data.objects["Mocap"], ENGINE).stopped.step == 25
 
 
 def test_the_old_model_serves_until_a_new_one_is_finished(small, steps):
@@ -175,7 +175,7 @@ def test_a_linked_library_is_trained_in_the_file_that_links_it(small, files, ste
     files.reopen()
     (library,) = api.libraries()
     assert library.trained(ENGINE).effort == "normal" and len(steps) == 20 + 80
-    assert models.runs_of(library.armature, ENGINE).stopped is None
+    assert models.load_runs(library.armature, ENGINE).stopped is None
     library = api.Library(overridden(library.armature))
     assert library.trained(ENGINE).effort == "normal"
     library.forget(ENGINE)
@@ -256,7 +256,7 @@ def test_failed_training_changes_nothing(small, monkeypatch):
     small.clips["walk"].end = 55
     with pytest.raises(api.StridepathError, match="needs at least 2 s"):
         api.follow_curve(small, curve, engine=ENGINE)
-    assert contents() == before and not any(models.runs_of(small.armature, ENGINE)) and not training.under_way
+    assert contents() == before and not any(models.load_runs(small.armature, ENGINE)) and not training.under_way
 
 
 def test_deleting_the_armature_while_it_trains(small):

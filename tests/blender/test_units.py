@@ -7,7 +7,7 @@ from staging import PARTS, animate, assert_plays, box, empty, hips, joints, make
 from stridepath import api
 from stridepath.core.arrays import to_xy
 from stridepath.scene.keys import carriage
-from stridepath.scene.sets.curves import curve_from_stroke, read_path
+from stridepath.scene.sets.curves import create_curve_from_stroke, read_path
 
 UTM = np.array([691_234.5, 5_336_789.25])
 
@@ -45,7 +45,7 @@ def test_takes_are_the_same_in_metres_whatever_the_scenes_unit(unit, folder, tmp
 def test_the_sample_its_mannequin_and_a_drawn_path_are_life_size_in_centimetres():
     bpy.context.scene.unit_settings.scale_length = 0.01
     (mannequin,) = api.load_sample().armature.children
-    curve = curve_from_stroke(np.linspace((0, 0, 0), (5, 0, 0), 20))
+    curve = create_curve_from_stroke(np.linspace((0, 0, 0), (5, 0, 0), 20))
     bpy.context.view_layer.update()
     assert mannequin.dimensions.z == pytest.approx(178, abs=10)
     assert curve.dimensions.x == pytest.approx(500, abs=2) and read_path(curve)[0].length == pytest.approx(5, abs=0.02)

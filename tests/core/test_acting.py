@@ -10,8 +10,8 @@ from making import BODY, follow, peak_acceleration, sample_library
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy, unit
 from stridepath.core.body.anatomy import find_roles
 from stridepath.core.body.body import make_body
-from stridepath.core.body.eyes import eyes_of
-from stridepath.core.body.hands import hands_of
+from stridepath.core.body.eyes import find_eyes
+from stridepath.core.body.hands import find_hands
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Skeleton
@@ -93,7 +93,7 @@ def test_a_target_that_passes_behind_is_let_go_of_within_the_necks_limits():
 def test_the_eyes_arrive_first_and_stay_on_the_target():
     body, place = detailed(), (12, 6, 1.6)
     motion = follow(walks(), LINE, target=body, cues=[look(place, frames=(70, 130))]).motion
-    eye = eyes_of(body)[0]
+    eye = find_eyes(body)[0]
     off = [degrees_between(gaze(motion, joint), place - motion.positions[:, eye]) for joint in (eye, HEAD)]
     assert off[0][69:130].max() < 1.5
     assert off[0][58] < off[1][58] - 5
@@ -217,7 +217,7 @@ def test_a_hand_that_is_full_cannot_pick_up_more():
 @pytest.mark.parametrize("side", "LR")
 def test_fingers_curl_into_the_palm_by_their_pose(side):
     body = detailed()
-    hand = hands_of(body)[side]
+    hand = find_hands(body)[side]
 
     def bends(*cues):
         motion = follow(walks(), [0, 2], target=body, cues=cues).motion

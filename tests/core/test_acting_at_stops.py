@@ -7,10 +7,10 @@ import pytest
 from handling import LINE, carry, palms, played, take
 from making import BODY, speeds, track
 from stridepath.core.arrays import Z, norm, to_xy, wrap
-from stridepath.core.body.hands import hands_of
+from stridepath.core.body.hands import find_hands
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.pose.acting.carried import time_carries_by_hands, track_props
 from stridepath.core.request.acting import Carry, Reach
@@ -23,7 +23,7 @@ def reach(place):
 
 
 def touching(result, place):
-    hand, motion = hands_of(BODY)["R"], result.motion
+    hand, motion = find_hands(BODY)["R"], result.motion
     palms = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.palm)
     return np.flatnonzero(norm(palms - place) < 0.005)
 
@@ -102,7 +102,11 @@ def test_no_step_is_taken_into_furniture():
     corners = np.array([(1, 0.4, 0.7), (5, 0.4, 0.7), (5, 2, 0.7), (1, 2, 0.7)])
     table = Scenery.of({"Table": corners[[[0, 1, 2], [0, 2, 3]]]})
     with pytest.raises(StridepathError, match=r"out of reach.*move the target nearer"):
-        take(Cue(3, wait=1), reach((3, 1.4, 0.8)), ground=lambda _: replace(level(0), scenery=table, obstacles=table))
+        take(
+            Cue(3, wait=1),
+            reach((3, 1.4, 0.8)),
+            ground=lambda _: replace(make_level_ground(0), scenery=table, obstacles=table),
+        )
 
 
 def test_a_wide_thing_is_taken_in_one_hand_while_the_other_is_busy_if_one_can_hold_it():
@@ -138,7 +142,7 @@ def test_what_would_need_a_deep_lean_is_stepped_up_to():
 def test_with_no_room_to_step_the_character_still_turns():
     corners = np.array([(1, 0.25, 0.7), (5, 0.25, 0.7), (5, 2, 0.7), (1, 2, 0.7)])
     table = Scenery.of({"Table": corners[[[0, 1, 2], [0, 2, 3]]]})
-    ground = replace(level(0), scenery=table, obstacles=table)
+    ground = replace(make_level_ground(0), scenery=table, obstacles=table)
     result = take(Cue(3, wait=1), reach(place := (3, 0.85, 0.9)), ground=lambda _: ground)
     assert len(touching(result, place)) >= 30
 

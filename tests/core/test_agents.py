@@ -9,8 +9,8 @@ from steering import shrink
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.body import skin
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn.run import Run
-from stridepath.core.path.build import Build
+from stridepath.core.learn.run import TrainingRun
+from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.agents import layouts, senses, training
@@ -39,12 +39,12 @@ FACES = [0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6,
 def policy(seed=0, wildness=0):
     """With no wildness, each goes straight at its aim."""
     rng = np.random.default_rng(seed)
-    weights = GOING.initial(rng) | CHASING.initial(rng)
+    weights = GOING.init_weights(rng) | CHASING.init_weights(rng)
     return {name: array * wildness if ".actor.2" in name else array for name, array in weights.items()}
 
 
 def role(name, start, goal=None, speed=1.4, **wants):
-    return Role(name, Build.adult(), speed, 2.0, to_xyz(start), None if goal is None else to_xyz(goal), **wants)
+    return Role(name, BodyBuild.adult(), speed, 2.0, to_xyz(start), None if goal is None else to_xyz(goal), **wants)
 
 
 def scene_of(roles, seconds, **boxes):
@@ -52,7 +52,7 @@ def scene_of(roles, seconds, **boxes):
     for name, (low, high) in boxes.items():
         corners = [(x, y, z) for x in (low.real, high.real) for y in (low.imag, high.imag) for z in (0, 2.5)]
         faces[name] = np.array(corners, float)[FACES].reshape(-1, 3, 3)
-    scenery = Scenery.of(faces).on_floor(0) if faces else Scenery.of({})
+    scenery = Scenery.of(faces).add_endless_floor(0) if faces else Scenery.of({})
     return Scene(roles, run(survey(scenery, roles, seconds)), Margins(*np.full((2, len(roles)), 0.05)), seconds)
 
 
@@ -117,7 +117,7 @@ def test_training_that_is_stopped_in_every_stage_ends_the_same(monkeypatch):
     run(training.STEERING.advance(None, whole))
     for step in (1, 3, 5):
         next(islice((0 for _ in training.STEERING.advance(None, stopped) if stopped.step == step), 1))
-        stopped = Run.from_bytes(stopped.to_bytes())
+        stopped = TrainingRun.from_bytes(stopped.to_bytes())
     run(training.STEERING.advance(None, stopped))
     assert stopped.finished and stopped.to_bytes() == whole.to_bytes()
 
@@ -207,14 +207,14 @@ def test_a_prop_that_reaches_into_another_body_is_found():
     walk = samples()["walk"].motion[:2]
     lance = skin.bind_rigidly([BODY.chest], [BODY.chest], np.array([[1.0, 0, 0]]))
     bare, armed = (beads_of(BODY, walk, np.zeros(2), worn) for worn in (None, lance))
-    offset = lance.posed(walk)[0, 0] - walk.positions[0, BODY.chest]
+    offset = lance.deform(walk)[0, 0] - walk.positions[0, BODY.chest]
     other = bare._replace(centres=bare.centres + offset, floor=bare.floor + offset * (1, 1, 0))
     assert run(mutual_depths([bare, other]))[0] == 0 < run(mutual_depths([armed, other]))[0]
 
 
 def test_an_agent_climbs_stairs_at_a_walkers_cadence():
     steps = [[(x, y, z) for x in (2 + 0.28 * n, 8) for y in (-2, 2) for z in (0, 0.17 * (n + 1))] for n in range(10)]
-    scenery = Scenery.of({"Stairs": np.array(steps, float)[:, FACES].reshape(-1, 3, 3)}).on_floor(0)
+    scenery = Scenery.of({"Stairs": np.array(steps, float)[:, FACES].reshape(-1, 3, 3)}).add_endless_floor(0)
     roles = [replace(role("Ann", 0j), goal=np.array([6.5, 0, 1.7]))]
     (story,) = stories_of(Scene(roles, run(survey(scenery, roles, 14)), Margins(*np.full((2, 1), 0.05)), 14))
     ahead = story.points[:, 0]

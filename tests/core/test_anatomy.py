@@ -4,7 +4,7 @@ from making import BODY, samples
 from stridepath.core.arrays import X, Y, Z, norm, unit
 from stridepath.core.body.anatomy import ARM_ROLES, LEG_ROLES, find_roles
 from stridepath.core.body.body import make_body
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.body.stance import find_stance
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
@@ -106,14 +106,14 @@ def test_rigs_are_mapped_and_take_the_same_limb_directions(kind, seed):
     skeleton, wanted = build(kind, rng)
     rest = quat.identity(len(skeleton))
     for side, sign in (("L", -1), ("R", 1)):  # an A-pose, facing any way
-        rest[skeleton.branch(skeleton.names.index(wanted[f"upper_arm.{side}"]))] = quat.about(X, sign * 0.4 * seed)
-    skeleton = skeleton.posed(quat.turned(rest, rng.uniform(0, 6)))
+        rest[skeleton.subtree(skeleton.names.index(wanted[f"upper_arm.{side}"]))] = quat.about(X, sign * 0.4 * seed)
+    skeleton = skeleton.with_rest_pose(quat.rotate_about_z(rest, rng.uniform(0, 6)))
     roles = find_roles(skeleton, skeleton.rest)
     assert {role: skeleton.names[roles[role]] for role in wanted} == wanted
     assert ("index3.R" in roles) == (kind != "unknown")
 
     body, source = make_body(skeleton, roles, find_stance(skeleton, roles)), samples()["run turn 90"].motion
-    motion = retarget(BODY, body)(source)
+    motion = make_retargeter(BODY, body)(source)
     parts = LEG_ROLES + ARM_ROLES
     for upper, lower in zip(parts, parts[2:], strict=False):
         if not upper.startswith("foot"):
@@ -132,14 +132,14 @@ def test_twist_bones_share_the_hands_twist_and_fingers_carry_over():
     source, target = bodies
     rotations = quat.identity(1, len(source.skeleton))
     rotations[0, source.roles["hand.L"]], rotations[0, source.roles["index2.R"]] = quat.about(Y, 1), quat.about(X, 0.7)
-    turned = quat.to_vector(retarget(source, target).rotations(rotations)[0])
+    turned = quat.to_vector(make_retargeter(source, target).rotations(rotations)[0])
     assert np.allclose(turned[target.skeleton.names.index("lowerarm_twist_01_l")], 0.5 * Y)
     assert np.allclose(turned[target.roles["index2.R"]], 0.7 * X)
 
 
 def test_a_missing_part_is_named():
     skeleton, wanted = build("unreal", np.random.default_rng(0))
-    kept = [j for j in range(len(skeleton)) if j not in skeleton.branch(skeleton.names.index(wanted["foot.R"]))]
+    kept = [j for j in range(len(skeleton)) if j not in skeleton.subtree(skeleton.names.index(wanted["foot.R"]))]
     parents = tuple(kept.index(skeleton.parents[j]) if j else -1 for j in kept)
     lame = Skeleton(tuple(skeleton.names[j] for j in kept), parents, skeleton.rest[kept], skeleton.rest[kept])
     with pytest.raises(StridepathError, match="right foot"):

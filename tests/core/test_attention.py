@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from stridepath.core.learn import attention
 from stridepath.core.learn.attention import MASKED, LayerNorm, TransformerBlock, WordAttention
-from stridepath.core.learn.tape import value_and_gradients
+from stridepath.core.learn.autodiff import value_and_gradients
 
 RNG = np.random.default_rng(0)
 SAID = np.array([[[1, 0, 1], [0, 0, 0], [0, 1, 0]]] * 2, bool)
@@ -31,7 +31,9 @@ def test_gradients_match_finite_differences(case, blas, monkeypatch):
     monkeypatch.setattr(attention, "has_tuned_blas", lambda: blas)
     layer, forward = CASES[case]
     rng = np.random.default_rng(1)
-    shapes = {"x": (2, 3, 4), "y": (2, 3, 4)} | {k: v.shape for k, v in (layer.initial(rng) if layer else {}).items()}
+    shapes = {"x": (2, 3, 4), "y": (2, 3, 4)} | {
+        k: v.shape for k, v in (layer.init_weights(rng) if layer else {}).items()
+    }
     weights = {name: rng.normal(size=shape) for name, shape in shapes.items()}
     mix = rng.normal(size=forward(weights).shape)
     _, found = value_and_gradients(lambda w: (forward(w) * mix).sum(), weights)
@@ -43,13 +45,13 @@ def test_gradients_match_finite_differences(case, blas, monkeypatch):
 
 def test_a_masked_key_has_no_say():
     block, tokens = TransformerBlock("b", 4, 2, 6), RNG.normal(size=(1, 3, 4))
-    weights, bias = block.initial(RNG), np.array([0, 0, MASKED])
+    weights, bias = block.init_weights(RNG), np.array([0, 0, MASKED])
     assert np.allclose(block(weights, tokens, bias)[:, :2], block(weights, tokens[:, :2], 0))
     assert not np.allclose(block(weights, tokens, 0)[:, :2], block(weights, tokens[:, :2], 0))
 
 
 def test_a_token_hears_only_its_own_words():
     tokens = RNG.normal(size=(2, 3, 4))
-    weights = words.initial(RNG)
+    weights = words.init_weights(RNG)
     heard = words(weights, tokens, SAID) - tokens
     assert np.allclose(heard[:, 1], 0) and np.allclose(heard[:, 2], weights["w.values"][1])

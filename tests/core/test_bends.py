@@ -3,12 +3,12 @@ import pytest
 from data import need
 from making import BODY, follow, pack, real_library, sample_library, slide, speeds, track
 from stridepath.core.arrays import X, smooth, to_xy, to_xyz
-from stridepath.core.body.retarget import retarget
-from stridepath.core.body.stance import chest_facing, middle
+from stridepath.core.body.retarget import make_retargeter
+from stridepath.core.body.stance import find_chest_direction, midpoint
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.springs import GRAVITY
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.pose.lean import bank_into_bends, curve_spine
 from stridepath.core.pose.performance import Performance
 from stridepath.core.request.shorthand import Cue
@@ -21,12 +21,12 @@ def circle(radius, side=1):
 
 def gliding(body, places, roll=0.0):
     """The stance carried along a track, facing along it and tilted to its right."""
-    rotations = quat.turned(quat.about(X, roll), np.angle(np.gradient(places)))
+    rotations = quat.rotate_about_z(quat.about(X, roll), np.angle(np.gradient(places)))
     motion = body.pose(np.repeat(rotations[:, None], len(body.skeleton), axis=1), to_xyz(places, body.hip_height))
     rows = np.zeros(len(places))
     return Performance(
         None,
-        retarget(body, body),
+        make_retargeter(body, body),
         motion,
         np.ones((len(rows), len(body.legs)), bool),
         rows,
@@ -34,14 +34,14 @@ def gliding(body, places, roll=0.0):
         rows,
         rows,
         rows + 1,
-        level(0),
+        make_level_ground(0),
         30,
     )
 
 
 def bank(motion):
     """Of the line from the ankles to the hips, towards the origin, away from the ends."""
-    hips, feet = BODY.hips(motion.positions), middle(motion.positions, BODY.roles, "foot")
+    hips, feet = BODY.hips(motion.positions), midpoint(motion.positions, BODY.roles, "foot")
     return np.arctan2(np.abs(to_xy(feet)) - np.abs(to_xy(hips)), (hips - feet)[:, 2])[45:-45].mean()
 
 
@@ -72,7 +72,7 @@ def test_a_dogs_shoulders_follow_the_bend_that_its_hips_do(side):
     body = real_library(*sorted((need("mocap") / "dog").glob("*.bvh"))).body
     straight = gliding(body, circle(1.2, side))
     before, after = (
-        np.abs(np.abs(to_xy(middle(each.motion.positions, body.roles, "upper_arm"))) - 1.2)[45:-45].max()
+        np.abs(np.abs(to_xy(midpoint(each.motion.positions, body.roles, "upper_arm"))) - 1.2)[45:-45].max()
         for each in (straight, curve_spine(straight))
     )
     assert after < 0.4 * before
@@ -119,5 +119,7 @@ def test_a_bend_takes_nothing_from_a_stop_on_it_or_a_change_of_gait_far_from_it(
 def test_four_legs_turn_the_back_to_face_a_direction():
     library = real_library(*sorted((need("mocap") / "dog").glob("*.bvh")))
     result = follow(library, [0, 6], cues=[Face(0.7)])
-    assert np.angle(chest_facing(result.motion.positions, library.body.roles).mean()) == pytest.approx(0.7, abs=0.1)
+    assert np.angle(find_chest_direction(result.motion.positions, library.body.roles).mean()) == pytest.approx(
+        0.7, abs=0.1
+    )
     assert result.report.foot_slide_cm_s < 0.5

@@ -6,7 +6,7 @@ from stridepath.core.work import run
 
 
 def fitted(values, tolerance):
-    seeds = bezier.telling_frames(values, np.full(values.shape[1], 3 * tolerance))
+    seeds = bezier.find_key_frames(values, np.full(values.shape[1], 3 * tolerance))
     return run(bezier.fit(values, seeds, lambda tried: norm(tried - values) / tolerance))
 
 

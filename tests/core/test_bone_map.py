@@ -9,7 +9,7 @@ from stridepath.core.body import stance
 from stridepath.core.body.anatomy import FINGER_ROLES, find_roles
 from stridepath.core.body.body import make_body
 from stridepath.core.body.loose_bones import attach_loose_ends
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion.skeleton import Skeleton
 
@@ -75,7 +75,7 @@ def test_numbered_fingers_are_counted_from_the_thumb():
 def test_arms_hang_where_the_clips_have_none():
     armless = body_of(figure("mixamo", np.random.default_rng(0), arms=False).skeleton)
     assert BODY.has_arms and not armless.has_arms
-    motion = retarget(armless, BODY)(retarget(BODY, armless)(samples()["idle"].motion))
+    motion = make_retargeter(armless, BODY)(make_retargeter(BODY, armless)(samples()["idle"].motion))
     for side in "LR":
         arm = BODY.arm(side)
         assert unit(motion.positions[:, arm.end] - motion.positions[:, arm.top])[:, 2].max() < -0.9
@@ -89,7 +89,7 @@ def test_an_animals_legs_keep_their_crouch_and_step_as_the_actor_does(backward):
     skeleton = figure("biped", np.random.default_rng(1), leg=leg).skeleton
     body, source = body_of(skeleton), samples()["run turn 90"].motion
     assert body.crouches and np.allclose(body.skeleton.rest[body.legs[0].knee], skeleton.rest[body.legs[0].knee])
-    motion, ours, theirs = retarget(BODY, body)(source), body.legs[0], BODY.legs[0]
+    motion, ours, theirs = make_retargeter(BODY, body)(source), body.legs[0], BODY.legs[0]
     thigh, shin = unit(np.diff(motion.positions[:, [ours.hip, ours.knee, ours.ankle]], axis=1)).swapaxes(0, 1)
     assert np.degrees(np.arccos(dot(thigh, shin))).mean() > 55
     heights = motion.positions[:, ours.toe, 2] - source.positions[:, theirs.toe, 2] * body.scale / BODY.scale
@@ -127,7 +127,7 @@ def test_what_a_figure_wears_is_not_taken_for_its_head(thing, named):
     for seed in range(10):
         made = figure("motionbuilder", np.random.default_rng(seed))
         plain = made.skeleton
-        parent = plain.lineage(plain.names.index("Head"))[-1 - down]
+        parent = plain.chain_to(plain.names.index("Head"))[-1 - down]
         heads = plain.rest[parent] + start + np.arange(3)[:, None] * step
         names = [{"Neck": "Spine2", "Head": "Spine3"}.get(name, name) for name in plain.names]
         names += [f"{f'head_{thing}' if named else 'Bone'}.00{n}" for n in range(3)]
@@ -144,6 +144,6 @@ def test_loose_feet_are_found_whatever_tips_an_importer_invents(kind):
         skeleton, tips = made.skeleton, made.skeleton.tips.copy()
         for side in "LR":
             shin = skeleton.names.index(made.parts[f"shin.{side}"])
-            for joint in skeleton.branch(shin):
+            for joint in skeleton.subtree(shin):
                 tips[joint] = skeleton.rest[joint] + norm(skeleton.offsets[shin]) * unit(rng.normal(size=3))
         assert mapped(attach_loose_ends(replace(skeleton, tips=tips))) == made.parts, seed

@@ -129,16 +129,14 @@ def test_any_skeleton_and_motion_survive_writing_and_reading(seed):
     rng = np.random.default_rng(seed)
     count, parents = rng.integers(1, 12), [-1]
     for _ in range(count - 1):  # depth first, which is the order of the file
-        line = Skeleton(("",) * len(parents), tuple(parents), None, None).lineage(len(parents) - 1)
+        line = Skeleton(("",) * len(parents), tuple(parents), None, None).chain_to(len(parents) - 1)
         parents.append(int(rng.choice(line)))
     rest = rng.normal(size=(count, 3))
     skeleton = Skeleton(tuple(f"j{n}" for n in range(count)), tuple(parents), rest, rest + 0.1)
     slides = rng.normal(size=(6, count, 3)) * rng.integers(2, size=(count, 1))
     motion = skeleton.forward(skeleton.offsets + slides, random_rotations(rng, 6, count))
     back = (
-        parse(bvh.write(skeleton, motion, 30))
-        .motion(np.arange(6))
-        .transformed(quat.about(np.eye(3)[0], np.pi / 2), 0.01)
+        parse(bvh.write(skeleton, motion, 30)).motion(np.arange(6)).transform(quat.about(np.eye(3)[0], np.pi / 2), 0.01)
     )
     assert np.abs(back.positions - motion.positions).max() < 1e-3
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from building import block, plane, scenery
 from making import BODY, follow, follow_timed, library_from, real_library, sample_library, samples, stooped
-from stridepath.core.arrays import X, Y, Z, eased_around, runs
+from stridepath.core.arrays import X, Y, Z, ease_around, runs
 from stridepath.core.body import ik
 from stridepath.core.check.evidence import Evidence
 from stridepath.core.check.judge import judge
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.pose import passes
 from stridepath.core.pose.report import Report
@@ -34,9 +34,9 @@ WAIT = StopAndWait(5, 2)
 @cache
 def take(*cues):
     result = follow(sample_library(), [0, 10], cues=cues)
-    shot = Shot(PATH, level(0), Clock(1, 30), cues)
+    shot = Shot(PATH, make_level_ground(0), Clock(1, 30), cues)
     rows = result.label, result.distance, result.floor
-    return Evidence(sample_library(), BODY, result.motion, 1, 30, level(0), *rows, cues, shot)
+    return Evidence(sample_library(), BODY, result.motion, 1, 30, make_level_ground(0), *rows, cues, shot)
 
 
 def kinds(evidence, **changes):
@@ -44,19 +44,19 @@ def kinds(evidence, **changes):
 
 
 def turned(motion, joint, axis, angles):
-    rotations, branch = motion.rotations.copy(), BODY.skeleton.branch(joint)
+    rotations, branch = motion.rotations.copy(), BODY.skeleton.subtree(joint)
     turn = quat.about(axis, np.broadcast_to(angles, len(motion)))
     rotations[:, branch] = quat.multiply(turn[:, None], rotations[:, branch])
     return BODY.pose(rotations, BODY.hips(motion.positions))
 
 
 def around(motion, row, frames):
-    return eased_around(np.arange(len(motion)) == row, frames)
+    return ease_around(np.arange(len(motion)) == row, frames)
 
 
 def skidding(motion, leg, metres):
     """One foot goes on by so much in the four frames after each landing, and takes that back in the air."""
-    foot, shift = BODY.skeleton.branch(BODY.legs[leg].ankle), np.zeros(len(motion))
+    foot, shift = BODY.skeleton.subtree(BODY.legs[leg].ankle), np.zeros(len(motion))
     for first, last in runs(BODY.soles(motion)[:, leg, :, 2].min(axis=1) < 0.003):
         shift += np.interp(np.arange(len(motion)), [first - 6, first, first + 4, last], [0, -metres, 0, 0])
     positions = motion.positions.copy()
@@ -81,13 +81,13 @@ def test_a_skid_on_each_landing_of_one_foot_is_found_and_shows_in_the_slide(leg)
     ("height", "fault"), [(-0.06, ("sunk", False)), (-0.3, ("sunk", True)), (0.1, ("float", False))]
 )
 def test_feet_under_or_over_the_floor_are_found(height, fault):
-    assert fault in kinds(take(), motion=take().motion.moved(height * Z))
+    assert fault in kinds(take(), motion=take().motion.translate(height * Z))
 
 
 def test_a_stand_with_the_hips_behind_the_feet_is_off_balance_unless_it_is_a_key_pose():
     evidence, hips = take(WAIT), BODY.hips(take(WAIT).motion.positions)
     waits = evidence.at(WAIT.at)
-    rotations, behind = evidence.motion.rotations.copy(), np.outer(eased_around(waits, 20), [-0.25, 0, -0.08])
+    rotations, behind = evidence.motion.rotations.copy(), np.outer(ease_around(waits, 20), [-0.25, 0, -0.08])
     leaning = BODY.pose(evidence.motion.rotations, hips + behind)
     for leg in BODY.legs:
         ankle = evidence.motion.positions[:, leg.ankle]
@@ -114,7 +114,7 @@ def test_kept_frames_are_the_artists_and_are_not_judged():
 def test_pops_flips_and_a_torn_body_are_found():
     motion, arm = take().motion, BODY.arm("L")
     later = np.arange(len(motion)) > 100
-    assert ("pop", False) in kinds(take(), motion=motion.moved(np.outer(later, 0.15 * Y)))
+    assert ("pop", False) in kinds(take(), motion=motion.translate(np.outer(later, 0.15 * Y)))
     assert ("pop", True) in kinds(take(), motion=turned(motion, arm.top, Y, 2.5 * later))
     assert ("flip", False) in kinds(take(), motion=turned(motion, arm.end, Z, 2.5 * later))
     assert ("pop", True) in kinds(take(), motion=turned(motion, arm.end, Z, 2.5 * (np.arange(len(motion)) // 5 % 2)))
@@ -132,7 +132,7 @@ def test_a_walk_that_is_unlike_its_clips_is_found():
     assert "lean" in traits(stooped(motion, -20))
     still = motion.rotations.copy()
     for side in "LR":
-        still[:, BODY.skeleton.branch(BODY.arm(side).top)] = still[:1, BODY.skeleton.branch(BODY.arm(side).top)]
+        still[:, BODY.skeleton.subtree(BODY.arm(side).top)] = still[:1, BODY.skeleton.subtree(BODY.arm(side).top)]
     assert "arm swing" in traits(BODY.pose(still, BODY.hips(motion.positions)))
     for side, angle in zip("LR", (1.2, -1.2), strict=True):
         motion = turned(motion, BODY.skeleton.parents[BODY.arm(side).top], Z, angle)
@@ -141,7 +141,7 @@ def test_a_walk_that_is_unlike_its_clips_is_found():
 
 def test_a_wall_that_is_walked_through_is_named():
     room = scenery({"Floor": plane((-5, -5), (15, 5)), "Wall": block((5, -2, 0), (5.1, 2, 2.5))})
-    (fault,) = judge(replace(take(), ground=replace(level(0), scenery=room))).faults
+    (fault,) = judge(replace(take(), ground=replace(make_level_ground(0), scenery=room))).faults
     assert (
         fault.kind == "collision"
         and fault.gross
@@ -152,7 +152,7 @@ def test_a_wall_that_is_walked_through_is_named():
 
 def test_a_carried_thing_that_goes_through_a_lintel_is_named():
     pole = Carry("Pole", aim=Point((0, 0, 1)), radius=0.02, height=1.5)
-    ground = replace(level(0), scenery=scenery({"Lintel": block((5, -3, 2), (6, 3, 2.3))}))
+    ground = replace(make_level_ground(0), scenery=scenery({"Lintel": block((5, -3, 2), (6, 3, 2.3))}))
     assert not kinds(take(), ground=ground)
     (fault,) = judge(replace(take(), ground=ground, cues=[pole])).faults
     assert fault.cause.startswith("the carried") and "'Lintel'" in fault.cause and not fault.gross
@@ -207,15 +207,15 @@ def test_what_no_cue_asked_for_is_found():
     assert kinds(take(WAIT), cues=[]) == {("stand", False)}
     assert kinds(take(StopAndFace(5, 3.0)), cues=[StopAndWait(5, 6)]) >= {("turn", False)}
     assert kinds(take(Face(np.pi)), cues=[]) == {("turn", False)}
-    assert kinds(take(), motion=take().motion.moved(0.8 * Y)) == {("astray", False)}
+    assert kinds(take(), motion=take().motion.translate(0.8 * Y)) == {("astray", False)}
 
 
 def test_captures_have_no_fault_but_that_their_feet_are_not_planted(mocap):
     library = real_library(*sorted((mocap / "accad_male1").glob("Male1_[BC]*1_*.bvh")))
     for clip in library.clips:
         frames, flat = clip.frames, np.zeros(len(clip.frames))
-        motion = library.body.pose(*frames.world(*frames.track()))
-        found = kinds(Evidence(library, library.body, motion, 1, 30, level(0), frames.label, flat, flat))
+        motion = library.body.pose(*frames.to_world(*frames.track()))
+        found = kinds(Evidence(library, library.body, motion, 1, 30, make_level_ground(0), frames.label, flat, flat))
         assert found <= {("skid", False), ("sunk", False)}, clip.name
 
 
@@ -254,7 +254,7 @@ class TestRetakes:
 
     def test_a_blemish_is_a_remark_that_is_stored(self, monkeypatch):
         monkeypatch.setattr(
-            passes, "PASSES", (*passes.PASSES, passes.Pass(lambda p: replace(p, motion=p.motion.moved(-0.06 * Z))))
+            passes, "PASSES", (*passes.PASSES, passes.Pass(lambda p: replace(p, motion=p.motion.translate(-0.06 * Z))))
         )
         report = follow(sample_library(), [0, 5]).report
         assert "foot is 6 cm under the floor" in report.remarks()[0] and "more faults" in report.remarks()[5]

@@ -30,8 +30,8 @@ class Flawed(Model):
         segment = yield from self.graph.generate(history, goal)
         if not (self.delay and isinstance(goal, self.delays) and history.standing):
             return segment
-        held = history.frames[np.full(self.delay, -1)].motionless()
-        return Segment.joined([Segment.on_the_spot("graph", history, held), segment])
+        held = history.frames[np.full(self.delay, -1)].remove_root_motion()
+        return Segment.concatenate([Segment.on_the_spot("graph", history, held), segment])
 
     def travels(self):
         return [goal for goal in self.goals if isinstance(goal, Travel)]
@@ -80,6 +80,6 @@ def test_a_stop_where_keep_facing_begins_turns_to_the_target_before_it_waits():
     target = 2j
     face = Face((0, 2), along=(3, 4.5), places=lambda frames: np.full(len(frames), target))
     result = follow(pack(), [0, 7], cues=[Cue(3, wait=2), Cue(4.5, wait=1), face])
-    chest = np.angle(stance.chest_facing(result.motion.positions, BODY.roles))
+    chest = np.angle(stance.find_chest_direction(result.motion.positions, BODY.roles))
     off = np.abs(wrap(chest - np.angle(target - track(result))))
     assert (off[np.abs(track(result) - 3) < 0.1] < np.radians(15)).sum() > 60

@@ -6,13 +6,13 @@ from making import BODY, samples, slide
 from roughing import as_from_video, jittered
 from stridepath.core.arrays import X, Y, Z, norm, runs, smooth, to_xy
 from stridepath.core.body import ik
-from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import assemble
+from stridepath.core.body.retarget import make_retargeter
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import assemble_corpus
 from stridepath.core.clips.jitter import remove_jitter
 from stridepath.core.clips.lying_clips import find_up_when_lying
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.pose.single_clip import CLIMBS, finish_single_clip
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
@@ -21,8 +21,12 @@ WALK = samples()["walk turn 90"].motion
 
 
 def cleaned(motion, body=BODY, fps=30):
-    corpus = run(assemble(body, [(prepare(body, "clip", motion), ())], mirror=False))
-    return run(finish_single_clip(corpus, len(motion), retarget(body, body), level(0), Clock(1, fps), np.zeros(3), 0.0))
+    corpus = run(assemble_corpus(body, [(prepare_clip(body, "clip", motion), ())], mirror=False))
+    return run(
+        finish_single_clip(
+            corpus, len(motion), make_retargeter(body, body), make_level_ground(0), Clock(1, fps), np.zeros(3), 0.0
+        )
+    )
 
 
 def captured(file):
@@ -57,7 +61,7 @@ def test_a_sudden_stop_stays_sudden_when_jitter_is_removed(seed):
     """The body drops for 0.4 s, and stops dead."""
     time = np.arange(90) / 30
     height = np.clip(0.8 - 0.5 * 9.81 * np.maximum(time - 1, 0) ** 2, 0, None)
-    drop = samples()["idle"].motion[:90].moved(Z * height[:, None])
+    drop = samples()["idle"].motion[:90].translate(Z * height[:, None])
     noisy = jittered(BODY, drop, np.random.default_rng(seed), 0.5, 0.003)
     steady = remove_jitter(BODY, noisy)
     impacts = [np.diff(BODY.hips(motion.positions)[:, 2], 2).max() for motion in (steady, drop)]
@@ -100,7 +104,7 @@ def test_a_clip_with_no_standing_frame_is_understood_as_it_is_beside_one(name, m
     """These files' rest pose is no body pose, so only the motion can show the stance."""
     file, stand = (mocap / f"accad_male1/Male1_{each}.bvh" for each in (name, "A1_Stand"))
     alone, beside = (
-        retarget(c.body, BODY)(c.motion) for c in (making.read(file)[0][0], making.read(file, stand)[0][0])
+        make_retargeter(c.body, BODY)(c.motion) for c in (making.read(file)[0][0], making.read(file, stand)[0][0])
     )
     degrees = np.degrees(quat.angle(alone.rotations, beside.rotations)).mean(axis=0)
     assert degrees[[BODY.pelvis, BODY.chest, *(leg.ankle for leg in BODY.legs)]].max() < 25
@@ -110,8 +114,10 @@ def test_a_clip_with_no_standing_frame_is_understood_as_it_is_beside_one(name, m
 def test_someone_who_stands_above_the_floor_near_an_axis_is_not_taken_to_lie(seed):
     rng, idle = np.random.default_rng(seed), samples()["idle"].motion[:30]
     for heading in np.arange(4) * np.pi / 2:
-        turned = idle.transformed(quat.about(Z, heading))
-        beside = turned.moved(Z * rng.uniform(0.1, 2) + Y * (rng.uniform(0.02, 0.2) - turned.positions[..., 1].min()))
+        turned = idle.transform(quat.about(Z, heading))
+        beside = turned.translate(
+            Z * rng.uniform(0.1, 2) + Y * (rng.uniform(0.02, 0.2) - turned.positions[..., 1].min())
+        )
         assert find_up_when_lying(beside, BODY.roles, "Z") is None
 
 
@@ -119,7 +125,7 @@ def test_someone_who_stands_above_the_floor_near_an_axis_is_not_taken_to_lie(see
 def test_a_climb_keeps_its_heights_and_holds_its_feet():
     """Each step lands 12 cm above the last."""
     walk = samples()["walk"].motion[:120]
-    contacts = prepare(BODY, "walk", walk).frames.contacts[:120]
+    contacts = prepare_clip(BODY, "walk", walk).frames.contacts[:120]
     treads = np.full(contacts.shape, np.nan)
     plants = sorted((*span, side) for side in (0, 1) for span in runs(contacts[:, side]))
     for n, (first, last, leg) in enumerate(plants):
@@ -136,7 +142,7 @@ def test_a_climb_keeps_its_heights_and_holds_its_feet():
 def on_treads(walk, treads):
     frames = np.arange(len(walk))
     lifts = np.array([np.interp(frames, frames[~np.isnan(own)], own[~np.isnan(own)]) for own in treads.T])
-    raised = walk.moved(Z * (smooth(lifts.min(axis=0), 3)[:, None] - 0.05))
+    raised = walk.translate(Z * (smooth(lifts.min(axis=0), 3)[:, None] - 0.05))
     rotations = raised.rotations.copy()
     for leg, lift in zip(BODY.legs, lifts, strict=True):
         ankle = walk.positions[:, leg.ankle] + Z * lift[:, None]

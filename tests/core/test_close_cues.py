@@ -5,7 +5,7 @@ import pytest
 from making import BODY, clips_of, follow, library_from, pack, samples, speeds, track, walk_loop
 from stridepath.core.arrays import Y, Z, norm, smoothstep, to_xyz, wrap
 from stridepath.core.body import ik
-from stridepath.core.body.stance import headings
+from stridepath.core.body.stance import measure_headings
 from stridepath.core.clips.labels import IDLE, RUN
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
@@ -53,7 +53,7 @@ def test_any_close_cues_with_time_enough_are_met(seed):
 
 def bowing():
     idle = samples()["idle"].motion[:60]
-    rotations, upper = idle.rotations.copy(), BODY.skeleton.branch(BODY.spine[0])
+    rotations, upper = idle.rotations.copy(), BODY.skeleton.subtree(BODY.spine[0])
     bend = quat.about(Y, 1.1 * np.sin(np.linspace(0, np.pi, len(idle))) ** 2)
     rotations[:, upper] = quat.multiply(bend[:, None], rotations[:, upper])
     return BODY.pose(rotations, BODY.hips(idle.positions))
@@ -74,7 +74,10 @@ def test_a_clip_on_the_spot_is_stopped_for_and_left_at_once(with_a_bow, label, e
     result = follow(with_a_bow, [0, 8], label=label, engine=engine, cues=[Cue(4, clip="Bow")])
     lowest = result.motion.positions[:, BODY.roles["head"], 2].argmin()
     assert "Bow" in clips_of(result) and abs(track(result)[lowest] - 4) < 0.05
-    assert seconds_at(result, 4, 0.3) < 4.5 and np.abs(wrap(headings(result.motion.positions, BODY.roles))).max() < 0.4
+    assert (
+        seconds_at(result, 4, 0.3) < 4.5
+        and np.abs(wrap(measure_headings(result.motion.positions, BODY.roles))).max() < 0.4
+    )
 
 
 def test_a_range_of_frames_does_not_crowd_out_a_clip():
@@ -104,9 +107,9 @@ def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk():
 def test_a_clip_that_goes_another_way_is_not_spun_round(travel, most_turned):
     bow = bowing()
     places = travel * smoothstep(np.linspace(0, 1, len(bow)))
-    library = pack_with(Dodge=bow.moved(to_xyz(places, 0)))
+    library = pack_with(Dodge=bow.translate(to_xyz(places, 0)))
     result = follow(library, [0, 6], cues=[Cue(3, clip="Dodge")])
-    facing = np.unwrap(headings(result.motion.positions, BODY.roles))
+    facing = np.unwrap(measure_headings(result.motion.positions, BODY.roles))
     assert np.abs(facing).max() < most_turned and np.abs(np.diff(facing)).max() < np.radians(8)
     assert np.abs(track(result).imag).max() < 0.15 and abs(track(result)[-1] - 6) < 0.05
 
@@ -114,7 +117,7 @@ def test_a_clip_that_goes_another_way_is_not_spun_round(travel, most_turned):
 def test_the_feet_step_into_a_clips_own_stance():
     bow = bowing()
     rotations, leg = bow.rotations.copy(), BODY.legs[0]
-    lowered = bow.moved(-0.08 * Z)
+    lowered = bow.translate(-0.08 * Z)
     for each in BODY.legs:
         ankle = bow.positions[:, each.ankle] + Y * (0.25 if each is leg else 0)
         ik.bend_limb(BODY.skeleton, BODY.limb(each), lowered, ankle, np.zeros(len(bow)), rotations)

@@ -6,7 +6,7 @@ from making import pack, performer, points, track
 from stridepath.core.arrays import X, runs, smooth, to_xy, to_xyz, wrap
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.company.formation import Bulk, form
 from stridepath.core.planners.company.meeting import Meeting, plan_meeting
@@ -36,13 +36,13 @@ def body_of(member):
 
 def shot(line, *cues):
     path = make_path(points(line))
-    return Shot(path, level(0), CLOCK, checked_cues(cues, path))
+    return Shot(path, make_level_ground(0), CLOCK, checked_cues(cues, path))
 
 
 def walked(members, line, *cues):
     routes = run(plan_company(members, shot(line, *cues), 0.8)).routes()
     parts = [
-        RoutedPart(shot_of_route(members[n].performer, route, lambda _: level(0), CLOCK, n, Effort.FULL))
+        RoutedPart(shot_of_route(members[n].performer, route, lambda _: make_level_ground(0), CLOCK, n, Effort.FULL))
         for n, route in enumerate(routes)
     ]
     results = [run(part.perform(member.performer))[0] for part, member in zip(parts, members, strict=True)]
@@ -124,7 +124,7 @@ def following(times, places):
     members, even = cast(1, 0.8), np.arange(30 * times[-1] + 1) / 30
     leader = Route("Hero", even, to_xyz(np.interp(even, times, np.array(places, complex))))
     trail = run(trail_of(leader, [members[0].bulk([None])] + [member.bulk([None]) for member in members], 1.2))
-    return [to_xy(route.points) for route in routes_behind(trail, members, level(0), None, CLOCK)]
+    return [to_xy(route.points) for route in routes_behind(trail, members, make_level_ground(0), None, CLOCK)]
 
 
 def test_followers_keep_to_the_leaders_footsteps_and_wait_when_it_does():

@@ -9,8 +9,8 @@ from making import BODY, follow_timed, library_from, pack, performer, samples, s
 from stridepath.core.arrays import norm, to_xy, to_xyz
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.build import Build
-from stridepath.core.path.ground import level
+from stridepath.core.path.body_build import BodyBuild
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.company.formation import Bulk, form
@@ -46,7 +46,7 @@ def straight(speed, seconds, label=None):
 def trail_in(parts):
     times = np.arange(120) / 30
     leader = Route("Hero", times, to_xyz(times + 0j))
-    return run(trail_of(leader, [ADULT] * 3, 1.2, Scenery.of(parts), Build.adult()))
+    return run(trail_of(leader, [ADULT] * 3, 1.2, Scenery.of(parts), BodyBuild.adult()))
 
 
 @pytest.mark.parametrize("room", [0.4, 1.1, 2.0])
@@ -134,7 +134,7 @@ def test_a_meeting_that_is_too_early_names_a_frame_that_suits_both():
     members = [
         Member(name, performer(pack(), target=resized(pack().body, size))) for name, size in (("A", 1), ("B", 0.7))
     ]
-    shot = Shot(make_path([(0, 0), (6, 0)]), level(0), Clock(1, 30))
+    shot = Shot(make_path([(0, 0), (6, 0)]), make_level_ground(0), Clock(1, 30))
     with pytest.raises(StridepathError, match=r"^'B' cannot get to the meeting by frame 10\. The earliest") as refusal:
         run(plan_meeting(members, shot, Meeting(1.0, at=2.5, frame=10), [0, 1]))
     frame = int(str(refusal.value).split()[-1])

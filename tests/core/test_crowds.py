@@ -7,7 +7,7 @@ from stridepath.core import archive
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.clips.labels import RUN
 from stridepath.core.errors import StridepathError
-from stridepath.core.path.build import Build
+from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.crowd import orca
@@ -83,13 +83,15 @@ def test_too_many_are_refused_with_a_number_that_fits():
 
 def test_walkers_go_round_obstacles_between_areas():
     pillar = square(5, 1.5) + [0, 0, 1]
-    way = run(across_set(square(0, 1), square(10, 1), Scenery.of({"Pillar": pillar}), Build.adult()))
+    way = run(across_set(square(0, 1), square(10, 1), Scenery.of({"Pillar": pillar}), BodyBuild.adult()))
     routes = run(plan_routes([way], [Walker(0, 1.2, 1)] * 10, False, 0))
     every = np.concatenate([route.points for route in routes])
     assert np.abs(every[:, :2] - [5, 0]).max(axis=1).min() > 1.75 and closest(routes) > 0.55
     assert all(np.abs(route.points[-1, :2] - [10, 0]).max() < 1.2 for route in routes)
     with pytest.raises(StridepathError, match="no way"):
-        run(across_set(square(0, 1), square(10, 1), Scenery.of({"Lid": square(10, 2.5) + [0, 0, 1]}), Build.adult()))
+        run(
+            across_set(square(0, 1), square(10, 1), Scenery.of({"Lid": square(10, 2.5) + [0, 0, 1]}), BodyBuild.adult())
+        )
 
 
 def along(times, places, fps=30):

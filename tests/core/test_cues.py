@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from making import BODY, clips_of, follow, peak_acceleration, real_library, sample_library, slide, speeds, track
 from stridepath.core.arrays import smooth, wrap
-from stridepath.core.body.stance import headings
+from stridepath.core.body.stance import measure_headings
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.graph import free
 from stridepath.core.engines.graph.engine import GraphModel
@@ -98,7 +98,7 @@ def test_too_soon_is_refused_with_a_frame_that_works():
 def test_stop_wait_and_face(degrees, clips):
     result = follow(sample_library(*clips), [0, 9], cues=[Cue(4, wait=2, facing=np.radians(degrees))])
     there = np.abs(track(result) - 4) < 0.05
-    facing = np.abs(wrap(headings(result.motion.positions, BODY.roles) - np.radians(degrees))) < np.radians(5)
+    facing = np.abs(wrap(measure_headings(result.motion.positions, BODY.roles) - np.radians(degrees))) < np.radians(5)
     assert 60 <= (there & facing & (speeds(result) < 0.15)).sum() <= 120
     assert slide(BODY, result.motion) < 0.5 and result.report.foot_slide_cm_s < 0.5
 
@@ -171,15 +171,15 @@ def test_a_leap_leaves_the_ground_at_its_cue(accad):
 
 def test_joining_plays_both_clips_by_a_short_route():
     library = sample_library()
-    frames = free.joined(library, "idle", "fast run")
+    frames = free.join_clips(library, "idle", "fast run")
     first, second = (np.arange(len(library))[library.clip(name)] for name in ("idle", "fast run"))
     assert np.array_equal(frames.source[: len(first)], first) and np.array_equal(frames.source[-100:], second[-100:])
     assert len(frames) - len(first) - len(second) < 120
-    assert peak_acceleration(BODY.pose(*frames.world(*frames.track()))) < 250
+    assert peak_acceleration(BODY.pose(*frames.to_world(*frames.track()))) < 250
 
 
 def test_wandering_keeps_to_its_label_time_and_radius():
-    frames = run(free.wandering(sample_library(), "walk", 40, 4, np.random.default_rng(0)))
+    frames = run(free.wander(sample_library(), "walk", 40, 4, np.random.default_rng(0)))
     assert len(frames) == 1201 and (frames.label == WALK).all() and 2 < np.abs(frames.track()[0]).max() < 4.5
 
 
@@ -206,5 +206,5 @@ def test_time_to_spare_before_walking_frames_that_are_locked_is_not_spent_standi
 def test_a_slow_captured_turn_gives_way_to_a_quick_one_before_a_mark_is_refused(accad):
     cues = [Cue(0.5, wait=0.5, facing=3.0), Cue(1.5, frame=180)]
     result = follow(accad, [0, 3], cues=cues)
-    facing = wrap(headings(result.motion.positions, accad.body.roles) - 3.0)
+    facing = wrap(measure_headings(result.motion.positions, accad.body.roles) - 3.0)
     assert abs(track(result, accad.body)[179] - 1.5) < 0.05 and np.abs(facing).min() < 0.2

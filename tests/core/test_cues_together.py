@@ -62,7 +62,7 @@ def test_a_low_reach_does_not_pull_the_hand_off_the_one_before():
 
 
 def away_from_the_way(result):
-    return np.degrees(np.abs(wrap(stance.headings(result.motion.positions, BODY.roles))))
+    return np.degrees(np.abs(wrap(stance.measure_headings(result.motion.positions, BODY.roles))))
 
 
 @pytest.mark.parametrize("stop", [None, 6.1, 7.7])
@@ -77,7 +77,7 @@ def test_keep_facing_is_let_go_of_when_its_span_ends(library, stop):
 
 def test_a_stops_own_facing_has_its_way_over_keep_facing():
     result = follow(sample_library(), [0, 8], cues=[Face(1.2), Cue(4, wait=2, facing=-2.0)])
-    chest = np.angle(stance.chest_facing(result.motion.positions, BODY.roles))
+    chest = np.angle(stance.find_chest_direction(result.motion.positions, BODY.roles))
     assert (np.abs(wrap(chest + 2.0)) < 0.2).sum() > 50
     assert np.abs(wrap(chest - 1.2))[to_xy(BODY.hips(result.motion.positions)).real > 6].max() < 0.3
 

@@ -6,12 +6,12 @@ from denoising import library, model
 from learning import trained
 from making import BODY, driver, follow, peak_acceleration, samples, slide, track, twisted
 from stridepath.core.arrays import Z, norm, to_xy
-from stridepath.core.body.parts import PARTS, PIECES, piece_of_joints
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.parts import PARTS, PIECES, assign_pieces
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.engines.diffusion.pose_code import ReferenceTrack, WorldPoses
 from stridepath.core.generate.inbetween import Inbetweening, estimate_floor
-from stridepath.core.learn.run import Run
+from stridepath.core.learn.run import TrainingRun
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
@@ -30,7 +30,7 @@ def blocked(motion, keep):
 
 def filled(motion, keep, parts=None, seed=0, fps=30):
     kept = np.isin(np.arange(len(motion)), keep)
-    return run(Inbetweening(model(), retarget(BODY, BODY), motion, kept, Clock(1, fps), parts).result(seed))
+    return run(Inbetweening(model(), make_retargeter(BODY, BODY), motion, kept, Clock(1, fps), parts).result(seed))
 
 
 def error(motion, truth):
@@ -41,7 +41,7 @@ def test_the_code_gives_back_the_pose_about_any_track():
     code, rng = model().trained.code, np.random.default_rng(0)
     frames = library().frames[rng.integers(len(library()), size=50)]
     root = ReferenceTrack(rng.normal(size=50) * 100 + 40j, rng.uniform(-9, 9, 50))
-    rotations, hips = code.decode(code.encode(WorldPoses.of(BODY, BODY.pose(*frames.world(*root))), root))
+    rotations, hips = code.decode(code.encode(WorldPoses.of(BODY, BODY.pose(*frames.to_world(*root))), root))
     assert error(BODY.pose(rotations, hips), BODY.pose(frames.rotations, frames.hips)) < 0.01
 
 
@@ -65,8 +65,8 @@ def test_what_the_gap_held_has_no_say_and_nor_has_the_place():
     keep = [0, 15, 30, 45]
     made = filled(blocked(WALK, keep), keep).motion
     turn, shift = quat.about(Z, 3.0), np.array([40.0, -7, 2])
-    elsewhere = filled(WALK[:46].transformed(turn).moved(shift), keep).motion
-    assert error(elsewhere, made.transformed(turn).moved(shift)) < 1e-3
+    elsewhere = filled(WALK[:46].transform(turn).translate(shift), keep).motion
+    assert error(elsewhere, made.transform(turn).translate(shift)) < 1e-3
 
 
 def test_a_stepped_pose_before_the_first_kept_one_has_no_say():
@@ -95,7 +95,7 @@ def test_any_keys_at_any_rate_give_whole_motion(fps):
 @pytest.mark.faults("skid")
 def test_a_long_gap_is_walked_facing_the_way():
     stand = samples()["idle"].motion[:1]
-    ends = type(stand).joined([stand, stand.moved(np.array([0, 6.0, 0]))])
+    ends = type(stand).joined([stand, stand.translate(np.array([0, 6.0, 0]))])
     made = filled(ends.at(np.linspace(0, 1, 181)), [0, 180])
     ankles = to_xy(made.motion.positions[40:140, [leg.ankle for leg in BODY.legs]]).imag
     assert np.count_nonzero(np.diff(ankles[:, 0] > ankles[:, 1])) >= 4, "the feet pass each other"
@@ -106,7 +106,7 @@ def test_a_long_gap_is_walked_facing_the_way():
 @pytest.mark.parametrize(("shift", "count"), [((0, 0.5, 0), 40), ((-0.3, 0, 0), 30), ((0.7, 0.2, 0), 200)])
 def test_a_stand_that_is_moved_steps_there(shift, count):
     stand = samples()["idle"].motion[:1]
-    ends = type(stand).joined([stand, stand.moved(np.array(shift))])
+    ends = type(stand).joined([stand, stand.translate(np.array(shift))])
     made = filled(ends.at(np.linspace(0, 1, count + 1)), [0, count]).motion
     assert BODY.soles(made)[..., 2].min(axis=2).max(axis=0).min() > 0.01, "each foot is lifted"
     assert slide(BODY, made) < 5
@@ -116,7 +116,7 @@ def test_a_stand_that_is_moved_steps_there(shift, count):
 def test_one_part_is_made_and_the_rest_is_left(parts):
     made = filled(WALK[:46], [0, 45], parts).motion
     turned = quat.angle(made.rotations, WALK.rotations[:46]).max(axis=0)
-    own = np.isin(PIECES, PARTS[parts])[piece_of_joints(BODY)]
+    own = np.isin(PIECES, PARTS[parts])[assign_pieces(BODY)]
     assert turned[~own].max() < 1e-6 < turned[own].max()
     assert np.allclose(BODY.hips(made.positions), BODY.hips(WALK.positions[:46]))
 
@@ -126,13 +126,15 @@ def test_one_part_is_made_and_the_rest_is_left(parts):
 )
 def test_the_floor_is_told_from_a_leap_and_follows_a_climb(heights, floors):
     keep = [0, 20, 40]
-    motion = samples()["idle"].motion[np.zeros(41, np.int64)].moved(Z * np.interp(range(41), keep, heights)[:, None])
+    motion = (
+        samples()["idle"].motion[np.zeros(41, np.int64)].translate(Z * np.interp(range(41), keep, heights)[:, None])
+    )
     assert estimate_floor(BODY, motion, np.isin(range(41), keep), 30)[keep] == pytest.approx(floors, abs=0.01)
 
 
 def test_a_saved_run_plays_as_it_did():
     finished = trained(DIFFUSION, library(), 2)
-    models = [run(DIFFUSION.model(library(), each)) for each in (finished, Run.from_bytes(finished.to_bytes()))]
+    models = [run(DIFFUSION.model(library(), each)) for each in (finished, TrainingRun.from_bytes(finished.to_bytes()))]
     first, second = (follow(library(), [0, 2], engine="diffusion", model=each).motion for each in models)
     assert error(first, second) == 0
 

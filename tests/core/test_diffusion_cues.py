@@ -7,7 +7,7 @@ from making import BODY, follow, samples, slide
 from stridepath.core.arrays import norm
 from stridepath.core.engines.diffusion import cycles
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import survey
+from stridepath.core.path.ground import survey_ground
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.seats import Sit
@@ -35,7 +35,7 @@ def test_a_gait_with_little_capture_keeps_near_its_clip(monkeypatch):
 
 def test_it_makes_the_way_through_a_pose_that_its_clips_have(monkeypatch):
     library = denoising.library()
-    pose = samples()["idle"].motion[:1].moved(np.array([0, 0, 0.1]))
+    pose = samples()["idle"].motion[:1].translate(np.array([0, 0, 0.1]))
     key_pose = KeyPose(pose, np.ones(len(library.body.skeleton), bool), 0.0)
     cues = [Pose(None, 1, 2.5, 65, key_pose=key_pose)]
     made = take(5, cues=cues).motion.positions
@@ -58,7 +58,7 @@ def test_it_leads_into_locked_frames_and_up_stairs():
     def treads(points):
         return 0.16 * np.clip((points[..., 0] - 4) // 0.3, 0, 4)
 
-    result = take(6, locks=[lock], ground=lambda path: survey(path, treads, 1))
+    result = take(6, locks=[lock], ground=lambda path: survey_ground(path, treads, 1))
     assert np.array_equal(result.motion.positions[50:70], lock.motion.positions)
     moves, usual = (norm(np.diff(each.motion.positions, axis=0)) for each in (result, walk))
     assert moves[[48, 49, 69, 70]].max() < usual.max()

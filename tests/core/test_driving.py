@@ -70,7 +70,9 @@ def test_a_driven_run_takes_every_tread_in_quick_steps():
         strides.step(replace(frame, step=frame.step * steering.strides[-1]), steering.headings[-2])
     stride = np.array(strides.shares) * steering.strides
     result = run(
-        acting.finisher(ground, Clock(1, 30)).freely(Frames.joined(steering.frames), np.zeros(3), 0.0, stride=stride)
+        acting.finisher(ground, Clock(1, 30)).freely(
+            Frames.concatenate(steering.frames), np.zeros(3), 0.0, stride=stride
+        )
     )
     heights = BODY.soles(result.motion)[:, :, 1, 2]
     plants = sorted((a, heights[a:b, leg].min()) for leg in (0, 1) for a, b in runs(result.contacts[:, leg]))

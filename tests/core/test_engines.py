@@ -26,12 +26,12 @@ from stridepath.core.engines.field.engine import FieldModel, FieldSettings
 from stridepath.core.engines.matching.features import FeatureWeights, build_database
 from stridepath.core.engines.matching.inertialization import Inertializer
 from stridepath.core.engines.stepping import SteppingModel
-from stridepath.core.library.joins import clouds_of
+from stridepath.core.library.joins import make_pose_clouds
 from stridepath.core.motion.springs import spring, spring_travel
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.pose.feet.live import LivePlanter
 from stridepath.core.request.shorthand import Cue
-from stridepath.core.transitions.distance import table
+from stridepath.core.transitions.distance import distance_table
 from stridepath.core.work import run
 
 ENGINES = ("graph", "matching", "field")
@@ -77,7 +77,7 @@ def test_inertia_hides_a_jump_and_then_lets_go():
     order, inertia = np.r_[first : first + 5, second : second + 40], Inertializer(library.frames, first - 1)
     eased, raw = (
         BODY.pose(f.rotations, f.hips)
-        for f in (Frames.joined([inertia.play(frame) for frame in order]), library.frames[order])
+        for f in (Frames.concatenate([inertia.play(frame) for frame in order]), library.frames[order])
     )
     assert peak_acceleration(eased[2:8]) < 0.5 * peak_acceleration(raw[2:8])
     assert norm(eased.positions[-1] - raw.positions[-1]).max() < 1e-3
@@ -135,7 +135,7 @@ def test_turns_are_prompt_and_made_by_real_steps(engine, limit):
     library = real_library(*accad_walks())
     driven = driver(library, engine)
     assert turning(driven) <= limit
-    frames = Frames.joined(driven.frames)
+    frames = Frames.concatenate(driven.frames)
     sharp = np.abs(frames.turn) > np.radians(1.5)
     assert (library.frames.turn[frames.source] * np.sign(frames.turn))[sharp].sum() > 0.7 * np.abs(
         frames.turn[sharp]
@@ -154,9 +154,11 @@ def test_ten_minutes_of_random_steering(engine):
             driven.step(wanted)
         if count == 180:
             assert abs((driven.places[-1] - driven.places[-16]) * 2 - wanted) < 0.1 + 0.45 * speed, "stuck"
-    frames = Frames.joined(driven.frames)
+    frames = Frames.concatenate(driven.frames)
     assert np.isfinite(frames.rotations).all() and np.isfinite(driven.places).all()
-    nearest = table(clouds_of(library, frames, np.arange(0, len(frames), 40)), library.graph.clouds).min(axis=1)
+    nearest = distance_table(
+        make_pose_clouds(library, frames, np.arange(0, len(frames), 40)), library.graph.clouds
+    ).min(axis=1)
     assert np.percentile(nearest, 95) < 0.09 and nearest[-100:].mean() < 1.5 * nearest[:100].mean() + 0.005
 
 
@@ -167,7 +169,7 @@ def test_a_push_throws_the_character_who_then_recovers():
         if n == 150:
             driven.push(2j)
         driven.step(1.25)
-    heads = BODY.pose((frames := Frames.joined(driven.frames)).rotations, frames.hips).positions[
+    heads = BODY.pose((frames := Frames.concatenate(driven.frames)).rotations, frames.hips).positions[
         :, BODY.roles["head"], 1
     ]
     assert heads[150:175].max() > 0.15 and np.abs(heads[230:]).max() < 0.08
@@ -229,8 +231,8 @@ def test_a_controller_alone_follows_a_curve_stops_and_turns():
 
 
 def test_the_live_planter_holds_sliding_feet_without_seeing_ahead():
-    sample, planter = samples()["walk"], LivePlanter(BODY, level(0), 0, 30)
-    skating = sample.motion.moved(np.arange(len(sample.motion))[:, None] * [0.002, 0.002, 0])
+    sample, planter = samples()["walk"], LivePlanter(BODY, make_level_ground(0), 0, 30)
+    skating = sample.motion.translate(np.arange(len(sample.motion))[:, None] * [0.002, 0.002, 0])
     shown = type(skating).joined(
         [planter.plant(skating[n : n + 1], contacts) for n, contacts in enumerate(sample.contacts)]
     )

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from making import BODY, clips_of, driver, follow, library_from, real_library, samples, stooped, walk_loop
 from stridepath.core.arrays import Z
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import Mark, assemble
-from stridepath.core.clips.cycles import blended, typical_cycle
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import ClipMark, assemble_corpus
+from stridepath.core.clips.cycles import blend_cycles, find_typical_cycle
 from stridepath.core.clips.labels import BACKWARD, IDLE, OTHER, RUN, WALK
-from stridepath.core.library.joins import performed_part
-from stridepath.core.library.styles import label_for
+from stridepath.core.library.joins import find_part_to_perform
+from stridepath.core.library.styles import choose_label
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
@@ -36,7 +36,7 @@ def test_a_true_walk_among_them_is_the_walk(mocap):
 
 def test_a_sway_does_not_keep_a_gait_from_being_played_backward(mocap):
     library = runs_and_stunts(mocap)
-    assert label_for(library, RUN, frozenset(), np.pi) == BACKWARD and library.can_change(RUN, BACKWARD)
+    assert choose_label(library, RUN, frozenset(), np.pi) == BACKWARD and library.can_change(RUN, BACKWARD)
     assert library.gaits[BACKWARD].speed > 1
 
 
@@ -47,17 +47,17 @@ def test_a_calibration_pose_is_no_stand(mocap):
 
 
 def test_the_shuffling_in_a_chore_is_a_walk_only_for_want_of_a_true_one():
-    walk = prepare(BODY, "1", samples()["walk"].motion)
+    walk = prepare_clip(BODY, "1", samples()["walk"].motion)
     labels = np.array([WALK, BACKWARD, OTHER, WALK])[np.arange(len(walk.frames)) * 4 // len(walk.frames)]
     chore = replace(walk, name="2", frames=replace(walk.frames, step=walk.frames.step / 4, label=labels))
 
     def labels_of_chore(*clips):
-        corpus = run(assemble(BODY, clips))
+        corpus = run(assemble_corpus(BODY, clips))
         return set(corpus.frames.label[corpus.clip("2")].tolist())
 
     assert labels_of_chore((walk, ()), (chore, ())) == {OTHER}
     assert WALK in labels_of_chore((chore, ()))
-    assert labels_of_chore((walk, ()), (chore, [Mark(0, 20, "walk")])) == {WALK, OTHER}
+    assert labels_of_chore((walk, ()), (chore, [ClipMark(0, 20, "walk")])) == {WALK, OTHER}
 
 
 def test_a_bow_is_the_same_whatever_the_style():
@@ -66,18 +66,18 @@ def test_a_bow_is_the_same_whatever_the_style():
     bow = stooped(idle, degrees[:, None])
     motions = {"Idle": idle, "Walk": walk_loop(), "Walk_Old": stooped(walk_loop(), 35), "Salute": bow}
     library = library_from(motions)
-    old = label_for(library, WALK, frozenset({"old"}), None)
-    (plain, point), (styled, styled_point) = (performed_part(library, "Salute", gait) for gait in (WALK, old))
+    old = choose_label(library, WALK, frozenset({"old"}), None)
+    (plain, point), (styled, styled_point) = (find_part_to_perform(library, "Salute", gait) for gait in (WALK, old))
     assert old != WALK and np.array_equal(plain.source, styled.source) and point == styled_point
 
 
 def test_a_hand_that_two_gaits_hold_half_a_turn_apart_does_not_flip_in_their_blend():
-    first = typical_cycle([prepare(BODY, "walk", walk_loop()).frames], WALK)
+    first = find_typical_cycle([prepare_clip(BODY, "walk", walk_loop()).frames], WALK)
     hand, rotations = BODY.roles["hand.R"], first.frames.rotations.copy()
     twist = np.pi + 0.3 * np.sin(2 * np.pi * np.arange(first.period) / first.period)
     rotations[:, hand] = quat.multiply(quat.about(Z, twist), rotations[:, hand])
     second = replace(first, frames=replace(first.frames, rotations=rotations))
-    turns = blended(first, second, np.linspace(0, 1, 40), np.arange(41) / first.period).rotations[:, hand]
+    turns = blend_cycles(first, second, np.linspace(0, 1, 40), np.arange(41) / first.period).rotations[:, hand]
     assert np.degrees(quat.angle(turns[1:], turns[:-1])).max() < 20
     assert quat.angle(turns[-1], second.poses(np.array([40 / first.period])).rotations[0, hand]) < 0.01
 

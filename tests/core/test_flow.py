@@ -5,22 +5,22 @@ import pytest
 from stridepath.core.engines.moglow import examples, flow
 from stridepath.core.engines.moglow.network import STATE, MoGlowNetwork, PoseHistory
 from stridepath.core.engines.moglow.rollout import SmoothNoise
-from stridepath.core.learn import tape
+from stridepath.core.learn import autodiff
 from stridepath.core.learn.recurrent import run_gru
 
 OPERATIONS = {
-    "exp": (tape.exp, (3, 4)),
-    "log": (lambda a: tape.log(a * a + 0.1), (3, 4)),
-    "sigmoid": (tape.sigmoid, (3, 4)),
-    "softplus": (tape.softplus, (3, 4)),
-    "concatenate": (lambda a, b: tape.concatenate(a, np.ones((2, 3, 1)), b, a), (2, 3, 2), (2, 3, 4)),
+    "exp": (autodiff.exp, (3, 4)),
+    "log": (lambda a: autodiff.log(a * a + 0.1), (3, 4)),
+    "sigmoid": (autodiff.sigmoid, (3, 4)),
+    "softplus": (autodiff.softplus, (3, 4)),
+    "concatenate": (lambda a, b: autodiff.concatenate(a, np.ones((2, 3, 1)), b, a), (2, 3, 2), (2, 3, 4)),
     "run_gru": (lambda drives, loop: run_gru(drives, loop, np.linspace(-1, 1, 6).reshape(2, 3)), (5, 2, 9), (3, 9)),
 }
 
 
 def shaken(network, rng):
     """In double precision, and with no step left near the identity."""
-    return {name: array + 0.06 * rng.normal(size=array.shape) for name, array in network.initial(rng).items()}
+    return {name: array + 0.06 * rng.normal(size=array.shape) for name, array in network.init_weights(rng).items()}
 
 
 def situation(size, seed):
@@ -43,7 +43,7 @@ def test_each_gradient_agrees_with_finite_differences(name):
     def loss_of(given):
         return (operation(*given.values()) * mix).sum()
 
-    _, found = tape.value_and_gradients(loss_of, weights)
+    _, found = autodiff.value_and_gradients(loss_of, weights)
     for key, array in weights.items():
         nudges = 1e-6 * np.eye(array.size).reshape(-1, *array.shape)
         rises = [loss_of(weights | {key: array + nudge}) - loss_of(weights | {key: array - nudge}) for nudge in nudges]
@@ -63,7 +63,7 @@ def test_the_whole_loss_has_the_gradient_that_finite_differences_give(monkeypatc
     def loss_of(given):
         return loss(given, np.random.default_rng(1))
 
-    _, found = tape.value_and_gradients(loss_of, weights)
+    _, found = autodiff.value_and_gradients(loss_of, weights)
     for name, array in weights.items():
         nudge = 1e-6 * rng.normal(size=array.shape)
         rise = loss_of(weights | {name: array + nudge}) - loss_of(weights | {name: array - nudge})

@@ -23,10 +23,10 @@ from stridepath.core.arrays import X, Z, to_xy
 from stridepath.core.clips.labels import WALK
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.bends import tight_bends
+from stridepath.core.path.bends import find_tight_bends
 from stridepath.core.path.path import make_path
 from stridepath.core.request.shorthand import Cue
-from stridepath.core.transitions.build import Settings
+from stridepath.core.transitions.build import GraphSettings
 
 CORNERS = [0, 5, 5 + 5j, 5j, 1j]
 
@@ -117,7 +117,7 @@ def test_hopeless_lines_are_refused(line, message):
 
 def test_a_bend_tighter_than_any_clip_is_marked_and_reported():
     library, line = sample_library("walk", "walk veer 12"), [0, 5, 5 - 5j]
-    ((start, end),) = tight_bends(library, WALK, make_path(points(line)))
+    ((start, end),) = find_tight_bends(library, WALK, make_path(points(line)))
     result = follow(library, line)
     (shortfall,) = result.report.shortfalls
     assert (
@@ -125,7 +125,9 @@ def test_a_bend_tighter_than_any_clip_is_marked_and_reported():
         and shortfall.start < 5 < shortfall.end
         and "walk clip that turns right by about 90" in shortfall.advice
     )
-    assert off_the_line(result, line).mean() < 0.03 and not tight_bends(sample_library(), WALK, make_path(points(line)))
+    assert off_the_line(result, line).mean() < 0.03 and not find_tight_bends(
+        sample_library(), WALK, make_path(points(line))
+    )
 
 
 def test_walks_captured_far_apart_join_with_no_slide_or_turn():
@@ -133,9 +135,9 @@ def test_walks_captured_far_apart_join_with_no_slide_or_turn():
 
     def joining(there):
         """Neither clip holds a whole cycle and a blend, so walking on takes the one after the other."""
-        return follow(library_from({"here": walk[:33], "there": there}, settings=Settings(mirror=False)), [0, 30])
+        return follow(library_from({"here": walk[:33], "there": there}, settings=GraphSettings(mirror=False)), [0, 30])
 
-    near, far = joining(walk[15:48]), joining(walk[15:48].transformed(quat.about(Z, np.pi / 2)).moved(5 * X))
+    near, far = joining(walk[15:48]), joining(walk[15:48].transform(quat.about(Z, np.pi / 2)).translate(5 * X))
     assert list(pairwise(source.clip for source in far.report.sources)).count(("here", "there")) >= 10
     assert far.report.path_error_before_cm == pytest.approx(near.report.path_error_before_cm, abs=0.01)
     assert np.abs(far.motion.positions - near.motion.positions).max() < 1e-4 and slide(BODY, far.motion) < 0.5
@@ -145,7 +147,7 @@ def test_arms_up_and_arms_down_walks_do_not_alternate():
     def arms_up(motion):
         rotations = motion.rotations.copy()
         for side, sign in (("L", 1), ("R", -1)):
-            rotations[:, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = quat.multiply(
+            rotations[:, BODY.skeleton.subtree(BODY.roles[f"upper_arm.{side}"])] = quat.multiply(
                 rotations[:, [BODY.chest]], quat.about(X, sign * 1.2)
             )
         return BODY.pose(rotations, BODY.hips(motion.positions))

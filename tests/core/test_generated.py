@@ -10,7 +10,7 @@ from making import BODY, samples
 from making import read as read_bvh
 from roughing import jittered
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.clips.generated import array_file
 from stridepath.core.clips.generated.reader import is_sidecar_file
 from stridepath.core.motion import quat
@@ -80,7 +80,7 @@ def test_each_layout_gives_back_the_motion_that_was_saved(layout, tmp_path):
     (capture,), messages = read(saved(tmp_path / "clip", LAYOUTS[layout], np.savez_compressed))
     assert messages == []
     assert 0 <= len(WALK) - len(capture.motion) <= 3
-    played, wanted = retarget(capture.body, BODY)(capture.motion), WALK[: len(capture.motion)]
+    played, wanted = make_retargeter(capture.body, BODY)(capture.motion), WALK[: len(capture.motion)]
     is_own_figure = isinstance(LAYOUTS[layout], dict) and LAYOUTS[layout].keys() & {"trans", "transl", "smpl_trans"}
     assert degrees_between(limbs(BODY, played), limbs(BODY, wanted)).mean() < (7 if is_own_figure else 1)
     hips, wanted_hips = capture.body.hips(capture.motion.positions), BODY.hips(wanted.positions)
@@ -98,7 +98,7 @@ def test_files_with_different_up_axes_import_together(tmp_path):
 @pytest.mark.parametrize("heading", [0, np.pi / 2, np.pi, -np.pi / 2])
 def test_someone_lying_down_is_not_stood_up(heading, tmp_path):
     idle = samples()["idle"].motion[:30]
-    lying = idle.moved(-Z).transformed(quat.turned(quat.about(Y, np.pi / 2), heading)).moved(0.12 * Z)
+    lying = idle.translate(-Z).transform(quat.rotate_about_z(quat.about(Y, np.pi / 2), heading)).translate(0.12 * Z)
     (capture,), _ = read(saved(tmp_path / "lying", make.smpl(lying, z_up=True) | {"mocap_framerate": 30}))
     assert capture.format.up == "Z"
 
@@ -211,9 +211,9 @@ def test_mirrored_positions_still_bend_their_knees_forward(tmp_path):
 
 def twist_errors(body, motion, folder):
     """In degrees, for thighs, shins and upper arms, and the largest turn of any joint from one frame to the next."""
-    true = retarget(body, BODY)(motion)
+    true = make_retargeter(body, BODY)(motion)
     (capture,), _ = read(saved(folder / "positions", in_file(true).positions), fps=30)
-    found = retarget(capture.body, BODY)(capture.motion).transformed(quat.about(Z, np.pi / 2))
+    found = make_retargeter(capture.body, BODY)(capture.motion).transform(quat.about(Z, np.pi / 2))
     joints = [BODY.roles[f"{part}.{side}"] for part in ("thigh", "shin", "upper_arm") for side in "LR"]
     errors = np.degrees(quat.angle(found.rotations, true.rotations))[:, joints]
     turns = [np.degrees(quat.angle(each.rotations[1:], each.rotations[:-1])).max() for each in (found, true)]
@@ -235,8 +235,8 @@ def test_straight_and_overstretched_limbs_never_flip(seed, tmp_path):
         leg = quat.multiply(quat.about(X, sign * wave(0, 30)), quat.about(Y, wave(-100, 20)))
         for top, middle, swing, hinge in (("upper_arm", "forearm", arm, -sign * Z), ("thigh", "shin", leg, Y)):
             bent = quat.multiply(swing, quat.about(hinge, np.maximum(wave(-90, 120), np.radians(-10))))
-            rotations[:, BODY.skeleton.branch(BODY.roles[f"{top}.{side}"])] = swing[:, None]
-            rotations[:, BODY.skeleton.branch(BODY.roles[f"{middle}.{side}"])] = bent[:, None]
+            rotations[:, BODY.skeleton.subtree(BODY.roles[f"{top}.{side}"])] = swing[:, None]
+            rotations[:, BODY.skeleton.subtree(BODY.roles[f"{middle}.{side}"])] = bent[:, None]
     motion = jittered(BODY, BODY.pose(rotations, np.tile(Z, (len(time), 1))), rng, 0.3, 0)
     errors, (turn, true_turn) = twist_errors(BODY, motion, tmp_path)
     assert np.median(errors) < 5 and errors.max() < 75

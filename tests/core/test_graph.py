@@ -5,7 +5,7 @@ import pytest
 from data import accad_walks, cmu_walks
 from making import BODY, library_from, real_library, sample_library, samples
 from stridepath.core.arrays import to_xy
-from stridepath.core.clips.corpus import Mark
+from stridepath.core.clips.corpus import ClipMark
 from stridepath.core.clips.frames import WINDOW
 from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.graph.costs import GraphCosts
@@ -19,9 +19,9 @@ from stridepath.core.engines.graph.search import (
 from stridepath.core.library.inspection import Inspection
 from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.transitions import forest, prune
-from stridepath.core.transitions.build import Settings
-from stridepath.core.transitions.distance import SAMPLES, best_shift, best_turn, distances, make_clouds, table
-from stridepath.core.transitions.minima import corpus_clouds, extend_minima, find_minima, may_join, survey
+from stridepath.core.transitions.build import GraphSettings
+from stridepath.core.transitions.distance import SAMPLES, best_shift, best_turn, distance_table, distances, make_clouds
+from stridepath.core.transitions.minima import extend_minima, find_minima, index_minima, make_corpus_clouds, may_join
 from stridepath.core.work import run
 
 
@@ -46,7 +46,7 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
     shift = best_shift(clouds, 0, 1, turn)
     assert distances(clouds[:1], clouds[1:])[0] == pytest.approx(rms(*best), abs=1e-4)
     assert rms(turn, shift.real, shift.imag) == pytest.approx(rms(*best), abs=1e-4)
-    assert table(clouds, clouds)[0, 1] == pytest.approx(rms(*best), abs=1e-4)
+    assert distance_table(clouds, clouds)[0, 1] == pytest.approx(rms(*best), abs=1e-4)
 
 
 def dense_library():
@@ -59,7 +59,7 @@ def dense_library():
 def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
     library = make()
     minima = run(find_minima(library, library.graph.clouds, library.graph.threshold))
-    assert share_found(library, minima, library.opens & ~library.synthesized) >= 0.95
+    assert share_found(library, minima, library.can_open_window & ~library.synthesized) >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -71,11 +71,11 @@ def test_clips_that_are_added_to_a_survey_find_nearly_their_best_transitions_too
     count = sum(not clip.synthesized for clip in library.clips) * 4 // 5
     end = library.bounds[count]
     earlier = replace(library, clips=library.clips[:count], frames=library.frames[:end], points=library.points[:end])
-    known = run(survey(earlier, run(corpus_clouds(earlier)), limit))
+    known = run(index_minima(earlier, run(make_corpus_clouds(earlier)), limit))
     moved = np.where(earlier.clip_of == 1, -1, np.arange(end))
     minima = run(extend_minima(library, library.graph.clouds, limit, known, moved))
     fresh = (library.clip_of == 1) | (library.clip_of >= count)
-    assert share_found(library, minima, library.opens & ~library.synthesized & fresh) >= 0.95
+    assert share_found(library, minima, library.can_open_window & ~library.synthesized & fresh) >= 0.95
 
 
 def share_found(library, minima, asked):
@@ -85,7 +85,7 @@ def share_found(library, minima, asked):
     np.minimum.at(found, np.r_[minima.first, minima.second], np.tile(minima.distance, 2))
     held = []
     for frame in np.random.default_rng(0).choice(np.flatnonzero(asked), 400):
-        lowest = table(graph.clouds[frame : frame + 1], graph.clouds)[
+        lowest = distance_table(graph.clouds[frame : frame + 1], graph.clouds)[
             0, may_join(library, frame + 0 * every, every)
         ].min()
         held += [found[frame] <= 1.1 * lowest + 1e-3] * bool(lowest < limit)
@@ -253,8 +253,8 @@ def test_a_transition_carries_each_halfs_contacts_and_both_labels():
 
 def test_the_threshold_trades_quality_for_connectivity():
     motions = {name: samples()[name].motion for name in ("slow walk", "fast walk", "walk turn 90", "walk turn 135")}
-    tight, loose = (library_from(motions, settings=Settings(threshold)).graph for threshold in (0.015, 0.06))
-    assert tight.captured(WALK).sum() < loose.captured(WALK).sum()
+    tight, loose = (library_from(motions, settings=GraphSettings(threshold)).graph for threshold in (0.015, 0.06))
+    assert tight.captured_core(WALK).sum() < loose.captured_core(WALK).sum()
 
 
 def test_pruning_warns_of_a_small_component_and_of_labels_out_of_reach():
@@ -263,7 +263,8 @@ def test_pruning_warns_of_a_small_component_and_of_labels_out_of_reach():
     assert any("of the 'run' frames" in warning for warning in library.warnings)
     crouching = BODY.pose(samples()["run"].motion.rotations[:, ::-1], BODY.hips(walk.positions))
     library = library_from(
-        {"walk": walk, "odd": crouching}, marks={"odd": [Mark(0, 999, "odd"), Mark(0, 999, leg=0), Mark(0, 999, leg=1)]}
+        {"walk": walk, "odd": crouching},
+        marks={"odd": [ClipMark(0, 999, "odd"), ClipMark(0, 999, leg=0), ClipMark(0, 999, leg=1)]},
     )
     assert any("'walk' cannot reach 'odd'" in warning for warning in library.warnings)
     assert {IDLE, WALK, RUN} <= set(sample_library().gaits) and not sample_library().warnings
@@ -273,7 +274,9 @@ def test_bans_remove_a_transition_or_a_range_and_the_inspector_says_so():
     motions = {name: samples()[name].motion for name in ("walk", "walk turn 90")}
     best = Inspection(library_from(motions)).transitions("walk", "walk turn 90")[0]
     after = Inspection(
-        library_from(motions, marks={"walk turn 90": [Mark(60, 80, "banned")]}, settings=Settings(bans=[best[:4]]))
+        library_from(
+            motions, marks={"walk turn 90": [ClipMark(60, 80, "banned")]}, settings=GraphSettings(bans=[best[:4]])
+        )
     )
     assert best[:4] not in [transition[:4] for transition in after.transitions("walk", "walk turn 90")]
     assert (60, 79, "is banned") in after.dropped("walk turn 90")

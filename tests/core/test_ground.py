@@ -3,10 +3,10 @@ import pytest
 from data import cmu_walks, need
 from making import BODY, driver, follow, library_from, performer, real_library, sample_library, samples, track
 from stridepath.core.arrays import X, Y, Z, dot, norm, runs, unit
-from stridepath.core.body.stance import middle
+from stridepath.core.body.stance import midpoint
 from stridepath.core.clips.frames import Frames
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import Ground, survey
+from stridepath.core.path.ground import Ground, survey_ground
 from stridepath.core.path.stairs import find_risers
 from stridepath.core.pose.feet import stairs as stair_swings
 from stridepath.core.pose.feet.climbing_clips import SwingShape
@@ -55,21 +55,21 @@ def test_soles_lie_on_the_ground_and_no_heel_or_toe_goes_into_it(name, make):
     library, height = make(), GROUNDS[name]
     body = library.body
     for seed in range(2):
-        result = follow(library, [0, 9], ground=lambda path: survey(path, height, 1), seed=seed)
+        result = follow(library, [0, 9], ground=lambda path: survey_ground(path, height, 1), seed=seed)
         soles = sole_points(body, result.motion)
         gaps = soles[..., 2] - height(soles)
         assert gaps.min() > -0.01
         for leg, contact in enumerate(result.contacts.T):
             assert all(np.abs(gaps[a:b, leg, 4:]).max(axis=1).min() < 0.012 for a, b in runs(contact)[1:-1])
         hips = body.hips(result.motion.positions)
-        assert unit(middle(result.motion.positions, body.roles, "upper_arm") - hips)[:, 2].min() > np.cos(
+        assert unit(midpoint(result.motion.positions, body.roles, "upper_arm") - hips)[:, 2].min() > np.cos(
             np.radians(15)
         )
         assert norm(np.diff(hips, 2, axis=0)).max() * 900 < 20 and result.report.foot_slide_cm_s < 0.5
 
 
 def on(height):
-    return lambda path: survey(path, height, 1)
+    return lambda path: survey_ground(path, height, 1)
 
 
 def treads_trodden(body, result, rise):
@@ -118,7 +118,9 @@ def test_a_dogs_back_lies_along_a_slope(grade):
     body, pitches = library.body, []
     for ground in (None, on(lambda points: grade * points[..., 0])):
         positions = follow(library, [0, 8], ground=ground).motion.positions
-        pitches.append(np.arcsin(unit(middle(positions, body.roles, "upper_arm") - body.hips(positions))[:, 2]).mean())
+        pitches.append(
+            np.arcsin(unit(midpoint(positions, body.roles, "upper_arm") - body.hips(positions))[:, 2]).mean()
+        )
     assert pitches[1] - pitches[0] == pytest.approx(np.arctan(grade), abs=0.05)
 
 
@@ -158,7 +160,7 @@ def test_a_mark_on_the_way_to_stairs_keeps_its_frame():
 
 def test_the_trunk_leans_in_going_up_and_the_standing_leg_lowers_it_going_down():
     up, down = (follow(sample_library(), [0, 9], ground=on(GROUNDS[way])) for way in ("up", "down"))
-    trunk = unit(middle(up.motion.positions, BODY.roles, "upper_arm") - BODY.hips(up.motion.positions))
+    trunk = unit(midpoint(up.motion.positions, BODY.roles, "upper_arm") - BODY.hips(up.motion.positions))
     lean, x = np.degrees(np.arcsin(trunk[:, 0])), track(up).real
     assert 4 < lean[(x > 3.5) & (x < 5)].mean() - lean[x < 2].mean() < 12
     bend, x = knee_bend(BODY, down.motion), track(down).real
@@ -171,7 +173,7 @@ def test_a_librarys_climbing_clip_gives_its_arms_on_stairs_that_way_and_nowhere_
     climb = follow(plain, [1, 7], ground=on(GROUNDS["up"])).motion
     rotations, forearms = (
         climb.rotations.copy(),
-        [*BODY.skeleton.branch(arm.middle), *BODY.skeleton.branch(BODY.arm("R").middle)],
+        [*BODY.skeleton.subtree(arm.middle), *BODY.skeleton.subtree(BODY.arm("R").middle)],
     )
     rotations[:, forearms] = quat.multiply(quat.about(Y, -1.0), rotations[:, forearms])
     clips = {name: samples()[name].motion for name in ("idle", "walk")}
@@ -213,14 +215,18 @@ def test_a_drive_takes_one_tread_a_step_and_is_kept_where_it_went(rise):
         steering.step(1.25 + 0j)
         strides.step(steering.frames[-1], steering.headings[-2])
     finisher = acting.finisher(ground, Clock(1, 30))
-    result = run(finisher.freely(Frames.joined(steering.frames), np.zeros(3), 0.0, stride=np.array(strides.shares)))
+    result = run(
+        finisher.freely(Frames.concatenate(steering.frames), np.zeros(3), 0.0, stride=np.array(strides.shares))
+    )
     assert [n for n in treads_trodden(BODY, result, rise) if 0 < n < 8] == list(range(1, 8))
     assert np.abs(track(result) - strides.places).max() < 0.08 and strides.shares[-1] == pytest.approx(1, abs=0.01)
 
 
 def test_a_stop_on_the_stairs_stands_on_treads():
     height = GROUNDS["up"]
-    result = follow(sample_library(), [0, 9], ground=lambda path: survey(path, height, 1), cues=[Cue(4.35, wait=1)])
+    result = follow(
+        sample_library(), [0, 9], ground=lambda path: survey_ground(path, height, 1), cues=[Cue(4.35, wait=1)]
+    )
     soles = sole_points(sample_library().body, result.motion)
     assert (soles[..., 2] - height(soles)).min() > -0.01
 

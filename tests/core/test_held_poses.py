@@ -6,7 +6,7 @@ from denoising import model
 from making import BODY, samples, slide
 from stridepath.core.arrays import X, Y, Z, norm, to_xy
 from stridepath.core.body import ik
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.generate.inbetween import Inbetweening
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
@@ -25,7 +25,7 @@ def posed(**degrees):
             turned = quat.multiply(quat.about(Y, np.radians(angle)), rotations[:, joint])
             ik.turn_branch(BODY.skeleton, joint, turned, rotations)
     pose = BODY.pose(rotations, BODY.hips(STAND.positions))
-    return pose.moved(-Z * min(BODY.soles(pose)[..., 2].min(), BODY.hips(pose.positions)[0, 2] - 0.06))
+    return pose.translate(-Z * min(BODY.soles(pose)[..., 2].min(), BODY.hips(pose.positions)[0, 2] - 0.06))
 
 
 POSES = {
@@ -38,9 +38,9 @@ POSES = {
 
 
 def between(first, last, count):
-    motion = Motion.joined([first, last]).at(np.linspace(0, 1, count + 1))
+    motion = Motion.concatenate([first, last]).at(np.linspace(0, 1, count + 1))
     kept = np.isin(np.arange(count + 1), [0, count])
-    return run(Inbetweening(model(), retarget(BODY, BODY), motion, kept, Clock(1, 30)).result(0))
+    return run(Inbetweening(model(), make_retargeter(BODY, BODY), motion, kept, Clock(1, 30)).result(0))
 
 
 def passings(motion):
@@ -62,7 +62,7 @@ def test_a_pose_that_is_keyed_twice_is_held(name, count):
 @pytest.mark.parametrize("count", [59, 120])
 def test_a_pose_is_carried_along_on_real_steps(name, count):
     pose = POSES[name]
-    made = between(pose, pose.moved(X * count / 30), count).motion
+    made = between(pose, pose.translate(X * count / 30), count).motion
     hips, own_hips = BODY.hips(made.positions), BODY.hips(pose.positions)
     assert hips[:, 2].max() < own_hips[0, 2] + 0.06
     if name != "crouched":
@@ -72,7 +72,7 @@ def test_a_pose_is_carried_along_on_real_steps(name, count):
 
 
 def test_hanging_arms_still_swing_and_no_foot_scrapes():
-    result = between(STAND, STAND.moved(3 * X), 100)
+    result = between(STAND, STAND.translate(3 * X), 100)
     made = result.motion
     assert np.ptp(made.positions[:, HANDS[0], 0] - BODY.hips(made.positions)[:, 0]) > 0.15
     soles = BODY.soles(made)
@@ -84,16 +84,16 @@ def test_hanging_arms_still_swing_and_no_foot_scrapes():
 @pytest.mark.parametrize("frame", [20, 28, 36])
 def test_arms_that_are_caught_in_mid_stride_go_on_swinging(frame):
     pose = samples()["walk"].motion[frame : frame + 1]
-    made = between(pose, pose.moved(4 * X), 100).motion
+    made = between(pose, pose.translate(4 * X), 100).motion
     assert np.ptp(made.positions[:, HANDS, 0] - BODY.hips(made.positions)[:, :1], axis=0).min() > 0.15
 
 
 def test_poses_too_far_apart_for_their_time_are_named():
-    (note,) = between(STAND, STAND.moved(12 * X), 30).report.notes
+    (note,) = between(STAND, STAND.translate(12 * X), 30).report.notes
     assert "frames 1 and 31 are 12.0 m and 1.0 s apart" in note
 
 
 def test_a_scaled_character_moves_as_it_does_at_its_own_size():
-    ends = [STAND, STAND.moved(X)]
-    large = between(*(pose.transformed(quat.IDENTITY, 1.5) for pose in ends), 40).motion
+    ends = [STAND, STAND.translate(X)]
+    large = between(*(pose.transform(quat.IDENTITY, 1.5) for pose in ends), 40).motion
     assert np.allclose(large.positions, 1.5 * between(*ends, 40).motion.positions, atol=1e-3)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from data import ROOT
 from making import follow, library_from, samples, speeds
-from stridepath.core.clips.corpus import Mark
-from stridepath.core.clips.labels import LABELS, MAX_LABELS, has_label, label_bits
+from stridepath.core.clips.corpus import ClipMark
+from stridepath.core.clips.labels import LABELS, MAX_LABELS, has_label, pack_labels
 from stridepath.core.errors import StridepathError
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.transitions import minima
@@ -68,7 +68,7 @@ def test_sets_of_labels_are_made_in_one_place():
 
 def test_sets_of_labels_and_keys_of_pairs_are_wide_whatever_they_are_made_from():
     labels = np.arange(MAX_LABELS, dtype=np.int32)
-    assert labels[has_label(labels, label_bits(*labels[[1, 31, 32, -1]]))].tolist() == [1, 31, 32, MAX_LABELS - 1]
+    assert labels[has_label(labels, pack_labels(*labels[[1, 31, 32, -1]]))].tolist() == [1, 31, 32, MAX_LABELS - 1]
     first, second = np.array([[600_000], [500_000]], np.int32)
     assert minima._key(first, second, 650_000).tolist() == [500_000 * 650_000 + 600_000]
 
@@ -77,8 +77,8 @@ def library_with_labels(count):
     """Its last label, "zoom", is all of a run. The others mark one frame each."""
     motions = {name: samples()[name].motion for name in ("idle", "walk", "run", "walk turn 90")}
     marks = {
-        "run": [Mark(0, len(motions["run"]), "zoom")],
-        "walk turn 90": [Mark(n, n + 1, f"label {n}") for n in range(count - 1)],
+        "run": [ClipMark(0, len(motions["run"]), "zoom")],
+        "walk turn 90": [ClipMark(n, n + 1, f"label {n}") for n in range(count - 1)],
     }
     return library_from(motions, marks=marks)
 

@@ -8,7 +8,7 @@ from stridepath.core.body import ik, stance
 from stridepath.core.check.balance import measure_overhang
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import survey
+from stridepath.core.path.ground import survey_ground
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Kept
@@ -21,14 +21,14 @@ def stride(frame):
 def stand(rise=0.0):
     """Lower, it crouches, and higher it is in the air."""
     standing = samples()["idle"].motion[:1]
-    moved, rotations = standing.moved(Z * rise), standing.rotations.copy()
+    moved, rotations = standing.translate(Z * rise), standing.rotations.copy()
     for leg in BODY.legs if rise < 0 else ():
         ik.bend_limb(BODY.skeleton, BODY.limb(leg), moved, standing.positions[:, leg.ankle], np.zeros(1), rotations)
     return BODY.pose(rotations, BODY.hips(moved.positions))
 
 
 def cue(pose, at, frame=None):
-    elsewhere = pose.transformed(quat.about(Z, 2.0)).moved(np.array([5.0, -3, 0]))
+    elsewhere = pose.transform(quat.about(Z, 2.0)).translate(np.array([5.0, -3, 0]))
     return Pose(None, 1, at, frame, key_pose=KeyPose(elsewhere, np.ones(len(BODY.skeleton), bool), 0.0))
 
 
@@ -79,7 +79,9 @@ def test_a_jump_between_two_crouches_falls_by_gravity():
 
 
 def test_on_a_slope_the_feet_are_on_the_ground():
-    result = take(cue(stand(-0.3), 4, 150), ground=lambda path: survey(path, lambda points: 0.2 * points[:, 0], 1))
+    result = take(
+        cue(stand(-0.3), 4, 150), ground=lambda path: survey_ground(path, lambda points: 0.2 * points[:, 0], 1)
+    )
     soles = BODY.soles(result.motion[149:150])
     assert np.abs(soles[..., 2] - 0.2 * soles[..., 0]).max() < 0.01
     assert BODY.hips(result.motion.positions)[149, 2] == pytest.approx(0.8 + BODY.hip_height - 0.3, abs=0.05)
@@ -93,8 +95,8 @@ def flight(rise):
 @pytest.mark.parametrize("frame", [34, 42, 50])
 def test_on_stairs_a_level_stride_shapes_the_body_and_leaves_the_steps(rise, frame):
     pose = stride(frame)
-    result = take(cue(pose, 4.1), line=(0, 7), ground=lambda path: survey(path, flight(rise), 1))
-    upper = BODY.skeleton.branch(BODY.spine[0])
+    result = take(cue(pose, 4.1), line=(0, 7), ground=lambda path: survey_ground(path, flight(rise), 1))
+    upper = BODY.skeleton.subtree(BODY.spine[0])
     own, wanted = (
         norm(each.positions[:, upper, None] - each.positions[:, None, upper]) for each in (result.motion, pose)
     )
@@ -110,13 +112,13 @@ def test_on_stairs_a_level_stride_shapes_the_body_and_leaves_the_steps(rise, fra
 @pytest.mark.parametrize("at", [1.6, 2.2, 3.9, 4.6])
 def test_steps_that_shift_to_meet_treads_do_not_carry_a_pose_from_its_place(at):
     pose = stride(36)
-    result = take(cue(pose, at), line=(0, 7), ground=lambda path: survey(path, flight(0.17), 1))
+    result = take(cue(pose, at), line=(0, 7), ground=lambda path: survey_ground(path, flight(0.17), 1))
     assert np.abs(BODY.hips(result.motion.positions)[:, 0] - result.distance).max() < 0.1
 
 
 def test_a_pose_that_was_made_on_the_stairs_keeps_its_feet():
     def ground(path):
-        return survey(path, flight(0.17), 1)
+        return survey_ground(path, flight(0.17), 1)
 
     other = take(line=(0.2, 7), ground=ground, seed=1)
     row = np.flatnonzero(other.contacts.all(axis=1) & (other.distance > 3.7))[0]
@@ -131,7 +133,7 @@ def test_a_pose_that_was_made_on_the_stairs_keeps_its_feet():
 def test_a_pose_on_a_frame_is_held_after_the_turn_at_its_place():
     result = take(cue(stand(-0.3), 4, 220), Cue(4, wait=1, facing=np.pi / 2))
     assert 219 in rows_like(result, stand(-0.3)) and slide(BODY, result.motion) < 1
-    assert stance.headings(result.motion.positions[219:250], BODY.roles) == pytest.approx(np.pi / 2, abs=0.15)
+    assert stance.measure_headings(result.motion.positions[219:250], BODY.roles) == pytest.approx(np.pi / 2, abs=0.15)
 
 
 def test_a_loop_closes_on_a_pose():
@@ -143,7 +145,7 @@ def test_a_loop_closes_on_a_pose():
 
 
 def test_poses_that_cannot_be_struck_are_refused():
-    lying = stand().transformed(quat.about(np.array([0, 1.0, 0]), np.pi / 2))
+    lying = stand().transform(quat.about(np.array([0, 1.0, 0]), np.pi / 2))
     with pytest.raises(StridepathError, match="down on the floor"):
         take(cue(lying, 4))
     with pytest.raises(StridepathError, match="on one frame"):

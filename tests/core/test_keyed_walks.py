@@ -7,8 +7,8 @@ import pytest
 from making import BODY, follow, library_from, samples, slide
 from stridepath.core.arrays import X, Y, norm, to_xy, to_xyz
 from stridepath.core.body import ik
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import assemble
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import assemble_corpus
 from stridepath.core.clips.explanations import explain_labels
 from stridepath.core.clips.labels import JUMP, WALK
 from stridepath.core.clips.leg_swing import contacts_from_leg_swing
@@ -23,9 +23,9 @@ def swung(phases, knee=0, bob=0.06, swing=23):
     for leg, angle in zip(BODY.legs, (2 * np.pi * phases, 2 * np.pi * phases + np.pi), strict=True):
         thigh, bend = -np.radians(swing) * np.cos(angle), np.radians(knee) * np.minimum(np.sin(angle), 0) ** 2
         rotations[:, leg.hip] = quat.about(Y, thigh - bend / 3)
-        rotations[:, BODY.skeleton.branch(leg.knee)] = quat.about(Y, thigh + 2 * bend / 3)[:, None]
+        rotations[:, BODY.skeleton.subtree(leg.knee)] = quat.about(Y, thigh + 2 * bend / 3)[:, None]
     for side, sign in (("L", -1), ("R", 1)):
-        rotations[:, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = quat.about(X, sign * 1.4)
+        rotations[:, BODY.skeleton.subtree(BODY.roles[f"upper_arm.{side}"])] = quat.about(X, sign * 1.4)
     return BODY.pose(rotations, to_xyz(phases * 0j, BODY.hip_height - bob * np.cos(2 * np.pi * phases) ** 2))
 
 
@@ -34,7 +34,7 @@ def cycle(frames, **manner):
 
 
 def assert_walks_its_stride(motion, frames, way=1):
-    clip = prepare(BODY, "", motion)
+    clip = prepare_clip(BODY, "", motion)
     stride = 2 * np.ptp(BODY.soles(cycle(frames))[:, 0].mean(axis=1)[:, 0])
     assert clip.loops and clip.in_place and clip.frames.contacts.any(axis=1).all()
     assert clip.frames.step.mean() == pytest.approx(way * stride / frames, rel=0.12)
@@ -86,10 +86,10 @@ def test_clips_on_ones_and_long_holds_are_left_alone():
 
 
 def test_a_refusal_names_the_label_that_the_clip_list_shows():
-    clip = prepare(BODY, "a", samples()["walk"].motion)
+    clip = prepare_clip(BODY, "a", samples()["walk"].motion)
     label = np.where(np.arange(len(clip.frames)) < 10, WALK, JUMP)
-    corpus = run(assemble(BODY, [(replace(clip, frames=replace(clip.frames, label=label)), ())], mirror=False))
-    told = explain_labels(BODY, corpus.clips, corpus.manners)
+    corpus = run(assemble_corpus(BODY, [(replace(clip, frames=replace(clip.frames, label=label)), ())], mirror=False))
+    told = explain_labels(BODY, corpus.clips, corpus.motion_classes)
     assert told.startswith("'a' was taken for jump") and "and for walk" in told
 
 
@@ -99,11 +99,11 @@ def test_a_refusal_names_the_label_that_the_clip_list_shows():
 def test_a_slow_walk_is_no_jump_whenever_its_hips_rise(frames, knee, easing, highest):
     phases = np.arange(frames + 1) / frames
     motion = swung(phases - easing * np.sin(4 * np.pi * phases) / (4 * np.pi), knee=knee, bob=0)
-    assert_walks_its_stride(motion.moved(to_xyz(0j, 0.025 * np.cos(4 * np.pi * (phases - highest)))), frames)
+    assert_walks_its_stride(motion.translate(to_xyz(0j, 0.025 * np.cos(4 * np.pi * (phases - highest)))), frames)
 
 
 def test_where_neither_foot_lifts_the_name_says_which_way():
-    assert prepare(BODY, "Walk_Bwd", cycle(32)).frames.step.real.max() < 0
+    assert prepare_clip(BODY, "Walk_Bwd", cycle(32)).frames.step.real.max() < 0
 
 
 def test_long_steps_whose_back_foot_lifts_early_do_not_become_a_crouch():

@@ -8,11 +8,11 @@ from learning import GUESSING, Guessing, trained
 from making import follow, library_from, pack, sample_library, samples, stooped
 from stridepath.core.engines.contract import NoSettings, Store
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn import model_file, products, tape
+from stridepath.core.learn import autodiff, model_file, products
 from stridepath.core.learn.adamw import AdamW
-from stridepath.core.learn.clips import changed_clips, choose_held_out_clips, fingerprint_clips
+from stridepath.core.learn.clips import choose_held_out_clips, find_changed_clips, fingerprint_clips
 from stridepath.core.learn.layers import Convolution, MixtureOfExperts
-from stridepath.core.learn.run import Run
+from stridepath.core.learn.run import TrainingRun
 from stridepath.core.work import run
 
 OPERATIONS = {
@@ -29,12 +29,12 @@ OPERATIONS = {
     "swap axes": (lambda a: a.swapaxes(0, 2), (2, 3, 4)),
     "sum": (lambda a: a.sum(axis=1), (2, 3, 4)),
     "mean": (lambda a: a.mean(axis=-1, keepdims=True) + a.mean(), (2, 3, 4)),
-    "matmul": (tape.matmul, (2, 3, 4), (4, 5)),
-    "blend": (tape.blend, (2, 3, 4), (2, 3)),
-    "convolve": (tape.convolve, (2, 6, 3), (5, 3, 2)),
-    "elu": (tape.elu, (4, 5)),
-    "sin": (tape.sin, (4, 5)),
-    "softmax": (tape.softmax, (4, 5)),
+    "matmul": (autodiff.matmul, (2, 3, 4), (4, 5)),
+    "blend": (autodiff.blend, (2, 3, 4), (2, 3)),
+    "convolve": (autodiff.convolve, (2, 6, 3), (5, 3, 2)),
+    "elu": (autodiff.elu, (4, 5)),
+    "sin": (autodiff.sin, (4, 5)),
+    "softmax": (autodiff.softmax, (4, 5)),
 }
 
 
@@ -55,7 +55,7 @@ def test_each_gradient_agrees_with_finite_differences(name, either_product):
     def loss_of(given):
         return (operation(*given.values()) * mix).sum()
 
-    loss, found = tape.value_and_gradients(loss_of, weights)
+    loss, found = autodiff.value_and_gradients(loss_of, weights)
     assert loss == pytest.approx(loss_of(weights))
     for key, array in weights.items():
         nudges = 1e-6 * np.eye(array.size).reshape(-1, *array.shape)
@@ -73,14 +73,14 @@ def test_products_are_right_in_any_shape_and_layout(either_product):
 
 def test_blending_the_outputs_of_experts_is_blending_their_weights():
     rng, layer = np.random.default_rng(0), MixtureOfExperts("layer", 5, 3, 4)
-    weights, values, shares = layer.initial(rng), rng.normal(size=(6, 5)), rng.random((6, 4))
+    weights, values, shares = layer.init_weights(rng), rng.normal(size=(6, 5)), rng.random((6, 4))
     matrices = np.einsum("ieo,ne->nio", weights["layer.matrix"].reshape(5, 4, 3), shares)
     assert layer(weights, values, shares) == pytest.approx(np.einsum("ni,nio->no", values, matrices))
 
 
 def test_a_convolution_is_a_correlation_along_time():
     rng, layer = np.random.default_rng(0), Convolution("layer", 1, 1, 5)
-    weights, signal = layer.initial(rng), rng.normal(size=9)
+    weights, signal = layer.init_weights(rng), rng.normal(size=9)
     expected = np.correlate(signal, weights["layer.kernel"].ravel(), "same")
     assert layer(weights, signal[None, :, None]).ravel() == pytest.approx(expected)
 
@@ -88,7 +88,7 @@ def test_a_convolution_is_a_correlation_along_time():
 def test_adamw_finds_a_minimum_whatever_the_scale_of_each_weight():
     weights, moments, steepness = {"x": np.zeros(3, "f4")}, {}, np.array([1e-3, 1, 1e2])
     for step in range(400):
-        _, found = tape.value_and_gradients(lambda given: ((given["x"] - 1) ** 2 * steepness).sum(), weights)
+        _, found = autodiff.value_and_gradients(lambda given: ((given["x"] - 1) ** 2 * steepness).sum(), weights)
         AdamW(0.05, decay=0).update(weights, moments, found, step, 400)
     assert weights["x"] == pytest.approx(1, abs=0.01)
 
@@ -106,10 +106,10 @@ def test_a_run_that_is_saved_and_resumed_at_any_point_ends_with_the_same_weights
     whole = trained(GUESSING, library, steps=6).to_bytes()
     begun = replace(run(GUESSING.begin(library)), stages=dict.fromkeys(Guessing.stages, 6)).to_bytes()
     for slices in (1, 5, 6, 10, 26, 29, 40):
-        stopped = Run.from_bytes(begun)
+        stopped = TrainingRun.from_bytes(begun)
         list(islice(GUESSING.advance(library, stopped), slices))
         assert not stopped.finished
-        resumed = Run.from_bytes(stopped.to_bytes())
+        resumed = TrainingRun.from_bytes(stopped.to_bytes())
         run(GUESSING.advance(library, resumed))
         assert resumed.to_bytes() == whole
     assert trained(GUESSING, library, steps=6, seed=1).to_bytes() != whole
@@ -117,7 +117,7 @@ def test_a_run_that_is_saved_and_resumed_at_any_point_ends_with_the_same_weights
 
 def test_a_finished_run_is_stored_whole():
     finished = trained(GUESSING, sample_library(), steps=3)
-    loaded = Run.from_bytes(finished.to_bytes())
+    loaded = TrainingRun.from_bytes(finished.to_bytes())
     assert all(np.array_equal(array, loaded.weights[name]) for name, array in finished.weights.items())
     assert vars(replace(loaded, weights={})) == vars(replace(finished, weights={}))
 
@@ -143,7 +143,7 @@ def test_a_file_with_any_byte_changed_or_missing_is_refused():
 
 def test_a_later_format_is_named():
     with pytest.raises(StridepathError, match="format 99, from a later Stridepath"):
-        Run.from_bytes(model_file.SIGNATURE + struct.pack("<I", 99))
+        TrainingRun.from_bytes(model_file.SIGNATURE + struct.pack("<I", 99))
 
 
 def test_divergence_is_an_error_and_gives_no_model():
@@ -168,9 +168,9 @@ def test_no_clip_is_held_out_that_alone_has_a_gait():
 def test_changed_clips_are_named_and_stop_a_run_but_not_a_model():
     walk, idle = samples()["walk"].motion, samples()["idle"].motion
     before, after = library_from({"a": walk, "b": walk, "c": idle}), library_from({"a": stooped(walk, 1), "b": walk})
-    assert changed_clips(fingerprint_clips(before), after) == ["a", "c"]
+    assert find_changed_clips(fingerprint_clips(before), after) == ["a", "c"]
     rounded = replace(before, points=np.nextafter(before.points, np.float32(9)))
-    assert changed_clips(fingerprint_clips(before), rounded) == []
+    assert find_changed_clips(fingerprint_clips(before), rounded) == []
     with pytest.raises(StridepathError, match="clips have changed: a, c"):
         run(GUESSING.advance(after, run(GUESSING.begin(before))))
     finished = trained(GUESSING, before, steps=2)

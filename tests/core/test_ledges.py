@@ -2,24 +2,26 @@ import numpy as np
 import pytest
 from building import block, distance_to, plane, scenery, turned
 from making import BODY, follow, sample_library
-from stridepath.core.navigation.blockers import Blocked
-from stridepath.core.navigation.patches import walkable_patches
-from stridepath.core.navigation.steering import Allowances, steered
-from stridepath.core.path.build import Build
-from stridepath.core.path.ground import Ground, foothold, survey
+from stridepath.core.navigation.blockers import BlockedPathError
+from stridepath.core.navigation.patches import make_walkable_patches
+from stridepath.core.navigation.steering import SteeringLimits, steer_path
+from stridepath.core.path.body_build import BodyBuild
+from stridepath.core.path.ground import Ground, find_foothold, survey_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.plan import Walker, plan_routes
 from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
-ADULT, LINE = Build.adult(), np.array([(0, 0, 0), (12, 0, 0)], float)
+ADULT, LINE = BodyBuild.adult(), np.array([(0, 0, 0), (12, 0, 0)], float)
 FLOOR = {"Floor": plane((-2, -5), (22, 5))}
 STAGE = {"Stage": block((9, -5, 0), (22, 5, 0.55))}
 
 
 def steer(things, angle=0.0, **allowances):
     path = make_path(turned(LINE, angle))
-    return turned(run(steered(scenery(FLOOR | things, angle), ADULT, path, Allowances(**allowances))).points, -angle)
+    return turned(
+        run(steer_path(scenery(FLOOR | things, angle), ADULT, path, SteeringLimits(**allowances))).points, -angle
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_a_large_low_thing_is_gone_round(low, high, others, angle):
 
 @pytest.mark.parametrize("depth", [1, 2.3])
 def test_a_hedge_or_a_bed_across_the_way_is_refused(depth):
-    with pytest.raises(Blocked, match=r"'Hedge' is in the way .* 0.65 m high") as refusal:
+    with pytest.raises(BlockedPathError, match=r"'Hedge' is in the way .* 0.65 m high") as refusal:
         steer({"Hedge": block((5, -5, 0), (5 + depth, 5, 0.65))})
     assert "api." not in str(refusal.value)
 
@@ -62,7 +64,7 @@ def test_a_platform_that_the_curve_ends_stays_or_stops_on_is_climbed(low, high, 
 
 def test_the_overlay_leaves_out_a_large_bed_but_not_a_stage():
     things = FLOOR | STAGE | {"Bed": block((4, -1.2, 0), (6.4, 1.2, 0.45))}
-    patches = run(walkable_patches(scenery(things), ADULT, np.zeros(1, complex)))
+    patches = run(make_walkable_patches(scenery(things), ADULT, np.zeros(1, complex)))
     assert np.unique(patches[..., 2].round(2)).tolist() == [0.01, 0.56]
 
 
@@ -90,13 +92,13 @@ def test_a_crowd_on_its_way_to_a_stage_keeps_off_a_planter():
 def test_a_foot_is_not_moved_far_for_a_sill_or_a_log(height):
     ground = Ground(lambda at: height * (np.abs(at[:, 0]) < 0.05), np.zeros(1), np.zeros(1), np.zeros(1, bool))
     for x in np.arange(-0.2, 0.3, 0.02):
-        assert abs(foothold(ground, BODY.legs[0], np.array([x, 0, 0]), 0, 1).point[0] - x) < 0.1
+        assert abs(find_foothold(ground, BODY.legs[0], np.array([x, 0, 0]), 0, 1).point[0] - x) < 0.1
 
 
 def test_low_slabs_are_taken_with_no_lunge():
     def lowest_hips(height):
         def ground(path):
-            return survey(path, lambda at: height * (at[:, 0] % 1.9 > 1.3), 1)
+            return survey_ground(path, lambda at: height * (at[:, 0] % 1.9 > 1.3), 1)
 
         return BODY.hips(follow(sample_library("idle", "walk"), [0, 8], ground=ground).motion.positions)[:, 2].min()
 
@@ -112,13 +114,13 @@ def test_a_long_table_is_gone_round_unless_the_curve_is_drawn_on_it():
     low, high = (3, -0.7, 0), (9, 0.7, 0.6)
     assert distance_to(steer({"Table": table(low, high)}), low, high).min() > ADULT.legs - 0.04
     over = make_path([(0, 0, 0), (2.5, 0, 0), (3.2, 0, 0.6), (8.8, 0, 0.6), (9.5, 0, 0), (12, 0, 0)])
-    assert run(steered(scenery(FLOOR | {"Table": table(low, high)}), ADULT, over)) is over
+    assert run(steer_path(scenery(FLOOR | {"Table": table(low, high)}), ADULT, over)) is over
 
 
 def test_a_wide_basin_is_no_stage():
     rims = [((3, -3), (3.2, 3)), ((8.8, -3), (9, 3)), ((3, -3), (9, -2.8)), ((3, 2.8), (9, 3))]
     basin = np.concatenate([plane((3, -3), (9, 3), 0.42), *(block((*low, 0), (*high, 0.5)) for low, high in rims)])
-    with pytest.raises(Blocked, match="'Basin' is in the way"):
+    with pytest.raises(BlockedPathError, match="'Basin' is in the way"):
         steer({"Basin": basin})
 
 
@@ -128,8 +130,8 @@ def test_a_refusal_with_no_obstacle_in_sight_names_a_real_place():
         "Post": block((2.4, -0.7, -2), (4.7, 0.9, 0.5)),
         "Boat": plane((4.4, -1), (10, 1), -1),
     }
-    with pytest.raises(Blocked, match=r"at \([\d.]+, -?[\d.]+, -?[\d.]+\)"):
-        run(steered(scenery(things), ADULT, make_path([(0, 0), (8, 0)]), Allowances(half_width=4)))
+    with pytest.raises(BlockedPathError, match=r"at \([\d.]+, -?[\d.]+, -?[\d.]+\)"):
+        run(steer_path(scenery(things), ADULT, make_path([(0, 0), (8, 0)]), SteeringLimits(half_width=4)))
 
 
 @pytest.mark.parametrize("top", [0.3, 0.45, 0.66, 2.4])
@@ -138,6 +140,6 @@ def test_a_foot_beside_the_path_takes_a_slope_or_a_kerb_but_not_a_table_or_a_wal
         x, y = points[:, 0], points[:, 1]
         return np.select([(x < 3) & (y > 0.2), x < 6, x > 9], [top, 0.8 * np.maximum(-y, 0), 0.5], 0.15 * (y > 0.2))
 
-    ground = survey(make_path(LINE), probe, 1)
+    ground = survey_ground(make_path(LINE), probe, 1)
     feet = np.array([(1, 0.3, 0), (5, -0.6, 0), (7, 0.3, 0), (9.1, 0.2, 0)])
     assert ground.heights(feet) == pytest.approx([0, 0.48, 0.15, 0.5])

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from making import BODY, clips_of, follow, library_from, pack, samples, stooped, twisted, walk_loop
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import Mark, assemble
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import ClipMark, assemble_corpus
 from stridepath.core.clips.labels import MAX_LABELS, WALK
 from stridepath.core.clips.titles import ClipTitle
-from stridepath.core.library.styles import style_names, taken_for
+from stridepath.core.library.styles import list_style_names, summarize_labels
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run
 
 
 def sorted_as(motions, marks=None):
-    clips = [(prepare(BODY, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
-    return taken_for(run(assemble(BODY, clips)))
+    clips = [(prepare_clip(BODY, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
+    return summarize_labels(run(assemble_corpus(BODY, clips)))
 
 
 @pytest.mark.parametrize(
@@ -99,24 +99,24 @@ def test_tags_and_labels_have_their_way_over_names():
     loop = walk_loop()
     motions = dict.fromkeys(("Walk", "Walk_Old", "Walk_Sad", "Walk_Again"), loop)
     marks = {
-        "Walk_Old": [Mark(0, 0, tags="Plain")],
-        "Walk_Sad": [Mark(-1, np.inf, "walk")],
-        "Walk_Again": [Mark(0, 0, tags="plain, Wounded")],
+        "Walk_Old": [ClipMark(0, 0, tags="Plain")],
+        "Walk_Sad": [ClipMark(-1, np.inf, "walk")],
+        "Walk_Again": [ClipMark(0, 0, tags="plain, Wounded")],
     }
     assert list(sorted_as(motions, marks).values()) == ["walk", "walk", "walk", "wounded walk"]
 
 
 def test_more_styles_than_labels_leave_the_plain_walk_alone():
-    loop = prepare(BODY, "walk", walk_loop())
+    loop = prepare_clip(BODY, "walk", walk_loop())
     words = [f"{first}{second}q" for first in "bcdfghjk" for second in "bcdfghjkl"]
     clips = [(replace(loop, name=f"walk {word}".strip()), ()) for word in ("", *words)]
-    corpus = run(assemble(BODY, clips))
-    assert len(corpus.manners) == MAX_LABELS and (corpus.clips[0].frames.label == WALK).all()
+    corpus = run(assemble_corpus(BODY, clips))
+    assert len(corpus.motion_classes) == MAX_LABELS and (corpus.clips[0].frames.label == WALK).all()
     assert not any((clip.frames.label == WALK).any() for clip in corpus.clips[1 : len(clips)])
 
 
 def test_a_library_names_its_styles():
-    assert style_names(pack()) == ["old", "proud"] and style_names(library_from({"walk": walk_loop()})) == []
+    assert list_style_names(pack()) == ["old", "proud"] and list_style_names(library_from({"walk": walk_loop()})) == []
 
 
 def test_a_studios_codes_keep_sets_apart_but_are_not_offered_as_styles():
@@ -124,6 +124,6 @@ def test_a_studios_codes_keep_sets_apart_but_are_not_offered_as_styles():
     walks = {"XM_Walk_Fwd": loop, "XF_Walk_Fwd": stooped(loop, 5), "XM_Rifle_Walk_ADS": stooped(loop, 10)}
     others = {"XM_Idle": idle, "npc_walk_shy": stooped(loop, 15), "XM_Walk_OLD": stooped(loop, 20)}
     library = library_from(walks | others)
-    assert style_names(library) == ["old", "rifle", "shy"]
+    assert list_style_names(library) == ["old", "rifle", "shy"]
     assert clips_of(follow(library, [0, 8])) == {"XM_Walk_Fwd"}
     assert clips_of(follow(library, [0, 8], cues=[Style("xf")])) == {"XF_Walk_Fwd"}

@@ -10,10 +10,10 @@ from making import BODY, driver, follow, peak_acceleration, sample_library, samp
 from stridepath.core.arrays import Y, norm, to_xyz
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, WALK
-from stridepath.core.engines.moglow import judge
+from stridepath.core.engines.moglow import naturalness
 from stridepath.core.engines.moglow.engine import MOGLOW
-from stridepath.core.engines.moglow.judge import Judge
-from stridepath.core.learn.run import Run
+from stridepath.core.engines.moglow.naturalness import NaturalnessScorer
+from stridepath.core.learn.run import TrainingRun
 from stridepath.core.library.naturalness import UNNATURAL_COLOUR, Naturalness
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
@@ -31,12 +31,12 @@ def library():
 @cache
 def tiny():
     """As it is read from a file."""
-    return run(MOGLOW.model(library(), Run.from_bytes(trained(MOGLOW, library(), STEPS).to_bytes())))
+    return run(MOGLOW.model(library(), TrainingRun.from_bytes(trained(MOGLOW, library(), STEPS).to_bytes())))
 
 
 @cache
 def the_judge():
-    return run(Judge.of(tiny().trained))
+    return run(NaturalnessScorer.of(tiny().trained))
 
 
 def take(line, variety=0.5, **shot):
@@ -44,15 +44,15 @@ def take(line, variety=0.5, **shot):
 
 
 def driven(variety, seed, count=120):
-    steering = driver(library(), "moglow", model=tiny().with_variety(variety).seeded(seed))
+    steering = driver(library(), "moglow", model=tiny().with_variety(variety).with_seed(seed))
     for _ in range(count):
         steering.step(complex(library().gaits[WALK].speed))
-    frames = Frames.joined(steering.frames)
+    frames = Frames.concatenate(steering.frames)
     return BODY.pose(frames.rotations, frames.hips).positions
 
 
 def flicked(motion, part, frame, degrees):
-    rotations, branch = motion.rotations.copy(), BODY.skeleton.branch(BODY.roles[part])
+    rotations, branch = motion.rotations.copy(), BODY.skeleton.subtree(BODY.roles[part])
     rotations[frame, branch] = quat.multiply(quat.about(Y, np.radians(degrees)), rotations[frame, branch])
     return BODY.pose(rotations, BODY.hips(motion.positions))
 
@@ -84,7 +84,7 @@ def test_its_loosest_walk_stays_upright():
 
 @pytest.mark.parametrize("name", ["walk", "idle", "walk veer 30"])
 def test_clean_motion_is_left_alone_at_any_height(name):
-    assert run(the_judge().scores(samples()[name].motion.moved(to_xyz(5j, np.array(2.0))))).max() < 1
+    assert run(the_judge().scores(samples()[name].motion.translate(to_xyz(5j, np.array(2.0))))).max() < 1
 
 
 @pytest.mark.parametrize(("part", "degrees"), [("thigh.L", 20), ("forearm.R", 40), ("hand.L", 70)])
@@ -102,16 +102,16 @@ def test_the_likelihood_alone_finds_a_jump_in_time():
 
 
 def test_a_joint_that_turns_smoothly_past_half_a_turn_has_no_jolt():
-    stand = library().frames[np.full(90, library().calmest(IDLE))]
+    stand = library().frames[np.full(90, library().find_calmest_frame(IDLE))]
     rotations = stand.rotations.copy()
     rotations[:, BODY.roles["hand.L"]] = quat.about(Y, np.linspace(0, 2 * np.pi, 90))
-    assert run(judge.measure_anomalies(tiny().trained, replace(stand, rotations=rotations))).jolt.max() < 0.01
+    assert run(naturalness.measure_anomalies(tiny().trained, replace(stand, rotations=rotations))).jolt.max() < 0.01
 
 
 def test_scores_do_not_depend_on_the_slices_that_they_are_worked_out_in(monkeypatch):
     walk = samples()["walk"].motion
     whole = run(the_judge().scores(walk))
-    monkeypatch.setattr(judge, "FRAMES_PER_SLICE", 7)
+    monkeypatch.setattr(naturalness, "FRAMES_PER_SLICE", 7)
     assert run(the_judge().scores(walk)) == pytest.approx(whole, abs=1e-3)
 
 

@@ -7,7 +7,7 @@ from stridepath.core.arrays import Y, norm, runs
 from stridepath.core.body import ik
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import survey
+from stridepath.core.path.ground import survey_ground
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 
@@ -58,7 +58,9 @@ def test_a_turn_on_a_flight_keeps_to_one_tread(rise, at):
     def height(points):
         return rise * np.clip(np.floor((points[..., 0] - 1.5) / 0.3) + 1, 0, 6)
 
-    result = follow(pack(), [0, 4], ground=lambda path: survey(path, height, 1), cues=[Cue(at, wait=0.3, facing=np.pi)])
+    result = follow(
+        pack(), [0, 4], ground=lambda path: survey_ground(path, height, 1), cues=[Cue(at, wait=0.3, facing=np.pi)]
+    )
     there = np.flatnonzero(np.abs(result.distance - at) < 1e-3)[10:-10]
     soles = BODY.soles(result.motion)[there]
     assert len(there) > 80 and abs(track(result)[there[0]] - at) < 0.05

@@ -9,9 +9,9 @@ from stridepath.core.arrays import Y, Z, smoothstep
 from stridepath.core.body import ik
 from stridepath.core.generate.drafts import make_draft
 from stridepath.core.generate.prompts import Prompting
-from stridepath.core.library.matches import match, unknown_words
+from stridepath.core.library.matches import list_unknown_words, match_prompt
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.shot import Clock, Shot
@@ -19,7 +19,7 @@ from stridepath.core.request.shot import Clock, Shot
 
 def raised(motion, rises):
     """Below zero the knees bend, and above it the feet leave the floor."""
-    moved, rotations = motion.moved(np.outer(rises, Z)), motion.rotations.copy()
+    moved, rotations = motion.translate(np.outer(rises, Z)), motion.rotations.copy()
     for leg in BODY.legs:
         ankle = motion.positions[:, leg.ankle] + np.outer(np.maximum(rises, 0), Z)
         ik.bend_limb(BODY.skeleton, BODY.limb(leg), moved, ankle, np.zeros(len(motion)), rotations)
@@ -54,7 +54,7 @@ def pack():
 
 
 def drafted(text):
-    return make_draft(pack(), match(pack(), text), 150).frames
+    return make_draft(pack(), match_prompt(pack(), text), 150).frames
 
 
 @pytest.mark.parametrize(
@@ -73,14 +73,14 @@ def drafted(text):
     ],
 )
 def test_a_few_words_find_the_plainest_clip(text, clip):
-    found = match(pack(), text)
+    found = match_prompt(pack(), text)
     assert pack().clips[pack().clip_of[found.frames[0]]].name == clip
-    assert found.unknown == unknown_words(pack(), text) == []
+    assert found.unknown == list_unknown_words(pack(), text) == []
 
 
 @pytest.mark.parametrize(("text", "gait"), [("crouch", "crouch"), ("walk crouching", "crouch"), ("sit", None)])
 def test_along_a_curve_a_word_for_a_stand_and_a_gait_sets_the_gait(text, gait):
-    shot = Shot(make_path(np.array([[0.0, 0], [5, 0]])), level(0), Clock(1, 30))
+    shot = Shot(make_path(np.array([[0.0, 0], [5, 0]])), make_level_ground(0), Clock(1, 30))
     assert Prompting(pack(), [Prompt(text)]).steered(shot).label == gait
 
 

@@ -30,7 +30,7 @@ ENGINES = ("graph", "matching")
 
 def lean_of(motion):
     positions = motion.positions
-    trunk = stance.middle(positions, BODY.roles, "upper_arm") - BODY.hips(positions)
+    trunk = stance.midpoint(positions, BODY.roles, "upper_arm") - BODY.hips(positions)
     return np.degrees(np.arctan2(trunk[:, 0], trunk[:, 2]))
 
 
@@ -42,7 +42,7 @@ OLD, PROUD = (np.mean(lean_of(stooped(walk_loop(), degrees)) - lean_of(walk_loop
 
 
 def chest(result):
-    return smooth(np.unwrap(np.angle(stance.chest_facing(result.motion.positions, BODY.roles))), 6)
+    return smooth(np.unwrap(np.angle(stance.find_chest_direction(result.motion.positions, BODY.roles))), 6)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

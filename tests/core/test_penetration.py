@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from building import block, plane, quad
-from stridepath.core.path.boxtree import BoxTree
-from stridepath.core.path.penetration import penetration
+from stridepath.core.path.penetration import measure_set_penetration
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.path.triangle_bvh import TriangleBvh
 
 ROOM = Scenery.of(
     {
@@ -25,7 +25,7 @@ def test_the_tree_finds_the_crossings_that_solving_every_pair_does(count):
         sides = np.stack(np.broadcast_arrays(b - a, c - a, starts - ends), axis=-1)
         u, v, t = np.linalg.solve(sides, (starts - a)[..., None])[..., 0].T
         wanted |= {(n, face) for n in np.flatnonzero((u > 0) & (v > 0) & (u + v < 1) & (t > 0) & (t < 1))}
-    found = BoxTree.of(faces).crossings(starts, ends)
+    found = TriangleBvh.of(faces).find_crossings(starts, ends)
     assert set(zip(found.segment, found.face, strict=True)) == wanted
 
 
@@ -42,7 +42,7 @@ def test_the_tree_finds_the_crossings_that_solving_every_pair_does(count):
     ],
 )
 def test_a_bone_is_as_deep_as_its_shortest_way_out(start, end, depth, name):
-    found = penetration(ROOM, np.array([[start]], float), np.array([[end]], float), np.array([1]), 1)
+    found = measure_set_penetration(ROOM, np.array([[start]], float), np.array([[end]], float), np.array([1]), 1)
     assert found.depth[0, 0] == pytest.approx(depth) and found.name[0, 0] == name
 
 
@@ -54,5 +54,5 @@ def test_a_thing_that_moves_is_met_only_where_it_is_on_that_frame():
 
     room, frames = replace(ROOM, moving=frozenset({"Sheet"}), animation=slid), np.arange(3)
     starts = np.tile([[2.9, 0, 1], [4.9, 0, 1]], (3, 1, 1))
-    found = penetration(room, starts, starts + [0.3, 0, 0], frames, 1)
+    found = measure_set_penetration(room, starts, starts + [0.3, 0, 0], frames, 1)
     assert found.name.tolist() == [["Sheet", ""], ["", ""], ["", "Sheet"]]

@@ -10,25 +10,25 @@ from learning import trained
 from making import BODY, driver, follow, library_from, pack, peak_acceleration, samples, slide, speeds, track, walk_loop
 from stridepath.core.arrays import X, Z, norm, to_xy, wrap
 from stridepath.core.body import stance
-from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.clip import Clip, prepare
-from stridepath.core.clips.cycles import Cycle
+from stridepath.core.body.retarget import make_retargeter
+from stridepath.core.clips.clip import Clip, prepare_clip
+from stridepath.core.clips.cycles import GaitCycle
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.foot_release import FootRelease
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctionedNetwork
 from stridepath.core.engines.phased.phases import extract_foot_phase, extract_local_phases
-from stridepath.core.engines.plans import standing
+from stridepath.core.engines.plans import plan_stand
 from stridepath.core.engines.trajectory_features import extract_trajectory_features
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn.pieces import find_captured_stretches, make_clip_sampler
+from stridepath.core.learn.augmentation import TrainingClip, lock_feet, warp_clip
 from stridepath.core.learn.poses import FootPoints, PoseCode, split_pose
-from stridepath.core.learn.run import Run
-from stridepath.core.learn.warps import TrainingClip, lock_feet, warp_clip
+from stridepath.core.learn.run import TrainingRun
+from stridepath.core.learn.training_clips import find_captured_stretches, make_clip_sampler
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground
-from stridepath.core.path.profile import Profile
+from stridepath.core.path.profile import GroundProfile
 from stridepath.core.pose import passes
 from stridepath.core.pose.feet.live_strides import LiveStrides
 from stridepath.core.request.shorthand import Cue
@@ -62,7 +62,7 @@ def walking():
 
 def planted_speed(frames):
     """In cm/s: the median of the stillest planted sole's."""
-    soles = to_xy(BODY.soles(BODY.pose(*frames.world(*frames.track()))))
+    soles = to_xy(BODY.soles(BODY.pose(*frames.to_world(*frames.track()))))
     moved = np.where(frames.contacts[1:], np.abs(np.diff(soles, axis=0)).min(axis=2), np.inf)
     return 3000 * np.median(moved.min(axis=1))
 
@@ -99,7 +99,7 @@ def test_pinned_feet_do_not_slide_and_stay_as_high():
 def test_drills_do_not_slide_as_their_cycle_does():
     sources = run(make_clip_sampler(pack(), [WALK], (), climbs=False))
     cycle = sources.cycles[WALK].frames
-    skidding = replace(sources, cycles={WALK: Cycle(replace(cycle, step=cycle.step + 0.005j))})
+    skidding = replace(sources, cycles={WALK: GaitCycle(replace(cycle, step=cycle.step + 0.005j))})
     frames = run(skidding.draw(0, np.random.default_rng(0)))[-1].frames
     assert planted_speed(frames[40:-40]) < 2
 
@@ -114,8 +114,8 @@ def test_phases_keep_time_with_the_feet_and_hands():
 
 
 def test_a_hand_keeps_its_own_time_and_a_resting_limb_has_no_phase():
-    frames = pack().frames[np.full(120, pack().calmest(IDLE))]
-    arm, rotations = BODY.skeleton.branch(BODY.arm("R").top), frames.rotations.copy()
+    frames = pack().frames[np.full(120, pack().find_calmest_frame(IDLE))]
+    arm, rotations = BODY.skeleton.subtree(BODY.arm("R").top), frames.rotations.copy()
     waving = quat.about(X, 0.3 * np.sin(2 * np.pi * 2 * np.arange(120) / 30) - 1)
     rotations[:, arm] = quat.multiply(waving[:, None], rotations[:, arm])
     phases = extract_local_phases(BODY, replace(frames, rotations=rotations))
@@ -148,7 +148,7 @@ def test_it_makes_its_own_starts_stops_turns_and_changes_of_gait(name):
     result = take(name, [0, 20], cues=cues)
     assert set(result.engine[1:]) == {name}
     assert np.sort(np.abs(track(result) - 3))[29] < 0.05 and abs(track(result)[-1] - 20) < 0.02
-    facing = stance.headings(result.motion.positions, BODY.roles)[np.abs(track(result) - 3) < 0.05]
+    facing = stance.measure_headings(result.motion.positions, BODY.roles)[np.abs(track(result) - 3) < 0.05]
     assert np.abs(facing - np.pi / 2).min() < 0.15
     running = np.abs(track(result) - 12) < 2
     assert (result.label[running] == RUN).all() and speeds(result)[running].mean() == pytest.approx(3, rel=0.1)
@@ -238,7 +238,7 @@ def test_a_wait_moves_as_the_idle_does():
 
     idle = samples()["idle"].motion
     lean = quat.about(X, 0.06 * np.sin(2 * np.pi * np.arange(len(idle)) / len(idle)))
-    rotations, upper = idle.rotations.copy(), BODY.skeleton.branch(BODY.chest)
+    rotations, upper = idle.rotations.copy(), BODY.skeleton.subtree(BODY.chest)
     rotations[:, upper] = quat.multiply(lean[:, None], rotations[:, upper])
     library = library_from({"Idle": BODY.pose(rotations, BODY.hips(idle.positions)), "Walk": walk_loop()})
     model, cues = run(PFNN.model(library, run_of("pfnn"))), [Cue(2, wait=8)]
@@ -273,7 +273,7 @@ def test_a_loop_closes_and_a_mark_is_met_on_its_frame():
 def test_pfnn_lifts_its_leading_foot_for_rising_ground():
     def lead(grade):
         """How much higher the foot ahead is than the one behind, while both are down."""
-        flat = standing(150)._replace(places=np.arange(150) * 0.04 + 0j, labels=np.full(150, WALK))
+        flat = plan_stand(150)._replace(places=np.arange(150) * 0.04 + 0j, labels=np.full(150, WALK))
         flown = list(tiny("pfnn")._roll_out(walking().frames[:30], flat._replace(floor=grade * flat.places.real)))[30:]
         made = [each.made for each in flown if each.made.contacts.all()]
         motion = BODY.pose(np.array([each.rotations for each in made]), np.array([each.hips for each in made]))
@@ -287,8 +287,8 @@ def driven_on(name, grade):
     """The frames of a walk that is driven along an even slope."""
     driven, ahead = driver(pack(), name, model=tiny(name)), np.array([-5.0, 5.0])
     for _ in range(100):
-        driven.step(1.2 + 0j, ground=Profile(ahead, grade * ahead))
-    return Frames.joined(driven.frames[40:])
+        driven.step(1.2 + 0j, ground=GroundProfile(ahead, grade * ahead))
+    return Frames.concatenate(driven.frames[40:])
 
 
 def test_a_driven_pfnn_sees_the_ground():
@@ -304,7 +304,7 @@ def test_a_driven_pfnn_sees_the_ground():
 
 def test_live_strides_give_the_ground_ahead_and_none_where_it_is_level():
     ramp = Ground(lambda points: 0.1 * np.maximum(points[:, 0] - 5, 0), np.zeros(1), np.zeros(1), np.zeros(1, bool))
-    strides, frame = LiveStrides(pack(), retarget(BODY, BODY), ramp, 0j, 0.0), walking().frames[:1]
+    strides, frame = LiveStrides(pack(), make_retargeter(BODY, BODY), ramp, 0j, 0.0), walking().frames[:1]
     strides.step(frame, 0.0)
     assert strides.profile is None
     while strides.places[-1].real < 7:
@@ -319,7 +319,7 @@ def test_a_network_that_was_shown_no_slopes_is_not_upset_by_them():
 
 def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():
     walk = samples()["walk"].motion
-    frames = prepare(BODY, "walk", walk).frames
+    frames = prepare_clip(BODY, "walk", walk).frames
     slopes = (warp_clip(BODY, TrainingClip(frames, 0), np.random.default_rng(seed), False, True) for seed in range(20))
     hill = max(slopes, key=lambda piece: np.ptp(piece.floor))
     clip = Clip("hill", replace(hill.frames, hips=hill.frames.hips + Z * hill.floor[:, None]), None, climbs=True)
@@ -333,7 +333,7 @@ def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():
 
 def test_trajectory_features_are_the_same_wherever_the_track_lies():
     frames = warp_clip(BODY, walking(), np.random.default_rng(0), cornered=True, sloping=False).frames
-    level = standing(len(frames))._replace(labels=frames.label)
+    level = plan_stand(len(frames))._replace(labels=frames.label)
     here, there = (
         extract_trajectory_features(level._replace(places=places, headings=headings), [IDLE, WALK], 1).rows()
         for places, headings in (frames.track(), frames.track(5 - 3j, 2.0))
@@ -349,7 +349,7 @@ def test_training_resumes_to_the_same_model(name):
     work = engine.advance(library, stopped)
     while stopped.step < whole.steps - 3:
         list(islice(work, 1))
-    resumed = Run.from_bytes(stopped.to_bytes())
+    resumed = TrainingRun.from_bytes(stopped.to_bytes())
     run(engine.advance(library, resumed))
     assert resumed.to_bytes() == whole.to_bytes()
 

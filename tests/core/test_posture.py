@@ -7,8 +7,8 @@ import pytest
 from making import BODY, follow, library_from, read, reshaped, samples, stooped, write_bvh
 from stridepath.core.arrays import X, Y, Z, norm, to_xy, unit
 from stridepath.core.body import stance
-from stridepath.core.body.anatomy import pair
-from stridepath.core.body.retarget import retarget
+from stridepath.core.body.anatomy import joint_pair
+from stridepath.core.body.retarget import make_retargeter
 from stridepath.core.motion import quat
 from stridepath.core.request.acting import Layer
 
@@ -18,7 +18,7 @@ WALK = samples()["walk"].motion
 def lean(motion):
     """Mean degrees forward."""
     trunk = BODY.shoulders(motion.positions) - BODY.hips(motion.positions)
-    ahead = to_xy(trunk) * np.exp(-1j * stance.headings(motion.positions, BODY.roles))
+    ahead = to_xy(trunk) * np.exp(-1j * stance.measure_headings(motion.positions, BODY.roles))
     return np.degrees(np.arctan2(ahead.real, trunk[:, 2])).mean()
 
 
@@ -27,14 +27,14 @@ def head_pitch(motion):
 
 
 def on_figure(capture):
-    return retarget(capture.body, BODY)(capture.motion)
+    return make_retargeter(capture.body, BODY)(capture.motion)
 
 
 @pytest.mark.parametrize("zero_pose", ["standing", "folded", "askew"])
 def test_a_stoop_is_kept_alone_and_in_company(zero_pose, tmp_path):
     rest = quat.identity(len(BODY.skeleton))
     angle = {"standing": 0, "folded": np.pi / 2, "askew": 1.2}[zero_pose]
-    rest[BODY.skeleton.branch(BODY.spine[0])] = quat.about(X, angle)
+    rest[BODY.skeleton.subtree(BODY.spine[0])] = quat.about(X, angle)
     motions, files = {"walk_old": stooped(WALK, 25), "walk": WALK}, []
     for name, motion in motions.items():
         skeleton, written = reshaped(BODY.skeleton, motion, rest)
@@ -53,7 +53,7 @@ def test_a_captured_style_leans_as_in_its_file(mocap, style):
     (alone,), (together, normal) = read(files[0])[0], read(*files)[0]
     assert together.actor == normal.actor
     trunk = alone.body.shoulders(alone.motion.positions) - alone.body.hips(alone.motion.positions)
-    ahead = to_xy(trunk) * np.exp(-1j * stance.headings(alone.motion.positions, alone.body.roles))
+    ahead = to_xy(trunk) * np.exp(-1j * stance.measure_headings(alone.motion.positions, alone.body.roles))
     in_file = np.degrees(np.arctan2(ahead.real, trunk[:, 2])).mean()
     assert lean(on_figure(alone)) == pytest.approx(in_file, abs=4)
     assert lean(on_figure(together)) == pytest.approx(lean(on_figure(alone)), abs=0.1)
@@ -61,14 +61,14 @@ def test_a_captured_style_leans_as_in_its_file(mocap, style):
 
 
 def test_shoulders_narrow_no_more_than_the_actors():
-    collars, arms = pair(BODY.roles, "shoulder"), pair(BODY.roles, "upper_arm")
+    collars, arms = joint_pair(BODY.roles, "shoulder"), joint_pair(BODY.roles, "upper_arm")
     rest = BODY.skeleton.rest.copy()
     rest[collars] = rest[arms] * [1, 0.15, 1] + 0.13 * X  # from the breastbone, back to the shoulders
     character = replace(BODY, skeleton=replace(BODY.skeleton, rest=rest))
     rotations = quat.identity(31, len(BODY.skeleton))
     rotations[:, collars] = quat.about(Z, np.radians(np.arange(31)[:, None] * [1, -1]))
     given = BODY.pose(rotations, np.zeros((31, 3)))
-    got = retarget(BODY, character)(given)
+    got = make_retargeter(BODY, character)(given)
     actor, own = (norm(np.diff(each.positions[:, arms], axis=1))[:, 0] for each in (given, got))
     assert (own / own[0] > actor / actor[0] - 0.035).all()
     assert (np.diff(got.positions[:, arms[0], 0]) < 0).all()  # they still go back

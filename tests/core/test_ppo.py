@@ -2,8 +2,8 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from stridepath.core.learn.ppo import PPO, Outcome, Policy, estimate_advantages
-from stridepath.core.learn.run import Run
+from stridepath.core.learn.ppo import PPO, Policy, StepResult, estimate_advantages
+from stridepath.core.learn.run import TrainingRun
 from stridepath.core.learn.training import train
 from stridepath.core.work import ready, run
 
@@ -36,7 +36,7 @@ class Grid:
         slips = self.rng.random(len(actions)) < SLIP
         cells = NEXT[self.cells, np.where(slips, self.rng.integers(4, size=len(actions)), actions.argmax(axis=1))]
         self.cells = np.where(ENDS[cells], self.starts(), cells)
-        return Outcome(REWARDS[cells], ENDS[cells])
+        return StepResult(REWARDS[cells], ENDS[cells])
 
 
 def exact_return(moves=None):
@@ -50,12 +50,14 @@ def exact_return(moves=None):
 
 
 def begun(steps, seed=0):
-    return Run("grid", "normal", seed, {}, {"Playing": steps}, {}, {}, POLICY.initial(np.random.default_rng(seed)))
+    return TrainingRun(
+        "grid", "normal", seed, {}, {"Playing": steps}, {}, {}, POLICY.init_weights(np.random.default_rng(seed))
+    )
 
 
 def training(learner):
     ppo = PPO(POLICY, horizon=12, updates=10, batch=256, rate=0.01, discount=DISCOUNT)
-    return train(learner, lambda stage: ready(ppo.lesson(learner, stage, Grid)))
+    return train(learner, lambda stage: ready(ppo.make_objective(learner, stage, Grid)))
 
 
 def return_of(learner):
@@ -76,7 +78,7 @@ def test_stopped_at_any_point_it_resumes_exactly(slices):
     whole, stopped = begun(25), begun(25)
     run(training(whole))
     list(islice(training(stopped), slices))
-    resumed = Run.from_bytes(stopped.to_bytes())
+    resumed = TrainingRun.from_bytes(stopped.to_bytes())
     run(training(resumed))
     assert resumed.losses == whole.losses
     assert all(np.array_equal(resumed.weights[name], array) for name, array in whole.weights.items())

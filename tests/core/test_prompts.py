@@ -5,12 +5,12 @@ import pytest
 from denoising import library, model
 from making import BODY, follow, library_from, peak_acceleration, samples, slide, track
 from stridepath.core.arrays import Y, unit
-from stridepath.core.clips.corpus import Mark
+from stridepath.core.clips.corpus import ClipMark
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.errors import StridepathError
 from stridepath.core.generate.prompts import Prompting
-from stridepath.core.learn.clips import changed_clips, fingerprint_clips
-from stridepath.core.library.matches import match
+from stridepath.core.learn.clips import find_changed_clips, fingerprint_clips
+from stridepath.core.library.matches import match_prompt
 from stridepath.core.motion import quat
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.shorthand import Cue
@@ -34,7 +34,7 @@ def hand_height(motion):
 
 def clip_for(text, corpus=None):
     corpus = corpus or library()
-    return corpus.clips[corpus.clip_of[match(corpus, text).frames[0]]].name
+    return corpus.clips[corpus.clip_of[match_prompt(corpus, text).frames[0]]].name
 
 
 @pytest.mark.parametrize(
@@ -54,15 +54,15 @@ def test_a_prompt_finds_its_clip_however_its_words_end(text, clip):
 @pytest.mark.parametrize("text", ["a wavy backflip", "the", "!!!", "踊る"])
 def test_a_prompt_that_describes_nothing_is_refused_with_the_nearest(text):
     with pytest.raises(StridepathError, match="nearest descriptions are '" + ("wave" if "wavy" in text else "")):
-        match(library(), text)
+        match_prompt(library(), text)
 
 
 def test_a_clip_is_found_by_its_description_or_its_tags_and_a_model_is_then_out_of_date():
     motions = {"01": samples()["walk"].motion, "02": samples()["wave"].motion}
-    marks = {"01": [Mark(0, 0, tags="jaunty")], "02": [Mark(0, 0, description="He greets a friend")]}
+    marks = {"01": [ClipMark(0, 0, tags="jaunty")], "02": [ClipMark(0, 0, description="He greets a friend")]}
     described, bare = library_from(motions, marks=marks), library_from(motions, marks={"01": marks["01"]})
     assert (clip_for("greeting", described), clip_for("jaunty", described)) == ("02", "01")
-    assert changed_clips(fingerprint_clips(bare), described) == ["02"]
+    assert find_changed_clips(fingerprint_clips(bare), described) == ["02"]
 
 
 def test_a_prompt_holds_through_its_span_and_unknown_words_are_noted():
@@ -78,8 +78,8 @@ def test_a_style_shows_in_the_body():
 
 
 def test_motion_on_the_floor_is_refused_along_a_curve():
-    stand = samples()["idle"].motion[:40].transformed(quat.about(Y, np.pi / 2))
-    lying = library_from({"Walk": samples()["walk"].motion, "Lie": stand.moved(np.array([0, 0, 0.15]))})
+    stand = samples()["idle"].motion[:40].transform(quat.about(Y, np.pi / 2))
+    lying = library_from({"Walk": samples()["walk"].motion, "Lie": stand.translate(np.array([0, 0, 0.15]))})
     with pytest.raises(StridepathError, match="on the floor"):
         Prompting(lying, [Prompt("he lies")]).check()
 
@@ -103,7 +103,7 @@ def test_with_no_curve_one_prompt_follows_another():
     prompting = Prompting(library(), [Prompt("walk", frames=(1, 90)), Prompt("wave", frames=(91, 220))])
     frames = run(prompting.freely(model(), np.arange(1.0, 221), 0))
     places, headings = frames.track()
-    motion = BODY.pose(*frames.world(places, headings))
+    motion = BODY.pose(*frames.to_world(places, headings))
     assert abs(places[80]) > 2.5 and abs(places[-1] - places[130]) < 0.2
     assert hand_height(motion)[110:].max() > hand_height(motion)[:70].max() + 0.4
     assert peak_acceleration(motion) < 5 * peak_acceleration(samples()["walk"].motion)

@@ -5,22 +5,22 @@ import pytest
 from making import BODY, samples
 from stridepath.core import bulk
 from stridepath.core.clips import corpus as assembly
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import assemble
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import assemble_corpus
 from stridepath.core.transitions import minima, prune
 from stridepath.core.transitions.edges import Links
-from stridepath.core.transitions.minima import corpus_clouds
+from stridepath.core.transitions.minima import make_corpus_clouds
 from stridepath.core.work import run
 
 
 @pytest.fixture(scope="module")
 def clips():
-    return {name: prepare(BODY, name, samples()[name].motion) for name in ("idle", "walk", "run")}
+    return {name: prepare_clip(BODY, name, samples()[name].motion) for name in ("idle", "walk", "run")}
 
 
 def assembled(clips, body=BODY, earlier=None):
-    corpus = run(assemble(body, [(clip, ()) for clip in clips.values()], True, earlier[0] if earlier else None))
-    return corpus, run(corpus_clouds(corpus, earlier))
+    corpus = run(assemble_corpus(body, [(clip, ()) for clip in clips.values()], True, earlier[0] if earlier else None))
+    return corpus, run(make_corpus_clouds(corpus, earlier))
 
 
 def trimmed(clip):
@@ -48,8 +48,8 @@ def test_an_earlier_corpus_changes_nothing_of_the_result(change, clips):
 
 def test_unchanged_clips_are_not_posed_again(clips, monkeypatch):
     earlier, posed, clouded = assembled(clips), [], []
-    pose, cloud = assembly.landmark_points, minima.make_clouds
-    monkeypatch.setattr(assembly, "landmark_points", lambda *given: posed.append(len(given[1])) or pose(*given))
+    pose, cloud = assembly.find_landmark_points, minima.make_clouds
+    monkeypatch.setattr(assembly, "find_landmark_points", lambda *given: posed.append(len(given[1])) or pose(*given))
     monkeypatch.setattr(minima, "make_clouds", lambda *given: clouded.append(len(given[0])) or cloud(*given))
     corpus, _ = assembled(clips | {"run": trimmed(clips["run"])}, earlier=earlier)
     changed = 2 * (len(clips["run"].frames) - 5)
@@ -76,5 +76,5 @@ def test_a_core_is_the_weightiest_set_of_nodes_that_all_reach_each_other(seed):
 
 def test_gathering_parts_is_joining_them():
     parts = [Links(*np.random.default_rng(0).integers(9, size=(3, rows))) for rows in (3, 0, 5)]
-    gathered, joined = run(bulk.gathered(iter(parts), 8, "")), run(bulk.joined(parts, ""))
+    gathered, joined = run(bulk.concatenate_lazily(iter(parts), 8, "")), run(bulk.concatenate(parts, ""))
     assert all(map(np.array_equal, astuple(gathered), astuple(joined)))

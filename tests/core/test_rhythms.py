@@ -8,7 +8,7 @@ from making import BODY, follow, pack, real_library, sample_library, slide
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.matching.engine import MATCHING
 from stridepath.core.engines.matching.features import FeatureWeights
-from stridepath.core.learn import periodic, pictures, tape
+from stridepath.core.learn import autodiff, periodic, pictures
 from stridepath.core.library.pictures import SIZE
 from stridepath.core.work import run
 
@@ -42,13 +42,13 @@ def test_it_finds_the_rhythm_of_jumping_jacks_and_of_mopping(mocap, tmp_path):
 
 def test_its_gradients_agree_with_finite_differences():
     rng, autoencoder = np.random.default_rng(0), periodic.PeriodicAutoencoder.fit(pack())
-    weights = {name: array.astype(float) for name, array in autoencoder.initial(rng).items()}
-    lesson = autoencoder.lesson(pack(), ())
+    weights = {name: array.astype(float) for name, array in autoencoder.init_weights(rng).items()}
+    lesson = autoencoder.make_objective(pack(), ())
 
     def loss_of(given):
         return lesson.loss(given, np.random.default_rng(1))
 
-    _, found = tape.value_and_gradients(loss_of, weights)
+    _, found = autodiff.value_and_gradients(loss_of, weights)
     for name, array in weights.items():
         nudge = 1e-7 * rng.normal(size=array.shape)
         rise = loss_of(weights | {name: array + nudge}) - loss_of(weights | {name: array - nudge})
@@ -57,7 +57,7 @@ def test_its_gradients_agree_with_finite_differences():
 
 def test_the_picture_shows_a_wave_for_each_stride_and_none_for_a_stand():
     trained = run(periodic.train_autoencoder(pack(), 150))
-    walk, idle = (run(pictures.phases(pack(), trained, clip)) for clip in ("Walk", "Idle"))
+    walk, idle = (run(pictures.draw_phases(pack(), trained, clip)) for clip in ("Walk", "Idle"))
     assert walk.shape == (SIZE, SIZE, 3) and walk.min() >= 0 and walk.max() <= 1
     lit = [(picture[:, :, None] == pictures.CHANNEL_COLOURS).all(axis=3).any(axis=2) for picture in (walk, idle)]
     assert lit[0].mean() > 0.08 and lit[1].mean() < lit[0].mean() / 4

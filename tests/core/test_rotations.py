@@ -5,7 +5,7 @@ import pytest
 from making import BODY, random_rotations
 from stridepath.core.arrays import X, Z, envelope, norm, unit
 from stridepath.core.body import ik
-from stridepath.core.keys.reduce import needed_keys
+from stridepath.core.keys.reduce import select_linear_keys
 from stridepath.core.motion import quat
 
 SEEDS = range(5)
@@ -72,7 +72,7 @@ def test_a_straight_knee_bends_forward():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_reduced_keys_stay_within_the_tolerance(seed):
     values = np.cumsum(np.cumsum(np.random.default_rng(seed).normal(size=(300, 3)), axis=0), axis=0) / 1000
-    keys = needed_keys(values, 0.01)
+    keys = select_linear_keys(values, 0.01)
     rebuilt = np.stack([np.interp(np.arange(300), keys, column) for column in values[keys].T], axis=1)
     assert norm(rebuilt - values).max() <= 0.01 and len(keys) < 100
     assert (envelope(values[:, 0], 3) >= values[:, 0]).all()

@@ -7,8 +7,8 @@ from roughing import STANCE, as_from_video, drifting, jittered, keyed_cycle, til
 from stridepath.core.arrays import Y, Z, norm, runs, smoothstep, to_xy
 from stridepath.core.clips import cleanup
 from stridepath.core.clips.capture import find_usable_range
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import Mark
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import ClipMark
 from stridepath.core.clips.jitter import remove_jitter
 from stridepath.core.clips.labels import JUMP, OTHER, RUN, WALK
 from stridepath.core.errors import StridepathError
@@ -33,8 +33,8 @@ def steps(contacts):
 
 def assert_like_clean(clips, fault, seed):
     rng = np.random.default_rng(seed)
-    clean = [prepare(body, "", motion).frames for body, motion in clips]
-    rough = [prepare(body, "", FAULTS[fault](body, motion, rng)).frames for body, motion in clips]
+    clean = [prepare_clip(body, "", motion).frames for body, motion in clips]
+    rough = [prepare_clip(body, "", FAULTS[fault](body, motion, rng)).frames for body, motion in clips]
     pairs = list(zip(clean, rough, strict=True))
     agreement = [(a.contacts == b.contacts).mean() for a, b in pairs]
     assert np.mean(agreement) > 0.93 and min(agreement) > 0.8
@@ -71,7 +71,7 @@ def test_jitter_is_mostly_taken_out():
 
 def test_a_step_up_is_no_tilted_floor():
     rise = 0.2 * smoothstep((np.arange(len(PLAIN)) - len(PLAIN) / 2) / 10)
-    assert prepare(BODY, "", PLAIN.moved(rise[:, None] * Z)).climbs
+    assert prepare_clip(BODY, "", PLAIN.translate(rise[:, None] * Z)).climbs
 
 
 def random_cycle(rng):
@@ -92,7 +92,7 @@ def random_cycle(rng):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_keyed_cycle_loops_as_a_walk_with_one_plant_a_foot(seed):
     keyed = random_cycle(np.random.default_rng(seed))
-    clip = prepare(BODY, "", keyed_cycle(**keyed))
+    clip = prepare_clip(BODY, "", keyed_cycle(**keyed))
     frames, cycles, seconds = clip.frames, len(runs(clip.origin == 0)) - 1, keyed["frames"] / keyed["fps"]
     assert clip.loops and (len(frames) - 1) / cycles == pytest.approx(30 * seconds, abs=1.1)
     assert (frames.label == WALK).all() and frames.contacts.any(axis=1).all()
@@ -117,17 +117,17 @@ def test_more_or_less_than_a_cycle_is_no_loop(share, phase):
 
 def test_plain_motion_overrules_a_name():
     def labels(name, motion):
-        return set(prepare(BODY, name, motion).frames.label)
+        return set(prepare_clip(BODY, name, motion).frames.label)
 
     assert labels("test_run_2", PLAIN) == labels("walk_to_lift", PLAIN) == {WALK}
     assert labels("walk_03", samples()["run"].motion) == {RUN}
-    rotations, forearm = PLAIN.rotations.copy(), BODY.skeleton.branch(BODY.roles["forearm.L"])
+    rotations, forearm = PLAIN.rotations.copy(), BODY.skeleton.subtree(BODY.roles["forearm.L"])
     rotations[:, forearm] = quat.multiply(quat.about(Y, -1.6), rotations[:, forearm])
     assert labels("walk_to_lift", BODY.pose(rotations, BODY.hips(PLAIN.positions))) == {OTHER}
 
 
 def test_a_stooped_walk_with_its_chest_turned_is_a_walk():
-    assert (prepare(BODY, "", stooped(twisted(PLAIN, 38), 50)).frames.label == WALK).all()
+    assert (prepare_clip(BODY, "", stooped(twisted(PLAIN, 38), 50)).frames.label == WALK).all()
 
 
 def test_feet_that_skate_on_the_floor_do_not_jump(mocap):
@@ -140,7 +140,7 @@ def test_feet_that_skate_on_the_floor_do_not_jump(mocap):
         ("a", samples()["idle"].motion, (), None, "'a' was taken for idle, as it stays on the spot"),
         ("Push", PLAIN, (), "walk", "'Push' was taken for other, as its name says an action"),
         ("a", samples()["run"].motion, (), "walk", "'a' was taken for run, as it is fast"),
-        ("a", PLAIN, [Mark(0, 999, "run")], "walk", "'a' was taken for run, as it is labelled so"),
+        ("a", PLAIN, [ClipMark(0, 999, "run")], "walk", "'a' was taken for run, as it is labelled so"),
         ("a", PLAIN[:15], (), "walk", "walking pace, but with no whole stride in its 0.5 s"),
     ],
 )

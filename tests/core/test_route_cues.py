@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from making import follow_timed, pack, performer, track
 from stridepath.core.arrays import runs, to_xy, to_xyz
-from stridepath.core.path.ground import level
+from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.people import GIRTH, Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
@@ -31,7 +31,7 @@ def route(times, places, name="Ann"):
 
 
 def cue(routes, cues, **options):
-    walkers = [CuedWalker(each, performer(pack()), cues, lambda _: level(0)) for each in routes]
+    walkers = [CuedWalker(each, performer(pack()), cues, lambda _: make_level_ground(0)) for each in routes]
     return [cued.route for cued in run(apply_cues(walkers, ZERO, **options))]
 
 
@@ -113,7 +113,7 @@ def test_a_short_wait_is_a_stand_and_no_longer_than_it_is_asked_to_be():
 @pytest.mark.parametrize(("first", "last"), [(0, 40), (50, 80), (135, 160), (100, 200), (260, 330)])
 def test_a_scheduled_shot_keeps_locked_frames_and_its_times(first, last):
     walker, planned = performer(pack()), route([0, 4, 7, 11], [0, 4.5, 4.5, 9])
-    shot = shot_of_route(walker, planned, lambda _: level(0), ZERO)
+    shot = shot_of_route(walker, planned, lambda _: make_level_ground(0), ZERO)
     before = run(solve(walker, shot))
     kept = Kept(before.motion[first : last + 1], 1 + first, tuple(before.distance[[first, last]]))
     after = run(solve(walker, replace(shot, seed=5, **({"locks": [kept]} if first else {"kept": kept}))))

@@ -7,7 +7,7 @@ from stridepath.core.arrays import to_xyz
 from stridepath.core.engines.contract import Model
 from stridepath.core.engines.goals import Travel
 from stridepath.core.engines.segment import Segment
-from stridepath.core.path.build import Build
+from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.planners.agents import performing
 from stridepath.core.planners.agents.planning import Story
 from stridepath.core.planners.agents.roles import Role
@@ -34,8 +34,8 @@ class Dawdler(Model):
         segment = yield from self.graph.generate(history, goal)
         if not (isinstance(goal, Travel) and history.standing):
             return segment
-        held = history.frames[np.full(self.frames, -1)].motionless()
-        return Segment.joined([Segment.on_the_spot("graph", history, held), segment])
+        held = history.frames[np.full(self.frames, -1)].remove_root_motion()
+        return Segment.concatenate([Segment.on_the_spot("graph", history, held), segment])
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -56,7 +56,7 @@ def test_a_turn_that_the_route_has_no_time_for_is_cut_short_and_not_rushed():
 
 def test_a_runner_runs_on_through_a_bend_that_is_too_fast_to_walk():
     planned = straight((0, 3), (2, 2), (5, 2), (6, 1), (9, 1))
-    role = Role("agent", Build.of(sample_library().body), 4.0, 2.0, planned.points[0])
+    role = Role("agent", BodyBuild.of(sample_library().body), 4.0, 2.0, planned.points[0])
     story = Story(planned.points, [], None)
     route = performing._route(
         performing.Player(role, sample_library().body, "run", True), planned.times, story, [story]

@@ -10,7 +10,7 @@ import pytest
 from stridepath.core.errors import StridepathError
 from stridepath.core.library.words import split_prompt_words
 from stridepath.core.sentences.folder import CONFIG, FILES, VOCABULARY, WEIGHTS, read_model
-from stridepath.core.sentences.meaning import meant
+from stridepath.core.sentences.meaning import match_words
 from stridepath.core.sentences.model import gelu
 from stridepath.core.sentences.wordpiece import UNKNOWN, tokenize
 from stridepath.core.work import run
@@ -39,7 +39,7 @@ def test_it_gives_the_reference_librarys_pieces_and_vectors_whatever_is_read_wit
     ],
 )
 def test_words_match_by_meaning_but_not_their_opposites_or_other_moves(prompt, words, sentence_folder):
-    assert set(run(meant(model_in(sentence_folder), prompt, split_prompt_words(prompt), KNOWN)).values()) == words
+    assert set(run(match_words(model_in(sentence_folder), prompt, split_prompt_words(prompt), KNOWN)).values()) == words
 
 
 def test_gelu_is_the_exact_one():

@@ -3,21 +3,21 @@ import pytest
 from building import block, distance_to, house, plane, quad, scenery, spiral, turned
 from stridepath.core.arrays import to_xy
 from stridepath.core.errors import StridepathError
-from stridepath.core.navigation.band import solve_springs
-from stridepath.core.navigation.blockers import Blocked
-from stridepath.core.navigation.knots import fitted
+from stridepath.core.navigation.bezier_fit import fit_bezier
+from stridepath.core.navigation.blockers import BlockedPathError
+from stridepath.core.navigation.elastic_band import solve_springs
 from stridepath.core.navigation.mapping import map_near
-from stridepath.core.navigation.patches import walkable_patches
-from stridepath.core.navigation.steering import Allowances, steered
+from stridepath.core.navigation.patches import make_walkable_patches
+from stridepath.core.navigation.steering import SteeringLimits, steer_path
 from stridepath.core.navigation.wayfinding import find_way
-from stridepath.core.path.build import Build
+from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.floors import across_set
 from stridepath.core.planners.crowd.plan import Walker, plan_routes
 from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
-ADULT, DOG = Build.adult(), Build(0.5, 0.17, 0.7)
+ADULT, DOG = BodyBuild.adult(), BodyBuild(0.5, 0.17, 0.7)
 UPSTAIRS = [(0, 0, 0), (13, 2, 2.04)]
 FLOOR = {"Floor": plane((-3, -5), (12, 5))}
 TABLE, WALLS = ((2, 0), (3, 1.4)), [((5, -4), (5.15, 1.05)), ((5, 1.95), (5.15, 4))]
@@ -29,7 +29,7 @@ def way(things, stops, angle=0.0, build=ADULT):
 
 def steer(things, points, closed=False, **allowances):
     path = make_path(points, closed=closed)
-    return path, run(steered(scenery(things), ADULT, path, Allowances(**allowances)))
+    return path, run(steer_path(scenery(things), ADULT, path, SteeringLimits(**allowances)))
 
 
 def degrees_off_x(line, rows):
@@ -54,7 +54,7 @@ def test_clearance_and_widths_are_the_true_distances_at_any_angle(angle):
     found = walkmap.clearance(turned(points, angle))
     assert np.abs(found - np.minimum(true, walkmap.sight))[true > 0.15].max() < 0.03
     assert not found[distance_to(points, *TABLE) == 0].any()
-    widths = walkmap.widths(turned([(5.07, 1.4, 0)], angle), np.exp([1j * angle]), 2)
+    widths = walkmap.measure_widths(turned([(5.07, 1.4, 0)], angle), np.exp([1j * angle]), 2)
     assert widths[0] == pytest.approx([0.55, 0.35], abs=0.03)
 
 
@@ -70,7 +70,7 @@ def test_a_way_is_clear_smooth_and_square_to_the_door_and_the_stairs(seed):
     assert np.abs(steps).sum() < 22.5 and np.abs(np.angle(steps[1:] / steps[:-1])).max() < 0.45
     assert degrees_off_x(line, np.abs(line[:, 0] - 5.07) < 0.2) < 12
     assert degrees_off_x(line, (line[:, 2] > 0.1) & (line[:, 2] < 1.9)) < 12
-    assert len(fitted(line, 0.035).points) <= 11
+    assert len(fit_bezier(line, 0.035).points) <= 11
 
 
 def test_a_door_in_a_wall_with_no_thickness_is_found():
@@ -203,12 +203,12 @@ def test_a_curve_that_can_be_walked_is_left_alone(things, points):
     ],
 )
 def test_a_curve_through_something_is_refused_by_its_name(things, points, name):
-    with pytest.raises(Blocked, match=f"'{name}'.*Find the Way"):
+    with pytest.raises(BlockedPathError, match=f"'{name}'.*Find the Way"):
         steer(things, points)
 
 
 def test_the_overlay_covers_floors_and_stairs_but_no_furniture():
-    patches = run(walkable_patches(scenery(house()), ADULT, np.zeros(1, complex)))
+    patches = run(make_walkable_patches(scenery(house()), ADULT, np.zeros(1, complex)))
     assert len(np.unique(patches[..., 2].round(2))) == 13
     assert distance_to(patches.reshape(-1, 3), *TABLE).min() > 0.03
 

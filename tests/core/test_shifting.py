@@ -3,15 +3,15 @@ import pytest
 from making import sample_library
 from stridepath.core.clips.frames import RATE, Frames
 from stridepath.core.clips.labels import IDLE
-from stridepath.core.engines.shifting import Shifting
-from stridepath.core.library.stands import stand_pose
+from stridepath.core.engines.weight_shifts import WeightShifter
+from stridepath.core.library.stands import make_stand_pose
 from stridepath.core.motion import quat
 
 
 def waiting(seed=0, variety=0.5):
     library = sample_library()
-    stand = stand_pose(library, IDLE).motionless()
-    return stand, Shifting(library.body, stand, variety, np.random.default_rng(seed))
+    stand = make_stand_pose(library, IDLE).remove_root_motion()
+    return stand, WeightShifter(library.body, stand, variety, np.random.default_rng(seed))
 
 
 def waited(seconds, **options):
@@ -43,7 +43,7 @@ def test_variety_widens_a_wait():
 
 def test_a_driven_wait_fades_in_and_out():
     stand, shifting = waiting()
-    frames = Frames.joined([shifting.next(stand, n < 3 * RATE) for n in range(4 * RATE)])
+    frames = Frames.concatenate([shifting.next(stand, n < 3 * RATE) for n in range(4 * RATE)])
     assert np.abs(frames.hips - stand.hips).max() > 0.015
     assert np.abs(np.diff(frames.hips, axis=0)).max() < 0.006
     assert np.array_equal(frames.hips[-1], stand.hips[0])

@@ -46,6 +46,6 @@ def test_a_short_run_between_walks_lies_between_its_cues(seed):
 def test_a_short_run_past_a_target_keeps_it():
     place = 3 + 1j
     result = follow(pack(), [0, 6], label="run", speed=3, cues=[Face(places=lambda rows: np.full(len(rows), place))])
-    chest = smooth(np.unwrap(np.angle(stance.chest_facing(result.motion.positions, BODY.roles))), 6)
+    chest = smooth(np.unwrap(np.angle(stance.find_chest_direction(result.motion.positions, BODY.roles))), 6)
     assert np.degrees(np.abs(wrap(chest - np.angle(place - track(result))))).max() < 20
     assert result.label[0] == RUN and any("so the character walks" in note for note in result.report.notes)

@@ -5,12 +5,12 @@ import pytest
 from making import BODY, follow, library_from, pack, samples, slide, track
 from stridepath.core.arrays import Z, norm, runs, to_xy, to_xyz, wrap
 from stridepath.core.body import stance
-from stridepath.core.body.seated import Sitter
+from stridepath.core.body.seat_fit import Sitter
 from stridepath.core.errors import StridepathError
 from stridepath.core.library.sitting import find_sitting
 from stridepath.core.motion import quat
-from stridepath.core.navigation.seats import find_spot, nearest_point, relief_of
-from stridepath.core.path.ground import survey
+from stridepath.core.navigation.seats import find_nearest_point, find_spot, make_height_field
+from stridepath.core.path.ground import survey_ground
 from stridepath.core.pose.acting.sit_moves import lean_of
 from stridepath.core.request.acting import Reach
 from stridepath.core.request.aims import Point
@@ -54,11 +54,11 @@ def box_of(height):
 
 
 def spot_on(faces, cue, toward):
-    return find_spot(relief_of(faces, nearest_point(faces, cue), 0, BODY.scale), SITTER, 0, cue, toward)
+    return find_spot(make_height_field(faces, find_nearest_point(faces, cue), 0, BODY.scale), SITTER, 0, cue, toward)
 
 
 def in_seat_space(result, place=4 + 1j, facing=-np.pi / 2):
-    return result.motion.moved(-to_xyz(place)).transformed(quat.about(Z, -facing))
+    return result.motion.translate(-to_xyz(place)).transform(quat.about(Z, -facing))
 
 
 def seated(motion, top):
@@ -139,7 +139,7 @@ def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was
     motion = in_seat_space(result)
     ((first, last),) = runs(seated(motion, 0.45))
     assert 60 <= last - first < 90
-    assert np.abs(stance.headings(motion.positions[first:last], BODY.roles)).max() < 0.05
+    assert np.abs(stance.measure_headings(motion.positions[first:last], BODY.roles)).max() < 0.05
     assert np.ptp(BODY.soles(motion[first - 25 : last + 25]), axis=0).max() < 1e-4
     assert slide(BODY, motion) < 0.5 and result.report.path_error_after_max_cm < 25
     lean = np.degrees(lean_of(BODY, motion.rotations))
@@ -208,7 +208,7 @@ def test_a_curve_that_ends_in_the_seat_ends_before_it():
 
 def test_a_seat_on_raised_ground_is_measured_from_that_ground():
     def ground(path):
-        return survey(path, lambda points: np.clip(0.25 * (points[:, 1] - 0.5), 0, 0.4), BODY.scale)
+        return survey_ground(path, lambda points: np.clip(0.25 * (points[:, 1] - 0.5), 0, 0.4), BODY.scale)
 
     result = follow(pack(), [0, 8], ground=ground, cues=[sit_on(box_of(0.85), place=4 + 3j)])
     motion = in_seat_space(result, 4 + 3j)

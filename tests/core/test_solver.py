@@ -8,7 +8,7 @@ from handling import carry, degrees_between, gestures, look, palms, played, take
 from making import BODY, follow, library_from, pack, samples, stooped
 from stridepath.core.arrays import X, Z, norm, to_xy
 from stridepath.core.body import ik
-from stridepath.core.body.hands import hands_of
+from stridepath.core.body.hands import find_hands
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.scenery import Scenery
@@ -33,7 +33,7 @@ def somewhere(rng, low, high):
 
 def crouch_at(metres):
     standing = samples()["idle"].motion[:1]
-    lowered, rotations = standing.moved(-0.3 * Z), standing.rotations.copy()
+    lowered, rotations = standing.translate(-0.3 * Z), standing.rotations.copy()
     for leg in BODY.legs:
         ik.bend_limb(BODY.skeleton, BODY.limb(leg), lowered, standing.positions[:, leg.ankle], np.zeros(1), rotations)
     pose = stooped(BODY.pose(rotations, BODY.hips(lowered.positions)), 25)
@@ -153,7 +153,7 @@ def test_the_free_arm_makes_the_gesture_of_a_performed_clip():
 @pytest.mark.parametrize("aside", [0.35, -0.1])
 def test_the_free_hand_stays_out_of_the_floor(aside):
     motion = take(Cue(3, wait=1, facing=0.0), carry("coin", (3.35, aside, 0.01), 0.01, along=(3, 8))).motion
-    hand = hands_of(BODY)["L"]
+    hand = find_hands(BODY)["L"]
     tips = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.fingertip)
     assert tips[:, 2].min() > 0 and palms(motion)[:, 2].min() < 0.02
 
@@ -175,7 +175,7 @@ def test_a_wide_stance_is_narrowed_in_the_gap_between_a_seat_and_a_table():
     idle = samples()["idle"].motion
     apart = [ik.FootTarget(idle.positions[:, leg.ankle] * (1, 3.2, 1)) for leg in BODY.legs]
     library = library_from(
-        {"idle": ik.solve_legs(BODY, idle.moved(-0.05 * Z), apart), "walk": samples()["walk"].motion}
+        {"idle": ik.solve_legs(BODY, idle.translate(-0.05 * Z), apart), "walk": samples()["walk"].motion}
     )
     table = Scenery.of({"Table": (bench() - (4, 0.86, 0)) * (0.3, 1, 1) + (4, 0, 0)})
     result = follow(library, [-1j, 8 - 1j], cues=[Sit(4, "Bench", 1, faces=bench(), neighbours=table)])

@@ -20,10 +20,10 @@ from making import (
 )
 from stridepath.core.arrays import Z, norm, smooth, wrap
 from stridepath.core.body import ik, stance
-from stridepath.core.clips.clip import prepare
+from stridepath.core.clips.clip import prepare_clip
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import CROUCH, IDLE, OTHER, RUN, WALK, find_labels
-from stridepath.core.path.ground import survey
+from stridepath.core.path.ground import survey_ground
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Face, Style
 
@@ -84,7 +84,9 @@ def test_a_walk_on_bent_legs_straightens_them_on_stairs_only(rise):
     def height(points):
         return rise * np.clip(np.floor((points[..., 0] - 3) / 0.3) + 1, 0, 8)
 
-    result = follow(crouching_pack(False), [0, 8], ground=lambda path: survey(path, height, 1), cues=[Style("sneak")])
+    result = follow(
+        crouching_pack(False), [0, 8], ground=lambda path: survey_ground(path, height, 1), cues=[Style("sneak")]
+    )
     leg, positions = BODY.legs[0], result.motion.positions
     reach = norm(positions[:, leg.ankle] - positions[:, leg.hip]) / BODY.leg_length
     flight = np.abs(result.distance - 4.1) < 0.8
@@ -96,7 +98,7 @@ def test_a_driven_crouch_stays_down(with_idles):
     driven = driver(crouching_pack(with_idles), "matching", (CROUCH,))
     for velocity in [0j] * 20 + [1 + 0j] * 60 + [0j] * 150 + [1 + 0j] * 40:
         driven.step(velocity)
-    frames = Frames.joined(driven.frames)
+    frames = Frames.concatenate(driven.frames)
     assert frames.hips[:, 2].max() < BODY.hip_height - 0.8 * DEPTH
     assert frames.label[220] == IDLE and frames.label[-1] == CROUCH
 
@@ -106,8 +108,8 @@ def driven_speeds(*held):
     for speed, count in held:
         for _ in range(count):
             driven.step(complex(speed))
-    frames = Frames.joined(driven.frames)
-    assert peak_acceleration(BODY.pose(*frames.world(np.array(driven.places), np.array(driven.headings)))) < 200
+    frames = Frames.concatenate(driven.frames)
+    assert peak_acceleration(BODY.pose(*frames.to_world(np.array(driven.places), np.array(driven.headings)))) < 200
     return smooth(np.abs(np.diff(driven.places)) * 30, 2)
 
 
@@ -130,11 +132,11 @@ def test_a_crouch_is_played_backward_to_face_behind():
         {"Idle": samples()["idle"].motion, "Walk": walk_loop(), "Crouch": lowered(walk_loop(), 0.25)}
     )
     result = follow(library, [0, 4], label="crouch", cues=[Face(np.pi), Cue(2, wait=0.5)])
-    assert np.abs(wrap(stance.headings(result.motion.positions, BODY.roles) - np.pi)).max() < 0.3
+    assert np.abs(wrap(stance.measure_headings(result.motion.positions, BODY.roles) - np.pi)).max() < 0.3
     assert BODY.hips(result.motion.positions)[:, 2].max() < BODY.hip_height - 0.2 and slide(BODY, result.motion) < 0.5
 
 
 def test_a_low_glide_is_no_crouch():
-    crouch = prepare(BODY, "Move", lowered(walk_loop(), 0.25)).frames
+    crouch = prepare_clip(BODY, "Move", lowered(walk_loop(), 0.25)).frames
     glide = replace(crouch, step=np.full_like(crouch.step, 0.2), contacts=crouch.contacts & [True, False])
     assert set(find_labels(BODY, crouch, "Move")) == {CROUCH} and set(find_labels(BODY, glide, "Move")) == {OTHER}

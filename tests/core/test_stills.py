@@ -24,7 +24,7 @@ def shown(motions, most):
 
 def test_a_few_stills_show_a_walk_wherever_it_goes_and_a_rare_wave_too():
     walk = samples()["walk"].motion
-    walks = [walk.transformed(quat.about(Z, angle)).moved(np.array([angle, 5, 2])) for angle in range(8)]
+    walks = [walk.transform(quat.about(Z, angle)).translate(np.array([angle, 5, 2])) for angle in range(8)]
     book, errors = shown([*walks, samples()["wave"].motion], 80)
     assert len(book.stills) <= 80 and max(errors) < 0.015
     assert book.error == pytest.approx(np.mean(errors), rel=0.5)

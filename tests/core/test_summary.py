@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from stridepath.core.learn import summary
-from stridepath.core.learn.run import Run
+from stridepath.core.learn.run import TrainingRun
 
 
 def run_of(losses, stages, scores=()):
-    return Run("any", "quick", 0, {}, stages, {}, {}, {}, {}, list(losses), dict(zip(stages, scores, strict=False)))
+    return TrainingRun(
+        "any", "quick", 0, {}, stages, {}, {}, {}, {}, list(losses), dict(zip(stages, scores, strict=False))
+    )
 
 
 @pytest.mark.parametrize(
@@ -14,14 +16,14 @@ def run_of(losses, stages, scores=()):
 )
 def test_the_verdict_compares_the_last_stage_with_its_held_out_clips(score, opening):
     run = run_of([50, 9, 1.2, *[0.2] * 39], {"first": 2, "second": 40}, [9, score])
-    assert summary.verdict(run).startswith(opening)
+    assert summary.describe_score(run).startswith(opening)
 
 
 @pytest.mark.parametrize(
     ("share", "opening"), [(0.798, "Good: 80%"), (0.794, "Fair: 79%"), (0.596, "Fair: 60%"), (0.594, "Poor: 59%")]
 )
 def test_the_word_goes_with_the_percentage_that_is_shown(share, opening):
-    assert summary.verdict(run_of([2, *[1] * 39], {"only": 40}, [2 - share])).startswith(opening)
+    assert summary.describe_score(run_of([2, *[1] * 39], {"only": 40}, [2 - share])).startswith(opening)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -30,7 +32,7 @@ def test_the_curve_falls_as_the_loss_does_and_ends_where_the_run_is(seed):
     steps = int(10 ** rng.uniform(0, 4))
     step = rng.integers(steps + 1)
     losses = np.geomspace(2, 0.1, steps)[:step] - rng.choice([0, 1])
-    curve = (summary.loss_picture(run_of(losses, {"only": steps})) == summary.CURVE_COLOUR).all(axis=2)
+    curve = (summary.draw_loss(run_of(losses, {"only": steps})) == summary.CURVE_COLOUR).all(axis=2)
     drawn = step * summary.SIZE // steps
     assert curve.any(axis=0).tolist() == [True] * drawn + [False] * (summary.SIZE - drawn)
     lowest = curve.argmax(axis=0)[:drawn]

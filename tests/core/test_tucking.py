@@ -17,7 +17,7 @@ def test_a_wide_arm_clears_a_post_and_swings_as_before_away_from_it(monkeypatch)
     follow(pack(), [0, 8])
     walk = seen[0]
     arm, rotations = walk.body.arm("L"), walk.motion.rotations.copy()
-    branch = walk.body.skeleton.branch(arm.top)
+    branch = walk.body.skeleton.subtree(arm.top)
     rotations[:, branch] = quat.multiply(quat.about(np.array([1.0, 0, 0]), 0.4), rotations[:, branch])
     wide = walk.posed(rotations)
     before = wide.positions[:, arm.end]

@@ -6,22 +6,22 @@ import numpy as np
 import pytest
 from making import BODY, follow, library_from, read, samples, stooped, twisted, walk_loop
 from stridepath.core.arrays import X, Y
-from stridepath.core.body.anatomy import pair
+from stridepath.core.body.anatomy import joint_pair
 from stridepath.core.clips.capture import find_usable_range
-from stridepath.core.clips.clip import prepare
-from stridepath.core.clips.corpus import assemble
-from stridepath.core.clips.cycles import typical_cycle
+from stridepath.core.clips.clip import prepare_clip
+from stridepath.core.clips.corpus import assemble_corpus
+from stridepath.core.clips.cycles import find_typical_cycle
 from stridepath.core.clips.labels import BANNED, RUN, WALK
 from stridepath.core.clips.titles import ClipTitle, read_titles
 from stridepath.core.learn.clips import fingerprint_clips
-from stridepath.core.learn.pieces import make_clip_sampler
-from stridepath.core.library.styles import taken_for
+from stridepath.core.learn.training_clips import make_clip_sampler
+from stridepath.core.library.styles import summarize_labels
 from stridepath.core.motion import quat
 from stridepath.core.work import run
 
 
 def corpus_of(motions, body=BODY):
-    return run(assemble(body, [(prepare(body, name, motion), ()) for name, motion in motions.items()]))
+    return run(assemble_corpus(body, [(prepare_clip(body, name, motion), ()) for name, motion in motions.items()]))
 
 
 def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
@@ -30,7 +30,7 @@ def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
     library = library_from(
         {c.name: c.motion[slice(*find_usable_range(c.motion, body.roles, 30))] for c in captures}, body
     )
-    for cycle in (library.cycle(RUN), typical_cycle([clip.frames for clip in library.clips], RUN)):
+    for cycle in (library.cycle(RUN), find_typical_cycle([clip.frames for clip in library.clips], RUN)):
         assert 18 <= cycle.period <= 23 and np.ptp(np.abs(cycle.frames.step)) * 30 < 0.4
     sources = run(make_clip_sampler(library, [RUN], (), climbs=False))
     runs = [piece.frames[piece.frames.label == RUN] for piece in sources.stretches if not piece.atypicality]
@@ -38,14 +38,16 @@ def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
 
 
 def test_one_odd_clip_at_the_usual_speed_does_not_stand_for_the_gait():
-    plain, odd = (prepare(BODY, "walk", stooped(walk_loop(), degrees)).frames for degrees in (0, 25))
-    cycle = typical_cycle([odd, *(replace(plain, step=plain.step * pace) for pace in (0.94, 0.96, 1.04, 1.06))], WALK)
+    plain, odd = (prepare_clip(BODY, "walk", stooped(walk_loop(), degrees)).frames for degrees in (0, 25))
+    cycle = find_typical_cycle(
+        [odd, *(replace(plain, step=plain.step * pace) for pace in (0.94, 0.96, 1.04, 1.06))], WALK
+    )
     assert quat.angle(quat.mean(cycle.frames.rotations), quat.mean(plain.rotations))[BODY.chest] < 0.05
 
 
 def one_arm_out(motion):
     rotations = motion.rotations.copy()
-    rotations[:, BODY.skeleton.branch(BODY.roles["upper_arm.L"])] = quat.about(X, 0.3)
+    rotations[:, BODY.skeleton.subtree(BODY.roles["upper_arm.L"])] = quat.about(X, 0.3)
     return BODY.pose(rotations, BODY.hips(motion.positions))
 
 
@@ -71,9 +73,9 @@ def test_a_lopsided_gait_is_not_mirrored(lopsided):
 def test_each_strafe_of_a_bladed_stance_keeps_its_arm_out():
     strafe = twisted(one_arm_out(walk_loop()), 47)
     library = library_from({"Walk_Rt": strafe, "Walk_Lt": strafe[::-1]})
-    assert taken_for(library) == {"Walk_Rt": "sideways right", "Walk_Lt": "sideways"}
+    assert summarize_labels(library) == {"Walk_Rt": "sideways right", "Walk_Lt": "sideways"}
     for label in ("sideways", "sideways right"):
-        left, right = follow(library, [0, 3], label=label).motion.positions[:, pair(BODY.roles, "hand"), 2].T
+        left, right = follow(library, [0, 3], label=label).motion.positions[:, joint_pair(BODY.roles, "hand"), 2].T
         assert (left > right + 0.2).all()
 
 

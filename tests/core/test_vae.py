@@ -16,9 +16,9 @@ from stridepath.core.engines.vae.model import VaeModel
 from stridepath.core.engines.vae.reference import ReferenceMotion, usable_rows
 from stridepath.core.engines.vae.states import gait_features
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn.run import Run
-from stridepath.core.learn.summary import carried_over
-from stridepath.core.learn.tape import value_and_gradients
+from stridepath.core.learn.autodiff import value_and_gradients
+from stridepath.core.learn.run import TrainingRun
+from stridepath.core.learn.summary import measure_generalisation
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
@@ -38,7 +38,7 @@ def beginning():
 
 
 def begun(steps):
-    started = Run.from_bytes(beginning())
+    started = TrainingRun.from_bytes(beginning())
     return replace(started, stages=dict(zip(started.stages, steps, strict=True)))
 
 
@@ -121,8 +121,8 @@ def test_it_sets_off_when_driven_even_with_a_policy_that_never_would():
 
 def test_seeds_matter_as_far_as_there_is_variety():
     def apart(variety):
-        model = VAE.method.tuned(tiny(), Tuning(variety=variety).settings_for(VAE))
-        first, second = (model.seeded(seed).start_rollout(walking, trajectory) for seed in (0, 1))
+        model = VAE.method.apply_settings(tiny(), Tuning(variety=variety).settings_for(VAE))
+        first, second = (model.with_seed(seed).start_rollout(walking, trajectory) for seed in (0, 1))
         return max(np.abs(first.step(trajectory).hips - second.step(trajectory).hips).max() for _ in range(RATE))
 
     walking, examples = tiny().make_first_frame(WALK, 1.2, 0), tiny().trained.examples
@@ -133,16 +133,16 @@ def test_seeds_matter_as_far_as_there_is_variety():
 
 
 def test_it_wanders_with_no_policy_and_is_turned_back_at_the_edge():
-    free, blind = (run(model.wandering(WALK, 3, 1000)) for model in (tiny(), with_weights("policy", 0)))
+    free, blind = (run(model.wander(WALK, 3, 1000)) for model in (tiny(), with_weights("policy", 0)))
     assert np.array_equal(free.rotations, blind.rotations) and np.abs(free.step).sum() > 1.5
-    kept = run(tiny().wandering(WALK, 15, 3))
+    kept = run(tiny().wander(WALK, 15, 3))
     assert np.abs(kept.track()[0]).max() < 4.5 < np.abs(kept.step).sum() / 2
     with pytest.raises(StridepathError, match="has not learned 'run'"):
-        tiny().wandering(RUN, 1, 3)
+        tiny().wander(RUN, 1, 3)
 
 
 def test_in_a_small_radius_it_keeps_its_pace_and_uses_the_room():
-    frames = run(tiny().wandering(WALK, 12, 1.5))
+    frames = run(tiny().wander(WALK, 12, 1.5))
     assert np.abs(frames.step).mean() * RATE > 0.7 * library().gaits[WALK].speed
     assert 1.1 < np.abs(frames.track()[0]).max() < 2.25
 
@@ -150,12 +150,12 @@ def test_in_a_small_radius_it_keeps_its_pace_and_uses_the_room():
 def test_a_wait_shifts_its_weight_along_a_curve_and_when_driven():
     result = take([0, 1], cues=[Cue(0, wait=6)])
     assert np.ptp(track(result)[: 6 * RATE].imag) > 0.02
-    frames = Frames.joined(driven(tiny(), 0j, 6 * RATE).frames)
+    frames = Frames.concatenate(driven(tiny(), 0j, 6 * RATE).frames)
     assert np.ptp(frames.hips[:, 1]) > 0.02 and (frames.label == IDLE).all() and np.abs(frames.step).sum() < 0.02
 
 
 def test_even_a_wild_decoder_stays_within_bounds():
-    frames = Frames.joined(driven(with_weights("decoder", 5), 1 + 0j, 3 * RATE).frames)
+    frames = Frames.concatenate(driven(with_weights("decoder", 5), 1 + 0j, 3 * RATE).frames)
     assert np.abs(frames.step).max() * RATE < 5 and np.abs(frames.hips).max() < 2
 
 
@@ -178,10 +178,10 @@ def test_training_resumes_within_practice_which_changes_only_the_policy(monkeypa
         next(work)
     stopped = whole.to_bytes()
     run(work)
-    resumed = Run.from_bytes(stopped)
+    resumed = TrainingRun.from_bytes(stopped)
     run(VAE.advance(library(), resumed))
     assert resumed.to_bytes() == whole.to_bytes()
-    before = Run.from_bytes(stopped).weights
+    before = TrainingRun.from_bytes(stopped).weights
     changed = {name for name, array in whole.weights.items() if not np.array_equal(array, before[name])}
     assert {name.split(".")[0] for name in changed} == {"policy"}
 
@@ -190,7 +190,7 @@ def test_the_score_is_the_autoencoders_against_its_untrained_self():
     scored = begun((1, 1, 1))
     scored.losses, scored.facts["untrained_loss"] = [0.25, 9, 9], 1.25
     scored.scores = dict(zip(scored.stages, (0.35, None, None), strict=True))
-    assert carried_over(scored) == pytest.approx(0.9)
+    assert measure_generalisation(scored) == pytest.approx(0.9)
 
 
 def test_the_share_done_weighs_each_stage_by_its_steps_cost():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, between, neighbours, runs, unit
+from ...arrays import Array, interpolate, neighbours, runs, unit
 from ...errors import StridepathError
 from ...motion import quat
 from ...motion.bvh import MAX_VALUE
@@ -21,7 +21,7 @@ class Resampler:
     def fill_gaps(self, values: Array) -> Array:
         """A row for every frame from the first good one to the last, given a row for each good frame."""
         frames = np.arange(self.good[0], self.good[-1] + 1)
-        return between(values, np.interp(frames, self.good, np.arange(len(self.good))))
+        return interpolate(values, np.interp(frames, self.good, np.arange(len(self.good))))
 
     def resample(self, values: Array) -> Array:
         """Gapless rows at RATE. Straight lines between 20 frames a second would show, so this is Catmull-Rom."""
@@ -37,7 +37,7 @@ class Resampler:
         return self.resample(self.fill_gaps(values))
 
     def resample_rotations(self, values: Array) -> Array:
-        return unit(self.resample_points(quat.continuous(values)))
+        return unit(self.resample_points(quat.unroll(values)))
 
 
 def find_usable_frames(*arrays: Array) -> Array:

@@ -76,7 +76,7 @@ def _fit_template(figure: SkeletonTemplate, positions: Array, up: Array) -> Skel
 
 def _align_axes(rest_along: Array, rest_across: Array, along: Array, across: Array) -> Array:
     """The rotation that takes `rest_along` to `along`, and `rest_across` as near to `across` as that allows."""
-    return quat.change(quat.facing(rest_across, rest_along), quat.facing(across, along))
+    return quat.delta(quat.look_rotation(rest_across, rest_along), quat.look_rotation(across, along))
 
 
 def _aim_bone(rotation: Array, rest_bone: Array, bone: Array) -> Array:

@@ -16,7 +16,7 @@ def fix_side_swaps(figure: SkeletonTemplate, positions: Array, fps: float) -> Ar
         if SIDES[0] + part not in figure.names:
             continue
         left, right = figure.pair(part)
-        limbs = np.array(skeleton.branch(left) + skeleton.branch(right))
+        limbs = np.array(skeleton.subtree(left) + skeleton.subtree(right))
         across = unit(positions[:, left] - positions[:, right])
         swapped = np.cumsum(np.r_[False, dot(across[1:], across[:-1]) < REVERSED]) % 2 == 1
         for first, last in runs(swapped if swapped.mean() < 0.5 else ~swapped):

@@ -41,4 +41,4 @@ def put_on_floor(motion: Motion, up: Array, travels: bool) -> Motion:
     """The motion standing at height zero. A clip that gives no travel has its lowest joint there on every frame."""
     lowest = dot(motion.positions, up).min(axis=1)
     floor = np.percentile(lowest, FLOOR_PERCENTILE) if travels else lowest[:, None]
-    return motion.moved(up * (JOINT_HEIGHT - floor))
+    return motion.translate(up * (JOINT_HEIGHT - floor))

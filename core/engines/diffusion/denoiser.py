@@ -17,8 +17,8 @@ from ...learn.attention import (
     look_up,
     soft_norm,
 )
+from ...learn.autodiff import Value, Weights, matmul
 from ...learn.layers import Dense
-from ...learn.tape import Value, Weights, matmul
 from .pose_code import PartCode
 from .windows import LONGEST, PATCH, PLACING, MaskedWindows, split_patches
 
@@ -81,13 +81,16 @@ class Denoiser:
     def _head(self) -> tuple[LayerNorm, Dense]:
         return LayerNorm("norm", WIDTH), Dense("output", WIDTH, PATCH * (len(self.code) + len(self.code.body.legs)))
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         norm, output = self._head
         weights = (
-            self._embedding.initial(rng) | self._word_attention.initial(rng) | norm.initial(rng) | output.initial(rng)
+            self._embedding.init_weights(rng)
+            | self._word_attention.init_weights(rng)
+            | norm.init_weights(rng)
+            | output.init_weights(rng)
         )
         for layer in self._blocks:
-            weights |= layer.initial(rng)
+            weights |= layer.init_weights(rng)
         for name in weights:
             if name.endswith(("mix.matrix", "narrow.matrix", "output.matrix")):
                 weights[name] *= QUIET_START

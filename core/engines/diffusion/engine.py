@@ -10,13 +10,13 @@ from ...clips.frames import RATE
 from ...clips.labels import BANNED
 from ...errors import StridepathError
 from ...learn.adamw import AdamW
+from ...learn.augmentation import TrainingClip
 from ...learn.clips import choose_held_out_clips
-from ...learn.pieces import learnable_gaits, make_clip_sampler
-from ...learn.run import Run
-from ...learn.training import Lesson, Loss
-from ...learn.warps import TrainingClip
-from ...library.library import Library
-from ...library.words import clip_words, vocabulary_of
+from ...learn.run import TrainingRun
+from ...learn.training import Loss, Objective
+from ...learn.training_clips import learnable_gaits, make_clip_sampler
+from ...library.library import MotionLibrary
+from ...library.words import build_vocabulary, list_clip_words
 from ...work import Progress, Work, ready
 from ..contract import Model
 from ..learned import InitialModel, LearnedEngine, Trainer
@@ -41,18 +41,18 @@ SHUFFLES = 0.25  # for each of those copies and drills
 class DiffusionTrainer(Trainer):
     stages = {STAGE: STEPS}
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         allowed = np.flatnonzero(library.frames.label != BANNED)
         if not _cut_stretches(library, {clip.name for clip in library.clips}, rng):
             raise StridepathError("Every frame of the library is banned, so there is nothing to learn from")
         code = PartCode.fit(library.body, library.frames[rng.choice(allowed, CODE_FRAMES)], rng)
-        vocabulary = vocabulary_of(library)
+        vocabulary = build_vocabulary(library)
         labels = [library.labels[label] for label in np.unique(library.frames.label)]
         facts = {"words": vocabulary, "labels": labels, "held_out": _choose_held_out(library, rng)}
         tables = {name: getattr(code, name) for name in TABLES}
-        return ready(InitialModel(facts, tables, Denoiser(code, len(vocabulary)).initial(rng)))
+        return ready(InitialModel(facts, tables, Denoiser(code, len(vocabulary)).init_weights(rng)))
 
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         trained, held_out = TrainedDenoiser.of(library, run), run.facts["held_out"]
         rng = np.random.default_rng(run.seed)
         captured = _cut_stretches(library, {clip.name for clip in library.clips} - set(held_out), rng)
@@ -65,23 +65,23 @@ class DiffusionTrainer(Trainer):
             yield Progress("Making examples", 1)
         examples = yield from Examples.of(library, captured, made, trained.vocabulary)
         if not (unseen := _cut_stretches(library, held_out, rng)):
-            return Lesson(OPTIMISER, _make_loss(examples, trained.denoiser), None)
+            return Objective(OPTIMISER, _make_loss(examples, trained.denoiser), None)
         tests = yield from Examples.of(library, unseen, [], trained.vocabulary)
-        return Lesson(OPTIMISER, _make_loss(examples, trained.denoiser), _make_loss(tests, trained.denoiser))
+        return Objective(OPTIMISER, _make_loss(examples, trained.denoiser), _make_loss(tests, trained.denoiser))
 
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         return ready(DiffusionModel(TrainedDenoiser.of(library, run)))
 
 
-def _choose_held_out(library: Library, rng: np.random.Generator) -> list[str]:
+def _choose_held_out(library: MotionLibrary, rng: np.random.Generator) -> list[str]:
     """Chooses clips to hold out, of which none is the only one to show what some word means."""
     names = choose_held_out_clips(library, rng)
-    described = list(zip(library.clips, clip_words(library), strict=True))
+    described = list(zip(library.clips, list_clip_words(library), strict=True))
     learned = {word for clip, words in described if clip.name not in names for word in words}
     return sorted(set(names) - {clip.name for clip, words in described if not learned.issuperset(words)})
 
 
-def _cut_stretches(library: Library, names: Collection[str], rng: np.random.Generator) -> list[TrainingClip]:
+def _cut_stretches(library: MotionLibrary, names: Collection[str], rng: np.random.Generator) -> list[TrainingClip]:
     """Cuts up these clips and their mirror images, without what is banned. Of a large library it takes a sample."""
     stretches = []
     for clip in library.clips:

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array, between, nearest_index
-from ...body.parts import PARTS, pieces_outside
+from ...arrays import Array, interpolate, nearest_index
+from ...body.parts import PARTS, find_pieces_outside
 from ...clips.corpus import Corpus
-from ...learn.warps import TrainingClip
+from ...learn.augmentation import TrainingClip
 from ...library import words
 from ...work import Progress, Work
 from .pose_code import PartCode, ReferenceTrack, WorldPoses
@@ -55,13 +55,13 @@ class Examples:
         originals = np.unique(np.concatenate([clip.frames.label for clip in corpus.clips if not clip.mirrored]))
         for frames, _, atypicality in stretches:
             root = frames.track()
-            poses = WorldPoses.of(corpus.body, corpus.body.pose(*frames.world(*root)))
+            poses = WorldPoses.of(corpus.body, corpus.body.pose(*frames.to_world(*root)))
             clip = np.where(frames.source < 0, -1, corpus.clip_of[frames.source])
             label = frames.label + len(corpus.labels) * ((atypicality > 0.5) & np.isin(frames.label, originals))
             rows.append((*poses, *root, frames.contacts.astype(np.float32), label, clip))
             yield Progress("Making examples", len(rows) / len(stretches))
         hips, facing, pointers, places, headings, contacts, label, clip = map(np.concatenate, zip(*rows, strict=True))
-        of_labels = words.label_words(corpus)
+        of_labels = words.list_label_words(corpus)
         return Examples(
             WorldPoses(hips, facing, pointers),
             ReferenceTrack(places, headings),
@@ -70,8 +70,8 @@ class Examples:
             clip,
             np.array([len(piece.frames) for piece in stretches]),
             np.arange(len(stretches)) < len(captured),
-            words.said(of_labels + [[*each, words.ODD] for each in of_labels], vocabulary),
-            words.said([*words.clip_words(corpus), []], vocabulary),
+            words.encode_words(of_labels + [[*each, words.ODD] for each in of_labels], vocabulary),
+            words.encode_words([*words.list_clip_words(corpus), []], vocabulary),
         )
 
     def draw_batch(self, code: PartCode, rng: np.random.Generator) -> tuple[MaskedWindows, Array]:
@@ -84,7 +84,8 @@ class Examples:
         poses = WorldPoses(*(_interpolate(values, at) for values in self.poses))
         guess = guess_track(poses, known | (given[:, :1] | on_path[:, None]))
         own = (
-            np.where(on_path[:, None], between(true, at), other) for true, other in zip(self.root, guess, strict=True)
+            np.where(on_path[:, None], interpolate(true, at), other)
+            for true, other in zip(self.root, guess, strict=True)
         )
         track = ReferenceTrack(*own)
         said = (
@@ -153,4 +154,4 @@ def _draw_key_mask(length: int, rng: np.random.Generator) -> Array:
 
 
 def _draw_given_parts(rng: np.random.Generator) -> Array:
-    return pieces_outside(None if rng.random() > ONE_PART else rng.choice(list(PARTS)))
+    return find_pieces_outside(None if rng.random() > ONE_PART else rng.choice(list(PARTS)))

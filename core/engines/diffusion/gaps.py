@@ -7,7 +7,7 @@ from ...learn.products import product
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
-from ..generative import Filled
+from ..generative import InpaintedMotion
 from .pose_code import ReferenceTrack, WorldPoses
 from .routes import plan_gap_track
 from .trained import TrainedDenoiser
@@ -20,7 +20,7 @@ LAST_GAP = 36  # frames of a long gap that are left for the window that sees its
 
 def inpaint(
     trained: TrainedDenoiser, motion: Motion, known: Array, given: Array, rng: np.random.Generator
-) -> Work[Filled]:
+) -> Work[InpaintedMotion]:
     body, known = trained.library.body, known.copy()
     motion = Motion(motion.positions.copy(), motion.rotations.copy())
     contacts = np.zeros((len(known), len(body.legs)), bool)
@@ -46,7 +46,7 @@ def inpaint(
         motion.rotations[first + rows] = made.motion.rotations[rows]
         known[first:kept] = is_made[first:kept] = True
         yield Progress("Making in-betweens", kept / len(known))
-    return Filled(motion, contacts)
+    return InpaintedMotion(motion, contacts)
 
 
 def _last_frame(known: Array, first: int) -> int:
@@ -63,7 +63,7 @@ def _inpaint_window(
     given: Array,
     path: ReferenceTrack | None,
     rng: np.random.Generator,
-) -> Filled:
+) -> InpaintedMotion:
     body, spare = trained.library.body, -len(known) % PATCH
     placed = np.flatnonzero(known | given[0])
     # Frames that are not to be read repeat the last that is, so that they have no say in which way the body turns.
@@ -82,4 +82,6 @@ def _inpaint_window(
     lost = product(windows.interpolation[0], trained.code.residual(WorldPoses(*(values[0] for values in poses)), root))
     rotations, hips = trained.code.decode(predicted.codes[0], lost)
     hips = to_xyz(root.places + to_xy(hips) * np.exp(1j * root.headings), hips[:, 2])
-    return Filled(body.pose(quat.turned(rotations, root.headings[:, None]), hips), predicted.contacts[0] > 0.5)
+    return InpaintedMotion(
+        body.pose(quat.rotate_about_z(rotations, root.headings[:, None]), hips), predicted.contacts[0] > 0.5
+    )

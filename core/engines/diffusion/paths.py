@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...arrays import Array, runs
-from ...body.parts import pieces_outside
+from ...body.parts import find_pieces_outside
 from ...clips.cycles import RECENT
 from ...clips.frames import WINDOW, Frames
 from ...work import Progress, Work
@@ -27,7 +27,7 @@ class PathCondition:
     frames: Frames  # the root's steps and turns, the labels, and the poses that are known
     known: Array
     word_mask: Array  # (frames, words)
-    given: Array = field(default_factory=lambda: pieces_outside(None))  # the pieces that are known throughout
+    given: Array = field(default_factory=lambda: find_pieces_outside(None))  # the pieces that are known throughout
     drafted: Array | None = None  # from 0 to 1: how far each frame's pose is a draft
     guidance: float = 1.0
 
@@ -74,7 +74,7 @@ def generate_window(trained: TrainedDenoiser, condition: PathCondition, rng: np.
     if not (is_free and near.any()):
         return made
     cycle = cycles.play_cycle_in_step(trained.library, label, made, near)
-    drafted = Frames.joined([condition.frames[:gap], cycle[gap:]])
+    drafted = Frames.concatenate([condition.frames[:gap], cycle[gap:]])
     made = _sample(trained, replace(condition, frames=drafted, drafted=near), rng)
     return replace(made, contacts=np.where(near[:, None] > 0.5, cycle.contacts, made.contacts))
 
@@ -101,9 +101,9 @@ def _blend_seams(made: Frames, frames: Frames, first: int, gap: int, end: int, m
     """Frames `gap` to `end` of a window that begins on `first`, with what the code lost of its neighbours eased in."""
     own = made[gap - first : end - first]
     if leaves and gap:
-        own = own.eased_from(frames[gap - 1 : gap], made[gap - first - 1 : gap - first], WINDOW)
+        own = own.inertialize_from(frames[gap - 1 : gap], made[gap - first - 1 : gap - first], WINDOW)
     if meets:
-        own = own.eased_into(frames[end : end + 1], made[end - first : end - first + 1], WINDOW)
+        own = own.inertialize_into(frames[end : end + 1], made[end - first : end - first + 1], WINDOW)
     return own
 
 

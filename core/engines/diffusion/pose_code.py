@@ -12,7 +12,7 @@ import numpy as np
 from ...arrays import Array, X, Y, cross, norm, principal_axes, to_xy, to_xyz, unit
 from ...body import stance
 from ...body.body import Body
-from ...body.parts import PIECES, fingers, piece_of_joints
+from ...body.parts import PIECES, assign_pieces, list_finger_joints
 from ...clips.frames import Frames
 from ...learn.products import product
 from ...motion import quat
@@ -47,7 +47,7 @@ class WorldPoses(NamedTuple):
     @staticmethod
     def of(body: Body, motion: Motion) -> "WorldPoses":
         pointers = quat.rotate(motion.rotations[:, :, None], _resting_pointers(body)).reshape(len(motion), -1, 3)
-        facing = np.unwrap(stance.headings(motion.positions, body.roles))
+        facing = np.unwrap(stance.measure_headings(motion.positions, body.roles))
         return WorldPoses(body.hips(motion.positions), facing, pointers.astype(np.float32))
 
 
@@ -63,8 +63,8 @@ class PartCode:
     @staticmethod
     def fit(body: Body, frames: Frames, rng: np.random.Generator) -> "PartCode":
         nowhere = np.zeros(len(frames))
-        motion = body.pose(*frames.world(nowhere, ASKEW * rng.standard_normal(len(frames))))
-        motion = motion.moved(to_xyz(HIPS_UNIT * body.scale * (rng.standard_normal((len(frames), 2)) @ [1, 1j])))
+        motion = body.pose(*frames.to_world(nowhere, ASKEW * rng.standard_normal(len(frames))))
+        motion = motion.translate(to_xyz(HIPS_UNIT * body.scale * (rng.standard_normal((len(frames), 2)) @ [1, 1j])))
         columns = _flatten_poses(WorldPoses.of(body, motion), ReferenceTrack(nowhere, nowhere))
         mean = columns.mean(axis=0)
         encoder, decoder, pieces = _fit_components(body, columns - mean)
@@ -94,13 +94,13 @@ class PartCode:
     def decode(self, codes: Array, lost: Array | float = 0.0) -> tuple[Array, Array]:
         """Decodes to (frames, joints, 4) rotations and the hips, in the track's space."""
         vectors = (self.mean + product(codes, self.decoder) + lost).reshape(len(codes), -1, 3).astype(float)
-        rotations = quat.facing(vectors[:, 2::2], vectors[:, 1::2])
+        rotations = quat.look_rotation(vectors[:, 2::2], vectors[:, 1::2])
         return quat.multiply(rotations, self._from_pointers), vectors[:, 0]
 
     @cached_property
     def _from_pointers(self) -> Array:
         along, across = _resting_pointers(self.body).swapaxes(0, 1)
-        return quat.inverse(quat.facing(across, along))
+        return quat.inverse(quat.look_rotation(across, along))
 
 
 def _bones(body: Body) -> Array:
@@ -135,9 +135,9 @@ def _fit_components(body: Body, centred: Array) -> tuple[Array, Array, Array]:
     """The encoder, the decoder and each channel's piece. Spreads are evened only by half, so the wide still lead."""
     levers = np.maximum(norm(_bones(body)) / body.scale, SHORTEST_LEVER)
     levers = np.c_[levers, np.full(len(levers), TWIST_LEVER)]
-    levers[fingers(body) + body.skeleton.lineage(body.top)[:-1]] = FINGER_LEVER
+    levers[list_finger_joints(body) + body.skeleton.chain_to(body.top)[:-1]] = FINGER_LEVER
     levers = np.r_[np.ones(3), np.repeat(levers.ravel(), 3)]
-    owners = np.r_[np.full(3, -1), np.repeat(piece_of_joints(body), 6)]
+    owners = np.r_[np.full(3, -1), np.repeat(assign_pieces(body), 6)]
     axes, units, pieces = [np.eye(3, len(levers))], [np.full(3, HIPS_UNIT * body.scale)], [0, 0, 0]
     for piece in np.unique(owners[3:]).tolist():
         own = owners == piece

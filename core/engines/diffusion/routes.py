@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import TINY, Array, norm, smooth, smoothstep, to_xy, to_xyz, wrap
 from ...body.speeds import UNDER_WAY
 from ...clips.frames import RATE, ROOT_SMOOTHING
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...motion.skeleton import Motion
 from .pose_code import ReferenceTrack, WorldPoses
 from .windows import CONTEXT
@@ -23,7 +23,7 @@ ALIKE = 15  # of them
 SAME_BEARING = np.radians(40)
 
 
-def plan_gap_track(library: Library, motion: Motion, placed: Array, gap: int, end: int) -> ReferenceTrack:
+def plan_gap_track(library: MotionLibrary, motion: Motion, placed: Array, gap: int, end: int) -> ReferenceTrack:
     """Plans a track for every frame, though only good around the gap from `gap` to `end`. It reads `placed` hips."""
     frames, rows = np.arange(len(placed)), np.flatnonzero(placed)
     poses, scale = WorldPoses.of(library.body, motion[rows]), library.body.scale
@@ -51,7 +51,7 @@ def _velocity(hips: Array, placed: Array) -> complex:
     return complex(hips[last] - hips[0]) / max(last, 1)
 
 
-def _estimate_pose_velocity(library: Library, pose: Motion) -> complex:
+def _estimate_pose_velocity(library: MotionLibrary, pose: Motion) -> complex:
     """The velocity of the captured frames that are most like a lone pose, so that one in mid-stride is under way."""
     poses = WorldPoses.of(library.body, pose)
     turn, points = np.exp(1j * poses.facing[0]), pose.positions[0, library.body.landmarks]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...clips.frames import Frames, from_motion
+from ...clips.frames import Frames, motion_to_frames
 from ...clips.labels import IDLE
-from ...clips.stepping import stepping
-from ...library.library import Library
+from ...clips.spot_steps import step_on_the_spot
+from ...library.library import MotionLibrary
 
 MOVES = 4  # in one stretch
 PAUSES = (2, 16)  # frames before each
@@ -16,15 +16,15 @@ TURN_SPREAD = np.radians(40)
 TEMPOS = (0.65, 1.1)
 
 
-def make_shuffle(library: Library, rng: np.random.Generator) -> Frames:
+def make_shuffle(library: MotionLibrary, rng: np.random.Generator) -> Frames:
     """Makes a few random shuffles from one of the library's stands, of which there must be some."""
-    body, stand = library.body, library.frames[rng.choice(library.stands, 1)].motionless()
+    body, stand = library.body, library.frames[rng.choice(library.stands, 1)].remove_root_motion()
     parts = []
     for _ in range(MOVES):
         shift = body.scale * rng.uniform(*SHIFTS) * np.exp(2j * np.pi * rng.random())
-        move = stepping(body, stand, shift, TURN_SPREAD * rng.standard_normal() * rng.integers(2))
+        move = step_on_the_spot(body, stand, shift, TURN_SPREAD * rng.standard_normal() * rng.integers(2))
         parts += [stand[np.zeros(rng.integers(*PAUSES), np.int64)], move]
-    frames = Frames.joined(parts)
+    frames = Frames.concatenate(parts)
     frames = frames.at(np.arange(0, len(frames) - 1, rng.uniform(*TEMPOS)))
-    smoothed = from_motion(body, body.pose(*frames.world(*frames.track())), frames.contacts)
+    smoothed = motion_to_frames(body, body.pose(*frames.to_world(*frames.track())), frames.contacts)
     return replace(smoothed, label=np.full(len(frames), IDLE, np.int64))

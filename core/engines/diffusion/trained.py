@@ -6,9 +6,9 @@ from functools import cached_property
 
 from ...arrays import Array
 from ...errors import NoPlanFound, StridepathError
-from ...learn.run import Run
-from ...library.library import Library
-from ...library.words import MOST_WORDS, label_words, said
+from ...learn.run import TrainingRun
+from ...library.library import MotionLibrary
+from ...library.words import MOST_WORDS, encode_words, list_label_words
 from .denoiser import Denoiser
 from .pose_code import PartCode
 
@@ -18,14 +18,14 @@ TABLES = ("mean", "encoder", "decoder", "pieces", "readout")
 
 @dataclass(frozen=True, eq=False)
 class TrainedDenoiser:
-    library: Library
+    library: MotionLibrary
     denoiser: Denoiser
     weights: dict[str, Array]
     vocabulary: Sequence[str]
     labels: Sequence[str]  # the names of those that it learned
 
     @staticmethod
-    def of(library: Library, run: Run) -> "TrainedDenoiser":
+    def of(library: MotionLibrary, run: TrainingRun) -> "TrainedDenoiser":
         code = PartCode(library.body, *(run.tables[name] for name in TABLES))
         vocabulary = run.facts["words"]
         return TrainedDenoiser(library, Denoiser(code, len(vocabulary)), run.weights, vocabulary, run.facts["labels"])
@@ -37,7 +37,7 @@ class TrainedDenoiser:
     @cached_property
     def label_masks(self) -> Array:
         """The (labels, words) mask of the words that describe each label."""
-        return said(label_words(self.library), self.vocabulary)
+        return encode_words(list_label_words(self.library), self.vocabulary)
 
     def check_knows(self, label: int) -> None:
         if (name := self.library.labels[label]) not in self.labels:
@@ -51,4 +51,4 @@ class TrainedDenoiser:
             raise StridepathError(
                 f"The engine {NAME!r} was trained before a clip had the word {min(new)!r}. Train it again"
             )
-        return said(numbers, self.vocabulary)[[numbers[tuple(words)] for words in wordings]]
+        return encode_words(numbers, self.vocabulary)[[numbers[tuple(words)] for words in wordings]]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Array, to_xyz
-from ...clips.corpus import landmark_points
+from ...clips.corpus import find_landmark_points
 from ...clips.frames import RATE, Frames
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...motion import quat
-from ..contract import Control, Controller
+from ..contract import ControlInput, Controller
 from .states import (
     BLEND,
     SHORTLIST,
@@ -34,7 +34,7 @@ LIFTS = 0.4  # and at which it goes up
 
 @dataclass(frozen=True, eq=False)
 class MotionField:
-    library: Library
+    library: MotionLibrary
     states: MotionStates
     task: ControlTask
     values: ValueFunction | None  # None: the greedy policy, which looks only at the next reward
@@ -52,7 +52,7 @@ class FieldController(Controller):
     def can_be_pushed(self) -> bool:
         return True
 
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         return self.flow(-control.turn, 0.0, control.push)
 
     def flow(self, angle: float, offset: float, push: complex) -> Frames:
@@ -74,7 +74,7 @@ class FieldController(Controller):
         return self.shown
 
     def _bones(self, frames: Frames) -> Array:
-        return bone_vectors(self.field.library, landmark_points(self.field.library.body, frames))
+        return bone_vectors(self.field.library, find_landmark_points(self.field.library.body, frames))
 
     def _velocity_of(self, recent: Frames) -> Array:
         states = self.field.states
@@ -101,8 +101,8 @@ class FieldController(Controller):
         shown = self.shown
         now, later = self.field.library.frames[frames], self.field.library.frames[frames + 1]
         turning = correct_drift(
-            np.einsum("k,kjc->jc", weights, quat.to_vector(quat.change(now.rotations, later.rotations))),
-            quat.to_vector(quat.change(shown.rotations[0], later.rotations[0])),
+            np.einsum("k,kjc->jc", weights, quat.to_vector(quat.delta(now.rotations, later.rotations))),
+            quat.to_vector(quat.delta(shown.rotations[0], later.rotations[0])),
         )
         shift = correct_drift(np.einsum("k,kc->c", weights, later.hips - now.hips), later.hips[0] - shown.hips)
         rotations = quat.multiply(quat.from_vector(turning), shown.rotations)
@@ -127,6 +127,6 @@ class FieldController(Controller):
         rotations = frame.rotations.copy()
         for joint in body.spine:
             lean = quat.from_vector(to_xyz(1j * move) * PUSH_LEAN / body.leg_length / len(body.spine))
-            branch = body.skeleton.branch(joint)
+            branch = body.skeleton.subtree(joint)
             rotations[:, branch] = quat.multiply(lean, rotations[:, branch])
         return replace(frame, step=frame.step + move / 2, hips=frame.hips + to_xyz(move / 2), rotations=rotations)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.frames import Frames
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...request.options import Holds, check_options, option
 from ...work import Progress, Work, ready
 from ..contract import Controller, Engine, Store
@@ -32,7 +32,7 @@ class FieldSettings:
 
 
 class FieldModel(SteadyModel):
-    def __init__(self, library: Library, settings: FieldSettings, store: Store) -> None:
+    def __init__(self, library: MotionLibrary, settings: FieldSettings, store: Store) -> None:
         self.library, self.settings, self.store = library, settings, store
         self.fields: dict[tuple[int, bool], MotionField] = {}
 
@@ -41,7 +41,9 @@ class FieldModel(SteadyModel):
         if (gait, line) not in self.fields:
             usual = self.library.gaits[gait]
             task = ControlTask(line, self.library.body.scale, usual.speed, usual.bearing)
-            states, table = yield from self.store.kept((gait, line), (MotionStates,), lambda: self._learn(gait, task))
+            states, table = yield from self.store.get_or_make(
+                (gait, line), (MotionStates,), lambda: self._learn(gait, task)
+            )
             values = compress_values(table, states.frames, int(self.settings.compression))
             self.fields[gait, line] = MotionField(self.library, states, task, values)
         return self.fields[gait, line]

@@ -9,7 +9,7 @@ from ...arrays import GOLDEN_SHARE, Array, dot, principal_axes
 from ...body.body import Body
 from ...clips.frames import RATE
 from ...errors import NoPlanFound
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...work import Progress, Work
 
 K = 15  # neighbours, and so actions
@@ -102,7 +102,7 @@ def measure_strain(actions: Array, squares: Array) -> Array:
     return np.einsum("nak,nk->na", actions, squares)
 
 
-def bone_vectors(library: Library, points: Array) -> Array:
+def bone_vectors(library: MotionLibrary, points: Array) -> Array:
     """Landmarks as the bones between them, flattened: directions weighted by length, for a body of scale 1."""
     body = library.body
     parents = [_landmark_above(body, joint) for joint in body.landmarks]
@@ -111,7 +111,7 @@ def bone_vectors(library: Library, points: Array) -> Array:
 
 def _landmark_above(body: Body, joint: int) -> int:
     """The index of the nearest landmark above a joint, or 0 for a joint that hangs from none."""
-    for ancestor in reversed(body.skeleton.lineage(joint)[:-1]):
+    for ancestor in reversed(body.skeleton.chain_to(joint)[:-1]):
         if ancestor in body.landmarks:
             return body.landmarks.index(ancestor)
     return 0
@@ -122,13 +122,13 @@ def stack_moves(step: Array, turn: Array) -> Array:
     return np.stack([step.real, step.imag, turn], axis=1)
 
 
-def velocity_coordinates(library: Library, change: Array, move: Array) -> Array:
+def velocity_coordinates(library: MotionLibrary, change: Array, move: Array) -> Array:
     """A velocity's coordinates, from the change in the bones and the root's (n, 3) move."""
     scale = library.body.scale
     return np.c_[change * LEAD, move * [STEP_WEIGHT / scale, STEP_WEIGHT / scale, TURN_WEIGHT]].astype("f4")
 
 
-def make_states(library: Library, label: int) -> Work[MotionStates]:
+def make_states(library: MotionLibrary, label: int) -> Work[MotionStates]:
     frames = _state_frames(library, label)
     now, later, last = (bone_vectors(library, library.points[frames + n]) for n in range(3))
     move, next_move = (stack_moves(library.frames.step[frames + n], library.frames.turn[frames + n]) for n in (1, 2))
@@ -148,8 +148,8 @@ def make_states(library: Library, label: int) -> Work[MotionStates]:
     )
 
 
-def _state_frames(library: Library, label: int) -> Array:
-    frames = np.flatnonzero(library.typical(label) & (library.left > 1))
+def _state_frames(library: MotionLibrary, label: int) -> Array:
+    frames = np.flatnonzero(library.typical(label) & (library.frames_left > 1))
     if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
         frames = frames[library.clip_of[frames] * GOLDEN_SHARE % 1 < MAX_STATES / len(frames)][:MAX_STATES]
     if len(frames) < 2 * K:

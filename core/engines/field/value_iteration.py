@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, neighbours, stretches, wrap
+from ...arrays import Array, constant_runs, neighbours, wrap
 from ...work import Progress, Work
 from .states import Successors, speeds_of
 
@@ -86,7 +86,7 @@ def _at_offset(rows: Array, offset: Array) -> Array:
 def compress_values(table: Array, frames: Array, every: int) -> ValueFunction:
     """Keeps every Nth state of each run of frames, and its last."""
     states = np.arange(len(frames))
-    kept = [np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - states)]
+    kept = [np.unique(np.r_[first:last:every, last - 1]) for first, last in constant_runs(frames - states)]
     stored = np.concatenate(kept)
     return ValueFunction(table[stored], np.interp(states, stored, np.arange(len(stored))))
 

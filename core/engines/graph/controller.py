@@ -4,12 +4,12 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.frames import RATE, Frames
-from ...clips.labels import IDLE, RUN, WALK, label_bits
+from ...clips.labels import IDLE, RUN, WALK, pack_labels
 from ...library import joins
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...transitions import prune
 from ...work import Progress, Work
-from ..contract import Control, Controller
+from ..contract import ControlInput, Controller
 from .costs import GraphCosts
 
 DIRECTIONS = 48
@@ -53,24 +53,24 @@ def learn_steering_table(graph_costs: GraphCosts, gait: int) -> Work[Array]:
     return table
 
 
-def _usable_edges(library: Library, gait: int) -> Array:
+def _usable_edges(library: MotionLibrary, gait: int) -> Array:
     graph = library.graph
     goal = graph.can_idle if gait == IDLE else graph.core(gait)
-    labels = label_bits(gait, IDLE, WALK, *(label for label in graph.lasting if label <= RUN))
+    labels = pack_labels(gait, IDLE, WALK, *(label for label in graph.lasting if label <= RUN))
     leads_on = np.isfinite(graph.metres_to(goal, labels)) & (graph.connectivity <= prune.LINK)
     return np.flatnonzero(graph.within(labels) & leads_on[graph.edges.target])
 
 
-def _standing_rates(library: Library, edges: Array) -> Array:
+def _standing_rates(library: MotionLibrary, edges: Array) -> Array:
     """The (edges, DIRECTIONS) costs of each second, when the character is to stand."""
     graph = library.graph
     target = graph.edges.target[edges]
-    unrest = UNREST_COST * library.unrest[graph.nodes[target]] / library.body.scale
+    unrest = UNREST_COST * library.limb_speed[graph.nodes[target]] / library.body.scale
     rate = np.where(graph.can_idle[target], 0, 1) + unrest.astype(float)
     return np.repeat(rate[:, None], DIRECTIONS, axis=1)
 
 
-def _travelling_rates(library: Library, edges: Array, gait: int) -> Array:
+def _travelling_rates(library: MotionLibrary, edges: Array, gait: int) -> Array:
     graph, usual = library.graph, library.gaits[gait]
     target, turn = graph.edges.target[edges], graph.edges.turn[edges]
     pace = np.minimum(graph.edges.travel[edges] / graph.seconds[edges] / usual.speed, FASTEST)
@@ -83,7 +83,7 @@ def _travelling_rates(library: Library, edges: Array, gait: int) -> Array:
 class GraphController(Controller):
     """Plays each edge to its end, and then takes the best one for what is wanted by then."""
 
-    def __init__(self, library: Library, tables: dict[int, Array], recent: Frames, node: int | None) -> None:
+    def __init__(self, library: MotionLibrary, tables: dict[int, Array], recent: Frames, node: int | None) -> None:
         """Starts at `node`. With None, `recent` is off the graph, and is blended onto it."""
         self.library, self.tables = library, tables
         self.waiting = library.frames[:0]
@@ -92,7 +92,7 @@ class GraphController(Controller):
         else:
             self.node = node
 
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         if not len(self.waiting):
             self.waiting = self._next_edge(control.velocity, control.gait)
         frame, self.waiting = self.waiting[:1], self.waiting[1:]
@@ -101,13 +101,13 @@ class GraphController(Controller):
     def _take_over(self, recent: Frames) -> None:
         graph, source = self.library.graph, self.library.frames
         label = recent.label[-1]
-        ways = joins.ways_in(self.library, recent, (graph.label == label) & (self.tables[IDLE][:, 0] >= 0))
+        ways = joins.find_entries(self.library, recent, (graph.label == label) & (self.tables[IDLE][:, 0] >= 0))
         self.node = int(ways.distance.argmin())
         met = ways.frame[self.node]
         lead = source[met + 1 : graph.nodes[self.node] + 1]
         while len(lead) < TAKING_OVER:
-            lead = Frames.joined([lead, self._next_edge(recent.step[-1], label)])
-        self.waiting = lead.eased_from(recent[-1:], source[met : met + 1], len(lead))
+            lead = Frames.concatenate([lead, self._next_edge(recent.step[-1], label)])
+        self.waiting = lead.inertialize_from(recent[-1:], source[met : met + 1], len(lead))
 
     def _next_edge(self, velocity: complex, gait: int) -> Frames:
         graph = self.library.graph

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Array
 from ...clips.corpus import STEADY
 from ...clips.labels import IDLE
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from .search import SearchStates
 
 GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
@@ -25,7 +25,7 @@ def join_cost(distance: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class GraphCosts:
-    library: Library
+    library: MotionLibrary
 
     @cached_property
     def prices(self) -> Array:

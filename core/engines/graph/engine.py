@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...arrays import Array, wrap
-from ...clips.frames import RATE, Frames, ease_length
-from ...clips.labels import IDLE, WALK, label_bits
+from ...clips.frames import RATE, Frames, choose_blend_length
+from ...clips.labels import IDLE, WALK, pack_labels
 from ...library import joins
-from ...library.joins import Joins
-from ...library.library import Library
+from ...library.joins import JoinCosts
+from ...library.library import MotionLibrary
 from ...transitions import prune
 from ...work import Work, ready
 from ..contract import Controller, Engine, Model, NoSettings
@@ -29,11 +29,11 @@ OTHER_OPENINGS = 12  # and nodes that only lead into it
 OTHER_OPENING_COST = 3.0
 SAME_POSE = 1e-6  # the most by which the quaternions of a pose that was played as it is differ from the library's
 # Steering tables by gait. They are slow to learn, and serve every engine that falls back on the graph.
-_TABLES: WeakKeyDictionary[Library, dict[int, Array]] = WeakKeyDictionary()
+_TABLES: WeakKeyDictionary[MotionLibrary, dict[int, Array]] = WeakKeyDictionary()
 
 
 class GraphModel(Model):
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: MotionLibrary) -> None:
         self.library, self.graph = library, library.graph
         self.graph_costs = GraphCosts(library)
         self.tables = _TABLES.setdefault(library, {})
@@ -76,13 +76,13 @@ class GraphModel(Model):
         label = graph.label[node]
         if label in (gait, IDLE):
             return node
-        reaches_gait = np.isfinite(graph.metres_to(graph.core(gait), label_bits(label, gait, WALK, IDLE))[node])
+        reaches_gait = np.isfinite(graph.metres_to(graph.core(gait), pack_labels(label, gait, WALK, IDLE))[node])
         return node if label in graph.lasting and reaches_gait else None
 
     def _standing_node(self, history: History) -> int:
         frame = history.frames.source[-1]
         if frame not in self.library.stands:
-            frame, _ = joins.nearest_stand(self.library, history.frames)
+            frame, _ = joins.find_nearest_stand(self.library, history.frames)
         return int(self.graph.node_of[frame])
 
     def _turn(self, history: History, goal: Turn) -> Work[Segment]:
@@ -96,7 +96,7 @@ class GraphModel(Model):
             frames = self.graph.edges.plays[edges].frames(self.library)
         else:
             frames = history.frames[np.full(1 + int(goal.seconds * RATE), -1)]
-        return Segment.on_the_spot(NAME, history, frames.motionless())
+        return Segment.on_the_spot(NAME, history, frames.remove_root_motion())
 
     def _travel(self, history: History | None, goal: Travel) -> Work[Segment]:
         graph, rng, ending = self.graph, goal.rng(), goal.ending
@@ -104,10 +104,10 @@ class GraphModel(Model):
         if isinstance(ending, Stop):
             end_costs = np.where(graph.can_idle, 0, np.inf)
         elif isinstance(ending, IntoGait):
-            leads_on = np.isfinite(graph.metres_to(graph.core(ending.gait), label_bits(ending.gait)))
+            leads_on = np.isfinite(graph.metres_to(graph.core(ending.gait), pack_labels(ending.gait)))
             end_costs = np.where(leads_on & (graph.label == ending.gait), 0, np.inf)
         elif isinstance(ending, IntoFrames):
-            ways_out = joins.ways_out(self.library, ending.frames, joins.meeting_nodes(self.library, goal.gait))
+            ways_out = joins.find_exits(self.library, ending.frames, joins.find_meeting_nodes(self.library, goal.gait))
             end_costs = join_cost(ways_out.distance)
 
         if history is None:
@@ -116,7 +116,9 @@ class GraphModel(Model):
             at = np.array([node])
             starts = SearchStates.starting(at, place=history.place, heading=history.heading, along=history.along)
         else:
-            ways_in = joins.ways_in(self.library, history.frames, joins.meeting_nodes(self.library, goal.gait))
+            ways_in = joins.find_entries(
+                self.library, history.frames, joins.find_meeting_nodes(self.library, goal.gait)
+            )
             starts = self._joining_states(history, ways_in)
 
         walk = yield from follow_path(self.graph_costs, goal, starts, end_costs, rng)
@@ -131,21 +133,21 @@ class GraphModel(Model):
 
     def _choose_starts(self, goal: Travel, rng: np.random.Generator) -> SearchStates:
         graph = self.graph
-        core = graph.captured(goal.gait)
+        core = graph.captured_core(goal.gait)
         leads_in = (graph.label == goal.gait) & (graph.connectivity <= prune.LEAD_IN) & (graph.speed > goal.speed / 2)
         usual = rng.permutation(np.flatnonzero(core))[:OPENINGS]
         others = rng.permutation(np.flatnonzero(leads_in & ~core))[:OTHER_OPENINGS]
         nodes = np.concatenate([usual, others])
-        place, tangent = goal.guide.look(goal.start)
+        place, tangent = goal.guide.sample_tangents(goal.start)
         cost = np.where(core[nodes], 0, OTHER_OPENING_COST)
         heading = np.angle(tangent) - graph.bearing[nodes]
         return SearchStates.starting(nodes, cost=cost, place=place, heading=heading, along=goal.start)
 
     def _history_at(self, states: SearchStates, n: int) -> History:
-        frame = self.library.frames[self.graph.nodes[states.node[n : n + 1]]].motionless()
+        frame = self.library.frames[self.graph.nodes[states.node[n : n + 1]]].remove_root_motion()
         return History(frame, float(states.along[n]), complex(states.place[n]), float(states.heading[n]))
 
-    def _joining_states(self, history: History, ways: Joins) -> SearchStates:
+    def _joining_states(self, history: History, ways: JoinCosts) -> SearchStates:
         """Search states at the first node after each place where the history can meet the graph."""
         nodes = np.flatnonzero(np.isfinite(ways.distance))
         met, reached = ways.frame[nodes], self.graph.nodes[nodes]
@@ -166,28 +168,34 @@ class GraphModel(Model):
         travel = np.r_[0, np.cumsum(np.abs(frames.step) + 1e-9)]
         along = np.interp(travel[1:], travel[np.r_[0, np.cumsum(plays.length)]], states.along)
         bend = np.repeat(measure_bends(self.graph, walk) / plays.length, plays.length)
-        segment = Segment.made_by(NAME, frames, along, bend, complex(states.place[-1]), float(states.heading[-1]))
+        segment = Segment.from_engine(NAME, frames, along, bend, complex(states.place[-1]), float(states.heading[-1]))
         return replace(segment, standing=bool(self.graph.can_idle[states.node[-1]]))
 
-    def _blend_in(self, segment: Segment, history: History, ways: Joins, node: int) -> Segment:
+    def _blend_in(self, segment: Segment, history: History, ways: JoinCosts, node: int) -> Segment:
         source, met = self.library.frames, ways.frame[node]
         lead = source[met + 1 : self.graph.nodes[node] + 1]
-        whole = Segment.joined([_make_lead_segment(lead, history.along, history.place, history.heading), segment])
-        frames = whole.frames.eased_from(history.frames[-1:], source[met : met + 1], ease_length(ways.distance[node]))
+        whole = Segment.concatenate([_make_lead_segment(lead, history.along, history.place, history.heading), segment])
+        frames = whole.frames.inertialize_from(
+            history.frames[-1:], source[met : met + 1], choose_blend_length(ways.distance[node])
+        )
         return replace(whole, frames=frames)
 
-    def _blend_out(self, segment: Segment, following: Frames, ways: Joins, node: int) -> Segment:
+    def _blend_out(self, segment: Segment, following: Frames, ways: JoinCosts, node: int) -> Segment:
         source, met = self.library.frames, ways.frame[node]
         tail = source[self.graph.nodes[node] + 1 : met]
-        whole = Segment.joined([segment, _make_lead_segment(tail, segment.along[-1], segment.place, segment.heading)])
-        frames = whole.frames.eased_into(following[:1], source[met : met + 1], ease_length(ways.distance[node]))
+        whole = Segment.concatenate(
+            [segment, _make_lead_segment(tail, segment.along[-1], segment.place, segment.heading)]
+        )
+        frames = whole.frames.inertialize_into(
+            following[:1], source[met : met + 1], choose_blend_length(ways.distance[node])
+        )
         return replace(whole, frames=frames)
 
 
 def _make_lead_segment(frames: Frames, along: float, place: complex, heading: float) -> Segment:
     """Makes a segment of the few frames between a node and outside motion."""
     alongs = along + np.cumsum(np.abs(frames.step))
-    return Segment.made_by(NAME, frames, alongs, np.zeros(len(frames)), place, heading + frames.turn.sum())
+    return Segment.from_engine(NAME, frames, alongs, np.zeros(len(frames)), place, heading + frames.turn.sum())
 
 
 GRAPH = Engine(

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, wrap
-from ...clips.labels import IDLE, label_bits
+from ...clips.labels import IDLE, pack_labels
 from ...errors import NoPlanFound
 from ...path.projection import bend_back, is_astray, project
 from ...request.shot import Effort
 from ...transitions import prune
 from ...transitions.edges import SHARES
-from ...transitions.graph import Graph
+from ...transitions.graph import MotionGraph
 from ...work import Work
 from ..goals import IntoGait, Travel
 from .costs import GraphCosts
@@ -95,7 +95,7 @@ def follow_path(
     return walk
 
 
-def measure_bends(graph: Graph, walk: GraphWalk) -> Array:
+def measure_bends(graph: MotionGraph, walk: GraphWalk) -> Array:
     """How far each edge was turned beyond its own turn."""
     return wrap(np.diff(walk.states.heading) - graph.edges.turn[walk.edges])
 
@@ -110,7 +110,7 @@ class _PathRules:
     steers: bool = False
 
     @cached_property
-    def graph(self) -> Graph:
+    def graph(self) -> MotionGraph:
         return self.graph_costs.library.graph
 
     @cached_property
@@ -157,9 +157,9 @@ class _PathRules:
     def find_routes_to(self, nodes: Array) -> _Reachability:
         """Finds routes to these nodes in the gait and the labels at either end, or else by the main gait or a stand."""
         graph, gait = self.graph, self.goal.gait
-        own = label_bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[nodes]), gait)
+        own = pack_labels(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[nodes]), gait)
         main = min(label for label in graph.lasting if label != IDLE)  # which changes of gait are made to and from
-        for labels in (own, own | label_bits(main), own | label_bits(main, IDLE)):
+        for labels in (own, own | pack_labels(main), own | pack_labels(main, IDLE)):
             metres = graph.metres_to(nodes, labels)
             stranded = [some for some in (self.starts.node, graph.core(gait)) if np.isinf(metres[some]).all()]
             if not stranded:
@@ -198,7 +198,7 @@ class _PathRules:
         """Per edge: whether it is plain travel in the gait, or on the way into that."""
         graph, gait = self.graph, self.goal.gait
         here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
-        in_gait = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
+        in_gait = graph.within(pack_labels(gait)) & graph.core(gait)[graph.edges.target]
         departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
         return in_gait | departs
 
@@ -206,7 +206,7 @@ class _PathRules:
     def runs_out(self) -> Array:
         """Per edge: whether it is in the gait, dead ends included."""
         graph = self.graph
-        return graph.within(label_bits(self.goal.gait)) & (graph.connectivity[graph.edges.target] != prune.CUT_OFF)
+        return graph.within(pack_labels(self.goal.gait)) & (graph.connectivity[graph.edges.target] != prune.CUT_OFF)
 
     @cached_property
     def ramps(self) -> tuple[float, float]:
@@ -238,7 +238,7 @@ class _PathRules:
         heading = states.heading + graph.edges.turn[edges]
         projection = project(guide, places, states.along[:, None], travel[:, None] * SHARES)
         end = projection.at(np.s_[:, -1])
-        askew = end.askew(heading + graph.bearing[node])
+        askew = end.measure_heading_error(heading + graph.bearing[node])
         moving = np.minimum(2 * graph.speed[node] / self.goal.speed, 1)  # a slow walker's direction means little
 
         off = projection.distance
@@ -282,7 +282,7 @@ class _PathRules:
         if goal.facing is not None:
             cost += np.abs(wrap(states.heading - goal.facing)) / OFF_FACING
         else:
-            _, tangent = goal.guide.look(states.along)
+            _, tangent = goal.guide.sample_tangents(states.along)
             askew = wrap(states.heading + graph.bearing[states.node] - np.angle(tangent))
             cost += np.where(graph.label[states.node] == IDLE, 0, (askew / OFF_LEAVING) ** 2)
         return np.where(miss <= self.slack, cost, np.inf)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...clips.frames import RATE, WINDOW, Frames, ease_length
-from ...clips.labels import BANNED, JUMP, OTHER, label_bits
+from ...clips.frames import RATE, WINDOW, Frames, choose_blend_length
+from ...clips.labels import BANNED, JUMP, OTHER, pack_labels
 from ...errors import StridepathError
 from ...library import joins
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...transitions import prune
 from ...transitions.distance import distances
 from ...work import Work
@@ -32,21 +32,21 @@ class _GraphPath(NamedTuple):
     cost: float
 
 
-def joined(library: Library, first: str, second: str) -> Frames:
+def join_clips(library: MotionLibrary, first: str, second: str) -> Frames:
     """Plays one whole clip, the quickest good way from it, and another whole clip."""
     graph, source = library.graph, library.frames
     before, after = source[library.clip(first)], source[library.clip(second)]
     usable = (graph.connectivity != prune.CUT_OFF) & ~np.isin(graph.label, UNASKED)
-    leaving = joins.ways_in(library, before, usable & (graph.connectivity != prune.LEAD_OUT))
-    arriving = joins.ways_out(library, after, usable & (graph.connectivity != prune.LEAD_IN))
+    leaving = joins.find_entries(library, before, usable & (graph.connectivity != prune.LEAD_OUT))
+    arriving = joins.find_exits(library, after, usable & (graph.connectivity != prune.LEAD_IN))
     way = _find_cheapest_path(library, join_cost(leaving.distance), join_cost(arriving.distance))
 
-    ending = joins.clouds_of(library, before, np.array([max(len(before) - WINDOW, 0)]))
-    (apart,) = distances(ending, joins.clouds_of(library, after, np.array([0])))
+    ending = joins.make_pose_clouds(library, before, np.array([max(len(before) - WINDOW, 0)]))
+    (apart,) = distances(ending, joins.make_pose_clouds(library, after, np.array([0])))
     is_better_direct = apart < graph.threshold or (way and join_cost(apart) + JUMP_COST < way.cost)
     if len(after) > WINDOW and is_better_direct:
-        rest = after[WINDOW:].eased_from(before[-1:], after[WINDOW - 1 : WINDOW], ease_length(apart))
-        return Frames.joined([before, rest])
+        rest = after[WINDOW:].inertialize_from(before[-1:], after[WINDOW - 1 : WINDOW], choose_blend_length(apart))
+        return Frames.concatenate([before, rest])
     if way is None:
         raise StridepathError(
             f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, "
@@ -57,18 +57,18 @@ def joined(library: Library, first: str, second: str) -> Frames:
     if way.edges:
         parts.append(graph.edges.plays[np.array(way.edges)].frames(library))
     parts.append(source[graph.nodes[way.last] + 1 : left + 1])
-    middle = Frames.joined(parts).eased_from(
-        before[-1:], source[met : met + 1], ease_length(leaving.distance[way.first])
+    middle = Frames.concatenate(parts).inertialize_from(
+        before[-1:], source[met : met + 1], choose_blend_length(leaving.distance[way.first])
     )
-    rest = after[1:].eased_from(middle[-1:], after[:1], ease_length(arriving.distance[way.last]))
-    return Frames.joined([before, middle, rest])
+    rest = after[1:].inertialize_from(middle[-1:], after[:1], choose_blend_length(arriving.distance[way.last]))
+    return Frames.concatenate([before, middle, rest])
 
 
-def _find_cheapest_path(library: Library, leaving: Array, arriving: Array) -> _GraphPath | None:
+def _find_cheapest_path(library: MotionLibrary, leaving: Array, arriving: Array) -> _GraphPath | None:
     """Finds the cheapest path through the graph, given each node's costs of beginning and of ending there."""
     graph = library.graph
     source, target = graph.edges.source, graph.edges.target
-    usable = np.flatnonzero(graph.within(~label_bits(*UNASKED)))
+    usable = np.flatnonzero(graph.within(~pack_labels(*UNASKED)))
     lengths = GraphCosts(library).prices + TIME_COST * graph.seconds
     to_go = prune.shortest_distances(arriving, source[usable], target[usable], lengths[usable])
     first = node = int(np.argmin(leaving + to_go))
@@ -82,12 +82,12 @@ def _find_cheapest_path(library: Library, leaving: Array, arriving: Array) -> _G
     return _GraphPath(first, edges, node, float(leaving[first] + to_go[first]))
 
 
-def wandering(
-    library: Library, label: str | None, seconds: float, radius: float, rng: np.random.Generator
+def wander(
+    library: MotionLibrary, label: str | None, seconds: float, radius: float, rng: np.random.Generator
 ) -> Work[Frames]:
     """Plays a random walk within one label that keeps to about `radius` metres of where it starts."""
     graph, graph_costs, gait = library.graph, GraphCosts(library), library.find_gait(label)
-    usable = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
+    usable = graph.within(pack_labels(gait)) & graph.core(gait)[graph.edges.target]
     cost_noise = rng.random(len(graph.edges))
     planned = seconds + 0.1  # so that rounding cannot leave it a frame short
 
@@ -100,17 +100,17 @@ def wandering(
     rules = SearchRules(
         extend, lambda states: np.where(states.seconds >= planned, 0, np.inf), lambda _, edges: usable[edges]
     )
-    starts = SearchStates.starting(rng.choice(np.flatnonzero(graph.captured(gait)), 1))
+    starts = SearchStates.starting(rng.choice(np.flatnonzero(graph.captured_core(gait)), 1))
     walk = yield from receding_horizon_search(graph, starts, rules, SearchBudget(variety=0.5), rng, planned)
     assert walk is not None  # a core has no dead ends
     return graph.edges.plays[walk.edges].frames(library)[: round(seconds * RATE) + 1]
 
 
-def transition(library: Library, edge: int) -> Frames:
+def play_transition(library: MotionLibrary, edge: int) -> Frames:
     """Plays a second of one clip, an edge's blend, and a second of the other."""
     graph = library.graph
     plays = graph.edges.plays[edge : edge + 1]
     start, end = plays.start[0], graph.nodes[graph.edges.target[edge]]
     before = library.frames[max(start - RATE, library.bounds[library.clip_of[start]]) : start + 1]
-    after = library.frames[end + 1 : end + 1 + min(RATE, library.left[end])]
-    return Frames.joined([before, plays.frames(library), after])
+    after = library.frames[end + 1 : end + 1 + min(RATE, library.frames_left[end])]
+    return Frames.concatenate([before, plays.frames(library), after])

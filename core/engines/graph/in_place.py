@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, wrap
-from ...clips.labels import IDLE, label_bits
+from ...clips.labels import IDLE, pack_labels
 from ...errors import NoPlanFound
 from ...work import Work
 from ..goals import FACING_SLACK, Stand, Turn
@@ -23,8 +23,8 @@ LONGEST_TURN = 9  # seconds
 def stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
     """Finds edges that stand quietly for the goal's time; none if there is no such walk."""
     library, graph = graph_costs.library, graph_costs.library.graph
-    quiet = graph.within(label_bits(IDLE)) & graph.can_idle[graph.edges.target] & (np.abs(graph.edges.turn) < NO_TURN)
-    unrest = library.unrest[graph.nodes] / library.body.scale
+    quiet = graph.within(pack_labels(IDLE)) & graph.can_idle[graph.edges.target] & (np.abs(graph.edges.turn) < NO_TURN)
+    unrest = library.limb_speed[graph.nodes] / library.body.scale
 
     def extend(states: SearchStates, edges: Array) -> SearchStates:
         after = graph_costs.advance(states, edges)
@@ -43,7 +43,7 @@ def stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
 def turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
     """Finds edges that turn on the spot by the goal's angle, and end standing."""
     graph, scale = graph_costs.library.graph, graph_costs.library.body.scale
-    usable = graph.within(label_bits(IDLE)) & graph.core(IDLE)[graph.edges.target]
+    usable = graph.within(pack_labels(IDLE)) & graph.core(IDLE)[graph.edges.target]
 
     def to_turn(states: SearchStates) -> Array:
         return np.abs(wrap(states.heading - goal.angle))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, spread
-from ...transitions.graph import Graph
+from ...arrays import Array, expand_ranges
+from ...transitions.graph import MotionGraph
 from ...work import Progress, Work, as_stage
 
 WIDER = (6, 30)  # times the width, for a second and a third search of a plan that came out dear
@@ -39,7 +39,7 @@ class SearchStates(NamedTuple):
         return SearchStates(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
 
     @staticmethod
-    def joined(parts: "Sequence[SearchStates]") -> "SearchStates":
+    def concatenate(parts: "Sequence[SearchStates]") -> "SearchStates":
         return SearchStates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def pick(self, which: Array | slice) -> "SearchStates":
@@ -88,13 +88,13 @@ class _Frontier(NamedTuple):
         return _Frontier(self.states.pick(which), self.parents[which], self.edges[which])
 
     @staticmethod
-    def joined(parts: "Sequence[_Frontier]") -> "_Frontier":
+    def concatenate(parts: "Sequence[_Frontier]") -> "_Frontier":
         states, parents, edges = zip(*parts, strict=True)
-        return _Frontier(SearchStates.joined(states), np.concatenate(parents), np.concatenate(edges))
+        return _Frontier(SearchStates.concatenate(states), np.concatenate(parents), np.concatenate(edges))
 
 
 def search(
-    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
+    graph: MotionGraph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
 ) -> Work[GraphWalk | None]:
     """Finds the cheapest complete walk of one edge or more, or None."""
     none = np.full(len(starts.node), -1, np.int64)
@@ -118,19 +118,19 @@ def search(
         # A walk that could stop here may still be better for going on, unless stopping is free.
         alive = (children.states.cost < bound) & (totals > children.states.cost)
         waiting = ~due & (frontier.states.cost < bound)
-        frontier = _Frontier.joined([frontier.pick(np.flatnonzero(waiting)), children.pick(np.flatnonzero(alive))])
+        frontier = _Frontier.concatenate([frontier.pick(np.flatnonzero(waiting)), children.pick(np.flatnonzero(alive))])
         if len(front.edges) > WIDE_ROUND:
             yield Progress("Searching", 0)
     if not complete:
         return None
     best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
     cost, last = best[rng.integers(len(best)) if budget.variety else 0]
-    return _backtrack(_Frontier.joined(extended), last, cost)
+    return _backtrack(_Frontier.concatenate(extended), last, cost)
 
 
-def _expand(graph: Graph, states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
+def _expand(graph: MotionGraph, states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
     first_edges = graph.bounds[states.node]
-    owner, edges = spread(first_edges, graph.bounds[states.node + 1] - first_edges)
+    owner, edges = expand_ranges(first_edges, graph.bounds[states.node + 1] - first_edges)
     allowed = np.flatnonzero(rules.allowed(states.pick(owner), edges))
     owner, edges = owner.take(allowed), edges.take(allowed)
     return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
@@ -154,12 +154,17 @@ def _backtrack(extended: _Frontier, last: _Frontier, cost: float) -> GraphWalk:
     while parent >= 0:
         trail.append(parent)
         parent = extended.parents[parent]
-    steps = _Frontier.joined([extended.pick(np.array(trail[::-1])), last])
+    steps = _Frontier.concatenate([extended.pick(np.array(trail[::-1])), last])
     return GraphWalk(steps.edges[1:], steps.states, float(cost))
 
 
 def receding_horizon_search(
-    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, end: float
+    graph: MotionGraph,
+    starts: SearchStates,
+    rules: SearchRules,
+    budget: SearchBudget,
+    rng: np.random.Generator,
+    end: float,
 ) -> Work[GraphWalk | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     kept: list[GraphWalk] = []
@@ -190,7 +195,12 @@ def _finish_at(progress: float, states: SearchStates) -> Array:
 
 
 def _search_and_widen(
-    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, usual: float
+    graph: MotionGraph,
+    starts: SearchStates,
+    rules: SearchRules,
+    budget: SearchBudget,
+    rng: np.random.Generator,
+    usual: float,
 ) -> Work[tuple[GraphWalk | None, SearchBudget]]:
     """Searches, and searches again wider if the plan costs much more than `usual`. Returns the budget left too.
 
@@ -214,4 +224,4 @@ def _search_and_widen(
 def _concatenate_walks(walks: Sequence[GraphWalk]) -> GraphWalk:
     """Concatenates walks, of which each begins where the one before ends."""
     states = [walks[0].states, *(walk.states.pick(slice(1, None)) for walk in walks[1:])]
-    return GraphWalk(np.concatenate([walk.edges for walk in walks]), SearchStates.joined(states), walks[-1].cost)
+    return GraphWalk(np.concatenate([walk.edges for walk in walks]), SearchStates.concatenate(states), walks[-1].cost)

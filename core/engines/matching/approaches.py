@@ -96,6 +96,6 @@ def find_approaches(features: FeatureDatabase, arrived: Array, labels: int, shor
     frames = np.arange(len(library), dtype=np.int64)
     usable = has_label(library.frames.label, labels) & (library.connectivity != prune.CUT_OFF)
     last = first_where(arrived)
-    fits = (last - frames <= np.minimum(library.left, LONGEST)) & (last - frames >= shortest - 1)
+    fits = (last - frames <= np.minimum(library.frames_left, LONGEST)) & (last - frames >= shortest - 1)
     fits &= (first_where(~usable) > last) & library.has_two_before
     return Approaches(features, frames[fits], last[fits])

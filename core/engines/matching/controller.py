@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...clips.frames import RATE, Frames
-from ...clips.labels import IDLE, WALK, has_label, label_bits
-from ...motion.springs import wanted_future
-from ..contract import Control, Controller
+from ...clips.labels import IDLE, WALK, has_label, pack_labels
+from ...motion.springs import predict_trajectory
+from ..contract import ControlInput, Controller
 from .features import FeatureDatabase
 from .inertialization import Inertializer
 
@@ -23,22 +23,22 @@ class MatchingController(Controller):
         self.features, self.library = features, features.library
         self.inertia = Inertializer(self.library.frames, frame, shown)
         self.since_search = SEARCH_EVERY
-        self.searched_for = Control(0j, IDLE)
+        self.searched_for = ControlInput(0j, IDLE)
         self.terms = np.zeros(len(features.names))
 
     @property
     def readings(self) -> Mapping[str, float]:
         return dict(zip(self.features.names, self.terms.tolist(), strict=True))
 
-    def step(self, control: Control) -> Frames:
+    def step(self, control: ControlInput) -> Frames:
         features, source = self.features, self.library.frames
         frame = self.inertia.frame
         following = self.library.successor[frame]
-        places, facings = wanted_future(source.step[frame] * RATE, control.velocity, control.turn, features.times)
+        places, facings = predict_trajectory(source.step[frame] * RATE, control.velocity, control.turn, features.times)
         query = features.queries(np.array([following]), places[None], facings[None])
-        labels = label_bits(control.gait, IDLE, source.label[frame])
+        labels = pack_labels(control.gait, IDLE, source.label[frame])
         if control.gait == IDLE and WALK in self.library.gaits:  # a stop may go through a walk
-            labels |= label_bits(WALK)
+            labels |= pack_labels(WALK)
         stuck = following == frame or not has_label(source.label[following], labels)
         self.since_search += 1
         if stuck or self._search_is_due(control):
@@ -52,7 +52,7 @@ class MatchingController(Controller):
         (self.terms,) = features.terms(np.array([following]), query)
         return self.inertia.play(following)
 
-    def _search_is_due(self, control: Control) -> bool:
+    def _search_is_due(self, control: ControlInput) -> bool:
         before = self.searched_for
         changed_sharply = abs(control.velocity - before.velocity) > SHARP * abs(control.velocity)
         return self.since_search >= SEARCH_EVERY or control.gait != before.gait or changed_sharply

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import wrap
-from ...clips.frames import Frames, ease_length
-from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
+from ...clips.frames import Frames, choose_blend_length
+from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, pack_labels
 from ...learn.periodic import learn_phases
 from ...library import joins
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...work import Work, ready
 from ..contract import Controller, Engine, Model, Store
 from ..goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
@@ -46,7 +46,7 @@ class MatchingModel(OpeningModel):
         frames = yield from play_inertialized(self.library, first, history.frames[-1:], played)
         if isinstance(goal, Turn):
             return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-        return Segment.on_the_spot(NAME, history, frames.motionless())
+        return Segment.on_the_spot(NAME, history, frames.remove_root_motion())
 
     def _match_history(self, recent: Frames, gait: int) -> tuple[int, float | None]:
         """The library frame that stands for the last of these; and if it is not their own, how far it is from it."""
@@ -54,7 +54,7 @@ class MatchingModel(OpeningModel):
         is_plain = label == gait or (label in self.library.gaits and label not in (JUMP, OTHER, BANNED))
         if frame >= 0 and is_plain:
             return frame, None
-        return joins.nearest_to_gait(self.library, recent, gait)
+        return joins.find_gait_entry(self.library, recent, gait)
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         library, shown = self.library, history.frames[-1:]
@@ -66,10 +66,10 @@ class MatchingModel(OpeningModel):
             frames = yield from play_inertialized(library, first, shown, plan.frames)
         else:  # too far for inertia alone to hide
             own = library.frames[first : first + 1]
-            frames = (yield from play_inertialized(library, first, own, plan.frames)).eased_from(
-                shown, own, ease_length(mismatch)
+            frames = (yield from play_inertialized(library, first, own, plan.frames)).inertialize_from(
+                shown, own, choose_blend_length(mismatch)
             )
-        segment = Segment.made_by(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
+        segment = Segment.from_engine(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
         segment = replace(
             segment, readings=Readings(self.features.names, plan.terms), standing=isinstance(goal.ending, Stop)
         )
@@ -79,10 +79,13 @@ class MatchingModel(OpeningModel):
 
     def _blend_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
         """Eases the segment into `following`, whose first frame takes the place of the segment's last."""
-        _, mismatches = joins.frames_like(self.library, following, gait)
+        _, mismatches = joins.find_gait_exits(self.library, following, gait)
         before = segment.first(len(segment) - 1)
         return replace(
-            before, frames=before.frames.eased_into(following[:1], segment.frames[-1:], ease_length(mismatches.min()))
+            before,
+            frames=before.frames.inertialize_into(
+                following[:1], segment.frames[-1:], choose_blend_length(mismatches.min())
+            ),
         )
 
     def _find_changes(self, label: int, to: int) -> Approaches:
@@ -93,7 +96,7 @@ class MatchingModel(OpeningModel):
                 arrived = library.can_idle
             else:
                 arrived = library.lasts(to) & (library.speed > UP_TO_SPEED * library.gaits[to].speed)
-            found = find_approaches(self.features, arrived, label_bits(label, to, WALK))
+            found = find_approaches(self.features, arrived, pack_labels(label, to, WALK))
             self._approaches[label, to] = found.pick(library.frames.label[found.first] == label)
         return self._approaches[label, to]
 
@@ -106,14 +109,16 @@ class MatchingModel(OpeningModel):
         library, ending = self.library, goal.ending
         end_costs = np.zeros(len(library))
         if isinstance(ending, IntoFrames):
-            frames, mismatches = joins.frames_like(library, ending.frames, goal.gait)
+            frames, mismatches = joins.find_gait_exits(library, ending.frames, goal.gait)
             end_costs[frames] = (mismatches / UNLIKE_BODY) ** 2
             arrived = np.isin(np.arange(len(library)), frames)
-            approaches = find_approaches(self.features, arrived, label_bits(goal.gait, IDLE))
+            approaches = find_approaches(self.features, arrived, pack_labels(goal.gait, IDLE))
         elif isinstance(ending, Stop):
             approaches = self._find_changes(goal.gait, IDLE)
             if not len(approaches):  # inertia alone makes the stop
-                stands = library.stands[library.has_two_before[library.stands] & (library.left[library.stands] > 0)]
+                stands = library.stands[
+                    library.has_two_before[library.stands] & (library.frames_left[library.stands] > 0)
+                ]
                 approaches = Approaches(self.features, stands, stands + 1)
         elif isinstance(ending, IntoGait):
             approaches = self._find_changes(goal.gait, ending.gait)
@@ -122,10 +127,10 @@ class MatchingModel(OpeningModel):
         return Arrivals(approaches, end_costs[approaches.last]) if len(approaches) else None
 
 
-def prepare(library: Library, weights: FeatureWeights, store: Store) -> Work[Model]:
+def prepare(library: MotionLibrary, weights: FeatureWeights, store: Store) -> Work[Model]:
     phases = None
     if weights.phase:
-        phases = yield from store.kept(("phases",), (), lambda: learn_phases(library))
+        phases = yield from store.get_or_make(("phases",), (), lambda: learn_phases(library))
     return MatchingModel((yield from build_database(library, weights, phases)))
 
 

@@ -9,7 +9,7 @@ from ...arrays import Array, dot, to_xy, to_xyz
 from ...clips.frames import RATE
 from ...clips.labels import has_label
 from ...errors import StridepathError
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...request.options import Holds, check_options, option
 from ...transitions import prune
 from ...work import Progress, Work
@@ -69,7 +69,7 @@ class MatchCandidates:
 
 @dataclass(frozen=True, eq=False)
 class FeatureDatabase:
-    library: Library
+    library: MotionLibrary
     times: Array
     rows: Array  # (frames, features), normalised and weighted
     mean: Array
@@ -121,7 +121,9 @@ class FeatureDatabase:
         return self._choices[labels]
 
 
-def build_database(library: Library, weights: FeatureWeights, phases: Array | None = None) -> Work[FeatureDatabase]:
+def build_database(
+    library: MotionLibrary, weights: FeatureWeights, phases: Array | None = None
+) -> Work[FeatureDatabase]:
     """Builds every frame's normalised features. `phases` is (frames, channels) and complex, if those count too."""
     counts = np.maximum(np.round(np.array(weights.look_ahead) * RATE), 1)
     places, facings = yield from _future_trajectories(library, counts)
@@ -140,20 +142,20 @@ def build_database(library: Library, weights: FeatureWeights, phases: Array | No
     return FeatureDatabase(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
 
 
-def _feet_and_velocities(library: Library) -> tuple[Array, Array]:
+def _feet_and_velocities(library: MotionLibrary) -> tuple[Array, Array]:
     """The ankles' places; and their velocities, then the hips'. A clip's last frame has those of the one before."""
     frames, body = library.frames, library.body
     ankles = [body.landmarks.index(leg.ankle) for leg in body.legs]
     points = np.concatenate([library.points[:, ankles], frames.hips[:, None]], axis=1)
     every = np.arange(len(library))
-    following = np.where(library.left > 0, every + 1, every)
+    following = np.where(library.frames_left > 0, every + 1, every)
     later = points[following]
     moved = to_xy(later) * np.exp(1j * frames.turn[following, None]) + frames.step[following, None]
     velocities = (to_xyz(moved, later[..., 2]) - points) * RATE
     return points[:, :-1], velocities[following - 1]
 
 
-def _future_trajectories(library: Library, counts: Array) -> Work[tuple[Array, Array]]:
+def _future_trajectories(library: MotionLibrary, counts: Array) -> Work[tuple[Array, Array]]:
     """The root's places and facings these many frames after each. Past a dead end, it goes straight on."""
     frames, successor = library.frames, library.successor
     places, facings = np.zeros((2, len(library), len(counts)), complex)

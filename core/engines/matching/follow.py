@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.frames import RATE
-from ...clips.labels import label_bits
+from ...clips.labels import pack_labels
 from ...path.projection import bend_back, is_astray, project
 from ...work import Progress, Work
 from ..goals import IntoGait, PassThrough, Travel
@@ -150,7 +150,7 @@ class _BeamSearch:
     @cached_property
     def choices(self) -> MatchCandidates:
         """The gait's candidates, captured if any are. Synthesized ones are slowed copies, and no way to take a bend."""
-        choices = self.features.choices(label_bits(self.goal.gait))
+        choices = self.features.choices(pack_labels(self.goal.gait))
         captured = ~self.features.library.synthesized[choices.frames]
         return choices.pick(captured) if captured.any() else choices
 
@@ -168,8 +168,8 @@ class _BeamSearch:
     def look(self, along: Array) -> tuple[Array, Array]:
         """The guide, going straight on from an end at which the travel ends too."""
         if isinstance(self.goal.ending, PassThrough | IntoGait):
-            return self.goal.guide.look(along)
-        points, tangents = self.goal.guide.look(np.minimum(along, self.goal.end))
+            return self.goal.guide.sample_tangents(along)
+        points, tangents = self.goal.guide.sample_tangents(np.minimum(along, self.goal.end))
         return points + tangents * np.maximum(along - self.goal.end, 0), tangents
 
     def queries(self, chains: _Chains) -> Array:
@@ -210,7 +210,7 @@ class _BeamSearch:
         place = chains.place + (steps * np.exp(1j * (headings - turns))).sum(axis=1)
         travel = np.abs(steps).sum(axis=1)
         projection = project(guide, place, chains.along, travel, CREEP * guide.scale)
-        askew = projection.askew(headings[:, -1] + np.angle(steps[:, -1]))
+        askew = projection.measure_heading_error(headings[:, -1] + np.angle(steps[:, -1]))
         bent = is_free & is_astray(guide, projection, askew)
         place, bend = bend_back(projection, place, askew, bent)
 
@@ -265,7 +265,7 @@ class _BeamSearch:
         if goal.facing is not None:
             return goal.facing
         gait = goal.ending.gait if isinstance(goal.ending, IntoGait) else goal.gait
-        return float(np.angle(goal.guide.look(goal.end)[1])) - self.features.library.gaits[gait].bearing
+        return float(np.angle(goal.guide.sample_tangents(goal.end)[1])) - self.features.library.gaits[gait].bearing
 
     def append_approach(self, trail: _Chains, approaches: Approaches, n: int) -> MatchSequence:
         """Lays out the trail's frames, and then those of approach `n`."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.frames import RATE
-from ...clips.labels import IDLE, label_bits
+from ...clips.labels import IDLE, pack_labels
 from ...errors import NoPlanFound
 from ..goals import Stand, Turn
 from .approaches import SYNTHESIZED_COST, Approaches, find_approaches, first_where
@@ -23,9 +23,9 @@ DRIFT = 0.1  # metres from the spot that cost 1
 def stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
     """The library frames to play after `frame`: one still stretch after another, the cheapest for each second."""
     library, rng = features.library, goal.rng()
-    last = np.minimum(first_where(~library.can_idle) - 1, np.arange(len(library)) + library.left)
+    last = np.minimum(first_where(~library.can_idle) - 1, np.arange(len(library)) + library.frames_left)
     entries = np.flatnonzero(library.can_idle & library.has_two_before)
-    unrest = np.r_[0, np.cumsum((library.unrest / (UNREST * library.body.scale)) ** 2)] / RATE
+    unrest = np.r_[0, np.cumsum((library.limb_speed / (UNREST * library.body.scale)) ** 2)] / RATE
     parts, left = [], 1 + int(goal.seconds * RATE)
     while left > 0:
         following = library.successor[frame : frame + 1]
@@ -41,7 +41,7 @@ def stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
 def turn(features: FeatureDatabase, frame: int, goal: Turn) -> Array:
     """The library frames of the turn from one stand to another that is nearest to the goal's."""
     library = features.library
-    moves = find_approaches(features, library.can_idle, label_bits(IDLE))
+    moves = find_approaches(features, library.can_idle, pack_labels(IDLE))
     from_rest = library.still[moves.first - 1]
     first = np.maximum(moves.first - LEAD, library.bounds[library.clip_of[moves.first]] + 2)
     turns = Approaches(features, first, moves.last).pick(from_rest)

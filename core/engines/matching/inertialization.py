@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Array, smooth
 from ...clips.frames import RATE, Frames
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...motion import quat
 from ...motion.springs import spring
 from ...work import Progress, Work
@@ -20,7 +20,7 @@ FRAMES_PER_SLICE = 200
 
 def _difference(a: Frames, b: Frames) -> Array:
     """The offset from the frames `b` to `a`: a row of three for each joint, the hips, and the root's step and turn."""
-    joints = quat.to_vector(quat.change(b.rotations, a.rotations))
+    joints = quat.to_vector(quat.delta(b.rotations, a.rotations))
     step = a.step - b.step
     root = np.stack([step.real, step.imag, a.turn - b.turn], axis=1)
     return np.concatenate([joints, (a.hips - b.hips)[:, None], root[:, None]], axis=1)
@@ -61,7 +61,7 @@ class Inertializer:
             self.velocity = self.velocity + (now - before) * RATE
 
 
-def play_inertialized(library: Library, first: int, shown: Frames, frames: Array) -> Work[Frames]:
+def play_inertialized(library: MotionLibrary, first: int, shown: Frames, frames: Array) -> Work[Frames]:
     """Plays these library frames after the one frame `shown`, for which the library's `first` stands."""
     source = library.frames
     inertia, played = Inertializer(source, first, shown), []
@@ -72,4 +72,4 @@ def play_inertialized(library: Library, first: int, shown: Frames, frames: Array
             yield Progress("Matching", n / len(frames))
     # The root keeps to the track that was planned with the bare frames; smoothing hides its jumps without moving it.
     step, turn = smooth(source.step[frames], ROOT_SMOOTHING), smooth(source.turn[frames], ROOT_SMOOTHING)
-    return replace(Frames.joined(played), step=step, turn=turn)
+    return replace(Frames.concatenate(played), step=step, turn=turn)

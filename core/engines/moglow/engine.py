@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ...learn.adamw import AdamW
-from ...learn.pieces import find_captured_stretches
+from ...learn.augmentation import TrainingClip
 from ...learn.poses import PoseCode
-from ...learn.run import Run
-from ...learn.training import PREPARING, Lesson, Loss
-from ...learn.warps import TrainingClip
-from ...library.library import Library
+from ...learn.run import TrainingRun
+from ...learn.training import PREPARING, Loss, Objective
+from ...learn.training_clips import find_captured_stretches
+from ...library.library import MotionLibrary
 from ...work import Work, as_stage, ready
 from ..contract import Model
 from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
@@ -35,12 +35,12 @@ DRAWING = 0.8  # the share of preparing that is shown for drawing the pieces
 class MoGlowTrainer(StochasticTrainer):
     stages = {STAGE: STEPS}
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         beginning, code, _ = yield from prepare_dataset(library, rng)
         network = MoGlowNetwork(_trim_code(code).spreads, len(beginning.facts["labels"]), len(library.body.legs))
-        return beginning._replace(weights=network.initial(rng))
+        return beginning._replace(weights=network.init_weights(rng))
 
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         trained = _load_trained(library, run)
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
         pieces = yield from as_stage(draw_training_clips(library, run, count), PREPARING, 0, DRAWING)
@@ -51,10 +51,10 @@ class MoGlowTrainer(StochasticTrainer):
         captured = [TrainingClip.on_level_floor(frames) for frames in stretches]
         loss = yield from as_stage(_make_loss(trained, pieces, captured or pieces), PREPARING, DRAWING, 1)
         if unseen := find_validation_clips(library, run):
-            return Lesson(OPTIMISER, loss, (yield from _make_loss(trained, unseen, unseen)))
-        return Lesson(OPTIMISER, loss, None)
+            return Objective(OPTIMISER, loss, (yield from _make_loss(trained, unseen, unseen)))
+        return Objective(OPTIMISER, loss, None)
 
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         return ready(FlowModel(_load_trained(library, run)))
 
 
@@ -64,7 +64,7 @@ def _trim_code(code: PoseCode) -> PoseCode:
     return replace(code, axes=np.ascontiguousarray(code.axes[:, :count]), spreads=code.spreads[:count])
 
 
-def _load_trained(library: Library, run: Run) -> TrainedFlow:
+def _load_trained(library: MotionLibrary, run: TrainingRun) -> TrainedFlow:
     code, labels = _trim_code(load_pose_code(run)), map_labels(library, run)
     network = MoGlowNetwork(code.spreads, len(labels), len(library.body.legs))
     return TrainedFlow(run.engine, library, labels, code, network, run.weights)

@@ -11,13 +11,13 @@ import numpy as np
 from ...arrays import Array, runs
 from ...clips.frames import RATE, Frames
 from ...clips.labels import BANNED
+from ...learn.augmentation import TrainingClip
+from ...learn.autodiff import Value, Weights, softplus
 from ...learn.poses import PoseCode
-from ...learn.tape import Value, Weights, softplus
 from ...learn.training import Loss
-from ...learn.warps import TrainingClip
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...work import Progress, Work
-from ..plans import Track
+from ..plans import RootTrack
 from ..trajectory_features import extract_trajectory_features
 from .network import GRAIN, STATE, MoGlowNetwork, PoseHistory
 
@@ -55,7 +55,7 @@ def make_examples(
     parts = []
     for frames, floor, atypicality in pieces:
         trajectory = extract_trajectory_features(
-            Track(*frames.track(), floor, frames.label), labels, scale, atypicality
+            RootTrack(*frames.track(), floor, frames.label), labels, scale, atypicality
         )
         parts.append(
             (trajectory.rows(), code.encode(code.poses(frames)), frames.contacts, np.arange(len(frames))[::-1])
@@ -64,7 +64,7 @@ def make_examples(
     return Examples(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))
 
 
-def sample_captured_motion(library: Library, left_out: Collection[str], most: int) -> list[Frames]:
+def sample_captured_motion(library: MotionLibrary, left_out: Collection[str], most: int) -> list[Frames]:
     """Takes stretches from all over the captured clips, of about `most` frames at most, without banned frames."""
     stretches = []
     for clip in library.clips:

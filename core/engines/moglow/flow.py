@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
+from ...learn.autodiff import Value, Weights, concatenate, elu, exp, log, matmul, softplus
 from ...learn.layers import Dense
-from ...learn.tape import Value, Weights, concatenate, elu, exp, log, matmul, softplus
 
 STEPS = 4
 HIDDEN = 48  # units in a coupling
@@ -34,11 +34,11 @@ class FlowStep:
         hidden = Dense(f"{self.name}.hidden", self._half + self.context, HIDDEN)
         return hidden, Dense(f"{self.name}.out", HIDDEN, 2 * (self.size - self._half))
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         hidden, out = self._layers
         shapes = {"bias": (self.size,), "log_scale": (self.size,), "factors": (self.size, self.size)}
         zeros = {f"{self.name}.{name}": np.zeros(shape, np.float32) for name, shape in shapes.items()}
-        return zeros | hidden.initial(rng) | {name: 0 * array for name, array in out.initial(rng).items()}
+        return zeros | hidden.init_weights(rng) | {name: 0 * array for name, array in out.init_weights(rng).items()}
 
     def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
         """Maps rows towards noise, and gives the logarithm of the map's determinant at each."""
@@ -94,8 +94,8 @@ class NormalisingFlow:
     def steps(self) -> list[FlowStep]:
         return [FlowStep(f"flow{n}", self.size, self.context) for n in range(STEPS)]
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: array for step in self.steps for name, array in step.initial(rng).items()}
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: array for step in self.steps for name, array in step.init_weights(rng).items()}
 
     def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
         """The noise that (..., size) values come from, and the logarithm of the map's determinant at each."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
+from ...learn.autodiff import Value, Weights, concatenate, elu, exp, sigmoid
 from ...learn.layers import Dense
 from ...learn.recurrent import GRU
-from ...learn.tape import Value, Weights, concatenate, elu, exp, sigmoid
 from ..trajectory_features import feature_scales
 from .flow import InverseFlow, NormalisingFlow, log_density
 
@@ -86,8 +86,10 @@ class MoGlowNetwork:
         """The logarithm of each component's width before any training."""
         return np.log(self.spreads / 2 + GRAIN)
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        weights = {name: array for layer in (*self._layers, self.flow) for name, array in layer.initial(rng).items()}
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        weights = {
+            name: array for layer in (*self._layers, self.flow) for name, array in layer.init_weights(rng).items()
+        }
         weights["out.matrix"] *= FIRST_GAIN
         return weights
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ...arrays import TINY, Array
 from ...clips.frames import RATE, WINDOW, Frames
+from ...learn.autodiff import sigmoid
 from ...learn.poses import PoseCode
-from ...learn.tape import sigmoid
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ..rollout import GeneratedFrame, NetworkOutput, Rollout, TrainedNetwork
 from ..trajectory_features import NEXT, OFFSETS, TrajectoryFeatures
 from .flow import InverseFlow
@@ -32,7 +32,7 @@ class TrainedFlow(TrainedNetwork):
     """A flow, ready for one library."""
 
     name: str
-    library: Library
+    library: MotionLibrary
     labels: Sequence[int]
     pose_code: PoseCode
     network: MoGlowNetwork

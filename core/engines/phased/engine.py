@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...clips.corpus import landmark_points
+from ...clips.corpus import find_landmark_points
 from ...clips.frames import Frames
 from ...learn import periodic
 from ...learn.adamw import AdamW
+from ...learn.augmentation import TrainingClip
 from ...learn.periodic import PeriodicAutoencoder
-from ...learn.pieces import can_learn_slopes
 from ...learn.poses import PoseCode
-from ...learn.run import Run
-from ...learn.training import PREPARING, Lesson
-from ...learn.warps import TrainingClip
-from ...library.library import Library
+from ...learn.run import TrainingRun
+from ...learn.training import PREPARING, Objective
+from ...learn.training_clips import can_learn_slopes
+from ...library.library import MotionLibrary
 from ...work import Progress, Work, as_stage, ready
 from ..contract import Model
 from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
@@ -43,26 +43,26 @@ class PhasedTrainer(Trainer):
     climbs = False  # whether it is given the ground
 
     @abstractmethod
-    def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]: ...
+    def phases(self, library: MotionLibrary, run: TrainingRun, frames: Frames) -> Work[Phases]: ...
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         beginning, code, _ = yield from prepare_dataset(library, rng, self.climbs)
         return beginning._replace(
-            weights=self._make_predictor(library, code, beginning.facts["labels"]).network.initial(rng)
+            weights=self._make_predictor(library, code, beginning.facts["labels"]).network.init_weights(rng)
         )
 
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         predictor = self._make_predictor(library, load_pose_code(run), run.facts["labels"])
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
         pieces = yield from as_stage(draw_training_clips(library, run, count, self.climbs), PREPARING, 0, DRAWING)
         examples = yield from as_stage(self._make_examples(library, run, pieces), PREPARING, DRAWING, 1)
         unseen = find_validation_clips(library, run)
         if not unseen:
-            return Lesson(OPTIMISER, predictor.make_loss(examples), None)
+            return Objective(OPTIMISER, predictor.make_loss(examples), None)
         tests = yield from self._make_examples(library, run, unseen)
-        return Lesson(OPTIMISER, predictor.make_loss(examples), predictor.make_loss(tests))
+        return Objective(OPTIMISER, predictor.make_loss(examples), predictor.make_loss(tests))
 
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         count = min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE])
         pieces = yield from draw_training_clips(library, run, count, self.climbs)
         examples = yield from self._make_examples(library, run, pieces)
@@ -70,10 +70,12 @@ class PhasedTrainer(Trainer):
         labels, climbs = map_labels(library, run), self.climbs and can_learn_slopes(library)
         return PhasedModel(TrainedPredictor(run.engine, library, predictor, run.weights, labels, examples, climbs))
 
-    def _make_predictor(self, library: Library, code: PoseCode, labels: Sequence[str]) -> Predictor:
+    def _make_predictor(self, library: MotionLibrary, code: PoseCode, labels: Sequence[str]) -> Predictor:
         return Predictor(self.network, code, len(labels), len(library.body.legs), self.channels)
 
-    def _make_examples(self, library: Library, run: Run, pieces: Sequence[TrainingClip]) -> Work[Examples]:
+    def _make_examples(
+        self, library: MotionLibrary, run: TrainingRun, pieces: Sequence[TrainingClip]
+    ) -> Work[Examples]:
         code, labels = load_pose_code(run), map_labels(library, run)
         parts: list[Examples] = []
         for piece in pieces:
@@ -93,7 +95,7 @@ class PfnnTrainer(PhasedTrainer):
     channels = 1
     climbs = True
 
-    def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]:
+    def phases(self, library: MotionLibrary, run: TrainingRun, frames: Frames) -> Work[Phases]:
         return ready(extract_foot_phase(frames))
 
 
@@ -101,7 +103,7 @@ class LocalPhaseTrainer(PhasedTrainer):
     network = GatedNetwork
     channels = LIMBS
 
-    def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]:
+    def phases(self, library: MotionLibrary, run: TrainingRun, frames: Frames) -> Work[Phases]:
         return ready(extract_local_phases(library.body, frames))
 
 
@@ -110,18 +112,18 @@ class DeepPhaseTrainer(PhasedTrainer):
     network = GatedNetwork
     channels = periodic.CHANNELS
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         facts, tables, weights = yield from super().begin(library, rng)
         autoencoder = PeriodicAutoencoder.fit(library)
-        return InitialModel(facts, tables | {periodic.AXES: autoencoder.axes}, weights | autoencoder.initial(rng))
+        return InitialModel(facts, tables | {periodic.AXES: autoencoder.axes}, weights | autoencoder.init_weights(rng))
 
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         if stage == periodic.STAGE:
-            return ready(PeriodicAutoencoder.of(run).lesson(library, run.facts["held_out"]))
-        return super().lesson(library, run, stage)
+            return ready(PeriodicAutoencoder.of(run).make_objective(library, run.facts["held_out"]))
+        return super().make_objective(library, run, stage)
 
-    def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]:
-        found = yield from PeriodicAutoencoder.of(run).phases(run.weights, landmark_points(library.body, frames))
+    def phases(self, library: MotionLibrary, run: TrainingRun, frames: Frames) -> Work[Phases]:
+        found = yield from PeriodicAutoencoder.of(run).phases(run.weights, find_landmark_points(library.body, frames))
         # Amplitudes tell the tempo. Left whole, they would be read for it instead of the trajectory.
         return Phases.of(np.exp(1j * np.angle(found)) * np.tanh(FLATTENING * np.abs(found)))
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
+from ...learn.autodiff import Value, Weights, elu, softmax
 from ...learn.layers import Dense, MixtureOfExperts
-from ...learn.tape import Value, Weights, elu, softmax
 
 WIDTH = 128
 EXPERTS = 4
@@ -33,8 +33,8 @@ class ExpertNetwork(ABC):
             MixtureOfExperts("last", WIDTH, self.outputs, EXPERTS),
         )
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: array for layer in self._layers for name, array in layer.initial(rng).items()}
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: array for layer in self._layers for name, array in layer.init_weights(rng).items()}
 
     def __call__(self, weights: Weights, inputs: Array, angles: Array, amplitudes: Array) -> Value:
         """Runs the network. The inputs and the phases' angles and amplitudes each have a row for each sample."""
@@ -67,9 +67,9 @@ class GatedNetwork(ExpertNetwork):
     def _gate(self) -> tuple[Dense, Dense]:
         return Dense("gate.hidden", 2 * self.channels, GATE_WIDTH), Dense("gate.scores", GATE_WIDTH, EXPERTS)
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         hidden, scores = self._gate
-        return super().initial(rng) | hidden.initial(rng) | scores.initial(rng)
+        return super().init_weights(rng) | hidden.init_weights(rng) | scores.init_weights(rng)
 
     def _shares(self, weights: Weights, angles: Array, vectors: Array) -> Value:
         hidden, scores = self._gate

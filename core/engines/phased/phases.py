@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, rate_of, runs, smooth, to_xy, windows, wrap
-from ...body.anatomy import pair
+from ...arrays import Array, derivative, norm, runs, sliding_windows, smooth, to_xy, wrap
+from ...body.anatomy import joint_pair
 from ...body.body import Body
 from ...clips.frames import RATE, Frames
 
@@ -66,11 +66,11 @@ def extract_foot_phase(frames: Frames) -> Phases:
 def extract_local_phases(body: Body, frames: Frames) -> Phases:
     """Finds a phase for each foot, from its contacts; and on two legs one for each hand, from its swing."""
     positions = body.pose(frames.rotations, frames.hips).positions
-    hands = [] if len(body.legs) == LIMBS else pair(body.roles, "hand")
+    hands = [] if len(body.legs) == LIMBS else joint_pair(body.roles, "hand")
     ends = positions[:, [*(leg.ankle for leg in body.legs), *hands]] / body.scale
     swings = to_xy(positions[:, hands]).real + positions[:, hands, 2]  # forward and up, as a hand goes
     signals = smooth(np.c_[frames.contacts * 1.0, swings], 1)
-    speeds = smooth(norm(rate_of(ends, RATE)), LIMB_SMOOTHING * RATE)
+    speeds = smooth(norm(derivative(ends, RATE)), LIMB_SMOOTHING * RATE)
     vectors = _fit_sinusoids(signals) * np.tanh((speeds / RESTING) ** 2)
     return Phases.of(np.pad(vectors, [(0, 0), (0, LIMBS - vectors.shape[1])]))  # a body may have no arms
 
@@ -86,7 +86,7 @@ def _fit_sinusoids(signals: Array) -> Array:
     waves = np.stack([np.cos(turns), -np.sin(turns)])
     waves -= np.average(waves, axis=-1, weights=weights)[..., None]
     energies = (waves**2 * weights).sum(axis=-1)[:, None, None]
-    nearby = np.ascontiguousarray(windows(signals, FIT_REACH))
+    nearby = np.ascontiguousarray(sliding_windows(signals, FIT_REACH))
     parts = np.einsum("tck,wfk->wtcf", nearby, waves * weights) / energies
     explained = (parts**2 * energies).sum(axis=0)
     votes = (explained / (explained.max(axis=-1, keepdims=True) + 1e-12)) ** DECISIVENESS

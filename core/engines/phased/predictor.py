@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
+from ...learn.augmentation import TrainingClip
+from ...learn.autodiff import Value, Weights
 from ...learn.poses import PoseCode
-from ...learn.tape import Value, Weights
 from ...learn.training import Loss
-from ...learn.warps import TrainingClip
-from ..plans import Track
+from ..plans import RootTrack
 from ..trajectory_features import SPANS, SPEED_SCALES, extract_trajectory_features, feature_scales, root_speeds
 from .networks import ExpertNetwork
 from .phases import USUAL_ADVANCE, Phases
@@ -152,7 +152,7 @@ class Predictor:
 def make_examples(piece: TrainingClip, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
     frames = piece.frames
     trajectory = extract_trajectory_features(
-        Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.atypicality
+        RootTrack(*frames.track(), piece.floor, frames.label), labels, scale, piece.atypicality
     )
     moves = root_speeds(frames, scale)
     usable = np.zeros(len(frames), bool)

@@ -9,9 +9,9 @@ import numpy as np
 from ...arrays import Array, dot, smoothstep, wrap
 from ...clips.frames import Frames
 from ...clips.labels import IDLE
-from ...clips.stands import breathing
+from ...clips.stands import add_breathing
 from ...learn.poses import PoseCode
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ..rollout import NetworkOutput, Rollout, TrainedNetwork
 from ..trajectory_features import TrajectoryFeatures
 from .idle import make_idle_loop
@@ -36,7 +36,7 @@ class TrainedPredictor(TrainedNetwork):
     """A network, ready for one library."""
 
     name: str  # of its engine
-    library: Library
+    library: MotionLibrary
     predictor: Predictor
     weights: Mapping[str, Array]
     labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
@@ -62,8 +62,8 @@ class TrainedPredictor(TrainedNetwork):
     @cached_property
     def breaths(self) -> Array:
         """A loop of changes to a standing pose. What a network makes of a stand is its mean, which is a statue."""
-        stand = self.library.frames[np.array([self.library.calmest(self.library.find_gait(None))])]
-        poses = self.predictor.code.poses(breathing(self.library.body, stand, 0))
+        stand = self.library.frames[np.array([self.library.find_calmest_frame(self.library.find_gait(None))])]
+        poses = self.predictor.code.poses(add_breathing(self.library.body, stand, 0))
         return poses - poses[0]
 
     @cached_property

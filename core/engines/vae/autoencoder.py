@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
+from ...learn.autodiff import Value, Weights, concatenate, detach, elu, exp, softmax
 from ...learn.layers import Dense, MixtureOfExperts
 from ...learn.poses import PoseCode
 from ...learn.ppo import MLP
-from ...learn.tape import Value, Weights, concatenate, detach, elu, exp, softmax
 from ...learn.training import Loss
 from .reference import ReferenceMotion, usable_rows
 from .states import Examples, FrameState, StateScales, gait_features
@@ -77,9 +77,9 @@ class ConditionalVae:
             MixtureOfExperts("decoder.last", LATENTS + WIDTH, int(self._bounds[-1]), EXPERTS),
         )
 
-    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         layers = (self._encoder, *self._gate, *self._experts)
-        weights = {name: array for layer in layers for name, array in layer.initial(rng).items()}
+        weights = {name: array for layer in layers for name, array in layer.init_weights(rng).items()}
         weights["decoder.last.matrix"] *= FIRST_OUTPUTS
         each = np.ones(len(self.units.pose), np.float32)
         return weights | {"decoder.coasting": COASTING * each, "decoder.stiffness": STIFFNESS * each}

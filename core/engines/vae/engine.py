@@ -5,9 +5,9 @@ from dataclasses import fields
 import numpy as np
 
 from ...learn.adamw import AdamW
-from ...learn.run import SCORED_STAGE, UNTRAINED_LOSS, Run
-from ...learn.training import PREPARING, Lesson
-from ...library.library import Library
+from ...learn.run import SCORED_STAGE, UNTRAINED_LOSS, TrainingRun
+from ...learn.training import PREPARING, Objective
+from ...library.library import MotionLibrary
 from ...work import Work, as_stage
 from ..contract import Model
 from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
@@ -37,51 +37,51 @@ class VaeTrainer(StochasticTrainer):
     step_costs = {IMITATING: 0.2}
     wanders = True
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+    def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         (facts, tables, _), code, pieces = yield from prepare_dataset(library, rng)
         units = StateScales.fit(library.body, code, pieces)
         steering = LatentSteering(ConditionalVae(code, units, len(facts["labels"]), len(library.body.legs)))
         tables |= {UNITS + field.name: getattr(units, field.name) for field in fields(units)}
-        weights = steering.autoencoder.initial(rng) | steering.policy.initial(rng)
+        weights = steering.autoencoder.init_weights(rng) | steering.policy.init_weights(rng)
         labels = [library.labels.index(name) for name in facts["labels"]]
         examples = yield from make_examples(pieces, code, labels, library.body.scale)
         facts[SCORED_STAGE] = 0
         facts[UNTRAINED_LOSS] = float(steering.autoencoder.make_loss(examples, lambda: 1.0)(weights, rng))
         return InitialModel(facts, tables, weights)
 
-    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+    def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         if stage == PRACTISING:
             trained = yield from _load_trained(library, run)
             rng = np.random.default_rng(run.seed)
             tasks = yield from draw_task_trajectories(library, trained.labels, len(trained.examples.left), rng)
-            return FineTuning(trained, tasks).lesson(run, stage)
+            return FineTuning(trained, tasks).make_objective(run, stage)
         steering = _load_steering(library, run)
         examples = yield from _make_examples(library, run, MOST_FRAMES)
         if stage == IMITATING:
-            return steering.lesson(run, stage, examples)
+            return steering.make_objective(run, stage, examples)
         loss = steering.autoencoder.make_loss(examples, lambda: run.step / run.stages[ENCODING])
         if not (unseen := find_validation_clips(library, run)):
-            return Lesson(OPTIMISER, loss, None)
+            return Objective(OPTIMISER, loss, None)
         tests = yield from make_examples(unseen, load_pose_code(run), map_labels(library, run), library.body.scale)
-        return Lesson(OPTIMISER, loss, steering.autoencoder.make_loss(tests, lambda: 1.0))
+        return Objective(OPTIMISER, loss, steering.autoencoder.make_loss(tests, lambda: 1.0))
 
-    def model(self, library: Library, run: Run) -> Work[Model]:
+    def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         return VaeModel((yield from _load_trained(library, run)))
 
 
-def _load_steering(library: Library, run: Run) -> LatentSteering:
+def _load_steering(library: MotionLibrary, run: TrainingRun) -> LatentSteering:
     units = StateScales(*(run.tables[UNITS + field.name] for field in fields(StateScales)))
     return LatentSteering(ConditionalVae(load_pose_code(run), units, len(run.facts["labels"]), len(library.body.legs)))
 
 
-def _make_examples(library: Library, run: Run, most: int) -> Work[Examples]:
+def _make_examples(library: MotionLibrary, run: TrainingRun, most: int) -> Work[Examples]:
     count = min(FRAMES_PER_STEP * run.stages[ENCODING], most)
     pieces = yield from as_stage(draw_training_clips(library, run, count), PREPARING, 0, DRAWING)
     making = make_examples(pieces, load_pose_code(run), map_labels(library, run), library.body.scale)
     return (yield from as_stage(making, PREPARING, DRAWING, 1))
 
 
-def _load_trained(library: Library, run: Run) -> Work[TrainedVae]:
+def _load_trained(library: MotionLibrary, run: TrainingRun) -> Work[TrainedVae]:
     examples = yield from _make_examples(library, run, RECALLED_FRAMES)
     return TrainedVae(library, _load_steering(library, run), run.weights, map_labels(library, run), examples)
 

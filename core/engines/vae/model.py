@@ -2,7 +2,7 @@
 
 from ...arrays import Array
 from ...clips.frames import Frames
-from ...clips.stepping import stepping
+from ...clips.spot_steps import step_on_the_spot
 from ...work import Work
 from ..autoregressive import RolloutController
 from ..contract import WanderingModel
@@ -19,7 +19,7 @@ class VaeModel(StochasticModel[TrainedVae], WanderingModel):
     def start_rollout(self, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0) -> VaeRollout:
         return VaeRollout(self.trained, recent, trajectory, self.variety, self.rng_after(recent))
 
-    def wandering(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
+    def wander(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
         self.trained.check_knows(gait)
         first = self.make_first_frame(gait, self.library.gaits[gait].speed, self.seed)
         return wander(RolloutController(self, first), gait, seconds, radius)
@@ -32,5 +32,5 @@ class VaeModel(StochasticModel[TrainedVae], WanderingModel):
         """Stands by the decoder, but turns procedurally: such steps are so small that the decoder would swivel."""
         if isinstance(goal, Stand):
             return (yield from super()._stay(history, goal))
-        frames = stepping(self.library.body, history.frames[-1:].motionless(), 0j, goal.angle)
+        frames = step_on_the_spot(self.library.body, history.frames[-1:].remove_root_motion(), 0j, goal.angle)
         return Segment.on_the_spot(f"{MADE}turn on the spot", history, frames)

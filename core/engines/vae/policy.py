@@ -8,10 +8,10 @@ import numpy as np
 
 from ...arrays import Array
 from ...learn.adamw import AdamW
-from ...learn.ppo import Policy, Rounds
-from ...learn.run import Run
-from ...learn.tape import Value, Weights
-from ...learn.training import Lesson
+from ...learn.autodiff import Value, Weights
+from ...learn.ppo import OnPolicyBuffer, Policy
+from ...learn.run import TrainingRun
+from ...learn.training import Objective
 from ...work import Progress, Work
 from ..trajectory_features import GAIT_OFFSETS, SPANS
 from .autoencoder import LATENTS, ConditionalVae, clamp_latents
@@ -56,7 +56,7 @@ class LatentSteering:
         lag = (next_moves - state.move) / (LAG_UNIT * units.move)
         return np.concatenate([units.features(state), desired, lag], axis=1)
 
-    def lesson(self, run: Run, stage: str, examples: Examples) -> Lesson:
+    def make_objective(self, run: TrainingRun, stage: str, examples: Examples) -> Objective:
         firsts = usable_rows(examples, HORIZON)
 
         def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[_Demonstrations]:
@@ -65,8 +65,8 @@ class LatentSteering:
                 {**run.weights, **weights}, examples, rng.choice(firsts, BODIES), own_share, rng
             )
 
-        rounds = Rounds(run, self.policy.name, UPDATES, play)
-        return Lesson(
+        rounds = OnPolicyBuffer(run, self.policy.name, UPDATES, play)
+        return Objective(
             OPTIMISER, lambda weights, rng: rounds.played.loss(self.policy, weights, rng), None, rounds.prepare
         )
 

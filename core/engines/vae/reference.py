@@ -4,8 +4,8 @@ import numpy as np
 
 from ...arrays import Array, norm
 from ...clips.frames import RATE
+from ...learn.autodiff import Value, matmul
 from ...learn.poses import PoseCode
-from ...learn.tape import Value, matmul
 from ..trajectory_features import ACTIVE_SPEED
 from .states import Examples, FrameState, StateScales
 

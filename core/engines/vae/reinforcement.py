@@ -8,12 +8,12 @@ import numpy as np
 
 from ...arrays import Array, dot, norm
 from ...clips.frames import RATE
+from ...learn.autodiff import Value
 from ...learn.poses import split_pose
-from ...learn.ppo import PPO, Outcome
+from ...learn.ppo import PPO, StepResult
 from ...learn.products import product
-from ...learn.run import Run
-from ...learn.tape import Value
-from ...learn.training import Lesson
+from ...learn.run import TrainingRun
+from ...learn.training import Objective
 from ..trajectory_features import TrajectoryFeatures
 from .states import FrameState, gait_features
 from .trained import TrainedVae
@@ -44,7 +44,7 @@ class FineTuning:
 
     @cached_property
     def trajectory(self) -> TrajectoryFeatures:
-        return TrajectoryFeatures.joined([self.trained.examples.trajectory, *self.tasks])
+        return TrajectoryFeatures.concatenate([self.trained.examples.trajectory, *self.tasks])
 
     @cached_property
     def firsts(self) -> Array:
@@ -52,7 +52,7 @@ class FineTuning:
         lefts = [self.trained.examples.left, *(np.arange(len(task.turns))[::-1] for task in self.tasks)]
         return np.flatnonzero(np.concatenate(lefts) > HORIZON)
 
-    def lesson(self, run: Run, stage: str) -> Lesson:
+    def make_objective(self, run: TrainingRun, stage: str) -> Objective:
         policy = self.trained.steering.policy
         names = [name for name in run.weights if name.startswith(f"{policy.name}.")]
         taught = {name: run.moments.setdefault(TAUGHT + name, run.weights[name].copy()) for name in names}
@@ -73,7 +73,7 @@ class FineTuning:
             critic_warm_up=CRITIC_WARM_UP,
             penalty=imitation_penalty,
         )
-        return ppo.lesson(run, stage, lambda rng: TrackingEnvironment(self, rng))
+        return ppo.make_objective(run, stage, lambda rng: TrackingEnvironment(self, rng))
 
 
 class TrackingEnvironment:
@@ -91,7 +91,7 @@ class TrackingEnvironment:
     def observe(self) -> Array:
         return self.trained.observations(self.state, self.trajectory, self.leads)
 
-    def step(self, actions: Array) -> Outcome:
+    def step(self, actions: Array) -> StepResult:
         before, feet = self.state, self.feet
         self.state = self.trained.step(before, gait_features(self.trajectory), actions)
         self.feet = self._feet()
@@ -111,7 +111,7 @@ class TrackingEnvironment:
         )
         self.rows = self.rows + 1
         self._look_ahead()
-        return Outcome(-(1 - DISCOUNT) * np.minimum(costs, MOST_COST), np.zeros(BODIES, bool))
+        return StepResult(-(1 - DISCOUNT) * np.minimum(costs, MOST_COST), np.zeros(BODIES, bool))
 
     def _look_ahead(self) -> None:
         self.planned = self.all_trajectories.at(self.rows)

@@ -10,11 +10,11 @@ import numpy as np
 from ...arrays import Array, runs
 from ...body.body import Body
 from ...clips.frames import Frames
+from ...learn.augmentation import TrainingClip
+from ...learn.autodiff import Value, concatenate
 from ...learn.poses import FootPoints, PoseCode, split_pose
-from ...learn.tape import Value, concatenate
-from ...learn.warps import TrainingClip
 from ...work import Progress, Work
-from ..plans import Track
+from ..plans import RootTrack
 from ..trajectory_features import TrajectoryFeatures, extract_trajectory_features, root_speeds
 
 KEPT = 24  # components of a pose that go on from frame to frame. The rest are detail, which is made anew for each
@@ -147,12 +147,12 @@ def make_examples(
     for frames, floor, atypicality in pieces:
         states.append(extract_states(frames, code, scale))
         trajectory.append(
-            extract_trajectory_features(Track(*frames.track(), floor, frames.label), labels, scale, atypicality)
+            extract_trajectory_features(RootTrack(*frames.track(), floor, frames.label), labels, scale, atypicality)
         )
         leads.append(_find_leading_legs(frames, trajectory[-1]))
         yield Progress("Making examples", len(states) / len(pieces))
     left = np.concatenate([np.arange(len(each))[::-1] for each in leads])
-    return Examples(concatenate_states(states), TrajectoryFeatures.joined(trajectory), np.concatenate(leads), left)
+    return Examples(concatenate_states(states), TrajectoryFeatures.concatenate(trajectory), np.concatenate(leads), left)
 
 
 def _find_leading_legs(frames: Frames, trajectory: TrajectoryFeatures) -> Array:

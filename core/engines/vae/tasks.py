@@ -8,11 +8,11 @@ import numpy as np
 from ...arrays import wrap
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...locomotion.limits import is_a_run
 from ...work import Progress, Work
-from ..contract import Control
-from ..plans import SPEED_SHARES, Track
+from ..contract import ControlInput
+from ..plans import SPEED_SHARES, RootTrack
 from ..springs import COURSE_LEAD, SpringTrajectory
 from ..trajectory_features import TrajectoryFeatures, extract_trajectory_features
 
@@ -26,21 +26,21 @@ TARGET_SECONDS = (2.0, 5.0)  # of travel to a target
 ARRIVING = 0.7  # seconds of travel before it, from which it asks to stop
 PLAIN_WEIGHT = 4.0  # how much more often a gait with no style comes up
 
-SteeringTask = Callable[[complex, float], Control]  # from the root's place and heading
+SteeringTask = Callable[[complex, float], ControlInput]  # from the root's place and heading
 
 
-def steer_towards(library: Library, gait: int, velocity: complex, heading: float) -> Control:
+def steer_towards(library: MotionLibrary, gait: int, velocity: complex, heading: float) -> ControlInput:
     """The control that goes at this velocity in the world, for a body with this heading."""
     own = velocity * np.exp(-1j * heading)
-    return Control(own, gait, float(wrap(np.angle(own) - library.gaits[gait].bearing)))
+    return ControlInput(own, gait, float(wrap(np.angle(own) - library.gaits[gait].bearing)))
 
 
 def draw_task_trajectories(
-    library: Library, labels: Sequence[int], count: int, rng: np.random.Generator
+    library: MotionLibrary, labels: Sequence[int], count: int, rng: np.random.Generator
 ) -> Work[list[TrajectoryFeatures]]:
     """Draws the trajectories of random tasks, of about `count` frames in all."""
     gaits = [label for label in labels[1:] if label >= 0]
-    weights = np.array([1 if library.manners[gait].style else PLAIN_WEIGHT for gait in gaits])
+    weights = np.array([1 if library.motion_classes[gait].style else PLAIN_WEIGHT for gait in gaits])
     found: list[TrajectoryFeatures] = []
     while len(found) * TRACK_FRAMES < count:
         track = yield from _draw_track(library, int(rng.choice(gaits, p=weights / weights.sum())), rng)
@@ -48,9 +48,9 @@ def draw_task_trajectories(
     return found
 
 
-def _draw_track(library: Library, gait: int, rng: np.random.Generator) -> Work[Track]:
+def _draw_track(library: MotionLibrary, gait: int, rng: np.random.Generator) -> Work[RootTrack]:
     """Draws the root's track through one random task after another."""
-    stand = replace(library.frames[:1].motionless(), label=np.full(1, IDLE))
+    stand = replace(library.frames[:1].remove_root_motion(), label=np.full(1, IDLE))
     springs = SpringTrajectory(stand, library.body.scale)
     places, headings, labels = [0j], [0.0], [IDLE]
     while len(places) < TRACK_FRAMES:
@@ -62,11 +62,11 @@ def _draw_track(library: Library, gait: int, rng: np.random.Generator) -> Work[T
             headings.append(headings[-1] + turn)
             labels.append(springs.label)
         yield Progress("Making examples", 0)
-    return Track(np.array(places), np.array(headings), np.zeros(len(places)), np.array(labels))
+    return RootTrack(np.array(places), np.array(headings), np.zeros(len(places)), np.array(labels))
 
 
 def _draw_task(
-    library: Library, gait: int, start: complex, facing: float, rng: np.random.Generator
+    library: MotionLibrary, gait: int, start: complex, facing: float, rng: np.random.Generator
 ) -> tuple[SteeringTask, float]:
     """Draws a stick to hold or a target to reach, and the seconds that the task lasts."""
     speed = library.gaits[gait].speed * rng.uniform(*SPEED_SHARES)
@@ -75,17 +75,17 @@ def _draw_task(
     seconds = rng.uniform(*TARGET_SECONDS)
     target = start + velocity * seconds
 
-    def by_stick(place: complex, heading: float) -> Control:
+    def by_stick(place: complex, heading: float) -> ControlInput:
         return steer_towards(library, gait, velocity, heading)
 
-    def to_target(place: complex, heading: float) -> Control:
+    def to_target(place: complex, heading: float) -> ControlInput:
         way = target - place
         if (way / velocity).real < ARRIVING:
-            return Control(0j, IDLE)
+            return ControlInput(0j, IDLE)
         return steer_towards(library, gait, speed * way / abs(way), heading)
 
     if rng.random() < TARGETS:
         return to_target, seconds + STAYING
     if rng.random() < LET_GO:
-        return lambda place, heading: Control(0j, IDLE), rng.uniform(*HOLDS)
+        return lambda place, heading: ControlInput(0j, IDLE), rng.uniform(*HOLDS)
     return by_stick, rng.uniform(*HOLDS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Array, dot
 from ...learn.poses import PoseCode
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ..rollout import TrainedNetwork
 from ..trajectory_features import TrajectoryFeatures
 from .autoencoder import clamp_latents
@@ -20,7 +20,7 @@ NAME = "vae"
 
 @dataclass(frozen=True, eq=False)
 class TrainedVae(TrainedNetwork):
-    library: Library
+    library: MotionLibrary
     steering: LatentSteering
     weights: Mapping[str, Array]
     labels: Sequence[int]

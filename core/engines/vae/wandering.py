@@ -5,7 +5,7 @@ import numpy as np
 from ...clips.frames import RATE, Frames
 from ...work import Progress, Work
 from ..autoregressive import RolloutController
-from ..contract import Control
+from ..contract import ControlInput
 from ..springs import WIDEST_TURN, turning_radii
 from ..stepping import FRAMES_PER_SLICE
 from .rollout import VaeRollout
@@ -22,7 +22,7 @@ def wander(controller: RolloutController, gait: int, seconds: float, radius: flo
     rollout, library = controller.rollout, controller.trained.library
     assert isinstance(rollout, VaeRollout)
     speed, bearing = library.gaits[gait].speed, library.gaits[gait].bearing
-    straight_on = Control(speed * np.exp(1j * bearing), gait)
+    straight_on = ControlInput(speed * np.exp(1j * bearing), gait)
     circles = turning_radii(speed, library.body.scale, TURNS)
     gentlest = min(np.count_nonzero(circles > CIRCLE * radius), len(TURNS) - 1)
     turn, circle = float(TURNS[gentlest]), float(circles[gentlest])
@@ -37,10 +37,10 @@ def wander(controller: RolloutController, gait: int, seconds: float, radius: flo
         ahead = speed * (REACTION if rollout.is_free else LET_GO)
         pivot = place + course * (ahead + 1j * side * circle)
         rollout.is_free = abs(homeward) < TURNED_BACK or abs(pivot) + circle < radius
-        turning = Control(straight_on.velocity * np.exp(1j * side * turn), gait, side * turn)
+        turning = ControlInput(straight_on.velocity * np.exp(1j * side * turn), gait, side * turn)
         frames.append(controller.step(straight_on if rollout.is_free else turning))
         place += frames[-1].step[0] * np.exp(1j * heading)
         heading += frames[-1].turn[0]
         if count % FRAMES_PER_SLICE == 0:
             yield Progress("Wandering", count / (seconds * RATE))
-    return Frames.joined(frames)
+    return Frames.concatenate(frames)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...learn.ppo import Outcome
+from ...learn.ppo import StepResult
 from ..crowd import orca
 from . import senses
 from .layouts import NO_WAY, RADIUS, SPOTS, Layouts
@@ -148,14 +148,14 @@ class Errands(Arena):
         is_plain = (left < STRAIGHT * straight) & (np.bincount(self.pairs[0], minlength=len(left)) == 0)
         return np.c_[self.seen(), left, 3 * (left - straight), onward.real, onward.imag, is_plain]
 
-    def step(self, actions: Array) -> Outcome:
+    def step(self, actions: Array) -> StepResult:
         left, fastest = self.left(), self.movers.limits.speed * STEP
         costs = self.costs_of_moving(senses.to_velocities(self.movers, self.aims, actions) * self.going)
         headway = np.clip((left - self.left()) / fastest, -1.3, 1.3)
         arrived = self.arrived() & self.going
         self.goals = np.where(arrived, (self.goals + SPOTS // 2) % SPOTS, self.goals)
         self._aim()
-        return Outcome(DELAY * (headway - 1) + ARRIVAL * arrived - costs, arrived, self.going)
+        return StepResult(DELAY * (headway - 1) + ARRIVAL * arrived - costs, arrived, self.going)
 
 
 class Chases(Arena):
@@ -211,7 +211,7 @@ class Chases(Arena):
         ][self.rivals]
         return np.c_[self.last_seen, senses.observe_rivals(self.movers, self.aims), hints]
 
-    def step(self, actions: Array) -> Outcome:
+    def step(self, actions: Array) -> StepResult:
         if self.old and self.is_old.any():
             actions[self.is_old] = self.old(self.last_seen[self.is_old])
         apart = self.apart()
@@ -219,7 +219,7 @@ class Chases(Arena):
         caught = self.caught()
         gains = CLOSING * (apart - self.apart()) + CATCH * caught
         self._begin_again(caught)
-        return Outcome(np.where(self.flees, -gains, gains) - costs, caught, ~self.is_old)
+        return StepResult(np.where(self.flees, -gains, gains) - costs, caught, ~self.is_old)
 
     def _begin_again(self, rows: Array) -> None:
         state = {

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Array
-from ...learn.tape import Weights
+from ...learn.autodiff import Weights
 from ..crowd import orca
 from ..crowd.people import Bodies
 from ..crowd.steering import GUARD, Situation, Steering, avoiding
@@ -24,7 +24,7 @@ def learned_steering(weights: Weights) -> Steering:
 def _chosen(weights: Weights, situation: Situation, preferred: Array) -> Array:
     """Each aims far off along its preferred velocity. Companions take no notice of each other."""
     count, flow = len(preferred), situation.flow
-    everyone = Bodies.joined(situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0])))
+    everyone = Bodies.concatenate(situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0])))
     others = len(everyone.places) - count
     preferred = np.r_[preferred, np.zeros(others)]
     speeds = np.maximum(np.abs(preferred), SLOWEST * everyone.scales)

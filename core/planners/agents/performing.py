@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, rate_of, smooth, to_xy
+from ...arrays import Array, derivative, smooth, to_xy
 from ...body.body import Body
 from ...body.skin import Skin
 from ...errors import StridepathError
-from ...learn.tape import Weights
+from ...learn.autodiff import Weights
 from ...path.scenery import Scenery
 from ...pose.result import Result
 from ...request.cues import StopAndFace
@@ -111,7 +111,7 @@ def _widen(margins: Margins, touches: Sequence[LocalMargin], depths: Array, scal
 def _route(player: Player, times: Array, story: Story, stories: Sequence[Story]) -> Route:
     """A chaser watches its quarry, who turns round when caught."""
     role = player.role
-    speeds = smooth(np.abs(rate_of(to_xy(story.points), 1 / STEP)), SLOWED_SMOOTHING / STEP)
+    speeds = smooth(np.abs(derivative(to_xy(story.points), 1 / STEP)), SLOWED_SMOOTHING / STEP)
     slowed = player.slows_to_a_walk & (speeds < min(SLOWED * role.speed, BRISK_WALK * role.build.scale))
     route = Route(role.name, times, story.points, tuple(np.where(slowed, "", player.label).tolist()))
     if role.rival is not None and role.chases:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, between, norm, smooth, to_xy
+from ...arrays import Array, interpolate, norm, smooth, to_xy
 from ...errors import StridepathError
-from ...learn.tape import Weights
+from ...learn.autodiff import Weights
 from ...work import Work
 from . import senses
 from .coaching import REACTIONS, faults, when_to_give_up, with_help
@@ -48,7 +48,7 @@ def plan_stories(scene: Scene, weights: Weights, seed: int) -> Work[tuple[Array,
         played = yield from SceneRehearsal(scene, starts, weights, played.tactics._replace(gives_up=gives_up)).play()
 
     times = np.linspace(0, scene.seconds, 1 + int(np.ceil(scene.seconds / STEP)))
-    points = smooth(between(played.points, times / STEP), SMOOTHING / STEP, keep_slope=True)
+    points = smooth(interpolate(played.points, times / STEP), SMOOTHING / STEP, keep_slope=True)
     return times, [Story(points[:, n], notes_on(scene, played, n), _catcher(scene, played, n)) for n in range(count)]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, to_xy
-from ...learn.tape import Weights
+from ...learn.autodiff import Weights
 from ...work import Progress, Work
 from ..crowd import orca
 from ..crowd.people import Heroes

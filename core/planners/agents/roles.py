@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array
-from ...library.gaits import Gait
-from ...path.build import Build
+from ...library.gaits import GaitStats
+from ...path.body_build import BodyBuild
 from .arenas import TURN_RATES
 
 MADE_TURN = np.radians(100)  # a second: what the turns that are made for a gait can do, whatever its clips can
@@ -17,7 +17,7 @@ class Role:
     """One agent's size, pace and wish. It has a goal, a rival, or neither."""
 
     name: str
-    build: Build
+    build: BodyBuild
     speed: float  # m/s
     turn_rate: float  # radians a second
     start: Array  # (3,) on the floor
@@ -36,6 +36,6 @@ class Role:
         return self.rival is not None and not self.flees
 
 
-def pace_of(gait: Gait, ratio: float, hurries: bool) -> tuple[float, float]:
+def pace_of(gait: GaitStats, ratio: float, hurries: bool) -> tuple[float, float]:
     """The speed and the turn rate that a gait allows to a character of `ratio` times the library's size."""
     return (gait.fast if hurries else gait.speed) * ratio, float(np.clip(gait.turn_rate, MADE_TURN, TURN_RATES[1]))

@@ -32,7 +32,7 @@ def taught_velocities(errands: Errands) -> Array:
     away = wall.away * (wall.room < senses.MOST_ROOM - WALL_MARGIN)
     walls = orca.HalfPlanes((-away * np.maximum(wall.room - WALL_MARGIN, 0) / WALL_BRAKING)[:, None], away[:, None])
     others = orca.half_planes(movers.places, movers.velocities, (a, b), movers.limits.radius + MARGIN, STEP)
-    every = orca.HalfPlanes.joined(walls, others)
+    every = orca.HalfPlanes.concatenate(walls, others)
     return (
         orca.best_velocities(preferred, movers.limits.speed, every.points, every.normals, 1)
         + senses.CREEPING * preferred

@@ -35,7 +35,9 @@ class Terrain:
         """The metres from each place to the nearest obstacle or edge. It is 0 where there is no floor."""
         if self.walkmap is None:
             return np.full(places.shape, OPEN_FLOOR)
-        return self.walkmap.borders_near(places.ravel(), _spots(self.walkmap, points, places))[1].reshape(places.shape)
+        return self.walkmap.find_nearest_borders(places.ravel(), _spots(self.walkmap, points, places))[1].reshape(
+            places.shape
+        )
 
     def floor_points(self, points: Array, places: Array) -> Array:
         """The point on the floor at each of (n,) places."""
@@ -48,7 +50,7 @@ class Terrain:
         """The obstacle or edge that is nearest to a point, in words for a message."""
         if self.walkmap is not None:
             places = to_xy(point[None])
-            (border,), _ = self.walkmap.borders_near(places, _spots(self.walkmap, point[None], places[:, None]))
+            (border,), _ = self.walkmap.find_nearest_borders(places, _spots(self.walkmap, point[None], places[:, None]))
             if border >= 0:
                 edge = "" if self.walkmap.borders.top[border] else "the edge of "
                 return f"{edge}{self.walkmap.name_of(border)!r}"

@@ -11,7 +11,7 @@ from ...body.body import Body
 from ...body.skin import Skin
 from ...motion.skeleton import Motion
 from ...navigation.mapping import map_near
-from ...path.build import ARM, Build
+from ...path.body_build import ARM, BodyBuild
 from ...path.scenery import Scenery
 from ...work import Progress, Work
 from .rehearsal import LocalMargin
@@ -44,7 +44,7 @@ def beads_of(body: Body, motion: Motion, floor: Array, worn: Skin | None = None)
     """The spheres that stand for a body on each frame, on which the ground is at the height `floor`."""
     at, scale = motion.positions.swapaxes(0, 1), body.scale
     hips, soles = body.hips(motion.positions), body.soles(motion)
-    bones = [(hips, at[body.chest], Build.of(body).radius - ARM * scale)]
+    bones = [(hips, at[body.chest], BodyBuild.of(body).radius - ARM * scale)]
     bones += [(at[body.chest], at[head], HEAD * scale) for head in body.neck[-1:]]
     for n, leg in enumerate(body.legs):
         bones += [(at[leg.hip], at[leg.knee], LIMB * scale), (at[leg.knee], at[leg.ankle], LIMB * scale)]
@@ -56,7 +56,7 @@ def beads_of(body: Body, motion: Motion, floor: Array, worn: Skin | None = None)
     centres = [start[:, None] + (end - start)[:, None] * ALONG_A_BONE for start, end, _ in bones]
     radii = np.repeat([radius for *_, radius in bones], len(ALONG_A_BONE))
     if worn:
-        centres.append(outline := worn.posed(motion))
+        centres.append(outline := worn.deform(motion))
         radii = np.r_[radii, np.full(outline.shape[1], PROP * scale)]
     return Beads(np.concatenate(centres, axis=1).astype(np.float32), radii, np.c_[hips[:, :2], floor])
 
@@ -73,7 +73,7 @@ def wall_touches(bodies: Sequence[Beads], terrain: Terrain) -> Work[list[LocalMa
     return found
 
 
-def first_touch(body: Beads, scenery: Scenery, build: Build) -> Work[tuple[int, str] | None]:
+def first_touch(body: Beads, scenery: Scenery, build: BodyBuild) -> Work[tuple[int, str] | None]:
     """The first frame on which a lone body is in an obstacle, and in words what that is."""
     reach = float(body.reach.max()) + build.radius
     terrain = Terrain((yield from map_near(scenery, build, body.floor, reach)), [], [])

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...arrays import Array
 from ...learn.adamw import AdamW
-from ...learn.ppo import PPO, Rounds
-from ...learn.run import EFFORTS, Run
-from ...learn.tape import Value, Weights
-from ...learn.training import Lesson, train
-from ...library.library import Library
+from ...learn.autodiff import Value, Weights
+from ...learn.ppo import PPO, OnPolicyBuffer
+from ...learn.run import EFFORTS, TrainingRun
+from ...learn.training import Objective, train
+from ...library.library import MotionLibrary
 from ...work import Progress, Work, ready
 from . import senses
 from .arenas import Chases, Errands
@@ -59,15 +59,19 @@ class SteeringMethod:
     name = "agents"
     stages = {IMITATING: 1280, PRACTISING: 7000, PLAYING: 3000}
 
-    def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
+    def begin(self, library: MotionLibrary, effort: str = "normal", seed: int = 0) -> Work[TrainingRun]:
         rng = np.random.default_rng(seed)
         stages = {title: round(steps * EFFORTS[effort]) for title, steps in self.stages.items()}
-        return ready(Run(self.name, effort, seed, {}, stages, {}, {}, GOING.initial(rng) | CHASING.initial(rng)))
+        return ready(
+            TrainingRun(
+                self.name, effort, seed, {}, stages, {}, {}, GOING.init_weights(rng) | CHASING.init_weights(rng)
+            )
+        )
 
-    def advance(self, library: Library, run: Run) -> Work[None]:
+    def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]:
         drawn: list[Layouts] = []
 
-        def lesson_for(stage: str) -> Work[Lesson]:
+        def lesson_for(stage: str) -> Work[Objective]:
             if not drawn:
                 drawn.append((yield from draw_layouts(FLOORS, np.random.default_rng(run.seed))))
             if stage == PLAYING and ARRIVING not in run.facts:
@@ -76,22 +80,22 @@ class SteeringMethod:
 
         return train(run, lesson_for)
 
-    def share_done(self, run: Run) -> float:
+    def share_done(self, run: TrainingRun) -> float:
         return run.step / run.steps
 
-    def fits(self, library: Library, run: Run) -> bool:
+    def fits(self, library: MotionLibrary, run: TrainingRun) -> bool:
         return True
 
 
 STEERING = SteeringMethod()
 
 
-def verdict(run: Run) -> str:
+def verdict(run: TrainingRun) -> str:
     """What a finished run has achieved, in words."""
     return f"{run.facts[ARRIVING]:.0%} of agents arrive with no help, on floors that it never saw"
 
 
-def _share_arriving(run: Run) -> Work[float]:
+def _share_arriving(run: TrainingRun) -> Work[float]:
     rng = np.random.default_rng([run.seed, 1])
     errands = Errands((yield from draw_layouts(UNSEEN_FLOORS, rng)), np.arange(UNSEEN_FLOORS), rng)
     return float(np.isfinite((yield from run_errands(errands, going_by(run.weights))).seconds).mean())
@@ -101,7 +105,7 @@ def _some_floors(layouts: Layouts, rng: np.random.Generator) -> Array:
     return rng.integers(len(layouts.rooms), size=WORLDS)
 
 
-def _imitation(run: Run, layouts: Layouts) -> Lesson:
+def _imitation(run: TrainingRun, layouts: Layouts) -> Objective:
     """DAgger: more and more the policy drives, and the teacher says what it should have done there."""
 
     def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[tuple[Array, Array]]:
@@ -124,19 +128,21 @@ def _imitation(run: Run, layouts: Layouts) -> Lesson:
         errors = GOING.act(weights, seen[rows]) - answers[rows]
         return (errors * errors).mean()
 
-    rounds = Rounds(run, GOING.name, IMITATION_UPDATES, play)
-    return Lesson(AdamW(IMITATION_RATE), loss, None, rounds.prepare)
+    rounds = OnPolicyBuffer(run, GOING.name, IMITATION_UPDATES, play)
+    return Objective(AdamW(IMITATION_RATE), loss, None, rounds.prepare)
 
 
-def _practice(run: Run, layouts: Layouts) -> Lesson:
-    return PRACTICE.lesson(run, PRACTISING, lambda rng: Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED))
+def _practice(run: TrainingRun, layouts: Layouts) -> Objective:
+    return PRACTICE.make_objective(
+        run, PRACTISING, lambda rng: Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED)
+    )
 
 
-def _self_play(run: Run, layouts: Layouts) -> Lesson:
+def _self_play(run: TrainingRun, layouts: Layouts) -> Objective:
     if run.step == run.steps - run.stages[PLAYING]:
         run.weights |= _extend_to_chases(run.weights)
     old = partial(GOING.act, run.weights)
-    return SELF_PLAY.lesson(run, PLAYING, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
+    return SELF_PLAY.make_objective(run, PLAYING, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
 
 
 def _extend_to_chases(weights: dict[str, Array]) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...learn.tape import Weights
+from ...learn.autodiff import Weights
 from ...work import Progress, Work
 from . import senses
 from .arenas import STEP, Arena, Chases, Errands

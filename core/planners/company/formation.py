@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, eased_around, envelope, runs, smooth, to_xy, to_xyz, windows, wrap
+from ...arrays import TINY, Array, ease_around, envelope, runs, sliding_windows, smooth, to_xy, to_xyz, wrap
 from ...errors import StridepathError
 from ...path.path import Path
 
@@ -131,7 +131,7 @@ def form(
     if widths and not in_file:
         margins = np.array([bulks[0].left, bulks[-1].right]) + ELBOW_ROOM * size
         room = widths(to_xyz(middle, heights), onward, 2 * wanted[0] + margins.sum()) - margins
-        room = windows(room, round(FORESIGHT * size / spacing)).min(axis=-1)
+        room = sliding_windows(room, round(FORESIGHT * size / spacing)).min(axis=-1)
         room = smooth(-envelope(-room, FORESIGHT * size / spacing), 1)
         offsets = _within(room, closed, wanted)
         is_narrow |= room.sum(axis=1) < 2 * closed[0]
@@ -142,16 +142,16 @@ def form(
 
     merge = max(SHORTEST_MERGE * size, MERGE_RUN * wanted[0])
     is_narrow = _fill_gaps(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
-    abreast = 1 - eased_around(is_narrow, merge / spacing)
+    abreast = 1 - ease_around(is_narrow, merge / spacing)
     lanes = line + abreast * (middle + 1j * onward * offsets - line)
     holds_someone = is_narrow.copy()
     reach = round(OFF_THE_STAIRS * size / spacing)
-    is_steep = np.ptp(windows(heights, reach), axis=1) > STEEP * 2 * reach * spacing
-    is_steep = windows(is_steep, reach).any(axis=1)
+    is_steep = np.ptp(sliding_windows(heights, reach), axis=1) > STEEP * 2 * reach * spacing
+    is_steep = sliding_windows(is_steep, reach).any(axis=1)
     for first, last in runs(is_narrow | is_steep):  # nobody can catch up on stairs
         if len(narrow := first + np.flatnonzero(is_narrow[first:last])):
             holds_someone[narrow[0] : last + round(backs[-1] / spacing)] = True
-    strung = eased_around(holds_someone, STRINGING_RUN * backs[-1] / spacing)
+    strung = ease_around(holds_someone, STRINGING_RUN * backs[-1] / spacing)
     if path.length - backs[-1] * strung[-1] < SHORTEST_WAY * size * strung[-1]:
         raise StridepathError(
             f"At {path.length:.1f} m, {path.name} is too short for {len(bulks)} in single file, "

@@ -10,8 +10,8 @@ from ...arrays import Array
 from ...body.body import Body
 from ...body.skin import Skin
 from ...errors import StridepathError
-from ...navigation.blockers import Blocked
-from ...path.build import Build
+from ...navigation.blockers import BlockedPathError
+from ...path.body_build import BodyBuild
 from ...pose.result import Result
 from ...pose.unreachable import OutOfReach
 from ...request.cues import BaseCue
@@ -36,11 +36,11 @@ class Member:
     _sweeps: dict[tuple[int, ...], Sweep] = field(default_factory=dict, init=False)  # by their gaits
 
     @property
-    def build(self) -> Build:
-        return Build.of(self.performer.retargeter.target) if self.squeezed_by else self._laden
+    def build(self) -> BodyBuild:
+        return BodyBuild.of(self.performer.retargeter.target) if self.squeezed_by else self._laden
 
     @property
-    def _laden(self) -> Build:
+    def _laden(self) -> BodyBuild:
         return self._sweep([None]).build(self.performer.retargeter.target)
 
     def fit_to(self, shot: Shot) -> "Work[Member]":
@@ -48,7 +48,7 @@ class Member:
         if self.worn is not None:
             try:
                 yield from kept_clear(self.performer.retargeter.target, shot, self._laden)
-            except Blocked as blocked:
+            except BlockedPathError as blocked:
                 return replace(self, squeezed_by=blocked.name)
         return self
 
@@ -85,7 +85,7 @@ def bulk_of(body: Body, step: float) -> Bulk:
     ahead = body.skeleton.rest[:, 0] - body.hips(body.skeleton.rest)[0]
     front = max(ahead.max(), *(ahead[leg.ankle] + leg.tip[0] for leg in body.legs))
     back = -min(ahead.min(), *(ahead[leg.ankle] + leg.heel[0] for leg in body.legs))
-    radius = Build.of(body).radius
+    radius = BodyBuild.of(body).radius
     return Bulk(body.scale, radius, radius, radius, float(front), float(back), step)
 
 
@@ -128,7 +128,7 @@ def about(name: str, error: StridepathError) -> StridepathError:
     return StridepathError(f"For {name!r}: {error}")
 
 
-def largest_build(members: Sequence[Member]) -> Build:
+def largest_build(members: Sequence[Member]) -> BodyBuild:
     """A build as wide as the widest member, and as tall as the tallest."""
     builds = [member.build for member in members]
     return replace(max(builds, key=lambda each: each.radius), height=max(each.height for each in builds))

@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import TINY, Array, Z, eased_around, envelope, norm, smooth, to_xy, to_xyz, windows
+from ...arrays import TINY, Array, Z, ease_around, envelope, norm, sliding_windows, smooth, to_xy, to_xyz
 from ...body.body import Body
 from ...clips.labels import RUN, WALK
 from ...errors import StridepathError
 from ...generate.prompts import Prompting
-from ...library.styles import checked_mix
+from ...library.styles import parse_style_mix
 from ...navigation.mapping import map_near
 from ...path.path import Path, make_path
 from ...request.acting import Carry, Look, Reach
@@ -78,7 +78,7 @@ def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
 def resized(body: Body, by: float) -> Body:
     """The body at another size, as far as directing reads it. It cannot be posed."""
     legs = tuple(replace(leg, heel=leg.heel * by, ball=leg.ball * by, tip=leg.tip * by) for leg in body.legs)
-    return replace(body, skeleton=body.skeleton.moved(np.zeros(3), by), legs=legs)
+    return replace(body, skeleton=body.skeleton.translate(np.zeros(3), by), legs=legs)
 
 
 def reserve_stops(members: Sequence[Member], shot: Shot, in_file: bool) -> Shot:
@@ -216,7 +216,7 @@ def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | 
 
     def widths(points: Array, directions: Array, most: float) -> Array:
         assert ground.probe
-        return np.where(np.isnan(ground.probe(points))[:, None], most, walkmap.widths(points, directions, most))
+        return np.where(np.isnan(ground.probe(points))[:, None], most, walkmap.measure_widths(points, directions, most))
 
     return widths
 
@@ -347,7 +347,7 @@ class Company:
     def _progress(self) -> Array:
         """The rehearsal's distances, without the small changes of pace that were its own clips'."""
         distance, fps = np.maximum.accumulate(self.rehearsal.distance), self.shot.clock.fps
-        own = eased_around(self._is_standing, NEAR_A_STAND * fps)
+        own = ease_around(self._is_standing, NEAR_A_STAND * fps)
         even = smooth(distance, PACE_SMOOTHING * fps, keep_slope=True)
         return np.maximum.accumulate(even + own * (distance - even))
 
@@ -391,18 +391,18 @@ class Company:
             reach = round(SHORTEST_GAIT * self.shot.clock.fps)
             speed = smooth(np.abs(np.gradient(to_xy(self.points[n]), self.times)), reach / 3)
             too_fast = speed > BREAKS_INTO_RUN * TOO_FAST * library.gaits[WALK].fast * member.performer.ratio
-            gaits[windows(too_fast & (gaits == WALK) & ~_near_changes(gaits, reach), reach).any(axis=1)] = RUN
+            gaits[sliding_windows(too_fast & (gaits == WALK) & ~_near_changes(gaits, reach), reach).any(axis=1)] = RUN
         return tuple(library.labels[gait] for gait in gaits.tolist())
 
 
 def _near_changes(gaits: Array, reach: int) -> Array:
     """The rows near a change of gait, where a speed may belong to the gait before or after."""
-    return windows(gaits != gaits[np.r_[0, : len(gaits) - 1]], reach // 2).any(axis=1)
+    return sliding_windows(gaits != gaits[np.r_[0, : len(gaits) - 1]], reach // 2).any(axis=1)
 
 
 def _has_style(member: Member, cue: Style) -> bool:
     try:
-        checked_mix(member.performer.library, cue.shares)
+        parse_style_mix(member.performer.library, cue.shares)
     except StridepathError:
         return False
     return True

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, between, eased_around, rate_of, runs, smooth, to_xy, to_xyz
+from ...arrays import Array, derivative, ease_around, interpolate, runs, smooth, to_xy, to_xyz
 from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
 from ...navigation.mapping import map_near
-from ...path.build import Build
+from ...path.body_build import BodyBuild
 from ...path.ground import Ground
 from ...path.path import Path, make_path
 from ...path.scenery import Scenery
-from ...path.stairs import strides
+from ...path.stairs import find_stride_scales
 from ...request.route import Route
 from ...request.shot import Clock
 from ...take.course import TOO_FAST
@@ -44,12 +44,16 @@ class LeaderTrail:
 
 
 def trail_of(
-    leader: Route, bulks: Sequence[Bulk], gap: float, scenery: Scenery | None = None, build: Build = Build.adult()
+    leader: Route,
+    bulks: Sequence[Bulk],
+    gap: float,
+    scenery: Scenery | None = None,
+    build: BodyBuild = BodyBuild.adult(),
 ) -> Work[LeaderTrail]:
     """The followers, of whom `build` is the largest, line up where the scenery has room for them."""
     rate, size = 1 / (leader.times[1] - leader.times[0]), bulks[0].size
     points = smooth(leader.points, SWAY_SMOOTHING * rate, keep_slope=True)
-    is_moving = np.abs(rate_of(to_xy(points), rate)) > STANDING_SPEED * size
+    is_moving = np.abs(derivative(to_xy(points), rate)) > STANDING_SPEED * size
     for first, last in runs(is_moving):
         is_moving[first:last] = np.abs(to_xy(points[first:last] - points[first])).max() > SHORTEST_WAY * size
     if not is_moving.any():
@@ -71,7 +75,7 @@ def trail_of(
         )
     path = make_path(np.r_[line[:0:-1], points], f"the way of {leader.name!r}")
     joined = path.length - covered[-1]
-    distance = joined + between(covered, np.cumsum(is_moving) - 1.0)
+    distance = joined + interpolate(covered, np.cumsum(is_moving) - 1.0)
     return LeaderTrail(leader, bulks, gaps, _round_corner(path, joined, CORNER * build.scale), distance)
 
 
@@ -79,7 +83,7 @@ def _round_corner(path: Path, at: float, sigma: float) -> Path:
     """The path with any corner smoothed that it has at this distance. Distances along it stay as they are."""
     distance = np.linspace(0, path.length, 2 + int(CORNER_SAMPLES * path.length / sigma))
     points, samples = path.at(distance), sigma / distance[1]
-    near = eased_around(np.abs(distance - at) < sigma, 2 * samples)
+    near = ease_around(np.abs(distance - at) < sigma, 2 * samples)
     moves = near * to_xy(smooth(points, samples, keep_slope=True) - points)
     return replace(path, points=path.points + to_xyz(np.interp(path.distance, distance, moves)))
 
@@ -109,7 +113,9 @@ def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str 
     """A function from a distance along the trail to the m/s that a follower may go at there."""
     performer, gait = member.performer, member.gait(label)
     gaits, times = performer.library.gaits, trail.leader.times
-    climbing = strides(trail.path, ground, performer.retargeter.target, gaits[gait].step_length * performer.ratio)
+    climbing = find_stride_scales(
+        trail.path, ground, performer.retargeter.target, gaits[gait].step_length * performer.ratio
+    )
     share = 1.0 if climbing is None else np.interp(trail.distance, climbing.distance, np.minimum(climbing.share, 1))
     speeds = CATCHING_UP * np.maximum(np.gradient(trail.distance, times), share * member.speed(label))
     fastest = gaits[member.gait(label or "run")].fast * performer.ratio

@@ -6,14 +6,14 @@ import numpy as np
 
 from ...arrays import Array, to_xy
 from ...errors import StridepathError
-from ...navigation.blockers import what_parts
-from ...navigation.mapping import mapped
-from ...navigation.pieces import STAGE, cut
-from ...navigation.search import room_and_effort
+from ...navigation.blockers import describe_separation
+from ...navigation.mapping import build_walk_map
+from ...navigation.rasterizing import STAGE, rasterize
+from ...navigation.search import measure_room_and_effort
 from ...navigation.tiles import Tiles
 from ...navigation.walkmap import WalkMap
-from ...navigation.wayfinding import network_over, reaches_rim, windows_on
-from ...path.build import Build
+from ...navigation.wayfinding import grow_search_windows, load_nav_graph, reaches_rim
+from ...path.body_build import BodyBuild
 from ...path.scenery import Scenery
 from ...work import Progress, Work
 from .flow import KEEP_OFF, LAST_STRETCH, FlowSample
@@ -58,8 +58,8 @@ class OpenFloor:
             apart = np.abs(floors.place[havens] - places[is_off, None])
             apart += np.abs(self.left[havens] - np.nan_to_num(left[is_off, None], posinf=0)) / 2
             spots[is_off] = havens[apart.argmin(axis=1)]
-        borders, clearance = walkmap.borders_near(places, spots)
-        room = np.where(borders >= 0, clearance - walkmap.needs(borders) - KEEP_OFF * build.scale, np.inf)
+        borders, clearance = walkmap.find_nearest_borders(places, spots)
+        room = np.where(borders >= 0, clearance - walkmap.required_clearance(borders) - KEEP_OFF * build.scale, np.inf)
         room = np.where(is_off, -build.radius, np.minimum(room, MOST_ROOM * build.scale))
         way = np.where(is_off, floors.place[spots] - places, self.direction[spots])
         direction = np.exp(1j * np.angle(way))
@@ -74,16 +74,16 @@ class OpenFloor:
         )
 
 
-def across_set(start: Array, goal: Array, scenery: Scenery, build: Build) -> Work[OpenFloor]:
+def across_set(start: Array, goal: Array, scenery: Scenery, build: BodyBuild) -> Work[OpenFloor]:
     """The areas are (n, 3, 3) triangles. Where the set has no floor for the first, a level one is assumed."""
     extent = max(np.abs(to_xy(area) - to_xy(area).mean()).max() for area in (start, goal))
     middles = np.array([to_xy(area).mean() for area in (start, goal)])
     if not (yield from _is_floored(start, scenery, build)):
-        scenery = scenery.on_floor(float(start[..., 2].min()))
-    for tiles, _ in windows_on(scenery, build, middles, extent + BORDER * build.reach):
-        for body in (build, build.straining()):
-            walkmap = yield from mapped(scenery, body, tiles)
-            room, effort = yield from room_and_effort(walkmap)
+        scenery = scenery.add_endless_floor(float(start[..., 2].min()))
+    for tiles, _ in grow_search_windows(scenery, build, middles, extent + BORDER * build.reach):
+        for body in (build, build.allow_high_steps()):
+            walkmap = yield from build_walk_map(scenery, body, tiles)
+            room, effort = yield from measure_room_and_effort(walkmap)
             in_start, in_goal = (yield from _spots_of(start, walkmap)), (yield from _spots_of(goal, walkmap))
             in_start, in_goal = in_start[room[in_start] >= 0], in_goal[room[in_goal] >= 0]
             if not (len(in_start) and len(in_goal)):
@@ -95,26 +95,26 @@ def across_set(start: Array, goal: Array, scenery: Scenery, build: Build) -> Wor
         ends = [int(spots[room[spots].argmax()]) for spots in (in_start, in_goal)]
         if not all(reaches_rim(walkmap, spot) for spot in ends):
             break
-    raise _no_way((yield from what_parts((yield from network_over(scenery, body, tiles)), *ends)))
+    raise _no_way((yield from describe_separation((yield from load_nav_graph(scenery, body, tiles)), *ends)))
 
 
 def _no_way(reason: str) -> StridepathError:
     return StridepathError(f"There is no way from the start area to the goal area: {reason}. {_ADVICE}")
 
 
-def _is_floored(area: Array, scenery: Scenery, build: Build) -> Work[bool]:
+def _is_floored(area: Array, scenery: Scenery, build: BodyBuild) -> Work[bool]:
     """Whether most of it has some of the set under or over it."""
     corners = to_xy(area)
     low, high = (bound(corners.real) + 1j * bound(corners.imag) for bound in (np.min, np.max))
     tiles = Tiles.over(np.array([low]), np.array([high]), max(build.cell, abs(high - low) / 100))
-    own = np.unique((yield from cut(Scenery.of({"": area}), tiles)).cell)
-    return bool(np.isin(own, (yield from cut(scenery, tiles)).cell).mean() > 0.5)
+    own = np.unique((yield from rasterize(Scenery.of({"": area}), tiles)).cell)
+    return bool(np.isin(own, (yield from rasterize(scenery, tiles)).cell).mean() > 0.5)
 
 
 def _spots_of(area: Array, walkmap: WalkMap) -> Work[Array]:
     """The map's spots under an area: in each cell that it covers, the one nearest to its height."""
     floors = walkmap.floors
-    pieces = yield from cut(Scenery.of({"": area}), floors.tiles)
+    pieces = yield from rasterize(Scenery.of({"": area}), floors.tiles)
     cells, lowest = np.unique(pieces.cell, return_index=True)
     spots = floors.nearest(floors.tiles.centres(cells), pieces.low[lowest])
     return spots[spots >= 0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, rank_within, spread
+from ...arrays import TINY, Array, expand_ranges, rank_within
 
 HORIZON = 2.5  # seconds over which collisions are avoided
 SHORT_HORIZON = 1.0  # likewise with those who give way to nobody, round whom a way has been chosen already
@@ -28,7 +28,7 @@ class HalfPlanes(NamedTuple):
     normals: Array
 
     @staticmethod
-    def joined(*parts: "HalfPlanes") -> "HalfPlanes":
+    def concatenate(*parts: "HalfPlanes") -> "HalfPlanes":
         return HalfPlanes(np.hstack([part.points for part in parts]), np.hstack([part.normals for part in parts]))
 
 
@@ -44,7 +44,7 @@ def close_pairs(places: Array, reach: float) -> tuple[Array, Array]:
     middles = (cells[:, None] + np.array([-COLUMN, 0, COLUMN])).ravel()
     first = np.searchsorted(cells[order], middles - 1)
     last = np.searchsorted(cells[order], middles + 2)
-    run, members = spread(first, last - first)
+    run, members = expand_ranges(first, last - first)
     a, b = run // 3, order[members]
     near = (a != b) & (np.abs(places[a] - places[b]) < reach)
     return a[near], b[near]

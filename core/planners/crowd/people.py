@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, neighbours, to_xy
-from ...body.anatomy import pair
+from ...body.anatomy import joint_pair
 from ...body.body import Body
 from ...request.route import Route
 
@@ -44,7 +44,7 @@ class Bodies(NamedTuple):
     scales: Array
 
     @staticmethod
-    def joined(*parts: "Bodies") -> "Bodies":
+    def concatenate(*parts: "Bodies") -> "Bodies":
         return Bodies(*map(np.concatenate, zip(*parts, strict=True)))
 
     def pick(self, rows: Array | slice) -> "Bodies":
@@ -62,12 +62,12 @@ class Bodies(NamedTuple):
 def girth_of(body: Body) -> float:
     """Metres from the hips to the outside of its head, or of the hands that hang beside it."""
     rest, scale = body.skeleton.rest, body.scale
-    shoulders = np.abs(rest[pair(body.roles, "upper_arm" if body.has_arms else "thigh"), 1]).max()
+    shoulders = np.abs(rest[joint_pair(body.roles, "upper_arm" if body.has_arms else "thigh"), 1]).max()
     widths = [GIRTH * scale, shoulders + SHOULDER * scale]
     if len(body.legs) > 2:  # its length matters more: two of these keep its nose from another's hips
         widths.append(rest[[body.chest, *body.neck], 0].max() / 2)
     if body.flesh:
-        palms = [hand.posed(body.skeleton.still())[0] for hand in body.flesh.hands.values()]
+        palms = [hand.deform(body.skeleton.still())[0] for hand in body.flesh.hands.values()]
         thickness = max(np.ptp(points[:, 2]) for points in palms)
         for solid in body.flesh.solids:
             _, left, _, _, right, _ = solid.box

@@ -139,7 +139,7 @@ class Placer:
         heroes, futures = self.heroes, self.futures[:, HERO_CHECKS]
         if _meet(new, new.radii(WIDE_MARGIN), AHEAD[HERO_CHECKS], heroes, heroes.radii(WIDE_MARGIN), futures):
             return False
-        self.present = Bodies.joined(self.present, new)
+        self.present = Bodies.concatenate(self.present, new)
         return True
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, stretches
+from ...arrays import Array, constant_runs
 from ...work import Progress, Work
 from . import placing, trails
 from .climbing import is_level, speeds_on_slopes
@@ -151,13 +151,15 @@ class Simulation:
     def _set_out(self, heroes: tuple[Bodies, Array]) -> Work[bool]:
         """Places those who are there from the start, the largest parties first. False if they do not fit."""
         now, crowd = self.now, self.crowd
-        parties = [np.arange(first, last) for first, last in stretches(self.party)]
+        parties = [np.arange(first, last) for first, last in constant_runs(self.party)]
         parties.sort(key=lambda rows: (not self.stands[rows[0]], -len(rows)))
         trodden = crowd.heroes.trodden(crowd.hold.seconds if crowd.hold else np.inf)
         for n, rows in enumerate(parties):
             way, party = crowd.ways[self.way[rows[0]]], now.bodies.pick(rows)
             if self.stands[rows[0]]:
-                found = placing.standing(way, self.rng, party, Bodies.joined(now.bodies.pick(now.present), trodden))
+                found = placing.standing(
+                    way, self.rng, party, Bodies.concatenate(now.bodies.pick(now.present), trodden)
+                )
                 if found is None:
                     return False
                 self._enter(rows, *found)
@@ -273,7 +275,9 @@ class Simulation:
             flow = flow._replace(direction=flow.direction * np.exp(1j * np.angle(self.velocity_noise[active])))
         standing = now.bodies.pick(self.stands)
         futures = np.r_[np.repeat(standing.places[:, None], len(AHEAD), axis=1), heroes[1]]
-        return Situation(now.bodies.pick(active), speeds, flow, parties, Bodies.joined(standing, heroes[0]), futures)
+        return Situation(
+            now.bodies.pick(active), speeds, flow, parties, Bodies.concatenate(standing, heroes[0]), futures
+        )
 
     def _speeds(self, active: Array, flow: FlowSample) -> Array:
         """Each walker's own speed, or less where it climbs."""

@@ -62,7 +62,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     `choose` may make other velocities of those that follow the way.
     """
     walkers, flow, count = situation.walkers, situation.flow, len(situation.speeds)
-    everyone = Bodies.joined(walkers, situation.others)
+    everyone = Bodies.concatenate(walkers, situation.others)
     size = walkers.scales.max()
     bulk = 2 * max((everyone.girths - GIRTH * size).max(), 0)
     a, b = orca.close_pairs(everyone.places, FORESIGHT * size + bulk)
@@ -84,9 +84,9 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     backs_out = orca.inner(preferred, flow.direction) < 0
     ahead = np.where(backs_out, np.exp(1j * np.angle(preferred)), flow.direction)
     onward = orca.HalfPlanes(np.zeros((count, 1)), ahead[:, None])
-    firm = orca.HalfPlanes.joined(walls, onward, orca.guards(everyone.places, pairs, everyone.radii(GUARD), fixed))
+    firm = orca.HalfPlanes.concatenate(walls, onward, orca.guards(everyone.places, pairs, everyone.radii(GUARD), fixed))
     soft = orca.half_planes(everyone.places, everyone.velocities, pairs, everyone.radii(MARGIN), STEP, fixed)
-    every = orca.HalfPlanes.joined(firm, soft)
+    every = orca.HalfPlanes.concatenate(firm, soft)
     return orca.best_velocities(wanted, HURRY * situation.speeds, every.points, every.normals, firm.points.shape[1])
 
 

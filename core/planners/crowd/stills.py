@@ -41,7 +41,7 @@ def sketched(body: Body, motion: Motion, walkers: int, rng: np.random.Generator)
     """Of one of this many walkers."""
     points, weights = _points(body, motion), _weights(body)
     centres = (body.hips(motion.positions) + motion.positions[:, _head(body)]) / 2
-    headings = stance.headings(motion.positions, body.roles)
+    headings = stance.measure_headings(motion.positions, body.roles)
     points = points - centres[:, None]
     shapes = to_xyz(to_xy(points) * np.exp(-1j * headings)[:, None], points[..., 2]) * weights[:, None]
     rows = rng.permutation(len(motion))[: 1 + CANDIDATES // walkers]
@@ -66,7 +66,7 @@ def flip_book(body: Body, sketches: Sequence[Sketch], most: int, rng: np.random.
         errors[on] = stills[pages[on, frame]] - true
         total += float((norm(errors[on].reshape(len(on), -1, 3)) / weights).mean(axis=1).sum())
         yield Progress("Matching poses", frame / lengths.max())
-    poses = Motion.joined([sketch.candidates for sketch in sketches])[chosen]
+    poses = Motion.concatenate([sketch.candidates for sketch in sketches])[chosen]
     return FlipBook(poses, [own[:length] for own, length in zip(pages, lengths, strict=True)], total / lengths.sum())
 
 

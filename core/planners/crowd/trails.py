@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, between, smooth, stretches, to_xy, to_xyz
+from ...arrays import Array, constant_runs, interpolate, smooth, to_xy, to_xyz
 from ...request.cues import BaseCue, StopAndFace
 from ...request.route import Route
 from ...request.spans import Style
@@ -64,7 +64,7 @@ def _by_person(people: Array) -> list[Array]:
 
 def first_bump(whole: Snapshot, steps: Array, girths: Array, scales: Array, heroes: Heroes) -> Work[int | None]:
     """The first step in which smoothing or crowding has left two too close. The sizes are each person's."""
-    for first, last in stretches(steps):
+    for first, last in constant_runs(steps):
         people, places, heights = (values[first:last] for values in whole)
         bodies = Bodies(places, np.zeros_like(places), heights, girths[people], scales[people])
         if any_too_close(bodies, heroes, steps[first] * STEP):
@@ -80,7 +80,7 @@ def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
         points, seen = (each[:, 0] for each in heroes.at(np.array([now])))
         places = to_xy(points)
         there = Bodies(places, np.zeros_like(places), points[:, 2], heroes.girths, heroes.scales)
-        everyone = Bodies.joined(people, there.pick(seen))
+        everyone = Bodies.concatenate(people, there.pick(seen))
     radii = everyone.radii(SAFE)
     a, b = orca.close_pairs(everyone.places, 2 * radii.max())
     close = np.abs(everyone.places[a] - everyone.places[b]) < radii[a] + radii[b]
@@ -125,4 +125,4 @@ def _on_frames(times: Array, points: Array, hold: Hold) -> tuple[Array, Array]:
     onward = np.arange(1, 2 + (LAST_ENTRY + STEP) // STEP)[:, None] * (points[-1] - points[-2])
     inside = times[(times > first + STEP / 4) & (times < last - STEP / 4)]
     kept = np.r_[first, inside, last]
-    return kept, between(np.r_[points, points[-1] + onward], (kept - times[0]) / STEP)
+    return kept, interpolate(np.r_[points, points[-1] + onward], (kept - times[0]) / STEP)

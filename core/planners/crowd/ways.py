@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, smooth, to_xy, to_xyz, windows
+from ...arrays import Array, sliding_windows, smooth, to_xy, to_xyz
 from ...navigation.mapping import map_near
-from ...navigation.steering import Allowances, floor_under, steered
-from ...path.build import Build
+from ...navigation.steering import SteeringLimits, steer_path, trace_floor_heights
+from ...path.body_build import BodyBuild
 from ...path.guide import Guide, make_guide
 from ...path.path import Path
 from ...path.projection import slide_along
@@ -52,7 +52,7 @@ class Corridor:
         along = rng.random(count) * furthest
         rightmost, leftmost = RIGHT_SIDE if anywhere and self.two_way else WHOLE_WIDTH
         across = rng.uniform(rightmost, leftmost, count)
-        points, tangents = self.guide.look(along)
+        points, tangents = self.guide.sample_tangents(along)
         left, right = self._sides(along).T
         return points + 1j * tangents * across * np.where(across > 0, left, right), self.guide.length - along
 
@@ -63,9 +63,9 @@ class Corridor:
         along = self.guide.length - left
         for _ in range(2):
             along = slide_along(self.guide, places, along, -REACH * self.scale, REACH * self.scale)
-        points, tangents = self.guide.look(along)
+        points, tangents = self.guide.sample_tangents(along)
         offset = ((places - points) * tangents.conj()).imag
-        ahead = self.guide.look(along + self.scale)[0]
+        ahead = self.guide.sample_tangents(along + self.scale)[0]
         sides, sides_ahead = self._sides(along), self._sides(along + self.scale)
         inward = 1j * tangents[:, None] * [-1, 1]
         if self.sides is not None:  # one who is heading for a jamb makes for the opening
@@ -94,26 +94,26 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
     )
 
 
-def corridor_through(scenery: Scenery, build: Build, path: Path, width: float) -> Work[Corridor]:
+def corridor_through(scenery: Scenery, build: BodyBuild, path: Path, width: float) -> Work[Corridor]:
     """One that is steered round what its curve grazes, and narrows where the set leaves it less room."""
     half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
-    clear = yield from steered(scenery, build, path, Allowances(half_width=half_width))
+    clear = yield from steer_path(scenery, build, path, SteeringLimits(half_width=half_width))
     way = corridor(clear, width, build.scale)
     guide, margin = way.guide, build.radius + KEEP_OFF * build.scale
     most = min(way.half_width, WIDEST_CHECKED * build.scale) + margin
     rows = np.arange(0, len(guide.points), max(1, int(build.cell / guide.spacing)))
     points = to_xyz(guide.points, way.floor)[rows]
-    walkmap = yield from map_near(scenery, build.led(), points, most)
-    points[:, 2] = floor_under(walkmap, points)
+    walkmap = yield from map_near(scenery, build.lead_along_curve(), points, most)
+    points[:, 2] = trace_floor_heights(walkmap, points)
     if (walkmap.spots_at(points) < 0).any():  # it goes over a ledge or a bank
-        walkmap = yield from map_near(scenery, build.led().straining(), points, most)
-        points[:, 2] = floor_under(walkmap, to_xyz(guide.points, way.floor)[rows])
+        walkmap = yield from map_near(scenery, build.lead_along_curve().allow_high_steps(), points, most)
+        points[:, 2] = trace_floor_heights(walkmap, to_xyz(guide.points, way.floor)[rows])
 
     free = np.array(
-        [walkmap.leeway(points, side * guide.tangents[rows], most - margin, margin) for side in (1j, -1j)]
+        [walkmap.measure_leeway(points, side * guide.tangents[rows], most - margin, margin) for side in (1j, -1j)]
     ).T
     if walkmap.build.strains:  # the map keeps no margin before and after a ledge that stands beside the curve
-        free = np.array([windows(side, round(margin / build.cell)).min(axis=1) for side in free.T]).T
+        free = np.array([sliding_windows(side, round(margin / build.cell)).min(axis=1) for side in free.T]).T
     every = np.arange(len(guide.points))
     floor = np.interp(every, rows, points[:, 2])
     if clear is path and (free >= most - margin).all():
@@ -138,7 +138,7 @@ def with_oncoming(ways: Sequence[Way]) -> list[Way]:
     points, tangents = map(np.concatenate, zip(*samples, strict=True))
 
     def has_oncoming(way: Corridor) -> bool:
-        point, tangent = way.guide.look(ONCOMING_CHECKS[:, None] * way.guide.length)
+        point, tangent = way.guide.sample_tangents(ONCOMING_CHECKS[:, None] * way.guide.length)
         near = np.abs(points - point) < way.half_width + way.scale
         against = (tangents * tangent.conj()).real < ONCOMING
         return bool((near & against).any())
@@ -149,4 +149,4 @@ def with_oncoming(ways: Sequence[Way]) -> list[Way]:
 def _samples(way: Corridor) -> tuple[Array, Array]:
     """Points and tangents, about a metre apart."""
     count = 2 + min(int(way.guide.length / way.scale), MAX_SAMPLES)
-    return way.guide.look(np.linspace(0, way.guide.length, count))
+    return way.guide.sample_tangents(np.linspace(0, way.guide.length, count))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import eased_around, norm
+from ...arrays import ease_around, norm
 from ...motion import quat
 from ..goals import GAZE_SECONDS, HandGoal, PoseGoals
 from ..performance import Performance
@@ -28,7 +28,7 @@ def meet_goals(performance: Performance) -> Performance:
     if not (hands or gazes):
         return performance
     seated = np.zeros(len(performance.motion)) + performance.seated
-    faced = eased_around(find_own_facings(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
+    faced = ease_around(find_own_facings(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
     chest, head = (performance.freedom_of(joint) for joint in (body.chest, [body.chest, *body.neck][-1]))
     return solve_pose(performance, PoseGoals(hands, gazes, seated, faced, chest, head))
 
@@ -38,7 +38,7 @@ def _join_to_kept_frames(performance: Performance, goal: HandGoal) -> HandGoal:
     freedom, motion, wrist = performance.freedom, performance.motion, goal.hand.wrist
     edge = np.where(np.arange(len(motion)) < len(motion) / 2, 0, -1)
     move = (motion.positions[:, wrist] - goal.wrists)[edge]
-    turn = quat.to_vector(quat.change(goal.turns, motion.rotations[:, wrist]))[edge]
+    turn = quat.to_vector(quat.delta(goal.turns, motion.rotations[:, wrist]))[edge]
     is_on_it = (goal.weight[edge] == 1) & (norm(move) < ON_GOAL * performance.body.scale)
     led, share = (is_on_it * (1 - freedom))[:, None], np.maximum(freedom, is_on_it)
     return replace(

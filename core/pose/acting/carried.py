@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Array, X, Y, Z, norm
 from ...body.body import Body
-from ...body.hands import Hand, hands_of
+from ...body.hands import Hand, find_hands
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.acting import Carry
@@ -58,7 +58,7 @@ def carries_in_order(played: PlayedTake) -> list[tuple[Carry, slice]]:
 
 def locate_in_hand(played: PlayedTake, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
     """Where the thing's middle is on these rows if it is held, and how the cue's own hand is turned to hold it."""
-    hands, motion = hands_of(played.body), played.motion[rows]
+    hands, motion = find_hands(played.body), played.motion[rows]
     carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)[rows]
     middles, turns = np.zeros((len(motion), 3)), quat.identity(len(motion))
     for side in cue.sides(played.body):
@@ -115,7 +115,7 @@ def track_props(played: PlayedTake) -> list[PropTrack]:
             found[cue.target] = PropTrack(cue.target, home, *at_rest, rows.start, rows.start, [])
         thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
         thing.middles[rows] = middles
-        thing.turns[rows] = quat.multiply(quat.change(turns[0], turns), thing.turns[rows.start])
+        thing.turns[rows] = quat.multiply(quat.delta(turns[0], turns), thing.turns[rows.start])
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
         first, last = played.frame[rows][[0, -1]].tolist()
         left_at = tuple(middles[-1].tolist()) if cue.landing else None

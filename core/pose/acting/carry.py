@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ...arrays import Array, Y, Z, eased_around, smoothstep, to_xy, wrap
-from ...body.hands import Hand, hands_of
+from ...arrays import Array, Y, Z, ease_around, smoothstep, to_xy, wrap
+from ...body.hands import Hand, find_hands
 from ...errors import StridepathError
 from ...motion import quat
 from ...request.acting import ONE_HANDED, Carry
@@ -77,7 +77,7 @@ class _Load:
         row = np.arange(len(performance.motion))
         held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.isin(row, list(self.ends))
         carries = cue.carriers(performance.body, performance.cues, performance.frame, performance.distance) == hand.side
-        near, turns = eased_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
+        near, turns = ease_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
         exact = at_end & (carries | (self.away[hand.side] < 1))
         others_away = next((away for side, away in self.away.items() if side != hand.side), np.ones(len(row)))
         weight = near * (1 - self._taken_by_gesture(hand, exact, others_away))
@@ -91,7 +91,7 @@ class _Load:
             exact=exact,
             full=held & carries & (others_away > 0),
             weight=weight,
-            trunk_weight=eased_around(exact, TRUNK_SECONDS * fps),
+            trunk_weight=ease_around(exact, TRUNK_SECONDS * fps),
             closed=weight if is_shared else close_on_arrival(near),
             pose="flat" if is_shared else "grip",
             follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
@@ -109,14 +109,14 @@ class _Load:
     @cached_property
     def hands(self) -> list[Hand]:
         body = self.performance.hand(self.cue).body
-        return [hands_of(body)[side] for side in self.cue.sides(body)]
+        return [find_hands(body)[side] for side in self.cue.sides(body)]
 
     @cached_property
     def away(self) -> dict[str, Array]:
         """By side: how far other cues have called that hand away."""
         _, _, frame, distance, cues = self.performance.played
         ease = ARM_SECONDS * self.performance.fps
-        return {h.side: eased_around(self.cue.called_away(h.side, cues, frame, distance), ease) for h in self.hands}
+        return {h.side: ease_around(self.cue.called_away(h.side, cues, frame, distance), ease) for h in self.hands}
 
     @cached_property
     def shares(self) -> Array:
@@ -223,7 +223,7 @@ def _clear_of_lap(performance: Performance, landing: Aim, radius: float, row: in
 
 def _hold_upright(hand: Hand, yaw: Array) -> Array:
     """The wrist's rotations that hold a thing from the side, thumb up."""
-    return quat.turned(quat.multiply(quat.about(Y, -PITCH), thumb_up(hand)), yaw)
+    return quat.rotate_about_z(quat.multiply(quat.about(Y, -PITCH), thumb_up(hand)), yaw)
 
 
 def _hop(share: Array) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, eased_around, limit_rate, smooth, to_xy, wrap
+from ...arrays import Array, Z, ease_around, limit_rate, smooth, to_xy, wrap
 from ...body import ik, stance
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -31,13 +31,15 @@ def keep_facing(performance: Performance) -> Performance:
         return performance
     body, motion, fps = performance.body, performance.motion, performance.fps
     place = smooth(to_xy(body.hips(motion.positions)), SWING_SMOOTHING * fps, keep_slope=True)
-    chest = smooth(np.unwrap(np.angle(stance.chest_facing(motion.positions, body.roles))), SWING_SMOOTHING * fps)
+    chest = smooth(
+        np.unwrap(np.angle(stance.find_chest_direction(motion.positions, body.roles))), SWING_SMOOTHING * fps
+    )
     turn = np.zeros(len(motion))
     for cue in cues:
         off = wrap(cue.headings(performance.frame, place) - chest)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
-    turn = limit_rate(turn * (1 - eased_around(find_own_facings(performance), EASE_SECONDS * fps)), FASTEST / fps)
+    turn = limit_rate(turn * (1 - ease_around(find_own_facings(performance), EASE_SECONDS * fps)), FASTEST / fps)
     return replace(performance, motion=_turn_body(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
 
 
@@ -59,7 +61,7 @@ def _turn_body(performance: Performance, turn: Array) -> Motion:
         ik.turn_chain(skeleton, joints, Z * angle[:, None], rotations)
     place = body.hips(motion.positions)
     for leg in body.legs:  # they go on as they did, from where the hips now hold them
-        ik.turn_branch(skeleton, leg.hip, quat.turned(motion.rotations[:, leg.hip], hips / 2), rotations)
+        ik.turn_branch(skeleton, leg.hip, quat.rotate_about_z(motion.rotations[:, leg.hip], hips / 2), rotations)
     turned = body.pose(rotations, place)
     feet = []
     for leg in body.legs:

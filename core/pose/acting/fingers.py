@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ...arrays import Array, eased_around
+from ...arrays import Array, ease_around
 from ...body.body import Body
-from ...body.hands import hands_of
+from ...body.hands import find_hands
 from ...request.acting import HandPose
 from ..performance import Performance
 
@@ -13,11 +13,11 @@ RELAX_FRAMES = 8  # beside a clip that has no fingers, through which one that ha
 
 def relax_fingers(body: Body, rotations: Array) -> Array:
     """Curls the fingers of each hand that the clips leave flat and splayed, as a resting hand's are."""
-    for hand in hands_of(body).values():
+    for hand in find_hands(body).values():
         flat = hand.is_flat(rotations)
         if flat.any():
             rotations = rotations.copy()
-            hand.take_pose("relaxed", eased_around(flat, RELAX_FRAMES), rotations)
+            hand.blend_fingers("relaxed", ease_around(flat, RELAX_FRAMES), rotations)
     return rotations
 
 
@@ -25,6 +25,6 @@ def pose_hands(performance: Performance) -> Performance:
     """Poses the fingers for each Hand Pose."""
     for cue in performance.in_turn(performance.cues_of(HandPose)):
         hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
-        hand.take_pose(cue.pose, performance.weights(cue), rotations)
+        hand.blend_fingers(cue.pose, performance.weights(cue), rotations)
         performance = replace(performance, motion=performance.posed(rotations))
     return performance

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...arrays import Array, cross, norm, smooth, smoothstep, to_xyz, unit
-from ...body.hands import Hand, hands_of
-from ...body.seated import Sitter
+from ...body.hands import Hand, find_hands
+from ...body.seat_fit import Sitter
 from ..goals import HandGoal
 from ..performance import Performance
 from .layer import arm_share
@@ -24,7 +24,7 @@ def lap_goals(performance: Performance) -> list[HandGoal]:
     if not np.any(performance.seated):
         return []
     weight = smooth(smoothstep(performance.seated / HANDS_LAND), SMOOTHING * performance.fps)
-    return [_lap_goal(performance, hand, weight) for hand in hands_of(performance.body).values()]
+    return [_lap_goal(performance, hand, weight) for hand in find_hands(performance.body).values()]
 
 
 def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:

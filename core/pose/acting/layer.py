@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Y, between, eased_around, norm, smooth, smoothstep
+from ...arrays import Array, Y, ease_around, interpolate, norm, smooth, smoothstep
 from ...body import ik
 from ...body.anatomy import SIDES
 from ...body.body import Body
-from ...body.hands import hands_of
+from ...body.hands import find_hands
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...errors import StridepathError
@@ -39,7 +39,7 @@ def play_layers(performance: Performance) -> Performance:
 def hand_over_gestures(performance: Performance) -> Performance:
     """Where a performed clip gestures with an arm that carries, has the free arm make the gesture in mirror image."""
     body, motion = performance.body, performance.motion
-    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) and hands_of(body) else []
+    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) and find_hands(body) else []
     for cue in performance.cues_of(PerformClip) if held else ():
         clip = performance.library.clip(cue.clip)
         playing = (performance.source >= clip.start) & (performance.source < clip.stop)
@@ -50,7 +50,7 @@ def hand_over_gestures(performance: Performance) -> Performance:
         for full, free in (SIDES, SIDES[::-1]):
             span = playing & is_full[full] & ~is_full[free]
             if span.any() and _hand_travel(body, motion[span], full) > GESTURE * _hand_travel(body, motion[span], free):
-                weight = eased_around(span, EASE_SECONDS * performance.fps) * performance.freedom
+                weight = ease_around(span, EASE_SECONDS * performance.fps) * performance.freedom
                 own = performance.motion.rotations
                 mixed = _blend_upper_body(body, own, _mirror_arm(body, own, free), weight)
                 performance = replace(performance, motion=performance.posed(mixed))
@@ -67,8 +67,8 @@ def _mirror_arm(body: Body, rotations: Array, side: str) -> Array:
     """The rotations with this arm posed, on the chest, as the mirror image of the other."""
     joints, chest = _arm_joints(body, side), rotations[:, body.chest, None]
     mirrored = rotations.copy()
-    other = quat.multiply(quat.inverse(chest), rotations[:, body.twins[joints]])
-    mirrored[:, joints] = quat.multiply(chest, quat.mirrored(other))
+    other = quat.multiply(quat.inverse(chest), rotations[:, body.mirror_joints[joints]])
+    mirrored[:, joints] = quat.multiply(chest, quat.mirror(other))
     return mirrored
 
 
@@ -92,10 +92,10 @@ def _play_layer(performance: Performance, cue: Layer) -> Array:
         clip, at = _close_loop(clip), _looping_frames(performance, cue, len(clip) - 1)
     else:
         at = _holding_frames(performance, cue, len(clip) - 1)
-    own, played = rotations[rows], quat.at(clip, at[rows])
+    own, played = rotations[rows], quat.sample(clip, at[rows])
     wanted = own.copy()
     _add_trunk(performance, cue.parts, clip, played, wanted)
-    to_chest = quat.change(played[:, body.chest], wanted[:, body.chest])
+    to_chest = quat.delta(played[:, body.chest], wanted[:, body.chest])
     arms = [joint for joint in limbs if joint not in _head_joints(body)]
     wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
     rotations[rows] = _blend_upper_body(body, own, wanted, weight[rows])
@@ -110,18 +110,18 @@ def _retarget_clip(performance: Performance, cue: Layer) -> tuple[Array, bool]:
     restarts = np.flatnonzero(np.diff(clip.origin) < 0)
     once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
     if cue.mirror:
-        once = once.mirrored(library.body)
+        once = once.mirror(library.body)
     return relax_fingers(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
 
 
 def _head_joints(body: Body) -> list[int]:
-    return body.skeleton.branch(body.neck[0]) if body.neck else []
+    return body.skeleton.subtree(body.neck[0]) if body.neck else []
 
 
 def _arm_joints(body: Body, side: str) -> list[int]:
     """The joints of an arm, from its collar bone to its fingertips."""
-    lineage = body.skeleton.lineage
-    return body.skeleton.branch(lineage(body.roles[f"hand.{side}"])[len(lineage(body.chest))])
+    lineage = body.skeleton.chain_to
+    return body.skeleton.subtree(lineage(body.roles[f"hand.{side}"])[len(lineage(body.chest))])
 
 
 def _limb_joints(body: Body, cue: Layer) -> list[int]:
@@ -145,12 +145,12 @@ def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array,
     body, library = performance.body, performance.library
     if parts not in ("upper", "head"):
         return
-    calmest = np.lexsort((library.unrest, ~library.still, library.frames.label != IDLE))[0]
+    calmest = np.lexsort((library.limb_speed, ~library.still, library.frames.label != IDLE))[0]
     stand = performance.retargeter.rotations(library.frames.rotations[calmest : calmest + 1])
     own = under = rotations.copy()
     if parts == "head":  # only what it does on the chest
         clip, played, under = (
-            quat.multiply(quat.change(each[:, body.chest], stand[:, body.chest])[:, None], each)
+            quat.multiply(quat.delta(each[:, body.chest], stand[:, body.chest])[:, None], each)
             for each in (clip, played, own)
         )
     for joint in (body.spine if parts == "upper" else []) + _head_joints(body):
@@ -165,8 +165,8 @@ def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array,
 def _blend_upper_body(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
     """Blends two poses above the legs. Each joint is blended in its parent's space, so that limbs move in arcs."""
     parents, mixed = body.skeleton.parents, own.copy()
-    legs = {joint for leg in body.legs for joint in body.skeleton.branch(leg.hip)}
-    for joint in body.skeleton.branch(body.top)[1:]:
+    legs = {joint for leg in body.legs for joint in body.skeleton.subtree(leg.hip)}
+    for joint in body.skeleton.subtree(body.top)[1:]:
         if joint not in legs:
             parent = parents[joint]
             ours, theirs = (quat.multiply(quat.inverse(each[:, parent]), each[:, joint]) for each in (own, wanted))
@@ -186,7 +186,7 @@ def _close_loop(clip: Array) -> Array:
     """Leads a clip's end into its start, so that its last frame is the same as its first."""
     seam = min(SEAM_SECONDS * RATE, len(clip) - 1)
     share = smoothstep(1 - np.arange(len(clip))[::-1] / seam)
-    gap = quat.to_vector(quat.change(clip[-1], clip[0]))
+    gap = quat.to_vector(quat.delta(clip[-1], clip[0]))
     return quat.multiply(quat.from_vector(gap * share[:, None, None]), clip)
 
 
@@ -214,4 +214,4 @@ def _holding_frames(performance: Performance, cue: Layer, last: int) -> Array:
     speed = smoothstep(np.linspace(0, last + settle, 200) / settle)
     played = np.cumsum(np.minimum(speed, speed[::-1]))
     at = (_clip_frames(performance, cue) + settle / 2) / (last + settle)
-    return between(played, at * (len(played) - 1)) * last / played[-1]
+    return interpolate(played, at * (len(played) - 1)) * last / played[-1]

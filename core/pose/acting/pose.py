@@ -11,7 +11,7 @@ import numpy as np
 from ...arrays import Array, norm, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
-from ...body.footwork import feet_down, set_down, turn_between
+from ...body.single_pose import find_feet_down, measure_yaw_between, place_pose
 from ...errors import StridepathError
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -78,7 +78,7 @@ class _Warp:
             rows = np.flatnonzero(weights.any(axis=1))
             return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)
         for foot in self._feet:
-            weights[:, body.skeleton.branch(foot.leg.hip)] = foot.posed[:, None]
+            weights[:, body.skeleton.subtree(foot.leg.hip)] = foot.posed[:, None]
         hips = self._carried_hips(weights[:, body.top])
         moved = np.array([foot.moved for foot in self._feet]).T
         changed = np.flatnonzero(weights.any(axis=1) | moved.any(axis=1) | (hips != self._hips).any(axis=1))
@@ -113,7 +113,7 @@ class _Warp:
         """The pose in its place, over a floor at zero."""
         assert self.cue.key_pose and self.cue.place is not None
         pose = self.cue.key_pose.motion
-        return set_down(self.body, pose, self.cue.place, turn_between(self.body, pose, self._own))
+        return place_pose(self.body, pose, self.cue.place, measure_yaw_between(self.body, pose, self._own))
 
     @cached_property
     def _pose(self) -> Motion:
@@ -128,7 +128,7 @@ class _Warp:
 
     @cached_property
     def _down(self) -> Array:
-        return np.where(self._climbing, self.moment.contacts[self.moment.first], feet_down(self.body, self._level))
+        return np.where(self._climbing, self.moment.contacts[self.moment.first], find_feet_down(self.body, self._level))
 
     @cached_property
     def _climbing(self) -> Array:
@@ -183,7 +183,7 @@ class _Warp:
         unlike[:, body.top] = 0  # it goes on turning with the path
         local = quat.slerp(swinging, direct, np.broadcast_to(unlike, weights.shape))
         rotations = travel.copy()
-        for joint in body.skeleton.branch(body.top):
+        for joint in body.skeleton.subtree(body.top):
             above = quat.IDENTITY if joint == body.top else rotations[:, body.skeleton.parents[joint]]
             rotations[:, joint] = quat.multiply(above, local[:, joint])
         return rotations

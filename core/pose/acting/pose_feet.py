@@ -89,7 +89,7 @@ class PosedFoot:
         """
         ankle, first, posed = self.leg.ankle, self.moment.first - rows[0], self.posed[rows]
         stepped, wanted = self._stepped[rows], self.pose.rotations[:, ankle]
-        turned = quat.turned(stepped.rotation, posed * wrap(self._posed_yaw - stepped.yaw[first]))
+        turned = quat.rotate_about_z(stepped.rotation, posed * wrap(self._posed_yaw - stepped.yaw[first]))
         tilt = quat.to_vector(quat.multiply(quat.inverse(turned[first]), wanted[0]))
         foot = replace(stepped, rotation=quat.multiply(turned, quat.from_vector(np.outer(posed, tilt))))
         lowest, was_lowest = (each.soles[..., 2].min(axis=1) for each in (foot, stepped))
@@ -103,7 +103,7 @@ class PosedFoot:
             goal += (self._swing_by_joints(rows, warped) - goal) * self._by_joints
             swung = quat.slerp(stepped.rotation, warped.rotations[:, ankle], 1 - (1 - posed) ** 2)
             rotation = quat.slerp(foot.rotation, swung, np.full(len(rows), self._by_joints))
-        toe = quat.multiply(quat.change(stepped.rotation, rotation), stepped.toe)
+        toe = quat.multiply(quat.delta(stepped.rotation, rotation), stepped.toe)
         foot = replace(foot, ankle=goal, rotation=rotation, toe=toe)
         lift = clear_made_swings(
             self.performance, foot, ~self._is_swinging[rows], self.moment.contacts[rows, self.number]
@@ -195,7 +195,7 @@ class PosedFoot:
         """The ankle where the joints take it. Near a plant it does not go along with what the pose does to the hips."""
         travel, hip, ankle = self.performance.motion[rows], self.leg.hip, self.leg.ankle
         pelvis = self.body.skeleton.parents[hip]
-        turn = quat.change(travel.rotations[:, pelvis], warped.rotations[:, pelvis])
+        turn = quat.delta(travel.rotations[:, pelvis], warped.rotations[:, pelvis])
         carried = warped.positions[:, hip] + quat.rotate(turn, travel.positions[:, ankle] - travel.positions[:, hip])
         return warped.positions[:, ankle] + (travel.positions[:, ankle] - carried) * (1 - self.moved[rows])[:, None]
 

@@ -5,10 +5,10 @@ import numpy as np
 from ...arrays import Array, Z, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
-from ...body.footwork import feet_down
+from ...body.single_pose import find_feet_down
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...path.ground import Ground, foothold
+from ...path.ground import Ground, find_foothold
 from ...path.stairs import LOWEST_RISER, find_risers
 from ...request.poses import KeyPose
 from ..feet.foot import pitch_and_yaw
@@ -30,7 +30,7 @@ def level_key_pose(body: Body, key_pose: KeyPose, ground: Ground) -> KeyPose:
         if abs(clearance) < near or (clearance > 0 and points[:, 2].min() > key_pose.floor):
             pose = _move_with_ground(body, pose, points, points * [1, 1, 0], quat.inverse(tilts))
             return KeyPose(pose, key_pose.posed, 0.0, bool(np.ptp(points[:, 2]) > LOWEST_RISER * body.scale))
-    return KeyPose(pose.moved(-Z * key_pose.floor), key_pose.posed, 0.0)
+    return KeyPose(pose.translate(-Z * key_pose.floor), key_pose.posed, 0.0)
 
 
 def is_on_stairs(ground: Ground, distance: float, scale: float) -> bool:
@@ -57,9 +57,9 @@ def take_legs_of_travel(body: Body, pose: Motion, travel: Motion, which: Array) 
 
 def lay_on_ground(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:
     """Takes a pose from a level floor at zero onto the ground, whose height under it is roughly `floor`."""
-    down = feet_down(body, pose)
+    down = find_feet_down(body, pose)
     if ground.probe is None or not down.any():
-        return pose.moved(Z * floor)
+        return pose.translate(Z * floor)
     points, tilts = _find_footholds(body, pose, ground, np.full(len(down), floor), down)
     return _move_with_ground(body, pose, body.soles(pose)[0, :, 1] * [1, 1, 0], points, tilts)
 
@@ -67,7 +67,7 @@ def lay_on_ground(body: Body, pose: Motion, floor: float, ground: Ground) -> Mot
 def _find_footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may_move: Array) -> tuple[Array, Array]:
     balls = to_xyz(to_xy(body.soles(pose)[0, :, 1]), floors)
     holds = [
-        foothold(ground, leg, ball, pitch_and_yaw(pose.rotations[:, leg.ankle])[1][0], body.scale, moves)
+        find_foothold(ground, leg, ball, pitch_and_yaw(pose.rotations[:, leg.ankle])[1][0], body.scale, moves)
         for leg, ball, moves in zip(body.legs, balls, may_move, strict=True)
     ]
     return np.array([hold.point for hold in holds]), np.array([hold.tilt for hold in holds])
@@ -82,7 +82,7 @@ def _move_with_ground(body: Body, pose: Motion, old: Array, new: Array, tilts: A
         )
         for leg, was, point, tilt in zip(body.legs, old, new, tilts, strict=True)
     ]
-    moved = pose.moved(Z * (new - old)[:, 2].mean())
+    moved = pose.translate(Z * (new - old)[:, 2].mean())
     return ik.solve_legs(
         body, ik.lower_pelvis(moved, ik.measure_drops(body, moved, feet, ik.measure_reach(body, pose))), feet
     )

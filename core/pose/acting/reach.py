@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, cross, eased_around, smooth, smoothstep, steps_from, to_xy, to_xyz, unit
+from ...arrays import Array, Z, cross, distance_to_mask, ease_around, smooth, smoothstep, to_xy, to_xyz, unit
 from ...body.anatomy import SIDES
 from ...body.hands import Hand
 from ...errors import StridepathError
@@ -38,14 +38,14 @@ def reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> list[H
             goal = _reach_goal(performance, cue, span)
             for later in spans[n + 1 :]:
                 if (later & span).any():
-                    goal = replace(goal, exact=goal.exact & (steps_from(later) >= ARM_SECONDS * performance.fps))
+                    goal = replace(goal, exact=goal.exact & (distance_to_mask(later) >= ARM_SECONDS * performance.fps))
             goals.append(_bring_load(performance, goal, carries))
     return goals
 
 
 def _reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal:
     hand, fps = performance.hand(cue), performance.fps
-    weight, length = eased_around(span, ARM_SECONDS * fps), hand.arm_length
+    weight, length = ease_around(span, ARM_SECONDS * fps), hand.arm_length
     shoulder, ahead = steady_shoulder(performance, hand, STEADYING), to_xyz(np.exp(1j * performance.facing))
     rows = np.flatnonzero(weight)
     handiest = (shoulder + length * (ON_RAIL_AHEAD * ahead - ELBOW_SAG * Z))[rows]
@@ -69,7 +69,7 @@ def _reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal
         exact=span & (unposed == 1),
         full=np.zeros(len(span), bool),
         weight=weight * unposed,
-        trunk_weight=eased_around(span, TRUNK_SECONDS * fps) * unposed,
+        trunk_weight=ease_around(span, TRUNK_SECONDS * fps) * unposed,
         closed=(close_on_arrival(weight) if cue.pose == "grip" else weight) * unposed,
         pose=cue.pose,
     )
@@ -114,7 +114,7 @@ def share_hands(goals: Sequence[HandGoal], fps: float) -> list[HandGoal]:
         busy = [other.exact | other.full if goal.pose else other.exact for other in earlier]
         if np.any(busy):
             is_due = goal.exact | goal.full | (goal.weight == 1)
-            theirs, own = steps_from(np.any(busy, axis=0)), steps_from(is_due)
+            theirs, own = distance_to_mask(np.any(busy, axis=0)), distance_to_mask(is_due)
             share = np.where(is_due, 1, smoothstep(theirs / np.clip(theirs + own, 1, ARM_SECONDS * fps)))
             goal = replace(goal, weight=np.minimum(goal.weight, share), closed=goal.closed * share)
         shared.append(goal)
@@ -130,7 +130,7 @@ def steady_shoulder(performance: Performance, hand: Hand, seconds: float) -> Arr
 def let_go(places: Array, shoulder: Array, span: Array, fps: float) -> Array:
     """Has a hand's places go along with the body outside the span, so that a walk leaves no arm behind."""
     rows = np.flatnonzero(span)
-    follows = 1 - eased_around(span, LETTING_GO * fps)
+    follows = 1 - ease_around(span, LETTING_GO * fps)
     drift = np.cumsum(np.gradient(shoulder - places, axis=0) * follows[:, None], axis=0)
     return places + drift - _fill_take(drift[rows], rows, len(places))
 

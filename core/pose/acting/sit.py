@@ -12,7 +12,7 @@ import numpy as np
 from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xyz
 from ...body import ik
 from ...body.body import Body
-from ...body.seated import Sitter
+from ...body.seat_fit import Sitter
 from ...clips.frames import RATE
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -102,7 +102,7 @@ class _SeatedStretch:
 
     @cached_property
     def stand(self) -> Motion:
-        return self.performance.motion[self.frames].moved(-self.origin).transformed(quat.inverse(self.turn))
+        return self.performance.motion[self.frames].translate(-self.origin).transform(quat.inverse(self.turn))
 
     @cached_property
     def time(self) -> Array:
@@ -194,13 +194,13 @@ class _SeatedStretch:
             feet = [hang_foot(body, motion, *each, whole.back * hops) for each in zip(feet, hanging.T, strict=True)]
             down &= hanging == 0
         motion = bend_knees_over_toes(body, motion, feet, self.stand, self.weight)
-        motion = motion.transformed(self.turn).moved(self.origin)
+        motion = motion.transform(self.turn).translate(self.origin)
 
         contacts = performance.contacts.copy()
         contacts[self.frames] = down
         source = performance.source.copy()
         source[self.frames] = self.sources()
-        motion = Motion.joined(
+        motion = Motion.concatenate(
             [performance.motion[: self.frames.start], motion, performance.motion[self.frames.stop :]]
         )
         seated = np.zeros(len(motion)) + performance.seated

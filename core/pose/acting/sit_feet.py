@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Array, X, Y, Z, norm, smooth, smoothstep, to_xyz
 from ...body import ik
 from ...body.body import Body
-from ...body.seated import HANGING_THIGH, Sitter
+from ...body.seat_fit import HANGING_THIGH, Sitter
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.seats import Seating
@@ -84,7 +84,7 @@ def bend_knees_over_toes(body: Body, motion: Motion, feet: list[FootTrack], stan
     """The motion on these feet. The knees go over the toes where `weight` is 1, and as in `stand` where it is 0."""
     rotations = motion.rotations.copy()
     for foot in feet:
-        joints = body.skeleton.branch(foot.leg.hip)
+        joints = body.skeleton.subtree(foot.leg.hip)
         straight = quat.about(Z, quat.twist(foot.rotation, Z))
         rotations[:, joints] = quat.slerp(stand.rotations[:, joints], straight[:, None], weight[:, None])
     return ik.solve_legs(body, body.pose(rotations, body.hips(motion.positions)), [foot.as_target() for foot in feet])

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import TINY, Array, X, Y, Z, between, smooth, smoothstep, to_xy, unit
+from ...arrays import TINY, Array, X, Y, Z, interpolate, smooth, smoothstep, to_xy, unit
 from ...body import ik, stance
 from ...body.body import Body
-from ...body.retarget import Retarget
+from ...body.retarget import Retargeter
 from ...clips.corpus import Corpus
 from ...clips.frames import RATE, Frames
-from ...library.sitting import Sitting
+from ...library.sitting import SittingFrames
 from ...motion import quat
 
 MADE_SECONDS = 1.5
@@ -61,7 +61,8 @@ class Move:
         """The move at these times. It is held before its start and after its end."""
         frames = seconds * RATE
         return Move(
-            quat.at(self.rotations, frames), *(between(row, frames) for row in (self.back, self.down, self.bounce))
+            quat.sample(self.rotations, frames),
+            *(interpolate(row, frames) for row in (self.back, self.down, self.bounce)),
         )
 
 
@@ -69,7 +70,7 @@ def lean_of(body: Body, rotations: Array) -> Array:
     """Radians that the trunk is forward of how it stands."""
 
     def pitch(positions: Array) -> Array:
-        return np.arcsin(unit(stance.middle(positions, body.roles, "upper_arm") - body.hips(positions))[..., 0])
+        return np.arcsin(unit(stance.midpoint(positions, body.roles, "upper_arm") - body.hips(positions))[..., 0])
 
     return pitch(body.skeleton.positions(rotations)) - pitch(body.skeleton.rest)
 
@@ -105,10 +106,10 @@ def _rise_of_hop(back: Array) -> Array:
     return smoothstep(back / 0.5)
 
 
-def _fit_captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: float, hangs: bool) -> Move:
+def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, drop: float, hangs: bool) -> Move:
     """Fits a clip to hips that come down by `drop` metres. `direction` is -1 for frames that stand up."""
     body = retargeter.target
-    hips = retargeter.hips(frames.world(*frames.track())[1])[::direction]
+    hips = retargeter.hips(frames.to_world(*frames.track())[1])[::direction]
     rotations = retargeter.rotations(frames.rotations)[::direction]
     back = _progress(np.abs(to_xy(hips - hips[-1])))
     height = hips[:, 2]
@@ -171,7 +172,7 @@ def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
 
 
 def moves_down_and_up(
-    library: Corpus, retargeter: Retarget, clips: Sitting, stand: Array, drop: float, hangs: bool
+    library: Corpus, retargeter: Retargeter, clips: SittingFrames, stand: Array, drop: float, hangs: bool
 ) -> list[Move]:
     """The moves to sit down and to stand up. What has no clip is made from the (joints, 4) pose `stand`."""
     return [
@@ -182,14 +183,14 @@ def moves_down_and_up(
     ]
 
 
-def captured_idle(retargeter: Retarget, frames: Frames, seconds: Array) -> Array:
+def captured_idle(retargeter: Retargeter, frames: Frames, seconds: Array) -> Array:
     """Rotations at these times. A steady list to one side is taken out, since the hand that propped it up is too."""
     body, rotations = retargeter.target, retargeter.rotations(frames.rotations)
     joints = [body.top, body.chest, body.roles.get("head", body.chest)]
     for axis in (X, Z):
         usual = quat.twist(quat.mean(rotations[:, joints]), axis)
         rotations = _bend_trunk(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
-    return quat.at(rotations, to_and_fro(len(frames), seconds))
+    return quat.sample(rotations, to_and_fro(len(frames), seconds))
 
 
 def to_and_fro(count: int, seconds: Array) -> Array:

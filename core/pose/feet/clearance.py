@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, runs, smooth, smoothstep, steps_from, to_xy, to_xyz
+from ...arrays import Array, Z, distance_to_mask, envelope, runs, smooth, smoothstep, to_xy, to_xyz
 from ...motion import quat
 from ..performance import Performance
 from .foot import FootTrack
@@ -56,7 +56,7 @@ def clear_made_swings(
     fps, scale, sole = performance.fps, performance.body.scale, _find_sole(foot)
     height = least + (STEP_HEIGHT - least) * envelope((was_down & ~fixed) * 1.0, QUICKEST_LIFT * fps)
     moving = smoothstep(np.abs(np.gradient(to_xy(sole), axis=0)).min(axis=1) * fps / (FULL_SWING * scale))
-    free = smoothstep(steps_from(fixed) / (np.maximum(height / LIFT_SPEED, QUICKEST_LIFT) * fps))
+    free = smoothstep(distance_to_mask(fixed) / (np.maximum(height / LIFT_SPEED, QUICKEST_LIFT) * fps))
     depth = np.full(len(fixed), -np.inf)
     depth[~fixed] = measure_depth(performance, foot[~fixed], sole[~fixed], (moving * free)[~fixed])
     return envelope(np.maximum(depth - sunk + height * scale * moving, 0), LIFT_SMOOTHING * fps) * free

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, between, runs, smoothstep, to_xy
-from ...body.anatomy import pair
+from ...arrays import Array, X, interpolate, runs, smoothstep, to_xy
+from ...body.anatomy import joint_pair
 from ...body.body import Body
-from ...body.retarget import Retarget
+from ...body.retarget import Retargeter
 from ...clips.corpus import Corpus
 from ...clips.frames import RATE, Frames
 from ...motion import quat
@@ -63,7 +63,7 @@ class _Step(NamedTuple):
     surge: Array
 
 
-def find_climbing_cycles(corpus: Corpus, retargeter: Retarget) -> ClimbingCycles:
+def find_climbing_cycles(corpus: Corpus, retargeter: Retargeter) -> ClimbingCycles:
     """The mean strides up and down of the library's climbing clips, on the retargeter's character."""
     if corpus.body.legs[0].paw:
         return ClimbingCycles()
@@ -73,7 +73,7 @@ def find_climbing_cycles(corpus: Corpus, retargeter: Retarget) -> ClimbingCycles
     )
 
 
-def _average_steps(steps: list[_Step], retargeter: Retarget) -> ClimbingCycle | None:
+def _average_steps(steps: list[_Step], retargeter: Retargeter) -> ClimbingCycle | None:
     sides = [[step.rotations for step in steps if step.leg == leg] for leg in (0, 1)]
     if not all(sides):
         return None
@@ -95,9 +95,9 @@ def _find_landings(contacts: Array) -> list[tuple[int, int, int]]:
 def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
     """A clip's steps that go forward onto the next tread with the hands free, as they are not on a ladder."""
     places, headings = frames.track()
-    motion = body.pose(*frames.world(places, headings))
+    motion = body.pose(*frames.to_world(places, headings))
     balls = body.soles(motion)[:, :, 1] / body.scale
-    shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
+    shoulders, hands = (motion.positions[:, joint_pair(body.roles, part)] for part in ("upper_arm", "hand"))
     trunk = body.shoulders(motion.positions) - body.hips(motion.positions)
     plain = (trunk[:, 2] >= UPRIGHT * np.linalg.norm(trunk, axis=1)) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
     for (start, stood, leg), (end, stands, other) in pairwise(_find_landings(frames.contacts)):
@@ -106,13 +106,13 @@ def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
         measured = ((abs(move[2]), RISE), (going, GOING), ((end - start) / RATE, SECONDS))
         if leg != other and plain[start:end].all() and all(low < value < high for value, (low, high) in measured):
             at = np.linspace(start, end, PHASES + 1)
-            height = between(frames.hips[:, 2], at) / body.scale
+            height = interpolate(frames.hips[:, 2], at) / body.scale
             surge = (height - np.linspace(height[0], height[-1], PHASES + 1)) / abs(move[2])
             lift = max(np.flatnonzero(frames.contacts[:end, other]), default=start)
             swing = _measure_swing(
                 motion.rotations[lift : end + 1, body.legs[other].ankle], balls[lift : end + 1, other]
             )
-            yield _Step(leg, float(move[2]), quat.at(frames.rotations, at[:-1]), swing, surge[:-1])
+            yield _Step(leg, float(move[2]), quat.sample(frames.rotations, at[:-1]), swing, surge[:-1])
 
 
 def _measure_swing(foot: Array, balls: Array) -> SwingShape:
@@ -127,7 +127,7 @@ def _measure_swing(foot: Array, balls: Array) -> SwingShape:
 
 def play_in_step(cycle: Array, contacts: Array) -> Array:
     """The cycle's rotations on each frame, keeping time with these feet."""
-    return quat.at(np.concatenate([cycle, cycle[:1]]), count_steps(contacts) % 2 * PHASES)
+    return quat.sample(np.concatenate([cycle, cycle[:1]]), count_steps(contacts) % 2 * PHASES)
 
 
 def count_steps(contacts: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, Z, smooth, smoothstep, windows
+from ...arrays import Array, X, Y, Z, sliding_windows, smooth, smoothstep
 from ...motion import quat
 from ..performance import Performance
 from .foot import FootTrack, pitch_and_yaw
@@ -41,7 +41,7 @@ def lock_foot(
     """
     held, (places, turns) = mark_contact(steps, len(foot.ankle)) | fixed, _spread(steps, len(foot.ankle))
     shift: Array = places + quat.rotate(turns, roll.ankle) - foot.ankle
-    turn = quat.to_vector(quat.change(foot.rotation, quat.multiply(turns, roll.rotation)))
+    turn = quat.to_vector(quat.delta(foot.rotation, quat.multiply(turns, roll.rotation)))
     shift, turn = np.split(_carry_through_swings(np.c_[shift, turn], held, fps), 2, axis=1)
     rotation, toe = quat.multiply(quat.from_vector(turn), np.array([foot.rotation, foot.toe]))
     return replace(foot, ankle=foot.ankle + shift, rotation=rotation, toe=toe)
@@ -74,7 +74,9 @@ def steady_pitch(performance: Performance, foot: FootTrack) -> Array:
     fps, stride = performance.fps, performance.stride
     pitch = smooth(foot.pitch, PITCH_SMOOTHING * fps, keep_slope=True)
     # Nobody stands for long with the toes just raised, so that is an error of the capture.
-    lasting = smooth(np.minimum(windows(pitch, round(ON_HEEL_SECONDS * fps)).max(axis=1), 0), ON_HEEL_SECONDS * fps / 4)
+    lasting = smooth(
+        np.minimum(sliding_windows(pitch, round(ON_HEEL_SECONDS * fps)).max(axis=1), 0), ON_HEEL_SECONDS * fps / 4
+    )
     pitch = pitch - lasting * (1 - smoothstep(-lasting / ON_HEEL - 1))
     pitch = pitch - WOBBLE * np.tanh(pitch / WOBBLE) * np.exp(-((pitch / (5 * WOBBLE)) ** 2))
     return pitch * np.where(foot.pitch < 0, stride**2, np.sqrt(stride))
@@ -94,11 +96,13 @@ def make_roll(
         step_yaw[step.rows] = step.yaw
         pivot[step.rows] -= pivot[find_placing_rows(performance, step.land, step.lift)].mean()
     if leg.paw:
-        rotation = quat.turned(foot.rotation, -step_yaw)
+        rotation = quat.rotate_about_z(foot.rotation, -step_yaw)
         return Roll(leg.ball_height * Z - quat.rotate(rotation, foot.ball), rotation)
     pivot = np.clip(pivot, foot.yaw - step_yaw - TWIST, foot.yaw - step_yaw + TWIST)
-    rock = quat.twist(quat.multiply(quat.inverse(quat.turned(quat.about(Y, foot.pitch), foot.yaw)), foot.rotation), X)
-    rotation = quat.turned(
+    rock = quat.twist(
+        quat.multiply(quat.inverse(quat.rotate_about_z(quat.about(Y, foot.pitch), foot.yaw)), foot.rotation), X
+    )
+    rotation = quat.rotate_about_z(
         quat.multiply(quat.about(Y, pitch), quat.about(X, rock * smoothstep(pitch / ON_TIPTOE))), pivot
     )
     sole = leg.ball - leg.heel

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array, runs
 from ...motion import quat
-from ...path.ground import foothold
+from ...path.ground import find_foothold
 from ..performance import Performance
 from .foot import FootTrack
 
@@ -48,7 +48,7 @@ def find_placing_rows(performance: Performance, land: int, lift: int) -> slice:
 def put_on_ground(performance: Performance, step: Footstep, may_move: bool = False) -> Footstep:
     """The step at the ground's height and tilt. If it `may_move`, it shifts along its own line to clear any edge."""
     body, leg = performance.body, performance.body.legs[step.leg]
-    hold = foothold(performance.ground, leg, step.place, step.yaw, body.scale, may_move)
+    hold = find_foothold(performance.ground, leg, step.place, step.yaw, body.scale, may_move)
     return replace(step, place=hold.point, tilt=quat.IDENTITY if leg.paw else hold.tilt)
 
 

@@ -32,11 +32,11 @@ class LivePlanter:
         """Plants one frame, given on a level floor at zero. It goes along `travel`, with this share of its stride."""
         body, legs = self.body, np.arange(len(self.body.legs))
         hips = body.hips(motion.positions)[0]
-        self.ground = self.ground.walked(to_xy(hips[None]), np.array([self.floor]), body.scale)
+        self.ground = self.ground.attach_track(to_xy(hips[None]), np.array([self.floor]), body.scale)
         along = to_xyz(to_xy(hips) + travel * BODY_SPAN * body.scale, self.floor)
         under = self.ground.heights(along).mean()
         self.floor += (under - self.floor) * (1 - 0.5 ** (1 / (FLOOR_FOLLOW * self.fps)))
-        motion = motion.moved(self.floor * Z)
+        motion = motion.translate(self.floor * Z)
         ankles = motion.positions[0, [leg.ankle for leg in body.legs]]
         shortening = np.zeros_like(ankles)
         if stride != 1:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ...arrays import Array, to_xy, to_xyz
-from ...body.retarget import Retarget
+from ...body.retarget import Retargeter
 from ...clips.frames import RATE, Frames
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...locomotion.stride import limit_growth
-from ...path.build import CLAMBER
+from ...path.body_build import CLAMBER
 from ...path.ground import SAMPLE, Ground
-from ...path.profile import Profile
-from ...path.stairs import APPROACH, stride_shares
+from ...path.profile import GroundProfile
+from ...path.stairs import APPROACH, find_stride_shares
 
 # Lengths are in metres, for a body of adult size.
 LOOK_BACK = 0.8  # from the hips, as far as which the ground is probed
@@ -26,7 +26,9 @@ LAST_AIM = 0.3  # the share of a step before a footfall from which the aim gets 
 class LiveStrides:
     """The root's track over the ground, at the library's size and rate, and the share of each frame's stride kept."""
 
-    def __init__(self, library: Library, retargeter: Retarget, ground: Ground, place: complex, height: float) -> None:
+    def __init__(
+        self, library: MotionLibrary, retargeter: Retargeter, ground: Ground, place: complex, height: float
+    ) -> None:
         self.library, self.retargeter, self.ground, self.floor = library, retargeter, ground, height
         self.places, self.shares = [place], [1.0]
         self.travel = 1 + 0j  # its direction
@@ -34,7 +36,7 @@ class LiveStrides:
         self.down = np.ones(2, bool)  # of four legs, the hind pair counts the treads
         self.landed = 0  # the leg that did so last
         self.aim = 1.0  # as it was when that foot was last down
-        self.profile: Profile | None = None  # None where the ground is level
+        self.profile: GroundProfile | None = None  # None where the ground is level
 
     def step(self, frame: Frames, heading: float) -> None:
         """Moves the root on by one frame. `heading` is that of the frame before."""
@@ -70,11 +72,11 @@ class LiveStrides:
         walls = np.cumsum(rises * (np.abs(rises) > CLAMBER * body.scale))  # which are stopped at, and not climbed
         floor = floor - walls + walls[np.searchsorted(run, 0)]
         self.floor = float(np.interp(0, run, floor))
-        shares, flights = stride_shares(run, floor, body, step)
+        shares, flights = find_stride_shares(run, floor, body, step)
         share = float(np.interp(0, run, shares))
         unshortened = np.cumsum(np.gradient(run) / shares)
         unshortened -= np.interp(0, run, unshortened)
-        self.profile = Profile(unshortened / ratio, floor / ratio)
+        self.profile = GroundProfile(unshortened / ratio, floor / ratio)
         if not flights:
             self.aim = 1.0
         elif self.down[self.landed]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Z, eased_around, norm, smooth, smoothstep, to_xy, unit, wrap
+from ...arrays import Array, Z, ease_around, norm, smooth, smoothstep, to_xy, unit, wrap
 from ...body import ik
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...path.ground import level
+from ...path.ground import make_level_ground
 from ..kept import fade_at_kept_poses
 from ..performance import FLOOR_SMOOTHING, Performance
 from . import stairs
@@ -65,14 +65,14 @@ class _PlantedFoot(NamedTuple):
 
 
 def rise_to_floor(performance: Performance) -> Performance:
-    return replace(performance, motion=performance.motion.moved(Z * performance.smooth_floor[:, None]))
+    return replace(performance, motion=performance.motion.translate(Z * performance.smooth_floor[:, None]))
 
 
 def plant_feet(performance: Performance, planting: Planting = CAPTURED) -> Performance:
     """Reads footsteps from the contacts, edits them, locks the feet to them, and fits the pelvis and the legs."""
     given = performance
     if not planting.on_ground:
-        performance = replace(performance, ground=level(NO_GROUND))
+        performance = replace(performance, ground=make_level_ground(NO_GROUND))
     body, tracks = performance.body, _warp_strides(performance)
     steps = in_order(step for n, track in enumerate(tracks) for step in find_footsteps(performance, track, n))
     for edit in planting.edits:
@@ -89,7 +89,7 @@ def _warp_strides(performance: Performance) -> list[FootTrack]:
     fps, stands, feet = performance.fps, np.zeros(len(performance.motion), bool), []
     for rows, _ in find_stands_on_treads(performance):
         stands[rows] = True
-    stride = performance.stride + (1 - performance.stride) * eased_around(stands, STEP_SECONDS * fps)
+    stride = performance.stride + (1 - performance.stride) * ease_around(stands, STEP_SECONDS * fps)
     for leg in performance.body.legs:
         foot = read_foot(performance, leg)
         floor = smooth(foot.floor, FLOOR_SMOOTHING * fps, keep_slope=True)
@@ -109,7 +109,7 @@ def _track_foot(
     locked = lock_foot(foot, steps, make_roll(performance, foot, steps, pitch, planting.on_ground), fps)
     locked = stairs.swing_over_treads(performance, locked, swings, pitch)
 
-    turn = fade_at_kept_poses(quat.to_vector(quat.change(foot.rotation, locked.rotation)), freedom)
+    turn = fade_at_kept_poses(quat.to_vector(quat.delta(foot.rotation, locked.rotation)), freedom)
     shift = fade_at_kept_poses(locked.ankle - given, freedom)
     track = replace(foot, ankle=given + shift, rotation=quat.multiply(quat.from_vector(turn), foot.rotation))
     if foot.leg.toe is None:
@@ -163,7 +163,7 @@ def _ride_on_footsteps(performance: Performance, feet: list[_PlantedFoot], steps
     if swings := [swing for foot in feet for swing in foot.stair_swings]:
         climbing = stairs.find_floor_of_hips(performance, steps) - performance.smooth_floor
         rise += (climbing - rise) * stairs.weigh_stairs(performance, swings)
-    return motion.moved(Z * (rise * performance.freedom)[:, None])
+    return motion.translate(Z * (rise * performance.freedom)[:, None])
 
 
 def _lower_pelvis(performance: Performance, motion: Motion, feet: list[_PlantedFoot]) -> Motion:

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Array, runs, smooth, smoothstep, unit
 from ...clips.frames import RATE
 from ...clips.labels import RUN
-from ...library.library import Library
+from ...library.library import MotionLibrary
 from ...locomotion.limits import gait_limits
 from ...locomotion.stride import chopped_tempo
 from ...motion import quat
@@ -23,7 +23,7 @@ STEP_SMOOTHING = 0.3  # seconds; takes out the bounce and the twist of each step
 CALMING = 0.6  # the share of them that is lost
 
 
-def quicken_short_stride_run(library: Library, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
+def quicken_short_stride_run(library: MotionLibrary, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
     """Quickens a run where its strides are short. Frames up to `since`, and up to the last mark, keep their times."""
     if not guide.flights or RUN not in library.gaits:
         return timeline
@@ -46,7 +46,7 @@ def calm_short_stride_run(performance: Performance) -> Performance:
         return performance
     hips = body.hips(motion.positions).copy()
     hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
-    steady = unit(smooth(quat.continuous(motion.rotations), sigma))
+    steady = unit(smooth(quat.unroll(motion.rotations), sigma))
     rotations = quat.slerp(motion.rotations, steady, CALMING * share[:, None])
     contacts = _hold_contacts_longer(performance.contacts, share, fps)
     return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, between, cross, dot, envelope, smooth, smoothstep, to_xy, to_xyz, unit
+from ...arrays import Array, X, Y, cross, dot, envelope, interpolate, smooth, smoothstep, to_xy, to_xyz, unit
 from ...body import ik
 from ...body.body import Body
 from ...motion import quat
@@ -122,7 +122,7 @@ def pitch_on_stairs(
     for swing, keys in pitches.items():
         start = swing.lift - min(longest[swing.lift], LIFT_SECONDS * fps)
         end = swing.land + min(longest[swing.land], SETTLE_SECONDS * fps)
-        before, after = between(flat, np.array([start, end]))
+        before, after = interpolate(flat, np.array([start, end]))
         near = (frames >= start) & (frames <= end)
         times = [start, (start + swing.lift) / 2, *np.linspace(swing.lift, swing.land, len(keys)), end]
         halfway = before + (keys[0] - before) / 4  # a heel gathers speed as it lifts

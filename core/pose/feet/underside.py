@@ -80,15 +80,15 @@ def _place_skin(performance: Performance, underside: Skin, foot: FootTrack, rows
     """(rows, points, 3) of the underside, for a foot on these rows. What is further down its toes keeps its motion."""
     skeleton, joints, leg = performance.body.skeleton, underside.joints, foot.leg
     given = performance.motion.rotations[rows][:, joints]
-    rotations = quat.multiply(quat.change(given[:, 0], foot.rotation)[:, None], given)
+    rotations = quat.multiply(quat.delta(given[:, 0], foot.rotation)[:, None], given)
     for each in () if leg.toe is None else (leg.toe, *leg.other_toes):
-        columns = [joints.index(joint) for joint in skeleton.branch(each)]
-        rotations[:, columns] = quat.multiply(quat.change(given[:, columns[0]], foot.toe)[:, None], given[:, columns])
+        columns = [joints.index(joint) for joint in skeleton.subtree(each)]
+        rotations[:, columns] = quat.multiply(quat.delta(given[:, columns[0]], foot.toe)[:, None], given[:, columns])
     positions = np.repeat(foot.ankle[:, None], len(joints), axis=1)
     for column, joint in enumerate(joints[1:], 1):
         above = joints.index(skeleton.parents[joint])
         positions[:, column] = positions[:, above] + quat.rotate(rotations[:, above], skeleton.offsets[joint])
-    return underside.placed(positions, rotations)
+    return underside.deform_by_joints(positions, rotations)
 
 
 def _find_floor(performance: Performance, foot: FootTrack, points: Array) -> Array:

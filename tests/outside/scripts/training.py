@@ -51,7 +51,7 @@ def texts(items):
 
 
 def runs():
-    return models.runs_of(api.libraries()[0].armature, ENGINE)
+    return models.load_runs(api.libraries()[0].armature, ENGINE)
 
 
 def session(hands):

@@ -27,19 +27,19 @@ class ToyController(Controller):
         library = self.library
         if not len(self.waiting):
             if library.frames.label[self.frame] != control.gait or library.successor[self.frame] == self.frame:
-                self.frame = library.calmest(IDLE) if control.gait == IDLE else self._entry(control.gait)
+                self.frame = library.find_calmest_frame(IDLE) if control.gait == IDLE else self._entry(control.gait)
             frames = [self.frame]
             for _ in range(WINDOW):
                 frames.append(frames[-1] if control.gait == IDLE else library.successor[frames[-1]])
             played, self.frame = library.frames[np.array(frames)], frames[-1]
-            self.waiting = played[1:].eased_from(self.shown, played[:1], WINDOW)
+            self.waiting = played[1:].inertialize_from(self.shown, played[:1], WINDOW)
         self.shown, self.waiting = self.waiting[:1], self.waiting[1:]
         most = self.settings.agility / RATE
         return replace(self.shown, turn=np.array([np.clip(control.turn, -most, most)]))
 
     def _entry(self, gait):
         frames = np.flatnonzero(self.library.typical(gait))
-        return frames[self.library.left[frames].argmax()]
+        return frames[self.library.frames_left[frames].argmax()]
 
     @property
     def readings(self):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, interpolate, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames
@@ -63,12 +63,12 @@ def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornere
     times = np.cumsum(stride / pace)
     at = np.interp(np.arange(times[0], times[-1]), times, np.arange(len(frames)))
     under_way = smoothstep(np.abs(frames.step) * RATE / (FULLY_BENT_SPEED * body.scale))
-    course = between(np.cumsum(turning * under_way), at)
+    course = interpolate(np.cumsum(turning * under_way), at)
 
     frames = frames.at(at)
     old = _WarpTrack(*frames.track(), np.zeros(len(at)))
     crab = CRAB * _draw_smooth_noise(rng, len(at))
-    moves = np.diff(old.places, prepend=0) * between(stride, at) * np.exp(1j * (course + crab))
+    moves = np.diff(old.places, prepend=0) * interpolate(stride, at) * np.exp(1j * (course + crab))
     floor = _draw_slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
     new = _WarpTrack(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
     return TrainingClip(_replant_feet(body, frames, old, new).on(new.places, new.headings), floor, piece.atypicality)
@@ -135,17 +135,17 @@ def _replant_feet(body: Body, frames: Frames, old: _WarpTrack, new: _WarpTrack) 
         ankle = motion.positions[:, leg.ankle]
         world = old.places + to_xy(ankle) * np.exp(1j * old.headings)
         anchor = _anchor_frames(world, down)
-        from_root = (world - between(old.places, anchor)) * np.exp(1j * between(swung, anchor))
-        local = (between(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
-        goals.append(to_xyz(local, ankle[:, 2] + between(new.floor, anchor) - new.floor))
-        yaws.append(between(swung, anchor) - swung)
+        from_root = (world - interpolate(old.places, anchor)) * np.exp(1j * interpolate(swung, anchor))
+        local = (interpolate(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
+        goals.append(to_xyz(local, ankle[:, 2] + interpolate(new.floor, anchor) - new.floor))
+        yaws.append(interpolate(swung, anchor) - swung)
     return _move_feet(body, frames, motion, goals, yaws)
 
 
 def _move_feet(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:
     """Puts each ankle at its goal, and turns each foot by its yaw. `motion` is the frames' own."""
     feet = [
-        ik.FootTarget(goal, quat.turned(frames.rotations[:, leg.ankle], yaw), swivel=-yaw / 2)
+        ik.FootTarget(goal, quat.rotate_about_z(frames.rotations[:, leg.ankle], yaw), swivel=-yaw / 2)
         for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True)
     ]
     drops = ik.measure_drops(body, motion, feet, ik.measure_reach(body, motion, EASY_REACH), WIDEST_REACH)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from .. import moments
+from .. import object_state
 from ..keys import actions, layers
 from ..keys.actions import Channel, Key
 from ..keys.keyframes import rotation_property
@@ -15,7 +15,7 @@ from .bones import is_plain
 from .rig import Rig
 
 
-def held_channels(
+def make_held_channels(
     armature: bpy.types.Object, rig: Rig, driven: Array, own: Sequence[Channel], frame: Array, also_keyed: set[Key]
 ) -> list[Channel]:
     """A key at rest for each such control that is posed or animated, and one for each animated switch or constraint."""
@@ -64,7 +64,9 @@ def _find_dependencies(armature: bpy.types.Object, names: list[str]) -> tuple[se
                 if target.id == armature:
                     switches.add(target.data_path)
                     waiting.append(
-                        _parse_bone_name(target.data_path) if moments.is_pose(target.data_path) else target.bone_target
+                        _parse_bone_name(target.data_path)
+                        if object_state.is_pose(target.data_path)
+                        else target.bone_target
                     )
     return bones, switches
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.anatomy import pair
+from ..body.anatomy import joint_pair
 from ..body.body import Body
 
 STEEP_STAIR = 1.18  # times a usual stair's highest riser: what is no higher is a step wherever it leads
@@ -31,7 +31,7 @@ BANK = 0.3  # and of the steepest that a drawn curve may lead over
 
 
 @dataclass(frozen=True)
-class Build:
+class BodyBuild:
     """A body's radius and height for navigation, and the steps and slopes that it takes."""
 
     scale: float  # beside an adult's
@@ -41,13 +41,13 @@ class Build:
     is_led: bool = False  # along a drawn curve, so that it does not mind the floor's edge
 
     @staticmethod
-    def adult(scale: float = 1.0) -> "Build":
-        return Build(scale, RADIUS * scale, HEIGHT * scale)
+    def adult(scale: float = 1.0) -> "BodyBuild":
+        return BodyBuild(scale, RADIUS * scale, HEIGHT * scale)
 
     @staticmethod
-    def of(body: Body) -> "Build":
+    def of(body: Body) -> "BodyBuild":
         rest, scale = body.skeleton.rest, body.scale
-        tops = [leg.hip for leg in body.legs] + (list(pair(body.roles, "upper_arm")) if body.has_arms else [])
+        tops = [leg.hip for leg in body.legs] + (list(joint_pair(body.roles, "upper_arm")) if body.has_arms else [])
         radius = np.abs(rest[tops, 1]).max() + ARM * scale
         height = rest[[body.chest, *tops, *body.neck], 2].max() + CROWN * scale
         for solid in body.flesh.solids if body.flesh else ():
@@ -58,12 +58,12 @@ class Build:
             height = max(height, z + up)
         if len(body.legs) > 2:
             radius += LENGTH_SHARE * np.ptp(rest[tops, 0])
-        return Build(float(scale), float(radius), float(height))
+        return BodyBuild(float(scale), float(radius), float(height))
 
-    def straining(self) -> "Build":
+    def allow_high_steps(self) -> "BodyBuild":
         return replace(self, strains=True)
 
-    def led(self) -> "Build":
+    def lead_along_curve(self) -> "BodyBuild":
         return replace(self, is_led=True)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Array
 from .keys import layers
 from .keys.actions import Key
-from .scratch import evaluate_scene, scratch_scene
+from .scratch import evaluate_scene, use_scratch_scene
 from .units import into_metres, into_units
 
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
@@ -18,7 +18,7 @@ DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion",
 TRANSFORM = ("location", *ROTATIONS, "scale", *DELTAS)
 
 
-class Moment(NamedTuple):
+class ObjectState(NamedTuple):
     world: Array  # 4 x 4, from the object's space to metres
     basis: Array  # 4 x 4: its own transform, deltas included
     values: Mapping[Key, float]  # of its animated channels
@@ -29,14 +29,14 @@ def is_pose(path: str) -> bool:
     return path.startswith("pose.bones[") and path.rpartition('"].')[2] in TRANSFORM
 
 
-def transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
+def list_transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
     drivers = obj.animation_data.drivers if obj.animation_data else ()
     return [driver for driver in drivers if driver.data_path in TRANSFORM and not driver.mute]
 
 
 def is_carried(obj: bpy.types.Object) -> bool:
     """Whether anything but its own keys may move the object."""
-    if obj.constraints or transform_drivers(obj):
+    if obj.constraints or list_transform_drivers(obj):
         return True
     parent = obj.parent
     return parent is not None and (obj.parent_type != "OBJECT" or parent.type == "CURVE" or may_move(parent))
@@ -48,7 +48,7 @@ def may_move(obj: bpy.types.Object) -> bool:
 
 def is_animated(obj: bpy.types.Object) -> bool:
     """Whether the object may move, not counting keys that only hold it in one place."""
-    if obj.constraints or transform_drivers(obj):
+    if obj.constraints or list_transform_drivers(obj):
         return True
     if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE" or is_animated(obj.parent)):
         return True
@@ -63,20 +63,20 @@ def _varies(curve: bpy.types.FCurve) -> bool:
     return len(values) != 1 or len(curve.modifiers) > 0
 
 
-def world_at(obj: bpy.types.Object, frame: int | None) -> Array:
+def read_world_matrix(obj: bpy.types.Object, frame: int | None) -> Array:
     """The 4 x 4 matrix from an object's space to metres on a frame. With no frame, as the viewport has it."""
     if not may_move(obj):
         return into_metres(_compose_world_matrix(obj))
     if frame is None:
         return into_metres(obj.matrix_world)
-    with stand_in(obj) as (copy, scene):
-        return into_metres(shown_at(copy, scene, frame).matrix_world)
+    with use_stand_in(obj) as (copy, scene):
+        return into_metres(evaluate_at(copy, scene, frame).matrix_world)
 
 
 def sample_world_matrices(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
     """(objects, frames, 4, 4): from each object's space to metres, on each frame."""
     copies, worlds = [_copy_unhidden(obj) for obj in objects], np.zeros((len(objects), len(frames), 4, 4))
-    with scratch_scene(*copies) as scene:
+    with use_scratch_scene(*copies) as scene:
         for n, frame in enumerate(frames.tolist()):
             graph = evaluate_scene(scene, frame)
             worlds[:, n] = [into_metres(copy.evaluated_get(graph).matrix_world) for copy in copies]
@@ -91,7 +91,7 @@ def _compose_world_matrix(obj: bpy.types.Object) -> Array:
     return _compose_world_matrix(obj.parent) @ np.array(obj.matrix_parent_inverse) @ basis
 
 
-def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = False) -> Moment:
+def read_state_before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = False) -> ObjectState:
     """The object as a take that starts on `frame` finds it; by default, on the scene's first frame.
 
     Takes that start then or later are left out, so that one take of a shot has no bearing on the next. The bones'
@@ -101,22 +101,22 @@ def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = F
     playing = layers.playing(obj)
     wanted = [key for key in layers.keyed(playing) if posed or not is_pose(key[0])]
     if not wanted and not is_carried(obj):
-        return Moment(into_metres(_compose_world_matrix(obj)), np.array(obj.matrix_basis, np.float64), {})
+        return ObjectState(into_metres(_compose_world_matrix(obj)), np.array(obj.matrix_basis, np.float64), {})
     beneath = layers.keyed(layer for layer in playing if not layer.is_take)
-    with stand_in(obj) as (copy, scene):
+    with use_stand_in(obj) as (copy, scene):
         for layer in playing:
             if layer.is_take and layer.first >= frame and layer.curves.keys() & wanted <= beneath:
                 layers.withdraw(copy, layer.action)
-        shown = shown_at(copy, scene, frame)
+        shown = evaluate_at(copy, scene, frame)
         values = read_values(shown, sorted(wanted))
-        return Moment(into_metres(shown.matrix_world), np.array(shown.matrix_basis, np.float64), values)
+        return ObjectState(into_metres(shown.matrix_world), np.array(shown.matrix_basis, np.float64), values)
 
 
 @contextmanager
-def stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+def use_stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated."""
     copy = _copy_unhidden(obj)
-    with scratch_scene(copy) as scene:
+    with use_scratch_scene(copy) as scene:
         yield copy, scene
 
 
@@ -132,7 +132,7 @@ def _drives_hiding(obj: bpy.types.Object) -> bool:
     return bool(obj.animation_data and obj.animation_data.drivers.find("hide_viewport"))
 
 
-def shown_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
+def evaluate_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
     """A scratch scene's object, evaluated on a frame. Updating the view layer would write to the artist's objects."""
     return obj.evaluated_get(evaluate_scene(scene, frame))
 
@@ -141,11 +141,11 @@ def detach(copy: bpy.types.Object) -> None:
     """Frees a copy of the parent, constraints and drivers that move the original."""
     copy.parent = None
     copy.constraints.clear()
-    for driver in transform_drivers(copy):
+    for driver in list_transform_drivers(copy):
         copy.animation_data.drivers.remove(driver)
 
 
-def put(copy: bpy.types.Object, world: Array) -> None:
+def place_copy(copy: bpy.types.Object, world: Array) -> None:
     """Detaches a copy, and stands it at a world matrix in metres."""
     detach(copy)
     copy.matrix_world = into_units(world)

@@ -7,25 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, norm, runs, smooth, smoothstep, unit
+from ..arrays import Array, interpolate, norm, runs, smooth, smoothstep, unit
 from ..motion import quat
 from ..pose.performance import EASE_SECONDS
-from .places import Trail
+from .time_mapping import DistanceTrack
 
 SAME_EDIT = 0.5  # seconds between changes that are carried as one
 REDRAWN_SMOOTHING = 0.04  # seconds
 
 
-class Part(NamedTuple):
+class EditTarget(NamedTuple):
     """The property of one bone that an edit changes. The object itself is the bone with no name."""
 
     bone: str
     kind: str  # "location", "rotation" or "scale"
 
 
-class Edit(NamedTuple):
-    part: Part
-    trail: Trail
+class HandEdit(NamedTuple):
+    part: EditTarget
+    trail: DistanceTrack
     change: Array  # for each of the trail's rows: a turn about the bone's own axes, or what is added
     redrawn: Array | None  # (rows, 5): where keys were deleted, the rotation that is left and how much it counts
     lasts: bool  # it covered all of its take, and so covers all of a longer one
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     def sizes(self) -> Array:
         return norm(self.change[:, 1:] if self.part.kind == "rotation" else self.change)
 
-    def snapped(self, frames: Array) -> Array:
+    def snap_peak(self, frames: Array) -> Array:
         """Shifts the frames of its rows, so that its largest change falls on a whole frame and is not missed."""
         peak = frames[self.sizes().argmax()]
         return frames if self.lasts else frames + np.round(peak) - peak
@@ -58,16 +58,16 @@ def scale_change(kind: str, change: Array, share: Array) -> Array:
 
 
 def find_edits(
-    part: Part, generated: Array, played: Array, differs: Array, bare: Array, trail: Trail, fps: float
-) -> list[Edit]:
+    part: EditTarget, generated: Array, played: Array, differs: Array, bare: Array, trail: DistanceTrack, fps: float
+) -> list[HandEdit]:
     """Splits what differs between generated and played values into edits. `bare` frames have lost their keys."""
     count, ease = len(generated), max(round(EASE_SECONDS * fps), 1)
     change = difference(part.kind, generated, played)
     change[~differs] = quat.IDENTITY if part.kind == "rotation" else 0
     redrawn = None
     if part.kind == "rotation":
-        change = quat.continuous(change)
-        redrawn = np.c_[quat.continuous(played), smooth(bare * 1.0, REDRAWN_SMOOTHING * fps) * differs]
+        change = quat.unroll(change)
+        redrawn = np.c_[quat.unroll(played), smooth(bare * 1.0, REDRAWN_SMOOTHING * fps) * differs]
     together = differs.copy()
     for first, last in runs(~differs):
         together[first:last] = last - first < SAME_EDIT * fps and first > 0 and last < count
@@ -83,11 +83,11 @@ def find_edits(
         if redrawn is not None and bare[first:last].any():
             own = np.c_[redrawn[rows, :4], redrawn[rows, 4] * share].astype(np.float32)
         eased = scale_change(part.kind, change[rows], share).astype(np.float32)
-        edits.append(Edit(part, trail.part(first - before, last + after - 1), eased, own, lasts))
+        edits.append(HandEdit(part, trail.part(first - before, last + after - 1), eased, own, lasts))
     return edits
 
 
-def laid_over(edit: Edit, frames: Array, values: Array, may_replace: bool) -> Array:
+def apply_edit(edit: HandEdit, frames: Array, values: Array, may_replace: bool) -> Array:
     """Returns a take's values with the edit applied, its rows falling on `frames`.
 
     Adding the difference that deleted keys made would give new motion the old one's wobble as well as its own. So with
@@ -95,14 +95,14 @@ def laid_over(edit: Edit, frames: Array, values: Array, may_replace: bool) -> Ar
     """
     values, reach = values.copy(), edit.reach(frames, len(values))
     rows = np.interp(reach, frames, np.arange(len(frames)))
-    values[reach] = apply_change(edit.part.kind, values[reach], between(edit.change, rows))
+    values[reach] = apply_change(edit.part.kind, values[reach], interpolate(edit.change, rows))
     if may_replace and edit.redrawn is not None:
-        redrawn = between(edit.redrawn, rows)
+        redrawn = interpolate(edit.redrawn, rows)
         values[reach] = quat.slerp(values[reach], unit(redrawn[:, :4]), redrawn[:, 4])
     return values
 
 
-def meeting(kind: str, values: Array, frame: int, side: int, kept: Array, fps: float) -> Array:
+def ease_to_value(kind: str, values: Array, frame: int, side: int, kept: Array, fps: float) -> Array:
     """Eases the values on one `side` of a frame so that they equal `kept` on that frame."""
     away = (np.arange(len(values)) - frame) * side
     share = (1 - smoothstep(away / (EASE_SECONDS * fps))) * (away >= 0)

@@ -24,10 +24,10 @@ def revise(armature: bpy.types.Object, turns: dict[str, Array]) -> None:
 def follow_applied(armature: bpy.types.Object, applied: Array) -> None:
     """Turns the stored revision along, after the object's rotation has been applied to its bones."""
     revised = (bone for bone in armature.data.bones if TURN in bone)
-    revise(armature, {bone.name: seen_from(applied, np.array(bone[TURN])) for bone in revised})
+    revise(armature, {bone.name: conjugate_turns(applied, np.array(bone[TURN])) for bone in revised})
 
 
-def seen_from(space: Array, turns: Array) -> Array:
+def conjugate_turns(space: Array, turns: Array) -> Array:
     """The same turns, of something that has itself been turned by `space`."""
     return quat.multiply(quat.multiply(space, turns), quat.inverse(space))
 

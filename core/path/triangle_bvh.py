@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, cross, dot, norm, spread, stable_order
+from ..arrays import TINY, Array, cross, dot, expand_ranges, norm, stable_order
 
 BRANCHES = 4
 BITS = 10  # of each coordinate, in a triangle's Morton code
@@ -21,15 +21,15 @@ class Crossings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class BoxTree:
+class TriangleBvh:
     faces: Array  # (n, 3, 3)
     order: Array  # the face in each leaf
     levels: list[tuple[Array, Array]]  # the low and high corners of each level's boxes, from the root to the leaves
 
     @staticmethod
-    def of(faces: Array) -> "BoxTree":
+    def of(faces: Array) -> "TriangleBvh":
         if not len(faces):
-            return BoxTree(faces, np.zeros(0, np.int64), [])
+            return TriangleBvh(faces, np.zeros(0, np.int64), [])
         a, b, c = faces.swapaxes(0, 1)
         low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         order = stable_order(_make_morton_codes(low + high))
@@ -38,9 +38,9 @@ class BoxTree:
             low, high = levels[0]
             firsts = np.arange(0, len(low), BRANCHES, dtype=np.int64)
             levels.insert(0, (np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
-        return BoxTree(faces, order, levels)
+        return TriangleBvh(faces, order, levels)
 
-    def crossings(self, starts: Array, ends: Array) -> Crossings:
+    def find_crossings(self, starts: Array, ends: Array) -> Crossings:
         """Where the segments between (n, 3) points pass through faces, from either side."""
         found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for first in range(0, len(starts) if self.levels else 0, SEGMENTS_AT_ONCE):
@@ -57,7 +57,7 @@ class BoxTree:
         """Each pair of one of these boxes and a face whose own box meets it."""
         box, node = np.arange(len(lows), dtype=np.int64), np.zeros(len(lows), np.int64)
         for low, high in self.levels:
-            parent, node = spread(node * BRANCHES, np.minimum(len(low) - node * BRANCHES, BRANCHES))
+            parent, node = expand_ranges(node * BRANCHES, np.minimum(len(low) - node * BRANCHES, BRANCHES))
             box = box[parent]
             meets = ((low[node] <= highs[box]) & (high[node] >= lows[box])).all(axis=1)
             box, node = box[meets], node[meets]

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..units import into_metres, metres_per_unit, transformed
+from ..units import apply_matrix, into_metres, metres_per_unit
 
 # In metres.
 ELBOW_ROOM = 1.0  # on each side
@@ -12,14 +12,14 @@ BODY_HEIGHTS = (0.3, 1.8)  # anything wholly below these is a floor, and above t
 WIDEST = 10.0  # anything wider is a room or a landscape, and the character belongs in it
 
 
-def free_place() -> Vector:
+def find_free_place() -> Vector:
     """The first point from the origin along +X that is clear of every visible mesh, in the scene's units."""
     bpy.context.view_layer.update()
     spans = []
     for obj in bpy.context.view_layer.objects:
         if obj.type != "MESH" or not obj.visible_get() or obj.find_armature():
             continue
-        corners = transformed(into_metres(obj.matrix_world), np.array(obj.bound_box))
+        corners = apply_matrix(into_metres(obj.matrix_world), np.array(obj.bound_box))
         low, high = corners.min(axis=0), corners.max(axis=0)
         level_with_body = low[2] < BODY_HEIGHTS[1] and high[2] > BODY_HEIGHTS[0]
         if level_with_body and low[1] < ELBOW_ROOM and high[1] > -ELBOW_ROOM and (high - low)[:2].max() < WIDEST:

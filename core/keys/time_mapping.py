@@ -26,41 +26,43 @@ LOST_WAIT = 6  # frames, in which what was done during a wait that is gone is pl
 CREEP = 1e-7  # metres a frame, so that every distance has one frame
 
 
-class Wait(NamedTuple):
+class WaitSpan(NamedTuple):
     at: float  # metres
     first: int  # rows of its track, which it may outlast
     last: int
 
 
-class Trail(NamedTuple):
+class DistanceTrack(NamedTuple):
     """How far along the curve each of some frames is, in metres, and the waits among them."""
 
     distance: Array
-    waits: list[Wait]
+    waits: list[WaitSpan]
 
-    def part(self, first: int, last: int) -> "Trail":
+    def part(self, first: int, last: int) -> "DistanceTrack":
         """The rows `first` to `last`. Beyond its ends the track goes on at a walk."""
         rows = np.arange(first, last + 1)
         inside = np.clip(rows, 0, len(self.distance) - 1)
-        waits = [Wait(at, start - first, end - first) for at, start, end in self.waits if start < last and end > first]
-        return Trail(self.distance[inside] + PACE * (rows - inside), waits)
+        waits = [
+            WaitSpan(at, start - first, end - first) for at, start, end in self.waits if start < last and end > first
+        ]
+        return DistanceTrack(self.distance[inside] + PACE * (rows - inside), waits)
 
 
-def trail_of(distance: Array, fps: float, size: float) -> Trail:
+def make_distance_track(distance: Array, fps: float, size: float) -> DistanceTrack:
     distance = np.maximum.accumulate(distance)
     stands = runs(np.diff(distance) * fps < STANDING * size)
-    waits = [Wait(float(distance[(a + b) // 2]), a, b) for a, b in stands if b - a >= SHORTEST_WAIT * fps]
-    return Trail(distance + CREEP * np.arange(len(distance)), waits)
+    waits = [WaitSpan(float(distance[(a + b) // 2]), a, b) for a, b in stands if b - a >= SHORTEST_WAIT * fps]
+    return DistanceTrack(distance + CREEP * np.arange(len(distance)), waits)
 
 
-def line_of(points: Array, distance: Array, size: float) -> Array:
+def sample_curve(points: Array, distance: Array, size: float) -> Array:
     """Samples a curve as (n, 4) rows: a few of its points, each with its distance along it."""
     along = np.linspace(0, distance[-1], int(np.clip(distance[-1] / (LINE_STEP * size), 2, LINE_POINTS)))
     return np.stack([np.interp(along, distance, column) for column in (*points.T, distance)], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
-class Edited:
+class EditedCurve:
     """A curve as it was and as it is."""
 
     line: Array
@@ -87,15 +89,15 @@ class Edited:
 
 
 @dataclass(frozen=True, eq=False)
-class Retake:
+class TakeMapping:
     """Maps the frames of an earlier take of a curve to those of a new one."""
 
-    curve: Edited
-    old: Trail
-    new: Trail
+    curve: EditedCurve
+    old: DistanceTrack
+    new: DistanceTrack
 
     @cached_property
-    def _pairs(self) -> list[tuple[float, Wait]]:
+    def _pairs(self) -> list[tuple[float, WaitSpan]]:
         """The new take's waits, each with where it was. Those that have moved are known by their order."""
         places = [float(self.curve.metres(wait.at)) for wait in self.old.waits]
         pairs = [(wait.at, wait) for wait in self.new.waits]
@@ -112,11 +114,11 @@ class Retake:
             pairs += zip(left, arrived, strict=True)
         return pairs
 
-    def _matching_wait(self, at: float) -> Wait | None:
+    def _matching_wait(self, at: float) -> WaitSpan | None:
         was, wait = min(self._pairs, key=lambda pair: abs(pair[0] - at), default=(np.inf, None))
         return wait if abs(was - at) <= SAME_WAIT * self.curve.size else None
 
-    def carried(self, track: Trail) -> tuple[Trail, Array]:
+    def map_track(self, track: DistanceTrack) -> tuple[DistanceTrack, Array]:
         """Moves a part of the old take's track onto the edited curve, and gives the new take's frame for each row.
 
         The frames count from 0, are fractional, and never go back.
@@ -145,13 +147,13 @@ class Retake:
             during = np.interp(rows, [wait.first, wait.last], [start, end])
             frames = np.where(rows < wait.first, np.minimum(frames, start), np.maximum(frames, end))
             frames = np.where((rows >= wait.first) & (rows <= wait.last), during, frames)
-        return Trail(distance, waits), np.maximum.accumulate(frames) + CREEP * rows
+        return DistanceTrack(distance, waits), np.maximum.accumulate(frames) + CREEP * rows
 
-    def has_lost(self, track: Trail) -> bool:
+    def has_lost(self, track: DistanceTrack) -> bool:
         """Whether a mapped track lies, but for its first and last rows, in a wait that the new take lacks."""
         last = len(track.distance) - 2
         return any(wait.first <= 1 and wait.last >= last and not self._matching_wait(wait.at) for wait in track.waits)
 
 
-def _position_of_wait(track: Trail, wait: Wait) -> str:
+def _position_of_wait(track: DistanceTrack, wait: WaitSpan) -> str:
     return "start" if wait.first == 0 else "end" if wait.last == len(track.distance) - 1 else "way"

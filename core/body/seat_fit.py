@@ -72,7 +72,7 @@ class Sitter:
     def half_width(self) -> float:
         return self.hip_width / 2 + BESIDE_HIP * self.scale
 
-    def posture(self, height: float, room: float) -> SeatFit:
+    def fit_to_seat(self, height: float, room: float) -> SeatFit:
         """The fit on a seat of this height, which lets the hips go `room` metres behind its edge."""
         gap = max(self.heel + HEEL_GAP * self.scale, self.flesh)
         slope = (height + self.flesh - self.knee_height) / self.thigh

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, eased_around, envelope, to_xy, to_xyz, windows, wrap
+from ..arrays import Array, ease_around, envelope, interpolate, sliding_windows, to_xy, to_xyz, wrap
 from ..work import Progress, Work
 from .walkmap import WalkMap
 
@@ -59,11 +59,11 @@ def solve_springs(holds: Array, ties: Array, stiffness: float, forces: Array) ->
     return np.array(offsets[::-1])
 
 
-def evenly(points: Array, spacing: float) -> Array:
+def resample_evenly(points: Array, spacing: float) -> Array:
     """A polyline of (n, 3) points, sampled again at an even spacing, with three points at least."""
     covered = np.r_[0, np.cumsum(np.abs(np.diff(to_xy(points))))]
     even = np.linspace(0, covered[-1], max(3, 1 + round(covered[-1] / spacing)))
-    return between(points, np.interp(even, covered, np.arange(len(points))))
+    return interpolate(points, np.interp(even, covered, np.arange(len(points))))
 
 
 class SideBorders(NamedTuple):
@@ -93,7 +93,7 @@ def relax_band(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
     """One smooth line from legs of (n, 3) points that the body fits along, each following the last. Their ends stay."""
     reach = walkmap.build.reach
     for number in range(ROUNDS):
-        legs = [_cut_corners(walkmap, evenly(leg, SPACING * reach)) for leg in legs]
+        legs = [_cut_corners(walkmap, resample_evenly(leg, SPACING * reach)) for leg in legs]
         stops = np.cumsum([0, *(len(leg) - 1 for leg in legs)])
         points = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
         spots = walkmap.spots_at(points)
@@ -117,7 +117,7 @@ def _cut_corners(walkmap: WalkMap, points: Array) -> Array:
         if not is_free.any():
             break
         points[rows[is_free]] = cut[is_free]
-        points = evenly(points, SPACING * walkmap.build.reach)
+        points = resample_evenly(points, SPACING * walkmap.build.reach)
     return points
 
 
@@ -128,7 +128,7 @@ def _find_band_moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array
     turns = wrap(np.diff(headings))
     lefts = 1j * np.exp(1j * np.angle(np.gradient(places)))
     sides = find_side_borders(walkmap, points, lefts)
-    needs = walkmap.needs(sides.border)
+    needs = walkmap.required_clearance(sides.border)
 
     holds, forces = np.full(len(places), DAMPING * SPACING / heat), np.r_[0, turns, 0]
     from_stops = np.abs(np.arange(len(places))[:, None] - stops) * SPACING * build.reach
@@ -165,14 +165,14 @@ def _spread_axes(rows: Array, directions: Array, count: int) -> Array:
         return np.zeros(count, complex)
     apart = np.abs(np.arange(count)[:, None] - rows).argmin(axis=1)
     is_near = np.abs(np.arange(count) - rows[apart]) <= DOOR_LEAD / SPACING
-    return np.exp(1j * np.angle(directions))[apart] * eased_around(is_near, DOOR_EASE / SPACING) ** 2
+    return np.exp(1j * np.angle(directions))[apart] * ease_around(is_near, DOOR_EASE / SPACING) ** 2
 
 
 def _find_door_axes(sides: SideBorders, reach: float) -> Array:
     """The complex way to go at each point near a door: square to the line across its narrowest place."""
     across = sides.apart[0] * sides.toward[0] - sides.apart[1] * sides.toward[1]
     width = np.where((sides.border >= 0).all(axis=0), sides.apart.sum(axis=0) / reach, np.inf)
-    around = windows(width, round(2 * DOOR_LEAD / SPACING))
+    around = sliding_windows(width, round(2 * DOOR_LEAD / SPACING))
     middle = around.shape[1] // 2
     flares = np.minimum(around[:, :middle].max(axis=1), around[:, middle:].max(axis=1)) > width + FLARE
     is_opposite = (sides.toward[0] * sides.toward[1].conj()).real < -0.5
@@ -187,7 +187,7 @@ def _find_stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
     is_riser = np.r_[
         False, (np.abs(np.diff(points[:, 2])) > RISER * walkmap.build.scale) & is_level[1:] & is_level[:-1]
     ]
-    rows = np.flatnonzero(is_riser & (windows(is_riser, round(FLIGHT / SPACING)).sum(axis=1) > 1))
+    rows = np.flatnonzero(is_riser & (sliding_windows(is_riser, round(FLIGHT / SPACING)).sum(axis=1) > 1))
     centres = (points[rows] + points[rows - 1]) / 2
     places = to_xy(centres)[:, None] + DISC * reach
     around = floors.nearest(places.ravel(), np.repeat(centres[:, 2], len(DISC)))

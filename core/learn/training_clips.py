@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, nearest_index, norm, runs, smooth, to_xyz, unit
-from ..body.anatomy import pair
+from ..body.anatomy import joint_pair
 from ..body.speeds import STANDING_SPEED
-from ..clips.corpus import landmark_points
-from ..clips.cycles import Cycle, blended, steady_strides, typical_cycle
-from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
+from ..clips.corpus import find_landmark_points
+from ..clips.cycles import GaitCycle, blend_cycles, find_steady_strides, find_typical_cycle
+from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, motion_to_frames
 from ..clips.labels import IDLE, RUN, WALK
-from ..clips.manners import FORWARD
-from ..clips.mirroring import arms_on_chest
-from ..clips.ramps import Ramp, change, first_steps
-from ..clips.stepping import stepping
-from ..library.library import Library
+from ..clips.mirroring import measure_arm_posture
+from ..clips.motion_classes import FORWARD
+from ..clips.ramps import Ramp, change_gait, choose_starting_cycle
+from ..clips.spot_steps import step_on_the_spot
+from ..library.library import MotionLibrary
 from ..transitions.build import FAST, FAST_LOOSE
 from ..work import Progress, Work
-from .warps import TrainingClip, lock_feet, warp_clip
+from .augmentation import TrainingClip, lock_feet, warp_clip
 
 SHORTEST = round(1.5 * RATE)  # frames in a piece
 LONGEST = 8 * RATE
@@ -48,23 +48,23 @@ CLIMBING_SPEED = 0.25  # m/s forward, for a body of adult size
 UPRIGHT = np.cos(np.radians(35))  # a trunk tilted further is scrambling
 
 
-def learnable_gaits(library: Library) -> list[int]:
-    return [label for label in library.gaits if library.manners[label].travels and library.travels(label)]
+def learnable_gaits(library: MotionLibrary) -> list[int]:
+    return [label for label in library.gaits if library.motion_classes[label].travels and library.travels(label)]
 
 
-def can_learn_slopes(library: Library) -> bool:
+def can_learn_slopes(library: MotionLibrary) -> bool:
     """A four-legged back is pitched to the slope afterwards."""
     return not library.body.legs[0].paw
 
 
-def by_speed(gaits: Array, steps: Array, scale: float) -> Array:
+def label_idle_by_speed(gaits: Array, steps: Array, scale: float) -> Array:
     """Returns these labels, but with idle wherever the root hardly moves."""
     return np.where(np.abs(steps) * RATE < STANDING_SPEED * scale, IDLE, gaits)
 
 
-def find_captured_stretches(library: Library, gaits: Sequence[int], names: Collection[str]) -> list[TrainingClip]:
+def find_captured_stretches(library: MotionLibrary, gaits: Sequence[int], names: Collection[str]) -> list[TrainingClip]:
     """Cuts the travel out of these clips and their mirror images. A moment of another gait counts as the nearest."""
-    usable = np.array([manner.travels or label == IDLE for label, manner in enumerate(library.manners)])
+    usable = np.array([manner.travels or label == IDLE for label, manner in enumerate(library.motion_classes)])
     stretches = []
     for clip in library.clips:
         if clip.name in names and not clip.synthesized:
@@ -73,7 +73,7 @@ def find_captured_stretches(library: Library, gaits: Sequence[int], names: Colle
                 known = np.flatnonzero(np.isin(frames.label, gaits))
                 if len(frames) >= SHORTEST and len(known):
                     nearest = nearest_index(np.interp(np.arange(len(frames)), known, np.arange(len(known))), len(known))
-                    label = by_speed(frames.label[known[nearest]], frames.step, library.body.scale)
+                    label = label_idle_by_speed(frames.label[known[nearest]], frames.step, library.body.scale)
                     stretches.append(TrainingClip.on_level_floor(replace(frames, label=label), float(clip.mirrored)))
     originals = {label for piece in stretches if not piece.atypicality for label in np.unique(piece.frames.label)}
     # A gait that is only had by mirroring, as a step to the other side may be, is not odd for that.
@@ -87,11 +87,11 @@ def find_captured_stretches(library: Library, gaits: Sequence[int], names: Colle
 class ClipSampler:
     """Draws training clips at random from captured stretches, gait cycles and climbs."""
 
-    library: Library
+    library: MotionLibrary
     gaits: Sequence[int]
     stretches: list[TrainingClip]
     counts: Array  # (gaits, stretches) of frames
-    cycles: dict[int, Cycle]
+    cycles: dict[int, GaitCycle]
     climbs: list[TrainingClip] | None  # None where all is to be level
 
     def draw(self, count: int, rng: np.random.Generator) -> Work[list[TrainingClip]]:
@@ -124,7 +124,7 @@ class ClipSampler:
 
     def _gait_shares(self) -> Array:
         """The chance of each gait. One with many frames is likelier, though not in proportion; so is a plain one."""
-        manners = [self.library.manners[gait] for gait in self.gaits]
+        manners = [self.library.motion_classes[gait] for gait in self.gaits]
         weights = (self.counts.sum(axis=1) + FEWEST_FRAMES) ** FRAMES_POWER
         weights *= [FORWARD_WEIGHT if manner.direction == FORWARD else 1 for manner in manners]
         weights *= [1 if manner.style else PLAIN_WEIGHT for manner in manners]
@@ -148,18 +148,20 @@ class ClipSampler:
         if gait not in self.cycles:
             return 0.0
         body, cycle = self.library.body, self.cycles[gait]
-        apart = norm(arms_on_chest(body, frames) - arms_on_chest(body, cycle.frames)).max(initial=0)
-        if strides := steady_strides(frames, gait):
-            own, usual = (landmark_points(body, each).mean(axis=0) for each in (Frames.joined(strides), cycle.frames))
+        apart = norm(measure_arm_posture(body, frames) - measure_arm_posture(body, cycle.frames)).max(initial=0)
+        if strides := find_steady_strides(frames, gait):
+            own, usual = (
+                find_landmark_points(body, each).mean(axis=0) for each in (Frames.concatenate(strides), cycle.frames)
+            )
             apart = max(apart, norm(own - usual).max())
         looseness = np.clip(abs(cycle.velocity) / body.scale / FAST, 1, FAST_LOOSE)  # as fast strides differ more
         return float(np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1)))
 
     def _make_stand(self, count: int = 1) -> Frames:
-        return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
+        return self.library.frames[np.full(count, self.library.find_calmest_frame(IDLE))].remove_root_motion()
 
     def _make_turn(self, angle: float) -> TrainingClip:
-        turn = stepping(self.library.body, self._make_stand(), 0j, angle)
+        turn = step_on_the_spot(self.library.body, self._make_stand(), 0j, angle)
         return self._clean_up([self._make_stand(HOLD), turn, self._make_stand(HOLD)])
 
     def _make_drill(self, first: int, second: int, rng: np.random.Generator) -> TrainingClip:
@@ -172,7 +174,7 @@ class ClipSampler:
             through = None
             if abs(np.angle(next_one.stride / before.stride)) > EITHER_WAY:
                 through = np.angle(before.stride) + rng.choice([-1, 1]) * np.pi / 2
-            changing, after = change(self.library.body, before, next_one, change_at, through)
+            changing, after = change_gait(self.library.body, before, next_one, change_at, through)
             parts += [self._play_cycle(first, phase, change_at), changing]
             phase = after
         stop, stop_at = self._draw_ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
@@ -181,25 +183,27 @@ class ClipSampler:
 
     def _draw_ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
         body, stand, cycle = self.library.body, self._make_stand(), self.cycles[gait]
-        slow = first_steps(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
+        slow = choose_starting_cycle(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
         return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES))
 
     def _play_cycle(self, gait: int, phase: float, until: float) -> Frames:
         """Plays a gait's cycle from one phase to another, for half a cycle at least."""
         cycle, cycles = self.cycles[gait], 0.5 + (until - phase - 0.5) % 1
         count = round(cycles * cycle.period)
-        return _with_label(blended(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
+        return _with_label(blend_cycles(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
 
     def _clean_up(self, parts: list[Frames]) -> TrainingClip:
         """Joins procedural moves, locks their feet, which a cycle may let slide, and smooths the root like a clip's."""
         body = self.library.body
-        frames = lock_feet(body, Frames.joined(parts))
-        smoothed = from_motion(body, body.pose(*frames.world(*frames.track())), frames.contacts)
-        return TrainingClip.on_level_floor(replace(smoothed, label=by_speed(frames.label, smoothed.step, body.scale)))
+        frames = lock_feet(body, Frames.concatenate(parts))
+        smoothed = motion_to_frames(body, body.pose(*frames.to_world(*frames.track())), frames.contacts)
+        return TrainingClip.on_level_floor(
+            replace(smoothed, label=label_idle_by_speed(frames.label, smoothed.step, body.scale))
+        )
 
 
 def make_clip_sampler(
-    library: Library, gaits: Sequence[int], held_out: Collection[str], climbs: bool
+    library: MotionLibrary, gaits: Sequence[int], held_out: Collection[str], climbs: bool
 ) -> Work[ClipSampler]:
     """Gathers what training clips are drawn from, leaving out any gait that has neither a stretch nor a cycle."""
     names = {clip.name for clip in library.clips} - set(held_out)
@@ -213,7 +217,7 @@ def make_clip_sampler(
             for piece, count in zip(stretches, counts[gait], strict=True)
             if count and not piece.atypicality
         ]
-        cycle = (typical_cycle(own, gait) if own else None) or library.cycle(gait)
+        cycle = (find_typical_cycle(own, gait) if own else None) or library.cycle(gait)
         if cycle and len(library.stands):
             cycles[gait] = cycle
     kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]
@@ -227,11 +231,11 @@ def make_clip_sampler(
     return ClipSampler(library, kept, stretches, np.array([counts[gait] for gait in kept]), cycles, climbed)
 
 
-def _find_climbs(library: Library, frames: Frames) -> Iterator[TrainingClip]:
+def _find_climbs(library: MotionLibrary, frames: Frames) -> Iterator[TrainingClip]:
     """The stretches of a climbing clip that walk forward with the hands free, over the floor that the feet show."""
     body = library.body
     motion = body.pose(frames.rotations, frames.hips)
-    shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
+    shoulders, hands = (motion.positions[:, joint_pair(body.roles, part)] for part in ("upper_arm", "hand"))
     walks = frames.step.real * RATE > CLIMBING_SPEED * body.scale
     walks &= unit(body.shoulders(motion.positions) - frames.hips)[:, 2] > UPRIGHT
     walks &= (hands[..., 2] < shoulders[..., 2]).all(axis=1)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, dot, norm, smooth, to_xyz, windows
+from ...arrays import Array, dot, norm, sliding_windows, smooth, to_xyz
 from ...body.body import Body
-from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
+from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, motion_to_frames
 from ...learn.poses import split_pose
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
@@ -35,21 +35,21 @@ class AnomalySignals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class NaturalnessScorer:
     trained: TrainedFlow
     usual_surprise: float
     most_surprise: float
     most_jolt: float
 
     @staticmethod
-    def of(trained: TrainedFlow) -> Work["Judge"]:
+    def of(trained: TrainedFlow) -> Work["NaturalnessScorer"]:
         library, parts = trained.library, []
         for frames in sample_captured_motion(library, (), SAMPLED_FRAMES) or [library.frames]:
             parts.append((yield from measure_anomalies(trained, frames)))
         surprise, jolt = map(np.concatenate, zip(*parts, strict=True))
         most_surprise = float(np.percentile(surprise, HIGH)) + SURPRISE_MARGIN
         most_jolt = max(JOLT_MARGIN * float(np.percentile(jolt, HIGH)), LEAST_JOLT)
-        return Judge(trained, float(np.median(surprise)), most_surprise, most_jolt)
+        return NaturalnessScorer(trained, float(np.median(surprise)), most_surprise, most_jolt)
 
     def scores(self, motion: Motion) -> Work[Array]:
         """Scores each frame: about 0 if usual, and over 1 if unnatural. `motion` is on the library's body, at RATE."""
@@ -89,5 +89,7 @@ def _follows_sign_flip(poses: Array) -> Array:
 
 def _put_on_floor(body: Body, motion: Motion) -> Frames:
     lowest = body.soles(motion)[..., 2].min(axis=(1, 2))
-    floor = smooth(np.percentile(windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1), ROOT_SMOOTHING * RATE)
-    return from_motion(body, motion.moved(to_xyz(0j, -floor)), np.zeros((len(motion), len(body.legs)), bool))
+    floor = smooth(
+        np.percentile(sliding_windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1), ROOT_SMOOTHING * RATE
+    )
+    return motion_to_frames(body, motion.translate(to_xyz(0j, -floor)), np.zeros((len(motion), len(body.legs)), bool))

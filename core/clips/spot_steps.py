@@ -25,7 +25,7 @@ HEAD_LEAD = 8  # frames by which the head turns before the hips
 CHEST_LEAD = 4
 
 
-def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
+def step_on_the_spot(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
     """Steps that carry the one frame `stand` by `shift` in its root's space and turn it by `angle`, to that pose."""
     pairs = _count_pairs(angle)
     time = np.arange(1 - SHIFT_FRAMES, 2 * pairs * STEP_FRAMES + SHIFT_FRAMES + 1) / STEP_FRAMES  # in steps
@@ -49,7 +49,7 @@ def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
         turn = angle * (own - carried)
         place = to_xy(standing[leg.ankle]) * np.exp(1j * turn) + shift * (own - carried) * np.exp(-1j * angle * carried)
         ankle = to_xyz(place, standing[leg.ankle, 2] + LIFT * body.scale * lift)
-        feet.append(ik.FootTarget(ankle, quat.turned(stand.rotations[:, leg.ankle], turn), swivel=-turn / 2))
+        feet.append(ik.FootTarget(ankle, quat.rotate_about_z(stand.rotations[:, leg.ankle], turn), swivel=-turn / 2))
     rotations = ik.solve_legs(body, motion, feet).rotations
     frames = replace(frames, hips=body.hips(motion.positions), rotations=rotations, contacts=lifted.T < 0.05)
     return frames.on(shift * carried, angle * carried)
@@ -76,7 +76,7 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
         return None
     count = max(count, 2 * STEP_FRAMES)
     time, held = np.arange(1, count + 1) / count, np.zeros(count, np.int64)
-    frames = stand[held].mixed(pose[held], smoothstep(time)).motionless()
+    frames = stand[held].blend(pose[held], smoothstep(time)).remove_root_motion()
     feet, contacts = [], []
     for n in range(len(body.legs)):
         (swing,) = _find_swing_progress(2 * time, 1, (n + n // 2) % 2 == 0).T
@@ -90,7 +90,7 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
 
 def lift_dragged_foot(body: Body, frames: Frames) -> Frames:
     """Makes a step of the longest way that a planted foot is drawn over the floor, as by easing from another pose."""
-    world = body.pose(*frames.world(*frames.track())).positions[:, [leg.ankle for leg in body.legs]]
+    world = body.pose(*frames.to_world(*frames.track())).positions[:, [leg.ankle for leg in body.legs]]
     moves = np.abs(np.gradient(to_xy(world), axis=0)) / body.scale
     drags = [
         (moves[first:last, n].sum(), n, first, last)
@@ -123,7 +123,7 @@ def _lead_turn_with_head(body: Body, rotations: Array, heading: Array, weight: A
         return (np.interp(frames + count, frames, heading) - heading) * weight
 
     def turn(joint: int, angle: Array) -> None:
-        branch = body.skeleton.branch(joint)
+        branch = body.skeleton.subtree(joint)
         rotations[:, branch] = quat.multiply(quat.about(Z, angle)[:, None], rotations[:, branch])
 
     chest = np.zeros(len(heading))

@@ -13,10 +13,10 @@ from ...core.motion import gltf
 from ...core.motion.bvh import MAX_SECONDS
 from ...core.work import Work, run
 from ..add_ons import check_add_on
+from ..interface_state import preserve_interface_state
 from ..keys import actions
 from ..rig.bones import read_bones
-from ..scratch import leaving_nothing, quietly, scene_fps, working_in
-from ..undisturbed import undisturbed
+from ..scratch import discard_new_data, scene_fps, silence_output, work_in_scene
 from . import playback
 
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
@@ -27,7 +27,7 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Ra
     if path.suffix.lower() == ".bvh":
         return (yield from read_bvh(path, fps, messages))
     clips = _import_clips(path, path, fps)
-    if not clips and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
+    if not clips and path.suffix.lower() != ".fbx" and (skinned := gltf.add_skin(path)):
         with TemporaryDirectory() as folder:
             copy = Path(folder, path.name)
             copy.write_bytes(skinned)
@@ -39,10 +39,10 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Ra
 
 def _import_clips(file: Path, path: Path, fps: float | None) -> list[RawClip]:
     """The clips in `file`, which stands for the artist's `path`."""
-    with leaving_nothing():
+    with discard_new_data():
         scene = bpy.data.scenes.new("Stridepath scratch")
         scene.render.fps = RATE
-        with undisturbed(), working_in(scene):
+        with preserve_interface_state(), work_in_scene(scene):
             known = set(bpy.data.actions)
             import_file(file)
             return _read_actions(path, scene, [action for action in bpy.data.actions if action not in known], fps)
@@ -53,7 +53,7 @@ def import_file(path: Path) -> None:
     check_add_on(path)
     importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
     try:
-        with quietly():
+        with silence_output():
             importer(filepath=str(path))
     except RuntimeError as error:
         reason = next(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, between, dot, norm, smooth, to_xy, unit
+from ..arrays import TINY, Array, dot, interpolate, norm, smooth, to_xy, unit
 
 SHARES = np.linspace(0, 1, 25)  # along a segment, at which it is compared
 WEIGHTS = np.array([(1 - SHARES) ** 3, 3 * (1 - SHARES) ** 2 * SHARES, 3 * (1 - SHARES) * SHARES**2, SHARES**3])
@@ -16,7 +16,7 @@ HANDLES = (0.1, 0.7)  # their least and greatest length, as shares of their segm
 REFITS = 2
 
 
-class Knots(NamedTuple):
+class BezierKnots(NamedTuple):
     """A curve's control points and handles, each (n, 3), and which of the points are corners."""
 
     points: Array
@@ -25,7 +25,7 @@ class Knots(NamedTuple):
     is_corner: Array
 
 
-def fitted(line: Array, tolerance: float) -> Knots:
+def fit_bezier(line: Array, tolerance: float) -> BezierKnots:
     """A curve within `tolerance` of evenly spaced (n, 3) points. Each segment is made as long as it can be."""
     steps = np.diff(to_xy(line))
     corners = 1 + np.flatnonzero((steps[1:] * steps[:-1].conj()).real < CORNER)
@@ -39,7 +39,7 @@ def fitted(line: Array, tolerance: float) -> Knots:
     starts, leaving, arriving, ends = np.array(segments).swapaxes(0, 1)
     lefts = np.r_[2 * starts[:1] - leaving[:1], arriving]
     rights = np.r_[leaving, 2 * ends[-1:] - arriving[-1:]]
-    return Knots(np.r_[starts, ends[-1:]], lefts, rights, np.array(is_corner))
+    return BezierKnots(np.r_[starts, ends[-1:]], lefts, rights, np.array(is_corner))
 
 
 def _fit_segments(line: Array, tolerance: float) -> list[Array]:
@@ -64,7 +64,7 @@ def _fit_candidates(line: Array, tangents: Array, first: int, lasts: Array) -> t
     own, shared = WEIGHTS[1] @ WEIGHTS[1], -(WEIGHTS[1] @ WEIGHTS[2]) * dot(arrives, leaves)
     at = first + spans * SHARES
     for _ in range(REFITS):
-        wanted = between(line, at) - plain
+        wanted = interpolate(line, at) - plain
         one, other = dot(wanted, ahead).sum(axis=1), dot(wanted, back).sum(axis=1)
         handles = np.array([own * one - shared * other, own * other - shared * one]) / (own**2 - shared**2)
         out, into = np.clip(handles, HANDLES[0] * chords, HANDLES[1] * chords)[..., None]
@@ -72,7 +72,7 @@ def _fit_candidates(line: Array, tangents: Array, first: int, lasts: Array) -> t
         covered = np.cumsum(norm(np.diff(curves, axis=1, prepend=curves[:, :1])), axis=1)
         at = first + spans * covered / np.maximum(covered[:, -1:], TINY)
     # A curve is compared with the line as far along, and only across the way.
-    errors, onward = curves - between(line, at), between(tangents, at)
+    errors, onward = curves - interpolate(line, at), interpolate(tangents, at)
     errors -= onward * dot(errors, onward)[..., None]
     controls = np.stack(np.broadcast_arrays(start, start + out * leaves, ends - into * arrives, ends), axis=1)
     return controls, norm(errors * [1, 1, HEIGHT_WEIGHT]).max(axis=1)

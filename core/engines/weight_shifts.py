@@ -49,7 +49,7 @@ CHANNELS = (
 )
 
 
-class Shifting:
+class WeightShifter:
     """Adds weight shifts, glances and breaths to a stand. Each frame that it is given is the next of one wait."""
 
     def __init__(self, body: Body, stand: Frames, variety: float, rng: np.random.Generator) -> None:
@@ -102,15 +102,15 @@ def _pose_offsets(body: Body, stand: Frames, levels: Array) -> Array:
     sideways, forward, chest_turn, head_turn, nod, breath = levels.T[:, :, None]
     turns = np.zeros((len(levels), len(skeleton), 3))
     if body.neck:
-        turns[:, skeleton.branch(body.neck[-1])] += (HEAD_TURN * head_turn * Z + HEAD_NOD * nod * Y)[:, None]
+        turns[:, skeleton.subtree(body.neck[-1])] += (HEAD_TURN * head_turn * Z + HEAD_NOD * nod * Y)[:, None]
     shift = (SIDEWAYS * sideways * Y + FORWARD * forward * X) * body.scale
     if body.legs[0].paw:
         shift *= ON_FOUR_LEGS
     else:
-        pelvis = sorted({joint for leg in body.legs for joint in skeleton.lineage(leg.hip)[:-1]})
+        pelvis = sorted({joint for leg in body.legs for joint in skeleton.chain_to(leg.hip)[:-1]})
         turns[:, pelvis] += (PELVIS_ROLL * sideways * X)[:, None]
         chest = CHEST_ROLL * sideways * X + CHEST_TURN * chest_turn * Z + BREATH * breath * Y
-        turns[:, skeleton.branch(body.chest)] += chest[:, None]
+        turns[:, skeleton.subtree(body.chest)] += chest[:, None]
         turns[:, body.spine[:-1]] += chest[:, None] / 2
 
     standing = body.pose(stand.rotations, stand.hips)
@@ -118,4 +118,4 @@ def _pose_offsets(body: Body, stand: Frames, levels: Array) -> Array:
     stretch, _ = ik.measure_legs(body, standing)  # the pelvis rises too, so that a leg is just as straight as it stood
     shift -= ik.measure_drops(body, body.pose(rotations, stand.hips + shift), feet, stretch).max(axis=1)[:, None] * Z
     rotations = ik.solve_legs(body, body.pose(rotations, stand.hips + shift), feet).rotations
-    return np.concatenate([shift[:, None], quat.to_vector(quat.change(stand.rotations, rotations))], axis=1)
+    return np.concatenate([shift[:, None], quat.to_vector(quat.delta(stand.rotations, rotations))], axis=1)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, cross, spread, stable_order, to_xy, unit
-from ..path.build import BANK
+from ..arrays import TINY, Array, cross, expand_ranges, stable_order, to_xy, unit
+from ..path.body_build import BANK
 from ..path.scenery import Scenery
 from ..work import Progress, Work
 from .tiles import CELLS, SIDE, Tiles
@@ -39,7 +39,7 @@ def slice_by_group(groups: Array, size: int) -> list[slice]:
     return [slice(*ends) for ends in zip(edges[:-1], edges[1:], strict=True)]
 
 
-def cut(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
+def rasterize(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
     """The pieces of a set in some tiles, in the order of their cells, and in each from the lowest up."""
     faces, tile, sizes = yield from _pair_faces_with_tiles(scenery, tiles)
     parts = []
@@ -60,7 +60,7 @@ def _pair_faces_with_tiles(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, 
     """Each face with each tile that it may meet, by tile, and about how many pieces it has there."""
     x, y = tiles.corners
     box = tiles.in_metres(np.array([x.min() + 1j * y.min(), x.max() + SIDE + 1j * (y.max() + SIDE)]))
-    near = scenery.within(*np.c_[box.real, box.imag])
+    near = scenery.find_faces_within(*np.c_[box.real, box.imag])
     found = []
     for some in np.array_split(near, 1 + len(near) // FACES_PER_SLICE):
         yield Progress(STAGE, 0)
@@ -129,7 +129,7 @@ def _list_cells_between(low: Array, high: Array) -> tuple[Array, Array]:
     """For ranges along one side of a tile: which range each cell is in, and the cells."""
     first = np.floor(np.clip(low, 0, SIDE)).astype(np.int64)
     last = np.floor(np.clip(high, -1, SIDE - 1)).astype(np.int64)
-    return spread(first, np.maximum(last - first + 1, 0))
+    return expand_ranges(first, np.maximum(last - first + 1, 0))
 
 
 def _clip_edges(starts: Array, moves: Array) -> tuple[Array, Array]:

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 import bpy
 
-from . import moments
+from . import object_state
 from .keys import layers
 from .scratch import list_all_ids
 
 
 @contextmanager
-def undisturbed() -> Iterator[None]:
+def preserve_interface_state() -> Iterator[None]:
     """Restores unkeyed poses and camera views. Its body must not yield, or the artist's changes would be undone too."""
     with _preserve_unkeyed_changes(), _preserve_camera_views():
         yield
@@ -23,13 +23,13 @@ def _preserve_unkeyed_changes() -> Iterator[None]:
     blocks = list(list_all_ids())
     blocks += [block.node_tree for block in blocks if getattr(block, "node_tree", None)]
     animated = [block for block in blocks if getattr(block, "animation_data", None)]
-    before = {block: moments.read_values(block, layers.keyed(layers.playing(block))) for block in animated}
+    before = {block: object_state.read_values(block, layers.keyed(layers.playing(block))) for block in animated}
     try:
         yield
     finally:
         bpy.context.view_layer.update()
         for block, values in before.items():
-            moments.write_values(block, values)
+            object_state.write_values(block, values)
         bpy.context.view_layer.update()
 
 

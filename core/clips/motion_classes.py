@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, stretches
+from ..arrays import Array, constant_runs, norm
 from ..body.body import Body
 from ..body.speeds import STANDING_SPEED
 from ..work import Progress, Work
@@ -61,7 +61,7 @@ class MotionClass(NamedTuple):
     def travels(self) -> bool:
         return self.gait not in ("idle", *UNSTYLED)
 
-    def mirrored(self) -> "MotionClass":
+    def mirror(self) -> "MotionClass":
         return self._replace(direction={LEFT: RIGHT, RIGHT: LEFT}.get(self.direction, self.direction))
 
 
@@ -116,7 +116,7 @@ def sort_into_classes(
 
 def mirror_labels(classes: Sequence[MotionClass]) -> Array:
     """For each label, the label of its mirror image."""
-    return np.array([classes.index(each.mirrored()) if each.mirrored() in classes else OTHER for each in classes])
+    return np.array([classes.index(each.mirror()) if each.mirror() in classes else OTHER for each in classes])
 
 
 def _reject_non_locomotion(body: Body, annotated: Sequence[AnnotatedClip]) -> Work[list[AnnotatedClip]]:
@@ -152,7 +152,7 @@ def _find_spans(
         # A loop is named with care, and so is a library that says which of its clips are normal.
         is_sure = clip.loops or names_neutral or (names_gaits and not title.has_any(titles.GAITS))
         certain = words if is_sure else words & titles.STYLES
-        for first, last in stretches(np.where(marked, -1 - clip.frames.label, clip.frames.label)):
+        for first, last in constant_runs(np.where(marked, -1 - clip.frames.label, clip.frames.label)):
             span, label = slice(first, last), clip.frames.label[first]
             motion_class = (
                 _classify_direction(body, clip, span, title) if label in (BACKWARD, SIDEWAYS) else classes[label]
@@ -187,7 +187,7 @@ def _assign_styles(body: Body, clips: Sequence[Clip], found: Sequence[_LabelledS
     """The style words of each span. Where a gait has no plain clips, its most neutral ones become those."""
     by_class: dict[MotionClass, dict[frozenset[str], list[_LabelledSpan]]] = defaultdict(lambda: defaultdict(list))
     for stretch in found:
-        by_class[min(stretch.motion_class, stretch.motion_class.mirrored())][stretch.certain | stretch.doubtful].append(
+        by_class[min(stretch.motion_class, stretch.motion_class.mirror())][stretch.certain | stretch.doubtful].append(
             stretch
         )
     styles, uses = {}, Counter(word for stretch in found for word in stretch.certain | stretch.doubtful)
@@ -224,7 +224,7 @@ def _rank_neutrality(
     lopsided = 0  # as a guard is, and someone who only stands is not
     if group[0].motion_class == BUILT_IN[IDLE]:
         frames = _sample_frames(clips, group)
-        lopsided = round(_measure_posture_distance(body, frames, frames.mirrored(body)) / SAME_SYMMETRY)
+        lopsided = round(_measure_posture_distance(body, frames, frames.mirror(body)) / SAME_SYMMETRY)
     rarity = -min(uses[word] for word in words)  # so that one set of clips is plain in every gait
     return (
         is_brief,
@@ -264,7 +264,7 @@ def _can_serve_as_plain(body: Body, clips: Sequence[Clip], group: Sequence[_Labe
 
 def _sample_frames(clips: Sequence[Clip], group: Sequence[_LabelledSpan]) -> Frames:
     longest = sorted(group, key=lambda stretch: -stretch.length)[:POSTURE_SAMPLES]
-    return Frames.joined(
+    return Frames.concatenate(
         [clips[each.clip].frames[each.frames][:: 1 + each.length // POSTURE_SAMPLES] for each in longest]
     )
 
@@ -281,7 +281,7 @@ def _number_classes(
     """The classes in label order, as many as there are labels for: the plain, then those that travel, longest first."""
     frames: Counter[MotionClass] = Counter()
     for motion_class, count in zip(wanted, counts, strict=True):
-        for each in {motion_class, motion_class.mirrored()} if mirror else {motion_class}:
+        for each in {motion_class, motion_class.mirror()} if mirror else {motion_class}:
             frames[each] += count
     more = [each for each, count in frames.items() if each not in first and (count >= RATE or not each.style)]
     more.sort(key=lambda each: (bool(each.style), not each.travels, -frames[each], each))
