@@ -1,5 +1,6 @@
 """Small array tools. Time is the first axis."""
 
+from collections.abc import Iterable
 from typing import Any, overload
 
 import numpy as np
@@ -139,6 +140,19 @@ def nearest_index(at: Array, count: int) -> Array:
     """The whole index nearest to each fractional one; of two as near, the lower."""
     low, high, share = neighbours(at, count)
     return np.where(share > 0.5, high, low)
+
+
+def find_viterbi_path(costs: Array, move_costs: Iterable[Array]) -> Array:
+    """The cheapest state at each stage, by (stages, states) costs and a (to, from) table of costs for each move."""
+    total, came_from = costs[0], []
+    for cost, moves in zip(costs[1:], move_costs, strict=True):
+        ways = total + moves
+        came_from.append(ways.argmin(axis=1))
+        total = ways.min(axis=1) + cost
+    chosen = [total.argmin()]
+    for before in reversed(came_from):
+        chosen.append(before[chosen[-1]])
+    return np.array(chosen[::-1])
 
 
 def principal_axes(centred: Array, count: int) -> Array:

@@ -42,6 +42,10 @@ class Limb:
     end: int
     bends: Array  # the way that its middle joint goes, in the stance
 
+    def locate(self, motion: Motion) -> tuple[Array, Array, Array]:
+        """The (frames, 3) places of its three joints."""
+        return motion.positions[:, self.top], motion.positions[:, self.middle], motion.positions[:, self.end]
+
 
 @dataclass(frozen=True, eq=False)
 class Leg:
@@ -153,6 +157,30 @@ class Body:
         """Motion from (frames, joints, 4) world rotations and the (frames, 3) place of the hips."""
         positions = self.skeleton.positions(rotations)
         return Motion(positions + (hips - self.hips(positions))[:, None], rotations)
+
+    def to_local(self, rotations: Array) -> Array:
+        """World rotations, with those of the joints under `top` put in their parents' spaces."""
+        joints, local = self.skeleton.subtree(self.top)[1:], rotations.copy()
+        parents = [self.skeleton.parents[joint] for joint in joints]
+        local[:, joints] = quat.multiply(quat.inverse(rotations[:, parents]), rotations[:, joints])
+        return local
+
+    def from_local(self, local: Array) -> Array:
+        """The inverse of `to_local`."""
+        rotations = local.copy()
+        for joint in self.skeleton.subtree(self.top)[1:]:
+            rotations[:, joint] = quat.multiply(rotations[:, self.skeleton.parents[joint]], local[:, joint])
+        return rotations
+
+    def arm_joints(self, side: str) -> list[int]:
+        """The joints of an arm, from its collar bone to its fingertips."""
+        chain_to = self.skeleton.chain_to
+        return self.skeleton.subtree(chain_to(self.roles[f"hand.{side}"])[len(chain_to(self.chest))])
+
+    def locate_on_chest(self, rotations: Array) -> Array:
+        """The joints' places in the chest's space, for (..., joints, 4) world rotations."""
+        places = self.skeleton.positions(quat.multiply(quat.inverse(rotations[..., self.chest, None, :]), rotations))
+        return places - places[..., self.chest, None, :]
 
     def from_rest(self, motion: Motion) -> Motion:
         """The same motion, its rotations measured from the stance and not from the original rest pose."""

@@ -70,8 +70,7 @@ def bend_limb(
     skeleton: Skeleton, limb: Limb, motion: Motion, goal: Array, swivel: Array | float, rotations: Array
 ) -> None:
     """Writes the two bones' new rotations, and those of the joints that ride on them, into `rotations`."""
-    top, middle, end = (motion.positions[:, joint] for joint in (limb.top, limb.middle, limb.end))
-    changes = solve(top, middle, end, goal, quat.rotate(motion.rotations[:, limb.top], limb.bends), swivel)
+    changes = solve(*limb.locate(motion), goal, quat.rotate(motion.rotations[:, limb.top], limb.bends), swivel)
     bones = ((limb.top, limb.middle), (limb.middle, limb.end))
     for change, (bone, below) in zip(changes, bones, strict=True):
         joints = sorted(set(skeleton.subtree(bone)) - set(skeleton.subtree(below)))

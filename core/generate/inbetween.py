@@ -96,7 +96,7 @@ class Inbetweening:
             yield Progress("Planting feet", last / len(self.kept))
         slides, faults = zip(*verdicts, strict=True)
         verdict = Verdict(float(np.median(slides)), [fault for some in faults for fault in some])
-        result = self._as_result(Motion(positions, rotations), contacts).judged(verdict)
+        result = self._as_result(Motion(positions, rotations), contacts).with_verdict(verdict)
         return refuse_gross(result).noting(too_fast[:MOST_NOTES])
 
     @cached_property

@@ -91,6 +91,13 @@ def enter_midway(
     return move[frame + 1 :].inertialize_from(shown[-1:], move[frame : frame + 1], WINDOW)
 
 
+def advance_of(frames: Frames) -> Array:
+    """How far along a path each frame has got, leaving out to-and-fro on the spot."""
+    places, _ = frames.track()
+    forward = (places * np.exp(-1j * np.angle(places[-1]))).real
+    return np.maximum.accumulate(np.maximum(forward, 0))
+
+
 def stepping_joints(library: MotionLibrary) -> list[int]:
     """The joints from which a phase is read: each leg's hip and knee."""
     return [joint for leg in library.body.legs for joint in (leg.hip, leg.knee)]

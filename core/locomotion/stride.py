@@ -30,11 +30,11 @@ def split_speed(limits: GaitLimits, lasting: Array | float, brief: Array | float
     """
     stride = np.minimum(np.minimum(np.sqrt(lasting), limits.longest_stride), lasting / SLOWEST_STEADY_TEMPO)
     tempo = lasting / np.maximum(stride, TINY)
-    brief_tempo = chopped_tempo(limits, brief) if limits.runs else np.power(brief, BRIEF_IN_TEMPO)
+    brief_tempo = quicken_tempo(limits, brief) if limits.runs else np.power(brief, BRIEF_IN_TEMPO)
     return StrideWarp(stride * brief / np.maximum(brief_tempo, TINY), tempo * brief_tempo)
 
 
-def chopped_tempo(limits: GaitLimits, kept: Array | float, tempo: Array | float = 1.0) -> Array:
+def quicken_tempo(limits: GaitLimits, kept: Array | float, tempo: Array | float = 1.0) -> Array:
     """What a run's tempo rises to, from `tempo`, where a bend or the ground leaves it this share of its stride."""
     return np.asarray(tempo + np.maximum(limits.quick_tempo - tempo, 0) * np.interp(kept, (SHORTEST_CHOP, 1), (1, 0)))
 

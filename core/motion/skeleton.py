@@ -26,6 +26,12 @@ class Motion:
         """The motion at fractional frames."""
         return Motion(interpolate(self.positions, frames), quat.sample(self.rotations, frames))
 
+    def with_rows(self, rows: slice | Array, part: "Motion") -> "Motion":
+        """A copy of the motion that has `part` on these rows."""
+        positions, rotations = self.positions.copy(), self.rotations.copy()
+        positions[rows], rotations[rows] = part.positions, part.rotations
+        return Motion(positions, rotations)
+
     def translate(self, shift: Array) -> "Motion":
         """Translates the motion by one (3,) shift, or by one for each frame."""
         return Motion(self.positions + shift[..., None, :], self.rotations)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Y, cross, dot, envelope, runs, smooth, unit
-from ..body import skin
+from ..body import ik, skin
 from ..body.anatomy import SIDES
-from ..body.body import Body, Limb
+from ..body.body import Body
 from ..body.colliders import BodyColliders
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -41,43 +41,35 @@ class _ArmSwing(NamedTuple):
     def pick(self, rows: Array) -> "_ArmSwing":
         return _ArmSwing(*(values[rows] for values in self))
 
-    def turns(self, angle: Array | float, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+    def turns(self, angle: Array | float) -> tuple[Array, Array]:
         """The turns of the elbow and of the shoulder that swing the arm out by this angle."""
-        opening = self.spare_bend[rows] * (1 - 0.5 ** (angle / HALF_OPEN))
-        return quat.about(self.hinge[rows], -opening), quat.about(self.axis[rows], angle)
-
-
-def clear_arms(performance: Performance) -> Performance:
-    """Swings each arm out to its side as far as it must. An Arm Space that the artist has set stands instead."""
-    flesh = performance.body.flesh
-    return performance if flesh is None else _clear_of_flesh(performance, flesh, 1.0)
+        opening = self.spare_bend * (1 - 0.5 ** (angle / HALF_OPEN))
+        return quat.about(self.hinge, -opening), quat.about(self.axis, angle)
 
 
 def clear_planted_legs(performance: Performance) -> Performance:
     """Clears the arms of the legs again, since planting may lift a long boot up to a hand."""
-    body = performance.body
-    if body.flesh is None:
-        return performance
-    legs = {joint for leg in body.legs for joint in (leg.knee, leg.ankle)}
+    legs = {joint for leg in performance.body.legs for joint in (leg.knee, leg.ankle)}
     if performance.ground.probe:  # only a climb moves the thighs much
-        legs |= {leg.hip for leg in body.legs}
-    solids = tuple(solid for solid in body.flesh.solids if solid.joint in legs)
-    return _clear_of_flesh(performance, replace(body.flesh, solids=solids), performance.freedom)
+        legs |= {leg.hip for leg in performance.body.legs}
+    return clear_arms(performance, performance.freedom, legs)
 
 
 def clear_acting_arms(performance: Performance) -> Performance:
     """Clears the arms of the body again, where a layer has moved them."""
-    flesh = performance.body.flesh
-    if flesh is None or not performance.cues_of(Layer):
-        return performance
-    return _clear_of_flesh(performance, flesh, performance.freedom)
+    return clear_arms(performance, performance.freedom) if performance.cues_of(Layer) else performance
 
 
-def _clear_of_flesh(performance: Performance, flesh: BodyColliders, share: Array | float) -> Performance:
-    """Swings the arms out by a `share` of what takes their hands clear of this flesh."""
-    body, motion, fps = performance.body, performance.motion, performance.fps
-    if performance.retargeter.arm_space:
+def clear_arms(performance: Performance, share: Array | float = 1.0, joints: set[int] | None = None) -> Performance:
+    """Swings the arms out by a `share` of what takes their hands clear of the body, or of the flesh on these joints.
+
+    An Arm Space that the artist has set stands instead.
+    """
+    body, motion, fps, flesh = performance.body, performance.motion, performance.fps, performance.body.flesh
+    if flesh is None or performance.retargeter.arm_space:
         return performance
+    if joints:
+        flesh = replace(flesh, solids=tuple(solid for solid in flesh.solids if solid.joint in joints))
     source = performance.retargeter.source
     is_own = source.flesh is not None and source.skeleton.names == body.skeleton.names
     graze, rotations = GRAZE if is_own else 0, motion.rotations.copy()
@@ -89,11 +81,8 @@ def _clear_of_flesh(performance: Performance, flesh: BodyColliders, share: Array
         needed[rows] = _find_least_turn(body, flesh, motion[rows], side, way.pick(rows), graze)
         angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
         for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
-            branch = body.skeleton.subtree(joint)
-            rotations[:, branch] = quat.multiply(turn[:, None], rotations[:, branch])
-    if np.array_equal(rotations, motion.rotations):
-        return performance
-    return replace(performance, motion=performance.posed(rotations))
+            ik.turn_chain(body.skeleton, [joint], quat.to_vector(turn), rotations)
+    return performance.with_rotations(rotations)
 
 
 def _find_near_frames(body: Body, flesh: BodyColliders, motion: Motion, side: str, fps: float, graze: float) -> Array:
@@ -103,12 +92,8 @@ def _find_near_frames(body: Body, flesh: BodyColliders, motion: Motion, side: st
     return rows[skin.measure_penetration(flesh.solids, motion, sketch.deform(motion), gap) > graze * body.scale - gap]
 
 
-def _joints(motion: Motion, arm: Limb) -> tuple[Array, Array, Array]:
-    return motion.positions[:, arm.top], motion.positions[:, arm.middle], motion.positions[:, arm.end]
-
-
 def _plan_swing(body: Body, motion: Motion, side: str, fps: float) -> _ArmSwing:
-    shoulder, elbow, wrist = _joints(motion, body.arm(side))
+    shoulder, elbow, wrist = body.arm(side).locate(motion)
     outward = quat.rotate(motion.rotations[:, body.chest], Y if side == "L" else -Y)
     upper, lower = unit(elbow - shoulder), unit(wrist - elbow)
     # By the hand's way alone, a bent arm would swing its elbow into the back.
@@ -124,12 +109,12 @@ def _find_least_turn(
     body: Body, flesh: BodyColliders, motion: Motion, side: str, way: _ArmSwing, graze: float
 ) -> Array:
     """Per frame: the least turn that takes the hand clear. If none does, the one that leaves least inside."""
-    shoulder, elbow, _ = _joints(motion, body.arm(side))
+    shoulder, elbow, _ = body.arm(side).locate(motion)
     hand = flesh.hands[side].deform(motion)
 
     def depths(rows: Array, angle: float) -> Array:
         points = hand[rows]
-        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.turns(angle, rows), strict=True):
+        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.pick(rows).turns(angle), strict=True):
             points = pivot + quat.rotate(turn[:, None], points - pivot)
         return skin.measure_penetration(flesh.solids, motion[rows], points, NEAR * body.scale)
 

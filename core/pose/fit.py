@@ -45,16 +45,16 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
     # Turn the body as far as its track was turned, so that it does not walk crabwise.
     veer = np.diff(places, prepend=places[0]) * moves.conj() + (NO_DIRECTION * guide.scale) ** 2
     headings += np.angle(_spread(veer, covered, keep_slope=False))
-    places, headings = _pinned(timeline, places, headings, covered)
+    places, headings = _meet_pins(timeline, places, headings, covered)
 
-    unfitted = _unfitted(timeline) - guide.sample_tangents(along)[0] + on_path
+    unfitted = _trace_unfitted(timeline) - guide.sample_tangents(along)[0] + on_path
     strain = np.abs(_reach(*replace(frames, step=steps).track()) - _reach(places, headings))
     return Fitted(
         frames.at(at), *(interpolate(values, at) for values in (places, headings, along, stride, unfitted, strain))
     )
 
 
-def _pinned(timeline: Timeline, places: Array, headings: Array, covered: Array) -> tuple[Array, Array]:
+def _meet_pins(timeline: Timeline, places: Array, headings: Array, covered: Array) -> tuple[Array, Array]:
     frames = timeline.frames
     facings = {pin.frame: pin.heading for pin in timeline.pins if pin.heading is not None}
     headings = headings + _through({n: wrap(heading - headings[n]) for n, heading in facings.items()}, covered)
@@ -95,7 +95,7 @@ def _through(errors: dict[int, complex], covered: Array) -> Array:
     return np.where(after > before, from_before + from_after, from_before)
 
 
-def _unfitted(timeline: Timeline) -> Array:
+def _trace_unfitted(timeline: Timeline) -> Array:
     """The hips' track from the clips' own steps and turns alone, set down afresh only at anchors."""
     track = np.full(len(timeline), timeline.anchors[0].place, complex)
     ends = [*(anchor.frame for anchor in timeline.anchors[1:]), len(timeline) - 1]

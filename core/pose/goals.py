@@ -45,11 +45,8 @@ class GazeGoal:
 
 @dataclass(frozen=True, eq=False)
 class PoseGoals:
-    """Kept frames and key poses are in the motion already. They show here as weights that fall to zero."""
+    """Kept frames and key poses are in the motion already. They show as weights that fall to zero."""
 
     hands: Sequence[HandGoal]  # each takes its hand from where those before it have put it
     gazes: Sequence[GazeGoal]  # where several hold at once, the later has its way
-    seated: Array  # from 0 to 1: how far a seat holds the pelvis
     faced: Array  # from 0 to 1: how far a stop's own facing holds the chest
-    chest_freedom: Array  # how far a gaze may turn it
-    head_freedom: Array

@@ -5,30 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..body.body import Body
 from ..motion import quat
-from ..motion.skeleton import Motion
 from .performance import Performance
 
 
 def meet_kept_poses(performance: Performance) -> Performance:
-    motion, weight = performance.motion, 1 - performance.easing
-    if performance.first_pose is not None:
-        motion = _ease_from_pose(performance.body, motion, performance.first_pose, 0, weight)
-    if performance.last_pose is not None:
-        motion = _ease_from_pose(performance.body, motion, performance.last_pose, -1, weight[::-1])
-    return replace(performance, motion=motion)
+    """Adds the difference between an end frame and its kept pose, fading away from that end."""
+    body, left = performance.body, (1 - performance.easing)[:, None]
+    for pose, end, weight in ((performance.first_pose, 0, left), (performance.last_pose, -1, left[::-1])):
+        if pose is not None:
+            rotations, hips = performance.motion.rotations, performance.hips
+            offset = quat.to_vector(quat.delta(rotations[end], pose.rotations[0]))
+            rotations = quat.multiply(quat.from_vector(offset * weight[:, None]), rotations)
+            hips = hips + (body.hips(pose.positions) - hips[end]) * weight
+            performance = replace(performance, motion=body.pose(rotations, hips))
+    return performance
 
 
 def fade_at_kept_poses(corrections: Array, freedom: Array) -> Array:
     """Each frame's corrections, with what is left of them on a kept first or last frame taken out gradually."""
     nearer_end = np.where(np.arange(len(freedom)) < len(freedom) / 2, 0, -1)
     return corrections - (corrections[nearer_end].T * (1 - freedom)).T
-
-
-def _ease_from_pose(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
-    """The motion, with `weight` of the difference between one of its frames and `pose` added."""
-    offset = quat.to_vector(quat.delta(motion.rotations[frame], pose.rotations[0]))
-    hips = body.hips(motion.positions)
-    rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)
-    return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])

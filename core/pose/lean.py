@@ -1,7 +1,5 @@
 """The passes that carry the body as its way demands: leaning into climbs, and banking and curving into bends."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..arrays import Array, X, Z, derivative, dot, smooth, smoothstep, to_xy, to_xyz, unit
@@ -9,7 +7,6 @@ from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..body.speeds import UNDER_WAY
 from ..motion import quat
-from ..motion.skeleton import Motion
 from ..motion.springs import GRAVITY
 from .feet.climbing_clips import play_in_step
 from .performance import FLOOR_SMOOTHING, Performance
@@ -41,7 +38,7 @@ def lean_into_climbs(performance: Performance) -> Performance:
     body, motion, fps = performance.body, performance.motion, performance.fps
     if performance.ground.probe is None or body.legs[0].paw:
         return performance
-    speed = np.abs(_measure_velocity(performance))
+    speed = np.abs(performance.measure_velocity(STRIDE_SMOOTHING))
     climb = smooth(derivative(performance.floor, fps), STRIDE_SMOOTHING * fps)
     grade = np.clip(climb / np.maximum(speed, UNDER_WAY * body.scale) / STAIR_GRADE, -1, 1)
     if np.abs(grade).max() * CLIMB_LEAN < UNSEEN / 10:
@@ -58,7 +55,7 @@ def lean_into_climbs(performance: Performance) -> Performance:
     for cycle, share in zip(performance.climbing, (up, down), strict=True):
         if cycle is not None and share.any():
             rotations = _blend_in_climbing_cycle(performance, rotations, cycle.rotations, share)
-    return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
+    return performance.with_rotations(rotations)
 
 
 def _blend_in_climbing_cycle(performance: Performance, rotations: Array, cycle: Array, steepness: Array) -> Array:
@@ -72,7 +69,7 @@ def _blend_in_climbing_cycle(performance: Performance, rotations: Array, cycle: 
     upper = _list_branches(body, body.spine[:1])
     wanted = rotations.copy()
     wanted[:, upper] = captured[:, upper]
-    own, theirs = (smooth(dot(_find_trunk_line(body, each), forward), sigma) for each in (rotations, wanted))
+    own, theirs = (smooth(dot(find_trunk_line(body, each), forward), sigma) for each in (rotations, wanted))
     lacking = quat.about(to_xyz(1j * performance.travel), np.maximum(own - theirs, 0))
     wanted[:, upper] = quat.multiply(lacking[:, None], wanted[:, upper])
     facing = smooth(dot(quat.rotate(rotations[:, body.pelvis], X), forward), sigma)
@@ -83,7 +80,7 @@ def _blend_in_climbing_cycle(performance: Performance, rotations: Array, cycle: 
     return quat.slerp(rotations, wanted, share[:, None])
 
 
-def _find_trunk_line(body: Body, rotations: Array) -> Array:
+def find_trunk_line(body: Body, rotations: Array) -> Array:
     """The direction from the hips to the shoulders."""
     positions = body.skeleton.positions(rotations)
     return unit(body.shoulders(positions) - body.hips(positions))
@@ -104,16 +101,15 @@ def pitch_to_slope(performance: Performance) -> Performance:
     body, motion = performance.body, performance.motion
     if performance.ground.probe is None or not body.legs[0].paw:
         return performance
-    hips = body.hips(motion.positions)
-    back = to_xy(motion.positions[:, joint_pair(body.roles, "upper_arm")].mean(axis=1) - hips)
-    front = performance.floor_under(to_xy(hips) + back)
-    rise = smooth(front - performance.floor, FLOOR_SMOOTHING * performance.fps)
+    shoulders = to_xy(body.shoulders(motion.positions))
+    back = shoulders - to_xy(performance.hips)
+    rise = smooth(performance.floor_under(shoulders) - performance.floor, FLOOR_SMOOTHING * performance.fps)
     pitch = np.arctan2(rise, np.abs(back))
     shares = np.ones(len(body.skeleton))
     shares[_list_branches(body, [leg.hip for leg in body.legs])] = 0
     shares[_list_branches(body, body.neck[-1:])] = HEAD_LEAN
     tilts = quat.about(unit(to_xyz(-1j * back))[:, None], pitch[:, None] * shares)
-    return replace(performance, motion=body.pose(quat.multiply(tilts, motion.rotations), hips))
+    return performance.with_rotations(quat.multiply(tilts, motion.rotations))
 
 
 def bank_into_bends(performance: Performance) -> Performance:
@@ -122,14 +118,13 @@ def bank_into_bends(performance: Performance) -> Performance:
     The hips keep to the path, so the feet go to the outside of it.
     """
     body, motion, fps = performance.body, performance.motion, performance.fps
-    velocity = _measure_velocity(performance)
+    velocity = performance.measure_velocity(STRIDE_SMOOTHING)
     forward = np.exp(1j * np.angle(velocity))
     leftward = (derivative(velocity, fps) * forward.conj()).imag
     under_way = smoothstep(np.abs(velocity) / (UNDER_WAY * body.scale) - 1)
     needed = np.clip(np.arctan(leftward / GRAVITY), -STEEPEST_BANK, STEEPEST_BANK) * under_way
     if np.abs(needed).max() < UNSEEN:
         return performance
-    hips = body.hips(motion.positions)
     tops = motion.positions[:, [leg.hip for leg in body.legs]].mean(axis=1)
     feet = motion.positions[:, [leg.ankle for leg in body.legs]].mean(axis=1)
     inward = smooth((to_xy(tops - feet) * forward.conj()).imag, STRIDE_SMOOTHING * fps)
@@ -137,16 +132,13 @@ def bank_into_bends(performance: Performance) -> Performance:
     banked = np.flatnonzero(bank)
     if not len(banked):
         return performance
-    axis, pivots = to_xyz(-forward[banked]), hips[banked]
+    axis, pivots = to_xyz(-forward[banked]), performance.hips[banked]
     shares = np.ones(len(body.skeleton))
     shares[_list_branches(body, body.neck[-1:])] = HEAD_BANK
     shares[body.pelvis] = PELVIS_BANK
     tilts = quat.about(axis[:, None], bank[banked, None] * shares)
     pivots[:, 2] *= np.cos(bank[banked])
-    tilted = body.pose(quat.multiply(tilts, motion.rotations[banked]), pivots)
-    positions, rotations = motion.positions.copy(), motion.rotations.copy()
-    positions[banked], rotations[banked] = tilted.positions, tilted.rotations
-    return replace(performance, motion=Motion(positions, rotations))
+    return performance.with_rows(banked, body.pose(quat.multiply(tilts, motion.rotations[banked]), pivots))
 
 
 def curve_spine(performance: Performance) -> Performance:
@@ -156,9 +148,8 @@ def curve_spine(performance: Performance) -> Performance:
         return performance
     skeleton, shoulders = body.skeleton, joint_pair(body.roles, "upper_arm")
     back = float(skeleton.rest[shoulders, 0].mean())
-    velocity = _measure_velocity(performance)
-    hips = to_xy(body.hips(motion.positions))
-    slowest = UNDER_WAY * body.scale
+    velocity = performance.measure_velocity(STRIDE_SMOOTHING)
+    hips, slowest = to_xy(performance.hips), UNDER_WAY * body.scale
     turn_rate = (derivative(velocity, fps) * velocity.conj()).imag / np.maximum(np.abs(velocity), slowest) ** 2
     speed = np.maximum(smooth(np.abs(derivative(hips, fps)), STRIDE_SMOOTHING * fps), slowest)
     needed = np.clip(back * turn_rate / speed, -TIGHTEST_SPINE, TIGHTEST_SPINE)
@@ -174,8 +165,7 @@ def curve_spine(performance: Performance) -> Performance:
     for tops, share in ((joint_pair(body.roles, "thigh"), 0), (shoulders, 1)):
         shares[_list_branches(body, tops)] = share
         shares[skeleton.common_ancestor(*tops)] = share
-    rotations = quat.multiply(quat.about(Z, curve[:, None] * shares), motion.rotations)
-    return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
+    return performance.with_rotations(quat.multiply(quat.about(Z, curve[:, None] * shares), motion.rotations))
 
 
 def _measure_lack(needed: Array, present: Array, fps: float) -> Array:
@@ -183,12 +173,6 @@ def _measure_lack(needed: Array, present: Array, fps: float) -> Array:
     side = np.sign(needed)
     lack = np.clip(side * (needed - present), 0, np.abs(needed))
     return smooth(side * np.maximum(lack - UNSEEN, 0), STRIDE_SMOOTHING / 3 * fps)
-
-
-def _measure_velocity(performance: Performance) -> Array:
-    """The hips' smoothed velocity over the floor plan, complex, in m/s."""
-    velocity = derivative(to_xy(performance.body.hips(performance.motion.positions)), performance.fps)
-    return smooth(velocity, STRIDE_SMOOTHING * performance.fps)
 
 
 def _list_branches(body: Body, tops: list[int]) -> list[int]:

@@ -7,13 +7,14 @@ import numpy as np
 from ..arrays import TINY, Array, Z, cross, dot, envelope, norm, smooth, unit
 from ..body import ik
 from ..body.anatomy import SIDES, joint_pair
-from ..body.body import Body, Limb
+from ..body.body import Body
 from ..body.colliders import FOREARM_POINTS, LONGEST_HAND
 from ..body.skin import DIRECTIONS, ConvexCollider
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .feet.plant import CAPTURED, Planting, plant_feet
 from .performance import Performance
+from .solve_arms import raise_wrist
 
 # A foot that is turned further than these is lying on the floor, not standing on it.
 MOST_ROLL = np.radians(40)
@@ -25,8 +26,7 @@ FLESH = {"thigh": 0.06, "shin": 0.03, "upper_arm": 0.04}
 TRUNK_FLESH = 0.07
 HAND_FLESH = 0.02
 GIVE = 0.02  # metres by which a mesh may be in the floor
-MOST_HEAD_TILT = np.radians(45)
-HEAD_TILTS = 16  # that are tried
+HEAD_TILTS = np.radians(np.linspace(0, 45, 16))  # that are tried
 HAND_TILTS = np.radians(np.arange(0, 91, 6))
 BACK_OF_HAND = 0.5  # its weight in the way that a hand tilts, so that one that points straight down lands on its palm
 RISE_SMOOTHING = 0.07  # seconds
@@ -56,118 +56,100 @@ def plant_standing_feet(performance: Performance, planting: Planting = CAPTURED)
         share = np.minimum(smooth(~stands[:, n] * 1.0, sigma), 1 - envelope(contacts[:, n] * 1.0, sigma))
         turned = quat.slerp(rotations[:, leg.ankle], feet[:, n], share * performance.freedom)
         ik.turn_branch(body.skeleton, leg.ankle, turned, rotations)
-    return replace(planted, motion=body.pose(rotations, body.hips(planted.motion.positions)))
+    return planted.with_rotations(rotations)
 
 
 def keep_above_floor(performance: Performance) -> Performance:
     """Raises a body that would sink in, as one of other proportions does. Its planted feet stay where they are."""
-    body, motion, fps = performance.body, performance.motion, performance.fps
+    body = performance.body
     if body.legs[0].paw:
         return performance
-    joints, flesh = _list_bearing_joints(body)
-    depth = (flesh - motion.positions[:, joints, 2]).max(axis=1) + performance.smooth_floor
-    solids = [solid for solid in body.flesh.solids if solid.joint in _list_trunk_joints(body)] if body.flesh else []
-    for solid in solids:
-        if solid.joint != body.roles.get("head"):
-            depth = np.maximum(
-                depth, _measure_sinking(performance, solid, motion.positions, motion.rotations[:, solid.joint])
-            )
-    rise = _ease_correction(performance, depth)
-    if rise.any():
-        raised = motion.translate(Z * rise[:, None])
-        feet = []
-        for leg, down in zip(body.legs, performance.contacts.T, strict=True):
-            held = envelope(down * 1.0, HOLD_SMOOTHING * fps)
-            feet.append(ik.FootTarget(raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]))
-        motion = _replace_frames(body, raised, ik.solve_legs(body, raised, feet).rotations, rise > 0)
-    for solid in solids:
+    rise = _ease_correction(performance, _measure_trunk_depth(performance))
+    if len(rows := np.flatnonzero(rise)):
+        held = envelope(performance.contacts * 1.0, HOLD_SMOOTHING * performance.fps)
+        lifts = Z * (rise[:, None] * (1 - held))[rows, :, None]
+        low = performance.motion[rows]
+        feet = [ik.FootTarget(low.positions[:, leg.ankle] + lifts[:, n]) for n, leg in enumerate(body.legs)]
+        performance = performance.with_rows(rows, ik.solve_legs(body, low.translate(Z * rise[rows, None]), feet))
+    for solid in body.flesh.solids if body.flesh else ():
         if solid.joint == body.roles.get("head"):
-            motion = _raise_head(performance, motion, solid)
-    return replace(performance, motion=_raise_hands(performance, motion))
+            performance = _raise_head(performance, solid)
+    for side in SIDES if body.has_arms else ():
+        performance = _raise_hand(performance, side)
+    return performance
 
 
-def _list_trunk_joints(body: Body) -> list[int]:
-    return [body.pelvis, *body.spine, *body.neck]
+def keep_as_high_as_poses(performance: Performance) -> Performance:
+    """Keeps an in-between out of the floor, but lets it lie as deep as the artist has laid it at either end."""
+    first, last = np.maximum(_measure_trunk_depth(performance)[[0, -1]], 0)
+    lowered = replace(performance, floor=performance.floor - np.linspace(first, last, len(performance.motion)))
+    return replace(performance, motion=keep_above_floor(lowered).motion)
 
 
-def _measure_sinking(performance: Performance, solid: ConvexCollider, positions: Array, rotations: Array) -> Array:
+def _measure_trunk_depth(performance: Performance) -> Array:
+    """How far the trunk, a knee or a shoulder is in the floor on each frame. It is negative where all are clear."""
+    body, motion = performance.body, performance.motion
+    flesh = dict.fromkeys([*body.spine, *body.neck], TRUNK_FLESH)
+    for part, least in FLESH.items():
+        if f"{part}.L" in body.roles:
+            flesh |= dict.fromkeys(joint_pair(body.roles, part), least)
+    depths = [performance.smooth_floor + body.scale * flesh[joint] - motion.positions[:, joint, 2] for joint in flesh]
+    for solid in body.flesh.solids if body.flesh else ():
+        if solid.joint in (body.pelvis, *body.spine, *body.neck) and solid.joint != body.roles.get("head"):
+            depths.append(_measure_sinking(performance, solid, motion.rotations[:, solid.joint]))
+    return np.max(depths, axis=0)
+
+
+def _measure_sinking(performance: Performance, solid: ConvexCollider, rotations: Array) -> Array:
     """How far a part of the mesh is in the floor, beyond what flesh and cloth give."""
     centre = (solid.box[:3] - solid.box[3:]) / 2
     room = solid.extents - dot(DIRECTIONS, centre)
     radii = (room / np.maximum(dot(DIRECTIONS[:, None], DIRECTIONS), TINY)).min(axis=1)
     surface = centre + DIRECTIONS * radii[:, None]
-    lowest = dot(quat.rotate(quat.inverse(rotations), Z)[:, None], surface).min(axis=1) + positions[:, solid.joint, 2]
-    return performance.smooth_floor - lowest - GIVE * performance.body.scale
+    lowest = dot(quat.rotate(quat.inverse(rotations), Z)[:, None], surface).min(axis=1)
+    return (
+        performance.smooth_floor
+        - performance.motion.positions[:, solid.joint, 2]
+        - lowest
+        - GIVE * performance.body.scale
+    )
 
 
-def _raise_head(performance: Performance, motion: Motion, head: ConvexCollider) -> Motion:
+def _raise_head(performance: Performance, head: ConvexCollider) -> Performance:
     """Tilts a large head up out of the floor. Raising the body for it would leave the rest in the air."""
-    own = motion.rotations[:, head.joint]
+    own = performance.motion.rotations[:, head.joint]
     axis = unit(cross(quat.rotate(own, Z), Z))
-    tilts = np.linspace(0, MOST_HEAD_TILT, HEAD_TILTS)
-    depths = [
-        _measure_sinking(performance, head, motion.positions, quat.multiply(quat.about(axis, tilt), own))
-        for tilt in tilts
-    ]
-    tilt = _ease_correction(performance, tilts[np.maximum(depths, 0).argmin(axis=0)])
-    if not tilt.any():
-        return motion
-    rotations = motion.rotations.copy()
-    ik.turn_branch(performance.body.skeleton, head.joint, quat.multiply(quat.about(axis, tilt), own), rotations)
-    return _replace_frames(performance.body, motion, rotations, tilt > 0)
+    depths = [_measure_sinking(performance, head, quat.multiply(quat.about(axis, tilt), own)) for tilt in HEAD_TILTS]
+    tilt = _ease_correction(performance, HEAD_TILTS[np.maximum(depths, 0).argmin(axis=0)])
+    return _turn_joint(performance, head.joint, axis, tilt)
 
 
-def _list_bearing_joints(body: Body) -> tuple[list[int], Array]:
-    flesh = dict.fromkeys([*body.spine, *body.neck], TRUNK_FLESH)
-    for part, least in FLESH.items():
-        if f"{part}.L" in body.roles:
-            flesh |= dict.fromkeys(joint_pair(body.roles, part), least)
-    return list(flesh), body.scale * np.array(list(flesh.values()))
-
-
-def _raise_hands(performance: Performance, motion: Motion) -> Motion:
-    """Each wrist is raised out of the floor and its hand tilted up. If that is not enough, it is raised further."""
+def _raise_hand(performance: Performance, side: str) -> Performance:
+    """The wrist is raised out of the floor and its hand tilted up. If that is not enough, it is raised further."""
     body, floor = performance.body, performance.smooth_floor
-    for side in SIDES if body.has_arms else ():
-        arm = body.arm(side)
-        depth = floor + HAND_FLESH * body.scale - motion.positions[:, arm.end, 2]
-        motion = _tilt_hand(performance, _raise_wrist(performance, motion, arm, depth), side)
-        depth = floor - _find_hand_points(body, motion, side)[..., 2].min(axis=1)
-        motion = _raise_wrist(performance, motion, arm, depth)
-    return motion
+    depth = floor + HAND_FLESH * body.scale - performance.motion.positions[:, body.arm(side).end, 2]
+    performance = _tilt_hand(raise_wrist(performance, side, _ease_correction(performance, depth)), side)
+    depth = floor - _find_hand_points(body, performance.motion, side)[..., 2].min(axis=1)
+    return raise_wrist(performance, side, _ease_correction(performance, depth))
 
 
-def _raise_wrist(performance: Performance, motion: Motion, arm: Limb, depth: Array) -> Motion:
-    body, rise = performance.body, _ease_correction(performance, depth)
-    if not rise.any():
-        return motion
-    rotations, wrist = motion.rotations.copy(), motion.positions[:, arm.end] + Z * rise[:, None]
-    ik.bend_limb(body.skeleton, arm, motion, wrist, np.zeros(len(rise)), rotations)
-    return _replace_frames(body, motion, rotations, rise > 0)
-
-
-def _tilt_hand(performance: Performance, motion: Motion, side: str) -> Motion:
-    body, wrist = performance.body, performance.body.arm(side).end
+def _tilt_hand(performance: Performance, side: str) -> Performance:
+    """Tilts a hand up out of the floor, but no further than level."""
+    body, motion, wrist = performance.body, performance.motion, performance.body.arm(side).end
     points = _find_hand_points(body, motion, side) - motion.positions[:, wrist, None]
     room = motion.positions[:, wrist, 2] - performance.smooth_floor
     rows = np.flatnonzero(points[..., 2].min(axis=1) < -room)
     if not len(rows):
-        return motion
-    own = motion.rotations[:, wrist]
+        return performance
     along = unit(points.mean(axis=1))
-    way = along + BACK_OF_HAND * quat.rotate(own, Z)
+    way = along + BACK_OF_HAND * quat.rotate(motion.rotations[:, wrist], Z)
     axis = unit(smooth(cross(way, Z), RISE_SMOOTHING * performance.fps))
     tried = (quat.rotate(quat.about(axis[rows], tilt)[:, None], points[rows]) for tilt in HAND_TILTS)
     depths = np.array([-room[rows] - each[..., 2].min(axis=1) for each in tried])
     needed = np.zeros(len(motion))
     needed[rows] = HAND_TILTS[np.maximum(depths, GIVE * body.scale).argmin(axis=0)]
     droop = np.maximum(smooth(-np.arcsin(along[:, 2]), HOLD_SMOOTHING * performance.fps / 2), 0)
-    tilt, rotations = (
-        np.minimum(_ease_correction(performance, needed), droop),
-        motion.rotations.copy(),
-    )  # no further than level
-    ik.turn_branch(body.skeleton, wrist, quat.multiply(quat.about(axis, tilt), own), rotations)
-    return _replace_frames(body, motion, rotations, tilt > 0)
+    return _turn_joint(performance, wrist, axis, np.minimum(_ease_correction(performance, needed), droop))
 
 
 def _find_hand_points(body: Body, motion: Motion, side: str) -> Array:
@@ -190,6 +172,7 @@ def _ease_correction(performance: Performance, depth: Array) -> Array:
     return envelope(np.maximum(depth, 0), RISE_SMOOTHING * performance.fps) * performance.freedom
 
 
-def _replace_frames(body: Body, motion: Motion, rotations: Array, frames: Array) -> Motion:
-    """The motion, with these rotations on these frames only."""
-    return body.pose(np.where(frames[:, None, None], rotations, motion.rotations), body.hips(motion.positions))
+def _turn_joint(performance: Performance, joint: int, axis: Array, angle: Array) -> Performance:
+    rotations = performance.motion.rotations.copy()
+    ik.turn_chain(performance.body.skeleton, [joint], axis * angle[:, None], rotations)
+    return performance.with_rotations(rotations)

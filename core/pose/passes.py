@@ -18,10 +18,9 @@ from .arms import clear_acting_arms, clear_arms, clear_planted_legs
 from .feet.contacts import release_moving_feet
 from .feet.plant import AT_OWN_HEIGHTS, GENERATED, plant_feet, rise_to_floor
 from .feet.short_stride_run import calm_short_stride_run
-from .gaps import keep_as_high_as_poses
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
-from .lying import keep_above_floor, plant_standing_feet
+from .lying import keep_above_floor, keep_as_high_as_poses, plant_standing_feet
 from .performance import Performance
 from .solve_head import lead_into_turns
 from .tucking import tuck_arms, tuck_feet
@@ -54,7 +53,7 @@ def note_missed_spans(performance: Performance) -> Performance:
     """Only of a take that is all new, since a span may lie in kept frames."""
     if performance.first_pose is None and performance.last_pose is None:
         for cue in performance.cues_of(SpanCue):
-            if not performance.covered(cue).any():
+            if not performance.mark_span(cue).any():
                 frames = f"{performance.frame.min()} to {performance.frame.max()}"
                 performance = performance.noting(f"{cue.caption()!r} is outside the take, whose frames are {frames}")
     return performance

@@ -65,16 +65,30 @@ class Performance:
     def played(self) -> PlayedTake:
         return PlayedTake(self.body, self.motion, self.frame, self.distance, self.cues)
 
-    def posed(self, rotations: Array) -> Motion:
-        """The motion with other rotations, on the same hips."""
-        return self.body.pose(rotations, self.body.hips(self.motion.positions))
+    @cached_property
+    def hips(self) -> Array:
+        """(frames, 3): the midpoint of the hip joints. It is shared, so copy it to change it."""
+        return self.body.hips(self.motion.positions)
+
+    def with_rotations(self, rotations: Array) -> "Performance":
+        """The performance with other rotations, on the same hips. With the same ones it is itself."""
+        if np.array_equal(rotations, self.motion.rotations):
+            return self
+        return replace(self, motion=self.body.pose(rotations, self.hips))
+
+    def with_rows(self, rows: slice | Array, part: Motion) -> "Performance":
+        return replace(self, motion=self.motion.with_rows(rows, part))
 
     def floor_under(self, places: Array) -> Array:
         """The floor at a complex place on each frame, found by stages from the hips since steps may lie between."""
         floor = self.floor
-        for stage in np.linspace(to_xy(self.body.hips(self.motion.positions)), places, FLOOR_STAGES + 1)[1:]:
+        for stage in np.linspace(to_xy(self.hips), places, FLOOR_STAGES + 1)[1:]:
             floor = self.ground.heights(to_xyz(stage, floor))
         return floor
+
+    def measure_velocity(self, seconds: float) -> Array:
+        """The hips' velocity over the floor plan, complex, in m/s, smoothed over so many seconds."""
+        return smooth(derivative(to_xy(self.hips), self.fps), seconds * self.fps)
 
     def noting(self, note: str) -> "Performance":
         return replace(self, notes=(*self.notes, note))
@@ -82,13 +96,13 @@ class Performance:
     def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
         return [cue for cue in self.cues if isinstance(cue, kind)]
 
-    def covered(self, cue: SpanCue) -> Array:
+    def mark_span(self, cue: SpanCue) -> Array:
         """Per frame: whether it is in the cue's span."""
         return cue.covers(self.frame, self.distance)
 
     def in_turn(self, cues: Sequence[AnySpan]) -> list[AnySpan]:
         """Sorts the cues that are in the take by time. Those whose spans overlap keep the order of their list."""
-        spans = [(cue, span) for cue in cues if (span := self.covered(cue)).any()]
+        spans = [(cue, span) for cue in cues if (span := self.mark_span(cue)).any()]
         starts = [first for first, _ in runs(np.any([span for _, span in spans], axis=0))] if spans else []
         return [cue for cue, _ in sorted(spans, key=lambda each: bisect(starts, each[1].argmax()))]
 
@@ -106,7 +120,7 @@ class Performance:
 
     def first_frame_of(self, cue: SpanCue) -> int:
         """The scene frame on which a cue's span begins. The span must be in the take."""
-        return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
+        return int(cue.frames[0] if cue.frames else self.frame[self.mark_span(cue)].min())
 
     def hand(self, cue: HandPose | HandCue | Carry) -> Hand:
         if not (hands := find_hands(self.body)):
@@ -132,8 +146,7 @@ class Performance:
     @cached_property
     def travel(self) -> Array:
         """The direction of travel, complex."""
-        velocity = derivative(to_xy(self.body.hips(self.motion.positions)), self.fps)
-        return np.exp(1j * np.angle(smooth(velocity, TRAVEL_SMOOTHING * self.fps)))
+        return np.exp(1j * np.angle(self.measure_velocity(TRAVEL_SMOOTHING)))
 
     @cached_property
     def facing(self) -> Array:

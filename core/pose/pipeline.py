@@ -42,7 +42,7 @@ class _FittedFrames(NamedTuple):
     frames: Frames
     places: Array
     headings: Array
-    frame: Array  # of the scene
+    row: Array  # in the take, or in its lap
     distance: Array
     floor: Array
     stride: Array
@@ -73,9 +73,8 @@ class Finisher:
         fitted = fit(timeline, guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
-        floor, stride = self.ground.along(distance), fitted.stride
         nearest = nearest_index(at, len(timeline))
-        rows = self._number_frames(len(at)), distance, floor, stride, timeline.rigid[nearest]
+        rows = np.arange(len(at)), distance, self.ground.along(distance), fitted.stride, timeline.rigid[nearest]
         track = _FittedFrames(fitted.frames, fitted.places, fitted.headings, *rows)
         acted = yield from (self._finish_loop(track) if loops else self._finish(track))
         result = self._make_result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
@@ -105,13 +104,11 @@ class Finisher:
             at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
             readings = readings[nearest_index(at, len(frames))]
             frames, stride = frames.at(at), interpolate(stride, at)
-        count = len(frames)
+        count, rows = len(frames), np.arange(len(frames))
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.trace_steps(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
-        track = _FittedFrames(
-            frames, places, headings, self._number_frames(count), distance, floor, stride, np.zeros(count, bool)
-        )
+        track = _FittedFrames(frames, places, headings, rows, distance, floor, stride, np.zeros(count, bool))
         walking = replace(self, ground=self.ground.attach_track(places * ratio, floor, self.retargeter.target.scale))
         acted = yield from walking._finish(track)
         return walking.check(self._make_result(track, acted, np.full(count, self.engine), readings))
@@ -121,16 +118,12 @@ class Finisher:
         rows = result.label, result.distance, result.floor
         body, clock = self.retargeter.target, self.clock
         take = Evidence(self.library, body, result.motion, clock.frame_start, clock.fps, self.ground, *rows, self.cues)
-        return result.judged(
-            judge(replace(take, shot=shot, schedule=schedule, is_authored=self.origin in Origin.CLIPS))
-        )
+        take = replace(take, shot=shot, schedule=schedule, is_authored=self.origin in Origin.CLIPS)
+        return result.with_verdict(judge(take))
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
         return ClimbingCycles() if self.ground.probe is None else find_climbing_cycles(self.library, self.retargeter)
-
-    def _number_frames(self, count: int) -> Array:
-        return self.clock.frame_start + np.arange(count, dtype=np.int64)
 
     def _finish_loop(self, track: _FittedFrames) -> Work[Performance]:
         """A loop is finished with its own end before it and its own start after it."""
@@ -171,7 +164,8 @@ class Finisher:
         return self._make_performance(track, motion, contacts)
 
     def _make_performance(self, track: _FittedFrames, motion: Motion, contacts: Array) -> Performance:
-        rows = motion, contacts, track.frames.source, track.frame, track.distance, track.floor, track.stride
+        frame = self.clock.frame_start + track.row.astype(np.int64)
+        rows = motion, contacts, track.frames.source, frame, track.distance, track.floor, track.stride
         return Performance(
             self.library, self.retargeter, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
         )

@@ -35,6 +35,9 @@ class Shortfall(NamedTuple):
     advice: str
 
 
+_TABLES = {"sources": Source, "shortfalls": Shortfall, "faults": Fault}  # the rows of a report's lists
+
+
 @dataclass(frozen=True)
 class Report:
     """Lengths are in centimetres. Path errors are those of the midpoint of the hips, sway included."""
@@ -61,18 +64,13 @@ class Report:
         return self.transitions / max(self.duration_s, 1e-9)
 
     def as_dict(self) -> dict[str, object]:
-        tables = {
-            "sources": [row._asdict() for row in self.sources],
-            "shortfalls": [row._asdict() for row in self.shortfalls],
-            "faults": [row._asdict() for row in self.faults],
-        }
+        tables = {name: [row._asdict() for row in getattr(self, name)] for name in _TABLES}
         return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "Report":
         """The inverse of `as_dict`. Reports of formats 1 and 2 may have no faults."""
-        rows = {"sources": Source, "shortfalls": Shortfall, "faults": Fault}
-        tables: dict[str, Any] = {name: [kind(**row) for row in values.get(name, ())] for name, kind in rows.items()}
+        tables: dict[str, Any] = {name: [kind(**row) for row in values.get(name, ())] for name, kind in _TABLES.items()}
         stored = {each.name: values[each.name] for each in fields(Report) if each.name in values}
         return Report(**stored | tables)
 
@@ -97,10 +95,9 @@ class Report:
         return "\n".join(self.figures() + self.remarks())
 
 
-def combined(reports: list[Report], frames: int, fps: float) -> Report:
-    """Of parts that play one after the other. Kept frames have no duration, so they count in no figure."""
+def combine_reports(reports: list[Report], frames: int, fps: float) -> Report:
+    """The report of parts that play in turn. Kept frames have no duration, so they count in no figure."""
     weights = [report.duration_s + 1e-9 for report in reports]
-
     return replace(
         reports[0],
         frames=frames,
@@ -142,18 +139,9 @@ def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -
     for first, last in constant_runs(np.r_[0, np.cumsum(jumps)]):
         if source[first] >= 0:
             clip = library.clips[library.clip_of[source[first]]]
-            start, end = library.action_frame[source[[first, last - 1]]]
-            found.append(
-                Source(
-                    frame_start + first,
-                    frame_start + last - 1,
-                    _source_name(library, source[first:last]),
-                    float(start),
-                    float(end),
-                    clip.mirrored,
-                    clip.synthesized,
-                )
-            )
+            start, end = library.action_frame[source[[first, last - 1]]].astype(float).tolist()
+            frames, name = (frame_start + first, frame_start + last - 1), _source_name(library, source[first:last])
+            found.append(Source(*frames, name, start, end, clip.mirrored, clip.synthesized))
     return found
 
 

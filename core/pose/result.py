@@ -10,7 +10,7 @@ from ..check.judge import Verdict
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..request.cues import BaseCue
-from .report import Report, combined, engine_share
+from .report import Report, combine_reports, engine_share
 
 _WHOLE = ("report", "cues")
 _ARRAYS = ("contacts", "label", "source", "engine", "distance", "error", "floor")
@@ -39,7 +39,7 @@ class Result:
     def noting(self, notes: Sequence[str]) -> "Result":
         return replace(self, report=replace(self.report, notes=[*self.report.notes, *notes]))
 
-    def judged(self, verdict: Verdict) -> "Result":
+    def with_verdict(self, verdict: Verdict) -> "Result":
         report = replace(self.report, foot_slide_cm_s=100 * verdict.foot_slide, faults=verdict.faults)
         return replace(self, report=report)
 
@@ -47,10 +47,8 @@ class Result:
     def concatenate(parts: "Sequence[Result]", fps: float) -> "Result":
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
         motion = Motion.concatenate([part.motion for part in parts])
-        report = combined([part.report for part in parts], len(motion), fps)
+        report = combine_reports([part.report for part in parts], len(motion), fps)
         report = replace(report, engine_share=engine_share(arrays["engine"], report.engine))
-        readings, cues = (
-            Readings.concatenate([part.readings for part in parts]),
-            max((part.cues for part in parts), key=len),
-        )
+        readings = Readings.concatenate([part.readings for part in parts])
+        cues = max((part.cues for part in parts), key=len)
         return Result(motion, readings=readings, report=report, cues=cues, **arrays)

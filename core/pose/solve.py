@@ -3,7 +3,7 @@
 Its stages come in a fixed order: the pelvis and trunk, the arms, and then the head and eyes.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,23 +21,22 @@ NEAR_ENOUGH = 0.02  # metres, for an adult, by which a hand may miss a hard goal
 
 def solve_pose(performance: Performance, goals: PoseGoals) -> Performance:
     """Poses the take to meet the goals. A hard goal that is missed is refused, and a soft one is noted."""
-    if goals.gazes:
-        performance = replace(performance, motion=turn_chest_to_gaze(performance, goals))
+    performance = turn_chest_to_gaze(performance, goals)
     if goals.hands:
-        motion = _solve_hands(performance, goals)
-        _refuse_missed_goals(performance, goals, motion)
-        performance = replace(performance, motion=motion)
-    return solve_eyes(solve_head(performance, goals), goals) if goals.gazes else performance
+        solved = _solve_hands(performance, goals.hands)
+        _refuse_missed_goals(performance, goals.hands, solved.motion)
+        performance = solved
+    return solve_eyes(solve_head(performance, goals.gazes), goals.gazes) if goals.gazes else performance
 
 
-def _solve_hands(performance: Performance, goals: PoseGoals) -> Motion:
-    bent = solve_trunk(performance, goals)
-    moved = bent.positions - performance.motion.positions
-    motion = clear_floor(performance, bent)
-    for goal in goals.hands:
+def _solve_hands(performance: Performance, goals: Sequence[HandGoal]) -> Performance:
+    solved = solve_trunk(performance, goals)
+    moved = solved.motion.positions - performance.motion.positions
+    solved = clear_floor(solved, moved)
+    for goal in goals:
         wrists = goal.wrists + goal.follow_trunk(moved) if goal.follow_trunk else goal.wrists
-        motion = solve_arm(motion, goal, wrists)
-    return motion
+        solved = solve_arm(solved, goal, wrists)
+    return solved
 
 
 def _misses(motion: Motion, goal: HandGoal) -> Array:
@@ -45,15 +44,15 @@ def _misses(motion: Motion, goal: HandGoal) -> Array:
     return norm(motion.positions[:, goal.hand.wrist] - goal.wrists) * goal.exact
 
 
-def _refuse_missed_goals(performance: Performance, goals: PoseGoals, motion: Motion) -> None:
+def _refuse_missed_goals(performance: Performance, goals: Sequence[HandGoal], motion: Motion) -> None:
     """Raises for the first frame on which a hand misses. Its goal is tried alone, to tell which is at fault."""
     tolerance = NEAR_ENOUGH * performance.body.scale
-    misses = np.array([_misses(motion, goal) for goal in goals.hands])
+    misses = np.array([_misses(motion, goal) for goal in goals])
     if misses.max() <= tolerance:
         return
     row = int((misses.max(axis=0) > tolerance).argmax())
-    due = [goal for goal in goals.hands if goal.exact[row]]
-    alone = [_misses(_solve_hands(performance, replace(goals, hands=[goal])), goal)[row] for goal in due]
+    due = [goal for goal in goals if goal.exact[row]]
+    alone = [_misses(_solve_hands(performance, [goal]).motion, goal)[row] for goal in due]
     if len(due) > 1 and max(alone) <= tolerance and due[0].cue is not due[-1].cue:
         raise too_far_apart(performance, due, row, misses[:, row].max())
     raise out_of_reach(performance, due[np.argmax(alone)], row, misses[:, row].max())

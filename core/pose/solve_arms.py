@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from .goals import HandGoal
 from .performance import Performance
-from .solve_trunk import BEND_SMOOTHING, EASY_REACH, FULL_REACH, replace_rows
+from .solve_trunk import BEND_SMOOTHING, EASY_REACH, FULL_REACH
 
 # From the chest: ahead, outward and up. With the wrist that way from the shoulder, the elbow points this way.
 EASY_LINE = np.array([0.75, 0.25, -0.6])
@@ -21,46 +21,48 @@ TAKING_OVER = 0.25  # of a goal's weight, by which the solved arm has replaced t
 OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
 
 
-def clear_floor(performance: Performance, bent: Motion) -> Motion:
-    """Bends each elbow as far as the `bent` trunk would take that hand into the floor."""
-    body, rotations = performance.body, bent.rotations.copy()
-    for side, hand in find_hands(body).items():
-        wrists = bent.positions[:, hand.wrist]
-        lowest = performance.floor + norm(hand.fingertip) + OVER_FLOOR * body.scale
-        lift = envelope(np.maximum(lowest - wrists[:, 2], 0), BEND_SMOOTHING * performance.fps)
-        lift = np.minimum(lift, performance.motion.positions[:, hand.wrist, 2] - wrists[:, 2])
-        if len(rows := np.flatnonzero(lift > 0)):
-            lifted, raised = rotations[rows], wrists[rows] + Z * lift[rows, None]
-            ik.bend_limb(body.skeleton, body.arm(side), bent[rows], raised, np.zeros(len(rows)), lifted)
-            rotations[rows] = lifted
-    return bent if np.array_equal(rotations, bent.rotations) else body.pose(rotations, body.hips(bent.positions))
+def clear_floor(performance: Performance, moved: Array) -> Performance:
+    """Bends each elbow as far as the trunk, which has `moved` each joint so, has taken that hand into the floor."""
+    for side, hand in find_hands(performance.body).items():
+        lowest = performance.floor + norm(hand.fingertip) + OVER_FLOOR * hand.body.scale
+        depth = np.maximum(lowest - performance.motion.positions[:, hand.wrist, 2], 0)
+        lift = np.minimum(envelope(depth, BEND_SMOOTHING * performance.fps), -moved[:, hand.wrist, 2])
+        performance = raise_wrist(performance, side, lift)
+    return performance
 
 
-def solve_arm(motion: Motion, goal: HandGoal, wrists: Array) -> Motion:
+def raise_wrist(performance: Performance, side: str, lift: Array) -> Performance:
+    """Bends one arm, to raise its wrist by so many metres on each frame where that is above zero."""
+    if not len(rows := np.flatnonzero(lift > 0)):
+        return performance
+    body, arm, low = performance.body, performance.body.arm(side), performance.motion[rows]
+    rotations = low.rotations.copy()
+    ik.bend_limb(body.skeleton, arm, low, low.positions[:, arm.end] + Z * lift[rows, None], 0.0, rotations)
+    return performance.with_rows(rows, body.pose(rotations, performance.hips[rows]))
+
+
+def solve_arm(performance: Performance, goal: HandGoal, wrists: Array) -> Performance:
     """Poses the goal's arm and fingers, with the wrist bound for these places."""
     hand, rows = goal.hand, np.flatnonzero(np.maximum(goal.weight, goal.closed))
     if not len(rows):
-        return motion
-    body, arm, own, weight = hand.body, hand.body.arm(hand.side), motion[rows], goal.weight[rows]
+        return performance
+    body, arm, own, weight = hand.body, hand.body.arm(hand.side), performance.motion[rows], goal.weight[rows]
     on_arc, solved = _place_on_arc(own, hand, wrists[rows], weight), own.rotations.copy()
     swivel = _take_part(quat.about(X, _natural_swivel(own, hand, on_arc)), weight)[:, 0]
     ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
-    carried_along = quat.multiply(
-        quat.delta(own.rotations[:, arm.middle], solved[:, arm.middle]), own.rotations[:, arm.end]
-    )
+    forearm_turn = quat.delta(own.rotations[:, arm.middle], solved[:, arm.middle])
+    carried_along = quat.multiply(forearm_turn, own.rotations[:, arm.end])
     turned = weight if goal.pose else np.ones(len(rows))  # nothing in a full hand may spill
     ik.turn_branch(body.skeleton, arm.end, carried_along, solved)
     ik.turn_chain(body.skeleton, [arm.end], _take_part(quat.delta(carried_along, goal.turns[rows]), turned), solved)
     _twist_forearm(hand, carried_along, solved)
-    joints = body.skeleton.subtree(arm.top)
-    solved[:, joints] = quat.slerp(
-        own.rotations[:, joints], solved[:, joints], smoothstep(weight / TAKING_OVER)[:, None]
-    )
+    joints, share = body.skeleton.subtree(arm.top), smoothstep(weight / TAKING_OVER)
+    solved[:, joints] = quat.slerp(own.rotations[:, joints], solved[:, joints], share[:, None])
     if goal.pose == "grip":
         hand.blend_fingers("open", weight, solved)
     if goal.pose:
         hand.blend_fingers(goal.pose, goal.closed[rows], solved)
-    return replace_rows(motion, rows, body.pose(solved, body.hips(own.positions)))
+    return performance.with_rows(rows, body.pose(solved, performance.hips[rows]))
 
 
 def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Array:

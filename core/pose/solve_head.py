@@ -1,16 +1,14 @@
 """The solver's last stage: turns the head and eyes to the gaze goals. Also leads the head into the way's turns."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import TINY, Array, X, Y, Z, ease_around, interpolate, limit_rate, smooth, to_xy, wrap
 from ..body import ik
-from ..body.body import Body
 from ..body.eyes import find_eyes
 from ..motion import quat
-from ..motion.skeleton import Motion
 from .goals import GAZE_SECONDS, GazeGoal, PoseGoals
 from .performance import Performance
 from .solve_trunk import twist_chest
@@ -52,14 +50,14 @@ def lead_into_turns(performance: Performance) -> Performance:
     own = smooth(wrap(_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
     lacking = np.clip(lead - own, np.minimum(lead, 0), np.maximum(lead, 0))
     ik.turn_chain(body.skeleton, body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None], rotations)
-    return replace(performance, motion=performance.posed(rotations))
+    return performance.with_rotations(rotations)
 
 
-def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Motion:
+def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Performance:
     """Turns the chest a share of the way. Where a stop has a facing, it turns only as far as the neck cannot."""
     body, wanted = performance.body, [goal for goal in goals.gazes if goal.turns_chest]
     if not wanted or not body.spine or body.legs[0].paw:
-        return performance.motion
+        return performance
     gaze = _merge([_find_gaze(performance, goal) for goal in wanted], performance.fps)
     beyond = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_ALONE, 0)
     needed = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_YAW, 0)
@@ -68,24 +66,20 @@ def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Motion:
     turn = Z * yaw[:, None] - left * (CHEST_PITCH_SHARE * gaze.pitch)[:, None]
     turn = smooth(turn * gaze.weight[:, None], TARGET_SMOOTHING * performance.fps)
     rotations = performance.motion.rotations.copy()
-    twist_chest(body, turn * goals.chest_freedom[:, None], rotations)
-    return performance.posed(rotations)
+    twist_chest(body, turn * performance.freedom_of(body.chest)[:, None], rotations)
+    return performance.with_rotations(rotations)
 
 
-def solve_head(performance: Performance, goals: PoseGoals) -> Performance:
+def solve_head(performance: Performance, goals: Sequence[GazeGoal]) -> Performance:
     """Turns the neck and head to the gaze goals, and notes each cue whose target is never in view."""
-    body, fps = performance.body, performance.fps
-    gazes, rotations = [_find_gaze(performance, goal) for goal in goals.gazes], performance.motion.rotations.copy()
-    gaze = _merge(gazes, fps)
-    _turn_head(body, gaze._replace(weight=gaze.weight * goals.head_freedom), performance.facing, fps, rotations)
-    for goal, own in zip(goals.gazes, gazes, strict=True):
+    body, facing, fps = performance.body, performance.facing, performance.fps
+    gazes, rotations = [_find_gaze(performance, goal) for goal in goals], performance.motion.rotations.copy()
+    for goal, own in zip(goals, gazes, strict=True):
         if goal.cue and not goal.cue.is_glance and not own.weight.any():
             caption = goal.cue.caption()
             performance = performance.noting(f"{caption!r} did nothing, since its target is behind the character")
-    return replace(performance, motion=performance.posed(rotations))
-
-
-def _turn_head(body: Body, gaze: _Gaze, facing: Array, fps: float, rotations: Array) -> None:
+    gaze = _merge(gazes, fps)
+    weight = gaze.weight * performance.freedom_of(body.neck[-1])
     yaw, pitch = _angles(quat.rotate(rotations[:, body.neck[-1]], X))
     yaw = wrap(yaw - facing)
     chest = wrap(_angles(quat.rotate(rotations[:, body.chest], Y))[0] - np.pi / 2 - facing)
@@ -93,24 +87,27 @@ def _turn_head(body: Body, gaze: _Gaze, facing: Array, fps: float, rotations: Ar
     wanted_yaw = np.clip(gaze.yaw, chest - NECK_YAW, chest + NECK_YAW) + _sway(yaw, fps)
     wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _sway(pitch, fps)
     before = _pointing(facing + yaw, pitch)
-    after = _pointing(facing + yaw + (wanted_yaw - yaw) * gaze.weight, pitch + (wanted_pitch - pitch) * gaze.weight)
+    after = _pointing(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
     ik.turn_chain(body.skeleton, body.neck, quat.to_vector(quat.delta(before, after)), rotations)
+    return performance.with_rotations(rotations)
 
 
-def solve_eyes(performance: Performance, goals: PoseGoals) -> Performance:
+def solve_eyes(performance: Performance, goals: Sequence[GazeGoal]) -> Performance:
     """Turns any eyes to the gaze goals. They get there first, and make up for the head's sway and its limits."""
     body, fps = performance.body, performance.fps
     if not find_eyes(body):
         return performance
-    gaze = _merge([_find_gaze(performance, goal) for goal in goals.gazes], fps)
-    weight = interpolate(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps) * goals.head_freedom
+    gaze = _merge([_find_gaze(performance, goal) for goal in goals], fps)
+    weight = interpolate(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps)
     rotations = performance.motion.rotations.copy()
     head, wanted = rotations[:, body.neck[-1]], quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
     in_head = _pointing(*np.clip(_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
     for eye in find_eyes(body):
-        turned = quat.slerp(rotations[:, eye], quat.multiply(head, in_head), weight)
+        turned = quat.slerp(
+            rotations[:, eye], quat.multiply(head, in_head), weight * performance.freedom_of(body.neck[-1])
+        )
         ik.turn_branch(body.skeleton, eye, turned, rotations)
-    return replace(performance, motion=performance.posed(rotations))
+    return performance.with_rotations(rotations)
 
 
 def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
@@ -123,7 +120,7 @@ def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
         angles += (np.c_[own.yaw, own.pitch] - angles) * share[:, None]
     rows = np.flatnonzero(weight)
     if not len(rows):
-        return _Gaze(weight, *angles.T)
+        return gazes[0]
     held = (np.interp(np.arange(count), rows, values[rows]) for values in angles.T)
     return _Gaze(weight, *(smooth(limit_rate(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
 

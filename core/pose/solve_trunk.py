@@ -4,17 +4,18 @@ Each frame has four unknowns, its *bends*: a lean forward, a lean to the left, a
 They are found by Gauss-Newton steps, on all frames and for both hands at once.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import Array, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
 from ..body.hands import Hand, find_hands
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .goals import TRUNK_SECONDS, PoseGoals
+from .goals import TRUNK_SECONDS, HandGoal
 from .performance import Performance
 
 EASY_REACH = 0.93  # of the arm's length: the trunk helps beyond this
@@ -70,44 +71,34 @@ class _Problem(NamedTuple):
         return _Problem(*(values[rows] for values in self))
 
 
-def solve_trunk(performance: Performance, goals: PoseGoals) -> Motion:
-    """Bends the body, with the least effort, until each shoulder is near enough to all of its hand's hard goals."""
-    arms = _merge_by_arm(performance.body, goals)
-    if not arms:
-        return performance.motion
-    rows = np.flatnonzero(np.max([arm.weight for arm in arms], axis=0))
-    arms = [_Arm(arm.hand, arm.exact[rows], arm.wrists[rows], arm.weight[rows]) for arm in arms]
-    facing, seated = performance.facing[rows], goals.seated[rows]
-    motion = _lead_with_shoulders(performance.body, performance.motion[rows], arms, facing)
-    motion = _bend_to_goals(performance.body, motion, arms, facing, seated, performance.fps)
-    return replace_rows(performance.motion, rows, motion)
+def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performance:
+    """Bends the body, with the least effort, until each shoulder is near enough to all of its hand's hard goals.
 
-
-def replace_rows(motion: Motion, rows: Array, part: Motion) -> Motion:
-    """A copy of the motion that has `part` on these rows."""
-    positions, rotations = motion.positions.copy(), motion.rotations.copy()
-    positions[rows], rotations[rows] = part.positions, part.rotations
-    return Motion(positions, rotations)
-
-
-def _bend_to_goals(body: Body, motion: Motion, arms: list[_Arm], facing: Array, seated: Array, fps: float) -> Motion:
-    """Solves each frame, smooths the bends in time, and solves again where that has put a goal out of reach."""
-    exact = np.any([arm.exact for arm in arms], axis=0)
-    problem = _state_problem(body, motion, arms, facing, seated).pick(exact)
-    wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
-    if not wishes.any():
-        return motion
-    wishes = _least_effort(body, problem, _steady(wishes, arms, fps))
+    It solves each frame, smooths the bends in time, and solves again where that has put a goal out of reach.
+    """
+    body = performance.body
+    if not (arms := _merge_by_arm(body, goals)):
+        return performance
     weight = np.max([arm.weight for arm in arms], axis=0)
-    bends = _spread(_limit(wishes), exact) * weight[:, None]
-    busy = {arm.hand.side: arm.weight / weight for arm in arms}
-    return _bend_body(body, motion, bends, np.exp(1j * facing), seated, busy)
+    rows = np.flatnonzero(weight)
+    arms = [_Arm(arm.hand, arm.exact[rows], arm.wrists[rows], arm.weight[rows]) for arm in arms]
+    ahead, seated = np.exp(1j * performance.facing[rows]), np.broadcast_to(performance.seated, len(weight))[rows]
+    motion = _lead_with_shoulders(body, performance.motion[rows], arms, ahead)
+    exact = np.any([arm.exact for arm in arms], axis=0)
+    problem = _state_problem(body, motion, arms, ahead, seated).pick(exact)
+    wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
+    if wishes.any():
+        wishes = _least_effort(body, problem, _steady(wishes, arms, performance.fps))
+        bends = _spread(_limit(wishes), exact) * weight[rows, None]
+        busy = {arm.hand.side: arm.weight / weight[rows] for arm in arms}
+        motion = _bend_body(body, motion, bends, ahead, seated, busy)
+    return performance.with_rows(rows, motion)
 
 
-def _merge_by_arm(body: Body, goals: PoseGoals) -> list[_Arm]:
+def _merge_by_arm(body: Body, goals: Sequence[HandGoal]) -> list[_Arm]:
     arms = []
     for side, hand in find_hands(body).items():
-        if own := [goal for goal in goals.hands if goal.hand.side == side and goal.exact.any()]:
+        if own := [goal for goal in goals if goal.hand.side == side and goal.exact.any()]:
             wrists = np.select([goal.exact[:, None] for goal in own], [goal.wrists for goal in own])
             exact, weight = np.any([g.exact for g in own], axis=0), np.max([g.trunk_weight for g in own], axis=0)
             arms.append(_Arm(hand, exact, wrists, weight))
@@ -136,14 +127,14 @@ def _steady(wishes: Array, arms: list[_Arm], fps: float) -> Array:
     return np.max(eased, axis=0) + np.min(eased, axis=0)
 
 
-def _lead_with_shoulders(body: Body, motion: Motion, arms: list[_Arm], facing: Array) -> Motion:
+def _lead_with_shoulders(body: Body, motion: Motion, arms: list[_Arm], ahead: Array) -> Motion:
     """Turns the chest and the collar bones towards the goals, the more the further those are."""
     rotations, twist = motion.rotations.copy(), np.zeros(len(motion))
     for arm in arms:
         shoulder, collar = motion.positions[arm.exact, arm.shoulder], body.skeleton.parents[arm.shoulder]
         line = arm.wrists[arm.exact] - shoulder
         stretch = smoothstep(2 * norm(line) / arm.hand.arm_length - 1)
-        bearing = wrap(np.angle(to_xy(line)) - facing[arm.exact])
+        bearing = np.angle(to_xy(line) / ahead[arm.exact])
         turn = TWIST_TO_SIDE * np.sin(bearing) - arm.hand.outward * TWIST * np.cos(bearing)
         twist += _spread(stretch * turn * np.abs(to_xy(line)) / norm(line), arm.exact) * arm.weight
         if collar != body.chest:
@@ -163,12 +154,12 @@ def twist_chest(body: Body, turn: Array, rotations: Array) -> None:
         ik.turn_branch(body.skeleton, body.neck[0], necks[:, 0], rotations)
 
 
-def _state_problem(body: Body, motion: Motion, arms: list[_Arm], facing: Array, seated: Array) -> _Problem:
+def _state_problem(body: Body, motion: Motion, arms: list[_Arm], ahead: Array, seated: Array) -> _Problem:
     hips = body.hips(motion.positions)[:, None]
     chains = motion.positions[:, [[*body.spine, arm.shoulder] for arm in arms]] - hips[:, None]
     wrists = np.stack([arm.wrists for arm in arms], axis=1) - hips
     per_metre = np.stack([arm.exact / arm.hand.arm_length for arm in arms], axis=1)
-    return _Problem(np.exp(1j * facing), seated, np.diff(chains, axis=2, prepend=0), wrists, per_metre)
+    return _Problem(ahead, seated, np.diff(chains, axis=2, prepend=0), wrists, per_metre)
 
 
 def _limit(wishes: Array) -> Array:
@@ -216,7 +207,7 @@ def _least_effort(body: Body, problem: _Problem, rest: Array) -> Array:
 
 
 def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: Array, busy: dict[str, Array]) -> Motion:
-    """Poses the bends. The head stays nearer level, and an arm hangs clear of the knee as far as it is not `busy`."""
+    """Poses the bends over the same feet. The head stays nearer level, and an arm that is not `busy` hangs clear."""
     skeleton, rotations = body.skeleton, motion.rotations.copy()
     turns, shift = _trunk_moves(body, bends, ahead, seated)
     for n, joint in enumerate([body.top, *body.spine]):
@@ -227,15 +218,8 @@ def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: A
         free = np.reshape(1 - busy.get(side, 0), (-1, 1))
         for turn in (upright, to_xyz(ahead * hand.outward * CLEAR_OF_KNEE * dip)):
             ik.turn_chain(skeleton, [body.arm(side).top], turn * free, rotations)
-    return _keep_feet(body, motion, rotations, body.hips(motion.positions) + shift, KNEE_SPLAY * dip)
-
-
-def _keep_feet(body: Body, before: Motion, rotations: Array, hips: Array, splay: Array) -> Motion:
-    """Poses the body on these hips, with each foot as it is in `before` and the knees `splay` radians further out."""
-    feet = []
-    for leg in body.legs:
-        outward = np.sign(body.skeleton.rest[leg.hip, 1])
-        feet.append(ik.FootTarget(before.positions[:, leg.ankle], swivel=-splay * outward))
-    moved = ik.graft_legs(body, rotations, hips, before)
-    drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, before, STRAIGHTEST_LEG))
+    splays = [-KNEE_SPLAY * dip * np.sign(skeleton.rest[leg.hip, 1]) for leg in body.legs]
+    feet = [foot._replace(swivel=splay) for foot, splay in zip(ik.find_feet(body, motion), splays, strict=True)]
+    moved = ik.graft_legs(body, rotations, body.hips(motion.positions) + shift, motion)
+    drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, motion, STRAIGHTEST_LEG))
     return ik.solve_legs(body, ik.lower_pelvis(moved, drops), feet)

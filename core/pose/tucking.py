@@ -46,11 +46,9 @@ def tuck_arms(performance: Performance) -> Performance:
         needed[rows] = _overshoots(still, inner, around + outward[rows, None] * HAND_ROOM * scale)
         if needed.any():
             inward = np.minimum(envelope(needed, TUCK_SMOOTHING * performance.fps), spare)
-            swing, branch = quat.swing(reach, reach - outward * inward[:, None]), body.skeleton.subtree(arm.top)
-            rotations[:, branch] = quat.multiply(swing[:, None], rotations[:, branch])
-    if np.array_equal(rotations, motion.rotations):
-        return performance
-    return replace(performance, motion=performance.posed(rotations))
+            swing = quat.swing(reach, reach - outward * inward[:, None])
+            ik.turn_chain(body.skeleton, [arm.top], quat.to_vector(swing), rotations)
+    return performance.with_rotations(rotations)
 
 
 def tuck_feet(performance: Performance) -> Performance:
@@ -62,7 +60,7 @@ def tuck_feet(performance: Performance) -> Performance:
         motion, forward, fade = performance.motion, np.exp(1j * seating.facing), AISLE_FADE * body.scale
         ankles = motion.positions[:, [leg.ankle for leg in body.legs]]
         places = (to_xy(ankles) - aisle.front) / forward
-        hips = ((to_xy(body.hips(motion.positions)) - aisle.front) / forward).real
+        hips = ((to_xy(performance.hips) - aisle.front) / forward).real
         is_inside = ease_around((hips > 0) & (hips < aisle.width), TUCK_SMOOTHING * performance.fps)
         beyond = np.maximum(aisle.sides[0] - places.imag, places.imag - aisle.sides[1])
         room = min(SHIN_ROOM * body.scale, aisle.width / 4)

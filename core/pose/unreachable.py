@@ -24,7 +24,7 @@ class OutOfReach(StridepathError):
         super().__init__(message)
         self.cue, self.place, self.frame, self.distance, self.is_seated = cue, place, frame, distance, is_seated
 
-    def placed_at(self, distance: float) -> "OutOfReach":
+    def move_to(self, distance: float) -> "OutOfReach":
         """The same refusal, for a character whose own way has other distances than the artist's curve."""
         message = str(self).replace(f"{self.distance:.1f} m along", f"{distance:.1f} m along")
         return OutOfReach(message, self.cue, self.place, self.frame, distance, self.is_seated)
@@ -59,7 +59,7 @@ def _advise_where_to_stand(performance: Performance, missed: HandGoal, row: int)
         return "It is too high: lower it, or stand nearer"
     if goal[2] < performance.floor[row]:
         return "It is under the floor: raise it"
-    track = to_xy(body.hips(performance.motion.positions))
+    track = to_xy(performance.hips)
     room = STANDING_ROOM * np.sqrt(length**2 - max(over, 0) ** 2)
     before = track + room * np.exp(1j * performance.facing) / 2
     best = np.abs(before - to_xy(goal)).argmin()

@@ -11,6 +11,7 @@ from ..clips.frames import RATE
 from ..engines.goals import FACING_SLACK
 from ..library.joins import find_part_to_perform
 from ..locomotion.limits import gait_limits
+from ..locomotion.procedural import advance_of
 from ..locomotion.stride import strides_for_speeds
 from ..path.guide import Guide
 from ..path.path import Path
@@ -19,7 +20,7 @@ from ..request.cues import PerformClip
 from ..request.schedule import RAMP, Schedule
 from ..request.shot import Kept, Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
-from ..timeline.moves import advance_of, is_at_rest
+from ..timeline.moves import is_at_rest
 from ..timeline.scheduled import playing_times
 from ..timeline.timeline import Timeline
 from .performer import Performer

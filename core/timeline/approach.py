@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..clips.frames import RATE
-from ..clips.labels import LABELS, RUN, WALK
+from ..clips.labels import WALK
 from ..errors import StridepathError
 from ..library import joins
 from ..library.library import MotionLibrary
+from ..locomotion.limits import is_a_run
+from ..locomotion.procedural import advance_of
 from ..locomotion.room import GaitSpan
 from ..path.guide import Guide
 from ..request.waypoints import Waypoint
-from .moves import advance_of, is_at_rest
+from .moves import is_at_rest
 from .resolve import PerformedClip, ResolvedCue
 
 # Metres, for a body of adult size.
@@ -59,8 +61,7 @@ def add_approaches(
         if opens := start is None and not held and not cue.stops and begin < OPENS * guide.scale:
             planned = []
         while planned and planned[-1].along > begin:  # a change within the clip's own travel comes after it
-            passed = planned.pop()
-            cue = replace(cue, gait=passed.gait, speed=passed.speed, pace=passed.pace)
+            cue = cue.with_gait_of(planned.pop())
         if not opens:
             if not planned and start is None:
                 planned.append(replace(cue, waypoint=Waypoint(0.0), along=0.0, due=None, performs=None))
@@ -91,7 +92,7 @@ def _approach(library: MotionLibrary, guide: Guide, cue: ResolvedCue, clip: Perf
 
 def _gait_into(library: MotionLibrary, approach: ResolvedCue) -> int:
     """The gait in which to reach a clip: a run slows for one that begins at a walk."""
-    if not approach.enters or WALK not in library.gaits or library.motion_classes[approach.gait].gait != LABELS[RUN]:
+    if not approach.enters or WALK not in library.gaits or not is_a_run(library, approach.gait):
         return approach.gait
     between = (library.gaits[WALK].speed * library.gaits[approach.gait].speed) ** 0.5
     return WALK if abs(approach.enters.step[0]) * RATE < between else approach.gait
@@ -113,7 +114,7 @@ def _arrive_in_gait(
         if not planned or _is_held(planned[-1]) or planned[-1].along == 0:
             return [*planned[:-1], *(replace(last, next_gait=gait) for last in planned[-1:]), arrival]
         passed = planned.pop()
-        cue = replace(cue, gait=passed.gait, next_gait=passed.gait, speed=passed.speed, pace=passed.pace)
+        cue = replace(cue.with_gait_of(passed), next_gait=passed.gait)
     return [*planned, cue]
 
 

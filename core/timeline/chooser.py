@@ -91,12 +91,13 @@ class MoveChooser:
         gaits = [goal.gait, goal.ending.gait] if isinstance(goal.ending, IntoGait) else [goal.gait]
         if not (all(map(library.cycle, gaits)) and len(library.stands)):
             return candidates
-        make = partial(ProceduralSegment.make, library, model, history, goal)
-        if not has_clips and any(parts := self._captured_parts(history, goal, in_own_stand)):
-            candidates.append(_Candidate(PROCEDURAL_PRICE / 2, 0.0, partial(make, parts)))
+        build = partial(ProceduralSegment, library, model, history, goal)
+        if not has_clips and any(parts := self._find_captured_parts(history, goal, in_own_stand)):
+            candidates.append(_Candidate(PROCEDURAL_PRICE / 2, 0.0, lambda: build(parts).make()))
         # Steady travel is the engine's in either case, so with nothing else to make this is only a last resort.
         is_steady = has_clips and not (_list_changes(history, goal) or isinstance(goal.ending, IntoFrames))
-        return [*candidates, _Candidate(PROCEDURAL_PRICE, np.inf if is_steady else 0.0, partial(make, EngineParts()))]
+        strain = np.inf if is_steady else 0.0
+        return [*candidates, _Candidate(PROCEDURAL_PRICE, strain, lambda: build(EngineParts()).make())]
 
     def _has_clips(self, history: History | None, goal: Travel) -> bool:
         """Whether the engine has a way into the goal's gait, and on to its ending."""
@@ -113,7 +114,7 @@ class MoveChooser:
         metres = library.graph.metres_to(library.graph.core(ending.gait), pack_labels(goal.gait, ending.gait))
         return ending.through is None and bool(np.isfinite(metres[library.graph.core(goal.gait)]).any())
 
-    def _captured_parts(self, history: History | None, goal: Travel, in_own_stand: bool) -> EngineParts:
+    def _find_captured_parts(self, history: History | None, goal: Travel, in_own_stand: bool) -> EngineParts:
         """The ends of a procedural segment that a plain clip has, and that there is room to arrive by."""
         library, gait = self.library, goal.gait
         needed = GaitSpan(library, None, gait, None).needs() + STEPS_TO_ARRIVE * library.gaits[gait].step_length

@@ -10,7 +10,7 @@ from ..request.shot import Clock
 from ..request.waypoints import SAME_PLACE
 from ..work import Work
 from .approach import add_approaches, read_clips
-from .marks import TimedArrival, TooSoon, arrive_on_time
+from .marks import MarkTimer, TimedArrival, TooSoon
 from .moves import Moves
 from .plan import make_room, unmet_notes
 from .resolve import ResolvedCue
@@ -80,7 +80,9 @@ class _Director:
     def _time(self, planned: Sequence[ResolvedCue], mark: int) -> Work[TimedArrival]:
         so_far = tuple(planned[: mark + 1])
         if so_far not in self._timed:
-            self._timed[so_far] = yield from arrive_on_time((yield from self.last_section(so_far, mark)), self.clock)
+            section, due = (yield from self.last_section(so_far, mark)), planned[mark].due
+            assert due is not None
+            self._timed[so_far] = yield from MarkTimer(section, self.clock, due).arrive()
         return self._timed[so_far]
 
 

@@ -18,7 +18,7 @@ from ..locomotion.driven_moves import DrivenMoves
 from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
 from ..locomotion.procedural import has_clips_for
 from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
-from ..locomotion.stride import chopped_tempo, limit_growth, split_speed
+from ..locomotion.stride import limit_growth, quicken_tempo, split_speed
 from ..path.profile import GroundProfile
 from ..work import Work, run
 
@@ -104,7 +104,7 @@ class Steering:
         self.gait = self.gait if control.gait == IDLE else control.gait
         stride, tempo = map(float, split_speed(self.limits[self.gait], self.warp))
         if self.frames[-1].label[0] == RUN and RUN in self.limits:
-            tempo = float(chopped_tempo(self.limits[RUN], kept, tempo))
+            tempo = float(quicken_tempo(self.limits[RUN], kept, tempo))
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advance(replace(control, ground=ground), tempo)
@@ -277,14 +277,9 @@ class Steering:
     def _note_speed(self, frame: Frames, control: ControlInput) -> None:
         """Keeps a running mean of the engine's own speed in steady travel."""
         speed = abs(frame.step[0]) * RATE
-        if (
-            frame.label[0] == control.gait != IDLE
-            and abs(control.turn) < TRIM_WITHIN
-            and not self._runs_as_asked(control)
-        ):
-            usual = self._gait(control)
-            if SLOWEST_TEMPO * usual.slow < speed:
-                self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
+        is_steady = frame.label[0] == control.gait != IDLE and abs(control.turn) < TRIM_WITHIN
+        if is_steady and not self._runs_as_asked(control) and speed > SLOWEST_TEMPO * self._gait(control).slow:
+            self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
 
     def _within_the_clips(self, control: ControlInput) -> ControlInput:
         if control.gait == IDLE:

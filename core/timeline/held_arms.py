@@ -19,23 +19,15 @@ def hold_arms(library: MotionLibrary, rotations: Array, style: Words, shares: Ar
     if body.legs[0].paw or not body.has_arms or not weight.any():
         return rotations
     plain, styled = (quat.mean(frames.rotations) for frames in sample_posture_frames(library, style))
-    apart = norm(_from_chest(body, styled) - _from_chest(body, plain))
-    hands = [hand for side in "LR" if apart[hand := body.roles[f"hand.{side}"]] > HELD * body.scale]
+    apart = norm(body.locate_on_chest(styled) - body.locate_on_chest(plain))
+    arms = [body.arm_joints(side) for side in "LR" if apart[body.arm(side).end] > HELD * body.scale]
     rotations = rotations.copy()
-    if len(hands) == 2:
+    if len(arms) == 2:
         _steady_trunk(body, rotations, styled, STEADYING * weight)
     held = quat.multiply(quat.delta(styled[body.chest], rotations[:, body.chest])[:, None], styled)
-    trunk = body.skeleton.chain_to(body.chest)
-    for hand in hands:
-        arm = body.skeleton.subtree(body.skeleton.chain_to(hand)[len(trunk)])
+    for arm in arms:
         rotations[:, arm] = quat.slerp(rotations[:, arm], held[:, arm], weight[:, None])
     return rotations
-
-
-def _from_chest(body: Body, pose: Array) -> Array:
-    """The places of a pose's joints in the chest's space, as (joints, 3)."""
-    (places,) = body.skeleton.positions(quat.multiply(quat.inverse(pose[body.chest]), pose)[None])
-    return places - places[body.chest]
 
 
 def _steady_trunk(body: Body, rotations: Array, styled: Array, weight: Array) -> None:

@@ -42,17 +42,8 @@ class TimedArrival(NamedTuple):
     would_stop: bool = False  # it has time to spare, and nowhere to stand but on the mark, which it passes
 
 
-def arrive_on_time(section: TimedSection, clock: Clock) -> Work[TimedArrival]:
-    """Plays a section so that it reaches its last cue, which is a timed mark, when that is due."""
-    mark = section.cues[-1]
-    assert mark.due is not None
-    if mark.due == 0 and mark.along == 0 and not mark.stops and not mark.performs:
-        return TimedArrival(section.start)
-    return (yield from _MarkTimer(section, clock, mark.due).arrive())
-
-
 @dataclass(frozen=True, eq=False)
-class _MarkTimer:
+class MarkTimer:
     """Tries a section at other paces and with longer stands, and keeps the take that needs the least warp."""
 
     section: TimedSection
@@ -81,15 +72,17 @@ class _MarkTimer:
         return abs(np.log(max(self.warp(attempt), 1e-9)))
 
     def arrive(self) -> Work[TimedArrival]:
+        """Plays the section so that it reaches its last cue, which is a timed mark, when that is due."""
+        mark = self.section.cues[-1]
+        if self.due == 0 and mark.along == 0 and not mark.stops and not mark.performs:
+            return TimedArrival(self.section.start)
         best, would_stop = (yield from self.section.attempt()), False
         if self.warp(best) < 1 - CLOSE:
             best = yield from self.hurry(best)
         elif self.warp(best) > 1 + CLOSE:
             is_a_stroll = self.warp(best) < STROLL
             best = yield from self.spend_spare_time(best)
-            can_stop = (
-                len(self.section.moves.library.stands) > 0 and not self.find_host() and not self.section.cues[-1].kept
-            )
+            can_stop = len(self.section.moves.library.stands) > 0 and not self.find_host() and not mark.kept
             would_stop = can_stop and not (is_a_stroll and self.strain(best) < STAND_FROM)
         timeline = best.timeline
         seconds = timeline.seconds * np.where(self.warpable_frames(best), self.warp(best), 1)
@@ -141,10 +134,8 @@ class _MarkTimer:
         for _ in range(STAND_TRIES):
             tried = yield from self.spend_at(host, max(spare, 1 / RATE)).attempt()
             tries.append(self.stretch_stand(tried, host))
-            if (
-                abs(self.lateness(tried)) < STAND_STRETCH * tried.timeline.seconds[tried.slack].sum()
-                and self.strain(tries[-1]) < 1e-6
-            ):
+            stood = tried.timeline.seconds[tried.slack].sum()
+            if abs(self.lateness(tried)) < STAND_STRETCH * stood and self.strain(tries[-1]) < 1e-6:
                 return tries[-1]
             if spare <= 0:
                 break
@@ -175,16 +166,14 @@ class _MarkTimer:
             return replace(section, left=waiting)
         return replace(section, cues=[waiting if cue is host else cue for cue in section.cues])
 
-    def frame(self, seconds: float) -> int:
-        return self.clock.frame_start + int(np.ceil(seconds * self.clock.fps))
-
     def too_soon(self, best: SectionTake) -> TooSoon:
         mark = self.section.cues[-1]
-        earliest = self.due + self.lateness(best) - (1 - FASTEST) * self.moving_seconds(best)
+        seconds = self.due + self.lateness(best) - (1 - FASTEST) * self.moving_seconds(best)
+        earliest = self.clock.frame_start + int(np.ceil(seconds * self.clock.fps))
         message = (
             f"The {'locked range' if mark.kept else mark.waypoint} cannot be reached by frame {mark.waypoint.frame}. "
-            f"The earliest frame that would work is {self.frame(earliest)}"
+            f"The earliest frame that would work is {earliest}"
         )
         if mark.gait != RUN and RUN in self.section.moves.library.gaits:
             message += ", or sooner with the label 'run'"
-        return TooSoon(message, mark.waypoint.frame, self.frame(earliest))
+        return TooSoon(message, mark.waypoint.frame, earliest)

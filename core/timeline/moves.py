@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, norm, wrap
+from ..arrays import Array, norm, smoothstep, wrap
 from ..body.speeds import UNDER_WAY
 from ..clips.corpus import find_landmark_points
 from ..clips.frames import RATE, WINDOW, Frames, choose_blend_length
@@ -19,6 +19,7 @@ from ..errors import NoPlanFound
 from ..library import joins
 from ..library.library import MotionLibrary
 from ..library.stands import make_stand_pose
+from ..locomotion.procedural import advance_of
 from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ..path.guide import Guide
 from ..request.schedule import Schedule
@@ -126,12 +127,8 @@ class Moves:
         frames = step_on_the_spot(self.library.body, history.frames[-1:], shift, angle)
         covered = np.cumsum(np.abs(frames.step) + 1e-12)
         alongs = history.along + (along - history.along) * covered / covered[-1]
-        heading = history.heading + frames.turn.sum()
-        segment = Segment.from_engine(
-            NO_ENGINE, frames, alongs, np.zeros(len(frames)), self.guide.point(along), heading
-        )
-        timeline = self.land(timeline.then(replace(segment, standing=True)), along, since)
-        return timeline.pin(self.guide.on_path(along), hips=True)
+        segment = replace(self._lay_along(timeline, frames, alongs), standing=True)
+        return self.land(timeline.then(segment), along, since).pin(self.guide.on_path(along), hips=True)
 
     def _is_at_rest(self, timeline: Timeline) -> bool:
         """Whether the timeline ends standing, or in other frames that end on the spot or going another way."""
@@ -156,8 +153,12 @@ class Moves:
 
     def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
         """Stretches the frames after `since` so that the timeline ends exactly at `along`."""
-        reach = max(LANDING * self.guide.scale, abs(along - timeline.along) / LANDING_STRETCH)
-        return timeline.land(along, self.guide.point(along), since, reach)
+        stretched, missed = timeline.played.along.copy(), along - timeline.along
+        reach = max(LANDING * self.guide.scale, abs(missed) / LANDING_STRETCH)
+        reach = max(min(reach, timeline.along - stretched[since]), 1e-9)
+        stretched[since + 1 :] += missed * smoothstep(1 + (stretched[since + 1 :] - timeline.along) / reach)
+        played = replace(timeline.played, along=stretched, place=self.guide.point(along))
+        return replace(timeline, played=played).anchor()
 
     def cut_back(self, timeline: Timeline, frame: int) -> Timeline:
         """Cuts the timeline back to this frame, since an engine goes by the end of its way by up to a step."""
@@ -170,7 +171,8 @@ class Moves:
         """Turns on the spot. A small turn is left to fitting."""
         angle = float(wrap(heading - timeline.played.heading))
         if abs(angle) < FACING_SLACK:
-            return timeline.turn_to(heading, angle)
+            bend = np.r_[timeline.played.bend[:-1], timeline.played.bend[-1] + angle]
+            return replace(timeline, played=replace(timeline.played, bend=bend, heading=heading))
         segment = yield from self.chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
         return timeline.then(segment).anchor()
 
@@ -225,11 +227,12 @@ class Moves:
     def play(self, timeline: Timeline, frames: Frames, backs_away: bool = False) -> Timeline:
         """Plays frames as they are. They travel on along the guide, or back along it."""
         along = np.clip(timeline.along + advance_of(frames) * (-1 if backs_away else 1), 0, self.guide.length)
-        heading = timeline.played.heading + frames.turn.sum()
-        segment = Segment.from_engine(
-            NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading
-        )
-        return timeline.then(segment).anchor()
+        return timeline.then(self._lay_along(timeline, frames, along)).anchor()
+
+    def _lay_along(self, timeline: Timeline, frames: Frames, along: Array) -> Segment:
+        """Frames that follow the timeline unbent, at these distances along the guide."""
+        place, heading = self.guide.point(along[-1]), timeline.played.heading + frames.turn.sum()
+        return Segment.from_engine(NO_ENGINE, frames, along, np.zeros(len(frames)), place, heading)
 
 
 def is_at_rest(library: MotionLibrary, frames: Frames) -> bool:
@@ -240,10 +243,3 @@ def is_at_rest(library: MotionLibrary, frames: Frames) -> bool:
 
 def last_frame(timeline: Timeline | None) -> int:
     return 0 if timeline is None else len(timeline) - 1
-
-
-def advance_of(frames: Frames) -> Array:
-    """How far along a path each frame has got, leaving out to-and-fro on the spot."""
-    places, _ = frames.track()
-    forward = (places * np.exp(-1j * np.angle(places[-1]))).real
-    return np.maximum.accumulate(np.maximum(forward, 0))

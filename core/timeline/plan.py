@@ -88,9 +88,7 @@ def _drop_late_changes(library: MotionLibrary, bounds: Sequence[ResolvedCue]) ->
             if span.needs(span.shares()[-1]) <= _length(kept[-1], cue):
                 break
             last = kept.pop()
-            cue = replace(
-                cue, gait=last.gait, speed=last.speed, pace=last.pace, too_late=(last.waypoint, *cue.too_late)
-            )
+            cue = replace(cue.with_gait_of(last), too_late=(last.waypoint, *cue.too_late))
         kept.append(cue)
     return kept
 
@@ -134,7 +132,7 @@ def _fit_within(
     is_one_move = start.begins_change or (leaving > 0 and is_tight)
     braking = -np.inf if is_one_move else end.along - LEEWAY * leaving if leaving else np.inf
     free = [cue for cue in passed if cue.along <= braking and (cue.gait == end.gait or cue.due is not None)]
-    free = [cue if cue.gait == end.gait else _copy_gait(cue, end) for cue in free]
+    free = [cue if cue.gait == end.gait else replace(cue.with_gait_of(end), next_gait=end.gait) for cue in free]
     late = [cue for cue in passed if cue.along > braking]
 
     # One speed holds through the last move: the one that is asked for over most of it.
@@ -142,12 +140,7 @@ def _fit_within(
     lengths = np.diff([free[-1].along if free else start.left_at, *(cue.along for cue in asked)])
     longest = asked[int(lengths.argmax())]
     end = replace(end, speed=longest.speed, pace=longest.pace)
-    marks = [_copy_gait(cue, end) for cue in late if cue.due is not None]
+    marks = [replace(cue.with_gait_of(end), next_gait=end.gait) for cue in late if cue.due is not None]
     if not marks:
         return [*free, end]
     return [*free, replace(marks[0], on_the_way_to=end), *marks[1:], replace(end, is_reached=True)]
-
-
-def _copy_gait(cue: ResolvedCue, other: ResolvedCue) -> ResolvedCue:
-    """The cue with another's gait, speed and pace."""
-    return replace(cue, gait=other.gait, next_gait=other.gait, speed=other.speed, pace=other.pace)

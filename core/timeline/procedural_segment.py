@@ -16,7 +16,7 @@ from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stand, Stop, Trav
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import MotionLibrary
 from ..library.stands import continue_loop, identify_stand, is_captured, make_stand_loop, make_stand_pose
-from ..locomotion.procedural import PhasedCycle, cycle_of, enter_midway, ramp_between, stepping_joints
+from ..locomotion.procedural import PhasedCycle, advance_of, cycle_of, enter_midway, ramp_between, stepping_joints
 from ..locomotion.room import GaitSpan
 from ..locomotion.speed import EASY, distance_to_reach
 from ..work import Work
@@ -62,9 +62,8 @@ def make_on_the_spot(library: MotionLibrary, model: Model, history: History, goa
     """A turn in small steps, or a wait in a gait's or a style's own stand."""
     pose = history.frames[-1:].remove_root_motion()
     if isinstance(goal, Turn):
-        return Segment.on_the_spot(
-            f"{MADE}turn on the spot", history, step_on_the_spot(library.body, pose, 0j, goal.angle)
-        )
+        steps = step_on_the_spot(library.body, pose, 0j, goal.angle)
+        return Segment.on_the_spot(f"{MADE}turn on the spot", history, steps)
     stand = identify_stand(library, pose)
     maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
     frames = continue_loop(make_stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
@@ -75,23 +74,6 @@ def make_on_the_spot(library: MotionLibrary, model: Model, history: History, goa
 
 class ProceduralSegment:
     """Builds the travel for one goal, a move at a time. The library must have a stand, and a cycle for each gait."""
-
-    @staticmethod
-    def make(
-        library: MotionLibrary, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
-    ) -> Work[Segment]:
-        """The travel that meets the goal, with every move procedural but for `engine_parts`."""
-        builder, ending = ProceduralSegment(library, model, history, goal, engine_parts), goal.ending
-        if isinstance(ending, Stop):
-            yield from builder.stop()
-        elif isinstance(ending, IntoGait):
-            yield from builder.change_to(ending)
-        elif isinstance(ending, IntoFrames):
-            yield from builder.lead_into(ending.frames)
-        else:
-            builder.set_off()
-            yield from builder.travel(goal.end)
-        return replace(Segment.concatenate(builder.parts), opening=builder.opening)
 
     def __init__(
         self, library: MotionLibrary, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
@@ -113,6 +95,20 @@ class ProceduralSegment:
         self.last_stand = goal.ending.stand if isinstance(goal.ending, Stop) else IDLE
         self.first_leg = int(goal.rng().integers(2))
 
+    def make(self) -> Work[Segment]:
+        """The travel that meets the goal, with every move procedural but for `engine_parts`."""
+        ending = self.goal.ending
+        if isinstance(ending, Stop):
+            yield from self.stop()
+        elif isinstance(ending, IntoGait):
+            yield from self.change_to(ending)
+        elif isinstance(ending, IntoFrames):
+            yield from self.lead_into(ending.frames)
+        else:
+            self.set_off()
+            yield from self.travel(self.goal.end)
+        return replace(Segment.concatenate(self.parts), opening=self.opening)
+
     def set_off(self) -> None:
         """Gets into the gait, from a stand or from another gait."""
         label = int(self.now.frames.label[-1])
@@ -130,7 +126,7 @@ class ProceduralSegment:
             yield from self._search(end, PassThrough())
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
-            self._play(self._phased(self.cycle).play(count), NO_ENGINE)
+            self._play(self._phase(self.cycle).play(count), NO_ENGINE)
 
     def lead_into(self, frames: Frames) -> Work[None]:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
@@ -151,7 +147,7 @@ class ProceduralSegment:
             return
         if self.room > FITTED_WITHIN * stride or self.now.standing:
             yield from self.travel(self.goal.end - stride)
-        phased = self._phased(cycle)
+        phased = self._phase(cycle)
         lead = phased.cycles_until(phase)
         count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
         travel = phased.play(max(count, 1))
@@ -209,7 +205,7 @@ class ProceduralSegment:
         before, after = (
             self.cycle if gait == self.goal.gait else cycle_of(library, gait) for gait in (first, ending.gait)
         )
-        frames, _ = self._phased(before).change_to(self.body, after, ending.through)
+        frames, _ = self._phase(before).change_to(self.body, after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _search(self, end: float, ending: PassThrough | IntoFrames) -> Work[None]:
@@ -233,7 +229,7 @@ class ProceduralSegment:
             yield from self.travel(self.goal.end - length - stride)
         # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
         hastes = [haste * share for share in HASTE_SHARES] if steady else [haste]
-        phased, choices = self._phased(cycle), []
+        phased, choices = self._phase(cycle), []
         for stop, begins in (replace(ramp, haste=each).stop(leg) for each in hastes for leg in (0, 1)):
             spare = (self.room - _length(stop)) / stride
             lead = phased.cycles_until(begins)
@@ -262,15 +258,13 @@ class ProceduralSegment:
         ramp = ramp_between(self.library, stand, self.goal.gait)
         return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
 
-    def _phased(self, cycle: GaitCycle) -> PhasedCycle:
+    def _phase(self, cycle: GaitCycle) -> PhasedCycle:
         return PhasedCycle.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
         """Adds frames that go straight on, bent along the guide."""
         guide, now = self.goal.guide, self.now
-        places, _ = frames.track()
-        course = np.angle(places[-1])
-        along = now.along + np.maximum.accumulate(np.maximum((places * np.exp(-1j * course)).real, 0))
+        along, course = now.along + advance_of(frames), np.angle(frames.track()[0][-1])
         courses = np.unwrap(guide.direction(np.r_[now.along, along]))
         bend = np.diff(courses)
         bend[:WINDOW] += wrap(courses[0] - now.heading - course) / len(bend[:WINDOW])

@@ -61,18 +61,14 @@ class RangePlacer:
 
     def place(self, waypoints: list[Waypoint]) -> Work[list[Waypoint]]:
         """Adds to the waypoints those that the shot's ranges need."""
-        ranges = [cue for cue in self.shot.cues if isinstance(cue, GaitForFrames)]
+        ranges, zero = [cue for cue in self.shot.cues if isinstance(cue, GaitForFrames)], self.shot.frame_start
         for cue in ranges:
-            self._check(cue)
+            self.library.find_gait(cue.label)
+            if cue.frame < zero:
+                raise StridepathError(f"The {cue} lies outside the take, which begins on frame {zero}")
         for cue in sorted(ranges, key=lambda cue: (cue.frame, cue.frame_end)):
             waypoints = waypoints + (yield from self._place(cue, waypoints))
         return waypoints
-
-    def _check(self, cue: GaitForFrames) -> None:
-        zero = self.shot.frame_start
-        self.library.find_gait(cue.label)
-        if cue.frame < zero:
-            raise StridepathError(f"The {cue} lies outside the take, which begins on frame {zero}")
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start

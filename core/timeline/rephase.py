@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, neighbours, runs, smooth
+from ..arrays import TINY, Array, find_viterbi_path, interpolate, neighbours, runs, smooth
 from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from .timeline import Timeline
@@ -60,7 +60,7 @@ def rephase(
     low, high, share = neighbours((at + roll) % (count - 1) if roll else at, count)
     pace = np.abs(velocity) + TINY
     # How much further the poses would now go than the root does, which their strides give up.
-    further = np.gradient(at) * np.clip((pace[low] + (pace[high] - pace[low]) * share) / pace, *STRIDES)
+    further = np.gradient(at) * np.clip(interpolate(pace, low + share) / pace, *STRIDES)
     posed = replace(frames[low].blend(frames[high], share), step=frames.step * further, turn=frames.turn)
     return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
 
@@ -79,15 +79,8 @@ def _find_shifts(targets: Sequence[PhaseTarget], span: tuple[int, int], is_open:
         shown = np.clip(frame + choices, first, last)
         costs.append(np.where(shown == frame + choices, mismatch[shown], np.inf))
     costs.append(np.where(at_end, 0, np.inf))
-
-    total, came_from = costs[0], []
-    for apart, cost in zip(np.diff(knots), costs[1:], strict=True):
-        cadence = 1 + (choices[:, None] - choices) / (apart + TINY)
-        possible = np.clip(cadence, *CADENCES)
-        totals = total + np.where(cadence == possible, CADENCE_COST * np.log(possible) ** 2, np.inf)
-        came_from.append(totals.argmin(axis=1))
-        total = totals.min(axis=1) + cost
-    chosen = [int(total.argmin())]
-    for sources in reversed(came_from):
-        chosen.insert(0, int(sources[chosen[0]]))
+    cadences = 1 + (choices[:, None] - choices) / (np.diff(knots)[:, None, None] + TINY)
+    possible = np.clip(cadences, *CADENCES)
+    moves = np.where(cadences == possible, CADENCE_COST * np.log(possible) ** 2, np.inf)
+    chosen = find_viterbi_path(np.array(costs), moves)
     return smooth(np.interp(np.arange(first, last + 1), knots, choices[chosen]), SMOOTHING, keep_slope=True)

@@ -1,7 +1,7 @@
 """Puts waypoints in the library's terms, and refuses those that it cannot serve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,6 +66,10 @@ class ResolvedCue:
         """Where along the guide the way goes on from it."""
         return self.performs.end if self.performs else self.along
 
+    def with_gait_of(self, other: "ResolvedCue") -> "ResolvedCue":
+        """The cue, reached in another's gait, speed and pace."""
+        return replace(self, gait=other.gait, speed=other.speed, pace=other.pace)
+
 
 def resolve(
     library: MotionLibrary,
@@ -113,11 +117,6 @@ def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
     return gait
 
 
-def _speed_limits(library: MotionLibrary, gait: int, ratio: float) -> tuple[float, float]:
-    slow, fast = gait_limits(library, gait).speed_range
-    return slow * ratio, fast * ratio
-
-
 def _own_speed(library: MotionLibrary, asked: int, gait: int, speed: float, ratio: float) -> float:
     """A cue's speed at the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
     if library.motion_classes[gait].gait == library.motion_classes[asked].gait:
@@ -128,7 +127,7 @@ def _own_speed(library: MotionLibrary, asked: int, gait: int, speed: float, rati
 
 
 def _check_speed(library: MotionLibrary, gait: int, speed: float, ratio: float) -> None:
-    slow, fast = _speed_limits(library, gait, ratio)
+    slow, fast = np.multiply(gait_limits(library, gait).speed_range, ratio)
     if slow - ROUNDING <= speed <= fast + ROUNDING:
         return
     message = (
@@ -136,7 +135,7 @@ def _check_speed(library: MotionLibrary, gait: int, speed: float, ratio: float) 
         f"The nearest that would work is {np.clip(speed, slow, fast):.2f} m/s"
     )
     for other in library.gaits:
-        slow, fast = _speed_limits(library, other, ratio)
+        slow, fast = np.multiply(gait_limits(library, other).speed_range, ratio)
         if other <= RUN and slow <= speed <= fast:
             message += f", or the label {library.labels[other]!r}"
     raise StridepathError(message)

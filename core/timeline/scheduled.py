@@ -19,7 +19,7 @@ WARP_SMOOTHING = 0.2  # seconds
 TIME_SMOOTHING = 0.1
 
 
-def scheduled_speed(schedule: Schedule, goal: Travel) -> float | None:
+def measure_scheduled_speed(schedule: Schedule, goal: Travel) -> float | None:
     """The median speed along the goal's guide that the schedule asks for. None if it is never under way there."""
     guide = goal.guide
     reached = guide.sample(guide.distance, np.arange(goal.start, goal.end, guide.spacing))

@@ -10,7 +10,7 @@ from ..clips.frames import WINDOW, Frames
 from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
-from ..work import Work, ready
+from ..work import Work
 from .moves import THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
@@ -21,8 +21,8 @@ class SectionTake(NamedTuple):
     """One playing of a section, before it is timed."""
 
     timeline: Timeline
-    arrival: int  # the frame on which the last cue is reached
-    slack: slice  # the stand that takes up spare time
+    arrival: int = 0  # the frame on which the last cue is reached
+    slack: slice = slice(0)  # the stand that takes up spare time
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +38,16 @@ class TimedSection:
 
     def attempt(self) -> Work[SectionTake]:
         """Plays the section's cues at its pace, on from the timeline that it starts with."""
-        if self.start is None:
-            done = None
-        else:
-            done = SectionTake(self.start, 0, slice(0))
-            if self.left:
-                done = yield from self._leave(done, self.left)
+        done = None if self.start is None else SectionTake(self.start)
+        if done and self.left:
+            done = yield from self._leave(done, self.left)
         for cue in self.cues:
-            done = yield from (
-                self._reach(done, cue) if cue.performs is None else ready(self._perform(done, cue, cue.performs))
-            )
+            done = self._perform(done, cue, cue.performs) if cue.performs else (yield from self._reach(done, cue))
             if done and cue.due is None:
                 done = yield from self._leave(done, cue)
         if done is None:  # a mark at the very start
             first = self.cues[0]
-            return SectionTake(
-                self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand), 0, slice(0)
-            )
+            return SectionTake(self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand))
         return done
 
     def _goal(self, cue: ResolvedCue) -> Travel:
@@ -77,7 +70,10 @@ class TimedSection:
         if timeline is None or not cue.is_reached:
             timeline = yield from self._travel_to(timeline, cue.on_the_way_to or cue)
         if not (cue.stops or cue.kept or cue.loops or cue.enters):
-            return SectionTake(*self._pin_mark(timeline, cue), slack)
+            arrival = _find_nearest_frame(timeline, cue)
+            if cue.due is not None and cue.along < self.moves.guide.length:
+                timeline = timeline.pin(self.moves.guide.on_path(cue.along), hips=True, frame=arrival)
+            return SectionTake(timeline, arrival, slack)
         done = SectionTake(timeline, len(timeline) - 1, slack)
         if cue.spare and cue.due is not None:
             done = yield from self._stand(done, cue, 0.0)
@@ -121,9 +117,8 @@ class TimedSection:
         is_end = cue.along >= moves.guide.length
         timeline = yield from self._set_off(timeline, goal)
         if cue.next_gait != cue.gait and not is_end:
-            timeline = yield from moves.travel(
-                timeline, replace(goal, ending=IntoGait(cue.next_gait, cue.waypoint.bearing)), self._pace(cue)
-            )
+            changing = replace(goal, ending=IntoGait(cue.next_gait, cue.waypoint.bearing))
+            timeline = yield from moves.travel(timeline, changing, self._pace(cue))
             if timeline.along < cue.along:
                 rest = replace(cue, gait=cue.next_gait, speed=None, pace=(1.0, 1.0))
                 timeline = yield from moves.travel(timeline, moves.goal(cue.along, rest.gait), self._pace(rest))
@@ -135,13 +130,6 @@ class TimedSection:
         if cue.begins_change and not timeline.played.standing:
             return moves.cut_back(timeline, max(arrival, since + 1))
         return timeline
-
-    def _pin_mark(self, timeline: Timeline, cue: ResolvedCue) -> tuple[Timeline, int]:
-        """The timeline, pinned there if the cue is a mark, and its frame that is nearest to the cue."""
-        arrival = _find_nearest_frame(timeline, cue)
-        if cue.due is not None and cue.along < self.moves.guide.length:
-            timeline = timeline.pin(self.moves.guide.on_path(cue.along), hips=True, frame=arrival)
-        return timeline, arrival
 
     def _meet(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         """Travels up to frames that are under way: kept ones, a clip's, or the timeline's own beginning."""

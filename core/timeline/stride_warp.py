@@ -16,7 +16,7 @@ from ..locomotion.stride import split_speed
 from ..work import Work
 from .bends import slow_for_bends
 from .chooser import MoveChooser
-from .scheduled import scheduled_speed
+from .scheduled import measure_scheduled_speed
 
 STEADY = 0.3  # a frame whose speed is within this share of the usual one is steady travel
 SAME_STRIDE = 0.05  # a share so small is not worth another search
@@ -55,7 +55,7 @@ class StrideWarper:
         """Travel at the schedule's speed, or at the goal's, or else at the clips' own but slower in bends."""
         library, guide, limits = self.chooser.library, goal.guide, self.limits(goal.gait)
         schedule = self.chooser.schedule
-        if schedule and (speed := scheduled_speed(schedule, goal)):
+        if schedule and (speed := measure_scheduled_speed(schedule, goal)):
             # The guide is already stretched for the strides that the schedule was expected to need.
             expected = float(np.median(guide.sample(guide.stride, np.linspace(goal.start, goal.end))))
             goal = replace(goal, speed=limits.nearest_unwarped(speed / pace.stride), timed=True)

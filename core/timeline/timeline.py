@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth, smoothstep
+from ..arrays import Array, smooth
 from ..clips.frames import RATE, WINDOW, Frames
 from ..engines.segment import NO_ENGINE, History, Segment
 
@@ -91,20 +91,6 @@ class Timeline:
     def anchor(self) -> "Timeline":
         """Notes that the last frame is exactly where the engine has it."""
         return replace(self, anchors=(*self.anchors, Anchor(len(self) - 1, self.played.place, self.played.heading)))
-
-    def land(self, along: float, place: complex, since: int, reach: float) -> "Timeline":
-        """Stretches the frames after `since` over the last `reach` of the way, to end exactly at `along`."""
-        stretched = self.played.along.copy()
-        reach = max(min(reach, self.along - stretched[since]), 1e-9)
-        share = smoothstep(1 + (stretched[since + 1 :] - self.along) / reach)
-        stretched[since + 1 :] += (along - self.along) * share
-        return replace(self, played=replace(self.played, along=stretched, place=place)).anchor()
-
-    def turn_to(self, heading: float, by: float) -> "Timeline":
-        """Ends the timeline at this heading, leaving the small turn `by` to fitting."""
-        bend = self.played.bend.copy()
-        bend[-1] += by
-        return replace(self, played=replace(self.played, bend=bend, heading=heading))
 
     def inertialize_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
         """Changes the last frames to lead into the first of `following`."""

@@ -19,7 +19,7 @@ def test_a_wide_arm_clears_a_post_and_swings_as_before_away_from_it(monkeypatch)
     arm, rotations = walk.body.arm("L"), walk.motion.rotations.copy()
     branch = walk.body.skeleton.subtree(arm.top)
     rotations[:, branch] = quat.multiply(quat.about(np.array([1.0, 0, 0]), 0.4), rotations[:, branch])
-    wide = walk.posed(rotations)
+    wide = walk.with_rotations(rotations).motion
     before = wide.positions[:, arm.end]
     beside = np.abs(before[:, 0] - 4) < 0.15
     face = before[beside, 1].max() - 0.02

@@ -112,7 +112,7 @@ def measured_by(on_curve: Callable[[float], float]) -> Iterator[None]:
     try:
         yield
     except OutOfReach as missed:
-        raise missed.placed_at(on_curve(missed.distance)) from None
+        raise missed.move_to(on_curve(missed.distance)) from None
 
 
 @contextmanager

@@ -20,17 +20,13 @@ ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is tak
 
 def meet_goals(performance: Performance) -> Performance:
     """Gathers the goals that the cues state, and solves for them all."""
-    carries, body = carry_goals(performance), performance.body
+    carries = carry_goals(performance)
     hands = share_hands([*lap_goals(performance), *carries, *reach_goals(performance, carries)], performance.fps)
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]
     gazes = [*glance_goals(performance, hands), *look_goals(performance)]
-    if not (hands or gazes):
-        return performance
-    seated = np.zeros(len(performance.motion)) + performance.seated
-    faced = ease_around(find_own_facings(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
-    chest, head = (performance.freedom_of(joint) for joint in (body.chest, [body.chest, *body.neck][-1]))
-    return solve_pose(performance, PoseGoals(hands, gazes, seated, faced, chest, head))
+    faced = ease_around(find_own_facings(performance) & (performance.seated == 0), GAZE_SECONDS * performance.fps)
+    return solve_pose(performance, PoseGoals(hands, gazes, faced))
 
 
 def _join_to_kept_frames(performance: Performance, goal: HandGoal) -> HandGoal:

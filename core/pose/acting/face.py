@@ -30,13 +30,12 @@ def keep_facing(performance: Performance) -> Performance:
     if not cues:
         return performance
     body, motion, fps = performance.body, performance.motion, performance.fps
-    place = smooth(to_xy(body.hips(motion.positions)), SWING_SMOOTHING * fps, keep_slope=True)
-    chest = smooth(
-        np.unwrap(np.angle(stance.find_chest_direction(motion.positions, body.roles))), SWING_SMOOTHING * fps
-    )
+    place = smooth(to_xy(performance.hips), SWING_SMOOTHING * fps, keep_slope=True)
+    chest = stance.find_chest_direction(motion.positions, body.roles)
+    heading = smooth(np.unwrap(np.angle(chest)), SWING_SMOOTHING * fps)
     turn = np.zeros(len(motion))
     for cue in cues:
-        off = wrap(cue.headings(performance.frame, place) - chest)
+        off = wrap(cue.headings(performance.frame, place) - heading)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
     turn = limit_rate(turn * (1 - ease_around(find_own_facings(performance), EASE_SECONDS * fps)), FASTEST / fps)
@@ -59,10 +58,9 @@ def _turn_body(performance: Performance, turn: Array) -> Motion:
     neck = np.clip(turn - hips - spine, -NECK, NECK)
     for joints, angle in (([body.top], hips), (body.spine, spine), (body.neck, neck)):
         ik.turn_chain(skeleton, joints, Z * angle[:, None], rotations)
-    place = body.hips(motion.positions)
     for leg in body.legs:  # they go on as they did, from where the hips now hold them
         ik.turn_branch(skeleton, leg.hip, quat.rotate_about_z(motion.rotations[:, leg.hip], hips / 2), rotations)
-    turned = body.pose(rotations, place)
+    turned = body.pose(rotations, performance.hips)
     feet = []
     for leg in body.legs:
         ankle = motion.positions[:, leg.ankle]

@@ -1,7 +1,5 @@
 """The passes that pose the fingers."""
 
-from dataclasses import replace
-
 from ...arrays import Array, ease_around
 from ...body.body import Body
 from ...body.hands import find_hands
@@ -26,5 +24,5 @@ def pose_hands(performance: Performance) -> Performance:
     for cue in performance.in_turn(performance.cues_of(HandPose)):
         hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
         hand.blend_fingers(cue.pose, performance.weights(cue), rotations)
-        performance = replace(performance, motion=performance.posed(rotations))
+        performance = performance.with_rotations(rotations)
     return performance

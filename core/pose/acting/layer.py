@@ -1,7 +1,5 @@
 """Plays a clip on part of the body, over the travel."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...arrays import Array, Y, ease_around, interpolate, norm, smooth, smoothstep
@@ -13,7 +11,6 @@ from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...errors import StridepathError
 from ...motion import quat
-from ...motion.skeleton import Motion
 from ...request.acting import Layer
 from ...request.cues import PerformClip
 from ...request.spans import EASE_SECONDS
@@ -32,7 +29,7 @@ POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without it
 def play_layers(performance: Performance) -> Performance:
     """Plays the clip of each Layer on its parts of the body."""
     for cue in performance.in_turn(performance.cues_of(Layer)):
-        performance = replace(performance, motion=performance.posed(_play_layer(performance, cue)))
+        performance = performance.with_rotations(_play_layer(performance, cue))
     return performance
 
 
@@ -49,23 +46,19 @@ def hand_over_gestures(performance: Performance) -> Performance:
                 is_full[side][rows] = True
         for full, free in (SIDES, SIDES[::-1]):
             span = playing & is_full[full] & ~is_full[free]
-            if span.any() and _hand_travel(body, motion[span], full) > GESTURE * _hand_travel(body, motion[span], free):
+            if not span.any():
+                continue
+            travel = norm(np.ptp(body.locate_on_chest(motion.rotations[span]), axis=0))  # across each joint's places
+            if travel[body.arm(full).end] > GESTURE * travel[body.arm(free).end]:
                 weight = ease_around(span, EASE_SECONDS * performance.fps) * performance.freedom
                 own = performance.motion.rotations
-                mixed = _blend_upper_body(body, own, _mirror_arm(body, own, free), weight)
-                performance = replace(performance, motion=performance.posed(mixed))
+                performance = performance.with_rotations(_blend(body, own, _mirror_arm(body, own, free), weight))
     return performance
-
-
-def _hand_travel(body: Body, motion: Motion, side: str) -> float:
-    """Metres across all the places that a wrist takes, seen from the chest."""
-    offsets = motion.positions[:, body.arm(side).end] - motion.positions[:, body.chest]
-    return float(norm(np.ptp(quat.rotate(quat.inverse(motion.rotations[:, body.chest]), offsets), axis=0)))
 
 
 def _mirror_arm(body: Body, rotations: Array, side: str) -> Array:
     """The rotations with this arm posed, on the chest, as the mirror image of the other."""
-    joints, chest = _arm_joints(body, side), rotations[:, body.chest, None]
+    joints, chest = body.arm_joints(side), rotations[:, body.chest, None]
     mirrored = rotations.copy()
     other = quat.multiply(quat.inverse(chest), rotations[:, body.mirror_joints[joints]])
     mirrored[:, joints] = quat.multiply(chest, quat.mirror(other))
@@ -88,7 +81,9 @@ def _play_layer(performance: Performance, cue: Layer) -> Array:
     if not len(rows):
         return rotations
     never_ends = performance.loop_frames and weight.all()
-    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or _ends_as_it_began(body, clip, limbs))):
+    first, last = body.locate_on_chest(clip[[0, -1]])[:, limbs]
+    ends_as_it_began = norm(last - first).max() < ENDS_AS_IT_BEGAN * body.scale
+    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or ends_as_it_began)):
         clip, at = _close_loop(clip), _looping_frames(performance, cue, len(clip) - 1)
     else:
         at = _holding_frames(performance, cue, len(clip) - 1)
@@ -98,15 +93,14 @@ def _play_layer(performance: Performance, cue: Layer) -> Array:
     to_chest = quat.delta(played[:, body.chest], wanted[:, body.chest])
     arms = [joint for joint in limbs if joint not in _head_joints(body)]
     wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
-    rotations[rows] = _blend_upper_body(body, own, wanted, weight[rows])
+    rotations[rows] = _blend(body, own, wanted, weight[rows])
     return rotations
 
 
 def _retarget_clip(performance: Performance, cue: Layer) -> tuple[Array, bool]:
     """A Layer's clip as the character's rotations about its root, once through, and whether it was made to loop."""
     library = performance.library
-    frames = library.clip(cue.clip_name)
-    clip = library.clips[library.clip_of[frames.start]]
+    clip = library.clips[library.clip_of[library.clip(cue.clip_name).start]]
     restarts = np.flatnonzero(np.diff(clip.origin) < 0)
     once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
     if cue.mirror:
@@ -118,12 +112,6 @@ def _head_joints(body: Body) -> list[int]:
     return body.skeleton.subtree(body.neck[0]) if body.neck else []
 
 
-def _arm_joints(body: Body, side: str) -> list[int]:
-    """The joints of an arm, from its collar bone to its fingertips."""
-    lineage = body.skeleton.chain_to
-    return body.skeleton.subtree(lineage(body.roles[f"hand.{side}"])[len(lineage(body.chest))])
-
-
 def _limb_joints(body: Body, cue: Layer) -> list[int]:
     """The joints of the arms and head that a Layer moves."""
     if body.legs[0].paw and cue.parts != "head":
@@ -131,7 +119,7 @@ def _limb_joints(body: Body, cue: Layer) -> list[int]:
     joints = _head_joints(body) if cue.parts in ("upper", "head") else []
     for side in SIDES:
         if cue.parts in ("upper", "arms", f"arm.{side}") and f"hand.{side}" in body.roles:
-            joints = joints + _arm_joints(body, side)
+            joints = joints + body.arm_joints(side)
     if not joints:
         raise StridepathError(f"The {cue} is for {cue.parts!r}, which the character has no bones for")
     return joints
@@ -162,24 +150,9 @@ def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array,
         ik.turn_branch(body.skeleton, joint, quat.multiply(own[:, joint], departure), rotations)
 
 
-def _blend_upper_body(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
-    """Blends two poses above the legs. Each joint is blended in its parent's space, so that limbs move in arcs."""
-    parents, mixed = body.skeleton.parents, own.copy()
-    legs = {joint for leg in body.legs for joint in body.skeleton.subtree(leg.hip)}
-    for joint in body.skeleton.subtree(body.top)[1:]:
-        if joint not in legs:
-            parent = parents[joint]
-            ours, theirs = (quat.multiply(quat.inverse(each[:, parent]), each[:, joint]) for each in (own, wanted))
-            mixed[:, joint] = quat.multiply(mixed[:, parent], quat.slerp(ours, theirs, weight))
-    return mixed
-
-
-def _ends_as_it_began(body: Body, clip: Array, joints: list[int]) -> bool:
-    """Whether these joints end where they began, seen from the chest."""
-    ends = clip[[0, -1]]
-    places = body.skeleton.positions(quat.multiply(quat.inverse(ends[:, body.chest, None]), ends))
-    places = places[:, joints] - places[:, body.chest, None]
-    return bool(norm(places[1] - places[0]).max() < ENDS_AS_IT_BEGAN * body.scale)
+def _blend(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
+    """Blends two poses. Each joint is blended in its parent's space, so that limbs move in arcs."""
+    return body.from_local(quat.slerp(body.to_local(own), body.to_local(wanted), weight[:, None]))
 
 
 def _close_loop(clip: Array) -> Array:

@@ -23,7 +23,7 @@ def look_goals(performance: Performance) -> list[GazeGoal]:
     if cues and not performance.body.neck:
         raise StridepathError("The character has no head to look with. Name one in its bone map")
     return [
-        GazeGoal(performance.covered(cue), partial(_locate_target, cue), cue.target not in held, cue)
+        GazeGoal(performance.mark_span(cue), partial(_locate_target, cue), cue.target not in held, cue)
         for cue in performance.in_turn(cues)
     ]
 

@@ -15,7 +15,7 @@ from ...body.single_pose import find_feet_down, measure_yaw_between, place_pose
 from ...errors import StridepathError
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...request.poses import Pose
+from ...request.poses import KeyPose, Pose
 from ..performance import Performance
 from .pose_feet import PosedFoot
 from .pose_ground import find_low_feet, is_on_stairs, lay_on_ground, take_legs_of_travel
@@ -50,11 +50,11 @@ def strike_poses(performance: Performance) -> Performance:
         for later_first, later_last, _ in moments[n + 1 :]:
             if later_first - through < NEAR * performance.fps and later_first < until:
                 through = later_last
-        moment = PoseTiming(
-            first, int(min(last, until - 1)), through, since, until, performance.contacts, performance.fps
-        )
-        warp = _Warp(performance, cue, moment)
-        performance = replace(warp.made(), key_posed=np.maximum(performance.key_posed, warp.weights))
+        held_to = int(min(last, until - 1))
+        moment = PoseTiming(first, held_to, through, since, until, performance.contacts, performance.fps)
+        assert cue.key_pose
+        warp = _Warp(performance, cue, cue.key_pose, moment)
+        performance = replace(warp.apply(), key_posed=np.maximum(performance.key_posed, warp.weights))
         since = moment.last
         if warp.flight and through > last:  # the next pose waits for the landing, if there is time
             since = min(warp.flight.lands, (last + moments[n + 1][0]) // 2)
@@ -65,26 +65,28 @@ def strike_poses(performance: Performance) -> Performance:
 class _Warp:
     performance: Performance
     cue: Pose
+    key_pose: KeyPose
     moment: PoseTiming
 
     @cached_property
     def weights(self) -> Array:
         """(frames, joints): how far the pose has each joint."""
-        return self.moment.linked(seconds_for(self._miss / self.body.scale))[:, None] * self._posed
+        miss = (norm(self._pose.positions - self._own.positions)[0] * self.key_pose.posed).max()
+        return self.moment.weigh_body(seconds_for(miss / self.body.scale))[:, None] * self.key_pose.posed
 
-    def made(self) -> Performance:
+    def apply(self) -> Performance:
         performance, body, weights = self.performance, self.body, self.weights.copy()
-        if not self._posed[body.top]:
+        if not self.key_pose.posed[body.top]:
             rows = np.flatnonzero(weights.any(axis=1))
-            return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)
+            return performance.with_rows(rows, body.pose(self._rotations(rows, weights), performance.hips[rows]))
         for foot in self._feet:
             weights[:, body.skeleton.subtree(foot.leg.hip)] = foot.posed[:, None]
-        hips = self._carried_hips(weights[:, body.top])
+        hips = self._carry_hips(weights[:, body.top])
         moved = np.array([foot.moved for foot in self._feet]).T
-        changed = np.flatnonzero(weights.any(axis=1) | moved.any(axis=1) | (hips != self._hips).any(axis=1))
+        changed = np.flatnonzero(weights.any(axis=1) | moved.any(axis=1) | (hips != performance.hips).any(axis=1))
         rows = np.arange(changed[0], changed[-1] + 1)
-        motion = self._on_feet(rows, body.pose(self._rotations(rows, weights), hips[rows]))
-        made = self._with(rows, motion, np.array([foot.contact for foot in self._feet]).T)
+        motion = self._stand_on_feet(rows, body.pose(self._rotations(rows, weights), hips[rows]))
+        made = replace(performance.with_rows(rows, motion), contacts=np.array([foot.contact for foot in self._feet]).T)
         misses = [foot.misses.min() for foot in self._feet if foot.is_down]
         if self.cue.pause or min(misses, default=0) < OUT_OF_STEP * body.scale:
             return made
@@ -95,24 +97,15 @@ class _Warp:
         return self.performance.body
 
     @cached_property
-    def _hips(self) -> Array:
-        return self.body.hips(self.performance.motion.positions)
-
-    @cached_property
     def _own(self) -> Motion:
         """The pose that the travel has then."""
         return self.performance.motion[self.moment.first : self.moment.first + 1]
 
     @cached_property
-    def _posed(self) -> Array:
-        assert self.cue.key_pose
-        return self.cue.key_pose.posed
-
-    @cached_property
     def _level(self) -> Motion:
         """The pose in its place, over a floor at zero."""
-        assert self.cue.key_pose and self.cue.place is not None
-        pose = self.cue.key_pose.motion
+        assert self.cue.place is not None
+        pose = self.key_pose.motion
         return place_pose(self.body, pose, self.cue.place, measure_yaw_between(self.body, pose, self._own))
 
     @cached_property
@@ -123,26 +116,20 @@ class _Warp:
         return lay_on_ground(self.body, self._level, floor, self.performance.ground)
 
     @cached_property
-    def _miss(self) -> float:
-        return float((norm(self._pose.positions - self._own.positions)[0] * self._posed).max())
-
-    @cached_property
     def _down(self) -> Array:
         return np.where(self._climbing, self.moment.contacts[self.moment.first], find_feet_down(self.body, self._level))
 
     @cached_property
     def _climbing(self) -> Array:
         """For each leg, whether it keeps the travel's step. On stairs a stride posed on the level fits no treads."""
-        assert self.cue.key_pose
-        is_stride = not (self.cue.pause or self.cue.key_pose.is_on_steps)
-        return find_low_feet(self.body, self._level) & (
-            is_stride and is_on_stairs(self.performance.ground, self.cue.at, self.body.scale)
-        )
+        is_stride = not (self.cue.pause or self.key_pose.is_on_steps)
+        climbs = is_stride and is_on_stairs(self.performance.ground, self.cue.at, self.body.scale)
+        return find_low_feet(self.body, self._level) & climbs
 
     @cached_property
     def _rise(self) -> Array:
         """From the travel's hips to the pose's."""
-        return self.body.hips(self._pose.positions)[0] - self._hips[self.moment.first]
+        return self.body.hips(self._pose.positions)[0] - self.performance.hips[self.moment.first]
 
     @cached_property
     def flight(self) -> Flight | None:
@@ -159,9 +146,9 @@ class _Warp:
             for n, down in enumerate(self._down)
         ]
 
-    def _carried_hips(self, weight: Array) -> Array:
+    def _carry_hips(self, weight: Array) -> Array:
         """They stay over the planted feet, and in a leap they fly."""
-        body, moment, hips = self.body, self.moment, self._hips
+        body, moment, hips = self.body, self.moment, self.performance.hips
         over_feet = np.zeros_like(hips)
         if self.cue.pause:
             over_feet = np.mean([foot.shift for foot in self._feet], axis=0) * [1, 1, 0]
@@ -173,51 +160,26 @@ class _Warp:
 
     def _rotations(self, rows: Array, weights: Array) -> Array:
         """Each joint is offset in its parent's space, so it keeps its swing, unless the pose is far from that."""
-        body, weights = self.body, weights[rows]
+        body = self.body
+        weights = weights[rows] * np.isin(np.arange(len(body.skeleton)), body.skeleton.subtree(body.top))
         travel = self.performance.motion.rotations[rows]
-        local, own, wanted = (_local(body, each) for each in (travel, self._own.rotations, self._pose.rotations))
+        local, own, wanted = (body.to_local(each) for each in (travel, self._own.rotations, self._pose.rotations))
         offset = quat.to_vector(quat.multiply(quat.inverse(own), wanted))
         swinging = quat.multiply(local, quat.from_vector(offset * weights[..., None]))
-        direct = quat.slerp(local, np.broadcast_to(wanted, local.shape), weights)
         unlike = smoothstep(norm(offset) / UNLIKE)
         unlike[:, body.top] = 0  # it goes on turning with the path
-        local = quat.slerp(swinging, direct, np.broadcast_to(unlike, weights.shape))
-        rotations = travel.copy()
-        for joint in body.skeleton.subtree(body.top):
-            above = quat.IDENTITY if joint == body.top else rotations[:, body.skeleton.parents[joint]]
-            rotations[:, joint] = quat.multiply(above, local[:, joint])
-        return rotations
+        return body.from_local(quat.slerp(swinging, quat.slerp(local, wanted, weights), unlike))
 
-    def _on_feet(self, rows: Array, motion: Motion) -> Motion:
-        goals = [foot.track(rows, motion) for foot in self._feet]
-        motion = self._dipped(rows, motion, goals)
-        goals = [
-            foot.soften_reach(rows, motion.positions[:, foot.leg.hip], goal)
-            for foot, goal in zip(self._feet, goals, strict=True)
-        ]
-        return ik.solve_legs(self.body, motion, goals)
-
-    def _dipped(self, rows: Array, motion: Motion, goals: list[ik.FootTarget]) -> Motion:
-        """With the hips down far enough for each foot to be in reach."""
-        moment, reach = self.moment, np.transpose([foot.measure_reach(rows) for foot in self._feet])
-        drops = np.minimum(
-            ik.measure_drops(self.body, motion, goals, reach, ik.WIDEST_REACH), DEEPEST_DIP * self.body.scale
-        )
+    def _stand_on_feet(self, rows: Array, motion: Motion) -> Motion:
+        """The motion on these rows, with the hips down far enough for each foot to be in reach, and the legs solved."""
+        body, moment, feet = self.body, self.moment, self._feet
+        goals, reach = [foot.track(rows, motion) for foot in feet], [foot.measure_reach(rows) for foot in feet]
+        drops = ik.measure_drops(body, motion, goals, np.transpose(reach), ik.WIDEST_REACH)
+        drops = np.minimum(drops, DEEPEST_DIP * body.scale)
         if flight := self.flight:
             drops *= ((rows <= flight.leaves) | (rows >= flight.lands))[:, None]
         sigma = ik.DIP_SMOOTHING * moment.fps
         inside = moment.between(rows[0] - 1, rows[0] + 2 * sigma, rows[-1] - 2 * sigma, rows[-1] + 1)
-        return ik.lower_pelvis(motion, drops, sigma, (inside * (1 - moment.eased(DIP_SECONDS)))[rows])
-
-    def _with(self, rows: Array, motion: Motion, contacts: Array) -> Performance:
-        whole = self.performance.motion
-        positions, rotations = whole.positions.copy(), whole.rotations.copy()
-        positions[rows], rotations[rows] = motion.positions, motion.rotations
-        return replace(self.performance, motion=Motion(positions, rotations), contacts=contacts)
-
-
-def _local(body: Body, rotations: Array) -> Array:
-    """In each joint's parent's space, but for the joint that carries the body."""
-    local = quat.multiply(quat.inverse(rotations[:, list(body.skeleton.parents)]), rotations)
-    local[:, body.top] = rotations[:, body.top]
-    return local
+        motion = ik.lower_pelvis(motion, drops, sigma, (inside * (1 - moment.ease_over(DIP_SECONDS)))[rows])
+        goals = [foot.soften_reach(rows, motion, goal) for foot, goal in zip(feet, goals, strict=True)]
+        return ik.solve_legs(body, motion, goals)

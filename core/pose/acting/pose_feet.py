@@ -66,7 +66,7 @@ class PosedFoot:
     @cached_property
     def posed(self) -> Array:
         """Per row: how much the leg shows of the pose."""
-        return self.moved * self.moment.eased(seconds_for(self._miss)) if self._step else self.moved
+        return self.moved * self.moment.ease_over(seconds_for(self._miss)) if self._step else self.moved
 
     @cached_property
     def contact(self) -> Array:
@@ -98,21 +98,20 @@ class PosedFoot:
         if self.flight:  # it goes with the body, and takes no steps in the air
             hips = self.body.hips(warped.positions)
             goal += (hips - hips[first] + self.pose.positions[0, ankle] - goal) * posed[:, None]
-            rotation = quat.slerp(foot.rotation, np.broadcast_to(wanted, foot.rotation.shape), posed)
+            rotation = quat.slerp(foot.rotation, wanted, posed)
         else:
             goal += (self._swing_by_joints(rows, warped) - goal) * self._by_joints
             swung = quat.slerp(stepped.rotation, warped.rotations[:, ankle], 1 - (1 - posed) ** 2)
-            rotation = quat.slerp(foot.rotation, swung, np.full(len(rows), self._by_joints))
+            rotation = quat.slerp(foot.rotation, swung, self._by_joints)
         toe = quat.multiply(quat.delta(stepped.rotation, rotation), stepped.toe)
         foot = replace(foot, ankle=goal, rotation=rotation, toe=toe)
-        lift = clear_made_swings(
-            self.performance, foot, ~self._is_swinging[rows], self.moment.contacts[rows, self.number]
-        )
+        was_down = self.moment.contacts[rows, self.number]
+        lift = clear_made_swings(self.performance, foot, ~self._is_swinging[rows], was_down)
         return ik.FootTarget(foot.raise_by(lift).ankle, rotation)
 
-    def soften_reach(self, rows: Array, hip: Array, target: ik.FootTarget) -> ik.FootTarget:
+    def soften_reach(self, rows: Array, motion: Motion, target: ik.FootTarget) -> ik.FootTarget:
         """The target, drawn up gradually where the body leaves it behind, or the knee would snap straight."""
-        reach, moved = self.measure_reach(rows), self.moved[rows]
+        hip, reach, moved = motion.positions[:, self.leg.hip], self.measure_reach(rows), self.moved[rows]
         share = (1 - (2 * moved - 1) ** 6) * min(self._miss / FAR, 1) ** 2 * (1 - self._by_joints)
         share = (1 - moved**3 if self.flight else share) * self._is_swinging[rows]
         return target._replace(ankle=ik.soften_reach(hip, target.ankle, (1 - SOFT_REACH) * reach, reach, share))
@@ -164,13 +163,11 @@ class PosedFoot:
             return insert_swing(steps, self.number, start, end)
         edited = insert_footstep(steps, replace(self._step, land=first, lift=last), start, end)
         is_lifted = self.moment.contacts[:, self.number] & ~mark_contact(edited, len(self.moved))
-        return steps if self._is_near and is_lifted.any() else edited
+        return steps if self._is_near(self._step) and is_lifted.any() else edited
 
-    @property
-    def _is_near(self) -> bool:
+    def _is_near(self, step: Footstep) -> bool:
         """Whether the footstep moves so little, at its heel and at its ball, that it may slide there."""
-        assert self._step and self._step.was
-        step, was = self._step, self._step.was
+        was = step.was or step
         heel = (self.leg.heel[0] - self.leg.ball[0]) * (np.exp(1j * step.yaw) - np.exp(1j * was.yaw))
         return bool(np.abs(to_xy(step.place - was.place) + np.array([0, heel])).max() < SLIDE * self.body.scale)
 

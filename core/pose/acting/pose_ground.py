@@ -50,9 +50,8 @@ def take_legs_of_travel(body: Body, pose: Motion, travel: Motion, which: Array) 
     hips = to_xyz(to_xy(body.hips(pose.positions)), body.hips(travel.positions)[:, 2])
     moved, feet = ik.graft_legs(body, pose.rotations, hips, travel, which), ik.find_feet(body, travel)
     drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, travel), ik.WIDEST_REACH) * which
-    return ik.solve_legs(
-        body, ik.lower_pelvis(moved, drops), [each if own else None for each, own in zip(feet, which, strict=True)]
-    )
+    taken = [each if own else None for each, own in zip(feet, which, strict=True)]
+    return ik.solve_legs(body, ik.lower_pelvis(moved, drops), taken)
 
 
 def lay_on_ground(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:
@@ -83,6 +82,5 @@ def _move_with_ground(body: Body, pose: Motion, old: Array, new: Array, tilts: A
         for leg, was, point, tilt in zip(body.legs, old, new, tilts, strict=True)
     ]
     moved = pose.translate(Z * (new - old)[:, 2].mean())
-    return ik.solve_legs(
-        body, ik.lower_pelvis(moved, ik.measure_drops(body, moved, feet, ik.measure_reach(body, pose))), feet
-    )
+    drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, pose))
+    return ik.solve_legs(body, ik.lower_pelvis(moved, drops), feet)

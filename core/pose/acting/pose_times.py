@@ -63,11 +63,11 @@ class PoseTiming:
         rising = smoothstep(1 + (self.rows - first) / max(first - start, 1))
         return rising * smoothstep(1 - (self.rows - last) / max(end - last, 1))
 
-    def eased(self, seconds: float) -> Array:
+    def ease_over(self, seconds: float) -> Array:
         ease = seconds * self.fps
         return self.between(self.first - ease, self.first, self.last, self.last + ease)
 
-    def linked(self, seconds: float) -> Array:
+    def weigh_body(self, seconds: float) -> Array:
         """The body's weights. A pose near the last comes straight from it, and lasts through any that follow so."""
         ease = seconds * self.fps
         start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
@@ -127,9 +127,8 @@ class PoseTiming:
     def _bound(self, start: float, first: int, last: int, end: float) -> Span:
         """A span in whole rows, which changes nothing up to `since` or from `until`."""
         first, last = int(max(first, self.since + 1)), int(min(last, self.until - 1))
-        return Span(
-            min(round(max(start, self.since)), first - 1), first, last, max(round(min(end, self.until)), last + 1)
-        )
+        start, end = round(max(start, self.since)), round(min(end, self.until))
+        return Span(min(start, first - 1), first, last, max(end, last + 1))
 
     def flight(self, rise: float) -> Flight:
         """When a leap leaves and lands, if its top is this many metres up."""

@@ -33,7 +33,7 @@ def reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> list[H
     goals = []
     for side in SIDES:
         cues = performance.in_turn([cue for cue in performance.cues_of(HandCue) if cue.hand == side])
-        spans = [performance.covered(cue) for cue in cues]
+        spans = [performance.mark_span(cue) for cue in cues]
         for n, (cue, span) in enumerate(zip(cues, spans, strict=True)):
             goal = _reach_goal(performance, cue, span)
             for later in spans[n + 1 :]:

@@ -65,14 +65,14 @@ def _span_ends_at(performance: Performance, cue: SpanCue, row: int) -> list[_Spa
     for each in performance.cues_of(Carry) if isinstance(cue, Carry) else [cue]:
         if each.along:
             is_here = np.abs(np.array(each.along) - performance.distance[row]) < 2 * SAME_PLACE
-            ends = [end for end in _timed_ends(performance, each) if is_here[end]]
+            ends = [end for end in _list_timed_ends(performance, each) if is_here[end]]
             (brought if ends == [ENDS] else others).extend(_SpanEnd(each, end) for end in ends)
     return brought + others
 
 
-def _timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
+def _list_timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
     """The ends of a span that have something to do. A Carry has none where its thing is or stays in hand."""
-    covered = performance.covered(cue)
+    covered = performance.mark_span(cue)
     if not (isinstance(cue, Carry) and cue.is_held_from_start(covered)):
         yield BEGINS
     if not isinstance(cue, Carry) or (cue.landing and not (covered[-1] and performance.last_pose)):

@@ -137,8 +137,8 @@ class _SeatedStretch:
     def idle(self, seconds: Array) -> Array:
         performance, frames = self.performance, self.seating.clips.idle
         if frames is None:
-            return sit_moves.made_idle(self.body, self.stand.rotations[0], seconds)
-        return sit_moves.captured_idle(performance.retargeter, performance.library.frames[frames], seconds)
+            return sit_moves.make_idle(self.body, self.stand.rotations[0], seconds)
+        return sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[frames], seconds)
 
     @cached_property
     def whole(self) -> Move:
@@ -194,18 +194,11 @@ class _SeatedStretch:
             feet = [hang_foot(body, motion, *each, whole.back * hops) for each in zip(feet, hanging.T, strict=True)]
             down &= hanging == 0
         motion = bend_knees_over_toes(body, motion, feet, self.stand, self.weight)
-        motion = motion.transform(self.turn).translate(self.origin)
-
-        contacts = performance.contacts.copy()
-        contacts[self.frames] = down
-        source = performance.source.copy()
-        source[self.frames] = self.sources()
-        motion = Motion.concatenate(
-            [performance.motion[: self.frames.start], motion, performance.motion[self.frames.stop :]]
-        )
-        seated = np.zeros(len(motion)) + performance.seated
-        seated[self.frames] = np.clip(whole.back, 0, 1)
-        return replace(performance, motion=motion, contacts=contacts, source=source, seated=seated, notes=self.notes())
+        performance = performance.with_rows(self.frames, motion.transform(self.turn).translate(self.origin))
+        contacts, source = performance.contacts.copy(), performance.source.copy()
+        seated = np.zeros(len(source)) + performance.seated
+        contacts[self.frames], source[self.frames], seated[self.frames] = down, self.sources(), whole.back.clip(0, 1)
+        return replace(performance, contacts=contacts, source=source, seated=seated, notes=self.notes())
 
     def sources(self) -> Array:
         """The library's frame for each of these, or -1 where it is made. The steps are still the stand's."""

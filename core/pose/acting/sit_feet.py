@@ -54,9 +54,8 @@ def _place_before_seat(performance: Performance, seating: Seating, number: int) 
     yaw = np.sign(aside) * TOES_OUT
     aside += np.sign(aside) * min((FEET_APART - 1) * abs(aside), MOST_APART * body.scale)
     ball = (1j * aside + complex(*leg.ball[:2]) * np.exp(1j * yaw)) * np.exp(1j * seating.facing)
-    return put_on_ground(
-        performance, Footstep(number, 0, 0, seating.feet + to_xyz(ball), seating.facing + yaw, added=True)
-    )
+    step = Footstep(number, 0, 0, seating.feet + to_xyz(ball), seating.facing + yaw, added=True)
+    return put_on_ground(performance, step)
 
 
 def time_hanging(back: Array, hops: bool, fps: float) -> Array:

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import TINY, Array, X, Y, Z, interpolate, smooth, smoothstep, to_xy, unit
-from ...body import ik, stance
+from ...arrays import TINY, Array, X, Y, Z, interpolate, smooth, smoothstep, to_xy
+from ...body import ik
 from ...body.body import Body
 from ...body.retarget import Retargeter
 from ...clips.corpus import Corpus
 from ...clips.frames import RATE, Frames
 from ...library.sitting import SittingFrames
 from ...motion import quat
+from ..lean import find_trunk_line
 
 MADE_SECONDS = 1.5
 CLIMB_SMOOTHING = 0.05  # of a move's length, since hanging legs follow the hips' every jerk
@@ -60,28 +61,23 @@ class Move:
     def at(self, seconds: Array) -> "Move":
         """The move at these times. It is held before its start and after its end."""
         frames = seconds * RATE
-        return Move(
-            quat.sample(self.rotations, frames),
-            *(interpolate(row, frames) for row in (self.back, self.down, self.bounce)),
-        )
+        back, down, bounce = (interpolate(row, frames) for row in (self.back, self.down, self.bounce))
+        return Move(quat.sample(self.rotations, frames), back, down, bounce)
 
 
 def lean_of(body: Body, rotations: Array) -> Array:
     """Radians that the trunk is forward of how it stands."""
-
-    def pitch(positions: Array) -> Array:
-        return np.arcsin(unit(stance.midpoint(positions, body.roles, "upper_arm") - body.hips(positions))[..., 0])
-
-    return pitch(body.skeleton.positions(rotations)) - pitch(body.skeleton.rest)
+    line, upright = (find_trunk_line(body, each) for each in (rotations, quat.identity(len(body.skeleton))))
+    return np.arcsin(line[..., 0]) - np.arcsin(upright[0])
 
 
-def _bend_trunk(body: Body, rotations: Array, axis: Array, pelvis: Array, chest: Array, head: Array) -> Array:
+def _bend_trunk(
+    body: Body, rotations: Array, axis: Array, pelvis: Array | float, chest: Array, head: Array | float
+) -> Array:
     """Turns the pelvis, the chest and the head by so much in the world. The joints between them share it."""
     rotations = rotations.copy()
     for joints, angle in (([body.top], pelvis), (body.spine, chest - pelvis), (body.neck, head - chest)):
-        for joint in joints:
-            turned = quat.multiply(quat.about(axis, angle / len(joints)), rotations[:, joint])
-            ik.turn_branch(body.skeleton, joint, turned, rotations)
+        ik.turn_chain(body.skeleton, joints, np.outer(angle, axis), rotations)
     return rotations
 
 
@@ -90,7 +86,7 @@ def lean_forward(body: Body, rotations: Array, angle: Array) -> Array:
     return _bend_trunk(body, rotations, Y, PELVIS_SHARE * angle, CHEST_SHARE * angle, HEAD_SHARE * angle)
 
 
-def _needed_lean(body: Body, drop: float) -> float:
+def _find_needed_lean(body: Body, drop: float) -> float:
     return float(np.interp(drop / body.leg_length, DROPS, LEANS))
 
 
@@ -123,11 +119,10 @@ def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, d
     bow = np.maximum(lean - np.interp(time, [0, 1], lean[[0, -1]]), 0) + np.radians(3) * np.sin(np.pi * time) ** 2
     bow = smooth(bow, 2, keep_slope=True)
     peak = lean[bow.argmax()]
-    least, most = _needed_lean(body, drop) * np.array(OWN_LEAN)
+    least, most = _find_needed_lean(body, drop) * np.array(OWN_LEAN)
     wanted = np.clip(peak, least, most)
-    return Move(
-        lean_forward(body, rotations, (wanted - peak) * bow / bow.max()), back, _progress(height), np.zeros(len(hips))
-    )
+    rotations = lean_forward(body, rotations, (wanted - peak) * bow / bow.max())
+    return Move(rotations, back, _progress(height), np.zeros(len(hips)))
 
 
 def _square_trunk(body: Body, stand: Array, count: int) -> Array:
@@ -140,7 +135,7 @@ def _square_trunk(body: Body, stand: Array, count: int) -> Array:
 
 def _slouch(body: Body, rotations: Array, share: Array) -> Array:
     pelvis, chest = SLOUCH
-    return _bend_trunk(body, rotations, Y, pelvis * share, chest * share, np.zeros(len(share)))
+    return _bend_trunk(body, rotations, Y, pelvis * share, chest * share, 0)
 
 
 def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
@@ -166,7 +161,7 @@ def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
     else:
         back, down = rise(0.1, 0.74), rise(0.06, 0.7)
         bounce = -SETTLE * pulse(0.62, 0.76, 1)
-        lean = _needed_lean(body, drop) * pulse(0, 0.54, 1)
+        lean = _find_needed_lean(body, drop) * pulse(0, 0.54, 1)
     rotations = _slouch(body, lean_forward(body, _square_trunk(body, stand, len(time)), lean), rise(0.6, 1))
     return Move(rotations, back, down, bounce * body.leg_length)
 
@@ -183,13 +178,13 @@ def moves_down_and_up(
     ]
 
 
-def captured_idle(retargeter: Retargeter, frames: Frames, seconds: Array) -> Array:
+def play_captured_idle(retargeter: Retargeter, frames: Frames, seconds: Array) -> Array:
     """Rotations at these times. A steady list to one side is taken out, since the hand that propped it up is too."""
     body, rotations = retargeter.target, retargeter.rotations(frames.rotations)
     joints = [body.top, body.chest, body.roles.get("head", body.chest)]
     for axis in (X, Z):
         usual = quat.twist(quat.mean(rotations[:, joints]), axis)
-        rotations = _bend_trunk(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
+        rotations = _bend_trunk(body, rotations, axis, *-usual)
     return quat.sample(rotations, to_and_fro(len(frames), seconds))
 
 
@@ -199,13 +194,12 @@ def to_and_fro(count: int, seconds: Array) -> Array:
     return last - np.abs(np.maximum(seconds, 0) * RATE % (2 * last) - last)
 
 
-def made_idle(body: Body, stand: Array, seconds: Array) -> Array:
+def make_idle(body: Body, stand: Array, seconds: Array) -> Array:
     """Rotations that breathe, sway and glance about."""
     breath, sway, glance, nod = (
         size * np.sin(2 * np.pi * seconds / period) for size, period in (BREATH, SWAY, GLANCE, NOD)
     )
-    still = np.zeros(len(seconds))
     rotations = _slouch(body, _square_trunk(body, stand, len(seconds)), np.ones(len(seconds)))
-    rotations = _bend_trunk(body, rotations, Y, still, -breath, nod)
-    rotations = _bend_trunk(body, rotations, X, still, sway, sway / 2)
-    return _bend_trunk(body, rotations, Z, still, glance / 5, glance)
+    rotations = _bend_trunk(body, rotations, Y, 0, -breath, nod)
+    rotations = _bend_trunk(body, rotations, X, 0, sway, sway / 2)
+    return _bend_trunk(body, rotations, Z, 0, glance / 5, glance)

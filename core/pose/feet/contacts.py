@@ -16,7 +16,7 @@ def release_moving_feet(performance: Performance) -> Performance:
     """Lets a foot go while it is plainly still on the move, and holds it through a flicker."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     # Speeds are taken as they were before strides were shortened or lengthened, since the legs do not show that yet.
-    moves = np.diff(to_xy(body.hips(motion.positions)))
+    moves = np.diff(to_xy(performance.hips))
     own_moves = moves / performance.stride[1:]
     slips = np.diff(body.soles(motion), axis=0) + to_xyz(own_moves - moves)[:, None, None]
     speeds = norm(slips).min(axis=2) * fps

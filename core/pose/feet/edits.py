@@ -70,7 +70,7 @@ def find_stands_on_treads(performance: Performance) -> Iterator[tuple[slice, Tre
 def _find_tread(performance: Performance, row: int) -> Tread | None:
     """The tread under the hips on this row, if they are between two risers."""
     scale, distance = performance.body.scale, performance.distance
-    hips = to_xy(performance.body.hips(performance.motion.positions))
+    hips = to_xy(performance.hips)
     behind, ahead = np.searchsorted(distance, distance[row] + np.array([-TREAD_SEARCH, TREAD_SEARCH]) * scale)
     way = complex(np.exp(1j * np.angle(hips[min(ahead, len(hips) - 1)] - hips[behind])))
     run = np.arange(-TREAD_SEARCH, TREAD_SEARCH, SAMPLE / 4) * scale
@@ -88,7 +88,7 @@ def step_where_dragged(performance: Performance, feet: Sequence[FootTrack], step
     Generated motion has such plants where its poses ask for a move that no clip has shown.
     """
     body, edited = performance.body, steps
-    hips = to_xy(body.hips(performance.motion.positions[[0, -1]]))
+    hips = to_xy(performance.hips[[0, -1]])
     is_left_ahead = (to_xy(feet[0].balls[0] - feet[1].balls[0]) * np.conj(hips[1] - hips[0])).real > 0
     for step in steps:
         way = to_xy(feet[step.leg].balls[step.rows] - feet[step.leg].balls[step.land])

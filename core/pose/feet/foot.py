@@ -41,16 +41,12 @@ class FootTrack:
         return np.stack([pad if self.leg.paw else self.ankle + quat.rotate(self.rotation, self.leg.heel), pad], axis=1)
 
     @cached_property
-    def _angles(self) -> tuple[Array, Array]:
-        return pitch_and_yaw(self.rotation)
-
-    @property
     def pitch(self) -> Array:
-        return self._angles[0]
+        return pitch_and_yaw(self.rotation)[0]
 
-    @property
+    @cached_property
     def yaw(self) -> Array:
-        return self._angles[1]
+        return pitch_and_yaw(self.rotation)[1]
 
     def raise_by(self, lift: Array) -> "FootTrack":
         return replace(self, ankle=self.ankle + Z * lift[:, None])
@@ -65,10 +61,8 @@ def read_foot(performance: Performance, leg: Leg) -> FootTrack:
     ankle, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
     toe, ball, floor = rotation, np.broadcast_to(leg.ball, ankle.shape), performance.floor
     if leg.toe is not None:
-        toe, ball = (
-            motion.rotations[:, leg.toe],
-            quat.rotate(quat.inverse(rotation), motion.positions[:, leg.toe] - ankle),
-        )
+        toe = motion.rotations[:, leg.toe]
+        ball = quat.rotate(quat.inverse(rotation), motion.positions[:, leg.toe] - ankle)
     if performance.ground.probe and leg in performance.body.legs[2:]:
         floor = performance.floor_under(to_xy(motion.positions[:, leg.hip]))
     return FootTrack(leg, ankle, rotation, toe, ball, floor, performance.travel)

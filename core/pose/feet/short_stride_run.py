@@ -9,7 +9,7 @@ from ...clips.frames import RATE
 from ...clips.labels import RUN
 from ...library.library import MotionLibrary
 from ...locomotion.limits import gait_limits
-from ...locomotion.stride import chopped_tempo
+from ...locomotion.stride import quicken_tempo
 from ...motion import quat
 from ...path.guide import Guide
 from ...timeline.timeline import Timeline
@@ -30,7 +30,7 @@ def quicken_short_stride_run(library: MotionLibrary, timeline: Timeline, guide: 
     chopped = (timeline.frames.label == RUN) & ~timeline.rigid
     chopped[: max([since, *timeline.marks]) + 1] = False
     kept, seconds = guide.sample(guide.stride, timeline.played.along[chopped]), timeline.seconds.copy()
-    seconds[chopped] = 1 / (RATE * chopped_tempo(gait_limits(library, RUN), kept, 1 / (RATE * seconds[chopped])))
+    seconds[chopped] = 1 / (RATE * quicken_tempo(gait_limits(library, RUN), kept, 1 / (RATE * seconds[chopped])))
     return replace(timeline, seconds=seconds)
 
 
@@ -41,20 +41,16 @@ def calm_short_stride_run(performance: Performance) -> Performance:
         return performance
     sigma = STEP_SMOOTHING * fps
     airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)
-    share = weigh_short_strides(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
+    shortness = smoothstep(np.interp(performance.stride, SHORT_STRIDES, (1, 0)))
+    share = shortness * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
     if not share.any():
         return performance
-    hips = body.hips(motion.positions).copy()
+    hips = performance.hips.copy()
     hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
     steady = unit(smooth(quat.unroll(motion.rotations), sigma))
     rotations = quat.slerp(motion.rotations, steady, CALMING * share[:, None])
     contacts = _hold_contacts_longer(performance.contacts, share, fps)
     return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
-
-
-def weigh_short_strides(stride: Array) -> Array:
-    """From 0 to 1: how fully a run takes quick, low steps, when it keeps this share of its stride."""
-    return smoothstep(np.interp(stride, SHORT_STRIDES, (1, 0)))
 
 
 def _hold_contacts_longer(contacts: Array, share: Array, fps: float) -> Array:

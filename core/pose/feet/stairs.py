@@ -90,7 +90,7 @@ def find_stair_swings(performance: Performance, steps: Sequence[Footstep]) -> li
 def _swing_aside(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
     """How far a foot swings aside. A leg that is short for the steps goes round them, and so folds less."""
     body, left = performance.body, 1j * performance.travel[lift]
-    side = np.sign((to_xy(foothold - body.hips(performance.motion.positions[lift])) * left.conjugate()).real)
+    side = np.sign((to_xy(foothold - performance.hips[lift]) * left.conjugate()).real)
     share = smoothstep(np.interp(riser / body.leg_length, HIGH_RISERS, (0, 1)))
     return complex(side * left * share * SWING_ASIDE * body.leg_length)
 
@@ -222,7 +222,7 @@ def find_floor_of_hips(performance: Performance, footsteps: Sequence[Footstep]) 
             keys.append((passed if step.place[2] > min(feet) else land, height))
     times, floors = np.transpose(sorted(keys))
     floor = smooth(np.interp(np.arange(len(performance.motion)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
-    height = performance.body.hips(performance.motion.positions)[:, 2] - performance.smooth_floor
+    height = performance.hips[:, 2] - performance.smooth_floor
     return floor + _straighten_legs(performance, height, steps) + _time_as_captured(performance, floor + height, steps)
 
 

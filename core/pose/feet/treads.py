@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, runs, to_xy
+from ...arrays import Array, find_viterbi_path, runs, to_xy
 from ...body.body import Body
 from ...clips.frames import Frames
 from ...path.guide import Guide
@@ -85,7 +85,10 @@ def solve_tread_shifts(along: Array, falls: Array, pins: Array, flights: Sequenc
         return along, np.ones(len(along))
     costs = SHIFTED * SHIFTS**2 + _score_off_treads(places[:, None] + SHIFTS * step, flights)
     costs[np.isin(places, pins)] = np.where(np.abs(SHIFTS) < 1e-9, 0, np.inf)
-    shifts = step * SHIFTS[_find_cheapest_shifts(costs, np.diff(places) / step)]
+    change = SHIFTS[:, None] - SHIFTS  # to each shift from each
+    strain = change**2 * np.where(change > 0, LENGTHENING, 1)
+    moves = (np.where(np.abs(change) <= MOST_STRETCH * gap, strain / gap, np.inf) for gap in np.diff(places) / step)
+    shifts = step * SHIFTS[find_viterbi_path(costs, moves)]
     stretch = 1 + np.diff(shifts) / np.diff(places)
     between = np.clip(np.searchsorted(places, along) - 1, 0, len(stretch) - 1)
     return along + np.interp(along, places, shifts), stretch[between]
@@ -98,18 +101,3 @@ def _score_off_treads(places: Array, flights: Sequence[Array]) -> Array:
         padded = np.pad(treads, 1, "reflect", reflect_type="odd")
         costs += BETWEEN_TREADS * np.sin(np.pi * np.interp(places, padded, np.arange(len(padded)))) ** 2
     return costs
-
-
-def _find_cheapest_shifts(costs: Array, gaps: Array) -> Array:
-    """The Viterbi path through (places, shifts) costs, where the places are `gaps` steps apart."""
-    change = SHIFTS[:, None] - SHIFTS  # to each shift from each
-    strain = change**2 * np.where(change > 0, LENGTHENING, 1)
-    total, came_from = costs[0], []
-    for cost, gap in zip(costs[1:], gaps, strict=True):
-        ways = total + np.where(np.abs(change) <= MOST_STRETCH * gap, strain / gap, np.inf)
-        came_from.append(ways.argmin(axis=1))
-        total = ways.min(axis=1) + cost
-    chosen = [int(total.argmin())]
-    for before in reversed(came_from):
-        chosen.append(before[chosen[-1]])
-    return np.array(chosen[::-1])
