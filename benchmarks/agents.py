@@ -3,13 +3,15 @@
 import numpy as np
 from stridepath import api
 from stridepath.core.planners.agents import senses, trials
-from stridepath.core.planners.agents.arenas import Chases, Errands
+from stridepath.core.planners.agents.arenas import STEP, Chases, Errands
 from stridepath.core.planners.agents.layouts import KINDS, draw_layouts
+from stridepath.core.planners.agents.policies import CHASING
 from stridepath.core.planners.agents.teacher import taught_velocities
 from stridepath.core.planners.agents.training import STEERING
 from timing import peak_gb, show, show_slices, sliced
 
 FLOORS = 200
+CHASE_SECONDS = 30
 UNSEEN = 2024  # a seed that training does not use
 
 
@@ -23,6 +25,21 @@ def training(run, imitated):
 
 def errands(steer):
     return api.run(trials.run_errands(Errands(layouts, np.arange(FLOORS), np.random.default_rng(UNSEEN)), steer))
+
+
+def chasing_by(weights):
+    return lambda arena: senses.to_velocities(arena.movers, arena.aims, CHASING.act(weights, arena.observe()))
+
+
+def run_chases(chases, chase, flee):
+    """The seconds for which each quarry lasts, up to CHASE_SECONDS."""
+    seconds = np.full(len(chases.flees), float(CHASE_SECONDS))
+    for step in range(1, round(CHASE_SECONDS / STEP)):
+        going = seconds == CHASE_SECONDS
+        wanted = chase(chases) if flee is chase else np.where(chases.flees, flee(chases), chase(chases))
+        chases.move(wanted * going)
+        seconds[going & chases.caught()] = step * STEP
+    return seconds[chases.flees]
 
 
 def straight_away(chases):
@@ -52,13 +69,13 @@ for name, errand in found.items():
     shares = (f"{kind} {arrives[errand.floors % len(KINDS) == n].mean():.0%}" for n, kind in enumerate(KINDS))
     show(f"{name}: arrive, by kind of floor", ", ".join(shares))
 
-trained = trials.chasing_by(run.weights)
+trained = chasing_by(run.weights)
 evaders = {
     "trained": trained,
     "straight away, round obstacles": trials.going_by(run.weights),
     "straight away": straight_away,
 }
 for name, flee in evaders.items():
-    lasted = trials.run_chases(Chases(layouts, np.arange(FLOORS), np.random.default_rng(UNSEEN)), trained, flee)
-    free = (lasted == trials.CHASE_SECONDS).mean()
-    show(f"Evader, {name}: mean seconds", f"{lasted.mean():.1f} ({free:.0%} still free at {trials.CHASE_SECONDS})")
+    lasted = run_chases(Chases(layouts, np.arange(FLOORS), np.random.default_rng(UNSEEN)), trained, flee)
+    free = (lasted == CHASE_SECONDS).mean()
+    show(f"Evader, {name}: mean seconds", f"{lasted.mean():.1f} ({free:.0%} still free at {CHASE_SECONDS})")

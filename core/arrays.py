@@ -55,6 +55,17 @@ def to_xyz(floor: ArrayLike, height: ArrayLike = 0.0) -> Array:
     return np.stack(np.broadcast_arrays(points.real, points.imag, height), axis=-1)
 
 
+def direction_of(vectors: Array) -> Array:
+    """Scales complex vectors to a length of 1. Zero becomes +X."""
+    return np.exp(1j * np.angle(vectors))
+
+
+def running_length(line: Array) -> Array:
+    """The length of a polyline, of complex places or of (n, 3) points, from its start to each of its points."""
+    moves = np.diff(line, axis=0)
+    return np.r_[0, np.cumsum(np.abs(moves) if moves.ndim == 1 else norm(moves))]
+
+
 @overload
 def wrap(angles: Array) -> Array: ...
 @overload
@@ -127,6 +138,11 @@ def interpolate(values: Array, at: Array) -> Array:
     """Interpolates `values` linearly at fractional indices, and holds them beyond the ends."""
     low, high, share = neighbours(at, len(values))
     return values[low] + (values[high] - values[low]) * share.reshape(share.shape + (1,) * (values.ndim - 1))
+
+
+def look_up(at: Array, keys: Array, values: Array) -> Array:
+    """Does as `np.interp` does, for values of any shape."""
+    return interpolate(values, np.asarray(np.interp(at, keys, np.arange(len(keys)))))
 
 
 def neighbours(at: Array, count: int) -> tuple[Array, Array, Array]:

@@ -278,7 +278,7 @@ def plan_agents(
         return solved[n].result
 
     steering = train_steering(library, cast[0])
-    _, results = yield from perform(players, scenery, steering, seconds, settings.seed, bake, passing, give_cues)
+    results = yield from perform(players, scenery, steering, seconds, settings.seed, bake, passing, give_cues)
     plan = ScenePlan(PLAN_NAME, list(planned.values()), settings)
     return plan, [solved[n]._replace(result=result) for n, result in enumerate(results)]
 

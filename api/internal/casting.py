@@ -140,4 +140,4 @@ class CompanyCast:
 
 
 def _perform_part(part: Part, performer: Performer, shot: Shot) -> Work[Result]:
-    return (yield from replace(part, shot=shot).perform(performer))[0]
+    return replace(part, shot=shot).perform(performer)

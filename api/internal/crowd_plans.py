@@ -12,11 +12,15 @@ from ...core.path.body_build import BodyBuild
 from ...core.path.path import MAX_METRES, Path
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.crowds import learned_steering
+from ...core.planners.crowd.floors import across_set
+from ...core.planners.crowd.flow import Way
 from ...core.planners.crowd.glances import with_glances
-from ...core.planners.crowd.people import Hero, Heroes, Walker, girth_of
-from ...core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
+from ...core.planners.crowd.people import Hero, Heroes, girth_of
+from ...core.planners.crowd.plan import expected_total, listed_names, plan_routes, routes_if_they_fit
+from ...core.planners.crowd.simulation import Crowd
+from ...core.planners.crowd.steering import Steering, avoiding
 from ...core.planners.crowd.trails import Hold, PlannedRoute
-from ...core.planners.crowd.ways import Way, across_set, corridor, corridor_through
+from ...core.planners.crowd.ways import corridor, corridor_through
 from ...core.planners.cued_walker import CuedWalker
 from ...core.planners.route_cues import apply_cues, distances_along
 from ...core.request import values
@@ -114,9 +118,9 @@ def plan_crowd(
     sets = [settings.ground or (), *(way.obstacles or () for way in asked if isinstance(way, Areas))]
     spared.insert(0, (yield from scene_heroes.moving_things(sets, zero, last)))
 
-    conditions = Conditions(held, avoided)
+    steering: Steering = avoiding
     if crowd.steering == "learned":
-        conditions = replace(conditions, steering=learned_steering((yield from train_steering(library, characters[0]))))
+        steering = learned_steering((yield from train_steering(library, characters[0])))
 
     def plan_with(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
         casting = mixture.casting(characters, sweeps, len(asked), settings.seed, enter_at_once=full)
@@ -132,8 +136,8 @@ def plan_crowd(
         ways = yield from _map_ways(asked, crowd.width, builds, settings)
         if held:
             _check_total(expected_total(ways, walkers, held), count)
-        cast = replace(conditions, cast=casting.walkers)
-        return (yield from _plan_clear_of(ways, walkers, full, settings.seed, cast, spared))
+        whole = Crowd(ways, walkers, full, settings.seed, held, avoided, steering, casting.walkers)
+        return (yield from _plan_clear_of(whole, spared))
 
     try:
         routes, notes = yield from plan_with(sweeps)
@@ -222,23 +226,16 @@ def _note_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str
     )
 
 
-def _plan_clear_of(
-    ways: Sequence[Way],
-    walkers: Sequence[Walker],
-    full: bool,
-    seed: int,
-    conditions: Conditions,
-    spared: Sequence[Sequence[Hero]],
-) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
+def _plan_clear_of(crowd: Crowd, spared: Sequence[Sequence[Hero]]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
     """Plans routes that avoid the `spared` too. If those leave no way they are given up by groups, with a note."""
     groups, given_up = [group for group in spared if group], []
     while groups:
-        heroes = [*conditions.heroes, *(hero for group in groups for hero in group)]
-        if routes := (yield from routes_if_they_fit(ways, walkers, full, seed, replace(conditions, heroes=heroes))):
+        heroes = [*crowd.heroes, *(hero for group in groups for hero in group)]
+        if routes := (yield from routes_if_they_fit(replace(crowd, heroes=heroes))):
             break
         given_up += [hero.name for hero in groups.pop(0)]
     else:
-        routes = yield from plan_routes(ways, walkers, full, seed, conditions)
+        routes = yield from plan_routes(crowd)
     note = (
         f"There is no room to keep clear of {listed_names(given_up)}, so the crowd does not. Widen its way, or move it"
     )

@@ -15,7 +15,7 @@ from ...core.request import values
 from ...core.request.mixes import parse_mix
 from ...core.request.options import is_number
 from ...core.take.room import Sweep
-from ...core.take.styling import paced
+from ...core.take.styling import measure_styled_speed
 from ...scene.settings import GROUP_SHARE, STANDING_SHARE, CrowdSettings, Shares
 from .character import Character
 
@@ -69,7 +69,7 @@ class Mixture:
             ],
             [(library.labels[gait], share) for gait, share in zip(gaits, self.gaits.values(), strict=True)],
             styles,
-            np.array([[paced(library, gait, mix).speed for mix in mixes] for gait in gaits]),
+            np.array([[measure_styled_speed(library, gait, mix) for mix in mixes] for gait in gaits]),
             seed,
             self.speed_spread,
             0 if enter_at_once else self.over,

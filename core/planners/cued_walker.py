@@ -37,7 +37,7 @@ class CuedWalker(Generic[AnyRoute]):
     @property
     def width(self) -> float:
         """Metres from its hips that others keep clear of."""
-        return max(self.girth, girth_of(self.performer.retargeter.target))
+        return max(self.girth, girth_of(self.performer.body))
 
 
 @dataclass(eq=False)

@@ -4,17 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import to_xy, wrap
 from ..path.path import Path
-from ..request.cues import PerformClip
+from ..request.cues import PerformClip, waypoints_of
 from ..request.shot import Shot
-from ..request.waypoints import Waypoint, in_order
+from ..request.waypoints import in_order
 from ..take.performer import Performer
 from ..take.poses import plan_poses
-from ..take.punctuality import detours_of, measure_clip, turn_seconds
+from ..take.punctuality import detours_of, measure_clip, seconds_to_face
 from ..take.seats import plan_seats
 
-COURSE_REACH = 0.1  # metres before and after a stop, over which the way there and the way on are taken
+AROUND_A_STOP = np.array([-0.1, 0, 0.1])  # metres, over which the way there and the way on are taken
 
 
 class Reservation(NamedTuple):
@@ -39,8 +38,10 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
     way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
     detours = [] if way is shot.path else detours_of(shot.path, way)
     reservations = []
-    for waypoint in in_order([each for cue in placed.cues for each in cue.waypoints()], way):
-        at, seconds = waypoint.at, (waypoint.wait or 0) + _turning_seconds(way, waypoint)
+    for waypoint in in_order(waypoints_of(placed.cues), way):
+        at, seconds = waypoint.at, (waypoint.wait or 0)
+        if waypoint.facing is not None:
+            seconds += seconds_to_face(way, at + AROUND_A_STOP, waypoint.facing)
         for first, last in detours:
             if first <= at <= last and waypoint.facing is not None:
                 walked = float(np.ptp(np.interp([first, last], way.distance, way.floor_distance)))
@@ -53,11 +54,3 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
         elif waypoint.frame is not None:
             reservations.append(Reservation(at, at, None, waypoint.frame))
     return way, reservations
-
-
-def _turning_seconds(path: Path, stop: Waypoint) -> float:
-    """The time that it takes to turn to the stop's facing, and back to the way on."""
-    if stop.facing is None:
-        return 0.0
-    ways = np.diff(to_xy(path.at(stop.at + np.array([-COURSE_REACH, 0, COURSE_REACH]))))
-    return sum(turn_seconds(abs(wrap(np.angle(way) - stop.facing))) for way in ways if way)

@@ -46,21 +46,21 @@ def play_in_order(
 
     The `heroes` give way to nobody, and are waited for. If `never_early`, nobody gets anywhere sooner than planned.
     """
-    traffic = _Traffic(journeys, heroes, never_early)
-    while not traffic.is_over.all():
-        traffic.step()
-        yield Progress("Timing the cues", float(traffic.is_over.mean()))
-    rows = [_rows_at(journey, np.array(log)) for journey, log in zip(journeys, traffic.logs, strict=True)]
-    return list(zip(traffic.starts.tolist(), rows, strict=True))
+    playback = _Playback(journeys, heroes, never_early)
+    while not playback.is_over.all():
+        playback.step()
+        yield Progress("Timing the cues", float(playback.is_over.mean()))
+    rows = [_rows_at(journey, np.array(log)) for journey, log in zip(journeys, playback.logs, strict=True)]
+    return list(zip(playback.starts.tolist(), rows, strict=True))
 
 
-class _Traffic:
+class _Playback:
     """Everyone's progress. Each walker has a clock of its own, which stops while it is held up."""
 
     def __init__(self, journeys: Sequence[Journey], heroes: Heroes, never_early: bool) -> None:
         self.journeys, self.heroes, self.never_early = journeys, heroes, never_early
         self.precedences = [each[::-1] for each in _find_precedences(journeys)]  # the next one last
-        self.find_crossings = [_find_crossings(journey, heroes) for journey in journeys]
+        self.crossings = [_find_crossings(journey, heroes) for journey in journeys]
         self.unbroken = [list(journey.unbroken) for journey in journeys]
         self.starts = np.array([journey.start for journey in journeys], np.int64)
         self.clocks = np.full(len(journeys), -STEP)
@@ -96,7 +96,7 @@ class _Traffic:
             waits.pop()
         passed = reached if journey.start > self.opening else max(reached, 0)  # the first cannot wait to appear
         barred = waits[-1].row if waits else len(journey.points)
-        for first, last in self.find_crossings[n]:
+        for first, last in self.crossings[n]:
             if passed < first < barred and _would_meet(journey, first, last, self.clocks[n], self.heroes, self.tick):
                 barred = first
         for first, last in reversed(self.unbroken[n]):

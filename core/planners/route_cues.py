@@ -21,7 +21,7 @@ from ..request.seats import Sit
 from ..request.shot import Clock, Shot
 from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
-from ..take.course import NOWHERE
+from ..take.course import NOWHERE, goes_nowhere
 from ..take.performer import Performer
 from ..take.punctuality import measure_clip
 from ..take.reaching import solve_within_reach
@@ -101,7 +101,7 @@ def _lies_within(cue: BaseCue, performer: Performer, start: float, end: float) -
 def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -> Work[CueDraft[AnyRoute]]:
     """The walker with its cues aimed, its prompts' gaits, and the turns and steps that its hands need at stops."""
     route, performer = walker.route, walker.performer
-    if np.abs(np.diff(to_xy(route.points))).sum() < NOWHERE * performer.size:
+    if goes_nowhere(route.points, performer.size):
         spot = make_path([route.points[0], route.points[0] + NOWHERE])
         return CueDraft(walker, route.with_cues(*(walker.aim(cue, spot) for cue in cues if isinstance(cue, SpanCue))))
     path = make_path(route.points, f"the route of {route.name!r}")
@@ -110,7 +110,7 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     shot = Prompting.of(performer.library, shot.cues).steered(shot)
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])
-    shot = yield from solve_within_reach(performer.retargeter.target, shot, ready)
+    shot = yield from solve_within_reach(performer.body, shot, ready)
     return CueDraft(walker, route, shot)
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, dot, interpolate, norm, smooth
+from ..arrays import Array, dot, look_up, norm, running_length, smooth
 
 Place = tuple[float, float, float]
 SLIDE_SMOOTHING = 6  # frames
@@ -37,13 +37,13 @@ class Rail:
         points = np.array(self.points)
         starts, moves = points[:-1], np.diff(points, axis=0)
         along = np.empty(len(near))
-        metres = np.r_[0, np.cumsum(norm(moves))]
+        metres = running_length(points)
         for row, place in enumerate(near):
             shares = np.clip(dot(place - starts, moves) / dot(moves, moves), 0, 1)
             nearest = norm(starts + shares[:, None] * moves - place).argmin()
             along[row] = np.interp(nearest + shares[nearest], np.arange(len(points)), metres)
         along = smooth(along, SLIDE_SMOOTHING, keep_slope=True)  # the nearest point leaps across the inside of a bend
-        return interpolate(points, np.interp(along, metres, np.arange(len(points))))
+        return look_up(along, metres, points)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a kind of cue must provide, and the kinds that steer the travel."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -38,6 +39,10 @@ class BaseCue:
 
     def waypoints(self) -> list[Waypoint]:
         return []
+
+
+def waypoints_of(cues: Iterable[BaseCue]) -> list[Waypoint]:
+    return [waypoint for cue in cues for waypoint in cue.waypoints()]
 
 
 @dataclass(frozen=True)

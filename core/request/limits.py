@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..errors import StridepathError
 from ..path.path import Path
-from .cues import MAX_SECONDS, BaseCue, BeOnFrame, GaitForFrames
+from .cues import MAX_SECONDS, BaseCue, BeOnFrame, GaitForFrames, waypoints_of
 from .poses import Pose
 from .seats import Sit
 from .waypoints import Waypoint, in_order
@@ -49,9 +49,8 @@ def expected_seconds(
     speed: float | None = None,
 ) -> float:
     """About how long a take lasts, without solving it. With no `pace`, only its waits and marks count."""
-    waypoints = [waypoint for cue in cues for waypoint in cue.waypoints()]
-    waypoints += [Waypoint(cue.at, wait=cue.wait) for cue in cues if isinstance(cue, Sit) and cue.seating is None]
-    waypoints = in_order(waypoints, path)
+    sits = [Waypoint(cue.at, wait=cue.wait) for cue in cues if isinstance(cue, Sit) and cue.seating is None]
+    waypoints = in_order(waypoints_of(cues) + sits, path)
     seconds = 0.0
     for here, following in pairwise([*waypoints, waypoints[-1]]):
         if here.frame is not None:

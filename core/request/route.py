@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, interpolate, norm
+from ..arrays import Array, look_up, running_length
 from .cues import BaseCue, PlacedCue
 from .spans import SpanCue
 
@@ -33,11 +33,11 @@ class Route:
     @cached_property
     def distance(self) -> Array:
         """Metres covered by each of its times."""
-        return np.r_[0, np.cumsum(norm(np.diff(self.points, axis=0)))]
+        return running_length(self.points)
 
     def at(self, times: Array) -> Array:
         """The points at these times. It stays where it is before its first time and after its last."""
-        return interpolate(self.points, np.interp(times, self.times, np.arange(len(self.times))))
+        return look_up(times, self.times, self.points)
 
     def labels_at(self, times: Array) -> tuple[str, ...]:
         """The gait at each of these times, or none at all if the route names none."""
@@ -63,7 +63,7 @@ class MovingPoint:
     points: Array  # (n, 3)
 
     def at(self, frame: Array, near: Array) -> Array:
-        return interpolate(self.points, np.interp(frame, self.frames, np.arange(len(self.frames))))
+        return look_up(frame, self.frames, self.points)
 
 
 def carry_cue(cue: AnyCue, old: Array, new: Array) -> AnyCue:

@@ -1,5 +1,6 @@
 """When a character is how far along its path. This is what a timed route adds to a curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,10 +57,12 @@ class Schedule:
         begins = [self.times[first] for first, last in runs(self.stands) if seconds <= self.times[last - 1]]
         return max(float(seconds - begins[0]), 0.0) if begins else 0.0
 
-    def excusing(self, first: float, last: float) -> "Schedule":
-        """The schedule with the stretch between these distances left to a cue."""
-        within = (self.distance >= first) & (self.distance <= last)
-        return replace(self, excused=self.excused | within, shuffles=self.shuffles & ~within)
+    def excuse(self, stretches: Sequence[tuple[float, float]]) -> "Schedule":
+        """The schedule with each stretch, from a first distance to a last, left to a cue."""
+        excused = self.excused.copy()
+        for first, last in stretches:
+            excused |= (self.distance >= first) & (self.distance <= last)
+        return replace(self, excused=excused, shuffles=self.shuffles & ~excused)
 
     def during(self, first: float, last: float) -> "Schedule":
         """The part between these times, with its own times counted from the first."""

@@ -69,11 +69,11 @@ class Shot:
     schedule: Schedule | None = None  # its times, where a planner has settled them. With none, its cues set the pace
 
     def __post_init__(self) -> None:
-        last = self.locks[-1] if self.locks else self.kept
-        check_duration(self.cues, last.frame_end if last else self.clock.frame_start, self.clock.fps)
+        kept = self.all_kept
+        check_duration(self.cues, kept[-1].frame_end if kept else self.clock.frame_start, self.clock.fps)
         if self.speed is not None and not (is_number(self.speed) and self.speed > 0):
             raise StridepathError(f"The speed must be a number above zero, not {self.speed!r}")
-        if self.loop and (not self.path.closed or last):
+        if self.loop and (not self.path.closed or kept):
             raise StridepathError(
                 "A seamless loop needs a cyclic curve and no locked frames. "
                 f"Make {self.path.name} cyclic, or unlock them"
@@ -82,3 +82,8 @@ class Shot:
     @property
     def frame_start(self) -> int:
         return self.kept.frame_start if self.kept else self.clock.frame_start
+
+    @property
+    def all_kept(self) -> list[Kept]:
+        """The kept frames that the take opens with and those that it leads into, in order."""
+        return [self.kept, *self.locks] if self.kept else list(self.locks)

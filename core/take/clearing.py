@@ -16,7 +16,7 @@ from ..path.path import Path
 from ..path.penetration import measure_set_penetration
 from ..path.scenery import Scenery
 from ..request.acting import Carry, Reach
-from ..request.cues import BaseCue
+from ..request.cues import BaseCue, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Shot
 from ..work import Work
@@ -62,10 +62,8 @@ def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
     points = to_xyz(ground.track.places, ground.track.floor)
     if len((still := ground.scenery.freeze({})).faces):
         points = points[~(np.abs(ground.probe_of(still)(points) - points[:, 2]) < SAME_FLOOR * scale)]
-    movers, reach = (
-        replace(ground.scenery.select_named(ground.scenery.moving), moving=frozenset()),
-        SAME_FLOOR * scale * Z,
-    )
+    movers = replace(ground.scenery.select_named(ground.scenery.moving), moving=frozenset())
+    reach = SAME_FLOOR * scale * Z
     names = measure_set_penetration(movers, points[None] + reach, points[None] - reach, np.zeros(1), scale).name
     return {name: np.eye(4)[None] for name in sorted(set(names.flat) - {""})}
 
@@ -102,7 +100,7 @@ def _size_of(cue: Sit) -> Array:
 
 def _stops(cues: Sequence[BaseCue]) -> list[float]:
     """Where the artist means the character to be: at each wait, and within reach of what it touches."""
-    waits = [each.at for cue in cues for each in cue.waypoints() if each.stops or each.clip]
+    waits = [each.at for each in waypoints_of(cues) if each.stops or each.clip]
     spans = [cue.along for cue in cues if isinstance(cue, Reach | Carry) and cue.along]
     return waits + [float(at) for first, last in spans for at in (first, (first + last) / 2, last)]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, constant_runs, derivative, interpolate, runs, sliding_windows, smooth, to_xy
+from ..arrays import Array, constant_runs, derivative, interpolate, running_length, runs, sliding_windows, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
@@ -24,7 +24,7 @@ SHORTEST_END_STAND = 0.1  # likewise at either end, and where a cue asks for a s
 SHORTEST_WAY = 0.5  # metres between two stands
 SHUFFLE = 0.3  # metres that a route creeps before its walker catches up
 SHUFFLE_FRAMES = 24
-PAUSE_FRAMES = 6  # at least, between two shuffles
+SHUFFLE_PERIOD = 30  # frames, at least, from one to the next
 SHORTEST_GAIT = 1.5  # seconds
 BRISK = 1.2  # times the fastest walk that is still walked
 SLOW_RUN = 2.5  # m/s at which a run can be, whatever the library's are
@@ -73,6 +73,11 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     return course
 
 
+def goes_nowhere(points: Array, size: float) -> bool:
+    """Whether one who follows these (n, 3) points only stands."""
+    return bool(running_length(to_xy(points))[-1] < NOWHERE * size)
+
+
 def _asked_stops(route: Route, times: Array, size: float) -> Array:
     """The rows in which the route lingers at the place of one of its cues."""
     stops = np.array([cue.at for cue in route.cues if isinstance(cue, PlacedCue)])
@@ -112,14 +117,11 @@ def _stop_and_go(points: Array, size: float) -> tuple[Array, Array]:
     places = smooth(to_xy(points), 0.3 * RATE, keep_slope=True)
     stops = [0]  # the frames whose places are stood on
     for frame, place in enumerate(places):
-        if abs(place - places[stops[-1]]) > SHUFFLE * size and frame - stops[-1] > SHUFFLE_FRAMES + PAUSE_FRAMES:
+        if abs(place - places[stops[-1]]) > SHUFFLE * size and frame - stops[-1] > SHUFFLE_PERIOD:
             stops.append(frame)
     if len(stops) > 1 and abs(places[-1] - places[stops[-1]]) < SHUFFLE / 2 * size:
         stops.pop()
-    if (
-        abs(places[-1] - places[stops[-1]]) > SHUFFLE / 2 * size
-        and len(places) - stops[-1] > SHUFFLE_FRAMES + PAUSE_FRAMES
-    ):
+    if abs(places[-1] - places[stops[-1]]) > SHUFFLE / 2 * size and len(places) - stops[-1] > SHUFFLE_PERIOD:
         stops.append(len(places) - 1)
     if len(stops) == 1:
         return np.tile(np.median(points, axis=0), (len(points), 1)), np.zeros(len(points), bool)
@@ -127,8 +129,7 @@ def _stop_and_go(points: Array, size: float) -> tuple[Array, Array]:
     for left, reached in pairwise(stops):
         way = places[left : reached + 1]
         halfway = left + int(np.argmax(np.abs(way - way[0]) > np.abs(way - way[-1])))
-        margin = (SHUFFLE_FRAMES + PAUSE_FRAMES) / 2
-        middle = np.clip(halfway, left + margin, reached - margin)
+        middle = np.clip(halfway, left + SHUFFLE_PERIOD / 2, reached - SHUFFLE_PERIOD / 2)
         stood += np.clip((np.arange(len(points)) - middle) / SHUFFLE_FRAMES + 0.5, 0, 1)
     return interpolate(points[stops], stood), stood % 1 > 0
 

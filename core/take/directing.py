@@ -15,6 +15,8 @@ from ..errors import StridepathError
 from ..path.guide import Guide, make_guide
 from ..path.stairs import StrideScales, find_stride_scales
 from ..pose.feet.short_stride_run import quicken_short_stride_run
+from ..request.cues import waypoints_of
+from ..request.schedule import Schedule
 from ..request.shot import Clock, Kept, Shot
 from ..request.waypoints import Waypoint, in_order
 from ..timeline.director import direct
@@ -26,12 +28,11 @@ from ..work import Work
 from .kept import edge_of
 from .manners import MannerPlan
 from .performer import Performer
-from .poses import plan_poses
-from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
+from .poses import PAST_KEPT, plan_poses
+from .punctuality import excused_stretches, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
 from .seats import plan_seats
 from .standing import stand_still
 
-PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 AT_STOP = 1e-3  # metres past a stop from where it has been left
 TIMINGS = 2  # tries that show where the take is on the frames that a span or a moving target depends on
 
@@ -58,44 +59,42 @@ def find_ending(parts: Parts) -> Timeline | None:
     return parts[-1].timeline if isinstance(parts[-1], NewMotion) else None
 
 
-def prepare_director(performer: Performer, shot: Shot) -> "Work[tuple[ShotDirector, MannerPlan, list[Waypoint]]]":
-    """The director of the shot with its seats and poses worked out, its manners, and what its cues ask for."""
+def prepare_director(performer: Performer, shot: Shot) -> "Work[ShotDirector]":
+    """The director of the shot, with its seats, poses, manners and strides worked out."""
     placed = plan_seats(performer, plan_poses(performer, shot))
-    waypoints = [waypoint for cue in placed.cues for waypoint in cue.waypoints()]
     if shot.schedule:
-        return _prepare_scheduled(performer, excuse_cues(performer, placed, shot.path), waypoints)
+        schedule = shot.schedule.excuse(excused_stretches(performer, placed, shot.path))
+        return _prepare_scheduled(performer, placed, schedule)
     library = performer.library
     step = library.gaits[library.find_gait(shot.label)].step_length * performer.ratio
-    director = ShotDirector(performer, placed, None).with_steps(step)
     plan = MannerPlan(library, performer.ratio, placed)
-    director.resolve(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
+    director = ShotDirector(performer, placed, waypoints_of(placed.cues), plan).with_steps(step)
+    director.resolve(director.asked, shot.clock)  # whatever can be refused without a search is refused at once
     for _ in range(TIMINGS if plan.depends_on_timing else 0):
-        parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
-        plan = replace(plan, timing=director.outline(parts).distance)
-    return director, plan, waypoints
+        director.plan = replace(plan, timing=director.outline((yield from director.direct_all())).distance)
+    return director
 
 
-def _prepare_scheduled(
-    performer: Performer, shot: Shot, asked: list[Waypoint]
-) -> "tuple[ShotDirector, MannerPlan, list[Waypoint]]":
-    """As `prepare_director`. The schedule has met any timed marks already, and says when each place is reached."""
-    schedule = shot.schedule
-    assert schedule
+def _prepare_scheduled(performer: Performer, shot: Shot, schedule: Schedule) -> "ShotDirector":
+    """The director for a schedule, which has met any timed marks already, and says when each place is reached."""
     locks = [kept_on_schedule(shot, lock) for lock in shot.locks]
-    shot = replace(shot, kept=shot.kept and kept_on_schedule(shot, shot.kept), locks=locks)
-    waypoints = [replace(each, frame=None) for each in asked] + waits_for_stands(performer, shot, asked)
+    shot = replace(shot, schedule=schedule, kept=shot.kept and kept_on_schedule(shot, shot.kept), locks=locks)
+    cued = waypoints_of(shot.cues)
+    asked = [replace(each, frame=None) for each in cued] + waits_for_stands(performer, shot, cued)
     seconds = np.arange(shot.clock.seconds(shot.frame_start), schedule.times[-1], 1 / shot.clock.fps)
     plan = MannerPlan(performer.library, performer.ratio, shot, np.interp(seconds, schedule.times, schedule.distance))
-    return ShotDirector(performer, shot, scheduled_strides(performer, shot, plan.placed(waypoints))), plan, waypoints
+    return ShotDirector(performer, shot, asked, plan, scheduled_strides(performer, shot, plan.placed(asked)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ShotDirector:
     """Has the director make each stretch of new motion that a shot needs."""
 
     performer: Performer
     shot: Shot
-    strides: StrideScales | None  # as the ground and any schedule have them
+    asked: list[Waypoint]  # by its cues and its schedule
+    plan: MannerPlan
+    strides: StrideScales | None = None  # as the ground and any schedule have them
 
     @cached_property
     def guide(self) -> Guide:
@@ -111,9 +110,7 @@ class ShotDirector:
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""
         shot = self.shot
-        return replace(
-            self, strides=find_stride_scales(shot.path, shot.ground, self.performer.retargeter.target, steps)
-        )
+        return replace(self, strides=find_stride_scales(shot.path, shot.ground, self.performer.body, steps))
 
     def clock_after(self, kept: Kept | None) -> Clock:
         return Clock(kept.frame_end, self.shot.clock.fps) if kept else self.shot.clock
@@ -127,14 +124,17 @@ class ShotDirector:
             self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
         )
 
-    def place_spans(self, waypoints: list[Waypoint], plan: MannerPlan) -> Work[list[Waypoint]]:
-        """The waypoints, with those that ranges of frames, styles and facings need."""
+    def place_spans(self) -> Work[list[Waypoint]]:
+        """The waypoints that are asked for, with those that ranges of frames, styles and facings need."""
+        plan = self.plan
 
         def outline(some: Sequence[Waypoint], until: float) -> Work[Outline]:
             return self.outline((yield from self.direct(plan.placed(some), until)))
 
-        placed = yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(waypoints)
-        return plan.placed(placed)
+        return plan.placed((yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(self.asked)))
+
+    def direct_all(self) -> Work[Parts]:
+        return (yield from self.direct((yield from self.place_spans())))
 
     def direct(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[Parts]:
         """The kept frames and the new motion between them, as far as `until` metres at least."""
@@ -224,13 +224,11 @@ class ShotDirector:
                 count = len(part.motion)
                 outlines.append(Outline(np.full(count, -1, np.int64), np.linspace(*part.distance, count)))
             else:
-                outlines.append(self.outline_of(part.timeline, part.own))
+                timeline, guide = part.timeline, self.guide
+                at = timeline.on_scene_frames(self.shot.clock.fps)[part.own]
+                distance = guide.sample(guide.distance, interpolate(timeline.played.along, at))
+                outlines.append(Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance))
         return Outline(*map(np.concatenate, zip(*outlines, strict=True)))
-
-    def outline_of(self, timeline: Timeline, frames: slice) -> Outline:
-        at = timeline.on_scene_frames(self.shot.clock.fps)[frames]
-        distance = self.guide.sample(self.guide.distance, interpolate(timeline.played.along, at))
-        return Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance)
 
     def check_pushes(self, parts: Parts) -> None:
         for frame in sorted(self.shot.pushes):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate, smooth, to_xy, to_xyz
+from ..arrays import Array, interpolate, running_length, smooth, to_xy, to_xyz
 from ..body.retarget import Retargeter
 from ..clips.frames import RATE, Frames
 from ..errors import StridepathError
@@ -62,7 +62,7 @@ def _track(retargeter: Retargeter, frames: Frames, start: Array, heading: float)
 
 def _rows_apart(line: Array, spacing: float) -> Array:
     """Fractional indices into a complex polyline, evenly along it and at most `spacing` apart."""
-    covered = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
+    covered = running_length(line)
     return np.interp(np.linspace(0, covered[-1], 2 + int(covered[-1] / spacing)), covered, np.arange(len(line)))
 
 
@@ -82,7 +82,7 @@ def wandering_path(
     rng: np.random.Generator,
 ) -> Work[Path]:
     """A random way over the free floor within `radius` of `start`, which takes longer than `seconds` in this gait."""
-    body = performer.retargeter.target
+    body = performer.body
     build, gap = BodyBuild.of(body), measure_overhang(body)
     shortest, longest = np.array(LEGS) * build.reach
     radius = max(radius, LEAST_RADIUS * build.reach)
@@ -132,7 +132,7 @@ def bend_clear(
     """
     build, gap = BodyBuild.of(retargeter.target), measure_overhang(retargeter.target)
     places, headings = _track(retargeter, frames, start, heading)
-    covered = np.r_[0, np.cumsum(np.abs(np.diff(places)))]
+    covered = running_length(places)
     floor = FreeFloor((yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)))
     rows = _rows_apart(places, floor.spacing)
     moves, noses = np.diff(interpolate(places, rows)), gap * np.exp(1j * interpolate(headings, rows[1:]))
@@ -148,21 +148,16 @@ def bend_clear(
         room = floor.measure_room(lines, heights[parent])
         spare = room.spare
         if gap:
-            spare = np.minimum(
-                spare, floor.measure_room(lines + noses[piece] * np.exp(1j * added), heights[parent]).spare
-            )
+            ahead = lines + noses[piece] * np.exp(1j * added)
+            spare = np.minimum(spare, floor.measure_room(ahead, heights[parent]).spare)
         is_clear = (spare >= _least_room(build, at_start, np.abs(lines - places[0]))).all(axis=1)
         if not is_clear.any():
             raise StridepathError(_no_room(floor, start, f"for the {covered[-1]:.1f} m that these clips travel"))
         cost = cost[parent] + bend**2
         cells = np.round(np.c_[lines[:, -1].real, lines[:, -1].imag, added[:, -1] * build.scale] / build.radius)
         kept = _cheapest_in_cells(np.flatnonzero(is_clear), cost, cells)
-        turns, cost, ends, heights = (
-            np.c_[turns[parent], added][kept],
-            cost[kept],
-            lines[kept, -1],
-            room.height[kept, -1],
-        )
+        turns, cost = np.c_[turns[parent], added][kept], cost[kept]
+        ends, heights = lines[kept, -1], room.height[kept, -1]
         yield Progress("Finding room", piece[-1] / len(moves))
     turned = np.interp(covered, np.linspace(0, covered[-1], len(rows)), turns[0])
     turned = smooth(turned, 0.1 * RATE, keep_slope=True)

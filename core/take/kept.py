@@ -33,7 +33,7 @@ def edge_of(
 
     The place, in the world, and the heading are those of the frame that is met.
     """
-    character, body, fps, path = performer.retargeter.target, performer.library.body, shot.clock.fps, shot.path
+    character, body, fps, path = performer.body, performer.library.body, shot.clock.fps, shot.path
     edge = -1 if at_end else 0
     count = max(2, min(RATE, int((len(kept.motion) - 1) * RATE / fps) + 1))
     times = np.arange(count) * fps / RATE
@@ -77,7 +77,7 @@ def kept_starts(result: Result) -> list[int]:
 def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
     count, fps = len(kept.motion), shot.clock.fps
     samples = np.arange(count) * RATE / fps
-    footing = find_contacts(performer.retargeter.target, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))
+    footing = find_contacts(performer.body, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))
     unknown = np.full(count, -1, np.int64)
     distance = np.linspace(*kept.distance, count)
     return Result(

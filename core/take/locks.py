@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, runs, smooth
+from ..arrays import Array, distance_to_mask, runs, smooth
 from ..body.speeds import UNDER_WAY
 from ..request.cues import BaseCue, PlacedCue
 from ..request.spans import Face, Style
@@ -36,8 +36,9 @@ def widen_locks(
     The take is `distance` metres along on each row. Cues direct it in the `busy` spans. An end stays where it is
     if it would take in, or come near, rows that the new request has `changed`.
     """
-    unsettled = _with_margin(_unsteady(distance, fps, size) | rows_within(distance, busy, size), clear * fps)
-    changed = _with_margin(changed, CLEAR * fps)
+    is_busy = _unsteady(distance, fps, size) | rows_within(distance, busy, size)
+    unsettled = distance_to_mask(is_busy) <= round(clear * fps)
+    changed = distance_to_mask(changed) <= round(CLEAR * fps)
     widened = []
     for first, last in locks:
         for begin, end in runs(unsettled):
@@ -71,10 +72,3 @@ def _unsteady(distance: Array, fps: float, size: float) -> Array:
     unsteady = (speed < UNDER_WAY) | (np.abs(np.gradient(speed)) * fps > STEADY * np.maximum(speed, 1))
     unsteady[[0, -1]] = True
     return unsteady
-
-
-def _with_margin(rows: Array, margin: float) -> Array:
-    widened = rows.copy()
-    for first, last in runs(rows):
-        widened[max(first - round(margin), 0) : last + round(margin)] = True
-    return widened

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..arrays import Array, constant_runs, runs, smooth, to_xy, wrap
 from ..library.library import MotionLibrary
 from ..library.stands import choose_stand
 from ..library.styles import Mix, choose_label, measure_twist, parse_style_mix, pick_main_style
+from ..request.cues import waypoints_of
 from ..request.shot import Shot
 from ..request.spans import Face, SpanCue, Style
 from ..request.waypoints import Waypoint, in_order
@@ -204,7 +205,7 @@ class MannerPlan:
         """Of the travel from the way that is to be faced, where one is. Beside a span it is that of the span's end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
-        stops = np.array([self._row(w.at) for cue in self.shot.cues for w in cue.waypoints() if w.stops], float)
+        stops = np.array([self._row(w.at) for w in waypoints_of(self.shot.cues) if w.stops], float)
         for n, cue in enumerate(self.faces):
             rows = np.flatnonzero(owners == n)
             if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):
@@ -245,7 +246,7 @@ class MannerPlan:
         """The choices with no manner too brief to play, and each change near another cue made at that cue."""
         is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
         ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(choices)]
-        for first, last in zip(ends, ends[1:], strict=False):
+        for first, last in pairwise(ends):
             while (fewer := self._without_briefest(choices[first:last], labels, first)) is not None:
                 choices[first:last] = fewer
         return choices

@@ -17,7 +17,7 @@ from ..path.scenery import Scenery, transform_points
 from ..path.triangle_bvh import TriangleBvh
 from ..pose.result import Result
 from ..pose.retakes import best_take
-from ..request.cues import StopAndWait
+from ..request.cues import StopAndWait, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Effort, Shot
 from ..work import Work
@@ -34,11 +34,11 @@ SHORT_WAIT = 3.0  # which is preferred to going round something that is on the m
 LONGEST_WAIT = 30.0
 WAIT_STEP = 0.25
 STOPPING = 0.75  # that braking and setting off add to a wait
-PASSING = 1.0  # before and after a meeting, in which the way must be clear
+PASSING = 1.0  # before and after an encounter, in which the way must be clear
 # Metres, for a body of adult size.
 UNDERFOOT = 0.04
 SAME_POSE = 0.01
-STAND_BACK = np.arange(0.4, 3.1, 0.2)  # along the path from a meeting: the places to wait, the best first
+STAND_BACK = np.arange(0.4, 3.1, 0.2)  # along the path from an encounter: the places to wait, the best first
 SAME_STOP = 1.0  # a stop of the artist's that is so near is made longer instead
 
 
@@ -83,13 +83,13 @@ def solve_among_movers(performer: Performer, shot: Shot, build: BodyBuild) -> Wo
 
 def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]:
     """One take, made again with one more dodge for as long as it meets something."""
-    body = performer.retargeter.target
+    body = performer.body
     cleared = yield from _solve_with(performer, shot, build, Dodges({}, {}))
     for _ in range(MOST_TRIES):
-        meeting = _first_meeting(body, build, cleared)
-        if meeting is None:
+        encounter = _first_encounter(body, build, cleared)
+        if encounter is None:
             return cleared
-        for remedy in meeting.remedies():
+        for remedy in encounter.remedies():
             try:
                 cleared = yield from _solve_with(performer, shot, build, remedy)
                 break
@@ -98,20 +98,20 @@ def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]
         else:
             break
     # What cannot be avoided may still be brushed, as a door is by one who pushes it.
-    if meeting := _first_meeting(body, replace(build, radius=build.legs / 2), cleared, with_feet=False):
-        raise meeting.refusal()
+    if encounter := _first_encounter(body, replace(build, radius=build.legs / 2), cleared, with_feet=False):
+        raise encounter.refusal()
     return cleared
 
 
 def _solve_with(performer: Performer, shot: Shot, build: BodyBuild, dodges: Dodges) -> Work[_Cleared]:
     """One take of the shot with these dodges."""
     waiting = replace(shot, cues=[*shot.cues, *dodges.stops])
-    shot, notes = yield from kept_clear(performer.retargeter.target, waiting, build, dodges.poses)
+    shot, notes = yield from kept_clear(performer.body, waiting, build, dodges.poses)
     return _Cleared(shot, (yield from solve_once(performer, shot)), dodges, notes + dodges.notes)
 
 
-def _first_meeting(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True) -> "_Meeting | None":
-    """The earliest with a thing that is not where the dodges have it. Seats and moving floors are meant to be met."""
+def _first_encounter(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True) -> "_Encounter | None":
+    """Looks only at things that are not where the dodges have them. Seats and moving floors are meant to be met."""
     shot, result, dodges = cleared.shot, cleared.attempt.result, cleared.dodges
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
     if scenery is None or obstacles is None or not scenery.moving:
@@ -120,9 +120,9 @@ def _first_meeting(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: b
     movers = scenery.firm(build.scale).select_named(scenery.moving - meant)
     frames = shot.frame_start + np.arange(len(result.motion), dtype=np.int64)
     is_new = np.ones(len(frames), bool)
-    for kept in filter(None, (shot.kept, *shot.locks)):
+    for kept in shot.all_kept:
         is_new &= (frames < kept.frame_start) | (frames > kept.frame_end)
-    cage, meetings = _cage(body, build, result, with_feet), []
+    cage, encounters = _cage(body, build, result, with_feet), []
     for name, matrices in movers.sample_movements(frames).items():
         mover = _Mover(name, movers.select_named([name]))
         if not comes_near(mover.scenery, matrices, cage[:, :, 0], cage[:, :, 1]):
@@ -130,8 +130,8 @@ def _first_meeting(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: b
         is_met = mover.touches(cage, matrices) & is_new
         for pose in dodges.poses.get(name, ()):
             is_met &= mover.metres_from(pose, matrices) > SAME_POSE * build.scale
-        meetings += [_Meeting(cleared, build, mover, cage, *rows) for rows in runs(is_met)[:1]]
-    return min(meetings, key=lambda meeting: meeting.first, default=None)
+        encounters += [_Encounter(cleared, build, mover, cage, *rows) for rows in runs(is_met)[:1]]
+    return min(encounters, key=lambda encounter: encounter.first, default=None)
 
 
 def _cage(body: Body, build: BodyBuild, result: Result, with_feet: bool) -> Array:
@@ -170,7 +170,7 @@ class _Mover:
 
 
 @dataclass(frozen=True, eq=False)
-class _Meeting:
+class _Encounter:
     """A thing is in the character's way from row `first` of a take until before row `last`."""
 
     cleared: _Cleared
@@ -199,7 +199,7 @@ class _Meeting:
         if not is_moving or self.delay > SHORT_WAIT * self.fps:
             yield round_it
         if self.delay and (at := self.place_to_wait()) is not None:
-            yield dodges._replace(waits=self.with_wait(dodges, at))
+            yield dodges._replace(waits=self.with_wait(at))
         if is_moving and self.delay <= SHORT_WAIT * self.fps:
             yield round_it
 
@@ -219,7 +219,7 @@ class _Meeting:
     def place_to_wait(self) -> float | None:
         """Metres along the path at which the thing does not come near while the character waits."""
         shot, distance = self.cleared.shot, self.cleared.attempt.result.distance[: self.first + 1]
-        stops = [each.at for cue in shot.cues for each in cue.waypoints() if each.stops]
+        stops = [each.at for each in waypoints_of(shot.cues) if each.stops]
         for back in STAND_BACK * self.build.scale:
             at = max(float(distance[-1] - back), 0.0)
             at = max((stop for stop in (0.0, *stops) if 0 <= at - stop < SAME_STOP * self.build.scale), default=at)
@@ -229,11 +229,11 @@ class _Meeting:
                 return at
         return None
 
-    def with_wait(self, dodges: Dodges, at: float) -> dict[float, tuple[float, str]]:
+    def with_wait(self, at: float) -> dict[float, tuple[float, str]]:
         """The waits so far, with the delay added to whatever wait there is at this place."""
-        waypoints = [each for cue in self.cleared.shot.cues for each in cue.waypoints()]
+        waypoints = waypoints_of(self.cleared.shot.cues)
         waited = max((each.wait or 0 for each in waypoints if each.stops and each.at == at), default=-STOPPING)
-        return {**dodges.waits, at: (max(waited + self.delay / self.fps, WAIT_STEP), self.mover.name)}
+        return {**self.cleared.dodges.waits, at: (max(waited + self.delay / self.fps, WAIT_STEP), self.mover.name)}
 
     def refusal(self) -> BlockedPathError:
         shot, name = self.cleared.shot, self.mover.name

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..body.body import Body
 from ..body.retarget import Retargeter
 from ..engines.contract import Model
 from ..library.library import MotionLibrary
@@ -19,9 +20,14 @@ class Performer:
     notes: tuple[str, ...] = ()  # on the model, for every report
 
     @property
+    def body(self) -> Body:
+        """The character's body, which is not the library's."""
+        return self.retargeter.target
+
+    @property
     def size(self) -> float:
         """The character's, beside an adult's."""
-        return self.retargeter.target.scale
+        return self.body.scale
 
     @property
     def ratio(self) -> float:

@@ -41,10 +41,8 @@ def generate_through_poses(
         if not (is_alone and reach <= row < len(frames) - reach and cue.pause is None):
             continue
         key_pose = key_pose_of(cue)
-        if key_pose.posed[performer.retargeter.target.landmarks].all() and _is_learned(
-            performer, key_pose, frames, row
-        ):
-            pose = make_retargeter(performer.retargeter.target, performer.library.body)(key_pose.motion)
+        if key_pose.posed[performer.body.landmarks].all() and _is_learned(performer, key_pose, frames, row):
+            pose = make_retargeter(performer.body, performer.library.body)(key_pose.motion)
             made = yield from _fill_around(model, frames[row - reach : row + reach + 1], pose, seed)
             frames = Frames.concatenate([frames[: row - reach], made, frames[row + reach + 1 :]])
     return replace(timeline, played=replace(timeline.played, frames=frames))

@@ -19,7 +19,7 @@ from ..motion.skeleton import Motion
 from ..path.guide import Guide
 from ..pose.acting.pose_ground import is_on_stairs, level_key_pose
 from ..pose.feet.treads import shift_onto_treads
-from ..request.cues import BaseCue
+from ..request.cues import BaseCue, waypoints_of
 from ..request.poses import KeyPose, Pause, Pose
 from ..request.shot import Clock, Shot
 from ..request.waypoints import SAME_PLACE
@@ -34,7 +34,7 @@ IN_A_STRIDE = 0.05  # the most mismatch with a gait's legs
 WRONG_FOOT = 0.05  # of mismatch, for each foot that is down in the pose and up in the gait
 ON_TIPTOE = 0.1  # under a foot that may still bear weight
 SIDE_BY_SIDE = 0.25  # by which one ankle is ahead
-PAST_KEPT = 0.1
+PAST_KEPT = 0.1  # beyond kept frames, from where cues count
 NEXT_STEP = 0.7  # from kept frames to where a stride that was wanted at their very end is struck
 # Shares of the hips' standing height.
 CROUCHED = 0.78
@@ -58,7 +58,7 @@ def plan_poses(performer: Performer, shot: Shot) -> Shot:
     for cue in poses:
         if not places or cue.at - places[-1][0].at >= SAME_PLACE:
             places.append([])
-        places[-1].append(replace(cue, key_pose=_set_on_floor(performer.retargeter.target, shot, cue)))
+        places[-1].append(replace(cue, key_pose=_set_on_floor(performer.body, shot, cue)))
     return replace(
         shot, cues=[*others, *(cue for here in places for cue in _add_pauses(performer, shot, here, others))]
     )
@@ -84,8 +84,8 @@ def _set_on_floor(body: Body, shot: Shot, cue: Pose) -> KeyPose:
 
 def _add_pauses(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequence[BaseCue]) -> list[Pose]:
     """The poses of one place, with a pause if they are stood in. A wait there holds the last of them."""
-    body, fps, at = performer.retargeter.target, shot.clock.fps, here[0].at
-    beside = [each for cue in others for each in cue.waypoints() if abs(each.at - at) < SAME_PLACE]
+    body, fps, at = performer.body, shot.clock.fps, here[0].at
+    beside = [each for each in waypoints_of(others) if abs(each.at - at) < SAME_PLACE]
     if any(each.clip for each in beside):
         raise StridepathError(f"The {here[0]} is where a clip is performed. Move one of them")
     if here[0].frame is None:
@@ -131,7 +131,7 @@ def _assign_frames(poses: Sequence[Pose], apart: int) -> list[int]:
 
 def _is_stood_in(performer: Performer, key_pose: KeyPose) -> bool:
     """Whether a pose is on its feet, and is no moment of any stride."""
-    library, body, pose = performer.library, performer.retargeter.target, key_pose.motion
+    library, body, pose = performer.library, performer.body, key_pose.motion
     soles = body.soles(pose)[0, :, :, 2] / body.scale
     is_crouched = body.hips(pose.positions)[0, 2] < CROUCHED * body.hip_height
     is_borne = find_feet_down(body, pose).all() or (is_crouched and soles.min(axis=1).max() < ON_TIPTOE)
@@ -154,14 +154,12 @@ def _list_gait_cycles(library: MotionLibrary) -> list[Frames]:
 
 def measure_mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) -> Array:
     """How far a pose's legs are from those of each frame, in metres for a body of adult size."""
-    body, character = performer.library.body, performer.retargeter.target
-    ours, theirs = (
-        _find_leg_points(body, make_retargeter(character, body)(key_pose.motion)),
-        body.pose(frames.rotations, frames.hips),
-    )
+    body, character = performer.library.body, performer.body
+    ours = _find_leg_points(body, make_retargeter(character, body)(key_pose.motion))
+    theirs = _find_leg_points(body, body.pose(frames.rotations, frames.hips))
     down = find_feet_down(character, key_pose.motion)
     weights = np.c_[np.ones(len(down)), np.where(down, PLANTED_WEIGHT, 1)].ravel()
-    apart = np.average(norm(_find_leg_points(body, theirs) - ours), axis=1, weights=weights) / body.scale
+    apart = np.average(norm(theirs - ours), axis=1, weights=weights) / body.scale
     return apart + WRONG_FOOT * (down & ~frames.contacts).sum(axis=1)
 
 
@@ -180,7 +178,7 @@ def align_steps(
 
     On stairs the treads decide the steps. `kept` says whether kept frames come before the timeline, and after it.
     """
-    body, at, wishes = performer.retargeter.target, timeline.on_scene_frames(clock.fps), []
+    body, at, wishes = performer.body, timeline.on_scene_frames(clock.fps), []
     for cue in _time_poses(performer, shot, timeline, guide, clock, kept):
         if not (isinstance(cue, Pose) and cue.struck and not cue.pause and key_pose_of(cue).posed[body.top]):
             continue

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import constant_runs, norm, runs, smooth, to_xy, wrap
+from ..arrays import Array, constant_runs, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..engines.goals import FACING_SLACK
 from ..library.joins import find_part_to_perform
@@ -57,6 +57,12 @@ def turn_seconds(angle: float) -> float:
     return 0.0 if angle < FACING_SLACK else SHORTEST_TURN + angle / TURN_RATE
 
 
+def seconds_to_face(path: Path, around: Array, facing: float) -> float:
+    """The time to turn to a facing, and back to the way on. `around` has distances before, at and after the stop."""
+    ways = np.diff(to_xy(path.at(around)))
+    return sum(turn_seconds(abs(wrap(np.angle(way) - facing))) for way in ways if way)
+
+
 def detours_of(path: Path, detoured: Path) -> list[tuple[float, float]]:
     """The first and last distance of each stretch in which `detoured` leaves the path, whose distances it shares."""
     distance = detoured.distance
@@ -71,15 +77,6 @@ def excused_stretches(performer: Performer, shot: Shot, planned: Path) -> list[t
     return [(first - RAMP * performer.size, last + RAMP * performer.size) for first, last in spans]
 
 
-def excuse_cues(performer: Performer, shot: Shot, planned: Path) -> Shot:
-    """The shot with its schedule excused wherever a cue has its own way and timing."""
-    schedule = shot.schedule
-    assert schedule
-    for first, last in excused_stretches(performer, shot, planned):
-        schedule = schedule.excusing(first, last)
-    return replace(shot, schedule=schedule)
-
-
 def waits_for_stands(performer: Performer, shot: Shot, asked: Sequence[Waypoint]) -> list[Waypoint]:
     """The waits that fill the schedule's stands, with what the `asked` waypoints leave of them.
 
@@ -91,13 +88,13 @@ def waits_for_stands(performer: Performer, shot: Shot, asked: Sequence[Waypoint]
         at = float(schedule.distance[first])
         facings = [each.facing for each in asked if each.facing is not None and abs(each.at - at) < SAME_PLACE]
         wait = _seconds_at_rest(schedule, first, last)
-        wait -= _turning_seconds(shot.path, schedule, first, last, facings[-1]) if facings else 0
+        around = schedule.distance[[max(first - RATE, 0), first, min(last + RATE, len(schedule.times)) - 1]]
+        wait -= seconds_to_face(shot.path, around, facings[-1]) if facings else 0
         waits.append(Waypoint(at, wait=max(wait, SHORTEST_WAIT)))
     for cue in shot.cues:
         if isinstance(cue, PerformClip) and (clip := measure_clip(performer, cue, shot.label)).from_rest:
-            beside = (
-                np.abs(schedule.distance - np.clip(schedule.distance, clip.first, clip.last)) < RAMP * schedule.size
-            )
+            apart = np.abs(schedule.distance - np.clip(schedule.distance, clip.first, clip.last))
+            beside = apart < RAMP * schedule.size
             stood = sum(_seconds_at_rest(schedule, *rows) for rows in runs(schedule.stands & beside))
             waits.append(Waypoint(cue.at, wait=max(stood - clip.seconds, SHORTEST_WAIT)))
     return waits
@@ -108,13 +105,6 @@ def _seconds_at_rest(schedule: Schedule, first: int, last: int) -> float:
     walks_up = first > 0 and not schedule.shuffles[first - 1]
     walks_off = last < len(schedule.stands) and not schedule.shuffles[last]
     return (last - first) / RATE - STOP_OR_START * [walks_up, walks_off].count(True)
-
-
-def _turning_seconds(path: Path, schedule: Schedule, first: int, last: int, facing: float) -> float:
-    """The time that the stand in these rows loses to turning to its facing, and back to the way on."""
-    rows = [max(first - RATE, 0), first, min(last + RATE, len(schedule.times)) - 1]
-    ways = np.diff(to_xy(path.at(schedule.distance[rows])))
-    return sum(turn_seconds(abs(wrap(np.angle(way) - facing))) for way in ways if way)
 
 
 def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]) -> StrideScales:
@@ -141,7 +131,7 @@ def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Wayp
 
     steps = np.array([library.gaits[label].step_length for label in labels.tolist()]) * paces[:, 0] * performer.ratio
     steps = np.interp(shot.ground.distance, schedule.distance, steps)
-    climbing = find_stride_scales(shot.path, shot.ground, performer.retargeter.target, steps)
+    climbing = find_stride_scales(shot.path, shot.ground, performer.body, steps)
     if climbing is None:
         return StrideScales(schedule.distance, shares)
     shares = np.minimum(shares, np.interp(schedule.distance, climbing.distance, climbing.share))

@@ -20,7 +20,7 @@ from ..pose.goals import TRUNK_SECONDS
 from ..pose.unreachable import OutOfReach
 from ..request.acting import Carry, HandCue, Reach
 from ..request.aims import Aim
-from ..request.cues import BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait
+from ..request.cues import BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait, waypoints_of
 from ..request.shot import Shot
 from ..request.spans import Face
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
@@ -160,24 +160,21 @@ def _may_turn(shot: Shot, stop: Waypoint) -> bool:
 
 def _is_free_to_stop(shot: Shot, metres: float) -> bool:
     """Whether this place on the path is in no kept frames."""
-    spans = [kept.distance for kept in (shot.kept, *shot.locks) if kept]
-    return not any(min(span) <= metres <= max(span) for span in spans)
+    return not any(min(kept.distance) <= metres <= max(kept.distance) for kept in shot.all_kept)
 
 
 def solve_with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
     """Runs `make` on the shot, with stands as long as its hands need. They are hurried for a timed mark."""
     cues = [_lengthen_stands(body, shot, cue) for cue in shot.cues]
     if any(new is not old for new, old in zip(cues, shot.cues, strict=True)):
-        try:
+        with suppress(TooSoon):
             return (yield from make(replace(shot, cues=cues)))
-        except TooSoon:
-            pass
     return (yield from make(shot))
 
 
 def _stop_at(shot: Shot, metres: float) -> Waypoint | None:
     """All that is asked at this place on the path, if the character is to stand there."""
-    waypoints = in_order([each for cue in shot.cues for each in cue.waypoints()], shot.path)
+    waypoints = in_order(waypoints_of(shot.cues), shot.path)
     return next((each for each in waypoints if each.stops and abs(each.at - metres) < 2 * SAME_PLACE), None)
 
 
@@ -213,16 +210,10 @@ def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
     return replace(cue, stands=tuple(stands)) if stands else cue
 
 
-def _heading_at(path: Path, stop: Waypoint) -> float:
-    if stop.facing is not None:
-        return stop.facing
-    behind, ahead = to_xy(path.at(stop.at + np.array([-SAME_PLACE, SAME_PLACE])))
-    return float(np.angle(ahead - behind))
-
-
 def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> StandingPlace:
     feet = to_xyz(to_xy(shot.path.at(stop.at)), shot.ground.along(np.array(stop.at)))
-    return StandingPlace(body, feet, _heading_at(shot.path, stop))
+    behind, ahead = to_xy(shot.path.at(stop.at + np.array([-SAME_PLACE, SAME_PLACE])))
+    return StandingPlace(body, feet, float(np.angle(ahead - behind)) if stop.facing is None else stop.facing)
 
 
 def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool = False) -> Shot:
@@ -295,7 +286,7 @@ def _room_about(shot: Shot, first: float, last: float, scale: float) -> tuple[fl
     """Metres of the path before and after a stretch that may move with it. Other cues and kept frames stay put."""
     placed = [cue.at for cue in shot.cues if isinstance(cue, PlacedCue)]
     fixed = [at for at in placed if not first - 2 * SAME_PLACE <= at <= last + 2 * SAME_PLACE]
-    fixed += [metres for kept in (shot.kept, *shot.locks) if kept for metres in kept.distance]
+    fixed += [metres for kept in shot.all_kept for metres in kept.distance]
     fixed += [end for end in (0, shot.path.length) if end not in (first, last) or shot.path.closed]
     before = min([LEAD * scale, *(first - at for at in fixed if at <= last)])
     after = min([LEAD * scale, *(at - last for at in fixed if at >= first)])

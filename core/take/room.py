@@ -3,7 +3,7 @@
 Takes in a set, companies, crowds and agents all measure by this.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,25 +48,23 @@ class Sweep(NamedTuple):
 
 def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stands: bool = False) -> Work[Sweep]:
     """Measures the room of hands and props by a few steps in each gait. If it `stands`, they end in a stand."""
-    body, library = performer.retargeter.target, performer.library
+    body, library = performer.body, performer.library
     hands = list(body.flesh.hands.values()) if body.flesh else []
-    sweep = Sweep()
+    of_hands, of_worn = [np.zeros(0, complex)], [np.zeros(0, complex)]
     for gait in dict.fromkeys(gaits) if hands or worn else ():
         length = max(TRIAL_WAY * body.scale, TRIAL_STEPS * library.gaits[gait].step_length * performer.ratio)
         cues = [StopAndWait(length, TRIAL_STAND)] if stands and len(library.stands) else []
         shot = Shot(make_path([(0, 0), (length, 0)]), make_level_ground(0), Clock(1, RATE), cues, effort=Effort.DRAFT)
         motion = (yield from solve(performer, replace(shot, label=library.labels[gait]))).motion
         hips = to_xy(body.hips(motion.positions))[:, None]
-        sweep = Sweep(
-            _joined(sweep.hands, (to_xy(hand.deform(motion)) - hips for hand in hands)),
-            _joined(sweep.worn, [to_xy(worn.deform(motion)) - hips] if worn else []),
-        )
-    return sweep
+        of_hands += [to_xy(hand.deform(motion)) - hips for hand in hands]
+        of_worn += [to_xy(worn.deform(motion)) - hips] if worn else []
+    return Sweep(np.concatenate(of_hands, axis=None), np.concatenate(of_worn, axis=None))
 
 
 def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[BodyBuild, list[str]]]:
     """As wide as what it wears. Where only the bare body gets along the path, it is that body's, with a note."""
-    body = performer.retargeter.target
+    body = performer.body
     bare = BodyBuild.of(body)
     if worn is None:
         return bare, []
@@ -77,7 +75,3 @@ def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work
         width = 2 * laden.radius
         return bare, [f"With its props the character is {width:.2f} m wide, and they may go through {blocked.name!r}"]
     return laden, []
-
-
-def _joined(places: Array, more: Iterable[Array]) -> Array:
-    return np.concatenate([places, *(each.ravel() for each in more)])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, interpolate, norm, runs, to_xy, to_xyz
+from ..arrays import Array, look_up, running_length, runs, to_xy, to_xyz
 from ..body.speeds import STANDING_SPEED
 from ..errors import StridepathError
 from ..navigation.blockers import BlockedPathError
@@ -15,21 +15,17 @@ from ..path.path import make_path
 from ..path.scenery import Scenery
 from ..request.route import Route
 from ..work import Work
-from .course import NOWHERE, SHORTEST_STAND
+from .course import SHORTEST_STAND, goes_nowhere
 
 SAMPLES = 10  # a second, of a route that is moved
-LEADS = (
-    1.5,
-    4.0,
-    12.0,
-    np.inf,
-)  # metres before and after an obstacle, for a body of adult size, that a detour may take
+# Metres before and after an obstacle, for a body of adult size, that a detour may take.
+LEADS = np.array([1.5, 4.0, 12.0, np.inf])
 HURRY = 1.25  # times the length that it replaces, past which a detour is begun sooner
 
 
 def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) -> Work[tuple[Route, list[str]]]:
     """The same route if it is clear, and notes of where it was moved. `floor` is the height under its start."""
-    if np.abs(np.diff(to_xy(route.points))).sum() < NOWHERE * build.scale:
+    if goes_nowhere(route.points, build.scale):
         return route, []
     times = np.union1d(route.times, np.arange(route.times[0], route.times[-1], 1 / SAMPLES))
     times = times[np.r_[np.diff(times) > 1e-6, True]]
@@ -56,10 +52,6 @@ def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) 
         shift = np.abs(places - to_xy(points)).max()
         points, notes = to_xyz(places, points[:, 2]), [f"The route was led {shift:.2f} m round {blocked.name!r}"]
     return route.rerouted(times, points), notes
-
-
-def _covered(points: Array) -> Array:
-    return np.r_[0, np.cumsum(norm(np.diff(points, axis=0)))]
 
 
 def _stands(times: Array, distance: Array, build: BodyBuild) -> list[tuple[int, int]]:
@@ -97,15 +89,13 @@ def _detour_move(
     scenery: Scenery, build: BodyBuild, points: Array, distance: Array, troubles: list[Array]
 ) -> Work[Array]:
     """Complex places. A long way round takes over more of the move, so that it need not be hurried."""
-    for lead in np.array(LEADS) * build.reach:
+    for lead in LEADS * build.reach:
         is_near = np.any([(distance >= low - lead) & (distance <= high + lead) for low, high in troubles], axis=0)
         places, hurry = to_xy(points), 1.0
         for first, last in runs(is_near):
             way = yield from find_way(scenery, build, points[[first, last - 1]])
-            along, covered = distance[first:last] - distance[first], _covered(way)
-            places[first:last] = to_xy(
-                interpolate(way, np.interp(along / along[-1], covered / covered[-1], range(len(way))))
-            )
+            along, covered = distance[first:last] - distance[first], running_length(way)
+            places[first:last] = to_xy(look_up(along / along[-1], covered / covered[-1], way))
             hurry = max(hurry, covered[-1] / along[-1])
         if hurry <= HURRY or is_near.all():
             break

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, to_xy, to_xyz
+from ..arrays import Array, running_length, to_xy, to_xyz
 from ..clips.frames import RATE
 from ..library.library import MotionLibrary
 from ..path.ground import Ground
@@ -16,7 +16,7 @@ from ..request.route import Route, carry_cue
 from ..request.schedule import Schedule
 from ..request.shot import Clock, Effort, Shot
 from ..request.waypoints import SAME_PLACE
-from .course import NOWHERE, Course, read_course
+from .course import NOWHERE, Course, goes_nowhere, read_course
 from .performer import Performer
 from .standing import gestures
 
@@ -40,9 +40,9 @@ def shot_of_route(
     count = max(round(route.times[-1] * zero.fps) - first, 1)
     seconds = np.linspace(0, count / zero.fps, max(round(count / zero.fps * RATE), 1) + 1)
     course = read_course(performer, route, first / zero.fps + seconds)
-    cues = [cue for cue in route.cues if performer.retargeter.target.neck or not _is_glance(cue)]
-    line, distance = course.points, np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
-    if course.stands.all() or np.abs(np.diff(to_xy(line))).sum() < NOWHERE * performer.size:
+    cues = [cue for cue in route.cues if performer.body.neck or not (isinstance(cue, Look) and cue.is_glance)]
+    line, distance = course.points, running_length(course.points)
+    if course.stands.all() or goes_nowhere(line, performer.size):
         facing = [FRONT, *(cue.facing for cue in cues if isinstance(cue, StopAndFace))][-1]
         line = line[0] + to_xyz(np.array([0, NOWHERE * performer.size * np.exp(1j * facing)]))
         distance, course = np.zeros(len(seconds)), course._replace(stands=np.ones(len(seconds), bool))
@@ -69,10 +69,6 @@ def shot_of_route(
         effort=effort,
         schedule=replace(schedule, stride=route.stride),
     )
-
-
-def _is_glance(cue: BaseCue) -> bool:
-    return isinstance(cue, Look) and cue.is_glance
 
 
 def _is_passed_by(cue: BaseCue, stands: Array) -> bool:

@@ -24,6 +24,7 @@ from ..path.body_build import BodyBuild
 from ..path.ground import Ground, resample_ground
 from ..pose.acting.sit import seconds_at_seat
 from ..pose.acting.sit_moves import moves_down_and_up
+from ..request.cues import waypoints_of
 from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
@@ -60,10 +61,9 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
     if not cues:
         return shot
-    if len(performer.retargeter.target.legs) != 2:
+    if len(performer.body.legs) != 2:
         raise StridepathError(f"The {cues[0]} is to sit on a seat, which takes a character on two legs. Remove it")
-    waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
-    fixed = [each.at for each in waypoints if each.stops or each.clip or each.frame is not None]
+    fixed = [each.at for each in waypoints_of(shot.cues) if each.stops or each.clip or each.frame is not None]
     planned = [
         _plan_seat(performer, shot, *each) for each in zip(cues, place_stops(cues, fixed, shot.path), strict=True)
     ]
@@ -92,7 +92,7 @@ def _add_step(ground: Ground, step: HeightField) -> Ground:
 
 def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
     """Refuses kept frames that begin or end at a seat. New motion is joined only to one who stands."""
-    edges = [distance for kept in (shot.kept, *shot.locks) if kept for distance in kept.distance]
+    edges = [distance for kept in shot.all_kept for distance in kept.distance]
     if any(distance > 0 and abs(distance - stop) < SAME_PLACE for distance in edges):
         raise StridepathError(
             f"The locked frames begin or end at the seat of the {cue}. "
@@ -101,7 +101,7 @@ def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
 
 
 def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _SeatPlan:
-    body = performer.retargeter.target
+    body = performer.body
     sitter = Sitter.of(body)
     spot, obstacle, step = _choose_spot(shot, cue, sitter)
     front = spot.edge + spot.jut * spot.forward

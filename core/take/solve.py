@@ -27,7 +27,6 @@ from ..timeline.timeline import Timeline
 from ..work import Work
 from .directing import NewMotion, Parts, ShotDirector, find_ending, prepare_director
 from .kept import as_result
-from .manners import MannerPlan
 from .performer import Performer
 from .pose_gaps import generate_through_poses
 from .poses import align_steps
@@ -87,25 +86,23 @@ def solve_once(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     """One unchecked take. Stops move to what the hands must reach, unless a planner has placed them for a schedule."""
     if shot.schedule:
         return _make_take(performer, shot)
-    return solve_within_reach(performer.retargeter.target, shot, partial(_make_take, performer))
+    return solve_within_reach(performer.body, shot, partial(_make_take, performer))
 
 
 def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
-    director, plan, waypoints = yield from prepare_director(
-        performer, shot if shot.schedule else prompting.steered(shot)
-    )
+    director = yield from prepare_director(performer, shot if shot.schedule else prompting.steered(shot))
     shot = director.shot
-    parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
+    parts = yield from director.direct_all()
     ending = None if shot.schedule else find_ending(parts)
     if ending and (steps := measure_steps(performer.library.body, ending, director.guide)):
         director = director.with_steps(np.interp(shot.ground.distance, *steps))
-        parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
+        parts = yield from director.direct_all()
     director.check_pushes(parts)
-    result = yield from _finish(director, parts, plan, prompting)
-    notes = _unmet_notes(parts) + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground)
+    result = yield from _finish(director, parts, prompting)
+    notes = _unmet_notes(parts) + prompting.notes() + director.plan.notes(director.asked) + _ground_notes(shot.ground)
     return UncheckedTake(performer, shot, result.noting(notes))
 
 
@@ -118,18 +115,18 @@ def step_up(performer: Performer, shot: Shot) -> Work[Shot]:
 
     if not any(any(aims_at_stops(shot, cue)) for cue in shot.cues):
         return shot
-    return (yield from solve_within_reach(performer.retargeter.target, shot, try_out))
+    return (yield from solve_within_reach(performer.body, shot, try_out))
 
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     """Directs the shot, and finishes nothing."""
-    return solve_with_time_to_act(performer.retargeter.target, shot, partial(_direct_only, performer))
+    return solve_with_time_to_act(performer.body, shot, partial(_direct_only, performer))
 
 
 def _direct_only(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     shot = Prompting.of(performer.library, shot.cues).steered(shot)
-    director, plan, waypoints = yield from prepare_director(performer, shot)
-    placed = in_order((yield from director.place_spans(waypoints, plan)), director.shot.path)
+    director = yield from prepare_director(performer, shot)
+    placed = in_order((yield from director.place_spans()), director.shot.path)
     parts = yield from director.direct(placed)
     return Rehearsal(*director.outline(parts), placed, director.guide, _unmet_notes(parts))
 
@@ -147,7 +144,7 @@ def _ground_notes(ground: Ground) -> list[str]:
     ]
 
 
-def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: Prompting) -> Work[Result]:
+def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[Result]:
     """Poses the character on each stretch of new motion, and joins those to the kept frames."""
     performer, shot, guide, results = director.performer, director.shot, director.guide, []
     for part in parts:
@@ -156,7 +153,7 @@ def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: P
             continue
         frame = part.clock.frame_start + np.cumsum(part.timeline.seconds) * part.clock.fps
         distance = guide.sample(guide.distance, part.timeline.played.along)
-        mixes = [(mix, cue.weights(frame, distance, RATE)) for cue, mix in plan.mixes]
+        mixes = [(mix, cue.weights(frame, distance, RATE)) for cue, mix in director.plan.mixes]
         timeline = in_styles(performer.library, part.timeline, mixes)
         spans = [prompt.covers(frame, distance) for prompt, _ in prompting.matched]
         timeline = yield from _apply_prompts(performer, shot, timeline, prompting, spans)
@@ -172,7 +169,7 @@ def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: P
         frames = shot.clock.frame_at(shot.schedule.times[-1]) - part.clock.frame_start + 1 if shot.schedule else None
         result = yield from finisher.on_path(timeline, guide, shot.loop, frames)
         results.append(result[part.own])
-    return Result.concatenate(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
+    return Result.concatenate(results, shot.clock.fps) if shot.all_kept else results[0]
 
 
 def _apply_prompts(

@@ -44,7 +44,7 @@ def stand_still(performer: Performer, moves: Moves, cue: ResolvedCue, seconds: f
 def gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
     """A layer of the library's talking idle for each of the route's turns to talk, if it has one."""
     library = performer.library
-    idle = _talking_idle(library) if route.talks and performer.retargeter.target.has_arms else None
+    idle = _talking_idle(library) if route.talks and performer.body.has_arms else None
     if idle is None:
         return []
     clip = library.clips[library.clip_of[np.argmax(library.frames.label == idle)]].name

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +13,13 @@ from ..timeline.posture import apply_styles
 from ..timeline.timeline import Timeline
 
 
-class Paced(NamedTuple):
-    label: int  # of the clips that play
-    stride: float  # as shares of theirs
-    tempo: float
-    speed: float  # m/s, at the library's size
-
-
-def paced(library: MotionLibrary, gait: int, mix: Mix) -> Paced:
-    label = choose_label(library, gait, pick_main_style(mix), None) if mix else gait
-    stride, tempo = measure_mix_pace(library, label, mix) if mix else (1.0, 1.0)
-    return Paced(label, stride, tempo, library.gaits[label].speed * stride * tempo)
+def measure_styled_speed(library: MotionLibrary, gait: int, mix: Mix) -> float:
+    """The m/s of a gait in a mix of styles, at the library's size."""
+    if not mix:
+        return library.gaits[gait].speed
+    label = choose_label(library, gait, pick_main_style(mix), None)
+    stride, tempo = measure_mix_pace(library, label, mix)
+    return library.gaits[label].speed * stride * tempo
 
 
 def in_styles(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:

@@ -27,7 +27,8 @@ from stridepath.core.planners.agents.terrain import survey
 from stridepath.core.planners.agents.touches import beads_of, mutual_depths
 from stridepath.core.planners.agents.trials import run_errands
 from stridepath.core.planners.crowd.people import Hero, Heroes, Walker
-from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.work import run
 
@@ -178,8 +179,7 @@ def test_a_crowd_goes_where_the_policy_steers_it_within_its_way():
     weights = policy()
     weights["going.actor.2.bias"][1] = 0.4  # bears left
     way = corridor(make_path(np.array([(0, 0), (6, 0)], float)), 3, 1)
-    conditions = Conditions(steering=learned_steering(weights))
-    (route,) = run(plan_routes([way], [Walker(0, 1.4, 1)], False, 0, conditions))
+    (route,) = run(plan_routes(Crowd([way], [Walker(0, 1.4, 1)], steering=learned_steering(weights))))
     assert route.points[-1, 0] > 5.8 and 1 < route.points[-1, 1] < 1.35
 
 

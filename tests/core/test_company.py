@@ -45,7 +45,7 @@ def walked(members, line, *cues):
         RoutedPart(shot_of_route(members[n].performer, route, lambda _: make_level_ground(0), CLOCK, n, Effort.FULL))
         for n, route in enumerate(routes)
     ]
-    results = [run(part.perform(member.performer))[0] for part, member in zip(parts, members, strict=True)]
+    results = [run(part.perform(member.performer)) for part, member in zip(parts, members, strict=True)]
     return results, [track(result, body_of(member)) for result, member in zip(results, members, strict=True)]
 
 
@@ -107,7 +107,7 @@ def test_two_meet_on_one_frame_face_to_face_and_eye_to_eye(meeting):
     members, hips, heads, sights = cast(1, 0.7), [], [], []
     parts = run(plan_meeting(members, shot([0, 5, 5 + 3j]), meeting, [0, 1]))
     for part, member in zip(parts, members, strict=True):
-        motion, body = run(part.perform(member.performer))[0].motion, body_of(member)
+        motion, body = run(part.perform(member.performer)).motion, body_of(member)
         hips.append(to_xy(body.hips(motion.positions)))
         heads.append(motion.positions[-1, body.neck[-1]])
         sights.append(quat.rotate(motion.rotations[-1, [body.pelvis, body.neck[-1]]], X))

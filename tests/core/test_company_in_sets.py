@@ -20,7 +20,8 @@ from stridepath.core.planners.company.plan import resized
 from stridepath.core.planners.company.trailing import trail_of
 from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Walker
-from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.request.route import Route
@@ -99,7 +100,7 @@ def test_a_file_holds_until_its_last_is_off_the_stairs():
 
 def test_a_crowd_takes_stairs_at_a_walks_steps_a_second():
     way = corridor(make_path([(0, 0, 0), (5, 0, 0), (8, 0, 2), (13, 0, 2)]), 2, 1.0)
-    (route,) = run(plan_routes([way], [Walker(0, 1.3, 1.0)], False, 0))
+    (route,) = run(plan_routes(Crowd([way], [Walker(0, 1.3, 1.0)])))
     along, speeds = route.points[:, 0], np.gradient(route.points[:, 0], route.times)
     assert 0.3 < np.median(speeds[(along > 6) & (along < 7.5)]) < 0.55 and np.median(speeds[along > 10]) > 1.2
 
@@ -112,7 +113,7 @@ def talkative():
 
 def test_those_who_stand_together_talk_in_turns():
     pair = [Walker(0, 0.0, 1.0), Walker(0, 0.0, 1.0, joins=True)]
-    routes = run(plan_routes([corridor(make_path([(0, 0), (20, 0)]), 6, 1.0)], pair, True, 0, Conditions(Hold(15, 30))))
+    routes = run(plan_routes(Crowd([corridor(make_path([(0, 0), (20, 0)]), 6, 1.0)], pair, True, 0, Hold(15, 30))))
     routes = with_glances(routes, Clock(1, 30), np.random.default_rng(0))
     turns = sorted((first, last, n) for n, route in enumerate(routes) for first, last in route.talks)
     assert len(turns) > 1 and all(a[1] < b[0] and a[2] != b[2] for a, b in zip(turns, turns[1:], strict=False))

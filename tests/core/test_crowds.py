@@ -11,8 +11,11 @@ from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.crowd import orca
-from stridepath.core.planners.crowd.plan import Walker, plan_routes
-from stridepath.core.planners.crowd.ways import across_set, corridor
+from stridepath.core.planners.crowd.floors import across_set
+from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
+from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.request.route import Route
 from stridepath.core.work import run
 
@@ -28,7 +31,9 @@ def closest(routes):
 def street(count, width=4, full=False, seed=0, origin=(0, 0)):
     ends = np.array([(0, 0), (15, 0)]) + origin
     ways = [corridor(make_path(points), width, 1) for points in (ends, ends[::-1])]
-    return run(plan_routes(ways, [Walker(n % 2, 1.1 + 0.3 * (n * 0.618 % 1), 1) for n in range(count)], full, seed))
+    return run(
+        plan_routes(Crowd(ways, [Walker(n % 2, 1.1 + 0.3 * (n * 0.618 % 1), 1) for n in range(count)], full, seed))
+    )
 
 
 def square(centre, half):
@@ -84,7 +89,7 @@ def test_too_many_are_refused_with_a_number_that_fits():
 def test_walkers_go_round_obstacles_between_areas():
     pillar = square(5, 1.5) + [0, 0, 1]
     way = run(across_set(square(0, 1), square(10, 1), Scenery.of({"Pillar": pillar}), BodyBuild.adult()))
-    routes = run(plan_routes([way], [Walker(0, 1.2, 1)] * 10, False, 0))
+    routes = run(plan_routes(Crowd([way], [Walker(0, 1.2, 1)] * 10)))
     every = np.concatenate([route.points for route in routes])
     assert np.abs(every[:, :2] - [5, 0]).max(axis=1).min() > 1.75 and closest(routes) > 0.55
     assert all(np.abs(route.points[-1, :2] - [10, 0]).max() < 1.2 for route in routes)

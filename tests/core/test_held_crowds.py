@@ -9,7 +9,8 @@ from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.casting import Casting, WalkerSize
 from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Hero, Walker
-from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.request.acting import Look
@@ -34,8 +35,8 @@ def casting(seed, figures=(ADULT,), standing=0.2, groups=0.3):
 
 def held(ways, count, cast, seconds=10, fps=30, heroes=()):
     """The routes, and everyone's place on each frame."""
-    conditions = Conditions(Hold(seconds, fps), heroes, cast=cast.walkers)
-    routes = run(plan_routes(ways, cast.walkers(count), False, cast.seed, conditions))
+    crowd = Crowd(ways, cast.walkers(count), False, cast.seed, Hold(seconds, fps), heroes, cast=cast.walkers)
+    routes = run(plan_routes(crowd))
     places = np.full((len(routes), round(seconds * fps) + 1), np.nan, complex)
     for row, route in zip(places, routes, strict=True):
         frames = np.arange(round(route.times[0] * fps), round(route.times[-1] * fps) + 1)
@@ -129,6 +130,8 @@ def test_a_hero_who_blocks_the_way_is_named_unless_on_another_floor():
 
 
 def test_the_planner_steers_by_the_function_that_it_is_given():
-    slowly = Conditions(steering=lambda situation: situation.flow.direction * situation.speeds / 2)
-    (route,) = run(plan_routes(street()[:1], [Walker(0, 3, 1)], False, 0, slowly))
+    def slowly(situation):
+        return situation.flow.direction * situation.speeds / 2
+
+    (route,) = run(plan_routes(Crowd(street()[:1], [Walker(0, 3, 1)], steering=slowly)))
     assert route.times[-1] == pytest.approx(LENGTH / 1.5, abs=0.15)

@@ -8,7 +8,9 @@ from stridepath.core.navigation.steering import SteeringLimits, steer_path
 from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.ground import Ground, find_foothold, survey_ground
 from stridepath.core.path.path import make_path
-from stridepath.core.planners.crowd.plan import Walker, plan_routes
+from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
@@ -71,7 +73,7 @@ def test_the_overlay_leaves_out_a_large_bed_but_not_a_stage():
 def walked(things, lines, width):
     ways = [run(corridor_through(scenery(FLOOR | things), ADULT, make_path(line), width)) for line in lines]
     walkers = [Walker(n % len(ways), 1.2, 1) for n in range(8)]
-    return np.concatenate([route.points for route in run(plan_routes(ways, walkers, False, 0))])
+    return np.concatenate([route.points for route in run(plan_routes(Crowd(ways, walkers)))])
 
 
 @pytest.mark.parametrize("height", [0.6, 0.9, 2.5])

@@ -10,7 +10,8 @@ from stridepath.core.arrays import runs, to_xy, to_xyz
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.people import GIRTH, Hero, Heroes, Walker
-from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.planners.cued_walker import CuedWalker
@@ -52,7 +53,7 @@ def test_a_crowd_that_stops_and_changes_pace_keeps_clear_of_itself(seed):
     rng = np.random.default_rng(seed)
     lines = [(0, 0), (12, 0)], [(12, 0), (0, 0)] if seed % 2 else [(6, -6), (6, 6)]
     walkers = [Walker(n % 2, rng.uniform(1, 1.5), 1.0) for n in range(12)]
-    planned = run(plan_routes([corridor(make_path(line), 3, 1.0) for line in lines], walkers, False, seed))
+    planned = run(plan_routes(Crowd([corridor(make_path(line), 3, 1.0) for line in lines], walkers, False, seed)))
     stop = StopAndWait(rng.uniform(2, 9), rng.uniform(0, 3))
     routes = cue(planned, [stop, ChangeSpeed(rng.uniform(0, 10), rng.uniform(0.7, 1.8))])
     assert least_gap(routes) > 2 * GIRTH + 0.08
@@ -75,7 +76,7 @@ def test_stretches_that_cannot_be_broken_never_hold_everyone_up_for_good(seed):
 
 def test_a_held_crowd_that_stops_is_never_more_than_its_count():
     way, walkers = corridor(make_path([(0, 0), (10, 0)]), 4, 1.0), [Walker(0, 1.3, 1.0)] * 6
-    planned = run(plan_routes([way], walkers, True, 0, Conditions(Hold(20, 30))))
+    planned = run(plan_routes(Crowd([way], walkers, True, 0, Hold(20, 30))))
     routes = cue(planned, [StopAndWait(3, 2)], keep_up=True, until=20)
     present = [sum(each.times[0] <= time <= each.times[-1] for each in routes) for time in np.arange(0.05, 20, 0.5)]
     assert max(present) == 6 and np.mean(present) > 5 and max(each.times[-1] for each in routes) == 20

@@ -13,7 +13,9 @@ from stridepath.core.navigation.wayfinding import find_way
 from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.floors import across_set
-from stridepath.core.planners.crowd.plan import Walker, plan_routes
+from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.plan import plan_routes
+from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
@@ -216,7 +218,7 @@ def test_the_overlay_covers_floors_and_stairs_but_no_furniture():
 def test_a_crowd_goes_through_the_door_and_up_the_stairs():
     areas = plane((-1.5, -3), (0, 3)), plane((12, 1), (13.7, 3.5), 2.04)
     floor = run(across_set(*areas, scenery(house(door=1.2)), ADULT))
-    routes = run(plan_routes([floor], [Walker(0, 1.2, 1)] * 4, False, 0))
+    routes = run(plan_routes(Crowd([floor], [Walker(0, 1.2, 1)] * 4)))
     for points in (route.points for route in routes):
         assert points[-1, 2] == pytest.approx(2.04) and np.abs(np.diff(points[:, 2])).max() < 0.35
         assert distance_to(points, *TABLE).min() > 0.17
@@ -225,6 +227,6 @@ def test_a_crowd_goes_through_the_door_and_up_the_stairs():
 
 def test_a_corridor_narrows_at_a_door():
     corridor = run(corridor_through(scenery(house(door=1.2)), ADULT, make_path([(-1, 1.9), (5, 1.5), (10, 1.5)]), 3))
-    every = np.concatenate([route.points for route in run(plan_routes([corridor], [Walker(0, 1.2, 1)] * 6, False, 0))])
+    every = np.concatenate([route.points for route in run(plan_routes(Crowd([corridor], [Walker(0, 1.2, 1)] * 6)))])
     assert np.abs(every[np.abs(every[:, 0] - 5.07) < 0.15, 1] - 1.5).max() < 0.33
     assert distance_to(every, *TABLE).min() > 0.2 and np.ptp(every[every[:, 0] < 0, 1]) > 1

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, direction_of
 from ...learn.ppo import StepResult
 from ..crowd import orca
 from . import senses
 from .layouts import NO_WAY, RADIUS, SPOTS, Layouts
-from .movers import Aims, Limits, Movers, direction_of
+from .movers import Aims, Limits, Movers
 
 STEP = 0.2  # seconds
 WORLDS_APART = 1000.0  # metres
@@ -27,6 +27,7 @@ STANDING_BY = 0.3  # the chance that someone stands on a spot that is nobody's
 TRAPS_TRIED = 16
 LEAST_DETOUR = 1.5  # metres, that make a trap
 STRAIGHT = 1.04  # times the distance: a route that is no longer passes nothing
+LAST_METRE = 1.0  # in which one goes straight to the goal
 ARRIVED = 0.3  # metres from the goal
 ARMS_LENGTH = 0.2  # metres between the discs, at which a chaser stays
 CAUGHT = 0.33  # likewise, within which it has its quarry

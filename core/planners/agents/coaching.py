@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, to_xy
-from .movers import direction_of
+from ...arrays import Array, direction_of, norm, running_length, to_xy
 from .rehearsal import STEP, Playthrough, Scene, Tactics
-from .terrain import covered
 
 REACTIONS = (0.3, 0.8)  # seconds after which each sets off
 WAITS = (2.0, 7.0)  # seconds more, for those who are to let others by first
@@ -54,8 +52,9 @@ def _troubles(scene: Scene, played: Playthrough) -> _Trouble:
         if role.chases:
             way = np.r_[way, walked[:, role.rival]]
         left = 0.0 if np.isfinite(played.succeeded[n]) else _left(way, walked[-1:, n])[0]
-        headway = covered(way)[-1] - left
-        found.lost[n] = circled or covered(walked[:, n])[-1] > ROUNDABOUT * headway + STRAYING * role.build.scale
+        headway = running_length(to_xy(way))[-1] - left
+        gone = running_length(to_xy(walked[:, n]))[-1]
+        found.lost[n] = circled or gone > ROUNDABOUT * headway + STRAYING * role.build.scale
         if role.goal is not None and _wanders(scene, walked, n, way, headway):
             found.lost[n] = True
         found.late[n] = ended - played.tactics.sets_off[n] > JAMMED * headway / role.speed + DAWDLING
@@ -118,7 +117,7 @@ def faults(scene: Scene, played: Playthrough) -> tuple[float, ...]:
 def _left(way: Array, points: Array) -> Array:
     """Metres from each point to the nearest of the way, and along it to its end."""
     apart = norm(points[:, None] - way)
-    along = covered(way)
+    along = running_length(to_xy(way))
     return apart.min(axis=1) + along[-1] - along[apart.argmin(axis=1)]
 
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, direction_of
 from ...learn.autodiff import Weights
 from ..crowd import orca
 from ..crowd.people import Bodies
 from ..crowd.steering import GUARD, Situation, Steering, avoiding
 from . import senses
-from .movers import MEMORIES, Aims, Limits, Movers, direction_of
+from .movers import MEMORIES, Aims, Limits, Movers
 from .policies import GOING
 
 STEERINGS = ("orca", "learned")

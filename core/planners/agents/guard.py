@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...arrays import TINY, Array, rank_within
+from ...arrays import TINY, Array, direction_of, rank_within
 from ..crowd import orca
-from .movers import Movers, direction_of
+from .movers import Movers
 from .senses import Pairs, Room, Wall, nearest_wall
 
 BRAKING = 0.75  # the share of its hardest that is counted on
@@ -50,10 +50,9 @@ def _closing_limits(movers: Movers, wall: Wall, pairs: Pairs, seconds: float) ->
     allowed[:, 0] = stopping(wall.room, slice(None))
 
     gaps = movers.gaps(*pairs)
-    order = np.lexsort((gaps, pairs[0]))
-    ranks = rank_within(pairs[0][order])
-    a, b, gaps = (values[order[ranks < WATCHED]] for values in (*pairs, gaps))
-    columns = 1 + ranks[ranks < WATCHED]
+    nearest = orca.first_few(pairs[0], gaps, WATCHED)
+    a, b, gaps = (values[nearest] for values in (*pairs, gaps))
+    columns = 1 + rank_within(a)
     toward[a, columns] = direction_of(movers.places[b] - movers.places[a])
     receding = orca.inner(movers.velocities[b], toward[a, columns])
     allowed[a, columns] = np.maximum(receding, 0) + stopping(np.where(receding < 0, gaps / 2, gaps), a)

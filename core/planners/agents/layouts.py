@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, direction_of
 from ...work import Progress, Work
-from .movers import direction_of
 from .senses import FEELERS, MOST_ROOM
 
 RADIUS = 0.3  # metres, of every body

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, direction_of
 from ...locomotion.speed import AccelerationLimits, Accelerations
 
 # Lengths are for a body of adult size.
@@ -102,8 +102,3 @@ class Movers:
     def gaps(self, a: Array, b: Array) -> Array:
         """Metres between the discs of each pair."""
         return np.abs(self.places[a] - self.places[b]) - self.limits.radius[a] - self.limits.radius[b]
-
-
-def direction_of(vectors: Array) -> Array:
-    """Zero becomes +X."""
-    return np.exp(1j * np.angle(vectors))

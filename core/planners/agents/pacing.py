@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...arrays import TINY, Array
+from ...arrays import TINY, Array, direction_of
 from ...body.speeds import WALKING_PACE
 from ...locomotion.speed import GRADE_REACH, UNHURRIED, climbing_speeds
-from .movers import Aims, Movers, direction_of
+from .movers import Aims, Movers
 from .senses import CREEPING
 from .terrain import Terrain
 

@@ -16,7 +16,7 @@ from ...pose.result import Result
 from ...request.cues import StopAndFace
 from ...request.route import Route
 from ...take.glances import glance_at
-from ...work import Work, as_stage, ready
+from ...work import Work, as_stage
 from ..crowd.people import Hero, Heroes
 from .notes import is_failure
 from .planning import Story, clear_starts, plan_stories
@@ -45,11 +45,6 @@ class Player(NamedTuple):
     worn: Skin | None = None
 
 
-class PerformedAgents(NamedTuple):
-    routes: list[Route]
-    results: list[Result]  # whose reports say what became of each
-
-
 def perform(
     players: Sequence[Player],
     scenery: Scenery,
@@ -57,11 +52,12 @@ def perform(
     seconds: float,
     seed: int,
     bake: Callable[[list[Route], int], Work[Result]],
-    heroes: Sequence[Hero] = (),
-    give_cues: Callable[[list[Route]], Work[list[Route]]] = ready,
-) -> Work[PerformedAgents]:
-    """`bake` makes the body for one of the routes. `steering` may take minutes, so the rest is checked first.
+    heroes: Sequence[Hero],
+    give_cues: Callable[[list[Route]], Work[list[Route]]],
+) -> Work[list[Result]]:
+    """Each agent's take, whose report says what became of it.
 
+    `bake` makes the body for one of the routes. `steering` may take minutes, so the rest is checked first.
     The agents go round the `heroes`. `give_cues` makes of the planned routes those that are to be walked.
     """
     roles = [player.role for player in players]
@@ -86,7 +82,7 @@ def perform(
         touches = yield from wall_touches(bodies, scene.terrain)
         depths = yield from mutual_depths(bodies)
         if not touches and not depths.any():
-            return PerformedAgents(routes, results)
+            return results
         scene = replace(scene, margins=_widen(scene.margins, touches, depths, scales))
     n, what = (touches[0].agent, "an obstacle") if touches else (int(depths.argmax()), "another agent")
     raise StridepathError(

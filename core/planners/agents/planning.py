@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, interpolate, norm, smooth, to_xy
+from ...arrays import Array, direction_of, interpolate, norm, smooth, to_xy
 from ...errors import StridepathError
 from ...learn.autodiff import Weights
 from ...work import Work
 from . import senses
 from .coaching import REACTIONS, faults, when_to_give_up, with_help
-from .movers import Movers, direction_of
+from .movers import Movers
 from .notes import notes_on
 from .rehearsal import STEP, Playthrough, Scene, SceneRehearsal, Tactics, sight_pairs
 

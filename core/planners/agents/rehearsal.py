@@ -1,22 +1,22 @@
 """Plays a scene through once: the policies steer, under the guard."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, to_xy
+from ...arrays import Array, direction_of, to_xy
 from ...learn.autodiff import Weights
 from ...work import Progress, Work
 from ..crowd import orca
 from ..crowd.people import Heroes
 from . import senses
-from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, at_rivals
+from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, LAST_METRE, at_rivals
 from .dodging import dodge_heroes
 from .guard import step_under_guard
-from .movers import Aims, Limits, Movers, direction_of
+from .movers import Aims, Limits, Movers
 from .pacing import Pacer, easy_speeds
 from .policies import CHASING, GOING
 from .roles import Role
@@ -25,7 +25,6 @@ from .terrain import Terrain
 STEP = 0.1  # seconds
 
 # Metres, for a body of adult size.
-LAST_METRE = 1.0  # in which it goes straight to its goal
 ON_THE_SPOT = 0.05
 SAFE_DISTANCE = 6.0  # at which one who flees rests, if the other has stopped for good
 SAME_LEVEL = 1.2  # of height
@@ -127,8 +126,9 @@ class SceneRehearsal:
         return self.log[-1]
 
     def play(self) -> Work[Playthrough]:
-        self.movers = Movers.standing(self.movers.limits, self.movers.places, self.movers.axes(self._aims()))
-        self._face_the_way()
+        self.movers = replace(self.movers, headings=self.movers.axes(self._aims()))
+        wanted = self._ask_policies(self._aims(), sight_pairs(self.points, self.movers.limits))
+        self.movers = replace(self.movers, headings=direction_of(wanted))  # each begins facing its own way
         winding = np.zeros((3, len(self.done)))  # so far, and its least and its most
         steps = int(np.ceil(self.scene.seconds / STEP))
         for step in range(steps):
@@ -140,11 +140,6 @@ class SceneRehearsal:
             winding[1:] = winding.min(axis=0), winding.max(axis=0)
             yield Progress("Simulating", step / steps)
         return Playthrough(self.tactics, np.array(self.log), self.succeeded, self.caught, winding[2] - winding[1])
-
-    def _face_the_way(self) -> None:
-        """Each begins facing the way that it first wants to go."""
-        wanted = self._ask_policies(self._aims(), sight_pairs(self.points, self.movers.limits))
-        self.movers = Movers.standing(self.movers.limits, self.movers.places, direction_of(wanted))
 
     def _room(self, places: Array) -> Array:
         return self.scene.room(self.points, places)

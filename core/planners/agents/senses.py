@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, rank_within
+from ...arrays import TINY, Array, direction_of, rank_within
 from ...body.speeds import WALKING_PACE
-from .movers import MEMORIES, Aims, Movers, direction_of
+from ..crowd.orca import first_few
+from .movers import MEMORIES, Aims, Movers
 
 Room = Callable[[Array], Array]  # for (agents, n) places, the metres that each one's disc has to spare there
 Pairs = tuple[Array, Array]  # who sees whom, in the order of the first
@@ -162,13 +163,11 @@ def _people(movers: Movers, along: Array, a: Array, b: Array) -> list[Array]:
     dangers[watchers] = np.maximum.reduceat(np.c_[by_ray, as_it_is], firsts)
     sides[watchers] = np.add.reduceat(as_it_is * direction_of(passes) * along[a], firsts)
 
-    order = np.lexsort((np.abs(apart), a))
-    ranks = rank_within(a[order])
-    chosen, ranks = order[ranks < NEAREST], ranks[ranks < NEAREST]
+    chosen = first_few(a, np.abs(apart), NEAREST)
     weights = 2 * np.exp(-np.maximum(np.abs(apart) - touching, 0)[chosen])
     passing = (velocities[b] - velocities[a]) * along[a] / limits.speed[a]
     nearest = np.zeros((len(along), NEAREST, 2), complex)
-    nearest[a[chosen], ranks] = np.c_[direction_of(apart[chosen]), passing[chosen]] * weights[:, None]
+    nearest[a[chosen], rank_within(a[chosen])] = np.c_[direction_of(apart[chosen]), passing[chosen]] * weights[:, None]
     return [1.5 * dangers, 2 * sides, nearest]
 
 

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, direction_of
 from ..crowd import orca
 from . import senses
-from .arenas import STEP, Errands
-from .movers import direction_of
+from .arenas import LAST_METRE, STEP, Errands
 
 MARGIN = 0.1  # metres that ORCA adds to each radius, since a body cannot change its velocity at once
 WALL_MARGIN = 0.08
 WALL_BRAKING = 0.7  # seconds
-LAST_METRE = 1.0  # in which it goes straight to the goal
 KEEP_RIGHT = 0.2  # radians, with someone coming the other way
 ONCOMING = -0.5  # m/s along its own way
 IN_THE_WAY = 0.9  # metres to either side

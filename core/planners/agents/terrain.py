@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, norm, to_xy, to_xyz
+from ...arrays import Array, norm, running_length, to_xy, to_xyz
 from ...errors import StridepathError
 from ...navigation.mapping import map_near
 from ...navigation.walkmap import WalkMap
@@ -95,15 +95,10 @@ def _line(role: Role, way: Array | None, seconds: float) -> Array:
     """As much of its way as it has time for; with none, of the straight line to its goal."""
     if way is None:
         way = _evenly(np.array([role.start, role.start if role.goal is None else role.goal]), role.build.scale)
-    return way[covered(way) <= role.speed * seconds]
-
-
-def covered(points: Array) -> Array:
-    """The metres across the floor from the first of these points to each."""
-    return np.r_[0, np.cumsum(np.abs(np.diff(to_xy(points))))]
+    return way[running_length(to_xy(way)) <= role.speed * seconds]
 
 
 def _evenly(points: Array, spacing: float) -> Array:
-    along = covered(points)
+    along = running_length(to_xy(points))
     wanted = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
     return np.stack([np.interp(wanted, along, values) for values in points.T], axis=1)

@@ -9,11 +9,10 @@ from ...arrays import Array
 from ...learn.autodiff import Weights
 from ...work import Progress, Work
 from . import senses
-from .arenas import STEP, Arena, Chases, Errands
-from .policies import CHASING, GOING
+from .arenas import STEP, Arena, Errands
+from .policies import GOING
 
 ERRAND_SECONDS = 60
-CHASE_SECONDS = 30
 NEAR_MISS = 0.1  # metres between two discs
 
 
@@ -28,10 +27,6 @@ class Errand(NamedTuple):
 
 def going_by(weights: Weights) -> Callable[[Arena], Array]:
     return lambda arena: senses.to_velocities(arena.movers, arena.aims, GOING.act(weights, arena.seen()))
-
-
-def chasing_by(weights: Weights) -> Callable[[Chases], Array]:
-    return lambda arena: senses.to_velocities(arena.movers, arena.aims, CHASING.act(weights, arena.observe()))
 
 
 def run_errands(errands: Errands, steer: Callable[[Errands], Array]) -> Work[Errand]:
@@ -51,14 +46,3 @@ def run_errands(errands: Errands, steer: Callable[[Errands], Array]) -> Work[Err
         seconds[going & errands.arrived()] = step * STEP
         yield Progress("Trying it out", step * STEP / ERRAND_SECONDS)
     return Errand(*(values[errands.going] for values in (errands.floors, seconds, near_misses, touched)))
-
-
-def run_chases(chases: Chases, chase: Callable[[Chases], Array], flee: Callable[[Chases], Array]) -> Array:
-    """The seconds for which each quarry lasts, up to CHASE_SECONDS."""
-    seconds = np.full(len(chases.flees), float(CHASE_SECONDS))
-    for step in range(1, round(CHASE_SECONDS / STEP)):
-        going = seconds == CHASE_SECONDS
-        wanted = chase(chases) if flee is chase else np.where(chases.flees, flee(chases), chase(chases))
-        chases.move(wanted * going)
-        seconds[going & chases.caught()] = step * STEP
-    return seconds[chases.flees]

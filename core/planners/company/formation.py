@@ -6,12 +6,26 @@ each other, and step out again before they catch up.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, ease_around, envelope, runs, sliding_windows, smooth, to_xy, to_xyz, wrap
+from ...arrays import (
+    TINY,
+    Array,
+    direction_of,
+    ease_around,
+    envelope,
+    look_up,
+    norm,
+    runs,
+    sliding_windows,
+    smooth,
+    to_xy,
+    to_xyz,
+    wrap,
+)
 from ...errors import StridepathError
 from ...path.path import Path
 
@@ -90,13 +104,9 @@ class Formation:
 
     def points(self, lead: Array) -> Array:
         """Where the members are while the first is at these distances, as (members, n, 3) points."""
-        return np.array(
-            [
-                np.transpose([np.interp(along, self.distance, axis) for axis in lane.T])
-                + (self.queue.at(-along) - self.queue.points[0] if self.queue else 0)
-                for lane, along in zip(self.lanes, self.along(lead), strict=True)
-            ]
-        )
+        along = self.along(lead)
+        points = np.array([look_up(own, self.distance, lane) for lane, own in zip(self.lanes, along, strict=True)])
+        return points + (self.queue.at(-along) - self.queue.points[0]) if self.queue else points
 
     def led_along(self, lane: Array) -> "Formation":
         """The formation with another lane for the first. Where that has it further back, a file keeps its gaps."""
@@ -126,7 +136,7 @@ def form(
     backs = np.r_[0, np.cumsum([max(least_in_file(*pair), gap) for pair in pairwise(bulks)])]
 
     middle, is_narrow = _round_corners(line, wanted[0], size, spacing)
-    onward = np.exp(1j * np.angle(np.gradient(middle)))
+    onward = direction_of(np.gradient(middle))
     offsets = np.tile(wanted[:, None], len(distance))
     if widths and not in_file:
         margins = np.array([bulks[0].left, bulks[-1].right]) + ELBOW_ROOM * size
@@ -210,9 +220,7 @@ class Bump(NamedTuple):
 def first_bump(points: Array, bulks: Sequence[Bulk]) -> Bump | None:
     """Among (members, n, 3) places, the first on which two bodies meet."""
     bumps = []
-    for one, bulk in enumerate(bulks):
-        for other in range(one + 1, len(bulks)):
-            apart = np.linalg.norm(points[one] - points[other], axis=1)
-            rows = np.flatnonzero(apart < BUMP * (bulk.radius + bulks[other].radius))
-            bumps += [Bump(one, other, int(row)) for row in rows[:1]]
+    for one, other in combinations(range(len(bulks)), 2):
+        rows = np.flatnonzero(norm(points[one] - points[other]) < BUMP * (bulks[one].radius + bulks[other].radius))
+        bumps += [Bump(one, other, int(row)) for row in rows[:1]]
     return min(bumps, key=lambda bump: bump.row, default=None)

@@ -80,13 +80,9 @@ class Approach:
     settling: int  # frames that its stop is thought to go on for after that
     notes: Sequence[str] = ()
 
-    @property
-    def cues(self) -> Sequence[BaseCue]:
-        return self.shot.cues
-
-    def perform(self, performer: Performer) -> Work[tuple[Result, int]]:
+    def perform(self, performer: Performer) -> Work[Result]:
         """A timed mark is met by the end of a stop, and stops differ in how long they take to settle."""
-        shot, body, mark = self.shot, performer.retargeter.target, self.arrival + self.settling
+        shot, body, mark = self.shot, performer.body, self.arrival + self.settling
         tries: list[tuple[int, Result]] = []
         while len(tries) < TRIES:
             try:
@@ -109,7 +105,7 @@ class Approach:
         last_kept = int(np.flatnonzero(result.label < 0).max(initial=0))  # which are never cut off
         count = max(self.frame_end - shot.frame_start, last_kept) + 1
         report = replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
-        return replace(result[:count], report=report).noting(self.notes), shot.frame_start
+        return replace(result[:count], report=report).noting(self.notes)
 
 
 def _too_soon(name: str, frame: int, earliest: int) -> StridepathError:
@@ -185,7 +181,7 @@ def _approaches(
     for member, way, own, seen, settling in zip(members, ways, shots, eyes[::-1], settlings, strict=True):
         eyes_met = MovingPoint(arrival + np.arange(1 - len(seen), 1), seen)
         frames = arrival - round(LOOKS_FROM * shot.clock.fps), frame_end + round(SPARE * shot.clock.fps)
-        looks = [Look(aim=eyes_met, frames=frames, is_glance=True)] if member.performer.retargeter.target.neck else []
+        looks = [Look(aim=eyes_met, frames=frames, is_glance=True)] if member.performer.body.neck else []
         parts.append(Approach(member.name, way, replace(own, cues=[*looks, *own.cues]), arrival, frame_end, settling))
     return parts
 
@@ -194,7 +190,7 @@ def _rehearse_eyes(member: Member, shot: Shot) -> Work[Array]:
     """Where a member's eyes are on each frame of a rehearsal of the shot."""
     with naming(member.name):
         rehearsal = yield from rehearse(member.performer, replace(shot, effort=Effort.BACKGROUND))
-    height = shot.ground.along(rehearsal.distance) + eye_height(member.performer.retargeter.target)
+    height = shot.ground.along(rehearsal.distance) + eye_height(member.performer.body)
     return to_xyz(to_xy(shot.path.at(rehearsal.distance)), height)
 
 

@@ -14,7 +14,6 @@ from ...navigation.blockers import BlockedPathError
 from ...path.body_build import BodyBuild
 from ...pose.result import Result
 from ...pose.unreachable import OutOfReach
-from ...request.cues import BaseCue
 from ...request.shot import Shot
 from ...take.clearing import kept_clear
 from ...take.performer import Performer
@@ -37,25 +36,21 @@ class Member:
 
     @property
     def build(self) -> BodyBuild:
-        return BodyBuild.of(self.performer.retargeter.target) if self.squeezed_by else self._laden
-
-    @property
-    def _laden(self) -> BodyBuild:
-        return self._sweep([None]).build(self.performer.retargeter.target)
+        sweep = Sweep() if self.squeezed_by else self._sweep([None])
+        return sweep.build(self.performer.body)
 
     def fit_to(self, shot: Shot) -> "Work[Member]":
         """Itself, or one that goes by its bare width where its props leave it no way along the path."""
         if self.worn is not None:
             try:
-                yield from kept_clear(self.performer.retargeter.target, shot, self._laden)
+                yield from kept_clear(self.performer.body, shot, self.build)
             except BlockedPathError as blocked:
                 return replace(self, squeezed_by=blocked.name)
         return self
 
     def speed(self, label: str | None) -> float:
         """The member's own speed in a gait, in m/s."""
-        library = self.performer.library
-        return library.gaits[self.gait(label)].speed * self.performer.ratio
+        return self.performer.library.gaits[self.gait(label)].speed * self.performer.ratio
 
     def gait(self, label: str | None) -> int:
         """The member's gait of this name, or its main one if its library has none such."""
@@ -68,7 +63,7 @@ class Member:
     def bulk(self, labels: Sequence[str | None]) -> Bulk:
         """The room that the member takes, with its props and the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
-        bare = bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
+        bare = bulk_of(self.performer.body, step * self.performer.ratio)
         hands, worn = self._sweep(labels)
         across = np.r_[hands.imag, worn.imag, bare.radius, -bare.radius]
         ahead = np.r_[worn.real, bare.front, -bare.back]
@@ -96,14 +91,9 @@ class RoutedPart:
     shot: Shot
     on_curve: Callable[[float], float] = float  # metres along the artist's curve, for those along the shot's path
 
-    @property
-    def cues(self) -> Sequence[BaseCue]:
-        return self.shot.cues
-
-    def perform(self, performer: Performer) -> Work[tuple[Result, int]]:
-        """Its take, and the scene frame that the take starts on."""
+    def perform(self, performer: Performer) -> Work[Result]:
         with measured_by(self.on_curve):
-            return (yield from solve(performer, self.shot)), self.shot.frame_start
+            return (yield from solve(performer, self.shot))
 
 
 @contextmanager
@@ -148,7 +138,7 @@ def clear_for_all(
     notes = []
     for member in sorted(members, key=lambda member: -member.build.radius):
         with naming(member.name):
-            shot, own = yield from kept_clear(member.performer.retargeter.target, shot, member.build, poses)
+            shot, own = yield from kept_clear(member.performer.body, shot, member.build, poses)
         notes += own
         if member.squeezed_by:
             notes.append(f"The props of {member.name!r} may go through {member.squeezed_by!r}")

@@ -47,7 +47,7 @@ from ...work import Work
 from ..reservations import reserve
 from .formation import Bulk, Formation, Widths, first_bump, form, least_abreast
 from .members import Member, RoutedPart, largest_build, naming, stride_shares
-from .queueing import line_behind
+from .queueing import line_up
 
 REHEARSED = (GaitForFrames, Style, Face)  # which steer the travel, though they have no waypoints of their own
 
@@ -71,7 +71,7 @@ def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
     """The first member, at the size whose own speed lies between those of the slowest and the fastest."""
     first, speeds = members[0].performer, [member.speed(label) for member in members]
     shared = min(np.sqrt(min(speeds) * max(speeds)), SMALLEST_HURRY * min(speeds))
-    body = resized(first.retargeter.target, float(shared / speeds[0]))
+    body = resized(first.body, float(shared / speeds[0]))
     return replace(first, retargeter=replace(first.retargeter, target=body))
 
 
@@ -118,7 +118,7 @@ def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, 
         return dodges, [*_stands(unhurried), *dodges.stops] if dodges.stops else []
 
     with naming(widest.name):
-        return (yield from solve_with_time_to_act(members[0].performer.retargeter.target, shot, find_dodges))
+        return (yield from solve_with_time_to_act(members[0].performer.body, shot, find_dodges))
 
 
 def plan_company(
@@ -166,7 +166,7 @@ def plan_company(
         return company
 
     lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
-    return (yield from solve_within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), try_out))
+    return (yield from solve_within_reach(members[0].performer.body, replace(shot, path=lane), try_out))
 
 
 def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:
@@ -179,11 +179,7 @@ def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: 
     lane, build = formation.lanes[-1], largest_build(members)
     backward = float(np.angle(to_xy(lane[0] - lane[1])))
     length = max(length, build.radius)
-    line: Array | None = lane[0] + to_xyz(np.array([0, length]) * np.exp(1j * backward))
-    if shot.ground.obstacles is not None:
-        walkmap = yield from map_near(shot.ground.obstacles, build, lane[:1], length + build.comfort)
-        if walkmap.spots_at(lane[:1])[0] >= 0:
-            line = line_behind(walkmap, lane[formation.distance <= length], backward, length)
+    line = yield from line_up(shot.ground.obstacles, build, lane[formation.distance <= length], backward, length)
     if line is None:
         raise StridepathError(
             f"There is no room at the start of {shot.path.name} for the others to line up behind "
@@ -288,7 +284,7 @@ class Company:
             rows = np.flatnonzero((self.times > first - GLANCE_MARGIN) & (self.times < last + GLANCE_MARGIN))
             if len(rows) > fps / 2 and is_free[rows].all():
                 ahead = GLANCE_AHEAD * np.abs(to_xy(self.points[other, rows] - self.points[n, rows])) * onward[rows]
-                eyes = self.points[other, rows] + eye_height(self.members[other].performer.retargeter.target) * Z
+                eyes = self.points[other, rows] + eye_height(self.members[other].performer.body) * Z
                 aim = MovingPoint(clock.frame_start + self.times[rows] * fps, eyes + to_xyz(ahead))
                 looks.append(Look(aim=aim, frames=(clock.frame_at(first), clock.frame_at(last)), is_glance=True))
             first += rng.uniform(*GLANCE_EVERY)

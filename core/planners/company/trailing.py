@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import Array, derivative, ease_around, interpolate, runs, smooth, to_xy, to_xyz
+from ...arrays import Array, derivative, ease_around, interpolate, running_length, runs, smooth, to_xy, to_xyz
 from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
-from ...navigation.mapping import map_near
 from ...path.body_build import BodyBuild
 from ...path.ground import Ground
 from ...path.path import Path, make_path
@@ -20,7 +20,7 @@ from ...take.course import TOO_FAST
 from ...work import Work
 from .formation import Bulk, first_bump, least_in_file
 from .members import Member, stride_shares
-from .queueing import line_behind
+from .queueing import line_up
 
 SWAY_SMOOTHING = 0.25  # seconds
 REACTION = 0.2  # seconds, of smoothing likewise, by which a follower is gentler than its leader
@@ -59,15 +59,11 @@ def trail_of(
     if not is_moving.any():
         raise StridepathError(f"{leader.name!r} goes nowhere, so there is no following it. Animate it first")
     points = points[is_moving]
-    covered = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
-    gaps = np.array([max(gap, least_in_file(*pair)) for pair in zip(bulks, bulks[1:], strict=False)])
+    covered = running_length(points)
+    gaps = np.array([max(gap, least_in_file(*pair)) for pair in pairwise(bulks)])
     onward = to_xy(points[min(np.searchsorted(covered, SETTING_OFF * size), len(points) - 1)] - points[0])
     backward, length = float(np.angle(-onward)), float(gaps.sum())
-    line: Array | None = points[0] + to_xyz(np.array([0, length]) * np.exp(1j * backward))
-    if scenery is not None:
-        walkmap = yield from map_near(scenery, build, points[:1], length + build.comfort)
-        if walkmap.spots_at(points[:1])[0] >= 0:  # one who starts off the ground is followed off it
-            line = line_behind(walkmap, points[covered <= length], backward, length)
+    line = yield from line_up(scenery, build, points[covered <= length], backward, length)
     if line is None:
         raise StridepathError(
             f"There is no room behind or beside {leader.name!r} for its followers to start in, which takes "
@@ -113,9 +109,7 @@ def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str 
     """A function from a distance along the trail to the m/s that a follower may go at there."""
     performer, gait = member.performer, member.gait(label)
     gaits, times = performer.library.gaits, trail.leader.times
-    climbing = find_stride_scales(
-        trail.path, ground, performer.retargeter.target, gaits[gait].step_length * performer.ratio
-    )
+    climbing = find_stride_scales(trail.path, ground, performer.body, gaits[gait].step_length * performer.ratio)
     share = 1.0 if climbing is None else np.interp(trail.distance, climbing.distance, np.minimum(climbing.share, 1))
     speeds = CATCHING_UP * np.maximum(np.gradient(trail.distance, times), share * member.speed(label))
     fastest = gaits[member.gait(label or "run")].fast * performer.ratio

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import GOLDEN_SHARE, Array
 from .people import Walker
 
 # Steps of these shares spread any number of walkers evenly over a mix, and over one regardless of the other.
-GAIT_STEP = 0.618034
+GAIT_STEP = GOLDEN_SHARE
 STYLE_STEP = 0.414214
 PARTY_SIZES = (2, 3, 2)  # in turn
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, to_xy
+from ...arrays import Array, direction_of, to_xy
 from ...errors import StridepathError
 from ...navigation.blockers import describe_separation
 from ...navigation.mapping import build_walk_map
@@ -62,7 +62,7 @@ class OpenFloor:
         room = np.where(borders >= 0, clearance - walkmap.required_clearance(borders) - KEEP_OFF * build.scale, np.inf)
         room = np.where(is_off, -build.radius, np.minimum(room, MOST_ROOM * build.scale))
         way = np.where(is_off, floors.place[spots] - places, self.direction[spots])
-        direction = np.exp(1j * np.angle(way))
+        direction = direction_of(way)
         away = np.where(is_off | (borders < 0), direction, walkmap.away_from(places, borders))
         past = ((places - floors.place[spots]) * direction.conj()).real
         return FlowSample(
@@ -141,7 +141,7 @@ def _open_floor(walkmap: WalkMap, in_start: Array, left: Array, room: Array, eff
     own = np.arange(len(left))[:, None]
     around = np.where((walkmap.links >= 0) & is_reached[walkmap.links], walkmap.links, own)
     east, north, west, south = np.where(is_reached, left, 0)[around].T
-    direction = np.exp(1j * np.angle(west - east + 1j * (south - north)))
+    direction = direction_of(west - east + 1j * (south - north))
     for _ in range(SMOOTHINGS):
         direction = direction + direction[around].sum(axis=1)
         yield Progress(STAGE, 1)

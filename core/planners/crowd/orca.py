@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, expand_ranges, rank_within
+from ...arrays import TINY, Array, direction_of, expand_ranges, rank_within
 
 HORIZON = 2.5  # seconds over which collisions are avoided
 SHORT_HORIZON = 1.0  # likewise with those who give way to nobody, round whom a way has been chosen already
@@ -50,7 +50,8 @@ def close_pairs(places: Array, reach: float) -> tuple[Array, Array]:
     return a[near], b[near]
 
 
-def _first_few(a: Array, order_by: Array, count: int) -> Array:
+def first_few(a: Array, order_by: Array, count: int) -> Array:
+    """The rows of each walker's `count` pairs that have the least `order_by`, in that order. `a` is the walker."""
     order = np.lexsort((order_by, a))
     return order[rank_within(a[order]) < count]
 
@@ -69,9 +70,9 @@ def guards(places: Array, pairs: tuple[Array, Array], radii: Array, fixed: int =
     """
     a, b = pairs
     gaps = np.abs(places[b] - places[a]) - radii[a] - radii[b]
-    nearest = _first_few(a, gaps, GUARDS)
+    nearest = first_few(a, gaps, GUARDS)
     a, b = a[nearest], b[nearest]
-    toward = np.exp(1j * np.angle(places[b] - places[a]))
+    toward = direction_of(places[b] - places[a])
     return _by_walker(len(places) - fixed, a, GUARDS, toward * np.maximum(gaps[nearest], 0) / (2 * BRAKING), -toward)
 
 
@@ -83,7 +84,7 @@ def half_planes(
     apart = places[b] - places[a]
     closing = velocities[a] - velocities[b]
     reach = radii[a] + radii[b]
-    chosen = _first_few(a, np.abs(apart - GLANCE * closing) - reach, NEIGHBOURS)  # those about to be nearest
+    chosen = first_few(a, np.abs(apart - GLANCE * closing) - reach, NEIGHBOURS)  # those about to be nearest
     walkers = len(places) - fixed
     a, mutual = a[chosen], b[chosen] < walkers
     horizons = np.where(mutual, HORIZON, SHORT_HORIZON)

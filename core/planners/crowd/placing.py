@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
+from .flow import Way
 from .people import AHEAD, STOREY, Bodies
 from .steering import ELBOW_ROOM, FILE_ROOM, WIDE_MARGIN
-from .ways import Way
 
 SPOTS_TRIED = 12  # at an entrance in each step; or for each walker, to fill a way
 FEWEST_FILLED = 10  # walkers, for whom spots are tried even if fewer are left

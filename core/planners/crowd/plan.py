@@ -1,17 +1,16 @@
 """Gives each of a crowd its route, or says how many would fit."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...errors import StridepathError
 from ...work import Work
-from .people import Hero, Heroes, Walker
+from .flow import Way
+from .people import Walker
 from .simulation import Crowd, Simulation
-from .steering import Steering, avoiding
 from .trails import Hold, PlannedRoute
-from .ways import Way, with_oncoming
 
 SPACINGS = (1.15, 1.6, 2.3, 3.5)  # metres between walkers as they enter: the first with which nobody jams
 FULL_SPACING = 0.95  # between those who are on the way from the start, and those who take their places
@@ -20,31 +19,12 @@ LENGTH_SAMPLES = 20
 NAMED = 3  # heroes, at most, in a message
 
 
-@dataclass(frozen=True)
-class Conditions:
-    hold: Hold | None = None
-    heroes: Sequence[Hero] = ()
-    steering: Steering = avoiding
-    # The walkers of a crowd of some count, on some turn: each takes the place of the one in its row a turn before,
-    # on the same way and in the same party. By default they are the first few of the same walkers.
-    cast: Callable[[int, int], Sequence[Walker]] | None = None
-
-
-def plan_routes(
-    ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions = Conditions()
-) -> Work[list[PlannedRoute]]:
-    """A route for each walker, or a refusal. With `full` or a hold, everyone is on the way at time zero."""
-    crowd = _crowd(ways, walkers, full, seed, conditions)
-    if routes := (yield from _attempt(crowd)):
+def plan_routes(crowd: Crowd) -> Work[list[PlannedRoute]]:
+    """A route for each walker, or a refusal."""
+    if routes := (yield from routes_if_they_fit(crowd)):
         return routes
     fits = yield from _most_that_fit(crowd)
     raise StridepathError((yield from _refusal(crowd, fits)))
-
-
-def routes_if_they_fit(
-    ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions
-) -> Work[list[PlannedRoute] | None]:
-    return _attempt(_crowd(ways, walkers, full, seed, conditions))
 
 
 def expected_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -> float:
@@ -53,26 +33,20 @@ def expected_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -
     return float(sum(1 + hold.seconds * walker.speed / lengths[walker.way] for walker in walkers))
 
 
-def _crowd(ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions) -> Crowd:
-    cast = conditions.cast or (lambda count, turn: walkers[:count])
-    hold, heroes = conditions.hold, Heroes(conditions.heroes)
-    return Crowd(with_oncoming(ways), cast, len(walkers), full or bool(hold), seed, hold, heroes, conditions.steering)
-
-
-def _attempt(crowd: Crowd) -> Work[list[PlannedRoute] | None]:
-    if not crowd.hold and not any(walker.speed for walker in crowd.cast(crowd.count, 0)):
+def routes_if_they_fit(crowd: Crowd) -> Work[list[PlannedRoute] | None]:
+    if not crowd.hold and not any(walker.speed for walker in crowd.walkers):
         return None  # nothing says how long they stand
-    for spacing in (FULL_SPACING,) if crowd.full else SPACINGS:
+    for spacing in (FULL_SPACING,) if crowd.starts_full else SPACINGS:
         if routes := (yield from Simulation(crowd, spacing).routes()):
             return routes
     return None
 
 
 def _most_that_fit(crowd: Crowd) -> Work[int]:
-    fits, fails = 0, crowd.count
+    fits, fails = 0, len(crowd.walkers)
     while fails - fits > 1 + fits // FIT_PRECISION:
         middle = (fits + fails) // 2
-        if (yield from _attempt(replace(crowd, count=middle))):
+        if (yield from routes_if_they_fit(replace(crowd, walkers=crowd.recast(middle)))):
             fits = middle
         else:
             fails = middle
@@ -81,9 +55,9 @@ def _most_that_fit(crowd: Crowd) -> Work[int]:
 
 def _refusal(crowd: Crowd, fits: int) -> Work[str]:
     """Says how many would fit, and names the heroes if they are what is in the way."""
-    what = f"{crowd.count} walkers do not fit{' at once' if crowd.hold else ''}"
-    if len(crowd.heroes) and (yield from _attempt(replace(crowd, heroes=Heroes(())))):
-        names = listed_names(crowd.heroes.names)
+    what = f"{len(crowd.walkers)} walkers do not fit{' at once' if crowd.hold else ''}"
+    if crowd.heroes and (yield from routes_if_they_fit(replace(crowd, heroes=()))):
+        names = listed_names([hero.name for hero in crowd.heroes])
         if not fits:
             return f"No walker can keep clear of {names}. Widen the way, move it, or choose other heroes"
         return (

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, constant_runs
+from ...arrays import Array, constant_runs, direction_of
 from ...work import Progress, Work
 from . import placing, trails
-from .climbing import is_level, speeds_on_slopes
-from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
+from .flow import FlowSample, Way, is_level, speeds_on_slopes
+from .people import AHEAD, GIRTH, Bodies, Hero, Heroes, Walker, girths_of, parties_of
 from .placing import PlacedWalkers, Placer
-from .steering import STEP, Situation, Steering
+from .steering import STEP, Situation, Steering, avoiding
 from .trails import Hold, Person, PlannedRoute, Snapshot
-from .ways import FlowSample, Way
+from .ways import with_oncoming
 
 JAMMED = 6.0  # seconds in which someone gets no further, or cannot take the place of one who has left
 HEADWAY = 0.5  # metres that count as further, for a body of adult size
@@ -28,16 +28,25 @@ MOST_NOISE = 0.25  # radians by which a walker's way may then be turned, and hal
 
 @dataclass(frozen=True)
 class Crowd:
-    """A walker who leaves a held crowd is followed by the one in the same row of the cast for the next turn."""
+    """All that is asked of a crowd."""
 
     ways: Sequence[Way]
-    cast: Callable[[int, int], Sequence[Walker]]  # for a count and a turn
-    count: int
-    full: bool
-    seed: int
-    hold: Hold | None
-    heroes: Heroes
-    steering: Steering
+    walkers: Sequence[Walker]
+    full: bool = False  # everyone is on the way at time zero, as in any crowd with a hold
+    seed: int = 0
+    hold: Hold | None = None
+    heroes: Sequence[Hero] = ()
+    steering: Steering = avoiding
+    # The walkers of a crowd of some count, on some turn: each takes the place of the one in its row a turn before,
+    # on the same way and in the same party. By default they are the first few of the same walkers.
+    cast: Callable[[int, int], Sequence[Walker]] | None = None
+
+    @property
+    def starts_full(self) -> bool:
+        return self.full or bool(self.hold)
+
+    def recast(self, count: int, turn: int = 0) -> Sequence[Walker]:
+        return self.cast(count, turn) if self.cast else self.walkers[:count]
 
 
 class _State:
@@ -65,34 +74,34 @@ class _State:
 class Simulation:
     def __init__(self, crowd: Crowd, spacing: float) -> None:
         """`spacing` is the metres between adults as they are placed."""
-        self.crowd = crowd
+        self.crowd, self.ways, self.heroes = crowd, with_oncoming(crowd.ways), Heroes(crowd.heroes)
         self.margin = spacing / 2 - GIRTH
         self.rng = np.random.default_rng(crowd.seed)
-        self.casts = {0: crowd.cast(crowd.count, 0)}
-        self.way = np.array([walker.way for walker in self.casts[0]], np.int64)
-        self.hilly = [n for n, way in enumerate(crowd.ways) if not is_level(way)]
-        self.party = parties_of(self.casts[0])
+        self.casts = {0: crowd.walkers}
+        self.way = np.array([walker.way for walker in crowd.walkers], np.int64)
+        self.hilly = [n for n, way in enumerate(self.ways) if not is_level(way)]
+        self.party = parties_of(crowd.walkers)
         self.in_company = np.bincount(self.party)[self.party] > 1
-        self.now = _State(self.casts[0])
+        self.now = _State(crowd.walkers)
         self.stands = self.now.speeds == 0
         self.kept: list[_State] = []
         self.log: list[Snapshot] = []
         self.people: list[Person] = []
         self.rows: list[int] = []  # of each person
-        self.velocity_noise = np.ones(crowd.count, complex)
-        self.most_setbacks = SETBACKS if crowd.hold else FEW_SETBACKS if len(crowd.heroes) else 0
+        self.velocity_noise = np.ones(len(self.way), complex)
+        self.most_setbacks = SETBACKS if crowd.hold else FEW_SETBACKS if len(self.heroes) else 0
         self.hitch = -1  # the furthest step at which one was met
 
     def routes(self) -> Work[list[PlannedRoute] | None]:
         """Everyone's route, or None if the walkers do not fit, or jam."""
-        crowd, setbacks = self.crowd, 0
+        setbacks = 0
         while True:
             hitch = yield from self._walk()
             if hitch is None:
                 whole, steps = yield from trails.smooth_log(self.log)
                 walkers = [person.walker for person in self.people]
                 scales = np.array([walker.scale for walker in walkers])
-                hitch = yield from trails.first_bump(whole, steps, girths_of(walkers), scales, crowd.heroes)
+                hitch = yield from trails.first_bump(whole, steps, girths_of(walkers), scales, self.heroes)
                 if hitch is None:
                     return (yield from self._make_routes(whole, steps))
             setbacks = 1 if hitch > self.hitch + JAMMED / STEP else setbacks + 1
@@ -121,7 +130,7 @@ class Simulation:
         while (done := self._share_done()) < 1:
             if now.step % KEEP_EVERY == 0 and self.most_setbacks:
                 self.kept.append(copy.deepcopy(now))
-            heroes = crowd.heroes.foreseen(now.step * STEP)
+            heroes = self.heroes.foreseen(now.step * STEP)
             if now.step == 0 and not (yield from self._set_out(heroes)):
                 return 0
             if not crowd.hold or now.step * STEP <= crowd.hold.seconds - trails.LAST_ENTRY:
@@ -143,9 +152,9 @@ class Simulation:
         """Whether the entrances are blocked."""
         now = self.now
         if not self.crowd.hold:  # they queue, but not for ever behind a hero
-            idle = now.step * STEP - max(now.step_of_headway.max() * STEP, self.crowd.heroes.seconds)
+            idle = now.step * STEP - max(now.step_of_headway.max() * STEP, self.heroes.seconds)
             return bool(now.waiting.any()) and min(idle, now.step * STEP - now.due[now.waiting].min()) > JAMMED
-        too_many = now.waiting.sum() > max(MOST_MISSING * self.crowd.count, FEW_MISSING)
+        too_many = now.waiting.sum() > max(MOST_MISSING * len(self.way), FEW_MISSING)
         return bool(too_many or (now.step * STEP - now.due[now.waiting] > JAMMED).any())
 
     def _set_out(self, heroes: tuple[Bodies, Array]) -> Work[bool]:
@@ -153,17 +162,16 @@ class Simulation:
         now, crowd = self.now, self.crowd
         parties = [np.arange(first, last) for first, last in constant_runs(self.party)]
         parties.sort(key=lambda rows: (not self.stands[rows[0]], -len(rows)))
-        trodden = crowd.heroes.trodden(crowd.hold.seconds if crowd.hold else np.inf)
+        trodden = self.heroes.trodden(crowd.hold.seconds if crowd.hold else np.inf)
         for n, rows in enumerate(parties):
-            way, party = crowd.ways[self.way[rows[0]]], now.bodies.pick(rows)
+            way, party = self.ways[self.way[rows[0]]], now.bodies.pick(rows)
             if self.stands[rows[0]]:
-                found = placing.standing(
-                    way, self.rng, party, Bodies.concatenate(now.bodies.pick(now.present), trodden)
-                )
+                others = Bodies.concatenate(now.bodies.pick(now.present), trodden)
+                found = placing.standing(way, self.rng, party, others)
                 if found is None:
                     return False
                 self._enter(rows, *found)
-            elif crowd.full and len(rows) > 1:
+            elif crowd.starts_full and len(rows) > 1:
                 placed = self._placer(way, heroes).under_way(party, now.speeds[rows].min())
                 if placed is None:
                     return False
@@ -171,7 +179,7 @@ class Simulation:
             else:
                 break
             yield Progress("Placing walkers", n / len(parties))
-        for n in range(len(crowd.ways)) if crowd.full else ():
+        for n in range(len(self.ways)) if crowd.starts_full else ():
             if not (yield from self._fill(n, heroes)):
                 return False
         return True
@@ -180,10 +188,10 @@ class Simulation:
         """Fills a way with those who walk alone, for as long as there is room. False if some are left over."""
         now = self.now
         while len(queue := np.flatnonzero(now.waiting & (self.way == way))):
-            found = self._placer(self.crowd.ways[way], heroes).singly(now.bodies.pick(queue), now.speeds[queue], True)
+            found = self._placer(self.ways[way], heroes).singly(now.bodies.pick(queue), now.speeds[queue], True)
             for row, placed in zip(queue, found, strict=False):
                 self._enter(row[None], placed)
-                yield Progress("Placing walkers", way / len(self.crowd.ways))
+                yield Progress("Placing walkers", way / len(self.ways))
             if now.waiting[queue].all():
                 return False
         return True
@@ -197,7 +205,7 @@ class Simulation:
         ready = now.waiting & (now.due <= now.step * STEP)
         for n in np.unique(self.way[ready]):
             queue = np.flatnonzero(ready & (self.way == n))
-            placer = self._placer(self.crowd.ways[n], heroes)
+            placer = self._placer(self.ways[n], heroes)
             followers, leaders = self._followers_and_leaders(queue)
             for row in followers:
                 self._follow(placer, row)
@@ -254,7 +262,7 @@ class Simulation:
         if ((now.step - now.step_of_headway[active]) * STEP > JAMMED).any():
             return int(now.step_of_headway[active].min())
         if len(active):
-            if len(crowd.heroes) and trails.any_too_close(there, crowd.heroes, now.step * STEP):
+            if len(self.heroes) and trails.any_too_close(there, self.heroes, now.step * STEP):
                 return now.step
             now.bodies.velocities[active] = crowd.steering(self._situation(active, flow, heroes))
             now.bodies.places[active] += now.bodies.velocities[active] * STEP
@@ -272,7 +280,7 @@ class Simulation:
         speeds = speeds[parties]
         if now.step <= self.hitch:
             speeds = speeds * np.abs(self.velocity_noise[active])
-            flow = flow._replace(direction=flow.direction * np.exp(1j * np.angle(self.velocity_noise[active])))
+            flow = flow._replace(direction=flow.direction * direction_of(self.velocity_noise[active]))
         standing = now.bodies.pick(self.stands)
         futures = np.r_[np.repeat(standing.places[:, None], len(AHEAD), axis=1), heroes[1]]
         return Situation(
@@ -285,7 +293,7 @@ class Simulation:
         for n in self.hilly:
             if (rows := self.way[active] == n).any():
                 walkers, own = self.now.bodies.pick(active[rows]), FlowSample(*(values[rows] for values in flow))
-                speeds[rows] = speeds_on_slopes(self.crowd.ways[n], walkers, own, speeds[rows])
+                speeds[rows] = speeds_on_slopes(self.ways[n], walkers, own, speeds[rows])
         return speeds
 
     def _leave(self, row: int) -> None:
@@ -296,7 +304,7 @@ class Simulation:
         now.turn[row] += 1
         turn = int(now.turn[row])
         if turn not in self.casts:
-            self.casts[turn] = self.crowd.cast(self.crowd.count, turn)
+            self.casts[turn] = self.crowd.recast(len(self.way), turn)
         walker = self.casts[turn][row]
         now.speeds[row] = walker.speed
         now.bodies.scales[row] = walker.scale
@@ -309,7 +317,7 @@ class Simulation:
         gathered = FlowSample.empty(len(active))
         for n in np.unique(self.way[active]):
             rows = self.way[active] == n
-            own = self.crowd.ways[n].sample_flow(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
+            own = self.ways[n].sample_flow(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
             for whole, part in zip(gathered, own, strict=True):
                 whole[rows] = part
         return gathered

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, rank_within
+from ...arrays import TINY, Array, direction_of, rank_within
 from . import orca
+from .flow import FlowSample
 from .people import AHEAD, GIRTH, Bodies
-from .ways import ONCOMING, FlowSample
+from .ways import ONCOMING
 
 STEP = 0.1  # seconds
 
@@ -82,7 +83,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     pairs, fixed = (a[near], b[near]), len(situation.futures)
     walls = orca.HalfPlanes(-flow.away * np.clip(flow.room, 0, WALL_SIGHT * size) / WALL_BRAKING, flow.away)
     backs_out = orca.inner(preferred, flow.direction) < 0
-    ahead = np.where(backs_out, np.exp(1j * np.angle(preferred)), flow.direction)
+    ahead = np.where(backs_out, direction_of(preferred), flow.direction)
     onward = orca.HalfPlanes(np.zeros((count, 1)), ahead[:, None])
     firm = orca.HalfPlanes.concatenate(walls, onward, orca.guards(everyone.places, pairs, everyone.radii(GUARD), fixed))
     soft = orca.half_planes(everyone.places, everyone.velocities, pairs, everyone.radii(MARGIN), STEP, fixed)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, constant_runs, interpolate, smooth, to_xy, to_xyz
+from ...arrays import Array, constant_runs, interpolate, smooth, to_xyz
 from ...request.cues import BaseCue, StopAndFace
 from ...request.route import Route
 from ...request.spans import Style
@@ -77,10 +77,8 @@ def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
     """To each other or to a hero. How near heroes come to each other is their own affair."""
     everyone = people
     if len(heroes):
-        points, seen = (each[:, 0] for each in heroes.at(np.array([now])))
-        places = to_xy(points)
-        there = Bodies(places, np.zeros_like(places), points[:, 2], heroes.girths, heroes.scales)
-        everyone = Bodies.concatenate(people, there.pick(seen))
+        others, futures = heroes.foreseen(now)
+        everyone = Bodies.concatenate(people, others.pick(np.isfinite(futures[:, 0])))
     radii = everyone.radii(SAFE)
     a, b = orca.close_pairs(everyone.places, 2 * radii.max())
     close = np.abs(everyone.places[a] - everyone.places[b]) < radii[a] + radii[b]
@@ -99,15 +97,8 @@ def routes_of(whole: Snapshot, steps: Array, people: Sequence[Person], hold: Hol
             times, points = times[[0, -1]], points[[0, 0]]
         cues: list[BaseCue] = [] if walker.speed else [StopAndFace(0, person.facing, wait=0)]
         cues += [Style(walker.style)] if walker.style else []
-        route = PlannedRoute(
-            f"Walker {len(routes) + 1:04}",
-            times,
-            points,
-            (walker.label,) * len(times) if walker.label else (),
-            tuple(cues),
-            person=person,
-        )
-        routes.append(route)
+        name, labels = f"Walker {len(routes) + 1:04}", (walker.label,) * len(times) if walker.label else ()
+        routes.append(PlannedRoute(name, times, points, labels, tuple(cues), person=person))
         if n % ROUTES_PER_SLICE == 0:
             yield Progress("Checking routes", 1)
     return routes

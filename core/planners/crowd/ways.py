@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, sliding_windows, smooth, to_xy, to_xyz
+from ...arrays import Array, direction_of, sliding_windows, smooth, to_xy, to_xyz
 from ...navigation.mapping import map_near
 from ...navigation.steering import SteeringLimits, steer_path, trace_floor_heights
 from ...path.body_build import BodyBuild
@@ -14,10 +14,7 @@ from ...path.path import Path
 from ...path.projection import slide_along
 from ...path.scenery import Scenery
 from ...work import Work
-from .floors import across_set
 from .flow import KEEP_OFF, LAST_STRETCH, FlowSample, Way
-
-__all__ = ["FlowSample", "Way", "across_set"]
 
 # Metres, for a body of adult size.
 MARGIN = 0.2  # between the hips and a corridor's edge
@@ -72,19 +69,14 @@ class Corridor:
             overhang = np.maximum(offset[:, None] * [1, -1] - sides_ahead, 0) * (sides_ahead < self.half_width)
             ahead = ahead + FUNNELLING * (overhang * inward).sum(axis=1)
             narrowing = np.maximum(sides - self._sides(along + REACH * self.scale), 0) / (REACH * self.scale)
-            inward = _unit(inward - narrowing * tangents[:, None])
+            inward = direction_of(inward - narrowing * tangents[:, None])
         return FlowSample(
-            direction=_unit(ahead - points),
+            direction=direction_of(ahead - points),
             room=sides - offset[:, None] * [1, -1],
             away=inward,
             left=self.guide.length - along,
             height=self.guide.sample(self.floor, along),
         )
-
-
-def _unit(vectors: Array) -> Array:
-    """Complex vectors scaled to a length of 1. Zero becomes +X."""
-    return np.exp(1j * np.angle(vectors))
 
 
 def corridor(path: Path, width: float, scale: float) -> Corridor:

@@ -58,8 +58,7 @@ def find_columns(titles: Iterable[str]) -> dict[str, str]:
     by_stem = {stem(title): title for title in titles}
     columns = {}
     for column, names in NAMES.items():
-        present = [name for name in names if name in by_stem]
-        if present:
+        if present := [name for name in names if name in by_stem]:
             columns[column] = by_stem[present[0]]
     return columns
 

@@ -12,7 +12,7 @@ from ...errors import StridepathError
 from ...request.route import Route
 from ...work import Work
 from .columns import FRAMES, METRES, find_columns, stem, stem_and_unit
-from .limits import check_rows, for_each
+from .limits import check_rows
 from .table import Row, Table
 from .tracks import Tracks
 
@@ -33,7 +33,7 @@ def read_text(table: Table) -> Work[list[Route]]:
     stated = _STATED_UNIT.search(table.preamble)
     titled_unit = stem_and_unit(find_columns(table.titles).get("x", ""))[1]
     if stated and not titled_unit:
-        return _read(table, METRES[stated[1].lower()])
+        table.unit = METRES[stated[1].lower()]
     return _read(table)
 
 
@@ -70,14 +70,7 @@ def _rate(database: sqlite3.Connection, name: str) -> float:
     return rate
 
 
-def _read(table: Table, unit: float = 1.0) -> Work[list[Route]]:
+def _read(table: Table) -> Work[list[Route]]:
     tracks = Tracks()
-
-    def take(row: Row) -> None:
-        place = table.place(row)
-        in_metres = place._replace(x=place.x * unit, y=place.y * unit)
-        tracks.add(table.agent(row), table.seconds(row), in_metres, row.where)
-
-    yield from for_each(table.rows, take, table.name)
-    table.numbers.check_marks()
+    yield from table.read(lambda row: tracks.add(table.agent(row), table.seconds(row), table.place(row), row.where))
     return tracks.routes()

@@ -1,13 +1,9 @@
 """How much a route file may hold, whatever its format."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
-
 from ...errors import StridepathError
 from ...files import MAX_TEXT_BYTES
-from ...work import Progress, Work
+from ...work import Progress
 
-T = TypeVar("T")
 MAX_BYTES = MAX_TEXT_BYTES  # once unpacked
 MAX_ROWS = 2_000_000
 MAX_SECONDS = 3600
@@ -23,12 +19,3 @@ def check_size(size: int, name: str) -> None:
 def check_rows(count: int, name: str) -> None:
     if count > MAX_ROWS:
         raise StridepathError(f"{name} has more than {MAX_ROWS:,} rows. Keep fewer times or agents")
-
-
-def for_each(rows: Iterable[T], take: Callable[[T], None], name: str) -> Work[None]:
-    """Hands every row to `take`, a slice at a time."""
-    for count, row in enumerate(rows, 1):
-        check_rows(count, name)
-        take(row)
-        if count % ROWS_IN_A_SLICE == 0:
-            yield READING

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from ...errors import StridepathError
 from ...request.route import Route
 from ...work import Work
-from .limits import for_each
 from .table import Y_UP, Row, Table
 from .tracks import Tracks
 
@@ -24,8 +25,7 @@ def read(table: Table) -> Work[list[Route]]:
                 z = table.metres(row, "z")
                 heights.setdefault(agent, []).append(z)
 
-    yield from for_each(table.rows, take, table.name)
-    table.numbers.check_marks()
+    yield from table.read(take)
     routes = tracks.routes()
     _check_lone_rows(routes, table.name)
     if heights:
@@ -46,15 +46,7 @@ def _check_lone_rows(routes: list[Route], name: str) -> None:
 
 def _check_z_is_up(ys: list[list[float]], zs: list[list[float]], name: str) -> None:
     """Takes each agent's values. A Y-up file is not followed, since its numbers do not say if it is left-handed."""
-    move_along_z = _mean_range(zs) > max(_mean_range(ys), BOBBING)
-    spread_along_z = _whole_range(zs) > BOBBING > _whole_range(ys)
-    if move_along_z or spread_along_z:
+    y_moved, z_moved = (np.mean([np.ptp(own) for own in values]) for values in (ys, zs))
+    y_spread, z_spread = (np.ptp(np.concatenate(values)) for values in (ys, zs))
+    if z_moved > max(y_moved, BOBBING) or z_spread > BOBBING > y_spread:
         raise StridepathError(f"{name}: z varies more than y, {Y_UP}. If z is the height, remove it")
-
-
-def _mean_range(agents: list[list[float]]) -> float:
-    return sum(max(values) - min(values) for values in agents) / len(agents)
-
-
-def _whole_range(agents: list[list[float]]) -> float:
-    return max(map(max, agents)) - min(map(min, agents))

@@ -7,7 +7,7 @@ from xml.parsers import expat
 from ...errors import StridepathError
 from ...request.route import Route
 from ...work import Work
-from .limits import READING, check_rows, for_each
+from .limits import READING, check_rows
 from .numbers import Numbers
 from .table import Row, Table
 from .traffic import Traffic
@@ -93,7 +93,7 @@ def read_table(table: Table) -> Work[list[Route]]:
                 kind = _true_kind(kind, attributes, row.where)
             traffic.add(kind, attributes, row.where)
 
-    yield from for_each(table.rows, take, table.name)
+    yield from table.read(take)
     return (yield from traffic.walks())
 
 

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...errors import StridepathError
+from ...work import Work
 from .columns import FRAMES, METRES, SECONDS, find_columns, stem, unit_size
+from .limits import READING, ROWS_IN_A_SLICE, check_rows
 from .numbers import Numbers
 from .tracks import Place
 
@@ -27,8 +29,18 @@ class Table:
     titles: Sequence[str] = ()  # none where each row has its own, as in JSON
     preamble: str = ""  # the lines down to the header, and that too
     rate: float | None = None  # frames a second
+    unit: float = 1.0  # metres, where the preamble gives lengths a unit and the titles do not
     numbers: Numbers = field(default_factory=Numbers)
     _layouts: dict[tuple[str, ...], dict[str, str]] = field(default_factory=dict)
+
+    def read(self, take: Callable[[Row], None]) -> Work[None]:
+        """Hands every row to `take`, a slice at a time, and checks the decimal marks of all that it read."""
+        for count, row in enumerate(self.rows, 1):
+            check_rows(count, self.name)
+            take(row)
+            if count % ROWS_IN_A_SLICE == 0:
+                yield READING
+        self.numbers.check_marks()
 
     def columns(self, row: Row) -> dict[str, str]:
         """The row's title for each column that it has."""
@@ -75,4 +87,5 @@ class Table:
         return self.numbers.number(row.cells[title], row.where, column) * unit_size(title, METRES, self.name)
 
     def place(self, row: Row) -> Place:
-        return Place(self.metres(row, "x"), self.metres(row, "y"), label=self.text(row, "label").lower())
+        x, y = self.metres(row, "x") * self.unit, self.metres(row, "y") * self.unit
+        return Place(x, y, label=self.text(row, "label").lower())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -90,7 +91,7 @@ class Traffic:
         route = _waiting_on_the_way(route, speeds)
         cuts = [0, *(np.flatnonzero(_beyond_reach(route, speeds) > LONGEST_HOP) + 1), len(speeds)]
         pieces = []
-        for start, stop in zip(cuts, cuts[1:], strict=False):
+        for start, stop in pairwise(cuts):
             piece = Route(route.name, route.times[start:stop], route.points[start:stop], route.labels[start:stop])
             pieces.append(_without_hops(piece, speeds[start:stop]))
         return pieces
@@ -127,7 +128,7 @@ def _waiting_on_the_way(route: Route, speeds: Array) -> Route:
     points = route.points.copy()
     count = len(points)
     moves = [0, *(np.flatnonzero(_steps(route)) + 1), count]
-    for start, stop in zip(moves, moves[1:], strict=False):
+    for start, stop in pairwise(moves):
         jumps_in = start > 0 and jumps[start - 1]
         jumps_out = stop < count and jumps[stop - 1]
         if speeds[start:stop].any() or not (jumps_in or jumps_out):

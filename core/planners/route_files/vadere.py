@@ -3,7 +3,6 @@
 from ...request.route import Route
 from ...work import Work
 from .columns import find_columns
-from .limits import for_each
 from .table import Row, Table
 from .tracks import Place, route_through
 
@@ -23,8 +22,7 @@ def read_steps(table: Table) -> Work[list[Route]]:
         step = (table.seconds(row), table.seconds(row, "end time"), start, end)
         steps.setdefault(table.agent(row), []).append(step)
 
-    yield from for_each(table.rows, take, table.name)
-    table.numbers.check_marks()
+    yield from table.read(take)
     return [route_through(agent, _places(own)) for agent, own in steps.items()]
 
 
