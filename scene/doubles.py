@@ -1,31 +1,20 @@
 """A double is a temporary copy of a whole character that plays one take, so the artist's own is never touched."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 
 import bpy
 
 from ..core.errors import StridepathError
 from . import object_state
+from .drivers import keep_evaluated, list_constraint_links, list_driver_targets, list_drivers
 from .keys import actions, layers
 from .keys.takes import Take
 from .rig.outfit import Outfit, is_always_hidden
 from .scene_time import is_playing
-from .scratch import exists, require
+from .scratch import discard_new_data, exists, require, use_scratch_scene
 
 Copies = dict[bpy.types.ID, bpy.types.ID]  # by original
-
-
-@dataclass(frozen=True, eq=False)
-class CharacterDouble:
-    armature: bpy.types.Object
-    meshes: list[bpy.types.Object]  # in the outfit's order
-    helpers: list[bpy.types.Object]
-
-    def link_to(self, scene: bpy.types.Scene) -> None:
-        """Links the armature and meshes to a scene. The helpers stay out and unseen, but are evaluated as needed."""
-        for obj in (self.armature, *self.meshes):
-            scene.collection.objects.link(obj)
 
 
 def check_present(take: Take) -> None:
@@ -34,17 +23,17 @@ def check_present(take: Take) -> None:
         raise StridepathError(f"The action of this take of {take.armature.name!r} has been deleted. Generate it again")
 
 
-def make_double(take: Take, outfit: Outfit) -> CharacterDouble:
+def make_double(take: Take, outfit: Outfit, scene: bpy.types.Scene | None = None) -> Outfit:
     """A copy that plays as the character does if the take is playing, or else with the take as its active action.
 
-    The caller removes what this creates.
+    Its armature and meshes go into the `scene`. Its helpers stay out and unseen, but are evaluated as needed. The
+    caller removes what this creates.
     """
     check_present(take)
-    originals = [take.armature, *outfit.meshes, *outfit.helpers]
-    if not all(exists(obj) for obj in originals):
+    if not all(exists(obj) for obj in outfit.parts):
         raise StridepathError(f"A part of {take.armature.name!r} was deleted while it was being read. Try again")
     copies: Copies = {}
-    for obj in originals:
+    for obj in outfit.parts:
         _copy_object(obj, copies)
     for copy in copies.values():
         _repoint(copy, copies)
@@ -55,15 +44,32 @@ def make_double(take: Take, outfit: Outfit) -> CharacterDouble:
     for mesh in outfit.meshes:
         if is_always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False
-    return CharacterDouble(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
+    double = Outfit(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
+    if scene:
+        for obj in (armature, *double.meshes):
+            scene.collection.objects.link(obj)
+    return double
+
+
+@contextmanager
+def play_double(take: Take, outfit: Outfit) -> Iterator[tuple[Outfit, bpy.types.Scene]]:
+    """A double in a scene of its own, with all that is made meanwhile removed afterwards. It is always evaluated."""
+    with discard_new_data(), use_scratch_scene() as scene:
+        double = make_double(take, outfit, scene)
+        for obj in (double.armature, *double.meshes):
+            keep_evaluated(obj)
+        for mesh in double.meshes:  # their vertices are not wanted, and deforming them is slow
+            for modifier in mesh.modifiers:
+                modifier.show_viewport = False
+        yield double, scene
 
 
 def list_leaders(obj: bpy.types.Object) -> list[bpy.types.Object]:
     """The object, and all whose motion it follows through parents, constraints and drivers."""
     found = [obj]
     for member in found:
-        led_by = [member.parent, *(getattr(link, name) for link, name in _list_constraint_links(member))]
-        led_by += [target.id for block in (member, member.data) for target in _list_driver_targets(block)]
+        led_by = [member.parent, *(getattr(link, name) for link, name in list_constraint_links(member))]
+        led_by += [target.id for block in (member, member.data) for target in list_driver_targets(list_drivers(block))]
         found += [each for each in dict.fromkeys(led_by) if isinstance(each, bpy.types.Object) and each not in found]
     return found
 
@@ -78,13 +84,6 @@ def copy_follower(obj: bpy.types.Object, replaced: Copies) -> bpy.types.Object:
     for copy in copies.values():
         _repoint(copy, every)
     return every[obj]
-
-
-def keep_evaluated(obj: bpy.types.Object) -> None:
-    """Keeps an object unhidden, and so evaluated, by a driver that sums nothing and overrules any keys."""
-    obj.driver_remove("hide_viewport")
-    obj.hide_viewport = False
-    obj.driver_add("hide_viewport").driver.type = "SUM"
 
 
 def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
@@ -102,14 +101,14 @@ def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
 
 def _repoint(block: bpy.types.ID, copies: Copies) -> None:
     """Has a copy refer to the other copies, in place of their originals."""
-    for target in _list_driver_targets(block):
+    for target in list_driver_targets(list_drivers(block)):
         if target.id in copies:
             target.id = copies[target.id]
     if not isinstance(block, bpy.types.Object):
         return
     if block.parent in copies:
         _set_keeping(block, "parent", copies[block.parent], ("parent_type", "parent_bone", "matrix_parent_inverse"))
-    for link, name in _list_constraint_links(block):
+    for link, name in list_constraint_links(block):
         if getattr(link, name) in copies:
             setattr(link, name, copies[getattr(link, name)])
     for modifier in block.modifiers:
@@ -129,28 +128,6 @@ def _set_keeping(owner: bpy.types.bpy_struct, name: str, target: bpy.types.ID, k
     setattr(owner, name, target)
     for other, value in before.items():
         setattr(owner, other, value)
-
-
-def _list_driver_targets(block: bpy.types.ID | None) -> Iterator[bpy.types.DriverTarget]:
-    data = getattr(block, "animation_data", None)
-    for curve in data.drivers if data else ():
-        for variable in curve.driver.variables:
-            yield from variable.targets
-
-
-def _list_constraint_links(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.bpy_struct, str]]:
-    """Each pointer that its constraints have to an object, as its owner and its name."""
-    for constraint in _list_constraints(obj):
-        for link in (constraint, *getattr(constraint, "targets", ())):
-            for name in ("target", "pole_target", "space_object"):
-                if hasattr(link, name):
-                    yield link, name
-
-
-def _list_constraints(obj: bpy.types.Object) -> Iterator[bpy.types.Constraint]:
-    yield from obj.constraints
-    for bone in obj.pose.bones if obj.pose else ():
-        yield from bone.constraints
 
 
 def _play_alone(armature: bpy.types.Object, action: bpy.types.Action) -> None:

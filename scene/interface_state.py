@@ -12,30 +12,14 @@ from .scratch import list_all_ids
 
 @contextmanager
 def preserve_interface_state() -> Iterator[None]:
-    """Restores unkeyed poses and camera views. Its body must not yield, or the artist's changes would be undone too."""
-    with _preserve_unkeyed_changes(), _preserve_camera_views():
-        yield
+    """Restores unkeyed poses and camera views. Its body must not yield, or the artist's changes would be undone too.
 
-
-@contextmanager
-def _preserve_unkeyed_changes() -> Iterator[None]:
-    """Restores poses that are not keyed yet, over which a scene that is shown again plays its keys afresh."""
+    A scene that is shown again plays its keys afresh, and a viewport leaves its camera for a scene that has none.
+    """
     blocks = list(list_all_ids())
     blocks += [block.node_tree for block in blocks if getattr(block, "node_tree", None)]
     animated = [block for block in blocks if getattr(block, "animation_data", None)]
     before = {block: object_state.read_values(block, layers.keyed(layers.playing(block))) for block in animated}
-    try:
-        yield
-    finally:
-        bpy.context.view_layer.update()
-        for block, values in before.items():
-            object_state.write_values(block, values)
-        bpy.context.view_layer.update()
-
-
-@contextmanager
-def _preserve_camera_views() -> Iterator[None]:
-    """Restores viewports to their cameras, which they leave when they are shown a scene that has none."""
     areas = bpy.context.window.screen.areas if bpy.context.window else ()
     spaces = [space for area in areas for space in area.spaces if space.type == "VIEW_3D"]
     cameras = [(space, space.camera) for space in spaces]
@@ -48,3 +32,7 @@ def _preserve_camera_views() -> Iterator[None]:
             space.camera = camera
         for view in through_camera:
             view.view_perspective = "CAMERA"
+        bpy.context.view_layer.update()
+        for block, values in before.items():
+            object_state.write_values(block, values)
+        bpy.context.view_layer.update()

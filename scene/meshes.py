@@ -1,4 +1,4 @@
-"""Reads the vertices and triangles of a mesh as arrays."""
+"""Reads the vertices, edges and triangles of a mesh, and any other of Blender's collections, as arrays."""
 
 import bpy
 import numpy as np
@@ -6,31 +6,30 @@ import numpy as np
 from ..core.arrays import Array
 
 
+def read_array(items: bpy.types.bpy_prop_collection, name: str, kind: str, *shape: int) -> Array:
+    """(items, *shape): a property of every item. It is quick only if `kind` is the type that Blender keeps it in."""
+    values = np.empty((len(items), *shape), kind)
+    items.foreach_get(name, values.ravel())
+    return values
+
+
 def read_points(mesh: bpy.types.Mesh) -> Array:
     """(vertices, 3) positions in the mesh's own space, in single precision."""
-    points = np.empty((len(mesh.vertices), 3), "f4")
-    if stored := _find_attribute(mesh, "position", len(points)):
-        stored.data.foreach_get("vector", points.ravel())
-    else:
-        mesh.vertices.foreach_get("co", points.ravel())
-    return points
+    if stored := _find_attribute(mesh, "position", len(mesh.vertices)):
+        return read_array(stored.data, "vector", "f4", 3)
+    return read_array(mesh.vertices, "co", "f4", 3)
 
 
 def read_triangle_corners(mesh: bpy.types.Mesh) -> Array:
     """(triangles, 3) indices of vertices."""
-    corners = np.empty((len(mesh.loop_triangles), 3), "i4")
-    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-    return corners
+    return read_array(mesh.loop_triangles, "vertices", "i4", 3)
 
 
 def read_loop_corners(mesh: bpy.types.Mesh) -> Array:
     """The index of the vertex at each corner of each face."""
-    corners = np.empty(len(mesh.loops), "i4")
-    if stored := _find_attribute(mesh, ".corner_vert", len(corners)):
-        stored.data.foreach_get("value", corners)
-    else:
-        mesh.loops.foreach_get("vertex_index", corners)
-    return corners
+    if stored := _find_attribute(mesh, ".corner_vert", len(mesh.loops)):
+        return read_array(stored.data, "value", "i4")
+    return read_array(mesh.loops, "vertex_index", "i4")
 
 
 def _find_attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribute | None:

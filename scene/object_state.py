@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
+from .drivers import keep_evaluated, list_drivers
 from .keys import layers
 from .keys.actions import Key
 from .scratch import evaluate_scene, use_scratch_scene
@@ -30,8 +31,7 @@ def is_pose(path: str) -> bool:
 
 
 def list_transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return [driver for driver in drivers if driver.data_path in TRANSFORM and not driver.mute]
+    return [driver for driver in list_drivers(obj) if driver.data_path in TRANSFORM and not driver.mute]
 
 
 def is_carried(obj: bpy.types.Object) -> bool:
@@ -69,8 +69,7 @@ def read_world_matrix(obj: bpy.types.Object, frame: int | None) -> Array:
         return into_metres(_compose_world_matrix(obj))
     if frame is None:
         return into_metres(obj.matrix_world)
-    with use_stand_in(obj) as (copy, scene):
-        return into_metres(evaluate_at(copy, scene, frame).matrix_world)
+    return sample_world_matrices([obj], np.array([frame]))[0, 0]
 
 
 def sample_world_matrices(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
@@ -122,14 +121,9 @@ def use_stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.
 
 def _copy_unhidden(obj: bpy.types.Object) -> bpy.types.Object:
     copy = obj.copy()
-    if any(path == "hide_viewport" for path, _ in layers.keyed(layers.playing(obj))) or _drives_hiding(obj):
-        copy.driver_remove("hide_viewport")
-        copy.driver_add("hide_viewport").driver.type = "SUM"  # of no variables, which overrules any key
+    if ("hide_viewport", 0) in layers.keyed(layers.playing(obj)) or list_drivers(obj, "hide_viewport"):
+        keep_evaluated(copy)
     return copy
-
-
-def _drives_hiding(obj: bpy.types.Object) -> bool:
-    return bool(obj.animation_data and obj.animation_data.drivers.find("hide_viewport"))
 
 
 def evaluate_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:

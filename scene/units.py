@@ -25,8 +25,3 @@ def into_units(world: Array) -> Matrix:
     matrix = world.copy()
     matrix[:3] /= metres_per_unit()
     return Matrix(matrix.tolist())
-
-
-def apply_matrix(matrix: Array, points: Array) -> Array:
-    """(..., 3) points through a 4 x 4 matrix, in double precision."""
-    return np.einsum("ij,...j->...i", matrix[:3, :3], points) + matrix[:3, 3]

@@ -10,6 +10,7 @@ from ...core.arrays import Array, to_xy, to_xyz
 from ...core.body.anatomy import joint_pair
 from ...core.body.body import Body
 from ...core.errors import StridepathError
+from ...core.motion import matrices
 from ...core.path.body_build import HEIGHT
 from ...core.planners.crowd.people import Hero, girth_of
 from ...core.request.cues import MAX_SECONDS
@@ -24,7 +25,7 @@ from ..scratch import exists
 from ..sets.ground import Meshes, list_objects
 from ..sets.scenery import is_solid
 from ..store import stored
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 from . import walkers
 
 WAYS = "stridepath_ways"  # a custom property of a crowd's collection
@@ -62,7 +63,7 @@ def track_heroes(objects: list[bpy.types.Object], zero: Clock, last: int | None)
     """Where each hero is, from the frame of time zero to the `last`, or for as long as it is animated."""
     found = []
     for obj in objects:
-        found.append((yield from _hero(obj, (yield from _rig_or_none(obj)), zero, last)))
+        found.append((yield from _hero(obj, (yield from building.load_rig_if_body(obj)), zero, last)))
     return found
 
 
@@ -88,10 +89,9 @@ def find_heroes(
         playing = layers.playing_actions(obj)
         if obj in skipped or _is_walker(obj) or not (playing or object_state.may_move(obj)) or not _is_rendered(obj):
             continue
-        clips = libraries[obj].clips if obj in libraries and playing else ()
-        shows_a_clip = any(clip.action == obj.animation_data.action for clip in clips)
+        shows_a_clip = bool(playing) and stored.is_clip_of(obj, obj.animation_data.action)
         is_bare = not find_deformed_meshes(obj)
-        if (shows_a_clip and is_bare) or not (rig := (yield from _rig_or_none(obj))):
+        if (shows_a_clip and is_bare) or not (rig := (yield from building.load_rig_if_body(obj))):
             continue
         hero = yield from _hero(obj, rig, zero, last)
         if not hero.seen.any():
@@ -175,16 +175,6 @@ def _comes_and_goes(obj: bpy.types.Object) -> bool:
     )
 
 
-def _rig_or_none(obj: bpy.types.Object) -> Work[Rig | None]:
-    """An armature's rig, or None for what is no body, such as the rig of a door or a camera."""
-    if obj.type != "ARMATURE":
-        return None
-    try:
-        return (yield from building.load_rig(obj))
-    except StridepathError:
-        return None
-
-
 def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None) -> Work[Hero]:
     name = obj.name
     seconds = np.clip(((_end_of(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
@@ -201,7 +191,7 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
                 shown = object_state.evaluate_at(copy, scene, frame)
                 local = np.array([shown.pose.bones[bone].head for bone in bones] or shown.bound_box)
                 outlines.append(
-                    apply_matrix(into_metres(shown.matrix_world), np.r_[local, worn.pose_outlines(pieces, shown)])
+                    matrices.apply(into_metres(shown.matrix_world), np.r_[local, worn.pose_outlines(pieces, shown)])
                 )
                 seen.append(not (comes_and_goes and shown.hide_render))
         yield Progress(f"Following {name}", len(seen) / len(frames))

@@ -14,6 +14,7 @@ from ...core.request.route import Route
 from ...core.request.shot import Clock
 from ...core.work import Progress, Work
 from .. import object_state
+from ..drivers import drive_by
 from ..edits import revisions
 from ..keys import actions, layers
 from ..keys.actions import Channel
@@ -74,10 +75,7 @@ def copy_character(
         for path in HIDDEN:
             if not getattr(mesh, path) or all(getattr(each, path) for each in meshes):  # or is hidden as a whole
                 setattr(copy, path, False)
-                driver = copy.driver_add(path).driver
-                driver.type = "AVERAGE"
-                (target,) = (driver.variables[0] if driver.variables else driver.variables.new()).targets
-                target.id, target.data_path = walker, path
+                drive_by(copy, path, walker)
     return copies
 
 
@@ -160,11 +158,13 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     numbers, points = np.arange(first, last + 1), []
     for some in np.array_split(numbers, 1 + len(numbers) // 100):
         with object_state.use_stand_in(obj) as (copy, scratch):
-            points += [_footing(object_state.evaluate_at(copy, scratch, frame)) for frame in some.tolist()]
+            for frame in some.tolist():
+                shown = object_state.evaluate_at(copy, scratch, frame)
+                points.append(find_footing(shown, into_metres(shown.matrix_world)))
         yield Progress(f"Following {obj.name}", len(points) / len(numbers))
     return Route(obj.name, numbers / scene_fps(), np.array(points))
 
 
-def _footing(obj: bpy.types.Object) -> Array:
-    matrix = into_metres(obj.matrix_world)
-    return np.r_[matrix[:2, 3], (np.array(obj.bound_box) @ matrix[2, :3]).min() + matrix[2, 3]]
+def find_footing(obj: bpy.types.Object, world: Array) -> Array:
+    """The point under an object's origin that is level with its lowest, if it is at this matrix in metres."""
+    return np.r_[world[:2, 3], (np.array(obj.bound_box) @ world[2, :3]).min() + world[2, 3]]

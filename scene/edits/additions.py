@@ -8,16 +8,17 @@ import bpy
 from .. import object_state
 from ..keys import actions
 from ..keys.actions import Channel, Key
-from ..keys.layers import RECORD
+from ..keys.layers import RECORD, list_take_bones
 
 
 def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, taken: set[Key]) -> set[Key]:
     """The channels that a take animates beside its own, leaving out those that are `taken`."""
-    posed = tuple(actions.bone_path(bone, "") for bone in json.loads(take.get(RECORD, {}).get("bones", "[]")))
-    found = set()
-    for curve in actions.curves(take, armature):
-        path, key = curve.data_path, (curve.data_path, curve.array_index)
-        is_own = path in object_state.TRANSFORM or (object_state.is_pose(path) and path.startswith(posed))
+    posed, found = list_take_bones(take), set()
+    for key, curve in actions.index_curves(take, armature).items():
+        path = curve.data_path
+        is_own = path in object_state.TRANSFORM or (
+            object_state.is_pose(path) and actions.parse_bone_name(path) in posed
+        )
         if not is_own and key not in taken and not actions.is_constant(curve):
             found.add(key)
     return found
@@ -32,9 +33,9 @@ def still_paths(channels: Sequence[Channel]) -> set[str]:
 def find_animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channels: Sequence[Channel]) -> set[Key]:
     """The channels of rotations that the artist has brought to life in it, and that new `channels` only pose again."""
     still = still_paths(channels).intersection(json.loads(take.get(RECORD, {}).get("still", "[]")))
-    curves = [curve for curve in actions.curves(take, armature) if curve.data_path in still]
-    moving = {curve.data_path for curve in curves if not actions.is_constant(curve)}
-    return {(curve.data_path, curve.array_index) for curve in curves if curve.data_path in moving}
+    curves = actions.index_curves(take, armature)
+    moving = {path for (path, _), curve in curves.items() if path in still and not actions.is_constant(curve)}
+    return {key for key in curves if key[0] in moving}
 
 
 def copy_channels(take: bpy.types.Action, armature: bpy.types.Object, added: set[Key]) -> bpy.types.Action:

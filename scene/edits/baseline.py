@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -13,13 +13,12 @@ from ...core.keys.edits import EditTarget, HandEdit
 from ...core.keys.time_mapping import DistanceTrack, WaitSpan
 from ...core.work import Progress, Work
 from ..keys import actions
-from ..keys.actions import Key
-from ..keys.keyframes import rotation_property
+from ..keys.actions import CurveIndex, Key, sample_channels
 from ..keys.layers import RECORD
+from ..keys.rotation_modes import rotation_property
 
 QUANTUM = 2e-5  # metres, or of a rotation's or a scale's values: how finely they are stored
 TRACKS_PER_SLICE = 20
-Curves = Mapping[Key, bpy.types.FCurve]
 
 
 class BaselineTrack(NamedTuple):
@@ -40,35 +39,21 @@ class Baseline(NamedTuple):
 
 
 def keys_of(part: EditTarget, mode: str) -> list[Key]:
-    name = rotation_property(mode) if part.kind == "rotation" else part.kind
-    count = 4 if name in ("rotation_quaternion", "rotation_axis_angle") else 3
-    return [(actions.bone_path(part.bone, name) if part.bone else name, index) for index in range(count)]
+    return actions.transform_keys(part.bone, rotation_property(mode) if part.kind == "rotation" else part.kind)
 
 
 def owner_of(armature: bpy.types.Object, part: EditTarget) -> bpy.types.Object | bpy.types.PoseBone | None:
     return armature.pose.bones.get(part.bone) if part.bone else armature
 
 
-def sample_channels(curves: Curves, keys: list[Key], frames: Array) -> Array:
-    """(frames, keys): the values of these channels. One with no curve is at rest."""
-    if len(frames) == 1:
-        return np.array(
-            [[curves[key].evaluate(frames[0]) if key in curves else actions.rest_value(key) for key in keys]]
-        )
-    values = np.empty((len(frames), len(keys)))
-    for column, key in enumerate(keys):
-        values[:, column] = actions.sample(curves[key], frames) if key in curves else actions.rest_value(key)
-    return values
-
-
-def key_frames(curves: Curves, keys: list[Key]) -> Array:
+def key_frames(curves: CurveIndex, keys: list[Key]) -> Array:
     """The frames on which any of these channels has a key, leaving out channels that have only one."""
     each = [actions.key_field(curves[key], "co")[:, 0] for key in keys if key in curves]
     return np.unique(np.concatenate([np.zeros(0), *(frames for frames in each if len(frames) > 1)]))
 
 
 def read_tracks(
-    curves: Curves, armature: bpy.types.Object, parts: Iterable[EditTarget], frames: Array, scale: float
+    curves: CurveIndex, armature: bpy.types.Object, parts: Iterable[EditTarget], frames: Array, scale: float
 ) -> Work[list[BaselineTrack]]:
     """The keyed values of each part on these frames. `scale` is metres to one unit of the bones."""
     tracks: list[BaselineTrack] = []

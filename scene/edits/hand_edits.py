@@ -14,22 +14,12 @@ from ...core.work import Progress, Work
 from .. import object_state
 from ..crowd import walkers
 from ..keys import actions
-from ..keys.actions import Key, heard
+from ..keys.actions import CurveIndex, Key, heard, sample_channels
 from ..keys.layers import RECORD
-from ..rig.linkage import rotations_of
+from ..keys.rotation_modes import to_quaternions
 from ..scratch import scene_fps
 from . import additions
-from .baseline import (
-    TRACKS_PER_SLICE,
-    Baseline,
-    BaselineTrack,
-    Curves,
-    key_frames,
-    keys_of,
-    owner_of,
-    read_baseline,
-    sample_channels,
-)
+from .baseline import TRACKS_PER_SLICE, Baseline, BaselineTrack, key_frames, keys_of, owner_of, read_baseline
 
 RETIMED = 0.9  # the share of all that moves which, if it is changed on a frame, shows that the take was retimed there
 SAME_TURN = 1e-3  # radians, between rotations that have been written in another mode
@@ -100,7 +90,7 @@ def find_hand_edits(
     return HandEdits(action, edits, added, (frames, retake.map_track(trail)[1]), notes)
 
 
-def _measure_slide(baseline: Baseline, curves: Curves, frames: Array) -> float:
+def _measure_slide(baseline: Baseline, curves: CurveIndex, frames: Array) -> float:
     """By how many frames the whole take's keys have been moved."""
     moving = [key_frames(curves, keys_of(track.part, track.mode)) for track in baseline.tracks if len(track.values) > 1]
     ends = [keyed[[0, -1]] - frames[[0, -1]] for keyed in moving if len(keyed)]
@@ -130,7 +120,9 @@ def _find_key_edits(
     return edits, retimed
 
 
-def _compare_track(track: BaselineTrack, mode: str, curves: Curves, frames: Array) -> tuple[Array, Array, Array, Array]:
+def _compare_track(
+    track: BaselineTrack, mode: str, curves: CurveIndex, frames: Array
+) -> tuple[Array, Array, Array, Array]:
     """The values as made and as played, the frames on which they differ, and those around which keys were deleted."""
     keys, now = keys_of(track.part, track.mode), keys_of(track.part, mode)
     is_converted = keys[0] not in curves and now[0] in curves
@@ -139,12 +131,12 @@ def _compare_track(track: BaselineTrack, mode: str, curves: Curves, frames: Arra
     played = sample_channels(curves, keys, frames)
     made = np.broadcast_to(track.values, (len(frames), track.values.shape[1]))
     if is_converted:
-        made, played = rotations_of(made, track.mode), rotations_of(played, mode)
+        made, played = to_quaternions(made, track.mode), to_quaternions(played, mode)
         differs = quat.angle(made, played) > SAME_TURN
     else:
         differs = (np.abs(played - made) > track.quantum).any(axis=1)
         if differs.any() and track.part.kind == "rotation":
-            made, played = rotations_of(made, track.mode), rotations_of(played, track.mode)
+            made, played = to_quaternions(made, track.mode), to_quaternions(played, track.mode)
     if not differs.any():
         return made, played, differs, differs
     keyed = np.unique(np.r_[frames[0], key_frames(curves, keys), frames[-1]])
@@ -152,13 +144,12 @@ def _compare_track(track: BaselineTrack, mode: str, curves: Curves, frames: Arra
     return made, played, differs, gaps > track.gap + 1
 
 
-def _find_added_curves(baseline: Baseline, curves: Curves, armature: bpy.types.Object) -> set[Key]:
+def _find_added_curves(baseline: Baseline, curves: CurveIndex, armature: bpy.types.Object) -> set[Key]:
     """The curves that the animator added. A bone that was renamed, or given another rotation mode, has none."""
     bones = {track.part.bone for track in baseline.tracks} - {""}
     if bones - set(armature.pose.bones.keys()):
         bones = set(armature.pose.bones.keys())
-    posed = tuple(actions.bone_path(bone, "") for bone in bones)
     own = {key for track in baseline.tracks for key in keys_of(track.part, track.mode)}
-    own |= {key for key in curves if object_state.is_pose(key[0]) and key[0].startswith(posed)}
+    own |= {key for key in curves if object_state.is_pose(key[0]) and actions.parse_bone_name(key[0]) in bones}
     own |= {key for key, total in baseline.held.items() if key in curves and actions.checksum(curves[key]) == total}
     return {key for key, curve in curves.items() if key not in own and (len(curve.keyframe_points) or curve.modifiers)}

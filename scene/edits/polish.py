@@ -13,12 +13,13 @@ from ...core.motion import quat
 from ...core.pose.performance import EASE_SECONDS
 from .. import object_state
 from ..keys import keyframes
-from ..keys.actions import Channel, Key, checksum, heard
-from ..rig.keys import BonePoses, convert_rotations
-from ..rig.linkage import Linkage, Local, Placed, World, rotations_of, values_of
+from ..keys.actions import Channel, Key, checksum, heard, sample_channels
+from ..keys.rotation_modes import from_quaternions, to_quaternions
+from ..rig.keys import BonePoses
+from ..rig.linkage import Linkage, Local, Placed, World, values_of
 from ..scratch import scene_fps
 from . import splice
-from .baseline import keys_of, owner_of, sample_channels
+from .baseline import keys_of, owner_of
 from .hand_edits import HandEdits
 from .splice import KeptKeys
 
@@ -77,7 +78,7 @@ class Polishing:
                 row = int(edge + shift - self.frames[0])
                 if touched[max(row - 1, 0) : row + 2].any() and keys_of(part, mode)[0] in curves:
                     played = sample_channels(curves, keys_of(part, mode), np.array([edge]))
-                    played = rotations_of(played, mode) if part.kind == "rotation" else played
+                    played = to_quaternions(played, mode) if part.kind == "rotation" else played
                     values = ease_to_value(part.kind, values, row, side, played[0], scene_fps())
         return values
 
@@ -120,7 +121,7 @@ class Polishing:
             if (not part.bone or part.kind == "scale") and keys[0] in by_key:
                 values = np.stack([by_key[key].at(self.frames) for key in keys], axis=1)
                 if part.kind == "rotation":
-                    values = convert_rotations(self.values(part, rotations_of(values, mode)), mode)[1]
+                    values = from_quaternions(self.values(part, to_quaternions(values, mode)), mode)
                 else:
                     values = self.values(part, values)
                 edited = keyframes.channels(keys[0][0], by_key[keys[0]].group, self.frames, values)

@@ -56,7 +56,7 @@ def write_around(
     `beside` is what has played on the kept frames without being in the action. It is kept as if it had been.
     """
     yield from actions.write(action, beside)
-    old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
+    old = actions.index_curves(action)
     start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     frames = np.arange(start, end + 1)
     channels = _match_winding(_rest_through_kept(kept, channels, frames, set(old), armature), old, kept)
@@ -188,7 +188,7 @@ def _ease_into_kept(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, f
     return channel._replace(frames=frames, values=values + gaps[away.argmin(axis=1)] * weights, slopes=None)
 
 
-def _match_winding(channels: list[Channel], old: dict[Key, bpy.types.FCurve], kept: KeptKeys) -> list[Channel]:
+def _match_winding(channels: list[Channel], old: actions.CurveIndex, kept: KeptKeys) -> list[Channel]:
     """The same rotations, wound and signed beside the kept frames as the old keys are there."""
     groups: dict[str, list[Channel]] = {}
     for channel in channels:

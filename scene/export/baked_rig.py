@@ -1,7 +1,6 @@
 """Builds a recording as plain objects for Blender's exporters: bones with a key on every frame, skins and props."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import bpy
 import numpy as np
@@ -10,17 +9,19 @@ from mathutils import Matrix
 from ...core.arrays import Array, cross, norm, unit
 from ...core.motion import matrices, quat
 from ...core.motion.node_names import NodeNames
+from ...core.motion.skeleton import Skeleton
 from ...core.work import run
 from ..crowd import walkers
-from ..keys import actions
+from ..keys import actions, keyframes
 from ..keys.actions import Channel
+from ..keys.thinning import STILL
+from ..rig.armature import add_bones
 from . import rest_meshes
 from .file_skeleton import ExportSkeleton
 from .prop_bones import attach_props
 from .recording import Recording
 
 REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
-UNCHANGING = 1e-5  # a channel that varies less than this gets one key
 UNSCALED = 1e-4  # a scale that is this near to one is rounding
 VANISHED = 1e-4  # the scale of a walker who is hidden; engines cannot invert a scale of zero
 ASIDE = 2e-5  # metres: too little to see, and more than rounding
@@ -28,34 +29,27 @@ ASIDE = 2e-5  # metres: too little to see, and more than rounding
 Names = dict[bpy.types.ID, str]  # what temporary datablocks are to be called in the file
 
 
-@dataclass(frozen=True)
-class Layout:
-    first_frame: int  # the artist's frame that becomes frame zero
-    units_per_metre: float
-
-
-def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) -> Names:
+def build(recording: Recording, first_frame: int, units_per_metre: float, nodes: NodeNames, title: str) -> Names:
     """Adds the objects to the context's scene, which must be a scratch one. The caller removes what this creates.
 
+    The artist's `first_frame` becomes frame zero.
     `title` is the name wanted for the armature. Bones have the first claim to names, then the armature, then meshes.
     """
     recording, grips = attach_props(recording)
     take, samples = recording.take, recording.samples
-    frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - layout.first_frame
+    frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - first_frame
     own_names = recording.rest.skeleton.names
     bone_names = nodes.claim_skeleton(own_names, take.armature.name)
     in_file = dict(zip(own_names, bone_names, strict=True))
-    armature = _create_armature(recording, bone_names, layout.units_per_metre)
-    channels = _bone_channels(
-        armature, bone_names, matrices.convert_unit(samples.bones, layout.units_per_metre), frames
-    )
+    armature = _create_armature(recording, bone_names, units_per_metre)
+    channels = _bone_channels(armature, bone_names, matrices.convert_unit(samples.bones, units_per_metre), frames)
     if walkers.is_hidden_by(take.action, take.armature):
-        channels += _vanishing_channels(frames, recording.hips * layout.units_per_metre)
+        channels += _vanishing_channels(frames, recording.hips * units_per_metre)
     action = actions.new_action("Stridepath export", armature)
     run(actions.write(action, channels))
     actions.assign(armature, action, keep_earlier=False)
     names = {armature: nodes.claim(title), armature.data: take.armature.data.name}
-    to_unit = matrices.scaling(layout.units_per_metre)
+    to_unit = matrices.scaling(units_per_metre)
     shapes = iter(samples.shapes.T)
     meshes = rest_meshes.copy_resting_meshes(recording)
     for n, (original, mesh) in enumerate(zip(recording.outfit.meshes, meshes, strict=True)):
@@ -64,7 +58,8 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
         if n in grips:
             _attach(mesh, armature, in_file[grips[n].bone], to_unit @ grips[n].resting)
         else:
-            _rename_groups(mesh, in_file)
+            for group in mesh.vertex_groups:
+                group.name = in_file.get(group.name, group.name)
             _skin(mesh, armature, to_unit @ matrices.inverse(samples.carried[0]) @ samples.meshes[0, n])
         for key in original.data.shape_keys.key_blocks if original.data.shape_keys else ():
             _key_shape(mesh, key.name, next(shapes), frames)
@@ -74,21 +69,11 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
 def _create_armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
     skeleton, own_bones = recording.rest.skeleton, recording.take.armature.data.bones
     armature = bpy.data.objects.new("Stridepath export", bpy.data.armatures.new("Stridepath export"))
-    bpy.context.scene.collection.objects.link(armature)
-    bpy.context.view_layer.objects.active = armature
-    with bpy.context.temp_override(active_object=armature, object=armature):
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
-            bones = [armature.data.edit_bones.new(name) for name in names]
-            for joint, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
-                bone.head = skeleton.rest[joint] * units_per_metre
-                bone.tail = _tail(recording.rest, joint) * units_per_metre
-                bone.align_roll(recording.rest.z_axes[joint])
-                bone.parent = bones[parent] if parent >= 0 else None
-                own = own_bones.get(skeleton.names[joint])
-                bone.use_deform = bool(own and own.use_deform)
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")
+    tails = np.array([_tail(recording.rest, joint) for joint in range(len(skeleton))])
+    scaled = Skeleton(names, skeleton.parents, skeleton.rest * units_per_metre, tails * units_per_metre)
+    add_bones(armature, scaled, recording.rest.z_axes)
+    for name, own in zip(names, map(own_bones.get, skeleton.names), strict=True):
+        armature.data.bones[name].use_deform = bool(own and own.use_deform)
     return armature
 
 
@@ -115,7 +100,9 @@ def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Ar
             wanted = _scale_evenly(wanted)
         parts = _parts(np.linalg.inv(unposed) @ wanted)
         poses[bone.name] = unposed @ matrices.compose(*parts)
-        channels += _channels(bone.name, *_add_rest_key(frames, parts))
+        keyed, parts = _add_rest_key(frames, parts)
+        for name, values in zip(("location", "rotation_quaternion", "scale"), parts, strict=True):
+            channels += keyframes.channels(actions.bone_path(bone.name, name), bone.name, keyed, values)
     return channels
 
 
@@ -156,19 +143,6 @@ def _parts(transforms: Array) -> matrices.TransformParts:
     )
 
 
-def _channels(bone: str, frames: Array, parts: matrices.TransformParts) -> Iterator[Channel]:
-    for name, values in zip(("location", "rotation_quaternion", "scale"), parts, strict=True):
-        for axis, column in enumerate(values.T):
-            keyed = slice(None) if np.ptp(column) > UNCHANGING else slice(1)
-            yield Channel(actions.bone_path(bone, name), axis, bone, frames[keyed], column[keyed])
-
-
-def _rename_groups(mesh: bpy.types.Object, bone_names: dict[str, str]) -> None:
-    """Gives each bone's vertex group the name that the bone has in the file."""
-    for group in mesh.vertex_groups:
-        group.name = bone_names.get(group.name, group.name)
-
-
 def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) -> None:
     """Binds a mesh to the armature. `resting` is from the mesh's own space to the armature's."""
     rest_meshes.transform(mesh.data, resting)
@@ -198,7 +172,7 @@ def _key_shape(mesh: bpy.types.Object, name: str, values: Array, frames: Array) 
     if key is None:
         return
     key.value = values[0]
-    if np.ptp(values) > UNCHANGING:
+    if np.ptp(values) > STILL:
         for frame, value in zip(frames.tolist(), values.tolist(), strict=True):
             key.value = value
             key.keyframe_insert("value", frame=frame)

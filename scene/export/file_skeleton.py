@@ -13,7 +13,7 @@ from ...core.motion import matrices, quat
 from ...core.motion.skeleton import Skeleton
 from .. import object_state
 from ..keys import layers
-from ..rig.bones import read_bones
+from ..rig.bones import list_ancestors, read_bones
 from ..rig.controls import list_active_constraints
 
 LANDMARKS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "upper_arm") for side in "LR"]
@@ -78,13 +78,13 @@ def read_export_skeleton(
     pelvis = body.skeleton.common_ancestor(*joint_pair(roles, "thigh"))
     chest = find_chest(body.skeleton, roles)
     line = [body.read_from[joint] for joint in body.skeleton.chain_to(body.skeleton.common_ancestor(pelvis, chest))]
-    root = None
+    root = ""
     if len(line) > 1 and _is_low(heads(line)[0], landmarks):
         root = line[0]
     if _is_control_rig(armature):
         parents = _deform_hierarchy(armature, root, hips=line[-1])
     else:
-        parents = {bone.name: bone.parent.name if bone.parent else None for bone in bones}
+        parents = {bone.name: bone.parent.name if bone.parent else "" for bone in bones}
     names = list(_parents_first(parents))
     skeleton = Skeleton(
         tuple(names),
@@ -118,17 +118,17 @@ def _targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> Iterator[bpy.t
                 yield armature.data.bones[link.subtarget]
 
 
-def _deform_hierarchy(armature: bpy.types.Object, root: str | None, hips: str) -> dict[str, str | None]:
+def _deform_hierarchy(armature: bpy.types.Object, root: str, hips: str) -> dict[str, str]:
     """Each deforming bone's parent, as the body has it. On a control rig, most hang from bones that are left out."""
     bones = armature.data.bones
     kept = [bone for bone in bones if bone.use_deform and bone.name != root]
     if not _lying_along(bones[hips], kept):
         kept.insert(0, bones[hips])
-    parents: dict[str, str | None] = {root: None} if root else {}
+    parents: dict[str, str] = {root: ""} if root else {}
     parents |= {bone.name: root for bone in kept}
     for bone in kept:
         for candidate in _possible_parents(armature, bone, kept):
-            if bone.name not in _lineage(candidate.name, parents):
+            if bone.name not in list_ancestors(parents, candidate.name):
                 parents[bone.name] = candidate.name
                 break
     return parents
@@ -161,13 +161,7 @@ def _direction(bone: bpy.types.Bone) -> Array:
     return unit(np.array(bone.tail_local - bone.head_local))
 
 
-def _lineage(name: str | None, parents: Mapping[str, str | None]) -> Iterator[str]:
-    while name:
-        yield name
-        name = parents[name]
-
-
-def _parents_first(parents: Mapping[str, str | None], parent: str | None = None) -> Iterator[str]:
+def _parents_first(parents: Mapping[str, str], parent: str = "") -> Iterator[str]:
     for name in parents:
         if parents[name] == parent:
             yield name

@@ -1,7 +1,6 @@
 """What Blender shows of a take, frame by frame, read from a double."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,11 +14,12 @@ from ...core.bulk import batches
 from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.motion import matrices
 from ...core.work import Progress, Work
-from ..doubles import CharacterDouble, check_present, keep_evaluated, make_double
+from ..doubles import check_present, play_double
 from ..keys.layers import RECORD
 from ..keys.takes import Take
+from ..meshes import read_array
 from ..rig.outfit import Outfit, find_outfits
-from ..scratch import discard_new_data, evaluate_scene, scene_fps, use_scratch_scene
+from ..scratch import evaluate_scene, scene_fps
 from ..store import stored
 from ..units import into_metres
 from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
@@ -51,7 +51,12 @@ class Recording:
     def hips(self) -> Array:
         return stance.midpoint(self.samples.landmarks, LANDMARK_ROLES, "thigh")
 
-    def floor(self) -> Array:
+    @property
+    def ground(self) -> Array:
+        """(frames, 3): the ground under the hips as they play, in metres."""
+        return np.c_[self.hips[:, :2], self._find_floor()]
+
+    def _find_floor(self) -> Array:
         """(frames,): the height that the feet walk on: the take's own ground, else the object's, else their own."""
         ankles = self.samples.landmarks[:, joint_pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
         resting_ankle = self.rest.landmarks[joint_pair(LANDMARK_ROLES, "foot"), 2].min()
@@ -70,7 +75,7 @@ class Recording:
         track = self._track()
         if track is None:
             return False
-        strayed = norm(np.c_[self.hips[:, :2], self.floor()] - track)
+        strayed = norm(self.ground - track)
         return bool(np.median(strayed) < ON_TRACK * self.rest.leg_length)
 
     def _track(self) -> Array | None:
@@ -97,21 +102,8 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     return found
 
 
-@contextmanager
-def _playing(take: Take, outfit: Outfit) -> Iterator[tuple[CharacterDouble, bpy.types.Scene]]:
-    with discard_new_data(), use_scratch_scene() as scene:
-        double = make_double(take, outfit)
-        double.link_to(scene)
-        for obj in (double.armature, *double.meshes):
-            keep_evaluated(obj)
-        for mesh in double.meshes:  # only their transforms are wanted, and deforming them is slow
-            for modifier in mesh.modifiers:
-                modifier.show_viewport = False
-        yield double, scene
-
-
 def _export_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
-    with _playing(take, outfit) as (double, scene):
+    with play_double(take, outfit) as (double, scene):
         shown = double.armature.evaluated_get(evaluate_scene(scene, take.frame_start))
         bone_map = stored.bone_map(take.armature)
         return read_export_skeleton(double.armature, into_metres(shown.matrix_world), bone_map, take.armature.name)
@@ -119,12 +111,12 @@ def _export_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
 
 def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> Samples:
     worlds, poses, meshes, shapes = [], [], [], []
-    with _playing(take, outfit) as (double, scene):
+    with play_double(take, outfit) as (double, scene):
         for frame in frames:
             graph = evaluate_scene(scene, frame)
             shown = double.armature.evaluated_get(graph)
             worlds.append(np.array(shown.matrix_world))
-            poses.append(_pose_matrices(shown))
+            poses.append(read_array(shown.pose.bones, "matrix", "f4", 4, 4).swapaxes(1, 2))
             meshes.append([np.array(mesh.evaluated_get(graph).matrix_world) for mesh in double.meshes])
             shapes.append([value for mesh in double.meshes for value in _shape_values(mesh, graph)])
         index_of = {bone.name: n for n, bone in enumerate(shown.pose.bones)}
@@ -140,12 +132,6 @@ def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> 
         meshes=into_metres(np.reshape(meshes, (len(frames), len(outfit.meshes), 4, 4))),
         shapes=np.array(shapes),
     )
-
-
-def _pose_matrices(armature: bpy.types.Object) -> Array:
-    columns = np.empty((len(armature.pose.bones), 4, 4), np.float32)
-    armature.pose.bones.foreach_get("matrix", columns.ravel())
-    return columns.swapaxes(1, 2)
 
 
 def _shape_values(mesh: bpy.types.Object, graph: bpy.types.Depsgraph) -> list[float]:

@@ -5,7 +5,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.arrays import Array
-from ..doubles import keep_evaluated, make_double
+from ..doubles import make_double
+from ..drivers import keep_evaluated
+from ..meshes import read_points
 from ..scratch import evaluate_scene, use_scratch_scene
 from .recording import Recording
 
@@ -57,11 +59,9 @@ def _apply_modifiers(obj: bpy.types.Object, frame: int) -> bpy.types.Object:
         plain = bpy.data.objects.new(obj.name, data)
         for n, key in enumerate(keys):
             obj.active_shape_key_index = n
-            vertices = obj.evaluated_get(evaluate_scene(scene, frame)).data.vertices
-            if len(vertices) == len(data.vertices):  # else the key changes what a modifier makes, and no file has that
-                points = np.empty(3 * len(vertices), np.float32)
-                vertices.foreach_get("co", points)
-                plain.shape_key_add(name=key.name, from_mix=False).data.foreach_set("co", points)
+            points = read_points(obj.evaluated_get(evaluate_scene(scene, frame)).data)
+            if len(points) == len(data.vertices):  # else the key changes what a modifier makes, and no file has that
+                plain.shape_key_add(name=key.name, from_mix=False).data.foreach_set("co", points.ravel())
     return plain
 
 

@@ -76,7 +76,7 @@ def _travel(recording: Recording, root: int) -> Array:
     headings = np.unwrap(stance.measure_headings(recording.samples.landmarks, LANDMARK_ROLES))
     resting_heading = stance.measure_headings(recording.rest.landmarks, LANDMARK_ROLES)
     turns = quat.about(Z, smooth(headings, sigma, keep_slope=True) - resting_heading)
-    ground = smooth(np.c_[recording.hips[:, :2], recording.floor()], sigma, keep_slope=True)
+    ground = smooth(recording.ground, sigma, keep_slope=True)
     return matrices.compose(ground - quat.rotate(turns, recording.rest.skeleton.rest[root]), turns)
 
 

@@ -16,7 +16,7 @@ from ..interface_state import preserve_interface_state
 from ..keys.takes import Take
 from ..scratch import discard_new_data, scene_fps, silence_output, use_scratch_scene, work_in_scene
 from . import baked_rig, fbx, gltf
-from .baked_rig import Layout, Names
+from .baked_rig import Names
 from .recording import Recording, record
 from .root_motion import extract_root_motion
 
@@ -58,19 +58,19 @@ def _write_scene(recordings: Sequence[Recording], file: Path, name: str, root_mo
     """Fills the context's scene, which is a scratch one, and has one of Blender's exporters write it."""
     scene = bpy.context.scene
     kind = fbx if file.suffix == ".fbx" else gltf
-    layout = Layout(min(recording.take.frame_start for recording in recordings), kind.UNITS_PER_METRE)
+    first_frame = min(recording.take.frame_start for recording in recordings)
     names = {scene: name}  # the exporters name the animation after the scene
     nodes = NodeNames()
     has_unreal_root = kind is fbx and root_motion and len(recordings) == 1
     for recording in recordings:
         title = fbx.SKIPPED_BY_UNREAL if has_unreal_root else recording.take.armature.name
-        names |= baked_rig.build(recording, layout, nodes, title)
+        names |= baked_rig.build(recording, first_frame, kind.UNITS_PER_METRE, nodes, title)
     if kind is fbx:
         textures = file.with_name("textures")
         textures.mkdir()
         names |= fbx.prepare_materials(textures)
     scene.frame_start = 0
-    scene.frame_end = max(recording.take.frame_end for recording in recordings) - layout.first_frame
+    scene.frame_end = max(recording.take.frame_end for recording in recordings) - first_frame
     scene.frame_set(baked_rig.REST_FRAME)
     with _lend_names(names):
         kind.write(file)

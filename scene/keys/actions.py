@@ -1,5 +1,6 @@
 """Keys in and out of actions, in bulk, on every Blender from 4.2 on."""
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from ...core.arrays import Array
 from ...core.errors import StridepathError
 from ...core.keys.bezier import Spline
 from ...core.work import Progress, Work
+from ..meshes import read_array
 from ..scratch import exists
 
 SLOTTED = bpy.app.version >= (4, 4)
@@ -19,6 +21,7 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation, as foreach_set
 FREE, ALIGNED = 0, 3  # likewise, a handle's type
 NUDGE = 1e-3  # frames, over which a slope is measured
 KEYS_PER_SLICE = 60_000
+BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 KEY_FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {  # the type and shape of each thing that a key holds
     **dict.fromkeys(("co", "handle_left", "handle_right"), ("f4", (2,))),
     **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), ("i4", ())),
@@ -27,6 +30,7 @@ KEY_FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {  # the type and shape of 
 
 
 Key = tuple[str, int]  # a channel's data path and index
+CurveIndex = dict[Key, bpy.types.FCurve]
 
 
 class Channel(NamedTuple):
@@ -58,6 +62,18 @@ class Channel(NamedTuple):
 
 def bone_path(bone: str, name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{name}'
+
+
+def parse_bone_name(path: str) -> str:
+    """The name of the bone that a data path leads into, or "" if it leads elsewhere."""
+    found = BONE_PATH.match(path)
+    return bpy.utils.unescape_identifier(found[1]) if found else ""
+
+
+def transform_keys(bone: str, name: str) -> list[Key]:
+    """The channels of a bone's location, scale or rotation property. With no bone, those of the object."""
+    count = 4 if name in ("rotation_quaternion", "rotation_axis_angle") else 3
+    return [(bone_path(bone, name) if bone else name, index) for index in range(count)]
 
 
 def rest_value(key: Key) -> float:
@@ -111,12 +127,17 @@ def curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> I
     return bag.fcurves if bag else ()
 
 
-def index_unmuted(some: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
+def index_curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> CurveIndex:
+    """The action's curves by their channels, muted ones too."""
+    return {(curve.data_path, curve.array_index): curve for curve in curves(action, owner)}
+
+
+def index_unmuted(some: Iterable[bpy.types.FCurve]) -> CurveIndex:
     """The curves that are not muted, by their channels."""
     return {(curve.data_path, curve.array_index): curve for curve in some if not curve.mute}
 
 
-def heard(action: bpy.types.Action, owner: bpy.types.Object) -> dict[Key, bpy.types.FCurve]:
+def heard(action: bpy.types.Action, owner: bpy.types.Object) -> CurveIndex:
     """The curves of the action that have an effect on `owner`, by their channels."""
     return index_unmuted(curves(action, owner))
 
@@ -213,10 +234,8 @@ def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
 
 def key_field(curve: bpy.types.FCurve, name: str) -> Array:
     """One of `KEY_FIELDS`, for each key."""
-    count, (kind, shape) = len(curve.keyframe_points), KEY_FIELDS[name]
-    values = np.empty((count, *shape), kind)
-    curve.keyframe_points.foreach_get(name, values.ravel())
-    return values
+    kind, shape = KEY_FIELDS[name]
+    return read_array(curve.keyframe_points, name, kind, *shape)
 
 
 def key_types(curve: bpy.types.FCurve) -> int:
@@ -245,6 +264,15 @@ def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
         if curve.extrapolation == "CONSTANT" and (key_field(curve, "interpolation") == LINEAR).all():
             return np.interp(frames, times, values)
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
+
+
+def sample_channels(found: CurveIndex, keys: list[Key], frames: Array) -> Array:
+    """(frames, keys): the values of these channels. One with no curve is at rest."""
+    values = np.tile([rest_value(key) for key in keys], (len(frames), 1))
+    for column, key in enumerate(keys):
+        if key in found:
+            values[:, column] = sample(found[key], frames) if len(frames) > 1 else found[key].evaluate(frames[0])
+    return values
 
 
 def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:

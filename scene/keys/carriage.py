@@ -9,18 +9,16 @@ from ...core.arrays import Array, Z, norm
 from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.keys import bezier
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ...core.work import Progress, Work
 from .. import object_state
 from ..object_state import ObjectState
-from ..rig import keys
-from ..rig.bones import Placement
 from ..rig.keys import RootTransform
-from ..rig.linkage import rotations_of
 from ..rig.rig import Rig, find_skinned_meshes
 from ..units import into_metres
 from . import actions, keyframes, layers
 from .actions import Channel, Key
+from .rotation_modes import from_quaternions, rotation_property, to_quaternions
 from .thinning import STILL, SWING, TRAVEL
 
 GROUP = "Object Transforms"
@@ -60,7 +58,7 @@ def plan_carriage(
         turns, origins = spins, under
     else:
         turns, origins = quat.identity(len(frames)), _anchors(place.origin, under, REACH * rig.body.scale)
-    wanted = _matrices(place, turns, origins)
+    wanted = matrices.compose(origins, quat.multiply(turns, place.rotation), np.full(3, place.scale))
     stays = _measure_drift(left_alone, wanted, under, place.scale) < UNMOVED * rig.body.scale
     constrained = _hold_channels(now, {key for key in now.values if key[0].startswith("constraints[")}, frames)
     if stays and not keyed:
@@ -84,12 +82,12 @@ def thin_carriage(
     if ride.axes is None:
         return ride
     mode, axes = armature.rotation_mode, ride.axes
-    paths = ("location", keyframes.rotation_property(mode))
+    paths = ("location", rotation_property(mode))
     values = np.stack([c.at(frames) for path in paths for c in ride.channels if c.path == path], axis=1)
-    rotations, lever = rotations_of(values[:, 3:], mode), rig.body.leg_length
+    rotations, lever = to_quaternions(values[:, 3:], mode), rig.body.leg_length
 
     def changes(fitted: Array) -> tuple[Array, Array]:
-        turn = quat.multiply(quat.inverse(rotations), rotations_of(fitted[:, 3:], mode))
+        turn = quat.multiply(quat.inverse(rotations), to_quaternions(fitted[:, 3:], mode))
         return turn, np.einsum("nij,nj->ni", axes, fitted[:, :3] - values[:, :3])
 
     def strain(fitted: Array) -> Array:
@@ -117,13 +115,6 @@ def _moving_keys(armature: bpy.types.Object) -> set[Key]:
     if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
         return set()
     return keyed
-
-
-def _matrices(place: Placement, turns: Array, origins: Array) -> Array:
-    matrices = np.tile(np.eye(4), (len(turns), 1, 1))
-    matrices[:, :3, :3] = quat.to_matrix(quat.multiply(turns, place.rotation)) * place.scale
-    matrices[:, :3, 3] = origins
-    return matrices
 
 
 def _measure_drift(actual: Array, wanted: Array, track: Array, scale: float) -> float:
@@ -219,12 +210,12 @@ def _keys_for(
         rotations = quat.multiply(quat.inverse(delta / norm(delta)), rotations)
     elif mode != "AXIS_ANGLE":
         rotations = quat.multiply(quat.inverse(quat.from_euler(found("delta_rotation_euler"), mode)), rotations)
-    name, values = keys.convert_rotations(quat.unroll(rotations), mode)
+    values = from_quaternions(quat.unroll(rotations), mode)
     locations = (basis[:, :3, 3] - found("delta_location")).astype(np.float32)
     scales = sizes / found("delta_scale")
 
     channels = [
-        *keyframes.channels(name, GROUP, frames, values),
+        *keyframes.channels(rotation_property(mode), GROUP, frames, values),
         *keyframes.channels("location", GROUP, frames, locations),
     ]
     if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):

@@ -15,7 +15,6 @@ from ..edits import splice
 from ..edits.splice import KeptKeys, Range
 from ..rig import held_controls, keys
 from ..rig.rig import Rig
-from ..units import into_metres
 from . import actions, handover, keyframes, proof
 from .actions import Channel, Key
 from .keying import Keying, WrittenKeys
@@ -41,11 +40,8 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
     frames = keying.frames
     planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
     planned = handover.add_home(planned, armature, made)
-    rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(armature, rig, len(new))).round().astype(np.int64)]
-    with object_state.use_stand_in(armature) as (copy, scene):
-        handover.carry_out(planned, copy)
-        shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
-    proof.check_plays(armature, rig, shown, keying.result.motion[rows], _measure_shear(keying, kept.action))
+    rows, slack = proof.choose_rows(armature, rig, new), _measure_shear(keying, kept.action)
+    proof.check_plays(armature, rig, planned, frames[rows], keying.result.motion[rows], slack, in_place=False)
     return WrittenKeys(planned, rig.body.hips(keying.result.motion.positions), [], _inherit_record(kept.action, frames))
 
 
@@ -65,18 +61,16 @@ def _solve_channels(keying: Keying, old: bpy.types.Action, played: Motion, span:
     if remade[rig.body.top] and armature.data.bones[rig.body.skeleton.names[rig.body.top]].use_connect:
         remade[above] = True  # such hips cannot move by themselves
     own = {bone for bone, joint in zip(poses.bones, poses.joints, strict=True) if remade[joint]}
-    slides = {
-        bone for bone, locations in zip(poses.bones, poses.locations.swapaxes(0, 1), strict=True) if locations.any()
-    }
+    slides = {actions.bone_path(bone, "location") for n, bone in enumerate(poses.bones) if poses.locations[:, n].any()}
     solved = list(keyframes.pose_channels(armature, rig, poses, frames))
     channels = [
         channel
         for channel in solved
-        if channel.group in own and (".rotation_" in channel.path or _is_slide(channel, slides))
+        if channel.group in own and (".rotation_" in channel.path or channel.path in slides)
     ]
     channels += _ease_channels(keying, old, own, {channel.key for channel in channels}, span)
     if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
-        keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
+        keyed = set(actions.index_curves(old, armature))
         held = held_controls.make_held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
         channels += [channel for channel in held if channel.key in keyed and object_state.is_pose(channel.path)]
     return [channel.add_keys_on(frames[[0, -1]]) for channel in channels]
@@ -89,20 +83,16 @@ def _ease_channels(
     paths = {actions.bone_path(bone, name): bone for bone in bones for name in ("location", "scale")}
     frames = keying.frames[span][~keying.is_new[span]]
     return [
-        Channel(curve.data_path, curve.array_index, paths[curve.data_path], frames, actions.sample(curve, frames * 1.0))
-        for curve in actions.curves(old, keying.armature)
-        if curve.data_path in paths and (curve.data_path, curve.array_index) not in solved and not curve.mute
+        Channel(*key, paths[key[0]], frames, actions.sample(curve, frames * 1.0))
+        for key, curve in actions.heard(old, keying.armature).items()
+        if key[0] in paths and key not in solved
     ]
 
 
 def _read_scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
     """(frames, 3): a bone's scales, as the artist keyed them."""
-    path = actions.bone_path(keying.rig.body.skeleton.names[joint], "scale")
-    scales = np.ones((len(keying.frames), 3))
-    for curve in actions.curves(old, keying.armature):
-        if curve.data_path == path and not curve.mute:
-            scales[:, curve.array_index] = actions.sample(curve, keying.frames * 1.0)
-    return scales
+    scale = actions.transform_keys(keying.rig.body.skeleton.names[joint], "scale")
+    return actions.sample_channels(actions.heard(old, keying.armature), scale, keying.frames * 1.0)
 
 
 def _measure_shear(keying: Keying, old: bpy.types.Action) -> float:
@@ -112,17 +102,10 @@ def _measure_shear(keying: Keying, old: bpy.types.Action) -> float:
     return body.leg_length * float(sum(np.ptp(_read_scales(keying, old, joint), axis=1).max() for joint in joints))
 
 
-def _is_slide(channel: Channel, slides: set[str]) -> bool:
-    return channel.path.endswith("location") and channel.group in slides
-
-
 def _read_object_motion(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.ObjectMotion:
     if not object_state.may_move(armature):
         return keys.ObjectMotion(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
-    with object_state.use_stand_in(armature) as (copy, scene):
-        worlds = np.array(
-            [into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world) for frame in frames.tolist()]
-        )
+    (worlds,) = object_state.sample_world_matrices([armature], frames)
     turns = quat.from_matrix(worlds[:, :3, :3] @ np.linalg.inv(rig.place.matrix[:3, :3]))
     return keys.ObjectMotion(turns, worlds[:, :3, 3])
 

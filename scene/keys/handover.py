@@ -57,7 +57,7 @@ def plan(
     playing, data = layers.playing(armature), armature.animation_data
     active = next((layer for layer in playing if layer.is_active), None)
     strips = [layer for layer in playing if not layer.is_active]
-    own = {(curve.data_path, curve.array_index) for curve in actions.curves(action, armature)}
+    own = set(actions.index_curves(action, armature))
     has_frames = stays = False
     if active is not None and active.action != replaces:
         has_frames = _has_own_frames(armature, active, first, last)
@@ -136,10 +136,7 @@ def _has_own_channels(armature: bpy.types.Object, active: AnimationLayer, taken:
 
 def _is_on_show(armature: bpy.types.Object, active: AnimationLayer) -> bool:
     """Whether it is an imported clip, which is no part of the shot."""
-    entry = stored.library_entry(armature)
-    return bool(
-        entry and clips.load_known_actors(armature) and any(clip.action == active.action for clip in entry.clips)
-    )
+    return bool(clips.load_known_actors(armature)) and stored.is_clip_of(armature, active.action)
 
 
 def find_displaced_take(armature: bpy.types.Object, first: int, last: int) -> bpy.types.Action | None:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.keys.bezier import Spline
-from ..rig.keys import BonePoses, convert_rotations
+from ..rig.keys import BonePoses
 from ..rig.rig import Rig
 from .actions import Channel, bone_path
+from .rotation_modes import from_quaternions, rotation_property
 from .thinning import STILL, Curves
 
 
@@ -18,8 +19,9 @@ def pose_channels(
 ) -> Iterator[Channel]:
     """The channels of these poses. With `whole`, resting locations and scales get a key, so no pose lingers."""
     for n, bone in enumerate(poses.bones):
-        name, values = convert_rotations(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
-        yield from channels(bone_path(bone, name), bone, frames, values)
+        mode = armature.pose.bones[bone].rotation_mode
+        values = from_quaternions(poses.rotations[:, n], mode)
+        yield from channels(bone_path(bone, rotation_property(mode)), bone, frames, values)
         if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
             yield from channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n])
         if whole:
@@ -30,10 +32,6 @@ def channels_of_curves(bone: str, mode: str, curves: Curves, frames: Array) -> I
     yield from bezier_channels(bone_path(bone, rotation_property(mode)), bone, frames, curves.rotation)
     yield from bezier_channels(bone_path(bone, "location"), bone, frames, curves.location)
     yield from _resting_scale(bone, frames)
-
-
-def rotation_property(mode: str) -> str:
-    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
 def _resting_scale(bone: str, frames: Array) -> Iterator[Channel]:

@@ -10,12 +10,12 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.bulk import batches
 from ...core.keys.edits import EditTarget
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.pose.result import Result
 from ...core.work import Progress, Work
-from .. import object_state
 from ..crowd import walkers
 from ..edits import additions, baseline, splice
 from ..edits.hand_edits import Heritage
@@ -93,8 +93,7 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
     """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     carried = keys.extract_root_motion(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
-    old = actions.curves(kept.action, armature) if kept else ()
-    old_keys = {(curve.data_path, curve.array_index) for curve in old}
+    old_keys = set(actions.index_curves(kept.action, armature)) if kept else set()
     ride = yield from plan_carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
     if keying.output.tolerance and keying.travel == "object":
         ride = yield from thin_carriage(ride, armature, keying.rig, frames, keying.output.tolerance, keying.seams)
@@ -168,13 +167,12 @@ def _plan_handover(keying: Keying, action: bpy.types.Action, made: list[bpy.type
 def _solve_poses(keying: Keying, carried: keys.RootTransform, ride: Carriage) -> Work[keys.BonePoses]:
     armature, rig, frames = keying.armature, keying.rig, keying.frames
     parts = []
-    for first in range(0, len(frames), PIECE):
-        span = slice(first, first + PIECE)
+    for span in batches(len(frames), PIECE):
         root = keys.RootTransform(carried.turn[span], carried.shift[span])
         moved = keys.ObjectMotion(ride.turns[span], ride.origins[span])
         motion = keys.place_root(rig, keying.result.motion[span], keying.travel, root, moved)
         parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
-        yield Progress("Posing the rig", first / len(frames))
+        yield Progress("Posing the rig", span.start / len(frames))
     return keys.BonePoses.concatenate(parts)
 
 
@@ -214,22 +212,17 @@ def _rows_to_prove(keying: Keying, generated: Array) -> list[Array]:
     new = np.flatnonzero(generated)
     if keying.proven and not proof.is_swayed(keying.armature):
         return [new[:0]]
-    count = proof.frames_to_check(keying.armature, keying.rig, len(new))
-    rows = new[np.linspace(0, len(new) - 1, count).round().astype(np.int64)]
-    return np.array_split(rows, 1 + count // PROVEN_PER_SLICE)
+    rows = proof.choose_rows(keying.armature, keying.rig, new)
+    return np.array_split(rows, 1 + len(rows) // PROVEN_PER_SLICE)
 
 
 def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> None:
     if not len(rows):
         return
-    frames = keying.frames
-    motion, in_place = keying.result.motion[rows], keying.travel == "none"
+    frames, motion, in_place = keying.frames[rows], keying.result.motion[rows], keying.travel == "none"
     if in_place:
         motion = keys.ObjectMotion(ride.turns[rows], ride.origins[rows]).compensate(motion, keying.rig.place.origin)
-    with object_state.use_stand_in(keying.armature) as (copy, scene):
-        handover.carry_out(planned, copy)
-        shown = proof.shown_ends(copy, scene, keying.rig, frames[rows], in_place)
-    proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
+    proof.check_plays(keying.armature, keying.rig, planned, frames, motion, keying.output.tolerance, in_place)
 
 
 def _write_action(
@@ -238,7 +231,7 @@ def _write_action(
     armature, kept = keying.armature, keying.kept
     if kept is None:
         made.append(action := _begin_action(name, keying, channels))
-        theirs = {(curve.data_path, curve.array_index) for curve in actions.curves(action)}
+        theirs = set(actions.index_curves(action))
         for beneath in layers.playing_actions(armature):
             theirs |= additions.find_animated_by_hand(beneath, armature, channels)
         yield from actions.write(action, [channel for channel in channels if channel.key not in theirs])

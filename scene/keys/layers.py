@@ -1,5 +1,6 @@
 """What plays on an object: its NLA strips, and over them its active action."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ def playing_actions(obj: bpy.types.Object) -> list[bpy.types.Action]:
     if data.action:
         found.append(data.action)
     return [action for action in reversed(found) if HOME not in action]
+
+
+def list_take_bones(action: bpy.types.Action) -> list[str]:
+    """The bones that an action was made to move, if it is a take."""
+    return list(json.loads(action.get(RECORD, {}).get("bones", "[]")))
 
 
 def strips_of(obj: bpy.types.Object, action: bpy.types.Action) -> list[bpy.types.NlaStrip]:

@@ -6,15 +6,17 @@ import numpy as np
 from ...core.arrays import Array, Y, norm
 from ...core.body.anatomy import name_role
 from ...core.errors import StridepathError
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ...core.motion.skeleton import Motion
 from .. import object_state
+from ..drivers import list_constraint_links, list_driver_targets, list_drivers
 from ..library import cache, playback
 from ..rig import keys
 from ..rig.bones import is_plain
 from ..rig.rig import Rig
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 from . import carriage
+from .handover import Handover, carry_out
 
 TOLERANCE = 0.03  # of a leg's length, on a rig with constraints: its IK does not bend a limb exactly as its FK does
 PLAIN_TOLERANCE = 0.005  # likewise, on a rig with none
@@ -38,7 +40,7 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
     with playback.use_resting_copy(armature, rig.bones.moment) as (copy, scene):
         object_state.place_copy(copy, rig.place.matrix)
         keys.apply_first_pose(copy, keys.solve_poses(armature, rig, keys.place_root(rig, wanted, "hips")))
-        shown = shown_ends(copy, scene, rig, np.array([scene.frame_start]), in_place=True)
+        shown = _sample_ends(copy, scene, rig, np.array([scene.frame_start]), in_place=True)
     errors = norm(shown - wanted.positions[:, _ends(rig)])[0]
     if errors.max() > TOLERANCE * body.leg_length:
         raise _explain_overruling(armature, errors)
@@ -59,45 +61,44 @@ def _explain_overruling(armature: bpy.types.Object, errors: Array) -> Stridepath
     )
 
 
-def frames_to_check(armature: bpy.types.Object, rig: Rig, count: int) -> int:
-    """How many of a take's frames to play. A constraint may act on any one, but Rigify's own are known not to."""
+def choose_rows(armature: bpy.types.Object, rig: Rig, rows: Array) -> Array:
+    """Which of a take's rows to play. A constraint may act on any one, but Rigify's own are known not to."""
     is_rigify = bool(rig.bones.roles)
     if is_swayed(armature) or not (is_plain(armature) or is_rigify):
-        return count
-    return min(count, MANY_FRAMES if object_state.is_carried(armature) else FEW_FRAMES)
+        return rows
+    count = min(len(rows), MANY_FRAMES if object_state.is_carried(armature) else FEW_FRAMES)
+    return rows[np.linspace(0, len(rows) - 1, count).round().astype(np.int64)]
 
 
 def is_swayed(armature: bpy.types.Object) -> bool:
     """Whether its constraints or drivers heed another object or the time."""
     if armature.constraints or object_state.list_transform_drivers(armature):
         return True
-    for bone in armature.pose.bones:
-        for constraint in bone.constraints:
-            links = (constraint, *getattr(constraint, "targets", ()))
-            aims = {getattr(link, name, None) for link in links for name in ("target", "pole_target", "space_object")}
-            if aims - {None, armature}:
-                return True
-    drivers = armature.animation_data.drivers if armature.animation_data else ()
-    return any(_looks_outside(curve.driver, armature) for curve in drivers if curve.data_path.startswith("pose."))
+    if any(getattr(link, name) not in (None, armature) for link, name in list_constraint_links(armature)):
+        return True
+    return any(
+        {target.id for target in list_driver_targets([curve])} != {armature} or "frame" in curve.driver.expression
+        for curve in list_drivers(armature, "pose.")
+    )
 
 
-def _looks_outside(driver: bpy.types.Driver, armature: bpy.types.Object) -> bool:
-    read = {target.id for variable in driver.variables for target in variable.targets}
-    return read != {armature} or "frame" in driver.expression
-
-
-def shown_ends(copy: bpy.types.Object, scene: bpy.types.Scene, rig: Rig, frames: Array, in_place: bool) -> Array:
+def _sample_ends(copy: bpy.types.Object, scene: bpy.types.Scene, rig: Rig, frames: Array, in_place: bool) -> Array:
     """(frames, ENDS, 3) in metres. With `in_place`, as if the object were at the rig's placement."""
     names, found = [rig.bones.read_from[joint] for joint in _ends(rig)], []
     for frame in frames.tolist():
         shown = object_state.evaluate_at(copy, scene, frame)
         world = rig.place.matrix if in_place else into_metres(shown.matrix_world)
-        found.append(apply_matrix(world, np.array([shown.pose.bones[name].head for name in names])))
+        found.append(matrices.apply(world, np.array([shown.pose.bones[name].head for name in names])))
     return np.array(found)
 
 
-def check_plays(armature: bpy.types.Object, rig: Rig, shown: Array, wanted: Motion, slack: float) -> None:
-    """Raises, naming the cause, unless the `shown` feet and hands are where they are wanted, or within `slack` m."""
+def check_plays(
+    armature: bpy.types.Object, rig: Rig, planned: Handover, frames: Array, wanted: Motion, slack: float, in_place: bool
+) -> None:
+    """Raises, naming the cause, unless the handover puts feet and hands where they are wanted, or within `slack` m."""
+    with object_state.use_stand_in(armature) as (copy, scene):
+        carry_out(planned, copy)
+        shown = _sample_ends(copy, scene, rig, frames, in_place)
     errors = norm(shown - wanted.positions[:, _ends(rig)]).max(axis=0)
     plain = is_plain(armature)
     if errors.max() <= (PLAIN_TOLERANCE if plain else TOLERANCE) * rig.body.leg_length + slack:

@@ -7,11 +7,12 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.body import stance
+from ...core.motion import matrices
 from .. import object_state
 from ..library import playback
 from ..rig.rig import Rig
 from ..sets.places import LIFT
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 from . import actions, handover, layers, takes
 from .layers import AnimationLayer
 
@@ -48,7 +49,7 @@ def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[
                     strip.extrapolation = "HOLD_FORWARD"
         shown = object_state.evaluate_at(copy, scene, frame)
         heads = playback.read_pose_matrices(shown, rig.bones.read_from)[:, :3, 3]
-        return apply_matrix(into_metres(shown.matrix_world), heads)
+        return matrices.apply(into_metres(shown.matrix_world), heads)
 
 
 def _floor_height(armature: bpy.types.Object, rig: Rig, frame: int, joints: Array, action: bpy.types.Action) -> float:

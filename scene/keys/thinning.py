@@ -19,8 +19,8 @@ from ...core.keys.bezier import Spline
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Work
-from ..rig.keys import convert_rotations
-from ..rig.linkage import Linkage, Local, Placed, World, rotations_of
+from ..rig.linkage import Linkage, Local, Placed, World
+from .rotation_modes import from_quaternions, to_quaternions
 
 # Metres, for a body of adult size.
 GIRTH = 0.2  # a bone's turn is judged at least this far from it: three degrees for each centimetre
@@ -233,15 +233,14 @@ class Thinning:
     def _fit(self, group: list[int]) -> Work[dict[int, Curves]]:
         parts = []
         for n in group:
-            parts += [convert_rotations(quat.unroll(self.values[n].rotation), self.modes[n])[1]]
-            parts += [self.values[n].location]
+            parts += [from_quaternions(quat.unroll(self.values[n].rotation), self.modes[n]), self.values[n].location]
         parts = [np.where(np.ptp(part, axis=0) > STILL, part, part[0]) for part in parts]
         columns, cuts = np.concatenate(parts, axis=1), np.cumsum([part.shape[1] for part in parts])[:-1]
 
         def place(values: Array) -> None:
             split = np.split(values, cuts, axis=1)
             for n, rotation, location in zip(group, split[::2], split[1::2], strict=True):
-                local = Local(rotations_of(rotation, self.modes[n]), location)
+                local = Local(to_quaternions(rotation, self.modes[n]), location)
                 self.fitted[n] = self.linkage.placed(n, local, self.fitted)
 
         if np.ptp(columns, axis=0).any():

@@ -128,6 +128,14 @@ def load_rig(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 
 
+def load_rig_if_body(obj: bpy.types.Object, frame: int | None = None) -> Work[Rig | None]:
+    """An armature's rig, or None for what is no body, such as a mesh or the rig of a door or a camera."""
+    try:
+        return (yield from load_rig(obj, frame)) if obj.type == "ARMATURE" else None
+    except StridepathError:
+        return None
+
+
 def build_library(armature: bpy.types.Object, afresh: bool = True) -> Work[LoadedLibrary]:
     """An armature's library, from the cache if it can be. Without `afresh`, actions read before count as unedited."""
     clips, entry = _list_enabled_clips(armature), stored.require_library(armature)

@@ -83,10 +83,6 @@ def forget(armature: bpy.types.Object, engine: str) -> None:
         _written.pop((armature.session_uid, name), None)
 
 
-def get_effort(armature: bpy.types.Object) -> str:
-    return stored.require_library(armature).effort
-
-
 def choose_effort(armature: bpy.types.Object, effort: str) -> None:
     """Sets a library's effort of training. A linked library takes it too, for as long as the file is open."""
     bpy.types.PropertyGroup.__setattr__(stored.require_library(armature), "effort", effort)

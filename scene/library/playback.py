@@ -6,13 +6,15 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, norm
+from ...core.arrays import Array
+from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Progress, Work
 from .. import object_state
 from ..keys import actions, layers
+from ..keys.rotation_modes import rotation_property, to_quaternions
 from ..object_state import ObjectState
 from ..rig import rigify
 from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, read_rest_rotations
@@ -47,14 +49,12 @@ def play(
     keyed = is_plain(armature) and not (scaled or moves_object or riding or rearranged)
     size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
     parts = []
-    for first in range(0, len(frames), size):
-        some = frames[first : first + size]
-        parts.append(
-            _sample_keys(armature, bones, action, some)
-            if keyed
-            else _evaluate_in_blender(armature, bones, action, some, riding)
-        )
-        yield Progress(f"Reading {action.name}", first / len(frames))
+    for batch in batches(len(frames), size):
+        if keyed:
+            parts.append(_sample_keys(armature, bones, action, frames[batch]))
+        else:
+            parts.append(_evaluate_in_blender(armature, bones, action, frames[batch], riding))
+        yield Progress(f"Reading {action.name}", batch.start / len(frames))
     return Motion.concatenate(parts)
 
 
@@ -64,35 +64,16 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
 
 
 def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.Action, frames: Array) -> Motion:
-    found = actions.heard(action, armature)
-    skeleton = bones.skeleton
+    found, skeleton = actions.heard(action, armature), bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
-
-    def read(bone: str, name: str, into: Array) -> Array:
-        path = actions.bone_path(bone, name)
-        for index in range(into.shape[1]):
-            if curve := found.get((path, index)):
-                into[:, index] = actions.sample(curve, frames)
-        return into
-
     for joint, name in enumerate(skeleton.names):
         bone = armature.pose.bones[name]
         if not bone.bone.use_connect:
-            read(name, "location", locations[:, joint])
-        if bone.rotation_mode == "QUATERNION":
-            read(name, "rotation_quaternion", rotations[:, joint])
-        elif bone.rotation_mode == "AXIS_ANGLE":
-            values = read(name, "rotation_axis_angle", np.tile([0.0, 0, 1, 0], (len(frames), 1)))
-            rotations[:, joint] = quat.about(
-                values[:, 1:] / np.maximum(norm(values[:, 1:]), 1e-9)[:, None], values[:, 0]
-            )
-        else:
-            rotations[:, joint] = quat.from_euler(
-                read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode
-            )
-    rotations = np.where(norm(rotations)[..., None] > 1e-9, rotations, quat.IDENTITY)
+            locations[:, joint] = actions.sample_channels(found, actions.transform_keys(name, "location"), frames)
+        keys = actions.transform_keys(name, rotation_property(bone.rotation_mode))
+        rotations[:, joint] = to_quaternions(actions.sample_channels(found, keys, frames), bone.rotation_mode)
     rest = read_rest_rotations(armature, bones.place, skeleton.names)
-    local = quat.multiply(quat.multiply(rest, rotations / norm(rotations)[..., None]), quat.inverse(rest))
+    local = quat.multiply(quat.multiply(rest, rotations), quat.inverse(rest))
     shifts = quat.rotate(read_location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
     return skeleton.forward(skeleton.offsets + shifts, local)
 

@@ -94,7 +94,7 @@ def ensure_trained(armature: bpy.types.Object, library: MotionLibrary, engine: L
     require(armature, "ARMATURE", "library's armature")
     if run := models.load_finished_run(armature, engine.name):
         return run
-    return (yield from train(armature, library, engine, models.get_effort(armature)))
+    return (yield from train(armature, library, engine, stored.require_library(armature).effort))
 
 
 def before_save() -> None:

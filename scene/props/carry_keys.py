@@ -12,7 +12,7 @@ from ...core.motion import quat
 from ...core.pose.acting.carried import PropGrip
 from ..keys import actions
 from ..keys.actions import Channel, Key, heard
-from ..rig.linkage import rotations_of
+from ..keys.rotation_modes import to_quaternions
 from .carry_strips import KINEMATIC
 
 GROUP = "Carried"
@@ -88,7 +88,7 @@ def _sample(action: bpy.types.Action, thing: bpy.types.Object, otherwise: Deltas
         for channel in otherwise.channels(mode)
     ]
     values = np.stack(columns, axis=1).astype(np.float64)
-    return Deltas(otherwise.first, values[:, :3], rotations_of(values[:, 3:], mode))
+    return Deltas(otherwise.first, values[:, :3], to_quaternions(values[:, 3:], mode))
 
 
 class PropEdits(NamedTuple):

@@ -10,10 +10,12 @@ from mathutils.bvhtree import BVHTree
 from ...core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz, wrap
 from ...core.errors import StridepathError
 from ...core.keys.reduce import select_linear_keys
+from ...core.motion import matrices
 from ...core.request.aims import FINGER_ROOM, Rail, Surface
 from .. import object_state
+from ..meshes import read_points, read_triangle_corners
 from ..sets.curves import read_path
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 
 SOLID = ("MESH", "CURVE", "SURFACE", "META", "FONT")
 # Metres.
@@ -56,10 +58,8 @@ def _read_mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int
     with object_state.use_stand_in(obj) as (copy, scene):
         shown = object_state.evaluate_at(copy, scene, frame)
         mesh = shown.to_mesh()
-        points, corners = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.loop_triangles), 3), "i4")
-        mesh.vertices.foreach_get("co", points.ravel())
-        mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-        return apply_matrix(into_metres(shown.matrix_world), points), corners.tolist()
+        points = matrices.apply(into_metres(shown.matrix_world), read_points(mesh))
+        return points, read_triangle_corners(mesh).tolist()
 
 
 def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
@@ -96,7 +96,7 @@ def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
     widths = np.ptp((around[:, None] * ACROSS).real, axis=0)  # so that it is no wider for being turned
     radius = min(np.percentile(np.abs(around), GRIP_PERCENTILE), widths.min() / 2)
     height = float(middle[2] - points[:, 2].min())
-    return PropShape(apply_matrix(np.linalg.inv(world), middle), float(radius), height, widths)
+    return PropShape(matrices.apply(np.linalg.inv(world), middle), float(radius), height, widths)
 
 
 def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:

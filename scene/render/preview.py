@@ -55,7 +55,7 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
 
 
 def _plan_camera(recordings: Sequence[Recording], frames: Sequence[int], framing: Framing) -> CameraPath:
-    tracks = [preview_stage.make_ground_track(recording) for recording in recordings]
+    tracks = [recording.ground for recording in recordings]
     if len(recordings) > 1:
         return preview_camera.overlook_crowd(tracks, len(frames), framing)
     headings = stance.measure_headings(recordings[0].samples.landmarks, LANDMARK_ROLES)

@@ -42,24 +42,18 @@ def measure_size(recording: Recording) -> float:
     return max(recording.rest.leg_length / HUMAN_LEG, height / ADULT_HEIGHT, float(span) / ADULT_SPAN)
 
 
-def make_ground_track(recording: Recording) -> Array:
-    """(frames, 3): the ground under the hips as they play, in metres."""
-    return np.c_[recording.hips[:, :2], recording.floor()]
-
-
 def fill(scene: bpy.types.Scene, recordings: Sequence[Recording], scale: float) -> None:
     """Adds the doubles, scenery, floor and footprints to a scene. The caller removes what this creates."""
-    replaced = {obj for recording in recordings for obj in (*recording.outfit.meshes, *recording.outfit.helpers)}
+    replaced = {obj for recording in recordings for obj in recording.outfit.parts}
     for obj in find_visible_meshes() - replaced:
         scene.collection.objects.link(obj)
     for recording in recordings:
-        double = make_double(recording.take, recording.outfit)
-        double.link_to(scene)
+        double = make_double(recording.take, recording.outfit, scene)
         if not double.meshes:
             scene.collection.objects.link(
                 create_double_mannequin(recording.take, double.armature, recording.rest.upright)
             )
-    ground = np.concatenate([make_ground_track(recording) for recording in recordings])
+    ground = np.concatenate([recording.ground for recording in recordings])
     scene.collection.objects.link(_create_floor(ground, scale))
     if len(recordings) == 1 and recordings[0].is_on_track():
         footprints = recordings[0].take.footprints

@@ -11,9 +11,10 @@ from ...core.arrays import Array
 from ...core.video.pictures import draw_depth
 from ...core.work import Progress, Work
 from .. import object_state
-from ..doubles import CharacterDouble, Copies
+from ..doubles import Copies, make_double
+from ..drivers import drive_by
 from ..export.file_skeleton import upright_of
-from ..rig.outfit import find_rendered_objects, is_always_hidden
+from ..rig.outfit import Outfit, find_rendered_objects, is_always_hidden
 from .preview_render import NAME, read_pixels, render_frame, use_render_scene
 from .preview_stage import create_double_mannequin
 from .video_shot import VideoActor, VideoShot, add_cameras
@@ -52,25 +53,21 @@ def _fill(scene: bpy.types.Scene, shot: VideoShot, with_scenery: bool) -> Copies
     scene.render.pixel_aspect_x = max(shot.pixel_aspect, 1)
     scene.render.pixel_aspect_y = max(1 / shot.pixel_aspect, 1)
     if with_scenery:
-        for obj in find_rendered_objects() - {part for actor in shot.actors for part in actor.parts}:
+        for obj in find_rendered_objects() - {part for actor in shot.actors for part in actor.outfit.parts}:
             scene.collection.objects.link(obj)
-    doubles = {actor: actor.create_double() for actor in shot.actors}
+    doubles = {actor: make_double(actor.take, actor.outfit, scene) for actor in shot.actors}
     for actor, double in doubles.items():
-        double.link_to(scene)
         if not double.meshes:
             scene.collection.objects.link(_create_mannequin(actor, double))
     return add_cameras(scene, shot, doubles)
 
 
-def _create_mannequin(actor: VideoActor, double: CharacterDouble) -> bpy.types.Object:
+def _create_mannequin(actor: VideoActor, double: Outfit) -> bpy.types.Object:
     """A mannequin for a double with no mesh, which is hidden and shown with its armature."""
     upright = upright_of(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
     mannequin = create_double_mannequin(actor.take, double.armature, upright)
     if not is_always_hidden(double.armature, "hide_render"):
-        driver = mannequin.driver_add("hide_render").driver
-        driver.type = "SUM"
-        (target,) = driver.variables.new().targets
-        target.id, target.data_path = double.armature, "hide_render"
+        drive_by(mannequin, "hide_render", double.armature)
     return mannequin
 
 

@@ -13,12 +13,12 @@ from ...core.motion import matrices, quat
 from ...core.video.keypoints import NAMES, Keypoints, find_anchors, project
 from ...core.work import Progress, Work, run
 from .. import object_state
-from ..doubles import CharacterDouble, check_present, keep_evaluated
+from ..doubles import check_present, make_double, play_double
 from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
 from ..library import playback
-from ..rig.outfit import is_always_hidden, list_skinning_armatures
+from ..rig.outfit import Outfit, is_always_hidden, list_skinning_armatures
 from ..rig.rig import Rig, find_matrix_in_armature, read_rig
-from ..scratch import discard_new_data, evaluate_scene, use_scratch_scene
+from ..scratch import discard_new_data, evaluate_scene
 from ..store import stored
 from .video_shot import FRAMES_PER_SLICE, VideoActor, VideoShot, read_views
 
@@ -57,7 +57,7 @@ def _attach_keypoints(actor: VideoActor) -> _BoneKeypoints:
     take = actor.take
     with discard_new_data():
         upright = upright_of(object_state.read_world_matrix(take.armature, take.frame_start))
-        armature = standing_copy(actor.create_double().armature, upright)
+        armature = standing_copy(make_double(take, actor.outfit).armature, upright)
         rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
         if rig.body.legs[0].paw:
             raise StridepathError(
@@ -117,14 +117,7 @@ def _read_vertices_weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array
 def _sample_keypoints(actor: VideoActor, attached: _BoneKeypoints, times: Sequence[float]) -> Keypoints:
     points = np.full((len(times), len(NAMES), 3), np.nan)
     normals = np.zeros_like(points)
-    with discard_new_data(), use_scratch_scene() as scene:
-        double = actor.create_double()
-        double.link_to(scene)
-        for obj in (double.armature, *double.meshes):
-            keep_evaluated(obj)
-        for mesh in double.meshes:  # only whether they are hidden is wanted, and deforming them is slow
-            for modifier in mesh.modifiers:
-                modifier.show_viewport = False
+    with play_double(actor.take, actor.outfit) as (double, scene):
         for n, time in enumerate(times):
             graph = evaluate_scene(scene, time)
             if _is_rendered(double, graph):
@@ -135,7 +128,7 @@ def _sample_keypoints(actor: VideoActor, attached: _BoneKeypoints, times: Sequen
     return Keypoints(points, normals)
 
 
-def _is_rendered(double: CharacterDouble, graph: bpy.types.Depsgraph) -> bool:
+def _is_rendered(double: Outfit, graph: bpy.types.Depsgraph) -> bool:
     """Whether a double's skin, or else its armature, is rendered. One that is always hidden was still asked for."""
     skins = [mesh for mesh in double.meshes if list_skinning_armatures(mesh)] or [double.armature]
     return any(not obj.evaluated_get(graph).hide_render or is_always_hidden(obj, "hide_render") for obj in skins)

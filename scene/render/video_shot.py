@@ -12,7 +12,8 @@ from ...core.motion import matrices
 from ...core.video.keypoints import CameraViews
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
-from ..doubles import CharacterDouble, Copies, copy_follower, keep_evaluated, list_leaders, make_double
+from ..doubles import Copies, copy_follower, list_leaders, make_double
+from ..drivers import keep_evaluated
 from ..keys.takes import Take
 from ..rig.outfit import Outfit
 from ..scratch import discard_new_data, evaluate_scene, exists, use_scratch_scene
@@ -24,14 +25,6 @@ FRAMES_PER_SLICE = 30
 class VideoActor:
     take: Take
     outfit: Outfit
-
-    @property
-    def parts(self) -> list[bpy.types.Object]:
-        return [self.take.armature, *self.outfit.meshes, *self.outfit.helpers]
-
-    def create_double(self) -> CharacterDouble:
-        """A double of the character. The caller removes what this creates."""
-        return make_double(self.take, self.outfit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +61,11 @@ def _find_camera_cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
     return {marker.frame: marker.camera for marker in reversed(markers)}
 
 
-def add_cameras(scene: bpy.types.Scene, shot: VideoShot, doubles: dict[VideoActor, CharacterDouble]) -> Copies:
+def add_cameras(scene: bpy.types.Scene, shot: VideoShot, doubles: dict[VideoActor, Outfit]) -> Copies:
     """Copies of the shot's cameras, which follow the doubles wherever the originals follow the characters."""
     replaced: Copies = {}
     for actor, double in doubles.items():
-        replaced |= zip(actor.parts, [double.armature, *double.meshes, *double.helpers], strict=True)
+        replaced |= zip(actor.outfit.parts, double.parts, strict=True)
     copies = {camera: copy_follower(camera, replaced) for camera in _require_cameras(shot)}
     for copy in copies.values():
         keep_evaluated(copy)
@@ -88,11 +81,11 @@ def _require_cameras(shot: VideoShot) -> list[bpy.types.Object]:
 
 def read_views(shot: VideoShot) -> Work[CameraViews]:
     leaders = {leader for camera in _require_cameras(shot) for leader in list_leaders(camera)}
-    followed = [actor for actor in shot.actors if leaders.intersection(actor.parts)]
+    followed = [actor for actor in shot.actors if leaders.intersection(actor.outfit.parts)]
     views = []
     for batch in batches(len(shot.times), FRAMES_PER_SLICE):
         with discard_new_data(), use_scratch_scene() as scene:
-            copies = add_cameras(scene, shot, {actor: actor.create_double() for actor in followed})
+            copies = add_cameras(scene, shot, {actor: make_double(actor.take, actor.outfit) for actor in followed})
             for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
                 views.append(_read_view(copies[camera], evaluate_scene(scene, time), shot))
         yield Progress("Following the camera", batch.start / len(shot.times))

@@ -6,6 +6,7 @@ import numpy as np
 from ...core.arrays import Array, Z, norm, unit
 from ...core.body.body import Body
 from ...core.motion import quat
+from ...core.motion.skeleton import Skeleton
 from ...core.sample.mannequin import Mannequin, make_mannequin
 from ..interface_state import preserve_interface_state
 from ..meshes import read_points
@@ -29,17 +30,26 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     tips[short] = heads[short] + 0.04 * body.scale * Z
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     armature.scale = [1 / metres_per_unit()] * 3
+    z_axes = np.where(np.abs(unit(tips - heads)[:, 1:2]) > 0.7, (0, 0, 1), (0, -1, 0))
     with preserve_interface_state(), use_scratch_scene() as scene, work_in_scene(scene):
-        scene.collection.objects.link(armature)
-        scene.view_layers[0].objects.active = armature
-        with bpy.context.temp_override(active_object=armature, object=armature):
-            bpy.ops.object.mode_set(mode="EDIT")
-            bones = [armature.data.edit_bones.new(bone) for bone in skeleton.names]
-            for bone, head, tip, parent in zip(bones, heads, tips, skeleton.parents, strict=True):
-                bone.head, bone.tail, bone.parent = head, tip, bones[parent] if parent >= 0 else None
-                bone.align_roll((0, 0, 1) if abs(unit(tip - head)[1]) > 0.7 else (0, -1, 0))
-            bpy.ops.object.mode_set(mode="OBJECT")
+        add_bones(armature, Skeleton(skeleton.names, skeleton.parents, heads, tips), z_axes)
     return armature
+
+
+def add_bones(armature: bpy.types.Object, skeleton: Skeleton, z_axes: Array) -> None:
+    """Links a new armature to the context's scene, and gives it bones that are rolled to these (joints, 3) axes."""
+    bpy.context.scene.collection.objects.link(armature)
+    bpy.context.view_layer.objects.active = armature
+    with bpy.context.temp_override(active_object=armature, object=armature):
+        bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            bones = [armature.data.edit_bones.new(name) for name in skeleton.names]
+            for joint, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
+                bone.head, bone.tail = skeleton.rest[joint], skeleton.tips[joint]
+                bone.parent = bones[parent] if parent >= 0 else None
+                bone.align_roll(z_axes[joint])
+        finally:
+            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def _place_mannequin_points(rig: Rig, figure: Mannequin) -> Array:
@@ -60,20 +70,6 @@ def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
             mesh.update()
 
 
-def create_mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
-    """The mesh in the armature's own space, and each joint's vertices."""
-    figure, body = make_mannequin(rig.body), rig.body
-    joints = figure.joints
-    mesh = bpy.data.meshes.new("Mannequin")
-    mesh.from_pydata(_place_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
-    mesh.shade_smooth()
-    mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
-    for name, colour in COLOURS.items():
-        mesh.materials.append(ensure_material(name, colour))
-    mesh[MANNEQUIN] = True
-    return mesh, [np.flatnonzero(joints == joint).tolist() for joint in range(len(body.skeleton))]
-
-
 def ensure_material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
     found = bpy.data.materials.get(name)
     if found is None:
@@ -86,21 +82,27 @@ def ensure_material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
 
 def create_mannequin(armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
     """A mannequin that is a skinned child of the armature, and in no scene yet."""
-    mesh, members = create_mannequin_mesh(rig)
+    figure, mesh = make_mannequin(rig.body), bpy.data.meshes.new("Mannequin")
+    mesh.from_pydata(_place_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
+    mesh.shade_smooth()
+    mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
+    for name, colour in COLOURS.items():
+        mesh.materials.append(ensure_material(name, colour))
+    mesh[MANNEQUIN] = True
     mannequin = bpy.data.objects.new(f"{armature.name} mannequin", mesh)
-    deforming = [bone for bone in armature.data.bones if bone.use_deform]
-    for name, vertices in zip(rig.bones.read_from, members, strict=True):
-        if vertices:
-            bone = armature.data.bones[name]
-            if not bone.use_deform and deforming:
-                bone = min(
-                    deforming,
-                    key=lambda other: (
-                        (other.head_local - bone.head_local).length + 0.1 * (other.tail_local - bone.tail_local).length
-                    ),
-                )
-            (mannequin.vertex_groups.get(bone.name) or mannequin.vertex_groups.new(name=bone.name)).add(
-                vertices, 1, "REPLACE"
-            )
+    for joint in np.unique(figure.joints):
+        name = _find_deforming_bone(armature.data.bones[rig.bones.read_from[joint]]).name
+        group = mannequin.vertex_groups.get(name) or mannequin.vertex_groups.new(name=name)
+        group.add(np.flatnonzero(figure.joints == joint).tolist(), 1, "REPLACE")
     mannequin.modifiers.new("Armature", "ARMATURE").object = mannequin.parent = armature
     return mannequin
+
+
+def _find_deforming_bone(bone: bpy.types.Bone) -> bpy.types.Bone:
+    """The bone itself if it deforms, or else the nearest that does."""
+
+    def measure_distance(other: bpy.types.Bone) -> float:
+        return (other.head_local - bone.head_local).length + 0.1 * (other.tail_local - bone.tail_local).length
+
+    deforming = (other for other in bone.id_data.bones if other.use_deform)
+    return bone if bone.use_deform else min(deforming, key=measure_distance, default=bone)

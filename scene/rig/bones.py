@@ -9,8 +9,9 @@ from ...core.arrays import Array, norm
 from ...core.body import loose_bones, names
 from ...core.body.anatomy import ARM_ROLES, LEG_ROLES, guess_roles
 from ...core.errors import StridepathError
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ...core.motion.skeleton import Skeleton
+from ..drivers import list_drivers
 from ..object_state import ObjectState, read_state_before_take
 from . import rigify
 from .controls import ControlBone, find_followed_controls, find_holder, find_ik_handles, list_active_constraints
@@ -28,10 +29,7 @@ class Placement(NamedTuple):
 
     @property
     def matrix(self) -> Array:
-        matrix = np.eye(4)
-        matrix[:3, :3] = quat.to_matrix(self.rotation) * self.scale
-        matrix[:3, 3] = self.origin
-        return matrix
+        return matrices.compose(self.origin, self.rotation, np.full(3, self.scale))
 
 
 class RigBones(NamedTuple):
@@ -56,15 +54,14 @@ def read_placement(armature: bpy.types.Object, matrix: Array) -> Placement:
 
 def read_rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
     """(bones, 4) rest rotations of the named bones, in the world."""
-    matrices = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
-    return quat.multiply(place.rotation, quat.from_matrix(matrices))
+    axes = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
+    return quat.multiply(place.rotation, quat.from_matrix(axes))
 
 
 def is_plain(armature: bpy.types.Object) -> bool:
     """Whether keys alone say where every bone is."""
-    data = armature.animation_data
     usual = all(not bone.constraints and bone.bone.use_inherit_rotation for bone in armature.pose.bones)
-    return usual and not (data and any(driver.data_path.startswith("pose.") for driver in data.drivers))
+    return usual and not list_drivers(armature, "pose.")
 
 
 def is_rearranged(armature: bpy.types.Object, skeleton: Skeleton, joint: int) -> bool:
@@ -87,7 +84,7 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
     wanted += [bone for bone in bones if bone.name.lower() in loose_bones.MARKERS]
     hierarchy = _read_hierarchy(armature)
-    chosen = {above for bone in wanted for above in _list_ancestors(hierarchy, bone.name)}
+    chosen = {above for bone in wanted for above in list_ancestors(hierarchy, bone.name)}
     parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
     whole = loose_bones.attach_loose_ends(_make_skeleton(armature, place, parents))
     proxies = _find_proxies(armature, whole, also)
@@ -100,13 +97,13 @@ def _read_hierarchy(armature: bpy.types.Object) -> dict[str, str]:
     parents = {bone.name: bone.parent.name if bone.parent else "" for bone in armature.data.bones}
     for bone in armature.pose.bones:
         if holder := find_holder(bone):
-            line = _list_ancestors(parents, holder)
-            if _list_ancestors(parents, bone.name)[-1] not in line:
+            line = list_ancestors(parents, holder)
+            if list_ancestors(parents, bone.name)[-1] not in line:
                 parents[bone.name] = holder
     return parents
 
 
-def _list_ancestors(parents: dict[str, str], name: str) -> list[str]:
+def list_ancestors(parents: dict[str, str], name: str) -> list[str]:
     """A bone and those above it, upward."""
     line = [name]
     while parents[line[-1]]:

@@ -1,6 +1,5 @@
 """Which fingers and eyes a take keys. The clips may have none, and the artist may have posed them."""
 
-import json
 from collections.abc import Sequence
 
 import bpy
@@ -43,7 +42,7 @@ def choose_keyed_joints(
     is_free = (
         ~sliding_windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
     )
-    ours = _list_take_bones(kept.action) if kept else []
+    ours = layers.list_take_bones(kept.action) if kept else []
     for cue in result.cues:
         if isinstance(cue, HandPose | HandCue | Carry):
             for side in cue.sides(body) if isinstance(cue, Carry) else cue.hand:
@@ -78,7 +77,7 @@ def read_underlying_pose(
             j for hand in find_hands(body).values() for j in body.skeleton.subtree(hand.wrist)[1:]
         ]
         bones = [control.bone for control in rig.bones.controls if control.joint in joints]
-    old = {(curve.data_path, curve.array_index) for curve in actions.curves(kept.action, armature)}
+    old = actions.index_curves(kept.action, armature)
     paths = tuple(actions.bone_path(bone, "") for bone in bones)
     absent = [channel for channel in channels if channel.key not in old and channel.path.startswith(paths)]
     frames = np.concatenate([np.arange(first, last + 1, dtype=np.int64) for first, last, _ in kept.ranges])
@@ -105,11 +104,6 @@ def _sample_channels(armature: bpy.types.Object, keys: set[Key], frames: Array) 
     return played
 
 
-def _list_take_bones(action: bpy.types.Action) -> list[str]:
-    """The bones that an action was made to move, if it is a take."""
-    return list(json.loads(action.get(layers.RECORD, {}).get("bones", "[]")))
-
-
 def _is_bent(rig: Rig, pose: Motion) -> Array:
     """Per joint: whether the pose bends it from its rest."""
     (rotations,) = rig.body.to_rest(pose).rotations
@@ -120,7 +114,7 @@ def _are_posed(armature: bpy.types.Object, bones: list[str]) -> bool:
     """Whether the artist has posed any of the bones: in an own action, in curves added to a take, or with no keys."""
     paths, unkeyed = {bone: actions.bone_path(bone, "rotation") for bone in bones}, set(bones)
     for layer in layers.playing(armature):
-        ours = _list_take_bones(layer.action)
+        ours = layers.list_take_bones(layer.action)
         for key, curve in layer.curves.items():
             for bone in (bone for bone, path in paths.items() if key[0].startswith(path)):
                 unkeyed.discard(bone)

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...core.arrays import Array
 from .. import object_state
+from ..drivers import list_driver_targets, list_drivers
 from ..keys import actions, layers
 from ..keys.actions import Channel, Key
-from ..keys.keyframes import rotation_property
+from ..keys.rotation_modes import rotation_property
 from . import rigify
 from .bones import is_plain
 from .rig import Rig
@@ -32,16 +33,16 @@ def make_held_channels(
         for name in sorted(bones):
             if not rigify.is_mechanism(name):
                 held |= _find_rest_values(armature, name, keyed)
-    drivers = armature.animation_data.drivers if armature.animation_data else ()
-    taken = {channel.key for channel in own} | {(driver.data_path, driver.array_index) for driver in drivers}
+    taken = {channel.key for channel in own} | {
+        (driver.data_path, driver.array_index) for driver in list_drivers(armature)
+    }
     return [Channel(*key, "Held", frame, np.array([value])) for key, value in held.items() if key not in taken]
 
 
 def _find_rest_values(armature: bpy.types.Object, name: str, keyed: set[Key]) -> dict[Key, float]:
     bone, held = armature.pose.bones[name], {}
     for attribute in ("location", rotation_property(bone.rotation_mode), "scale"):
-        for index, value in enumerate(getattr(bone, attribute)):
-            key = (actions.bone_path(name, attribute), index)
+        for key, value in zip(actions.transform_keys(name, attribute), getattr(bone, attribute), strict=True):
             if key in keyed or abs(value - actions.rest_value(key)) > 1e-6:
                 held[key] = actions.rest_value(key)
     return held
@@ -50,8 +51,8 @@ def _find_rest_values(armature: bpy.types.Object, name: str, keyed: set[Key]) ->
 def _find_dependencies(armature: bpy.types.Object, names: list[str]) -> tuple[set[str], set[str]]:
     """These bones and all that they depend on, and the paths of the properties that their drivers read."""
     drivers: dict[str, list[bpy.types.FCurve]] = {}
-    for driver in armature.animation_data.drivers if armature.animation_data else ():
-        drivers.setdefault(_parse_bone_name(driver.data_path), []).append(driver)
+    for driver in list_drivers(armature):
+        drivers.setdefault(actions.parse_bone_name(driver.data_path), []).append(driver)
     bones, switches, waiting = set(), set(), list(names)
     while waiting:
         name = waiting.pop()
@@ -59,20 +60,12 @@ def _find_dependencies(armature: bpy.types.Object, names: list[str]) -> tuple[se
             continue
         bones.add(name)
         waiting += _list_followed_bones(armature, armature.pose.bones[name])
-        for driver in drivers.get(name, ()):
-            for target in (target for variable in driver.driver.variables for target in variable.targets):
-                if target.id == armature:
-                    switches.add(target.data_path)
-                    waiting.append(
-                        _parse_bone_name(target.data_path)
-                        if object_state.is_pose(target.data_path)
-                        else target.bone_target
-                    )
+        for target in list_driver_targets(drivers.get(name, ())):
+            if target.id == armature:
+                switches.add(target.data_path)
+                is_pose = object_state.is_pose(target.data_path)
+                waiting.append(actions.parse_bone_name(target.data_path) if is_pose else target.bone_target)
     return bones, switches
-
-
-def _parse_bone_name(path: str) -> str:
-    return bpy.utils.unescape_identifier(path.removeprefix('pose.bones["').partition('"]')[0])
 
 
 def _list_followed_bones(armature: bpy.types.Object, bone: bpy.types.PoseBone) -> Iterator[str]:

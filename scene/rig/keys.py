@@ -6,13 +6,14 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, Z, norm, smooth, to_xy, to_xyz, unit
+from ...core.arrays import Array, Z, smooth, to_xy, to_xyz
 from ...core.body import stance
 from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.errors import StridepathError, public_class
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.request.options import Holds, choice, is_number, is_switch, option
+from ..keys.rotation_modes import from_quaternions, rotation_property
 from ..library.playback import read_location_axes
 from . import rigify
 from .bones import read_rest_rotations
@@ -249,24 +250,10 @@ def _aim_limb(rig: Rig, motion: Motion, control: ControlBone, turn: Array) -> Ar
     return quat.multiply(quat.swing(line, np.diff(motion.positions[:, ends], axis=1)[:, 0]), turn)
 
 
-def convert_rotations(rotations: Array, mode: str) -> tuple[str, Array]:
-    """The name of a rotation mode's property, and its (frames, n) values."""
-    if mode == "QUATERNION":
-        return "rotation_quaternion", rotations
-    if mode != "AXIS_ANGLE":
-        return "rotation_euler", quat.to_euler(rotations, mode)
-    sines = norm(rotations[:, 1:])
-    axes = np.where(sines[:, None] > 1e-7, unit(rotations[:, 1:]), [0, 1, 0])
-    signs = np.cumprod(np.r_[1, np.where((axes[1:] * axes[:-1]).sum(axis=1) < 0, -1, 1)])
-    return "rotation_axis_angle", np.c_[
-        np.unwrap(np.arctan2(sines * signs, rotations[:, 0])) * 2, axes * signs[:, None]
-    ]
-
-
 def apply_first_pose(armature: bpy.types.Object, poses: BonePoses) -> None:
     """Poses the bones as the first frame has them, without keys."""
     for n, name in enumerate(poses.bones):
         bone = armature.pose.bones[name]
-        attribute, values = convert_rotations(poses.rotations[:1, n], bone.rotation_mode)
-        setattr(bone, attribute, values[0])
+        (values,) = from_quaternions(poses.rotations[:1, n], bone.rotation_mode)
+        setattr(bone, rotation_property(bone.rotation_mode), values)
         bone.location = poses.locations[0, n]

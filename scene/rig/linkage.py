@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, norm, unit
+from ...core.arrays import Array
 from ...core.body import ik
 from ...core.body.anatomy import joint_pair
 from ...core.body.body import Limb
@@ -194,12 +194,3 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkag
 
 def values_of(poses: BonePoses) -> list[Local]:
     return [Local(poses.rotations[:, n], poses.locations[:, n]) for n in range(len(poses.bones))]
-
-
-def rotations_of(values: Array, mode: str) -> Array:
-    """From the (frames, n) values of a rotation mode's property."""
-    if mode == "QUATERNION":
-        return np.where(norm(values)[:, None] > 1e-9, unit(values), quat.IDENTITY)
-    if mode == "AXIS_ANGLE":
-        return rotations_of(quat.about(unit(values[:, 1:]), values[:, 0]), "QUATERNION")
-    return quat.from_euler(values, mode)

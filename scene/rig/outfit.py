@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import bpy
 
+from ..drivers import list_drivers
 from ..keys import layers
 
 CARRYING_CONSTRAINTS = ("ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS")
@@ -14,8 +15,13 @@ CARRIED_TYPES = ("CURVE", "EMPTY", "LATTICE", "MESH")
 
 @dataclass(frozen=True, eq=False)
 class Outfit:
+    armature: bpy.types.Object
     meshes: list[bpy.types.Object]  # those that are seen: skins, and props that the character carries
     helpers: list[bpy.types.Object]  # whatever else moves with it, such as a lattice or a prop's empty parent
+
+    @property
+    def parts(self) -> list[bpy.types.Object]:
+        return [self.armature, *self.meshes, *self.helpers]
 
 
 def find_outfits(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
@@ -52,10 +58,7 @@ def is_always_hidden(obj: bpy.types.Object, switch: str) -> bool:
     """Whether the switch is on, and has neither keys nor a driver."""
     if not getattr(obj, switch):
         return False
-    data = obj.animation_data
-    if data is None:
-        return True
-    return data.drivers.find(switch) is None and (switch, 0) not in layers.keyed(layers.playing(obj))
+    return not list_drivers(obj, switch) and (switch, 0) not in layers.keyed(layers.playing(obj))
 
 
 def list_skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -82,7 +85,7 @@ def _make_outfit(
     switched_on = [obj for obj in meshes if not is_always_hidden(obj, "hide_render")]
     # A character that is hidden as a whole has still been asked for.
     seen = [obj for obj in switched_on if obj in rendered] or switched_on or meshes
-    return Outfit(seen, [obj for obj in followers if obj not in seen and obj not in bone_shapes])
+    return Outfit(armature, seen, [obj for obj in followers if obj not in seen and obj not in bone_shapes])
 
 
 def _group_by_carrier(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy.types.Object]]:

@@ -5,7 +5,6 @@ pose to none. The clips then still play, but wrongly.
 """
 
 import json
-import re
 from dataclasses import dataclass
 
 import bpy
@@ -16,13 +15,12 @@ from ...core.errors import StridepathError
 from ...core.motion import quat
 from ..keys import actions
 from ..library import stance_revision
+from ..object_state import TRANSFORM
 from ..store import records
 from ..store.records import Record
 
 ADVICE = "Change it back, or press Accept Armature under Clips"
 TOLERANCE = 1e-3  # of the armature's size: more than a visit to Edit Mode moves a bone, and less than can be seen
-_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
-_OBJECT_PATHS = ("location", "rotation_", "scale", "delta_")
 
 RestBones = dict[str, Array]  # (3, 3) in the armature's space: head, tail, and a point to one side that shows the roll
 
@@ -145,7 +143,7 @@ def _find_renamed_bones(before: RestBones, now: RestBones) -> dict[str, str]:
 def _check_object_is_not_keyed(armature: bpy.types.Object, library: Record) -> None:
     for clip in library.clips:
         curves = actions.curves(clip.action, armature) if clip.action else ()
-        if any(curve.data_path.startswith(_OBJECT_PATHS) for curve in curves):
+        if any(curve.data_path in TRANSFORM for curve in curves):
             raise StridepathError(
                 f"The clip {clip.name!r} keys the transform of {armature.name!r} itself, so that cannot be applied. "
                 "Undo applying it, or delete those keys"
@@ -163,24 +161,20 @@ def _rekey_action(
     records.keep(action)
     records.keep(copy)
     for curve in actions.curves(copy, armature):
-        bone = _parse_bone_name(curve)
-        if bone is None:
-            continue
+        bone = actions.parse_bone_name(curve.data_path)
         if scaled and curve.data_path == actions.bone_path(bone, "location"):
             _scale_values(curve, scale)
         if bone in new_names:
-            old_start = actions.bone_path(bone, "").removesuffix(".")
             new_start = actions.bone_path(new_names[bone], "").removesuffix(".")
-            curve.data_path = new_start + curve.data_path.removeprefix(old_start)
+            curve.data_path = new_start + actions.BONE_PATH.sub("", curve.data_path, count=1)
     if armature.animation_data and armature.animation_data.action == action:
         actions.assign(armature, copy)
     return copy
 
 
 def _scale_values(curve: bpy.types.FCurve, scale: float) -> None:
-    points = np.empty((len(curve.keyframe_points), 2), np.float32)
     for name in ("co", "handle_left", "handle_right"):
-        curve.keyframe_points.foreach_get(name, points.ravel())
+        points = actions.key_field(curve, name)
         points[:, 1] *= scale
         curve.keyframe_points.foreach_set(name, points.ravel())
 
@@ -211,13 +205,8 @@ def _are_close(old: Array, new: Array, tolerance: float) -> bool:
     return bool(norm(old - new).max() <= tolerance)
 
 
-def _parse_bone_name(curve: bpy.types.FCurve) -> str | None:
-    found = _BONE_PATH.match(curve.data_path)
-    return bpy.utils.unescape_identifier(found[1]) if found else None
-
-
 def _list_keyed_bones(armature: bpy.types.Object, action: bpy.types.Action) -> set[str]:
-    return {bone for curve in actions.curves(action, armature) if (bone := _parse_bone_name(curve)) is not None}
+    return {actions.parse_bone_name(curve.data_path) for curve in actions.curves(action, armature)} - {""}
 
 
 def _list_clip_bones(armature: bpy.types.Object, library: Record) -> set[str]:

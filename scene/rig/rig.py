@@ -16,6 +16,7 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Skeleton
 from ...core.work import Progress, Work
 from .. import object_state
+from ..keys.actions import Key
 from ..library import cache, playback, stance_revision
 from . import skin
 from .bones import Placement, RigBones, is_plain, read_bones
@@ -63,12 +64,7 @@ def read_rig(
     """The rig as a take that starts on `frame` finds it. `example` shows how it stands, if its rest pose does not."""
     bones = read_bones(armature, tuple(bone_map.values()), frame)
     skeleton, place, meshes = bones.skeleton, bones.place, find_skinned_meshes(armature)
-    switches = {
-        (f'{bone.path_from_id()}["{bpy.utils.escape_identifier(key)}"]', 0): float(bone[key])
-        for bone in armature.pose.bones
-        for key in bone.keys()
-        if isinstance(bone[key], int | float)
-    }
+    switches = read_switches(armature)
     switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
     revised = stance_revision.read_revision(armature, skeleton.names)
@@ -108,6 +104,16 @@ def read_rig(
         carriers = cache.memory.put(("carriers", shape), (yield from _measure_parent_weights(armature, bones)))
     rig = Rig(bones, body, place, carriers, shape)
     return rig if motion else cache.memory.put(key, rig)
+
+
+def read_switches(armature: bpy.types.Object) -> dict[Key, float]:
+    """The bones' own numeric properties, such as those between IK and FK."""
+    return {
+        (f'{bone.path_from_id()}["{bpy.utils.escape_identifier(name)}"]', 0): float(value)
+        for bone in armature.pose.bones
+        for name, value in bone.items()
+        if isinstance(value, int | float)
+    }
 
 
 def _is_standing_at_rest(skeleton: Skeleton, roles: Roles) -> bool:

@@ -3,7 +3,9 @@
 from functools import cache
 
 import bpy
-import numpy as np
+
+from ..drivers import list_drivers
+from ..meshes import read_array
 
 BONE = ("use_connect", "use_deform", "use_inherit_rotation", "inherit_scale", "use_local_location")
 POSE_BONE = (
@@ -21,15 +23,12 @@ COSMETIC = ("name", "active", "show_expanded")  # of a constraint
 def describe_rig(armature: bpy.types.Object) -> tuple[object, ...]:
     """An armature's settings as plain values, for a cache's key. They are the same for a copy of it."""
     bones = armature.data.bones
-    rests = np.empty(16 * len(bones), np.float32)
-    bones.foreach_get("matrix_local", rests)
-    drivers = armature.animation_data.drivers if armature.animation_data else ()
     return (
-        rests.tobytes(),
+        read_array(bones, "matrix_local", "f4", 16).tobytes(),
         [(bone.name, bone.parent and bone.parent.name, bone.length, _read_values(bone, BONE)) for bone in bones],
         [_read_values(bone, POSE_BONE) for bone in armature.pose.bones],
         [[_describe_constraint(each, armature) for each in bone.constraints] for bone in armature.pose.bones],
-        [_describe_driver(curve) for curve in drivers if curve.data_path.startswith("pose.")],
+        [_describe_driver(curve) for curve in list_drivers(armature, "pose.")],
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.body.skin import Vertices
-from ..meshes import read_points
-from ..units import apply_matrix
+from ...core.motion import matrices
+from ..meshes import read_array, read_points
 from .bones import RigBones
 
 MOST_VERTICES = 10_000  # of a denser character, an even sample is read
@@ -34,7 +34,7 @@ def read_vertices(
         if any(each.type == "MIRROR" and each.use_axis[0] for each in mesh.modifiers):
             halves.append((own * [-1, 1, 1], [bpy.utils.flip_name(name) for name in groups]))
         for half, names in halves:
-            points.append(apply_matrix(bones.place.matrix @ matrix, half))
+            points.append(matrices.apply(bones.place.matrix @ matrix, half))
             weights.append(np.zeros((len(half), len(bones.skeleton)), "f4"))
             for column, name in zip(by_group.T, names, strict=True):
                 if name in joints:
@@ -55,8 +55,7 @@ def _sample_weights(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
     if every > 1:
         return points, weights
     # On a coarse mesh, one long edge may be all that there is between two bones' vertices.
-    edges = np.empty((len(mesh.data.edges), 2), "i4")
-    mesh.data.edges.foreach_get("vertices", edges.ravel())
+    edges = read_array(mesh.data.edges, "vertices", "i4", 2)
     leaders = weights.argmax(axis=1)[edges]
     bridges = edges[leaders[:, 0] != leaders[:, 1]]
     return np.r_[points, points[bridges].mean(axis=1)], np.r_[weights, weights[bridges].mean(axis=1)]

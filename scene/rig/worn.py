@@ -8,9 +8,8 @@ import numpy as np
 from ...core.arrays import Array, dot
 from ...core.body import skin
 from ...core.body.skin import Skin
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ..meshes import read_points
-from ..units import apply_matrix
 from .outfit import find_outfits
 from .rig import Rig, find_deformed_meshes, find_matrix_in_armature
 
@@ -32,12 +31,12 @@ def find_worn_meshes(armature: bpy.types.Object, rig: Rig) -> list[WornMesh]:
     pieces, bones = [], armature.data.bones
     for mesh in find_seen_meshes(armature):
         if mesh.parent == armature and mesh.parent_type == "BONE" and (bone := bones.get(mesh.parent_bone)):
-            on_tail = apply_matrix(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _find_outline(mesh))
+            on_tail = matrices.apply(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _find_outline(mesh))
             on_head = on_tail + np.array([0, bone.length, 0])
-            pieces.append(WornMesh(bone.name, apply_matrix(np.array(bone.matrix_local), on_head)))
+            pieces.append(WornMesh(bone.name, matrices.apply(np.array(bone.matrix_local), on_head)))
         elif (bone := bones.get(_find_only_group(mesh))) and _is_in_a_hand(bone, rig):
             pieces.append(
-                WornMesh(bone.name, apply_matrix(find_matrix_in_armature(mesh, armature), _find_outline(mesh)))
+                WornMesh(bone.name, matrices.apply(find_matrix_in_armature(mesh, armature), _find_outline(mesh)))
             )
     return pieces
 
@@ -62,7 +61,7 @@ def pose_outlines(pieces: list[WornMesh], shown: bpy.types.Object) -> Array:
     points = [np.zeros((0, 3))]
     for name, outline in pieces:
         bone = shown.pose.bones[name]
-        points.append(apply_matrix(np.array(bone.matrix @ bone.bone.matrix_local.inverted()), outline))
+        points.append(matrices.apply(np.array(bone.matrix @ bone.bone.matrix_local.inverted()), outline))
     return np.concatenate(points)
 
 

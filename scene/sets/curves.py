@@ -1,7 +1,6 @@
 """A curve object's centre line, as the viewport shows it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from ...core.arrays import Array, norm, smooth, unit
 from ...core.errors import StridepathError, public
 from ...core.keys.reduce import select_linear_keys
+from ...core.motion import matrices
 from ...core.path.path import Path, make_path
 from ...core.request.options import is_switch
 from .. import object_state
-from ..meshes import read_points
+from ..meshes import read_array, read_points
 from ..scratch import require, use_scratch_scene
-from ..units import apply_matrix, metres_per_unit
+from ..units import metres_per_unit
 
 FAR = 1000.0  # metres from the origin, past which a new curve's object is put at its start to keep its points exact
 
@@ -41,22 +41,16 @@ def read_path(curve: bpy.types.Object, frame: int | None = None) -> tuple[Path, 
         points, closed = _evaluate_spline(curve, usable.index(index), frame)
         if closed:
             points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
-    path = make_path(apply_matrix(object_state.read_world_matrix(curve, frame), points), name, closed)
+    path = make_path(matrices.apply(object_state.read_world_matrix(curve, frame), points), name, closed)
     return path, notes if len(splines) > 1 else []
-
-
-def read_coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
-    values = np.empty((len(points), width), "f4")
-    points.foreach_get(name, values.ravel())
-    return values[:, :3]
 
 
 def _sample_spline(spline: bpy.types.Spline) -> Array:
     """A spline's points, with no evaluation by Blender, which is quick enough to do while a point is dragged."""
     if spline.type == "POLY":
-        return read_coordinates(spline.points, width=4)
+        return read_array(spline.points, "co", "f4", 4)[:, :3]
     knots, lefts, rights = (
-        read_coordinates(spline.bezier_points, name) for name in ("co", "handle_left", "handle_right")
+        read_array(spline.bezier_points, name, "f4", 3) for name in ("co", "handle_left", "handle_right")
     )
     t = (np.arange(spline.resolution_u) / spline.resolution_u)[:, None, None]
     ends, arrivals = np.roll(knots, -1, axis=0), np.roll(lefts, -1, axis=0)
@@ -85,8 +79,7 @@ def _evaluate_spline(curve: bpy.types.Object, number: int, frame: int | None) ->
             copy.modifiers.remove(copy.modifiers[-1])
         if not mesh or not mesh.edges:
             return np.zeros((0, 3)), False
-        points, edges = read_points(mesh), np.empty((len(mesh.edges), 2), "i4")
-        mesh.edges.foreach_get("vertices", edges.ravel())
+        points, edges = read_points(mesh), read_array(mesh.edges, "vertices", "i4", 2)
     chains = _chain_edges(edges.tolist())
     chain = chains[min(number, len(chains) - 1)]
     closed = chain[0] == chain[-1]

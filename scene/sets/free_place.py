@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..units import apply_matrix, into_metres, metres_per_unit
+from ...core.motion import matrices
+from ..units import into_metres, metres_per_unit
 
 # In metres.
 ELBOW_ROOM = 1.0  # on each side
@@ -19,7 +20,7 @@ def find_free_place() -> Vector:
     for obj in bpy.context.view_layer.objects:
         if obj.type != "MESH" or not obj.visible_get() or obj.find_armature():
             continue
-        corners = apply_matrix(into_metres(obj.matrix_world), np.array(obj.bound_box))
+        corners = matrices.apply(into_metres(obj.matrix_world), np.array(obj.bound_box))
         low, high = corners.min(axis=0), corners.max(axis=0)
         level_with_body = low[2] < BODY_HEIGHTS[1] and high[2] > BODY_HEIGHTS[0]
         if level_with_body and low[1] < ELBOW_ROOM and high[1] > -ELBOW_ROOM and (high - low)[:2].max() < WIDEST:

@@ -5,7 +5,6 @@ import numpy as np
 
 from ...core.arrays import Array, interpolate, sliding_windows, smooth
 from ...core.body.body import Body
-from ...core.errors import StridepathError
 from ...core.planners.company.formation import Bulk
 from ...core.planners.company.members import bulk_of
 from ...core.request.route import Route
@@ -36,16 +35,13 @@ def read_leader_route(leader: bpy.types.Object, first: int, last: int, size: flo
     times = np.arange(last - first + 1) / scene_fps()
     (seen,) = yield from heroes.track_heroes([leader], Clock(first, scene_fps()), last)
     points = interpolate(seen.points, times * heroes.RATE)
-    try:
-        body = (yield from building.load_rig(leader)).body if leader.type == "ARMATURE" else None
-    except StridepathError:
-        body = None
-    if body is None:
+    rig = yield from building.load_rig_if_body(leader)
+    if rig is None:
         girth = seen.girth
         disc = Bulk(size, radius=girth, left=girth, right=girth, front=girth, back=girth, step=0.0)
         return Route(leader.name, times, points), disc
-    points[:, 2] = _estimate_floor(points[:, 2], body)
-    return Route(leader.name, times, points), bulk_of(body, USUAL_STEP * body.scale)
+    points[:, 2] = _estimate_floor(points[:, 2], rig.body)
+    return Route(leader.name, times, points), bulk_of(rig.body, USUAL_STEP * rig.body.scale)
 
 
 def _estimate_floor(ankles: Array, body: Body) -> Array:

@@ -6,14 +6,14 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, norm, to_xy
-from ...core.errors import StridepathError
+from ...core.motion import matrices
 from ...core.work import Work
 from .. import object_state
 from ..crowd import walkers
 from ..keys import layers, takes
 from ..library import building
 from ..rig.rig import Rig
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 
 # Metres, for a body of adult size.
 SWAY = 0.2  # of the hips, from the spot that it stands on
@@ -29,13 +29,9 @@ def find_place(obj: bpy.types.Object, frame: int) -> Work[ObjectPlace]:
     """Where an object stands on a frame: a mesh at its lowest, and a character under its animated hips."""
     world = object_state.read_world_matrix(obj, frame)
     facing = float(np.arctan2(-world[1, 1], -world[0, 1]))  # Blender's characters face their -Y
-    if obj.type != "ARMATURE":
-        return ObjectPlace(np.r_[world[:2, 3], (np.array(obj.bound_box) @ world[2, :3]).min() + world[2, 3]], facing)
-    try:
-        rig = yield from building.load_rig(obj, frame)
-    except StridepathError:  # the armature of a door, say
-        return ObjectPlace(world[:3, 3].copy(), facing)
-    return _find_place_under_hips(obj, rig, frame)
+    if rig := (yield from building.load_rig_if_body(obj, frame)):
+        return _find_place_under_hips(obj, rig, frame)
+    return ObjectPlace(world[:3, 3].copy() if obj.type == "ARMATURE" else walkers.find_footing(obj, world), facing)
 
 
 def _find_place_under_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> ObjectPlace:
@@ -45,9 +41,9 @@ def _find_place_under_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> 
     with object_state.use_stand_in(armature) as (copy, scene):
         shown = object_state.evaluate_at(copy, scene, frame)
         world, bones = into_metres(shown.matrix_world), shown.pose.bones
-        hips = apply_matrix(world, np.array([bones[names[leg.hip]].head for leg in legs]))
-        ankles = apply_matrix(world, np.array([bones[names[leg.ankle]].head for leg in legs]))
-        at_rest = apply_matrix(world, np.array([bones[names[leg.ankle]].bone.head_local for leg in legs]))
+        hips = matrices.apply(world, np.array([bones[names[leg.hip]].head for leg in legs]))
+        ankles = matrices.apply(world, np.array([bones[names[leg.ankle]].head for leg in legs]))
+        at_rest = matrices.apply(world, np.array([bones[names[leg.ankle]].bone.head_local for leg in legs]))
     lift = ankles[:, 2].min() - at_rest[:, 2].min()
     point = np.r_[hips[:, :2].mean(axis=0), world[2, 3] + lift * (abs(lift) > LIFT * body.scale)]
     action = layers.top_action(armature, walkers.ROUTE)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, norm
+from ...core.arrays import norm
 from ...core.body import ik
 from ...core.body.body import Body
 from ...core.body.parts import PIECES, assign_pieces, list_finger_joints
@@ -16,9 +16,10 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.request.poses import KeyPose, Pose
 from ...core.work import run
-from ..keys import actions, keyframes, layers
+from ..keys import actions, layers
+from ..keys.rotation_modes import rotation_property
 from ..library import building, playback
-from ..rig.rig import Rig
+from ..rig.rig import Rig, read_switches
 from ..scratch import exists, scene_fps
 from ..store import stored
 
@@ -48,9 +49,10 @@ def find_action(cue: Pose) -> bpy.types.Action:
 def read(cue: Pose, character: bpy.types.Object, frame: int) -> Pose:
     """The cue with its key pose, on the character as a take that starts on this frame finds it."""
     action = find_action(cue)
-    libraries = [armature for armature, entry in stored.libraries_in_scene().items() if _has_action(entry, action)]
+    libraries = [armature for armature in stored.libraries_in_scene() if stored.is_clip_of(armature, action)]
     owner = _find_owner(cue, action, character, libraries)
     rig = run(building.load_rig(owner, frame))
+    _check_frame(cue, action, owner)
     if libraries or layers.RECORD in action:
         key_pose = _read_from_motion(cue, action, owner, rig)
     else:
@@ -58,10 +60,6 @@ def read(cue: Pose, character: bpy.types.Object, frame: int) -> Pose:
     if owner != character:
         key_pose = _retarget_key_pose(key_pose, rig, character, frame)
     return replace(cue, key_pose=key_pose)
-
-
-def _has_action(library: bpy.types.PropertyGroup, action: bpy.types.Action) -> bool:
-    return any(clip.action == action for clip in library.clips)
 
 
 def _find_owner(
@@ -80,26 +78,20 @@ def _find_owner(
     )
 
 
-def _play(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, frames: Array) -> Motion:
-    return run(playback.play(owner, rig.bones, action, frames))
-
-
 def _read_from_motion(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
     """The key pose on a frame of a clip or a take."""
-    _check_frame(cue, action, owner)
     body, reach = rig.body, round(AROUND * scene_fps())
     frames = cue.action_frame + np.arange(-reach, reach + 1.0)
     first, last = actions.frame_range(action, owner)
     frames = frames[(frames >= min(first, cue.action_frame)) & (frames <= max(last, cue.action_frame))]
-    motion, row = _play(action, owner, rig, frames), int(np.abs(frames - cue.action_frame).argmin())
+    motion, row = run(playback.play(owner, rig.bones, action, frames)), int(np.abs(frames - cue.action_frame).argmin())
     floor = estimate_floor(body, body.from_rest(motion), np.ones(len(frames), bool), scene_fps())[row]
     return _make_key_pose(action, owner, rig, motion[row : row + 1], float(floor))
 
 
 def _read_from_keys(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
     """The key pose of a posed action. Its floor goes with the object or root bone, so a body may leave it."""
-    _check_frame(cue, action, owner)
-    body, pose = rig.body, _play(action, owner, rig, np.array([float(cue.action_frame)]))
+    body, pose = rig.body, run(playback.play(owner, rig.bones, action, np.array([float(cue.action_frame)])))
     floor = body.soles(body.from_rest(rig.bones.skeleton.still()))[..., 2].min()
     carriers = body.skeleton.chain_to(body.top)[:-1]
     if carriers:
@@ -160,28 +152,15 @@ def _retarget_key_pose(key_pose: KeyPose, source: Rig, character: bpy.types.Obje
 
 def capture_present_pose(armature: bpy.types.Object) -> bpy.types.Action:
     """A new action with every bone as it is now, keyed or not, on frame 1. The armature is left alone."""
-    action, frames = actions.new_action(f"{armature.name} pose", armature), np.ones(1)
+    values: dict[actions.Key, float] = {}
+    for bone in armature.pose.bones:
+        for name in ("location", rotation_property(bone.rotation_mode), "scale"):
+            values.update(zip(actions.transform_keys(bone.name, name), getattr(bone, name), strict=True))
     channels = [
-        channel
-        for bone in armature.pose.bones
-        for name in ("location", keyframes.rotation_property(bone.rotation_mode), "scale")
-        for channel in keyframes.channels(
-            actions.bone_path(bone.name, name), bone.name, frames, np.array([getattr(bone, name)[:]])
-        )
+        actions.Channel(path, index, actions.parse_bone_name(path), np.ones(1), np.array([value]))
+        for (path, index), value in (values | read_switches(armature)).items()
     ]
-    channels += [
-        actions.Channel(
-            f'pose.bones["{bpy.utils.escape_identifier(bone.name)}"]["{name}"]', 0, bone.name, frames, value
-        )
-        for bone in armature.pose.bones
-        for name, value in _read_switches(bone)
-    ]
+    action = actions.new_action(f"{armature.name} pose", armature)
     run(actions.write(action, channels))
     action.use_fake_user = True  # or it would be lost once its cue has another
     return action
-
-
-def _read_switches(bone: bpy.types.PoseBone) -> list[tuple[str, Array]]:
-    """A rig's own properties, such as those between IK and FK."""
-    numbers = ((name, value) for name, value in bone.items() if isinstance(value, int | float))
-    return [(bpy.utils.escape_identifier(name), np.array([float(value)])) for name, value in numbers]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
+from ...core.motion import matrices
 from ...core.request.seats import Sit
 from .. import object_state
 from ..scratch import exists, scene_fps
@@ -64,8 +65,7 @@ def _find_furniture(low: Array, high: Array) -> list[bpy.types.Object]:
             corners = np.zeros((1, 3))
         else:
             continue
-        world = into_metres(obj.matrix_world)
-        corners = corners @ world[:3, :3].T + world[:3, 3]
+        corners = matrices.apply(into_metres(obj.matrix_world), corners)
         is_near = (corners.min(axis=0) < high).all() and (corners.max(axis=0) > low).all()
         if is_near and norm(np.ptp(corners, axis=0)) < LARGEST_FURNITURE and is_solid(obj) and _stands_alone(obj):
             found.append(obj)

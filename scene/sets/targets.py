@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Array, interpolate, to_xy
 from ...core.body.hands import find_hands
 from ...core.errors import StridepathError
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ...core.path.path import Path
 from ...core.request.acting import AimedCue, Carry, Look, Reach
 from ...core.request.aims import Aim, Point
@@ -24,7 +24,7 @@ from ..keys import actions, layers
 from ..library import building
 from ..props import carry_strips, shapes
 from ..scratch import exists
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 from . import poses, seats
 
 LOOK_EVERY = 4  # frames, at a target that moves and is not held
@@ -122,10 +122,12 @@ class _ObjectAim:
             for frame in frames:
                 shown = object_state.evaluate_at(copy, scene, frame)
                 spots = [
-                    apply_matrix(np.array(shown.pose.bones[bone].matrix), np.array(place)) if bone else np.array(place)
+                    matrices.apply(np.array(shown.pose.bones[bone].matrix), np.array(place))
+                    if bone
+                    else np.array(place)
                     for bone, place in self.spots
                 ]
-                places.append(apply_matrix(into_metres(shown.matrix_world), np.median(spots, axis=0)))
+                places.append(matrices.apply(into_metres(shown.matrix_world), np.median(spots, axis=0)))
         return places
 
 
@@ -151,7 +153,7 @@ class _Aimer:
         if may_move(target) or carry_strips.has_carries(target):
             return _ObjectAim(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
         return Point(
-            tuple(apply_matrix(object_state.read_world_matrix(target, self.frame), np.array(spots[0][1])).tolist())
+            tuple(matrices.apply(object_state.read_world_matrix(target, self.frame), np.array(spots[0][1])).tolist())
         )
 
     def aim_facing(self, cue: Face) -> Face:
@@ -182,7 +184,7 @@ class _Aimer:
         carry_strips.check_can_be_carried(thing)
         shape = shapes.measure_prop(thing, self.frame)
         if path and not cue.in_hand:
-            middle = apply_matrix(object_state.read_world_matrix(thing, self.frame), shape.middle)
+            middle = matrices.apply(object_state.read_world_matrix(thing, self.frame), shape.middle)
             cue = _choose_sides(cue, shape, middle, path, self.frame)
         aim = self.at_object(thing, (("", tuple(shape.middle.tolist())),), 1)
         return replace(cue, aim=aim, radius=shape.radius, height=shape.height, landing=self._landing(cue, shape.radius))
@@ -207,9 +209,9 @@ class _Aimer:
             if carry_strips.has_carries(obj):
                 with carry_strips.before_take(obj, self.performer, self.frame, self.kept) as (copy, scene):
                     world = into_metres(object_state.evaluate_at(copy, scene, LAST_FRAME).matrix_world)
-                yield apply_matrix(world, np.array(obj.bound_box))
+                yield matrices.apply(world, np.array(obj.bound_box))
             elif not may_move(obj):
-                yield apply_matrix(object_state.read_world_matrix(obj, None), np.array(obj.bound_box))
+                yield matrices.apply(object_state.read_world_matrix(obj, None), np.array(obj.bound_box))
 
 
 def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path, frame: int) -> Carry:
@@ -236,10 +238,7 @@ def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     """These parts of a character, the deforming bones of any other armature, or an object's origin."""
     if target.type != "ARMATURE" or not target.data.bones:
         return ORIGIN
-    try:
-        rig = run(building.load_rig(target))
-    except StridepathError:
-        rig = None
+    rig = run(building.load_rig_if_body(target))
     if rig is None or any(role not in rig.body.roles for role in roles):
         names = [bone.name for bone in target.data.bones if bone.use_deform] or target.data.bones.keys()
         return tuple((name, (0, 0, 0)) for name in names)

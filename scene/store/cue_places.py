@@ -5,8 +5,9 @@ import numpy as np
 from bpy.props import FloatProperty, FloatVectorProperty
 
 from ...core.arrays import Array, dot, norm
+from ...core.motion import matrices
 from ...core.path.path import Path
-from ..units import apply_matrix, into_metres
+from ..units import into_metres
 from .records import Record
 
 NEARLY_AS_CLOSE = 0.3  # metres: a pass of the curve this much further off than the nearest may still be the cue's own
@@ -33,7 +34,7 @@ def put(cue: Record, path: Path, metres: float) -> None:
     heading = path.at(min(distance + HEADING_REACH, path.length)) - path.at(max(distance - HEADING_REACH, 0))
     cue.distance = distance
     cue.share = distance / path.length
-    cue.place = apply_matrix(to_curve, path.at(distance))
+    cue.place = matrices.apply(to_curve, path.at(distance))
     cue.heading = to_curve[:3, :3] @ heading
     _remember_shape(cue)
 
@@ -41,7 +42,7 @@ def put(cue: Record, path: Path, metres: float) -> None:
 def distance_of(cue: Record, path: Path) -> float:
     """Metres along the path. Where it passes the cue's place more than once, on the pass that the cue was put on."""
     to_world = into_metres(cue.id_data.matrix_world) @ _find_applied_transform(cue)
-    along, apart, moves = _passes(path, apply_matrix(to_world, np.array(cue.place)))
+    along, apart, moves = _passes(path, matrices.apply(to_world, np.array(cue.place)))
     likely = apart <= apart.min() + NEARLY_AS_CLOSE
     same_way = likely & (dot(moves, to_world[:3, :3] @ np.array(cue.heading)) >= 0)
     if same_way.any():
@@ -61,7 +62,7 @@ def note_shape(cue: Record) -> None:
     if not (np.isfinite(basis).all() and np.isfinite(points).all()):
         return
     applied = _find_applied_transform(cue)
-    cue.place = apply_matrix(applied, np.array(cue.place))
+    cue.place = matrices.apply(applied, np.array(cue.place))
     cue.heading = applied[:3, :3] @ np.array(cue.heading)
     _remember_shape(cue)
 
@@ -90,7 +91,7 @@ def _find_applied_transform(cue: Record) -> Array:
     seen_points = np.reshape(cue.seen_points, (3, 3))
     if not seen_basis.any() or np.array_equal(points, seen_points):
         return np.eye(4)
-    now, before = apply_matrix(basis, points), apply_matrix(seen_basis, seen_points)
+    now, before = matrices.apply(basis, points), matrices.apply(seen_basis, seen_points)
     if not np.allclose(now, before, rtol=0, atol=ROUNDING * np.abs(before).max()):
         return np.eye(4)
     return _inverse(basis) @ seen_basis

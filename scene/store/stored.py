@@ -63,6 +63,11 @@ def require_library(armature: bpy.types.Object) -> Record:
     return entry
 
 
+def is_clip_of(armature: bpy.types.Object, action: bpy.types.Action | None) -> bool:
+    entry = library_entry(armature)
+    return entry is not None and any(clip.action == action for clip in entry.clips)
+
+
 def bone_map_entry(armature: bpy.types.Object) -> Record | None:
     return shelves.find("bone_maps", armature)
 

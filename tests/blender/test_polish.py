@@ -8,7 +8,7 @@ from stridepath.api.internal.request import Request
 from stridepath.core.arrays import norm
 from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene.keys import actions
-from stridepath.scene.rig.linkage import rotations_of
+from stridepath.scene.keys.rotation_modes import to_quaternions
 from stridepath.scene.sets.curves import read_path
 
 NOD = np.radians(40)
@@ -45,7 +45,7 @@ def rotations(take, name):
     mode, frames = take.armature.pose.bones[name].rotation_mode, np.arange(take.frame_start, take.frame_end + 1)
     curves = curves_of(take, f'pose.bones["{name}"].rotation_{"quaternion" if mode == "QUATERNION" else "euler"}')
     curves.sort(key=lambda curve: curve.array_index)
-    return rotations_of(np.array([[curve.evaluate(frame) for curve in curves] for frame in frames.tolist()]), mode)
+    return to_quaternions(np.array([[curve.evaluate(frame) for curve in curves] for frame in frames.tolist()]), mode)
 
 
 def retaken(library, curve, earlier, name="Head", **options):
