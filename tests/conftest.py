@@ -18,12 +18,12 @@ FAULTS = []  # that the check has found since the last test ended
 def collected_faults():
     from stridepath.core.pose.result import Result
 
-    def judged(result, verdict, original=Result.judged):
+    def with_verdict(result, verdict, original=Result.with_verdict):
         FAULTS.extend(verdict.faults)
         return original(result, verdict)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Result, "judged", judged)
+        patch.setattr(Result, "with_verdict", with_verdict)
         yield
 
 
