@@ -1,7 +1,8 @@
 """Small array tools. Time is the first axis."""
 
 from collections.abc import Iterable
-from typing import Any, overload
+from dataclasses import dataclass, fields
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,14 @@ GOLDEN_SHARE = 0.618034  # its multiples, less their whole parts, spread evenly 
 CLEARLY_LESS = 0.999  # a score beats another by this factor, so that rounding never chooses between mirror images
 TINY = 1e-12  # stands in for a length of zero in a division
 GAUSSIAN_REACH = 3  # sigmas, beyond which a kernel has next to no weight
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A base for dataclasses whose fields all have the same rows. Indexing one picks those rows of each field."""
+
+    def __getitem__(self, rows: slice | Array) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -176,6 +185,11 @@ def principal_axes(centred: Array, count: int) -> Array:
     columns = np.ascontiguousarray(centred.T)
     _, vectors = np.linalg.eigh(np.einsum("ik,jk->ij", columns, columns).astype(float))
     return vectors.T[-count:]
+
+
+def prefer(mask: Array, wanted: Array) -> Array:
+    """The part of a mask that is wanted, or all of it if none is."""
+    return mask & wanted if (mask & wanted).any() else mask
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:

@@ -145,11 +145,8 @@ def _find_extremities(skeleton: Skeleton, roles: Roles) -> Roles:
 
 
 def _filter_by_name(skeleton: Skeleton, joints: list[int], pattern: str) -> list[int]:
-    return [
-        j
-        for j in joints
-        if names.matches(skeleton.names[j], pattern) and not names.matches(skeleton.names[j], names.END)
-    ]
+    labelled = ((joint, skeleton.names[joint]) for joint in joints)
+    return [joint for joint, name in labelled if names.matches(name, pattern) and not names.matches(name, names.END)]
 
 
 def find_toes(skeleton: Skeleton, foot: int) -> list[int]:
@@ -169,7 +166,7 @@ def find_toes(skeleton: Skeleton, foot: int) -> list[int]:
 def _find_clavicle(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
     """The shoulder role: the first bone between chest and arm that has some length, and else the last."""
     chest = skeleton.common_ancestor(*joint_pair(roles, "upper_arm"))
-    line = skeleton.chain_to(roles[f"upper_arm.{side}"])[len(skeleton.chain_to(chest)) :]
+    line = skeleton.chain_from(chest, roles[f"upper_arm.{side}"])
     lengths = norm(skeleton.offsets[line[1:]])
     if not len(lengths):
         return {}
@@ -260,6 +257,11 @@ def joint_pair(roles: Roles, part: str) -> list[int]:
     return [roles[f"{part}.{side}"] for side in SIDES if f"{part}.{side}" in roles]
 
 
+def limb_joints(roles: Roles, parts: tuple[str, ...], side: str) -> list[int]:
+    """The three joints of LEG or ARM on one side."""
+    return [roles[f"{part}.{side}"] for part in parts]
+
+
 def find_chest(skeleton: Skeleton, roles: Roles) -> int:
     """The joint that carries the arms. With no arms it is the one under the neck, and with no head the pelvis."""
     if has_arms(roles):
@@ -298,9 +300,6 @@ def _find_mirror_joint(skeleton: Skeleton, joint: int, candidates: list[int]) ->
         return sum(float(norm(ends[other] * [1, -1, 1] - ends[joint])) for ends in (skeleton.rest, skeleton.tips))
 
     name = skeleton.names[joint]
-    namesakes = []
-    if names.find_side(name):
-        namesakes = [
-            j for j in candidates if j != joint and names.find_stem(skeleton.names[j]) == names.find_stem(name)
-        ]
+    others = [j for j in candidates if j != joint] if names.find_side(name) else []
+    namesakes = [j for j in others if names.find_stem(skeleton.names[j]) == names.find_stem(name)]
     return min(namesakes or candidates, key=measure_error)

@@ -9,9 +9,9 @@ import numpy as np
 from ..arrays import Array, X, cross, norm
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from . import names
+from . import anatomy, names
 from . import stance as stances
-from .anatomy import ARM, LEG, SIDES, Roles, find_chest, find_mirror_joints, find_toes, has_arms, joint_pair
+from .anatomy import ARM, LEG, SIDES, Roles, joint_pair, limb_joints
 from .colliders import BodyColliders, make_bone_underside, make_colliders, make_mesh_underside
 from .skin import Skin, Vertices
 
@@ -92,7 +92,7 @@ class Body:
     @property
     def has_arms(self) -> bool:
         """Whether the body has arms. On four legs, the front ones count as arms."""
-        return has_arms(self.roles)
+        return anatomy.has_arms(self.roles)
 
     @cached_property
     def crouches(self) -> bool:
@@ -105,7 +105,7 @@ class Body:
 
     @cached_property
     def chest(self) -> int:
-        return find_chest(self.skeleton, self.roles)
+        return anatomy.find_chest(self.skeleton, self.roles)
 
     @cached_property
     def top(self) -> int:
@@ -115,15 +115,12 @@ class Body:
     @cached_property
     def spine(self) -> list[int]:
         """The joints from above `top` to the chest."""
-        return self.skeleton.chain_to(self.chest)[len(self.skeleton.chain_to(self.top)) :]
+        return self.skeleton.chain_from(self.top, self.chest)
 
     @cached_property
     def neck(self) -> list[int]:
         """The joints from above the chest to the head. Empty with no head."""
-        if "head" not in self.roles:
-            return []
-        trunk = self.skeleton.chain_to(self.chest)
-        return [joint for joint in self.skeleton.chain_to(self.roles["head"]) if joint not in trunk]
+        return self.skeleton.chain_from(self.chest, self.roles["head"]) if "head" in self.roles else []
 
     def limb(self, leg: Leg) -> Limb:
         hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
@@ -132,12 +129,12 @@ class Body:
 
     def arm(self, side: str) -> Limb:
         """The arm on side "L" or "R", of a body that `has_arms`."""
-        shoulder, elbow, wrist = (self.roles[f"{part}.{side}"] for part in ARM)
+        shoulder, elbow, wrist = limb_joints(self.roles, ARM, side)
         return Limb(shoulder, elbow, wrist, -X)
 
     @cached_property
     def mirror_joints(self) -> Array:
-        return find_mirror_joints(self.skeleton, self.roles)
+        return anatomy.find_mirror_joints(self.skeleton, self.roles)
 
     @cached_property
     def landmarks(self) -> list[int]:
@@ -223,7 +220,7 @@ def make_body(
     shoes = [_pick_shoe_vertices(skeleton, foot, vertices) for foot in feet]
     legs = []
     for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
-        hip, knee, ankle = (roles[f"{part}.{side}"] for part in parts)
+        hip, knee, ankle = limb_joints(roles, parts, side)
         outline = None if shoe is None else quat.rotate(stance[ankle], shoe.points - skeleton.rest[ankle])
         heel, ball, tip = _find_sole_points(standing, foot, scale, depth, outline)
         others = _find_other_toes(standing, foot)
@@ -268,7 +265,7 @@ def _find_other_toes(standing: Skeleton, foot: _FootJoints) -> tuple[int, ...]:
     if foot.toe is None:
         return ()
     beside = standing.children[standing.parents[foot.toe]]
-    return tuple(joint for joint in find_toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
+    return tuple(joint for joint in anatomy.find_toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
 
 
 def _measure_floor_depths(

@@ -84,16 +84,11 @@ def _find_pairs_by_name(skeleton: Skeleton, pose: Array) -> list[Pair]:
     limbs = [limb for limb in _find_limbs_by_name(skeleton, pose) if limb.score > 0]
 
     def get_stems(limb: LimbCandidate) -> list[str]:
-        # Exporters number the bones, and so give the two sides different names.
-        return [names.find_stem(skeleton.names[joint]).rstrip("0123456789") for joint in limb.joints]
+        return [_find_bare_stem(skeleton.names[joint]) for joint in limb.joints]
 
     def rank(pair: Pair) -> tuple[bool, int, int]:
-        limb = pair[0]
-        return (
-            limb.is_odd,
-            len("".join(get_stems(limb)[:2])),
-            -sum(len(skeleton.subtree(each.joints[2])) for each in pair),
-        )
+        carried = sum(len(skeleton.subtree(limb.joints[2])) for limb in pair)
+        return pair[0].is_odd, len("".join(get_stems(pair[0])[:2])), -carried
 
     pairs = [
         (a, b) for a, b in combinations(limbs, 2) if a.side + b.side in ("LR", "RL") and get_stems(a) == get_stems(b)
@@ -130,14 +125,15 @@ def _find_top_and_middle(skeleton: Skeleton, line: list[int]) -> tuple[int, int]
     if not middle:
         return None
     if top is None or top >= middle:  # it is called Arm, Leg, Shoulder or Hip, as what is above it may be too
-        top = middle - 1
-        while top and _is_piece_of(skeleton.names[line[top]], skeleton.names[line[top - 1]]):
+        top, stems = middle - 1, [_find_bare_stem(skeleton.names[joint]) for joint in line]
+        while top and stems[top] == stems[top - 1]:
             top -= 1
     return line[top], line[middle]
 
 
-def _is_piece_of(name: str, before: str) -> bool:
-    return names.find_stem(name).rstrip("0123456789") == names.find_stem(before).rstrip("0123456789")
+def _find_bare_stem(name: str) -> str:
+    """A name's stem without its number. Exporters number a bone's pieces, and its two sides, differently."""
+    return names.find_stem(name).rstrip("0123456789")
 
 
 def _find_hock(skeleton: Skeleton, pose: Array, line: list[int]) -> int | None:
@@ -195,9 +191,8 @@ def _score_limb(skeleton: Skeleton, joints: list[int]) -> LimbCandidate:
         score *= ODD_NAME
     if not skeleton.children[end]:
         score *= BARE_END
-    return LimbCandidate(
-        (top, middle, end), (upper, lower), score, names.find_side(labels[1]), leg_words - arm_words, is_odd
-    )
+    side = names.find_side(labels[1])
+    return LimbCandidate((top, middle, end), (upper, lower), score, side, leg_words - arm_words, is_odd)
 
 
 def _is_lower_part(skeleton: Skeleton, top: int, middle: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import TINY, dot, norm, unit
 from ..motion.skeleton import Skeleton
 from . import names
-from .anatomy import ARM, LEG, SIDES, Roles
+from .anatomy import ARM, LEG, SIDES, Roles, limb_joints
 from .limbs import END_NAMES, MIDDLE_NAMES, TOP_NAMES
 
 AT_TIP = 0.05  # of a thigh's length: how near the shin's tip a loose foot is
@@ -47,9 +47,8 @@ def _is_stump(skeleton: Skeleton, joint: int) -> bool:
     if _has_name_matching(skeleton, skeleton.subtree(parent), END_NAMES):
         return False
     is_under_thigh = _has_name_matching(skeleton, skeleton.chain_to(parent), TOP_NAMES)
-    return names.matches(name, f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES) or _is_bare_second_bone(
-        skeleton, joint
-    )
+    pattern = f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES
+    return names.matches(name, pattern) or _is_bare_second_bone(skeleton, joint)
 
 
 def _has_name_matching(skeleton: Skeleton, joints: list[int], pattern: str) -> bool:
@@ -87,9 +86,7 @@ def _find_loose_end(skeleton: Skeleton, stump: int) -> int | None:
     def is_named(joint: int) -> bool:
         other = skeleton.names[joint]
         is_its_own = names.find_side(other) == names.find_side(name) and straightness[joint] > FOLDED
-        return (
-            is_its_own and names.matches(other, END_NAMES) and not names.matches(other, f"{names.HELPER}|{names.END}")
-        )
+        return is_its_own and _has_name_matching(skeleton, [joint], END_NAMES) and not names.matches(other, names.END)
 
     def is_led_to(joint: int) -> bool:
         least, most = SHIN_LENGTHS
@@ -121,7 +118,7 @@ def _is_on_long_bone(skeleton: Skeleton, joint: int) -> bool:
 def find_proxy_joints(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
     """Each joint outside the limbs that stands for a limb's joint, as an IK target does, with that joint."""
     body = {joint for each in roles.values() for joint in skeleton.chain_to(each)}
-    limbs = [[roles[f"{part}.{side}"] for part in parts] for parts in (LEG, ARM) for side in _list_sides(roles, parts)]
+    limbs = [limb_joints(roles, each, side) for each in (LEG, ARM) for side in SIDES if f"{each[0]}.{side}" in roles]
     body |= {joint for top, _, _ in limbs for joint in skeleton.subtree(top)}
     found = {}
     for limb in limbs:
@@ -139,7 +136,3 @@ def find_proxy_joints(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
         if joint not in body and MARKERS.get(name.lower()) in roles:
             found[joint] = roles[MARKERS[name.lower()]]
     return found
-
-
-def _list_sides(roles: Roles, parts: tuple[str, ...]) -> list[str]:
-    return [side for side in SIDES if f"{parts[0]}.{side}" in roles]

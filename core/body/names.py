@@ -18,7 +18,7 @@ NAMES_REMEMBERED = 8192
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
 _JOINED_SIDE = re.compile(
-    r"(left|right|l|r)(?=hip|femur|tibia|foot|toe|clav|humer|radi|wrist|hand|fing|thumb|up|leg|arm"
+    r"^(left|right|l|r)(?=hip|femur|tibia|foot|toe|clav|humer|radi|wrist|hand|fing|thumb|up|leg|arm"
     r"|thigh|shin|calf|knee|ankle|elbow|fore|shoulder|low)"
 )
 # The standard bones of MikuMikuDance. A word comes before any shorter one that it begins with.
@@ -74,11 +74,7 @@ def find_side(name: str) -> str:
 @lru_cache(NAMES_REMEMBERED)
 def find_stem(name: str) -> str:
     """The name's words run together, without its side: the same for a bone and its mirror image."""
-    return "".join(
-        _JOINED_SIDE.sub("", word, count=1) if _JOINED_SIDE.match(word) else word
-        for word in split_words(name)
-        if word not in _SIDES
-    )
+    return "".join(_JOINED_SIDE.sub("", word) for word in split_words(name) if word not in _SIDES)
 
 
 def matches(name: str, pattern: str) -> bool:

@@ -1,8 +1,10 @@
-"""The pieces that a body is divided into, and the parts of it that can be asked for."""
+"""The pieces that a body is divided into, the parts of it that can be asked for, and its fingers and eyes."""
 
 import numpy as np
 
 from ..arrays import Array
+from . import names
+from .anatomy import SIDES
 from .body import Body
 
 PIECES = ("hips", "spine", "head", "arm.L", "arm.R", "leg.L", "leg.R")
@@ -15,6 +17,8 @@ PARTS = {  # that can be made alone
     "legs": ("leg.L", "leg.R"),
 }
 
+_NOT_EYEBALL = "lid|brow|lash|bag|socket|corner|target|aim|look|track|control|ctrl|master|light|shine|end$|tip$|nub$"
+
 
 def find_pieces_outside(parts: str | None) -> Array:
     """For each of PIECES: whether it lies outside the named part. None names the whole body."""
@@ -26,10 +30,8 @@ def assign_pieces(body: Body) -> Array:
     skeleton = body.skeleton
     pieces = np.zeros(len(skeleton), np.int64)
     tops = {"spine": body.spine[:1], "head": body.neck[:1]}
-    trunk = skeleton.chain_to(body.chest)
     for side in "LR":
-        hand = skeleton.chain_to(body.roles.get(f"hand.{side}", -1))
-        tops[f"arm.{side}"] = [joint for joint in hand if joint not in trunk][:1]
+        tops[f"arm.{side}"] = skeleton.chain_from(body.chest, body.roles.get(f"hand.{side}", -1))[:1]
         tops[f"leg.{side}"] = [body.roles[f"thigh.{side}"]]
     for piece, joints in tops.items():
         for joint in joints:
@@ -40,3 +42,16 @@ def assign_pieces(body: Body) -> Array:
 def list_finger_joints(body: Body) -> list[int]:
     hands = [] if body.legs[0].paw else [body.roles[role] for role in ("hand.L", "hand.R") if role in body.roles]
     return [joint for hand in hands for joint in body.skeleton.subtree(hand)[1:]]
+
+
+def find_eyes(body: Body) -> list[int]:
+    """The joints that turn the eyeballs: one for each side, or none."""
+    if "head" not in body.roles:
+        return []
+    skeleton = body.skeleton
+    found: dict[str, int] = {}
+    for joint in skeleton.subtree(body.roles["head"])[1:]:
+        name = skeleton.names[joint]
+        if names.matches(name, "eye") and not names.matches(name, _NOT_EYEBALL):
+            found.setdefault(names.find_side(name), joint)
+    return [found[side] for side in SIDES] if set(SIDES) <= set(found) else []

@@ -88,7 +88,7 @@ class Retargeter:
         rest = self.target.skeleton.rest
         for joint, forearm, hand, share in self.twists:
             axis = unit(rest[hand] - rest[forearm])
-            wrist = quat.multiply(quat.inverse(rotations[:, forearm]), rotations[:, hand])
+            wrist = quat.relative(rotations[:, forearm], rotations[:, hand])
             twist = quat.about(axis, share * quat.twist(wrist, axis))
             rotations[:, joint] = quat.multiply(rotations[:, forearm], twist)
 
@@ -119,19 +119,16 @@ class Retargeter:
         copied = Motion(skeleton.positions(rotations), rotations.copy())
         feet = []
         for ours, theirs in zip(self.target.legs, self.source.legs, strict=True):
-            standing = _measure_hip_to_ball(self.source.skeleton.still(), theirs)
-            reach = _measure_hip_to_ball(skeleton.still(), ours) + self.ratio * (
-                _measure_hip_to_ball(given, theirs) - standing
-            )
+            moved = _measure_hip_to_ball(given, theirs) - _measure_hip_to_ball(self.source.skeleton.still(), theirs)
+            reach = _measure_hip_to_ball(skeleton.still(), ours) + self.ratio * moved
             ankle = copied.positions[:, ours.hip] + reach - quat.rotate(copied.rotations[:, ours.ankle], ours.ball)
             feet.append(ik.FootTarget(ankle))
         rotations[:] = ik.solve_legs(self.target, copied, feet).rotations
 
     def _spread_arms(self, rotations: Array, by: float) -> None:
         for side, angle in zip(SIDES, (by, -by), strict=True):
-            arm = self.target.skeleton.subtree(self.target.roles[f"upper_arm.{side}"])
             outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), angle)
-            rotations[:, arm] = quat.multiply(outward[:, None], rotations[:, arm])
+            self.target.skeleton.turn_subtree(rotations, self.target.roles[f"upper_arm.{side}"], outward)
 
     def hips(self, source: Array) -> Array:
         """The target's (frames, 3) hips: travel and bounce in proportion to the legs."""
@@ -151,7 +148,7 @@ class _Clavicle(NamedTuple):
 
 def _measure_clavicle(body: Body, side: str, rotations: Array) -> _Clavicle:
     rest, root, arm = body.skeleton.rest, body.roles[f"shoulder.{side}"], body.roles[f"upper_arm.{side}"]
-    on_chest = quat.multiply(quat.inverse(rotations[:, body.chest]), rotations[:, root])
+    on_chest = quat.relative(rotations[:, body.chest], rotations[:, root])
     bone, half_width = quat.rotate(on_chest, rest[arm] - rest[root]), float((rest[arm] - body.shoulders(rest))[1])
     return _Clavicle(bone, half_width, ((rest[arm] - rest[root])[1] - bone[:, 1]) / (half_width + TINY))
 
@@ -205,7 +202,7 @@ def _match_by_role(source: Body, target: Body) -> dict[int, _JointBlend]:
         hands = [joint for joint in skeleton.children[wrist] if names.matches(skeleton.names[joint], r"hand\d*$")]
         if wrist in mixes:
             mixes = dict.fromkeys(hands, mixes[wrist]) | mixes
-    for joint in skeleton.chain_to(target.pelvis)[len(skeleton.chain_to(target.top)) - 1 :]:
+    for joint in (target.top, *skeleton.chain_from(target.top, target.pelvis)):
         mixes[joint] = _JointBlend.only(source.pelvis)
     spine = _match_chains(_make_chain(source, source.top, source.chest), _make_chain(target, target.top, target.chest))
     if target.has_arms and not source.has_arms:

@@ -1,6 +1,5 @@
 """How a body fits on a seat of a given height."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,45 +31,23 @@ class SeatFit(NamedTuple):
     hangs: bool  # whether the feet leave the floor
 
 
-@dataclass(frozen=True)
 class Sitter:
     """The measures of a body that decide how it sits, in metres."""
 
-    scale: float
-    thigh: float
-    shin: float
-    knee_height: float
-    hip_width: float
-    heel: float  # behind the ankle
-    lowest: float  # of the seats that it can take
-    highest: float
-
-    @staticmethod
-    def of(body: Body) -> "Sitter":
+    def __init__(self, body: Body) -> None:
         left, right = body.legs
         rest = body.skeleton.rest
-        return Sitter(
-            body.scale,
-            thigh=float(norm(rest[left.knee] - rest[left.hip])),
-            shin=float(norm(rest[left.ankle] - rest[left.knee])),
-            knee_height=float(rest[left.knee, 2]),
-            hip_width=float(norm(rest[left.hip] - rest[right.hip])),
-            heel=float(-left.heel[0]),
-            lowest=LOWEST * body.leg_length,
-            highest=HIGHEST * body.hip_height,
-        )
-
-    @property
-    def flesh(self) -> float:
-        return max(FLESH * self.scale, FLESH_PER_WIDTH * self.hip_width)
-
-    @property
-    def girth(self) -> float:
-        return max(GIRTH * self.scale, GIRTH_PER_WIDTH * self.hip_width)
-
-    @property
-    def half_width(self) -> float:
-        return self.hip_width / 2 + BESIDE_HIP * self.scale
+        self.scale = body.scale
+        self.thigh = float(norm(rest[left.knee] - rest[left.hip]))
+        self.shin = float(norm(rest[left.ankle] - rest[left.knee]))
+        self.knee_height = float(rest[left.knee, 2])
+        self.hip_width = float(norm(rest[left.hip] - rest[right.hip]))
+        self.half_width = self.hip_width / 2 + BESIDE_HIP * self.scale
+        self.flesh = max(FLESH * self.scale, FLESH_PER_WIDTH * self.hip_width)
+        self.girth = max(GIRTH * self.scale, GIRTH_PER_WIDTH * self.hip_width)
+        self.heel = float(-left.heel[0])  # behind the ankle
+        self.lowest = LOWEST * body.leg_length  # of the seats that it can take
+        self.highest = HIGHEST * body.hip_height
 
     def fit_to_seat(self, height: float, room: float) -> SeatFit:
         """The fit on a seat of this height, which lets the hips go `room` metres behind its edge."""

@@ -108,9 +108,8 @@ class ConvexCollider:
 
     @staticmethod
     def around(joint: int, offsets: Array) -> "ConvexCollider":
-        return ConvexCollider(
-            joint, *(dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES))
-        )
+        extents, box = (dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES))
+        return ConvexCollider(joint, extents, box)
 
     def measure_box_gaps(self, local: Array) -> Array:
         """How far each of the (..., 3) points is outside its box, along the axis on which that is furthest."""

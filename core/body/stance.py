@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from .anatomy import ARM, LEG, SIDES, Roles, has_arms, joint_pair
+from .anatomy import ARM, LEG, SIDES, Roles, has_arms, joint_pair, limb_joints
 
 UPRIGHT = np.cos(np.radians(12))  # a rest pose that leans less than this is taken as it stands
 CROUCHED_UPRIGHT = np.cos(np.radians(30))  # likewise on bent legs, over which a trunk stoops
@@ -48,10 +48,6 @@ def find_left_vector(positions: Array, roles: Roles) -> Array:
 def _find_span(positions: Array, roles: Roles, part: str) -> Array:
     left, right = joint_pair(roles, part)
     return positions[..., left, :] - positions[..., right, :]
-
-
-def _pick_upper_part(roles: Roles) -> str:
-    return "upper_arm" if has_arms(roles) else "thigh"
 
 
 def shoulders(positions: Array, roles: Roles) -> Array:
@@ -99,11 +95,8 @@ def has_crouched_legs(standing: Skeleton, roles: Roles) -> bool:
     if _measure_knee_cosine(standing, roles) > CROUCH:
         return False
     hip, knee, ankle = (midpoint(standing.rest, roles, part) for part in LEG)
-    balls = (
-        standing.rest[joint_pair(roles, "toe")]
-        if joint_pair(roles, "toe")
-        else standing.tips[joint_pair(roles, "foot")]
-    )
+    toes = joint_pair(roles, "toe")
+    balls = standing.rest[toes] if toes else standing.tips[joint_pair(roles, "foot")]
     high_heeled = ankle[2] - balls[:, 2].mean() > HIGH_HEEL * measure_leg_length(standing.rest, roles)
     return bool(high_heeled or cross(knee - hip, ankle - knee)[1] < 0)
 
@@ -124,14 +117,13 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     sample = skeleton.still() if motion is None else motion
     if is_on_four_legs(skeleton, roles, sample):
         return find_usual_pose(roles, sample)
-    stance = (
-        _stand_rest_pose_up(skeleton, roles) if rests_on_two_legs(skeleton, roles) else find_usual_pose(roles, sample)
-    )
+    is_straight = rests_on_two_legs(skeleton, roles)
+    stance = _stand_rest_pose_up(skeleton, roles) if is_straight else find_usual_pose(roles, sample)
     for part in ("thigh", "upper_arm") if has_arms(roles) else ("thigh",):
         _unfold_girdle(skeleton, stance, joint_pair(roles, part), motion)
     keeps_crouch = has_crouched_legs(skeleton.with_rest_pose(stance), roles)
     for side, outward in zip(SIDES, (Y, -Y), strict=True):
-        leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.subtree(roles[f"foot.{side}"])
+        leg, foot = limb_joints(roles, LEG, side), skeleton.subtree(roles[f"foot.{side}"])
         standing = stance[foot]
         if keeps_crouch:
             _swing_leg_under_hip(skeleton, stance, leg)
@@ -140,9 +132,7 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
         stance[foot] = standing
         _level_foot(skeleton, stance, roles, side, motion)
         if has_arms(roles):
-            _straighten_limb(
-                skeleton, stance, [roles[f"{part}.{side}"] for part in ARM], outward, cross(outward, X), sample
-            )
+            _straighten_limb(skeleton, stance, limb_joints(roles, ARM, side), outward, cross(outward, X), sample)
             _point_hand(skeleton, stance, roles, side, outward)
     return stance
 
@@ -163,26 +153,21 @@ def find_usual_pose(roles: Roles, motion: Motion) -> Array:
     return quat.mean(quat.rotate_about_z(tall.rotations, -measure_headings(tall.positions, roles)[:, None]))
 
 
-def _turn_branch(skeleton: Skeleton, stance: Array, joint: int, rotation: Array) -> None:
-    branch = skeleton.subtree(joint)
-    stance[branch] = quat.multiply(rotation, stance[branch])
-
-
 def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: Motion | None) -> None:
     """Spreads collar or hip bones that a zero pose points along the spine: as the motion has them, or else out."""
     trunk = skeleton.common_ancestor(*tops)
     standing = skeleton.with_rest_pose(stance).rest
-    lines = [skeleton.chain_to(top)[len(skeleton.chain_to(trunk)) :] for top in tops]
+    lines = [skeleton.chain_from(trunk, top) for top in tops]
     length = sum(norm(standing[line[-1]] - standing[line[0]]) for line in lines)
     if norm(standing[tops[0]] - standing[tops[1]]) >= FOLDED * length:
         return
     for line, outward in zip(lines, (Y, -Y), strict=True):
         if motion is None:
-            _turn_branch(skeleton, stance, line[0], quat.swing(standing[line[-1]] - standing[line[0]], outward))
+            skeleton.turn_subtree(stance, line[0], quat.swing(standing[line[-1]] - standing[line[0]], outward))
             continue
         for joint in line[:-1]:
-            usual = quat.mean(quat.multiply(quat.inverse(motion.rotations[:, trunk]), motion.rotations[:, joint]))
-            _turn_branch(skeleton, stance, joint, quat.delta(stance[joint], quat.multiply(stance[trunk], usual)))
+            usual = quat.mean(quat.relative(motion.rotations[:, trunk], motion.rotations[:, joint]))
+            skeleton.turn_subtree(stance, joint, quat.delta(stance[joint], quat.multiply(stance[trunk], usual)))
 
 
 def _straighten_limb(
@@ -191,20 +176,20 @@ def _straighten_limb(
     """Points both bones of a limb `along`, twisted so that it bends about `hinge` where a bend can be seen."""
     upper, lower, _ = limb
     bones = np.diff(skeleton.rest[limb], axis=0)
-    _turn_branch(skeleton, stance, upper, quat.swing(quat.rotate(stance[upper], bones[0]), along))
+    skeleton.aim(stance, upper, bones[0], along)
     moving = unit(np.diff(motion.positions[:, limb], axis=1))
     bend = quat.rotate(quat.inverse(motion.rotations[:, upper]), cross(moving[:, 0], moving[:, 1])).mean(axis=0)
     if norm(bend) > VISIBLE_BEND:
         seen = quat.rotate(stance[upper], bend)
         twist = np.arctan2(dot(cross(seen, hinge), along), dot(seen, hinge))
-        _turn_branch(skeleton, stance, upper, quat.about(along, twist))
-    _turn_branch(skeleton, stance, lower, quat.swing(quat.rotate(stance[lower], bones[1]), along))
+        skeleton.turn_subtree(stance, upper, quat.about(along, twist))
+    skeleton.aim(stance, lower, bones[1], along)
 
 
 def _swing_leg_under_hip(skeleton: Skeleton, stance: Array, leg: list[int]) -> None:
     """Swings a leg that is spread to the side under its hip, bent as it is."""
     hip, _, ankle = skeleton.with_rest_pose(stance).rest[leg]
-    _turn_branch(skeleton, stance, leg[0], quat.swing((ankle - hip) * [0, 1, 1], -Z))
+    skeleton.turn_subtree(stance, leg[0], quat.swing((ankle - hip) * [0, 1, 1], -Z))
 
 
 def _point_hand(skeleton: Skeleton, stance: Array, roles: Roles, side: str, along: Array) -> None:
@@ -213,7 +198,7 @@ def _point_hand(skeleton: Skeleton, stance: Array, roles: Roles, side: str, alon
     aim = skeleton.tips[hand] if knuckle is None else skeleton.rest[knuckle]
     direction = unit(quat.rotate(stance[hand], aim - skeleton.rest[hand]))
     if dot(direction, along) > HAND_ALONG_ARM:  # importers invent tips, which may point anywhere
-        _turn_branch(skeleton, stance, hand, quat.swing(direction, along))
+        skeleton.turn_subtree(stance, hand, quat.swing(direction, along))
 
 
 def _level_foot(skeleton: Skeleton, stance: Array, roles: Roles, side: str, motion: Motion | None) -> None:
@@ -224,11 +209,11 @@ def _level_foot(skeleton: Skeleton, stance: Array, roles: Roles, side: str, moti
         planted = motion.rotations[_bears_weight(motion, roles, foot)]
         for joint in [foot] if toe is None else [foot, toe]:
             up = np.median(quat.rotate(quat.inverse(planted[:, joint]), Z), axis=0)
-            _turn_branch(skeleton, stance, joint, quat.swing(quat.rotate(stance[joint], up), Z))
+            skeleton.aim(stance, joint, up, Z)
     ahead = (skeleton.tips[foot] if toe is None else skeleton.rest[toe]) - skeleton.rest[foot]
     direction = to_xy(unit(quat.rotate(stance[foot], ahead)))
     if direction.real > FOOT_AHEAD:
-        _turn_branch(skeleton, stance, foot, quat.about(Z, -np.angle(direction)))
+        skeleton.turn_subtree(stance, foot, quat.about(Z, -np.angle(direction)))
 
 
 def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
@@ -242,3 +227,7 @@ def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
 def find_chest_direction(positions: Array, roles: Roles) -> Array:
     """The way that the chest (or else the hips) faces: complex, and as long as its width is seen from above."""
     return to_xy(_find_span(positions, roles, _pick_upper_part(roles))) * -1j
+
+
+def _pick_upper_part(roles: Roles) -> str:
+    return "upper_arm" if has_arms(roles) else "thigh"

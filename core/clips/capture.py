@@ -13,6 +13,7 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from ..motion.springs import GRAVITY
 from ..work import Progress, Work
+from .frames import RATE
 
 UNITS = {"cm": 0.01, "m": 1.0, "in": 0.0254, "CMU": 0.0254 / 0.45, "mm": 0.001, "dm": 0.1, "ft": 0.3048}
 AXES = {"Y": Y, "Z": Z, "X": X, "-Y": -Y, "-Z": -Z, "-X": -X}
@@ -28,6 +29,14 @@ AXIS_PRIOR = np.array([0.1, 0.05, -0.3, -0.3, -0.3, -0.3])  # for each of AXES: 
 ALOFT_PERCENTILE = 75  # of the lowest joint's distance from the floor, so that a jump does not count
 MAX_ALOFT_PENALTY = 0.5
 ON_FLOOR = 0.2
+
+# Finding it for someone who lies. Heights are in lengths of a leg, from height zero to the lowest joint.
+USUAL_AXES = ("Y", "Z")
+EXACTLY_ON_FLOOR = 0.015
+LYING_ON_FLOOR = 0.05
+NEAR_FLOOR = 0.25  # which is enough to overrule an axis that hardly any file has
+NEARLY_ALWAYS = 90  # percent of the frames
+LOW_HIPS = 0.06  # over the floor, even when lying
 
 # Finding the true rate from a jump. Heights are in lengths of a leg.
 FLOOR_PERCENTILE = 10  # of the lower ankle's height
@@ -85,7 +94,9 @@ def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
     # Someone lying on the floor seems to stand along it, so the actor's usual axis holds wherever it can.
     usual = np.mean(votes, axis=0).argmax()
     chosen = [usual if off[usual] < ON_FLOOR else own.argmax() for own, off in zip(votes, aloft, strict=True)]
-    return [list(AXES)[axis] for axis in chosen]
+    seeming = [list(AXES)[axis] for axis in chosen]
+    lying = [axis for each, up in zip(motions, seeming, strict=True) if (axis := find_up_when_lying(each, roles, up))]
+    return lying if len(lying) == len(motions) else seeming
 
 
 def _measure_heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array]:
@@ -96,13 +107,31 @@ def _measure_heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array
     return (hips - feet).mean(axis=0), np.percentile(np.abs(heights.min(axis=1)), ALOFT_PERCENTILE, axis=0)
 
 
+def find_up_when_lying(motion: Motion, roles: Roles, seeming: str) -> str | None:
+    """The true up axis of someone who lies on the floor, and so seems to stand along another, on nothing."""
+    positions = motion.positions / stance.measure_leg_length(motion.positions, roles)
+
+    def measure_off_floor(axis: str) -> float:
+        return float(np.percentile(np.abs(dot(positions, AXES[axis]).min(axis=1)), NEARLY_ALWAYS))
+
+    nearest = min(USUAL_AXES, key=measure_off_floor)
+    if dot(stance.midpoint(positions, roles, "thigh"), AXES[nearest]).min() < LOW_HIPS:
+        return None
+    if seeming not in USUAL_AXES:
+        return nearest if measure_off_floor(nearest) < NEAR_FLOOR else None
+    # Someone who stands off the floor may be near another axis's zero by chance, but their feet keep to one height.
+    has_no_level = np.ptp(dot(positions, AXES[seeming]).min(axis=1)) > NEAR_FLOOR
+    is_on_floor = measure_off_floor(nearest) < (LYING_ON_FLOOR if has_no_level else EXACTLY_ON_FLOOR)
+    return nearest if is_on_floor and measure_off_floor(seeming) > 2 * LYING_ON_FLOOR else None
+
+
 def make_up_rotation(up: str) -> Array:
     """The rotation that makes the named axis Z."""
     return quat.swing(AXES[up], Z)
 
 
-def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
-    """The stated rate, unless a jump in the clip falls too slowly for it. `motion` is upright, in metres."""
+def guess_fps(motion: Motion, roles: Roles, stated: float) -> float:
+    """A file's stated rate, unless a jump falls too slowly for it. `motion` is upright, in metres and at RATE."""
     leg = stance.measure_leg_length(motion.positions, roles)
     ankles = motion.positions[:, joint_pair(roles, "foot"), 2]
     feet = ankles.min(axis=1)
@@ -110,17 +139,17 @@ def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
     slowdowns = []
     for first, last in runs(feet > np.percentile(feet, FLOOR_PERCENTILE) + AIRBORNE * leg):
         is_whole = first > 0 and last < len(feet) and last - first >= FEWEST_FLIGHT_FRAMES
-        if is_whole and (gravity := _estimate_gravity(hips[first:last], ankles[first:last], leg, fps)):
+        if is_whole and (gravity := _estimate_gravity(hips[first:last], ankles[first:last], leg)):
             slowdowns.append(np.sqrt(GRAVITY / gravity))
     if not slowdowns or min(slowdowns) < WRONG_RATE:
-        return fps
-    nearest = RATES[np.abs(np.log(RATES / (fps * np.median(slowdowns)))).argmin()]
-    return float(nearest) if nearest > WRONG_RATE * fps else fps
+        return stated
+    seen = RATES[np.abs(np.log(RATES / (RATE * np.median(slowdowns)))).argmin()]
+    return float(RATES[np.abs(RATES - stated * seen / RATE).argmin()]) if seen > WRONG_RATE * RATE else stated
 
 
-def _estimate_gravity(hips: Array, ankles: Array, leg: float, fps: float) -> float | None:
+def _estimate_gravity(hips: Array, ankles: Array, leg: float) -> float | None:
     """Gravity in m/s^2, from heights while both feet are off the floor. None unless the body is falling freely."""
-    time = np.arange(len(hips)) / fps
+    time = np.arange(len(hips)) / RATE
     parabola = np.polyfit(time, hips, 2)
     misfit = np.abs(np.polyval(parabola, time) - hips).max()
     hanging = hips[:, None] - ankles  # climbing and cartwheels change this far more

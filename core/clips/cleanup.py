@@ -1,8 +1,9 @@
 """Repairs to a clip: glitches smoothed away, loops unrolled, and travel made to agree with the feet."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, sliding_windows, smooth, to_xy, to_xyz, unit, wrap
+from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
 from ..body.anatomy import joint_pair
 from ..body.body import Body
@@ -151,12 +152,10 @@ def add_root_motion(body: Body, motion: Motion) -> Motion | None:
     headings = np.unwrap(stance.measure_headings(motion.positions, body.roles))
     facing = np.exp(1j * smooth(headings, FACING_SMOOTHING * RATE))[1:]
     slips, down = track_lowest_sole(body, motion)
-    # A median, because a swinging foot is sometimes the lowest.
-    steady = _filter_by_median((slips / facing)[down], RATE // 2)
+    steady = _filter_slips((slips / facing)[down])
     if np.percentile(np.abs(steady), SLIP_PERCENTILE) * RATE < LEAST_SLIP * body.scale:
         return None
-    frames = np.arange(len(slips))
-    moves = -smooth(np.interp(frames, frames[down], steady), SLIP_SMOOTHING * RATE) * facing
+    moves = -_bridge_slips(steady, down) * facing
     if find_loop_period(body, motion) and np.abs(wrap(np.angle(facing / facing[0]))).max() < STRAIGHT:
         moves = np.full(len(moves), moves.mean())
     return motion.translate(to_xyz(np.r_[0, np.cumsum(moves)]))
@@ -165,14 +164,10 @@ def add_root_motion(body: Body, motion: Motion) -> Motion | None:
 def remove_drift(body: Body, motion: Motion) -> Motion:
     """A clip whose standing feet keep slipping one way, moving so that they stand still. Any other is kept."""
     slips, down = track_lowest_sole(body, motion)
-    if (
-        len(motion) < DRIFT_SECONDS * RATE
-        or down.sum() < FEWEST_DRIFT_FRAMES
-        or not find_upright_frames(body, motion).all()
-    ):
+    is_brief = len(motion) < DRIFT_SECONDS * RATE or down.sum() < FEWEST_DRIFT_FRAMES
+    if is_brief or not find_upright_frames(body, motion).all():
         return motion
-    frames = np.arange(len(slips))
-    drift = smooth(np.interp(frames, frames[down], _filter_by_median(slips[down], RATE // 2)), SLIP_SMOOTHING * RATE)
+    drift = _bridge_slips(_filter_slips(slips[down]), down)
     pace = np.abs(smooth(np.diff(to_xy(body.hips(motion.positions))), SLIP_SMOOTHING * RATE))
     if np.median(np.abs(drift) - DRIFT_SHARE * pace) * RATE < LEAST_DRIFT * body.scale:
         return motion
@@ -196,7 +191,12 @@ def match_speed_to_stride(body: Body, loop: Motion) -> Motion:
     return loop.translate(to_xyz(-slip * np.arange(len(loop))))
 
 
-def _filter_by_median(values: Array, reach: int) -> Array:
-    """The running median of complex values, each part by itself."""
-    around = sliding_windows(np.pad(values, reach, "reflect"), reach)[reach:-reach]
+def _filter_slips(slips: Array) -> Array:
+    """The running median of complex slips, each part by itself, because a swinging foot is sometimes the lowest."""
+    around = sliding_window_view(np.pad(slips, RATE // 2, "reflect"), RATE + 1)
     return np.median(around.real, axis=1) + 1j * np.median(around.imag, axis=1)
+
+
+def _bridge_slips(slips: Array, down: Array) -> Array:
+    """A smooth slip for every frame, from those of the frames on which a sole is `down`."""
+    return smooth(np.interp(np.arange(len(down)), np.flatnonzero(down), slips), SLIP_SMOOTHING * RATE)

@@ -34,6 +34,14 @@ class Clip:
     frame_step: float = 1.0
     description: str = ""  # the artist's, with the tags
 
+    @property
+    def is_original(self) -> bool:
+        """Whether the artist brought it: it is neither a mirror image nor synthesized."""
+        return not (self.mirrored or self.synthesized)
+
+    def relabel(self, label: Array) -> "Clip":
+        return replace(self, frames=replace(self.frames, label=label))
+
 
 def prepare_clip(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
     """A cleaned, labelled clip from two or more frames at the library's rate, with rotations from the stance."""

@@ -86,7 +86,8 @@ def find_contacts(
         noise = 1.0  # such feet do not stand at all
     score = np.where(swings, score, score / noise)
     if in_place:
-        level, climbs = _find_flat_floor(heights, score < 1), False
+        support = _find_support_heights(heights, score < 1)  # whose median is the floor, since a heel may dig in
+        level, climbs = np.full(len(motion), np.median(support) if len(support) else heights.min()), False
     else:
         level, climbs = _find_floor(heights, score < 1, hips, body.scale)
     if floor is not None:
@@ -95,13 +96,13 @@ def find_contacts(
         return FootContacts(_apply_hysteresis(score), level, climbs)
     heights = heights - level[:, None]
     low = (IN_PLACE_PAW_LOW if in_place and body.legs[0].paw else LOW) * body.scale
-    if noise > 1:
-        low = max(low, SCATTER_MARGIN * _measure_height_scatter(heights, score < 1))
+    if noise > 1 and len(support := _find_support_heights(heights, score < 1)):
+        low = max(low, SCATTER_MARGIN * float(np.median(np.abs(support))))
     contacts = _apply_hysteresis(np.maximum(score, heights / low))
     if is_upright and not body.legs[0].paw:
-        contacts = _fill_support_gaps(
-            body, contacts, np.where(swings, np.inf, heights), hips, pace, loops and _are_swings_slow(swings)
-        )
+        lengths = [last - first for leg in swings.T for first, last in runs(leg)]
+        is_slow = bool(loops and lengths and np.median(lengths) > SLOW_SWING * RATE)
+        contacts = _fill_support_gaps(body, contacts, np.where(swings, np.inf, heights), hips, pace, is_slow)
     elif in_place and is_gait and body.legs[0].paw:
         contacts = _add_missing_paw_contacts(contacts, heights, ~swings & (heights < low))
     return FootContacts(contacts, level, climbs)
@@ -164,17 +165,9 @@ def _measure_contact_noise(body: Body, score: Array, heights: Array, swings: Arr
     return max(NOISE_MARGIN * float(np.percentile(stillest, NOISE_PERCENTILE)), 1.0)
 
 
-def _measure_height_scatter(heights: Array, slow: Array) -> float:
-    """The usual distance of the lowest slow sole from the floor."""
-    support = np.where(slow, heights, np.inf).min(axis=1)[slow.any(axis=1)]
-    return float(np.median(np.abs(support))) if len(support) else 0.0
-
-
-def _find_flat_floor(heights: Array, slow: Array) -> Array:
-    """One floor height for all frames: the median of the slow soles' heights, since a heel may dig in."""
-    support = np.where(slow, heights, np.inf).min(axis=1)
-    held = support[np.isfinite(support)]
-    return np.full(len(heights), np.median(held) if len(held) else heights.min())
+def _find_support_heights(heights: Array, slow: Array) -> Array:
+    """The height of the lowest slow sole, on each frame that has one."""
+    return np.where(slow, heights, np.inf).min(axis=1)[slow.any(axis=1)]
 
 
 def _find_floor(heights: Array, slow: Array, hips: Array, scale: float) -> tuple[Array, bool]:
@@ -229,11 +222,6 @@ def _add_missing_paw_contacts(contacts: Array, heights: Array, may_land: Array) 
             lowest = first + int(heights[first:last, leg].argmin())
             contacts[max(lowest - TOUCH, first) : min(lowest + TOUCH + 1, last), leg] = True
     return contacts
-
-
-def _are_swings_slow(swings: Array) -> bool:
-    lengths = [last - first for leg in swings.T for first, last in runs(leg)]
-    return bool(lengths and np.median(lengths) > SLOW_SWING * RATE)
 
 
 def _fill_support_gaps(body: Body, contacts: Array, heights: Array, hips: Array, pace: Array, is_slow: bool) -> Array:

@@ -69,14 +69,19 @@ class Corpus:
         return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
 
     @cached_property
+    def frames_before(self) -> Array:
+        """For each frame, how many frames of its clip precede it."""
+        return np.arange(len(self)) - self.bounds[self.clip_of]
+
+    @cached_property
     def can_open_window(self) -> Array:
         """Whether a transition's window can start on each frame: it fits, and has a frame before it."""
-        return (self.frames_left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
+        return (self.frames_left >= WINDOW - 1) & (self.frames_before > 0)
 
     @cached_property
     def has_two_before(self) -> Array:
         """Whether each frame has two before it in its clip, as a jump to it needs."""
-        return np.arange(len(self)) > self.bounds[self.clip_of] + 1
+        return self.frames_before > 1
 
     @cached_property
     def synthesized(self) -> Array:
@@ -144,10 +149,8 @@ class Corpus:
 
     def label(self, name: str) -> int:
         """A plain label's index by its name. A direction alone means a walk that way, or else any gait that way."""
-        name, present = (
-            clean_label(name),
-            [label for label in self.captured_labels if not self.motion_classes[label].style],
-        )
+        name = clean_label(name)
+        present = [label for label in self.captured_labels if not self.motion_classes[label].style]
         if name == "idle":
             return IDLE
         named = [label for label in present if self.labels[label] == name != "banned"]
@@ -159,9 +162,9 @@ class Corpus:
         return (named + that_way)[0]
 
     def clip(self, name: str) -> slice:
-        for n, clip in enumerate(self.clips):
-            if isinstance(name, str) and clip.name == name and not (clip.synthesized or clip.mirrored):
-                return slice(*self.bounds[n : n + 2])
+        for clip, span in zip(self.clips, self.spans, strict=True):
+            if isinstance(name, str) and clip.name == name and clip.is_original:
+                return span
         raise StridepathError(f"The library has no clip named {name!r} that is switched on")
 
 
@@ -170,7 +173,7 @@ def clean_label(text: str) -> str:
 
 
 def find_landmark_points(body: Body, frames: Frames) -> Array:
-    return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
+    return frames.to_motion(body).positions[:, body.landmarks].astype("f4")
 
 
 def assemble_corpus(
@@ -195,9 +198,8 @@ def assemble_corpus(
     frames = yield from bulk.concatenate([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
     shared = share_frames(frames, every)
-    points = yield from bulk.concatenate_lazily(
-        (_find_clip_points(body, clip, earlier) for clip in shared), len(frames), "Posing"
-    )
+    posed = (_find_clip_points(body, clip, earlier) for clip in shared)
+    points = yield from bulk.concatenate_lazily(posed, len(frames), "Posing")
     return Corpus(body, frames, shared, motion_classes, points)
 
 
@@ -211,10 +213,8 @@ def _find_clip_points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
 
 def share_frames(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     """The clips, each with its frames as a view of the library's."""
-    ends = np.cumsum([len(clip.origin) for clip in clips])
-    return tuple(
-        replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True)
-    )
+    spans = pairwise(np.cumsum([0, *(len(clip.origin) for clip in clips)]))
+    return tuple(replace(clip, frames=frames[first:last]) for clip, (first, last) in zip(clips, spans, strict=True))
 
 
 def _apply_marks(clip: Clip, marks: Sequence[ClipMark], labels: Sequence[str]) -> AnnotatedClip:

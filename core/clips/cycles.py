@@ -85,12 +85,9 @@ class GaitCycle:
 
     def scale_stride(self, stand: Frames, share: float) -> "GaitCycle":
         """The cycle with this share of its stride and swing about a stand, at the same cadence."""
-        frames = stand.remove_root_motion()[np.zeros(self.period, np.int64)].blend(
-            self.frames, np.full(self.period, share)
-        )
-        return GaitCycle(
-            replace(frames, contacts=self.frames.contacts, label=self.frames.label, source=self.frames.source)
-        )
+        own = self.frames
+        scaled = stand.remove_root_motion().hold(self.period).blend(own, np.full(self.period, share))
+        return GaitCycle(replace(scaled, contacts=own.contacts, label=own.label, source=own.source))
 
     def reverse(self) -> "GaitCycle":
         """The cycle played backward."""
@@ -115,11 +112,8 @@ def find_typical_cycle(clips: Sequence[Frames], gait: int) -> GaitCycle | None:
         return None
     unsteady = np.array([_measure_unsteadiness(cycle) for cycle in cycles])
     off_pace = np.array([np.abs(cycle.step[:-1] - usual).mean() for cycle in cycles]) / (abs(usual) + TINY)
-    scores = (
-        unsteady
-        + PACE_WEIGHT * off_pace
-        + _measure_atypicality(cycles, np.exp((unsteady.min() - unsteady) / WEIGHT_FALLOFF))
-    )
+    atypical = _measure_atypicality(cycles, np.exp((unsteady.min() - unsteady) / WEIGHT_FALLOFF))
+    scores = unsteady + PACE_WEIGHT * off_pace + atypical
     found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
     closed = found[:-1].inertialize_into(found[:1], found[-1:], len(found) - 1)
     return GaitCycle(replace(closed, step=found.step[1:], contacts=_close_contacts(found.contacts)))
@@ -174,11 +168,8 @@ def _measure_speed_change(steps: Array) -> float:
 def _measure_unsteadiness(cycle: Frames) -> float:
     """A cost for how much a cycle turns, changes its speed and ends in another pose than its first."""
     seam = quat.angle(cycle.rotations[0], cycle.rotations[-1]).mean()
-    return float(
-        TURN_WEIGHT * np.abs(cycle.turn[:-1]).mean()
-        + SURGE_WEIGHT * _measure_speed_change(cycle.step)
-        + SEAM_WEIGHT * seam
-    )
+    turn = np.abs(cycle.turn[:-1]).mean()
+    return float(TURN_WEIGHT * turn + SURGE_WEIGHT * _measure_speed_change(cycle.step) + SEAM_WEIGHT * seam)
 
 
 def _measure_atypicality(cycles: Sequence[Frames], weights: Array) -> Array:
@@ -207,10 +198,8 @@ def find_whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
 def blend_cycles(first: GaitCycle, second: GaitCycle, weight: Array, phase: Array) -> Frames:
     """Two cycles in phase, with `weight` of the second on each frame. `phase` begins a frame before the first."""
     step = (first.stride + (second.stride - first.stride) * weight) * np.diff(phase)
-    margins = (
-        first.sample_contact_margins(phase[1:]) * (1 - weight[:, None])
-        + second.sample_contact_margins(phase[1:]) * weight[:, None]
-    )
+    before, after = first.sample_contact_margins(phase[1:]), second.sample_contact_margins(phase[1:])
+    margins = before * (1 - weight[:, None]) + after * weight[:, None]
     one, other = first.poses(phase[1:]), second.poses(phase[1:])
     turns = quat.from_vector(quat.arcs(one.rotations, other.rotations) * weight[:, None, None])
     rotations = quat.multiply(turns, one.rotations).astype("f4")

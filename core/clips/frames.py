@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate, neighbours, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, Rows, interpolate, neighbours, smooth, smoothstep, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
 from ..motion import quat
@@ -18,7 +18,7 @@ ROOT_SMOOTHING = 0.22  # seconds; takes out most of the hips' sway
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
+class Frames(Rows):
     """Poses in the space of the root, facing +X. The root is the smoothed track of the hips on the floor."""
 
     step: Array  # complex: the root's move into this frame, in the space of the frame before
@@ -32,12 +32,17 @@ class Frames:
     def __len__(self) -> int:
         return len(self.step)
 
-    def __getitem__(self, frames: slice | Array) -> "Frames":
-        return Frames(*(getattr(self, field.name)[frames] for field in fields(self)))
-
     @staticmethod
     def concatenate(parts: "Sequence[Frames]") -> "Frames":
         return Frames(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Frames)))
+
+    def hold(self, count: int) -> "Frames":
+        """The first frame, `count` times."""
+        return self[np.zeros(count, np.int64)]
+
+    def to_motion(self, body: Body) -> Motion:
+        """The poses as joints, in the root's space."""
+        return body.pose(self.rotations, self.hips)
 
     def track(self, place: complex = 0j, heading: float = 0.0) -> tuple[Array, Array]:
         """The root's places and headings, given those of the frame before the first."""
@@ -98,10 +103,8 @@ class Frames:
         offset = quat.to_vector(quat.delta(actual.rotations, wanted.rotations))
         rotations, near = self.rotations.copy(), fade > 0
         rotations[near] = quat.multiply(quat.from_vector(offset * fade[near, None, None]), rotations[near])
-        hips, step = (
-            self.hips + (wanted.hips - actual.hips) * fade[:, None],
-            self.step + (wanted.step - actual.step) * fade,
-        )
+        hips = self.hips + (wanted.hips - actual.hips) * fade[:, None]
+        step = self.step + (wanted.step - actual.step) * fade
         return replace(self, step=step, hips=hips, rotations=rotations)
 
     def inertialize_into(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":

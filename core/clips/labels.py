@@ -1,7 +1,6 @@
 """Says what each frame is, from the motion, with the clip's name as a second opinion."""
 
 from dataclasses import replace
-from enum import IntEnum
 
 import numpy as np
 
@@ -17,6 +16,8 @@ from .titles import ClipTitle
 
 LABELS = ("idle", "walk", "run", "backward", "sideways", "crouch", "jump", "other", "banned")
 IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, BANNED = range(len(LABELS))
+# The reasons for which a frame is OTHER. Each label before that is its own reason.
+GESTURES, BENDS, LIES, NAMED, GLIDES, SWAYS, RECOVERS = range(OTHER, OTHER + 7)
 MAX_LABELS = 62  # a set of labels is the bits of one integer
 
 SHORTEST = 0.75  # seconds; a way of moving that lasts less is part of the one around it
@@ -45,32 +46,10 @@ CROUCHING_LEAN = np.radians(80)
 LURCH = np.radians(20)  # beyond its usual lean, in a walk that stoops
 STOOP_SECONDS = 2  # of walking, from which that is told
 
-LEAST_LIFT = 0.025  # metres that both feet leave the floor by, in a jump
+LEAST_LIFT = 0.025  # metres that both feet leave the floor by, in a jump; with less they only skate
 
 SWAYING = 0.35  # m/s, under which a body that takes no whole stride only shifts its weight
 EVEN_PACE = 1.5  # times its slowest speed, that a walk too short for a whole stride may reach
-
-
-class LabelReason(IntEnum):
-    """The reason for a frame's label."""
-
-    STANDS = 0
-    WALKS = 1
-    RUNS = 2
-    BACKS = 3
-    SIDLES = 4
-    CROUCHES = 5
-    FLIES = 6
-    GESTURES = 7
-    BENDS = 8
-    LIES = 9
-    NAMED = 10
-    GLIDES = 11
-    SWAYS = 12
-    RECOVERS = 13
-
-
-LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, *[OTHER] * (len(LabelReason) - OTHER)])
 
 
 def pack_labels(*labels: int) -> int:
@@ -89,16 +68,16 @@ def has_label(labels: Array, bits: int) -> Array:
 
 
 def find_labels(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
-    return LABEL_FOR[find_label_reasons(body, frames, name, loops)]
+    return np.minimum(find_label_reasons(body, frames, name, loops), OTHER)
 
 
 def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
-    """The reason for each frame's label, which LABEL_FOR turns into the label."""
+    """The reason for each frame's label: the label itself, or why it is OTHER."""
     title = ClipTitle.of(name)
     may_be_gait = title.has_any(titles.WALKS) and not title.has_any(CARRIES)
     if title.is_no_gait and not may_be_gait:
-        return np.full(len(frames), LabelReason.NAMED)
-    pose = body.pose(frames.rotations, frames.hips).positions
+        return np.full(len(frames), NAMED)
+    pose = frames.to_motion(body).positions
     reasons = _label_by_travel(body, frames, pose, title, loops)
     height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height
     reasons[height < 0.78] = CROUCH
@@ -106,18 +85,18 @@ def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = Fals
     if not body.legs[0].paw:
         _reject_postures(body, pose, title, reasons)
     is_fast = np.abs(frames.step) * RATE > FASTEST_WALK * body.scale
-    reasons[(reasons == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = LabelReason.GLIDES
-    reasons[height < 0.3] = LabelReason.LIES
-    reasons[_find_jumps(body, frames, reasons)] = LabelReason.FLIES
+    reasons[(reasons == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = GLIDES
+    reasons[height < 0.3] = LIES
+    reasons[_find_jumps(body, frames, reasons)] = JUMP
     if not (loops or body.legs[0].paw or title.has_any(titles.WALKS | titles.STRAFES | titles.CROUCHES)):
         _reject_false_walks(body, frames, reasons)
     if title.is_no_gait and not _is_only_walking(body, pose, reasons):
-        reasons[:] = LabelReason.NAMED
+        reasons[:] = NAMED
     return reasons
 
 
 def _label_by_travel(body: Body, frames: Frames, pose: Array, title: ClipTitle, loops: bool) -> Array:
-    """Each frame's label up to SIDEWAYS, from its travel alone. Such a label has the same number as its reason."""
+    """Each frame's label up to SIDEWAYS, from its travel alone."""
     standing = np.abs(frames.step) * RATE / body.scale < STANDING_SPEED
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
     aside = ASIDE_FROM_CHEST if loops else ASIDE_IN_A_CAPTURE
@@ -145,12 +124,12 @@ def _reject_postures(body: Body, pose: Array, title: ClipTitle, reasons: Array) 
     walking = lean[reasons == WALK]
     stoop = np.median(walking) + LURCH if len(walking) > STOOP_SECONDS * RATE else 0
     for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):
-        reasons[(reasons == label) & (lean > most)] = LabelReason.BENDS
-    reasons[(reasons == IDLE) & (busy | reaching)] = LabelReason.GESTURES
+        reasons[(reasons == label) & (lean > most)] = BENDS
+    reasons[(reasons == IDLE) & (busy | reaching)] = GESTURES
     # A pause between gestures, with a hand still up, is no stand.
-    if (reasons == LabelReason.GESTURES).mean() > 1 - PLAINLY:
+    if (reasons == GESTURES).mean() > 1 - PLAINLY:
         is_up = hands[..., 2].max(axis=1) > body.hips(pose)[:, 2] + FREE_HAND * body.scale
-        reasons[(reasons == IDLE) & is_up] = LabelReason.GESTURES
+        reasons[(reasons == IDLE) & is_up] = GESTURES
 
 
 def _reject_false_walks(body: Body, frames: Frames, reasons: Array) -> None:
@@ -168,13 +147,13 @@ def _reject_false_walks(body: Body, frames: Frames, reasons: Array) -> None:
         slowest, fastest = speed[first:last].min(), speed[first:last].max()
         if fastest < SWAYING:
             if gait != CROUCH and not find_whole_cycles(own, gait):
-                reasons[first:last] = LabelReason.SWAYS
+                reasons[first:last] = SWAYS
         elif gait in (WALK, CROUCH) and runs_or_jumps and not has_even_stride(own, gait):
             leads_into_run = around == {RUN} and fastest < EVEN_PACE * slowest
             if gait == WALK and around == {IDLE, RUN}:
                 reasons[first:last] = RUN
             elif around - {IDLE} and not (gait == WALK and leads_into_run):
-                reasons[first:last] = LabelReason.RECOVERS
+                reasons[first:last] = RECOVERS
 
 
 def _is_only_walking(body: Body, pose: Array, reasons: Array) -> bool:
@@ -200,9 +179,8 @@ def is_running(body: Body, frames: Frames, title: ClipTitle) -> Array:
     if title.has_any(titles.WALKS) and not title.has_any(titles.RUNS):
         runs_plainly = (duty < RUNNING_DUTY) & (speed > FASTEST_WALK) & ~_has_walking_bounce(frames)
         return np.full(len(frames), runs_plainly.mean() > PLAINLY and not body.legs[0].paw)
-    return (speed > FASTEST_WALK) | (
-        (speed > 1.5) & (duty < RUNNING_DUTY) & (~_has_walking_bounce(frames) | body.legs[0].paw)
-    )
+    bounces_as_run = ~_has_walking_bounce(frames) | body.legs[0].paw
+    return (speed > FASTEST_WALK) | ((speed > 1.5) & (duty < RUNNING_DUTY) & bounces_as_run)
 
 
 def _has_walking_bounce(frames: Frames) -> Array:
@@ -243,11 +221,6 @@ def _find_jumps(body: Body, frames: Frames, labels: Array) -> Array:
         hop = last - first > 2 and (labels[max(0, first - RATE // 2) : last + RATE // 2] == WALK).all()
         if body.legs[0].paw:  # a gallop is one flight after another
             jumping[first:last] = rise > 0.5 * body.scale
-        elif _measure_lift(body, frames[first:last]) > LEAST_LIFT * body.scale:  # or else the feet only skate
+        elif body.soles(frames[first:last].to_motion(body))[..., 2].min(axis=(1, 2)).max() > LEAST_LIFT * body.scale:
             jumping[first:last] = high or ((long or hop) and rise > -0.02 * body.scale)
     return sliding_windows(jumping, round(0.4 * RATE)).any(axis=1)
-
-
-def _measure_lift(body: Body, frames: Frames) -> float:
-    """How far both feet get above the floor."""
-    return float(body.soles(body.pose(frames.rotations, frames.hips))[..., 2].min(axis=(1, 2)).max())

@@ -33,15 +33,14 @@ def mirror_clips(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClas
         yield Progress("Mirroring", 0)
     images = []
     for clip in clips:
-        frames = replace(clip.frames.mirror(body), label=labels[clip.frames.label])
-        images.append(replace(clip, frames=frames, mirrored=True))
+        images.append(replace(clip, frames=clip.frames.mirror(body), mirrored=True).relabel(labels[clip.frames.label]))
         yield Progress("Mirroring", len(images) / len(clips))
     return images
 
 
 def measure_arm_posture(body: Body, frames: Frames) -> Array:
     """The mean places of the elbows and wrists, in the chest's space."""
-    on_chest = quat.multiply(quat.inverse(frames.rotations[:, body.chest, None]), frames.rotations)
+    on_chest = quat.relative(frames.rotations[:, body.chest, None], frames.rotations)
     places = body.skeleton.positions(on_chest).mean(axis=0)
     return places[joint_pair(body.roles, "forearm") + joint_pair(body.roles, "hand")] - places[body.chest]
 

@@ -31,9 +31,8 @@ def find_non_locomotion(body: Body, clips: Sequence[Frames], nameless: Sequence[
     found = [np.zeros(len(frames), bool) for frames in clips]
     if not any(nameless) or body.legs[0].paw or not body.has_arms:
         return found
-    gait = (yield from _collect_gait_examples(body, clips, WALK)) or (
-        yield from _collect_gait_examples(body, clips, RUN)
-    )
+    gait = yield from _collect_gait_examples(body, clips, WALK)
+    gait = gait or (yield from _collect_gait_examples(body, clips, RUN))
     if not gait:
         return found
     plain = build_stand(body, Frames.concatenate(gait))
@@ -83,7 +82,7 @@ def _is_true_travel(body: Body, frames: Frames) -> bool:
     if label not in (*STEPS, RUN) or np.median(np.abs(frames.step)) * RATE < TRAVELLING * body.scale:
         return False
     some = frames[::WINDOW]
-    hands = body.pose(some.rotations, some.hips).positions[:, joint_pair(body.roles, "hand"), 2].max(axis=1)
+    hands = some.to_motion(body).positions[:, joint_pair(body.roles, "hand"), 2].max(axis=1)
     is_free = label == RUN or np.median(hands - some.hips[:, 2]) < FREE_HAND * body.scale
     return bool(is_free) and has_even_stride(frames, label)
 

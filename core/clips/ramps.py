@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import Array, smooth, smoothstep, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
-from ..motion import quat
 from ..motion.springs import GRAVITY
 from .cycles import GaitCycle, blend_cadence, blend_cycles
 from .frames import RATE, Frames
@@ -77,9 +76,7 @@ class Ramp:
         grown, faster = (weight[::-1] for weight in self._make_weights())
         phases = np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
         phases += leg / 2 - phases[-1]
-        frames = Frames.concatenate(
-            [self._blend_with_stand(grown, faster, phases), self.stand[np.zeros(SETTLING, np.int64)]]
-        )
+        frames = Frames.concatenate([self._blend_with_stand(grown, faster, phases), self.stand.hold(SETTLING)])
         return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[0])
 
     def _make_weights(self) -> tuple[Array, Array]:
@@ -96,12 +93,10 @@ class Ramp:
 
     def _blend_with_stand(self, grown: Array, faster: Array, phases: Array) -> Frames:
         body, moving = self.body, blend_cycles(self.slow, self.fast, faster, phases)
-        frames = self.stand[np.zeros(len(grown), np.int64)].blend(moving, grown)
+        frames = self.stand.hold(len(grown)).blend(moving, grown)
         contacts = moving.contacts | (grown < 0.05)[:, None]
         # As the stride grows, a planted foot would be drawn along unless the body moved the other way.
-        stood, walked, shown = (
-            body.soles(body.pose(each.rotations, each.hips)) for each in (self.stand, moving, frames)
-        )
+        stood, walked, shown = (body.soles(each.to_motion(body)) for each in (self.stand, moving, frames))
         spread = to_xy(walked - stood)[..., 1]
         planted = (spread * contacts).sum(axis=1) / np.maximum(contacts.sum(axis=1), 1)
         step = frames.step - smooth(planted * np.gradient(grown), 2)
@@ -122,9 +117,7 @@ def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array) -> Fram
     fade = smoothstep(np.minimum(time, time[::-1]) / (SETTLING / 2))
     lean = _follow_with_spring(LEAN * acceleration / GRAVITY) * fade
     rotations = frames.rotations.copy()
-    tilt = quat.from_vector(to_xyz(1j * lean / len(body.spine), 0))
-    for joint in body.spine:
-        ik.turn_branch(body.skeleton, joint, quat.multiply(tilt, rotations[:, joint]), rotations)
+    ik.turn_chain(body.skeleton, body.spine, to_xyz(1j * lean), rotations)
     for joint in body.neck[-1:]:  # the eyes stay level
         ik.turn_branch(body.skeleton, joint, frames.rotations[:, joint], rotations)
     hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * fade)

@@ -12,7 +12,7 @@ from ..arrays import Array, norm
 from ..body import stance
 from ..body.anatomy import Roles, find_roles
 from ..body.body import Body, make_body
-from ..body.posture import straighten_posture
+from ..body.posture import pick_standing_frames, straighten_posture
 from ..errors import StridepathError
 from ..motion import bvh
 from ..motion.skeleton import Motion, Skeleton
@@ -20,7 +20,6 @@ from ..work import Progress, Work, as_stage
 from . import capture
 from .capture import CaptureFormat
 from .frames import RATE
-from .lying_clips import find_up_when_lying, pick_standing_frames
 from .titles import STYLES, ClipTitle
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly
@@ -140,11 +139,14 @@ def _read_actor(
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
     samples = [file.motion[1::every] for file in files]
     skeleton = _apply_true_offsets(first.skeleton, Motion.concatenate(samples))
-    ups = yield from _find_up_axes(files, roles, given.up)
+    ups = [up for file in files if (up := given.up or file.up)]
+    if len(ups) < len(files):
+        ups = yield from capture.guess_up([file.motion for file in files], roles)
     yield Progress("Standing clips up", 0)
-    four_legged = stance.is_on_four_legs(skeleton, roles, _join_upright(samples, ups))
+    samples = [sample.transform(capture.make_up_rotation(up)) for sample, up in zip(samples, ups, strict=True)]
+    four_legged = stance.is_on_four_legs(skeleton, roles, Motion.concatenate(samples))
     unit = given.unit or capture.guess_unit(stance.measure_leg_length(skeleton.rest, roles), four_legged)
-    pose = _find_actor_stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
+    pose = _find_actor_stance(files, skeleton, roles, samples) if known_stance is None else np.array(known_stance)
     body = make_body(skeleton.translate(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
@@ -153,49 +155,25 @@ def _read_actor(
     return captures
 
 
-def _find_actor_stance(
-    files: list[RawClip], skeleton: Skeleton, roles: Roles, samples: list[Motion], ups: list[str]
-) -> Array:
-    """One actor's (joints, 4) stance. `samples` has some frames of each file, and `ups` each one's up axis."""
+def _find_actor_stance(files: list[RawClip], skeleton: Skeleton, roles: Roles, samples: list[Motion]) -> Array:
+    """One actor's (joints, 4) stance. `samples` has some frames of each file, upright."""
     if files[0].true_rest:
         return stance.find_stance(skeleton, roles)
-    sample = _join_upright(samples, ups)
+    sample = Motion.concatenate(samples)
     if stance.is_on_four_legs(skeleton, roles, sample):
         return stance.find_stance(skeleton, roles, sample)
     standing = pick_standing_frames(skeleton, roles, sample)
     pose = stance.find_stance(skeleton, roles, standing)
     if standing is None or (not _is_bvh(files[0]) and stance.rests_on_two_legs(skeleton, roles)):
         return pose
-    unstyled = [n for n, file in enumerate(files) if not ClipTitle.of(file.name).has_any(STYLES)]
-    if 0 < len(unstyled) < len(files):
-        plain = _join_upright([samples[n] for n in unstyled], [ups[n] for n in unstyled])
-        standing = pick_standing_frames(skeleton, roles, plain) or standing
+    plain = [each for each, file in zip(samples, files, strict=True) if not ClipTitle.of(file.name).has_any(STYLES)]
+    if 0 < len(plain) < len(files):
+        standing = pick_standing_frames(skeleton, roles, Motion.concatenate(plain)) or standing
     return straighten_posture(skeleton, roles, pose, standing)
-
-
-def _find_up_axes(files: list[RawClip], roles: Roles, given: str | None) -> Work[list[str]]:
-    known = [up for file in files if (up := given or file.up)]
-    if len(known) == len(files):
-        return known
-    seeming = yield from capture.guess_up([file.motion for file in files], roles)
-    lying = [
-        axis for file, up in zip(files, seeming, strict=True) if (axis := find_up_when_lying(file.motion, roles, up))
-    ]
-    return lying if len(lying) == len(files) else seeming
 
 
 def _is_bvh(file: RawClip) -> bool:
     return file.path.suffix.lower() == ".bvh"
-
-
-def _join_upright(motions: list[Motion], ups: list[str]) -> Motion:
-    """The motions as one, each turned from its own up axis to Z."""
-    by_axis = defaultdict(list)
-    for motion, up in zip(motions, ups, strict=True):
-        by_axis[up].append(motion)
-    return Motion.concatenate(
-        [Motion.concatenate(parts).transform(capture.make_up_rotation(up)) for up, parts in by_axis.items()]
-    )
 
 
 def _make_capture(file: RawClip, body: Body, actor: str, known: CaptureFormat, messages: list[str]) -> Work[Capture]:
@@ -203,20 +181,13 @@ def _make_capture(file: RawClip, body: Body, actor: str, known: CaptureFormat, m
     assert known.unit and known.up
     upright = capture.make_up_rotation(known.up)
     motion = file.motion.transform(upright, known.unit)
-    fps = _find_true_fps(file, motion, body.roles) if known.fps is None and _is_bvh(file) else file.fps
+    fps = capture.guess_fps(motion, body.roles, file.fps) if known.fps is None and _is_bvh(file) else file.fps
     if fps != file.fps:
         messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
         (file,) = yield from read_bvh(file.path, fps, [])
         motion = file.motion.transform(upright, known.unit)
     motion = to_single_precision(body.from_rest(motion))
     return Capture(file.name, body, motion, actor, str(file.path), replace(known, fps=fps))
-
-
-def _find_true_fps(file: RawClip, motion: Motion, roles: Roles) -> float:
-    seen = capture.guess_fps(motion, roles, RATE)
-    if seen == RATE:
-        return file.fps
-    return float(capture.RATES[np.abs(capture.RATES - file.fps * seen / RATE).argmin()])
 
 
 def _apply_true_offsets(skeleton: Skeleton, motion: Motion) -> Skeleton:

@@ -38,12 +38,12 @@ def step_on_the_spot(body: Body, stand: Frames, shift: complex, angle: float) ->
     lifted = np.array([np.sin(np.pi * swing).max(axis=1) for swing in swings])
     stirring = np.minimum(smoothstep((time - time[0]) * 1.5), smoothstep((time[-1] - time) * 1.5))
 
-    frames = stand[np.zeros(len(time), np.int64)]
+    frames = stand.hold(len(time))
     sway = 1j * SWAY * body.scale * smooth(lifted[1] - lifted[0], 2.5) * stirring
     sink = (SINK * body.scale + SINK_PER_METRE * abs(shift)) * stirring
     rotations = _lead_turn_with_head(body, frames.rotations, angle * carried, stirring)
     motion = body.pose(rotations, frames.hips + to_xyz(sway, -sink))
-    (standing,) = body.pose(stand.rotations, stand.hips).positions
+    (standing,) = stand.to_motion(body).positions
     feet = []
     for leg, own, lift in zip(body.legs, progress, lifted, strict=True):
         turn = angle * (own - carried)
@@ -70,13 +70,13 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
     None if the feet are near enough to stay where they are, or if the pose is not on them.
     """
     ankles = [leg.ankle for leg in body.legs]
-    before, after = (body.pose(each.rotations, each.hips).positions[0, ankles] for each in (stand, pose))
+    before, after = (each.to_motion(body).positions[0, ankles] for each in (stand, pose))
     is_moved = np.abs(to_xy(after - before)) > SAME_FOOTHOLD * body.scale
     if not (is_moved.any() and stand.contacts.all() and pose.contacts.all()):
         return None
     count = max(count, 2 * STEP_FRAMES)
-    time, held = np.arange(1, count + 1) / count, np.zeros(count, np.int64)
-    frames = stand[held].blend(pose[held], smoothstep(time)).remove_root_motion()
+    time = np.arange(1, count + 1) / count
+    frames = stand.hold(count).blend(pose.hold(count), smoothstep(time)).remove_root_motion()
     feet, contacts = [], []
     for n in range(len(body.legs)):
         (swing,) = _find_swing_progress(2 * time, 1, (n + n // 2) % 2 == 0).T
@@ -84,7 +84,7 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
         ankle = before[n] + (after[n] - before[n]) * swing[:, None] + Z * (LIFT * body.scale * lift)[:, None]
         feet.append(ik.FootTarget(ankle))
         contacts.append(lift < 0.05)
-    rotations = ik.solve_legs(body, body.pose(frames.rotations, frames.hips), feet).rotations
+    rotations = ik.solve_legs(body, frames.to_motion(body), feet).rotations
     return replace(frames, rotations=rotations, contacts=np.stack(contacts, axis=1))
 
 
@@ -102,7 +102,7 @@ def lift_dragged_foot(body: Body, frames: Frames) -> Frames:
         return frames
     lift, leg = np.zeros(len(frames)), body.legs[n]
     lift[first:last] = np.sin(np.linspace(0, np.pi, last - first + 2)[1:-1])
-    motion, contacts = body.pose(frames.rotations, frames.hips), frames.contacts.copy()
+    motion, contacts = frames.to_motion(body), frames.contacts.copy()
     lifted = ik.FootTarget(motion.positions[:, leg.ankle] + Z * (LIFT * body.scale * lift)[:, None])
     rotations = ik.solve_legs(body, motion, [lifted if each is leg else None for each in body.legs]).rotations
     contacts[first:last, n] = False
@@ -122,15 +122,11 @@ def _lead_turn_with_head(body: Body, rotations: Array, heading: Array, weight: A
     def lead(count: int) -> Array:
         return (np.interp(frames + count, frames, heading) - heading) * weight
 
-    def turn(joint: int, angle: Array) -> None:
-        branch = body.skeleton.subtree(joint)
-        rotations[:, branch] = quat.multiply(quat.about(Z, angle)[:, None], rotations[:, branch])
-
     chest = np.zeros(len(heading))
     if body.spine and not body.legs[0].paw:  # on four legs the chest carries two of them
         chest = lead(CHEST_LEAD)
         for joint in body.spine:
-            turn(joint, chest / len(body.spine))
+            body.skeleton.turn_subtree(rotations, joint, quat.about(Z, chest / len(body.spine)))
     for joint in body.neck:
-        turn(joint, (lead(HEAD_LEAD) - chest) / len(body.neck))
+        body.skeleton.turn_subtree(rotations, joint, quat.about(Z, (lead(HEAD_LEAD) - chest) / len(body.neck)))
     return rotations

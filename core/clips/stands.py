@@ -25,9 +25,8 @@ def find_captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None
         for first, last in runs((frames.label == IDLE) & frames.contacts.all(axis=1)):
             if last - first >= WINDOW:
                 stand = frames[first:last]
-                movement = smooth(
-                    quat.angle(stand.rotations[1:], stand.rotations[:-1])[:, body.landmarks].mean(axis=1), 8
-                )
+                turns = quat.angle(stand.rotations[1:], stand.rotations[:-1])
+                movement = smooth(turns[:, body.landmarks].mean(axis=1), 8)
                 score = (movement.min() + 1e-4) / min(last - first, 3 * RATE)
                 if score < CLEARLY_LESS * best:
                     best, found = score, stand[movement.argmin() :][:1]
@@ -49,9 +48,8 @@ def build_stand(body: Body, gait: Frames) -> Frames:
 
 def add_breathing(body: Body, stand: Frames, extra: int) -> Frames:
     """The one frame `stand` held for two breaths, and for `extra` frames of the next."""
-    frames = stand[np.zeros(2 * BREATH + extra, np.int64)]
+    frames = stand.hold(2 * BREATH + extra)
     breath = np.radians(0.7) * np.sin(np.pi * np.arange(len(frames)) / BREATH) ** 2
-    rotations, upper = frames.rotations.copy(), body.skeleton.subtree(body.chest)
     if not body.legs[0].paw:
-        rotations[:, upper] = quat.multiply(quat.about(Y, -breath)[:, None], rotations[:, upper])
-    return replace(frames, rotations=rotations)
+        body.skeleton.turn_subtree(frames.rotations, body.chest, quat.about(Y, -breath))
+    return frames

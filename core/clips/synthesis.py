@@ -27,16 +27,14 @@ POSTURE_FRAMES = 100  # of each clip, from which a stand is built
 def synthesize_clips(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClass]) -> Work[list[Clip]]:
     """The clips for the plain gaits. What a style needs is made when it is asked for."""
     present = np.unique(np.concatenate([clip.frames.label for clip in clips])).tolist()
-    gaits = [label for label in present if classes[label].travels and not classes[label].style]
+    gaits = [label for label in present if classes[label].is_plain_gait]
     stand = yield from _choose_stand(body, clips, gaits)
     if stand is None:
         return []
-    hold = stand[np.zeros(HOLD, np.int64)]
+    hold = stand.hold(HOLD)
     made = [_make_clip("stand", add_breathing(body, stand, HOLD))]
     for angle in np.radians([sign * degrees for degrees in TURNS for sign in (1, -1)]):
-        made.append(
-            _make_clip("turn on the spot", Frames.concatenate([hold, step_on_the_spot(body, stand, 0j, angle), hold]))
-        )
+        made.append(_make_clip("turn on the spot", hold, step_on_the_spot(body, stand, 0j, angle), hold))
     cycles = {}
     for gait in gaits:
         if cycle := find_typical_cycle([clip.frames for clip in clips], gait):
@@ -55,9 +53,8 @@ def synthesize_clips(body: Body, clips: Sequence[Clip], classes: Sequence[Motion
     if body.legs[0].paw:
         return made
     if cycles and classes[hub].direction == FORWARD and BACKWARD not in cycles:  # so that anything can be faced
-        made.append(
-            _make_backward_clip(classes[hub].name, choose_starting_cycle(body, stand, cycles[hub], None), BACKWARD)
-        )
+        slow = choose_starting_cycle(body, stand, cycles[hub], None)
+        made.append(_make_backward_clip(classes[hub].name, slow, BACKWARD))
     if CROUCH in cycles and CROUCH_BACKWARD in classes:
         made.append(_make_backward_clip(classes[CROUCH].name, cycles[CROUCH], classes.index(CROUCH_BACKWARD)))
     return made
@@ -103,9 +100,9 @@ def _label_ramp(ramp: Frames, gait: int) -> Frames:
 
 
 def _make_ramp_clip(name: str, before: Frames, ramp: Frames, after: Frames) -> Clip:
-    clip = _make_clip(name, Frames.concatenate([before, ramp, after]))
-    return replace(clip, ramp=(len(before), len(before) + len(ramp)))
+    return replace(_make_clip(name, before, ramp, after), ramp=(len(before), len(before) + len(ramp)))
 
 
-def _make_clip(name: str, frames: Frames) -> Clip:
+def _make_clip(name: str, *parts: Frames) -> Clip:
+    frames = Frames.concatenate(parts)
     return Clip(name, frames, np.arange(len(frames)), synthesized=True)

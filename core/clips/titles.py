@@ -8,8 +8,10 @@ from itertools import pairwise
 
 from ..body import names
 
+Words = frozenset[str]
 
-def _split(words: str) -> frozenset[str]:
+
+def _split(words: str) -> Words:
     return frozenset(words.split())
 
 
@@ -86,7 +88,7 @@ class ClipTitle:
         latin = [word for word in words if not any(word in whole for whole in foreign)]
         return ClipTitle((*(whole for word in latin for whole in _spell_out(word)), *foreign))
 
-    def has_any(self, words: frozenset[str]) -> bool:
+    def has_any(self, words: Words) -> bool:
         return not words.isdisjoint(self.words)
 
     @property
@@ -110,7 +112,7 @@ class ClipTitle:
         return self.is_strafe and any(pair & SIDES and pair & (AHEAD | BEHIND) for pair in pairs)
 
     @property
-    def other_words(self) -> frozenset[str]:
+    def other_words(self) -> Words:
         """The words that may name a style. A letter at the end tells variants apart, as in "Walking_B"."""
         spelt = [word for word in self.words if not word.isdigit() and word not in _EMPTY]
         spelt += [DIAGONAL] * self.is_diagonal
@@ -139,7 +141,7 @@ def read_titles(clip_names: Sequence[str]) -> list[ClipTitle]:
     ]
 
 
-def find_studio_codes(name: str) -> frozenset[str]:
+def find_studio_codes(name: str) -> Words:
     """A studio's abbreviations, as in "MM_Rifle_Idle_ADS". They tell sets of clips apart, but describe no style.
 
     They have two letters, or no vowel, or up to three capitals in a name that is not all capitals.

@@ -74,7 +74,7 @@ class LearnedEngine(Engine[Any]):
         """Makes a run that has taken no step yet."""
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
-        seconds = sum(len(clip.frames) for clip in library.clips if not (clip.synthesized or clip.mirrored)) / RATE
+        seconds = sum(len(clip.frames) for clip in library.clips if clip.is_original) / RATE
         if seconds < FEWEST_SECONDS:
             raise StridepathError(
                 f"The library has {seconds:.1f} s of motion, and the engine {self.name!r} needs at least "

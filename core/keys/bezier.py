@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, runs, smooth
+from ..arrays import Array, derivative, norm, runs, smooth
 from ..work import Progress, Work
 
 NEAREST_EXTREMES = 3  # frames between keys that are there only for being extremes
@@ -71,7 +71,7 @@ def find_key_frames(values: Array, least: Array) -> Array:
 
 def flatten_holds(values: Array, resting: Array, measure_error: Callable[[Array], Array]) -> Array:
     """Makes each run of `resting` frames quite still around its stillest frame, as far as the error allows."""
-    speeds, held, stillest = smooth(norm(_sample_slopes(values)), STILLEST_SMOOTHING), values.copy(), []
+    speeds, held, stillest = smooth(norm(derivative(values, 1)), STILLEST_SMOOTHING), values.copy(), []
     for first, last in runs(resting):
         stillest.append(first + speeds[first:last].argmin())
         held[first:last] = values[stillest[-1]]
@@ -109,7 +109,7 @@ def fit(
     frames = np.arange(len(values))
     fixed = np.isin(frames, seeds) | (frames == 0) | (frames == frames[-1])
     loose = np.ones(len(values), bool) if coupled is None else ~coupled
-    own = _sample_slopes(values)
+    own = derivative(values, 1)
 
     def try_keys(keyed: Array) -> tuple[Spline, Array]:
         spline = _fit_slopes(values, own, np.flatnonzero(keyed), loose)
@@ -146,10 +146,6 @@ def fit(
             keyed[middles[good]] = count == 2
         keys = np.flatnonzero(keyed)
     return (yield from refine(keyed))
-
-
-def _sample_slopes(values: Array) -> Array:
-    return np.gradient(values, axis=0) if len(values) > 1 else np.zeros_like(values)
 
 
 def _fit_slopes(values: Array, own: Array, keys: Array, loose: Array) -> Spline:

@@ -45,7 +45,7 @@ class HandEdit(NamedTuple):
 
 
 def difference(kind: str, generated: Array, played: Array) -> Array:
-    return quat.multiply(quat.inverse(generated), played) if kind == "rotation" else played - generated
+    return quat.relative(generated, played) if kind == "rotation" else played - generated
 
 
 def apply_change(kind: str, values: Array, change: Array) -> Array:

@@ -18,7 +18,7 @@ def fingerprint_clips(corpus: Corpus) -> dict[str, list[float]]:
     """A few sums for each captured clip. A hash would differ between machines, which round differently."""
     label_codes = np.array([zlib.crc32(name.encode()) % 1000 for name in corpus.labels])
     twins = mirror_labels(corpus.motion_classes)
-    labels = {clip.name: clip.frames.label for clip in corpus.clips if not (clip.mirrored or clip.synthesized)}
+    labels = {clip.name: clip.frames.label for clip in corpus.clips if clip.is_original}
     sums: dict[str, list[float]] = {}
     for clip, start in zip(corpus.clips, corpus.bounds, strict=False):
         if not clip.synthesized:

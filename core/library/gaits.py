@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..body import stance
+from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..transitions.graph import MotionGraph
 
@@ -31,45 +32,28 @@ class GaitStats:
 
 def measure_gait(graph: MotionGraph, label: int) -> GaitStats:
     """A label's statistics, from its captured frames that can go on for ever."""
-    nodes = graph.captured_core(label)
-    slow, speed, fast = np.percentile(graph.speed[nodes], SPEED_PERCENTILES).tolist()
-    directions = np.exp(1j * graph.bearing[nodes])
+    corpus, frames = graph.corpus, graph.nodes[graph.captured_core(label)]
+    slow, speed, fast = np.percentile(corpus.speed[frames], SPEED_PERCENTILES).tolist()
+    directions = np.exp(1j * np.angle(corpus.frames.step[frames]))
     goes_both_ways = abs(directions.mean()) <= 0.5  # as side steps under a label of the artist's may
     bearing = np.pi / 2 if goes_both_ways else float(np.angle(directions.mean()))
-    chest_bearing = float(wrap(bearing - _measure_chest_twist(graph, graph.nodes[nodes][:TWIST_FRAMES])))
-    turns = np.abs(graph.corpus.frames.turn[graph.nodes[nodes]])
-    turn_rate = float(np.percentile(turns, 99)) * RATE
-    return GaitStats(
-        slow,
-        speed,
-        fast,
-        bearing,
-        chest_bearing,
-        turn_rate,
-        _measure_step_length(graph, label, speed),
-        _can_turn(graph, graph.nodes[nodes]),
-    )
+    chosen = corpus.frames[frames[:TWIST_FRAMES]].to_motion(corpus.body)
+    twist = np.angle(stance.find_chest_direction(chosen.positions, corpus.body.roles).mean())
+    chest_bearing = float(wrap(bearing - twist))
+    turn_rate = float(np.percentile(np.abs(corpus.frames.turn[frames]), 99)) * RATE
+    step_length = _measure_step_length(corpus, label, speed)
+    return GaitStats(slow, speed, fast, bearing, chest_bearing, turn_rate, step_length, _can_turn(corpus, frames))
 
 
-def _can_turn(graph: MotionGraph, frames: Array) -> bool:
+def _can_turn(corpus: Corpus, frames: Array) -> bool:
     """Whether these frames turn. A clip's first and last half second keep the hips' swing, so they do not count."""
-    corpus = graph.corpus
-    frames = frames[
-        (corpus.frames_left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)
-    ]
-    frames, headings = frames[~corpus.synthesized[frames]], corpus.track[1]
+    is_inside = (corpus.frames_before[frames] > RATE / 2) & (corpus.frames_left[frames] > 1.5 * RATE)
+    frames, headings = frames[is_inside & ~corpus.synthesized[frames]], corpus.track[1]
     return bool((np.abs(headings[frames + RATE] - headings[frames]) > CAN_TURN).any())
 
 
-def _measure_chest_twist(graph: MotionGraph, frames: Array) -> float:
-    body, chosen = graph.corpus.body, graph.corpus.frames[frames]
-    return float(
-        np.angle(stance.find_chest_direction(body.pose(chosen.rotations, chosen.hips).positions, body.roles).mean())
-    )
-
-
-def _measure_step_length(graph: MotionGraph, label: int, speed: float) -> float:
-    frames = graph.corpus.frames
-    usual = (frames.label[1:] == label) & (np.abs(graph.corpus.speed[1:] - speed) < USUAL_WITHIN * speed)
+def _measure_step_length(corpus: Corpus, label: int, speed: float) -> float:
+    frames = corpus.frames
+    usual = (frames.label[1:] == label) & (np.abs(corpus.speed[1:] - speed) < USUAL_WITHIN * speed)
     lands = frames.contacts[1:, :2] & ~frames.contacts[:-1, :2]
     return float(np.abs(frames.step[1:][usual]).sum() / max(lands[usual].sum(), 1))

@@ -6,11 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, constant_runs
+from ..clips.frames import RATE, WINDOW
 from ..clips.labels import BANNED, IDLE, pack_labels
 from ..errors import public
 from ..transitions import prune
+from ..transitions.distance import distance_table
 from . import pictures
 from .library import MotionLibrary
+from .pictures import BACKGROUND, SIZE
+
+CONNECTIVITY_COLOURS = np.array([(0.3, 0.8, 0.35), (0.3, 0.6, 1), (0.9, 0.85, 0.3), (1, 0.5, 0.15), (0.9, 0.2, 0.2)])
+TRANSITION_COLOUR = np.array([0.1, 0.8, 0.2])
+CHOSEN_COLOUR = np.array([1, 0.3, 0.1])
+BAR_SHARE = 0.75  # of a clip's rows; the rest is a gap
 
 
 class Transition(NamedTuple):
@@ -90,21 +98,50 @@ class Inspection:
         left, entered = self.library.clip(from_clip), self.library.clip(to_clip)
         leaves = (leave >= left.start) & (leave < left.stop)
         enters = (enter >= entered.start) & (enter < entered.stop)
-        found = [
-            Transition(
-                from_clip, float(frames[leave[n]]), to_clip, float(frames[enter[n]]), float(edges.distance[n]), n
-            )
-            for n in np.flatnonzero(edges.plays.jumps & leaves & enters).tolist()
-        ]
+        found = []
+        for n in np.flatnonzero(edges.plays.jumps & leaves & enters).tolist():
+            start, end = frames[[leave[n], enter[n]]].tolist()
+            found.append(Transition(from_clip, start, to_clip, end, float(edges.distance[n]), n))
         return sorted(found, key=lambda transition: transition.distance)
 
     def coverage_picture(self) -> Array:
-        return pictures.draw_coverage(self.library, self.top_speed)
+        """A dot for each usable frame, in its label's colour: left turns to the left, and speed upward."""
+        library = self.library
+        used = np.flatnonzero((library.connectivity <= prune.LINK) & ~library.synthesized)
+        picture = np.full((SIZE, SIZE, 3), BACKGROUND)
+        picture[:, :: SIZE // 4] = picture[:: SIZE // 4] = pictures.GRID
+        x = 0.5 - np.degrees(library.frames.turn[used]) * RATE / (2 * pictures.TURN_RANGE)
+        y = library.speed[used] / self.top_speed
+        pictures.draw_dots(picture, x, y, pictures.pick_label_colours(library.frames.label[used]), 0)
+        return picture
 
     def pruning_picture(self) -> Array:
-        return pictures.draw_pruning(self.library)
+        """A bar for each clip, the first on top, in the colours of its frames' connectivity."""
+        library = self.library
+        clips = np.flatnonzero([clip.is_original for clip in library.clips])
+        rows = (np.arange(SIZE)[::-1] + 0.5) * len(clips) / SIZE
+        clip = clips[rows.astype(np.int64)]
+        lengths = np.diff(library.bounds)[clip]
+        frames = (np.arange(SIZE) * np.percentile(lengths, 95) / SIZE).astype(np.int64)
+        no_room_for_gaps = len(clips) > SIZE / 3
+        in_bar = (rows % 1 < BAR_SHARE) | no_room_for_gaps
+        inside = (frames < lengths[:, None]) & in_bar[:, None]
+        connectivity = library.connectivity[np.minimum(library.bounds[clip, None] + frames, len(library) - 1)]
+        return np.where(inside[..., None], CONNECTIVITY_COLOURS[connectivity], BACKGROUND)
 
     @public
     def distance_picture(self, from_clip: str, to_clip: str, chosen: Transition | None = None) -> Array:
-        edges = [transition.edge for transition in self.transitions(from_clip, to_clip)]
-        return pictures.draw_distances(self.library, from_clip, to_clip, edges, [chosen.edge] if chosen else [])
+        """Pose distances, with `from_clip` rightward and `to_clip` upward. Light is alike, and dots are transitions."""
+        library, graph, found = self.library, self.library.graph, self.transitions(from_clip, to_clip)
+        left, entered = library.clip(from_clip), library.clip(to_clip)
+        width, height = (max(span.stop - span.start - WINDOW + 1, 1) for span in (left, entered))
+        across = left.start + np.arange(SIZE) * width // SIZE
+        up = entered.start + np.arange(SIZE) * height // SIZE
+        likeness = np.exp(-distance_table(graph.clouds[up], graph.clouds[across]) / (2 * graph.threshold))
+        picture = np.repeat(likeness[..., None], 3, axis=2)
+        for marked, colour, radius in ((found, TRANSITION_COLOUR, 2), ([chosen] if chosen else [], CHOSEN_COLOUR, 4)):
+            plays = graph.edges.plays[np.array([each.edge for each in marked], np.int64)]
+            x = (plays.leave - left.start + 0.5) / width
+            y = (plays.enter - entered.start + 0.5) / height
+            pictures.draw_dots(picture, x, y, colour, radius)
+        return picture

@@ -28,10 +28,6 @@ class JoinCosts(NamedTuple):
     distance: Array
     frame: Array
 
-    def best(self) -> tuple[int, float]:
-        node = self.distance.argmin()
-        return int(self.frame[node]), float(self.distance[node])
-
 
 def make_pose_clouds(library: MotionLibrary, frames: Frames, starts: Array) -> PointClouds:
     return make_clouds(find_landmark_points(library.body, frames), *frames.track(), starts, library.body.scale)
@@ -75,7 +71,8 @@ def _find_closest_windows(
 
 def find_gait_entry(library: MotionLibrary, before: Frames, gait: int) -> tuple[int, float]:
     """The frame in or before a gait that is most like the last of `before`, and how far from it in metres RMS."""
-    return find_entries(library, before, find_meeting_nodes(library, gait)).best()
+    distance, frame = find_entries(library, before, find_meeting_nodes(library, gait))
+    return int(frame[distance.argmin()]), float(distance.min())
 
 
 def find_gait_exits(library: MotionLibrary, after: Frames, gait: int) -> tuple[Array, Array]:
@@ -103,10 +100,8 @@ def find_part_to_perform(library: MotionLibrary, name: str, gait: int) -> tuple[
     if len(clip) < 3 * WINDOW:
         return clip, len(clip) // 2
     starts = np.arange(0, len(clip) - WINDOW + 1, 2)
-    usual = (
-        find_meeting_nodes(library, gait) & (graph.connectivity == prune.CORE) & library.can_open_window[graph.nodes]
-    )
-    known = graph.nodes[usual]
+    usual = find_meeting_nodes(library, gait) & (graph.connectivity == prune.CORE)
+    known = graph.nodes[usual & library.can_open_window[graph.nodes]]
     known = known[:: 1 + len(known) // COMPARED]
     strangeness = distance_table(make_pose_clouds(library, clip, starts), graph.clouds[known]).min(axis=1)
     if strangeness.max() < NEARLY_AS_GOOD * graph.threshold:  # the gait holds it all, so no part is more to the point

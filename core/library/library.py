@@ -66,14 +66,8 @@ class MotionLibrary(Corpus):
 
         def rank(label: int) -> tuple[int, ...]:
             motion_class, nodes = self.motion_classes[label], int(self.graph.core(label).sum())
-            return (
-                label == WALK,
-                label in self.captured_labels,
-                label != OTHER,
-                not motion_class.style,
-                motion_class.direction == FORWARD,
-                nodes,
-            )
+            is_plain, is_forward = not motion_class.style, motion_class.direction == FORWARD
+            return label == WALK, label in self.captured_labels, label != OTHER, is_plain, is_forward, nodes
 
         return max(moving, key=rank)
 
@@ -134,9 +128,7 @@ class MotionLibrary(Corpus):
     @cached_property
     def winds_up(self) -> Array:
         """Per frame: whether it is in the last steps before a crouch or a jump, which slow down but are no stop."""
-        is_stunt = np.array(
-            [motion_class.gait in (LABELS[CROUCH], LABELS[JUMP]) for motion_class in self.motion_classes]
-        )
+        is_stunt = np.array([each.gait in (LABELS[CROUCH], LABELS[JUMP]) for each in self.motion_classes])
         stunts = is_stunt[self.frames.label]
         winding = np.zeros(len(self), bool)
         for first, _ in runs(stunts & ~self.synthesized):

@@ -1,6 +1,6 @@
 """Finds the frames that a prompt describes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -46,15 +46,15 @@ class PromptMatch(NamedTuple):
 
 def score_descriptions(prompt: str, descriptions: Sequence[Sequence[str]]) -> Array:
     """The prompt's likeness to each description, over zero where they match. Words are compared by their stems."""
-    asked = {_find_stem(word) for word in split_prompt_words(prompt)}
-    stems = [{_find_stem(word) for word in words} for words in descriptions]
+    asked = _find_stems(split_prompt_words(prompt))
+    stems = map(_find_stems, descriptions)
     return np.array([len(asked & own) / (1 + EXTRA_WORD * len(own - asked - PLAIN)) for own in stems])
 
 
 def is_subset_of_words(words: Sequence[str], than: Sequence[str]) -> bool:
     """Whether the first description has words of the second and no others, as "sitting idle" to "sitting enter"."""
-    own = {_find_stem(word) for word in words} - PLAIN
-    return bool(own) and own <= {_find_stem(word) for word in than}
+    own = _find_stems(words) - PLAIN
+    return bool(own) and own <= _find_stems(than)
 
 
 def match_prompt(corpus: Corpus, text: str, means: Sequence[str] = ()) -> PromptMatch:
@@ -86,14 +86,12 @@ def match_gait(corpus: Corpus, gaits: Sequence[int], text: str, means: Sequence[
 def _make_match(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> PromptMatch:
     words, unknown = list(best.words), []
     of_label = list_label_words(corpus)[best.label]
-    others = sorted(set(words) - set(of_label) - set(best.implied))
-    if corpus.motion_classes[best.label].travels and not score_descriptions(prompt, [others])[0]:
+    others = set(words) - set(of_label) - set(best.implied)
+    if corpus.motion_classes[best.label].travels and not _is_said(prompt, others):
         words = list(of_label)  # a gait is asked for, and not what else its clip has
     for word in split_prompt_words(prompt):
-        if not score_descriptions(word, [[*words, *best.implied]])[0]:
-            known = sorted(
-                {each for other in described for each in other.words if score_descriptions(word, [[each]])[0]}
-            )
+        if not _is_said(word, [*words, *best.implied]):
+            known = sorted({each for other in described for each in other.words if _is_said(word, [each])})
             words += known[:1]
             unknown += [] if known else [word]
     steps = corpus.frames.step[best.frames]
@@ -107,7 +105,7 @@ def list_known_words(corpus: Corpus) -> list[str]:
 
 def list_unknown_words(corpus: Corpus, text: str) -> list[str]:
     known = [word for each in describe_clips(corpus) for word in (*each.words, *each.implied)]
-    return [word for word in split_prompt_words(text) if not score_descriptions(word, [known])[0]]
+    return [word for word in split_prompt_words(text) if not _is_said(word, known)]
 
 
 def describe_clips(corpus: Corpus) -> list[Description]:
@@ -118,23 +116,21 @@ def describe_clips(corpus: Corpus) -> list[Description]:
             if label != BANNED and not clip.synthesized:
                 frames = start + np.flatnonzero(clip.frames.label == label)
                 own = tuple(dict.fromkeys(words + of_labels[label]))
-                implied = (
-                    IMPLIED_BY_IDLE if "idle" in own else IMPLIED_BY_GAIT.get(corpus.motion_classes[label].gait, ())
-                )
-                described.append(Description(own, label, frames, implied))
+                by_gait = IMPLIED_BY_GAIT.get(corpus.motion_classes[label].gait, ())
+                described.append(Description(own, label, frames, IMPLIED_BY_IDLE if "idle" in own else by_gait))
     return [description for description in described if description.words]
 
 
 def _pick_best(corpus: Corpus, described: Sequence[Description], prompt: str) -> Description | None:
     """The description that fits the prompt best. Of equals the first, so that a clip comes before its mirror image."""
-    asked = {_find_stem(word) for word in split_prompt_words(prompt)}
+    asked = _find_stems(split_prompt_words(prompt))
     is_asked = score_descriptions(prompt, list_label_words(corpus)) > 0
     scores = [_score_description(corpus, description, asked, is_asked[description.label]) for description in described]
     return described[int(np.argmax(scores))] if any(scores) else None
 
 
 def _score_description(corpus: Corpus, description: Description, asked: set[str], label_is_asked: bool) -> float:
-    own, implied = ({_find_stem(word) for word in words} for words in (description.words, description.implied))
+    own, implied = _find_stems(description.words), _find_stems(description.implied)
     score = len(asked & own) + IMPLIED_WORD * len(asked & (implied - own))
     score /= 1 + EXTRA_WORD * len(own - asked - PLAIN)
     if label_is_asked:
@@ -142,10 +138,8 @@ def _score_description(corpus: Corpus, description: Description, asked: set[str]
     elif description.label in (IDLE, WALK, RUN) and not asked & implied:
         score *= 1 - EVERYDAY
     motion_class = corpus.motion_classes[description.label]
-    kinds = [
-        *(motion_class.style if motion_class.travels else ()),
-        *(word for word in description.words if word in CLOSING),
-    ]
+    kinds = [word for word in description.words if word in CLOSING]
+    kinds += motion_class.style if motion_class.travels else ()
     if kinds and asked.isdisjoint(map(_find_stem, kinds)):
         score *= 1 - OTHER_KIND
     return score
@@ -160,6 +154,15 @@ def _suggest_descriptions(described: Sequence[Description], prompt: str) -> list
 
     distinct = dict.fromkeys(description.words for description in described)
     return [" ".join(words) for words in sorted(distinct, key=rank, reverse=True)[:NEAREST_SHOWN]]
+
+
+def _is_said(text: str, words: Iterable[str]) -> bool:
+    """Whether a text has any of these words, in any form."""
+    return not _find_stems(split_prompt_words(text)).isdisjoint(map(_find_stem, words))
+
+
+def _find_stems(words: Iterable[str]) -> set[str]:
+    return set(map(_find_stem, words))
 
 
 def _find_stem(word: str) -> str:

@@ -1,7 +1,6 @@
 """Finds sitting down, sitting and standing up among the clips, by their motion."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,7 +50,8 @@ class SittingFrames(NamedTuple):
 
 def find_sitting(library: MotionLibrary, height: float, hangs: bool) -> SittingFrames:
     """The frames that best suit hips `height` leg lengths above the floor, with the feet on it or hanging."""
-    clips = list(_find_seated_clips(library))
+    studied = (_SitAnalysis(library, number) for number, clip in enumerate(library.clips) if clip.is_original)
+    clips = [clip for clip in studied if clip.is_seated.any()]
     poses = [clip.pose(frame) for clip in clips for first, last in clip.sits for frame in (first, last - 1)]
 
     def pick_move(direction: int) -> Array | None:
@@ -70,88 +70,45 @@ def find_sitting(library: MotionLibrary, height: float, hangs: bool) -> SittingF
     return SittingFrames(pick_move(1), idle, pick_move(-1))
 
 
-def _find_seated_clips(library: MotionLibrary) -> Iterator["_SitAnalysis"]:
-    for number, clip in enumerate(library.clips):
-        if not (clip.mirrored or clip.synthesized):
-            studied = _SitAnalysis(library, number)
-            if studied.is_seated.any():
-                yield studied
-
-
-@dataclass(frozen=True, eq=False)
 class _SitAnalysis:
     """One clip, studied for sitting. Lengths are in leg lengths, in the root's space."""
 
-    library: MotionLibrary
-    number: int
+    def __init__(self, library: MotionLibrary, number: int) -> None:
+        body, span = library.body, library.spans[number]
+        self.library, self.clip, self.first = library, library.clips[number], span.start
+        self.name_penalty = 0.0 if ClipTitle.of(self.clip.name).has_any(SEAT_WORDS) else UNNAMED
 
-    @property
-    def first(self) -> int:
-        return int(self.library.bounds[self.number])
+        def find_joints(part: str) -> Array:
+            columns = [body.landmarks.index(joint) for joint in joint_pair(body.roles, part)]
+            return library.points[span, columns] / body.leg_length
 
-    @property
-    def frames(self) -> slice:
-        return slice(self.first, int(self.library.bounds[self.number + 1]))
+        hips, knees, ankles, shoulders = map(find_joints, ("thigh", "shin", "foot", "upper_arm"))
+        self.hips, self.shoulders = hips.mean(axis=1), shoulders.mean(axis=1)
+        self.trunk, thighs = unit(self.shoulders - self.hips), unit(knees - hips)
+        lowest = ankles[..., 2].min(axis=1)
+        self.hangs = lowest > body.skeleton.rest[body.legs[0].ankle, 2] / body.leg_length + OFF_THE_FLOOR
 
-    def joints(self, part: str) -> Array:
-        """(frames, sides, 3) positions of a part such as "thigh"."""
-        body = self.library.body
-        columns = [body.landmarks.index(joint) for joint in joint_pair(body.roles, part)]
-        return self.library.points[self.frames, columns] / body.leg_length
-
-    @cached_property
-    def hips(self) -> Array:
-        return self.joints("thigh").mean(axis=1)
-
-    @cached_property
-    def shoulders(self) -> Array:
-        return self.joints("upper_arm").mean(axis=1)
-
-    @cached_property
-    def trunk(self) -> Array:
-        return unit(self.shoulders - self.hips)
-
-    @cached_property
-    def hangs(self) -> Array:
-        body = self.library.body
-        standing = body.skeleton.rest[body.legs[0].ankle, 2] / body.leg_length
-        return self.joints("foot")[..., 2].min(axis=1) > standing + OFF_THE_FLOOR
-
-    @cached_property
-    def is_seated(self) -> Array:
-        """Per frame: whether the body is posed as on a seat. A squat is not, since it is balanced on its feet."""
-        thighs, ankles = unit(self.joints("shin") - self.joints("thigh")), self.joints("foot")
+        # A squat is not seated, since it is balanced on its feet.
         raised = np.hypot(thighs[..., 0], np.maximum(thighs[..., 2], 0)) * (thighs[..., 0] > 0)
         weight = self.shoulders + (self.hips - self.shoulders) * WEIGHT_ON_HIPS
-        is_borne = (ankles[..., 0].min(axis=1) - weight[:, 0] > OFF_BALANCE) | self.hangs
-        return (
+        self.is_seated = (
             (raised.mean(axis=1) > THIGH_RAISED)
-            & is_borne
+            & ((ankles[..., 0].min(axis=1) - weight[:, 0] > OFF_BALANCE) | self.hangs)
             & (self.trunk[:, 2] > np.sqrt(1 - TRUNK_UPRIGHT**2))
-            & (self.hips[:, 2] - ankles[..., 2].min(axis=1) > ABOVE_ANKLES)
-            & (self.library.frames.label[self.frames] != BANNED)
+            & (self.hips[:, 2] - lowest > ABOVE_ANKLES)
+            & (self.clip.frames.label != BANNED)
         )
 
-    @cached_property
-    def is_standing(self) -> Array:
-        body = self.library.body
         is_tall = self.hips[:, 2] > body.hip_height / body.leg_length - STANDING_SAG
-        thighs = unit(self.joints("shin") - self.joints("thigh"))
         is_straight = (self.trunk[:, 0] < TRUNK_STANDING) & (thighs[..., 0].mean(axis=1) < TRUNK_UPRIGHT)
-        return is_tall & is_straight & ~self.hangs
-
-    @cached_property
-    def track(self) -> Array:
-        """(frames, 2, 3) world positions of the hips and the shoulders."""
-        body, frames = self.library.body, self.library.frames[self.frames]
-        _, hips = frames.to_world(*frames.track())
-        hips = hips / body.leg_length
-        return np.stack([hips, hips + self.shoulders - self.hips], axis=1)
+        self.is_standing = is_tall & is_straight & ~self.hangs
 
     @cached_property
     def speeds(self) -> Array:
-        """(frames, 2) speeds of the hips and the shoulders, in leg lengths a second."""
-        return norm(derivative(smooth(self.track, 1), RATE))
+        """(frames, 2) speeds of the hips and the shoulders in the world, in leg lengths a second."""
+        _, hips = self.clip.frames.to_world(*self.clip.frames.track())
+        hips = hips / self.library.body.leg_length
+        return norm(derivative(smooth(np.stack([hips, hips + self.shoulders - self.hips], axis=1), 1), RATE))
 
     @cached_property
     def sits(self) -> list[tuple[int, int]]:
@@ -180,7 +137,7 @@ class _SitAnalysis:
             end = settled[np.argmax(self.speeds[settled, 1] < max(STILL, self.speeds[settled, 1].min() * 1.01))]
             move = frames[: int(np.flatnonzero(frames == end)[0]) + 1][-round(LONGEST_MOVE * RATE) :]
             standing = np.flatnonzero(self.is_standing[move])
-            if not len(standing) or (self.library.frames.label[self.first + move] == BANNED).any():
+            if not len(standing) or (self.clip.frames.label[move] == BANNED).any():
                 continue
             move = move[max(standing[-1] - round(LEAD_IN * RATE), 0) :]
             if len(move) > SHORTEST_MOVE * RATE and self.trunk[move, 2].min() > 0:
@@ -194,12 +151,8 @@ class _SitAnalysis:
                     for start in range(first, last - length + 1, length // 3):
                         yield np.arange(start, start + length)
 
-    @cached_property
-    def name_penalty(self) -> float:
-        return 0.0 if ClipTitle.of(self.library.clips[self.number].name).has_any(SEAT_WORDS) else UNNAMED
-
     def score_move(self, move: Array, height: float) -> float:
-        turn = np.abs(self.library.frames.turn[self.first + move]).sum()
+        turn = np.abs(self.clip.frames.turn[move]).sum()
         return float(abs(self.hips[move[-1], 2] - height) + PER_RADIAN * turn + self.name_penalty)
 
     def score_idle(self, idle: Array) -> float:
@@ -207,6 +160,6 @@ class _SitAnalysis:
         unrest = self.library.limb_speed[self.first + idle].mean() / self.library.body.leg_length
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
         body = self.library.body
-        crown = quat.rotate(self.library.frames.rotations[self.first + idle, body.roles.get("head", body.chest)], Z)
+        crown = quat.rotate(self.clip.frames.rotations[idle, body.roles.get("head", body.chest)], Z)
         lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).max() / 2
         return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.name_penalty)

@@ -14,10 +14,10 @@ from ..clips.frames import WINDOW, Frames
 from ..clips.labels import CROUCH, IDLE, LABELS, RUN, WALK
 from ..clips.motion_classes import CROUCH_BACKWARD, CROUCHED
 from ..clips.stands import add_breathing
-from ..clips.titles import ClipTitle, find_studio_codes
+from ..clips.titles import ClipTitle, Words, find_studio_codes
 from ..motion import quat
 from .library import MotionLibrary
-from .styles import Words, find_posture_label, measure_posture_offsets, sample_label_frames
+from .styles import find_posture_label, measure_posture_offsets, sample_label_frames
 
 SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
 
@@ -93,9 +93,8 @@ def _find_own_idle(library: MotionLibrary, gait: int, wanted: Words) -> int | No
 
 def _cut_idle_loop(library: MotionLibrary, label: int) -> Frames:
     """The label's longest stretch, as far as where it comes nearest to its first pose again."""
-    first, last = max(
-        runs((library.frames.label == label) & (library.frames_left > 0)), key=lambda run: run[1] - run[0]
-    )
+    stretches = runs((library.frames.label == label) & (library.frames_left > 0))
+    first, last = max(stretches, key=lambda run: run[1] - run[0])
     middle = (first + last + 1) // 2
     apart = norm(library.points[middle : last + 1] - library.points[first]).sum(axis=1)
     frames = library.frames[first : middle + int(apart.argmin()) + 1]
@@ -105,23 +104,20 @@ def _cut_idle_loop(library: MotionLibrary, label: int) -> Frames:
 def _synthesize_loop(library: MotionLibrary, gait: int) -> Frames:
     """The plain stand, bent as the gait is beside the plain one, and as much lower over the same feet."""
     body, plain = library.body, make_stand_pose(library, IDLE)
-    offsets = measure_posture_offsets(
-        library, _sample_upright_frames(library, gait), sample_label_frames(library, gait)
-    )
+    own = sample_label_frames(library, gait)
+    offsets = measure_posture_offsets(library, _sample_upright_frames(library, gait), own)
     rotations = quat.multiply(quat.from_vector(offsets), plain.rotations).astype("f4")
     hips = plain.hips - Z * max(_measure_hip_drop(library, gait), 0)
-    standing, lowered = body.pose(plain.rotations, plain.hips), body.pose(rotations, hips)
+    standing, lowered = plain.to_motion(body), body.pose(rotations, hips)
     rotations = ik.solve_legs(body, lowered, ik.find_feet(body, standing)).rotations
-    source = sample_label_frames(library, gait).source[:1]
-    stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=source)
+    stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=own.source[:1])
     return add_breathing(body, stand, 0)
 
 
 def _measure_hip_drop(library: MotionLibrary, gait: int) -> float:
     """Metres by which a gait's hips are lower than in the upright gait."""
-    return float(
-        _sample_upright_frames(library, gait).hips[:, 2].mean() - sample_label_frames(library, gait).hips[:, 2].mean()
-    )
+    upright, own = _sample_upright_frames(library, gait), sample_label_frames(library, gait)
+    return float(upright.hips[:, 2].mean() - own.hips[:, 2].mean())
 
 
 def _sample_upright_frames(library: MotionLibrary, gait: int) -> Frames:

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..arrays import Array, wrap
+from ..arrays import Array, prefer, wrap
 from ..clips.explanations import list_common_labels
 from ..clips.frames import Frames
 from ..clips.motion_classes import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
-from ..clips.titles import NEUTRAL, ClipTitle, find_studio_codes, split_style_words
+from ..clips.titles import NEUTRAL, ClipTitle, Words, find_studio_codes, split_style_words
 from ..errors import StridepathError
 from ..motion import quat
 from .library import MotionLibrary
 
-Words = frozenset[str]
 Mix = Mapping[Words, float]  # shares that add up to 1 at most; the rest is plain
 POSTURE_FRAMES = 600  # at most, from which a mean pose is taken
 EASY_TWIST = np.radians(35)  # which the hips and spine turn by before other clips are thought of
@@ -33,9 +32,8 @@ def _collect_style_words(library: MotionLibrary) -> set[str]:
 def parse_style_mix(library: MotionLibrary, shares: Mapping[str, float]) -> Mix:
     """Styles' shares, checked against the library. A word in the names of clips that count as plain means plain."""
     known = _collect_style_words(library)
-    plain = (
-        NEUTRAL.union(*(ClipTitle.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
-    )
+    named = [ClipTitle.of(clip.name).other_words for clip in library.clips if not clip.synthesized]
+    plain = NEUTRAL.union(*named) - known
     total, mix = max(sum(shares.values()), 1), {}
     for text, share in shares.items():
         words = frozenset(split_style_words(text)) - plain
@@ -57,14 +55,11 @@ def pick_main_style(mix: Mix) -> Words:
 
 def find_class_label(library: MotionLibrary, wanted: MotionClass) -> int | None:
     """The lasting label of that gait and direction that is nearest to the style, or else the plain one."""
-    labels = [
-        label
-        for label in library.gaits
-        if library.motion_classes[label].plain == wanted.plain and library.travels(label)
-    ]
-    styled = [label for label in labels if set(wanted.style) <= set(library.motion_classes[label].style)]
-    plain = [label for label in labels if not library.motion_classes[label].style]
-    return min(styled or plain, key=lambda label: len(library.motion_classes[label].style), default=None)
+    classes = library.motion_classes
+    labels = [label for label in library.gaits if classes[label].plain == wanted.plain and library.travels(label)]
+    styled = [label for label in labels if set(wanted.style) <= set(classes[label].style)]
+    plain = [label for label in labels if not classes[label].style]
+    return min(styled or plain, key=lambda label: len(classes[label].style), default=None)
 
 
 def list_labels_in_any_style(library: MotionLibrary, gait: int) -> list[int]:
@@ -104,9 +99,12 @@ def measure_twist(library: MotionLibrary, label: int, bearing: float) -> float:
 
 def find_posture_label(library: MotionLibrary, style: Words) -> int:
     """The label that shows best how the style carries itself."""
-    return min(
-        _list_labels_with_style(library, style), key=lambda label: _rank_for_posture(library.motion_classes[label])
-    )
+
+    def rank(label: int) -> tuple[int, ...]:
+        gait, direction, words = library.motion_classes[label]
+        return direction != FORWARD, gait != "walk", len(words)
+
+    return min(_list_labels_with_style(library, style), key=rank)
 
 
 def measure_style_posture(library: MotionLibrary, style: Words) -> Array:
@@ -134,19 +132,14 @@ def _list_labels_with_style(library: MotionLibrary, style: Words) -> list[int]:
     return [label for label in library.captured_labels if style <= set(library.motion_classes[label].style)]
 
 
-def _rank_for_posture(motion_class: MotionClass) -> tuple[int, ...]:
-    return motion_class.direction != FORWARD, motion_class.gait != "walk", len(motion_class.style)
-
-
 def sample_label_frames(library: MotionLibrary, label: int) -> Frames:
     """Enough of the label's captured frames to tell its posture."""
     mirrored = np.array([clip.mirrored for clip in library.clips])[library.clip_of]
-    frames = np.flatnonzero((library.frames.label == label) & ~library.synthesized)
-    frames = frames[~mirrored[frames]] if (~mirrored[frames]).any() else frames
+    frames = np.flatnonzero(prefer((library.frames.label == label) & ~library.synthesized, ~mirrored))
     return library.frames[frames[:: 1 + len(frames) // POSTURE_FRAMES]]
 
 
 def summarize_labels(library: MotionLibrary) -> dict[str, str]:
     """For each clip by name, its commonest labels in words."""
-    own = [clip for clip in library.clips if not (clip.mirrored or clip.synthesized)]
+    own = [clip for clip in library.clips if clip.is_original]
     return {clip.name: ", ".join(library.labels[label] for label in list_common_labels(clip)) for clip in own}

@@ -28,9 +28,8 @@ def list_clip_words(corpus: Corpus) -> list[list[str]]:
         words = [] if clip.synthesized else split_prompt_words(f"{clip.name} {clip.description}")
         described.append([other_side.get(word, word) for word in words] if clip.mirrored else words)
     captured = [set(words) for clip, words in zip(corpus.clips, described, strict=True) if not clip.synthesized]
-    common = (
-        set.intersection(*captured) if len({clip.name for clip in corpus.clips if not clip.synthesized}) > 1 else set()
-    )
+    is_only_clip = len({clip.name for clip in corpus.clips if not clip.synthesized}) < 2
+    common = set() if is_only_clip else set.intersection(*captured)
     return [[word for word in words if word not in common] for words in described]
 
 

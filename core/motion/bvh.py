@@ -1,6 +1,5 @@
 """Reading and writing the Biovision hierarchy format, in the file's own units and axes."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..arrays import Array, X, interpolate, norm
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import quat
-from .skeleton import Motion, Skeleton
+from .skeleton import Motion, Skeleton, sum_offsets
 
 MAX_BYTES = 256 * 2**20
 MAX_JOINTS = 1000
@@ -137,12 +136,9 @@ def parse(text: str, name: str) -> Work[Bvh]:
     values = yield from _parse_rows(tokens, sum(len(joint.channels) for joint in joints))
     if len(values) * frame_time > MAX_SECONDS:
         raise StridepathError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
-    notes = []
-    if claimed != len(values):
-        notes.append(f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used")
-    return Bvh(
-        _build_skeleton(joints), [joint.channels for joint in joints], values, _frame_rate(frame_time), tuple(notes)
-    )
+    note = f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used"
+    notes = (note,) if claimed != len(values) else ()
+    return Bvh(_build_skeleton(joints), [joint.channels for joint in joints], values, _frame_rate(frame_time), notes)
 
 
 def _parse_timing(tokens: _Tokenizer) -> tuple[float, float]:
@@ -211,7 +207,7 @@ def _parse_channels(tokens: _Tokenizer) -> list[int]:
 
 def _is_number(word: str) -> bool:
     try:
-        return math.fabs(float(word)) <= MAX_VALUE
+        return abs(float(word)) <= MAX_VALUE
     except ValueError:
         return False
 
@@ -250,17 +246,14 @@ def _fail_at_bad_row(tokens: _Tokenizer, block: list[tuple[int, str]], width: in
 
 
 def _build_skeleton(joints: list[_BvhJoint]) -> Skeleton:
-    rest = np.array([joint.offset for joint in joints])
-    for index, joint in enumerate(joints):
-        if joint.parent >= 0:
-            rest[index] += rest[joint.parent]
-    bare = Skeleton(tuple(_unique_names(joints)), tuple(joint.parent for joint in joints), rest, rest)
+    parents = tuple(joint.parent for joint in joints)
+    rest = sum_offsets(parents, np.array([joint.offset for joint in joints]))
     tips = rest + [joint.end or [0, 0, 0] for joint in joints]
-    for index, children in enumerate(bare.children):
-        apart = [child for child in children if norm(bare.offsets[child]) > 0]
-        if apart:
+    skeleton = Skeleton(tuple(_unique_names(joints)), parents, rest, tips)
+    for index, children in enumerate(skeleton.children):
+        if apart := [child for child in children if norm(skeleton.offsets[child]) > 0]:
             tips[index] = rest[apart].mean(axis=0)
-    return Skeleton(bare.names, bare.parents, rest, tips)
+    return skeleton
 
 
 def _unique_names(joints: list[_BvhJoint]) -> Iterator[str]:

@@ -34,6 +34,11 @@ def delta(before: Array, after: Array) -> Array:
     return multiply(after, inverse(before))
 
 
+def relative(parent: Array, child: Array) -> Array:
+    """The rotation `child` in the space of `parent`."""
+    return multiply(inverse(parent), child)
+
+
 def rotate(q: Array, vectors: Array) -> Array:
     twice = 2 * cross(q[..., 1:], vectors)
     return vectors + q[..., :1] * twice + cross(q[..., 1:], twice)

@@ -1,5 +1,6 @@
 """A hierarchy of joints, and motion on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -77,12 +78,26 @@ class Skeleton:
             joint = self.parents[joint]
         return line[::-1]
 
+    def chain_from(self, base: int, joint: int) -> list[int]:
+        """The joints that lead down to `joint`, after its line parts from that of `base`."""
+        shared = self.chain_to(base)
+        return [each for each in self.chain_to(joint) if each not in shared]
+
     def subtree(self, joint: int) -> list[int]:
         """`joint` and everything under it, parents first."""
         found = [joint]
         for member in found:
             found.extend(self.children[member])
         return found
+
+    def turn_subtree(self, rotations: Array, joint: int, turn: Array) -> None:
+        """Applies a (..., 4) turn to a joint and all under it, in (..., joints, 4) world `rotations`."""
+        branch = self.subtree(joint)
+        rotations[..., branch, :] = quat.multiply(turn[..., None, :], rotations[..., branch, :])
+
+    def aim(self, rotations: Array, joint: int, vector: Array, direction: Array) -> None:
+        """Swings a joint's subtree in `rotations`, so that what was `vector` at rest points in `direction`."""
+        self.turn_subtree(rotations, joint, quat.swing(quat.rotate(rotations[..., joint, :], vector), direction))
 
     def common_ancestor(self, a: int, b: int) -> int:
         """The lowest joint that holds both, or -1."""
@@ -125,3 +140,12 @@ class Skeleton:
     def still(self) -> Motion:
         """The rest pose, as one frame."""
         return Motion(self.rest[None], quat.identity(1, len(self)))
+
+
+def sum_offsets(parents: Sequence[int], offsets: Array) -> Array:
+    """The joints' positions, from each one's (joints, 3) offset from its parent, or from the origin."""
+    positions = offsets.copy()
+    for joint, parent in enumerate(parents):
+        if parent >= 0:
+            positions[joint] += positions[parent]
+    return positions

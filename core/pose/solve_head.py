@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import TINY, Array, X, Y, Z, ease_around, interpolate, limit_rate, smooth, to_xy, wrap
 from ..body import ik
-from ..body.eyes import find_eyes
+from ..body.parts import find_eyes
 from ..motion import quat
 from .goals import GAZE_SECONDS, GazeGoal, PoseGoals
 from .performance import Performance

@@ -5,15 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth
+from ..arrays import Array, X, Y, Z, smooth
 from ..body.body import Body
 from ..clips.frames import RATE
+from ..motion import quat
 from ..motion.skeleton import Motion
 from .gait import synthesize_gait
 from .root_motion import GaitStyle
-from .wave import make_wave
 
 WALK, RUN = 1.25, 3.0  # m/s
+
+# A wave of the right hand, for trying a layer.
+WAVE_SECONDS = 0.6  # there and back
+WAVES = 3
+# Radians.
+SHRUG = 0.14
+ARM_DROP = 0.5  # from level
+ARM_FORWARD = 0.55
+ELBOW_BEND = 1.85
+ARM_ROCK, ELBOW_SWING, WRIST_SWING = 0.05, 0.24, 0.26
+ELBOW_LAG, WRIST_LAG = 0.5, 1.3  # of a wave's phase
+TRUNK_TILT, HEAD_TILT = 0.04, 0.09
 
 
 class SampleClip(NamedTuple):
@@ -29,16 +41,15 @@ def _make_clip(
     time = np.arange(round(max(speeds) * RATE)) / RATE
     speed = smooth(np.interp(time, list(speeds), list(speeds.values())), 3)
     turning = smooth(((time >= over[0]) & (time < over[1])) * 1.0, 4)
-    return SampleClip(
-        f"synthetic {name}", *synthesize_gait(body, speed, turning * np.radians(turn) * RATE / turning.sum())
-    )
+    turning = turning * np.radians(turn) * RATE / turning.sum()
+    return SampleClip(f"synthetic {name}", *synthesize_gait(body, speed, turning))
 
 
 def make_sample_clips(body: Body) -> Iterator[SampleClip]:
     """Yields the sample library's clips. Their turns go left only, since the library mirrors them."""
     idle = _make_clip(body, "idle", {0: 0, 9: 0})
     yield idle
-    waving = make_wave(body, idle.motion[:1])
+    waving = _make_wave(body, idle.motion[:1])
     yield SampleClip("synthetic wave", waving, idle.contacts[: len(waving)])
     for gait, speed, ramp in (("walk", WALK, 1.1), ("run", RUN, 1.8)):
         yield _make_clip(body, f"{gait} start", {0: 0, 1.2: 0, 1.2 + ramp: speed, 3.4 + ramp: speed})
@@ -59,15 +70,30 @@ def make_sample_clips(body: Body) -> Iterator[SampleClip]:
         yield _make_clip(body, f"turn on the spot {angle}", {0: 0, 3 + seconds: 0}, angle, (1, 1 + seconds))
 
 
+def _make_wave(body: Body, stand: Motion) -> Motion:
+    """Makes a looping wave, from one frame of a stand that faces +X."""
+    phase = np.linspace(0, 2 * np.pi * WAVES, round(WAVES * WAVE_SECONDS * RATE) + 1)
+    rotations = np.repeat(stand.rotations, len(phase), axis=0)
+    body.skeleton.turn_subtree(rotations, body.spine[0], quat.about(X, -TRUNK_TILT))
+    body.skeleton.turn_subtree(rotations, body.neck[-1], quat.about(X, HEAD_TILT))
+    arm = body.arm("R")
+    lowered = quat.about(X, ARM_DROP - ARM_ROCK * np.sin(phase))
+    elbow_up = quat.multiply(lowered, quat.about(Y, -np.pi / 2))  # so that the elbow bends upward
+    upper = quat.rotate_about_z(elbow_up, ARM_FORWARD)
+    forearm = quat.multiply(upper, quat.about(Z, ELBOW_BEND + ELBOW_SWING * np.sin(phase - ELBOW_LAG)))
+    rotations[:, body.skeleton.parents[arm.top]] = quat.about(X, -SHRUG)
+    forearm = quat.multiply(forearm, quat.about(Y, ARM_FORWARD))  # the palm faces ahead
+    rotations[:, arm.top], rotations[:, arm.middle] = upper, forearm
+    rotations[:, arm.end] = quat.multiply(forearm, quat.about(Z, WRIST_SWING * np.sin(phase - WRIST_LAG)))
+    return body.pose(rotations, np.repeat(body.hips(stand.positions), len(phase), axis=0))
+
+
 def make_random_walks(body: Body, count: int, seconds: float, rng: np.random.Generator) -> Iterator[SampleClip]:
     """Yields walks that differ in pace, course and style. They are far denser in transitions than real capture."""
     frames = round(seconds * RATE)
     for n in range(count):
         turning = np.clip(smooth(rng.normal(size=frames), 10) * rng.choice([0.5, 2, 5]), -1.8, 1.8)
-        speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7) / (
-            1 + 0.25 * turning**2
-        )
-        style = GaitStyle(
-            rng.uniform(0.95, 1.05), rng.uniform(0.8, 1.2), rng.uniform(0.065, 0.09), rng.uniform(-0.02, 0.04)
-        )
+        speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7)
+        speed /= 1 + 0.25 * turning**2
+        style = GaitStyle(*rng.uniform((0.95, 0.8, 0.065, -0.02), (1.05, 1.2, 0.09, 0.04)))
         yield SampleClip(f"synthetic walk {n:04}", *synthesize_gait(body, speed, turning, style))

@@ -102,7 +102,7 @@ def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
 
 def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _SeatPlan:
     body = performer.body
-    sitter = Sitter.of(body)
+    sitter = Sitter(body)
     spot, obstacle, step = _choose_spot(shot, cue, sitter)
     front = spot.edge + spot.jut * spot.forward
     ground_floor = _floor_at(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
@@ -206,4 +206,4 @@ def _turning_radius(performer: Performer) -> float:
     body, stands = retargeter.target, library.frames[library.require_stands()[:STANDS]]
     positions = body.pose(retargeter.rotations(stands.rotations), retargeter.hips(stands.hips)).positions
     reach = max(np.abs(to_xy(positions[:, leg.ankle]) + leg.tip[0]).max() for leg in body.legs)
-    return max(float(reach), Sitter.of(body).girth) + TURNING_ROOM * body.scale
+    return max(float(reach), Sitter(body).girth) + TURNING_ROOM * body.scale

@@ -5,8 +5,9 @@ import numpy as np
 from ..arrays import Array, norm
 from ..body import ik
 from ..body.body import Body
+from ..clips.titles import Words
 from ..library.library import MotionLibrary
-from ..library.styles import Words, sample_posture_frames
+from ..library.styles import sample_posture_frames
 from ..motion import quat
 
 HELD = 0.25  # metres from its plain place, for a body of adult size, at which a hand is held and not swung

@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import Array, smooth, smoothstep
 from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, Frames
+from ..clips.titles import Words
 from ..library.library import MotionLibrary
-from ..library.styles import Mix, Words, choose_label
+from ..library.styles import Mix, choose_label
 from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
 from .posture import CHANGE_SMOOTHING, add_postures, measure_lacking_shares

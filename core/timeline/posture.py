@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import Array, smooth
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
+from ..clips.titles import Words
 from ..library.library import MotionLibrary
-from ..library.styles import Words, measure_style_posture
+from ..library.styles import measure_style_posture
 from ..motion import quat
 from .held_arms import hold_arms
 

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from .. import bulk
-from ..arrays import Array, runs, stable_order
+from ..arrays import Array, prefer, runs, stable_order
 from ..bulk import batches
 from ..clips.corpus import STARTING, STEADY, STOPPING, Corpus
 from ..clips.frames import RATE, WINDOW
@@ -16,16 +16,7 @@ from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
 from .distance import PointClouds, distance_table
-from .edges import (
-    SPACING,
-    CandidateEdges,
-    Edges,
-    GraphNodes,
-    Links,
-    make_clip_edges,
-    make_transition_edges,
-    measure_edges,
-)
+from .edges import SPACING, CandidateEdges, Edges, GraphNodes, make_clip_edges, make_transition_edges, measure_edges
 from .graph import MotionGraph
 from .minima import Minima, may_join
 from .selection import MOST_OUTGOING, TRANSITIONS_PER_SLICE, first_of_each, select_transitions
@@ -65,54 +56,139 @@ class GraphSettings:
 
 def build_graph(corpus: Corpus, clouds: PointClouds, minima: Minima, settings: GraphSettings) -> Work[MotionGraph]:
     """Builds the motion graph of a corpus, from `minima` that reach to LOOSE times the threshold."""
-    nodes = GraphNodes.of(corpus)
-    parts = [make_clip_edges(corpus, nodes)]
-    parts += yield from _make_stand_exits(corpus, clouds, nodes, settings)
-    parts += yield from _make_transitions(corpus, clouds, nodes, minima, settings)
-    core = yield from _find_cores(corpus, nodes, parts)
-    if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes.frames, core, label) < LOOSEN_BELOW]:
-        parts += yield from _make_transitions(corpus, clouds, nodes, minima, settings, brief)
-        loosened_core = yield from _find_cores(corpus, nodes, parts, pack_labels(*brief))
-        core = np.where(np.isin(corpus.frames.label[nodes.frames], brief), loosened_core, core)
-    if bridges := (yield from _bridge_gaits(corpus, clouds, nodes, parts, core, settings)):
-        parts += bridges
-        core = yield from _find_cores(corpus, nodes, parts)
-    edges = yield from _make_edges(corpus, nodes, parts)
+    builder = _GraphBuilder(corpus, clouds, settings)
+    nodes = builder.nodes.frames
+    yield from builder.add_stand_exits()
+    yield from builder.add_transitions(minima)
+    core = yield from builder.find_cores()
+    if brief := [gait for gait, share in _measure_kept_shares(corpus, nodes, core).items() if share < LOOSEN_BELOW]:
+        yield from builder.add_transitions(minima, brief)
+        core = np.where(np.isin(builder.labels, brief), (yield from builder.find_cores(pack_labels(*brief))), core)
+    if (yield from builder.bridge_gaits(core)):
+        core = yield from builder.find_cores()
+    edges = yield from builder.make_edges()
     connectivity = prune.classify_nodes(core, edges.source, edges.target)
-    return MotionGraph(corpus, clouds, nodes.frames, edges, connectivity, settings.threshold)
+    return MotionGraph(corpus, clouds, nodes, edges, connectivity, settings.threshold)
 
 
-def _make_transitions(
-    corpus: Corpus,
-    clouds: PointClouds,
-    nodes: GraphNodes,
-    minima: Minima,
-    settings: GraphSettings,
-    loosened: Sequence[int] = (),
-) -> Work[list[CandidateEdges]]:
-    """Makes edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
-    pairs = yield from _find_allowed_transitions(corpus, minima, settings, loosened)
-    chosen = yield from select_transitions(corpus, nodes, pairs)
-    parts = []
-    for batch in batches(len(chosen), TRANSITIONS_PER_SLICE):
-        parts.append(make_transition_edges(corpus, clouds, nodes, pairs[chosen[batch]]))
-        yield Progress("Choosing transitions", 1)
-    return parts
+class _GraphBuilder:
+    """The candidate edges of a graph so far, beginning with those along its clips."""
 
+    def __init__(self, corpus: Corpus, clouds: PointClouds, settings: GraphSettings) -> None:
+        self.corpus, self.clouds, self.settings = corpus, clouds, settings
+        self.nodes = GraphNodes.of(corpus)
+        self.labels = corpus.frames.label[self.nodes.frames]
+        self.parts: list[CandidateEdges] = [make_clip_edges(corpus, self.nodes)]
 
-def _find_allowed_transitions(
-    corpus: Corpus, minima: Minima, settings: GraphSettings, loosened: Sequence[int]
-) -> Work[Minima]:
-    """Lists each minimum in both directions, as a transition out of its `first` window and into its `second`."""
-    allowed = []
-    for batch in batches(len(minima.first), MINIMA_PER_SLICE):
-        some = minima[batch]
-        some = some[np.flatnonzero(_is_wanted(corpus, some, settings.threshold, loosened))]
-        for pairs in (some, some.swap()):
-            is_allowed = _keeps_ramps_whole(corpus, pairs) & ~_is_banned(corpus, pairs.first, pairs.second, settings)
-            allowed.append(pairs[np.flatnonzero(is_allowed)])
-        yield Progress("Choosing transitions", 0)
-    return (yield from bulk.concatenate(allowed, "Choosing transitions"))
+    def add_transitions(self, minima: Minima, loosened: Sequence[int] = ()) -> Work[None]:
+        """Adds the minima under the threshold, both ways; or with `loosened`, those over it within these labels."""
+        corpus, allowed = self.corpus, []
+        for batch in batches(len(minima.first), MINIMA_PER_SLICE):
+            some = minima[batch]
+            some = some[np.flatnonzero(_is_wanted(corpus, some, self.settings.threshold, loosened))]
+            for pairs in (some, some.swap()):
+                is_allowed = _keeps_ramps_whole(corpus, pairs) & ~self._is_banned(pairs.first, pairs.second)
+                allowed.append(pairs[np.flatnonzero(is_allowed)])
+            yield Progress("Choosing transitions", 0)
+        pairs = yield from bulk.concatenate(allowed, "Choosing transitions")
+        chosen = yield from select_transitions(corpus, self.nodes, pairs)
+        for batch in batches(len(chosen), TRANSITIONS_PER_SLICE):
+            self._add(pairs[chosen[batch]])
+            yield Progress("Choosing transitions", 1)
+
+    def add_stand_exits(self) -> Work[None]:
+        """Adds transitions from every standing node to the moments just before starts and turns, and into long stands.
+
+        Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
+        """
+        corpus, clouds, entries = self.corpus, self.clouds, _find_stand_entries(self.corpus)
+        standing = self.nodes.frames[(corpus.still & (corpus.frames_left > 0))[self.nodes.frames]] + 1
+        standing = standing[corpus.can_open_window[standing]]
+        if not len(entries) or not len(standing):
+            return
+        synthesized, limit = corpus.synthesized[entries], LOOSE * self.settings.threshold
+        for batch in batches(len(standing), STANDS_PER_SLICE):
+            apart = distance_table(clouds[standing[batch]], clouds[entries])
+            rank = np.argsort(np.argsort(np.where(synthesized, np.inf, apart), axis=1, kind="stable"), axis=1)
+            rows, columns = np.nonzero((apart < limit) & (synthesized | (rank < MOST_OUTGOING)))
+            leave, enter = standing[batch][rows], entries[columns]
+            allowed = may_join(corpus, leave, enter) & ~self._is_banned(leave, enter)
+            self._add(Minima.between(clouds, leave[allowed], enter[allowed]))
+            yield Progress("Joining stands", batch.start / len(standing))
+
+    def bridge_gaits(self, core: Array) -> Work[bool]:
+        """Joins each gait to every other whose core it cannot reach through those two labels. True if any was."""
+        core_of, count = np.where(core, self.labels, -1), len(self.parts)
+        gaits = [label for label in _list_gaits(self.corpus) if label in core_of]
+        outside = []
+        for part in self.parts:  # the links that stay in one core are most, and lead nowhere new
+            links = part.within(pack_labels(*gaits))
+            left, entered = core_of[links.source], core_of[links.target]
+            outside.append(links[np.flatnonzero((left != entered) | (left < 0))])
+        links = yield from bulk.concatenate(outside, "Joining labels")
+        for a, b in permutations(gaits, 2):
+            usable = links.within(pack_labels(a, b))
+            if not prune.can_reach(core_of == b, usable.source, usable.target)[core_of == a].any():
+                self._add_bridges(core_of == a, core_of == b)
+            yield Progress("Joining labels", 0)
+        return len(self.parts) > count
+
+    def find_cores(self, within: int = ~pack_labels(BANNED)) -> Work[Array]:
+        """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
+        links = yield from bulk.concatenate([part.within(within) for part in self.parts], "Pruning")
+        # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
+        if_synthesized = np.where(self.labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
+        weights = np.where(self.corpus.synthesized[self.nodes.frames], if_synthesized, 1)
+        return (yield from prune.find_cores(self.labels, weights, links.source, links.target, links.labels))
+
+    def make_edges(self) -> Work[Edges]:
+        """Measures the candidates and sorts them by source, leaving out any that play a banned frame."""
+        every = yield from bulk.concatenate(self.parts, "Joining clips")
+        order = stable_order(every.source)
+        yield Progress("Joining clips", 0)
+        order = order[(every.labels[order] & pack_labels(BANNED)) == 0]
+        slices = batches(len(order), EDGES_PER_SLICE)
+        measured = (measure_edges(self.corpus, self.nodes, every[order[batch]]) for batch in slices)
+        return (yield from bulk.concatenate_lazily(measured, len(order), "Joining clips"))
+
+    def _add(self, pairs: Minima) -> None:
+        self.parts.append(make_transition_edges(self.corpus, self.clouds, self.nodes, pairs))
+
+    def _add_bridges(self, a: Array, b: Array) -> None:
+        """Adds the least bad transitions from the core `a` to the core `b`, both masks of nodes."""
+        corpus, nodes = self.corpus, self.nodes
+
+        def pick_windows(frames: Array, fastest_first: bool) -> Array:
+            speeds = corpus.speed[frames]
+            frames = frames[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
+            frames = np.minimum(frames[:, None] + np.arange(SPACING), len(corpus) - 1).ravel()
+            return frames[corpus.can_open_window[frames]]
+
+        ours, theirs = (nodes.frames[prefer(core, ~corpus.synthesized[nodes.frames])] for core in (a, b))
+        faster = np.median(corpus.speed[theirs]) > np.median(corpus.speed[ours])
+        leave, enter = pick_windows(ours, faster), pick_windows(theirs, not faster)
+        leave, enter = leave[a[nodes.before(leave)]], enter[b[nodes.after(enter)]]
+        if not len(leave) or not len(enter):
+            return
+        apart = distance_table(self.clouds[leave], self.clouds[enter])
+        enter, distance = enter[apart.argmin(axis=1)], apart.min(axis=1)
+        allowed = (distance < BRIDGE_LIMIT) & may_join(corpus, leave, enter) & ~self._is_banned(leave, enter)
+        best = np.argsort(distance, kind="stable")
+        best = best[allowed[best]]
+        if len(best := first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]):
+            self._add(Minima.between(self.clouds, leave[best], enter[best]))
+
+    def _is_banned(self, leave: Array, enter: Array) -> Array:
+        """Whether each transition is banned. A ban covers its near neighbours and its mirror image too."""
+        corpus, banned = self.corpus, np.zeros(len(leave), bool)
+
+        def is_near(frames: Array, name: str, frame: float) -> Array:
+            reaches = np.array([SPACING / 2 * clip.frame_step if clip.name == name else -1 for clip in corpus.clips])
+            return np.abs(corpus.action_frame[frames] - frame) <= reaches[corpus.clip_of[frames]]
+
+        for from_clip, from_frame, to_clip, to_frame in self.settings.bans:
+            banned |= is_near(leave, from_clip, from_frame) & is_near(enter, to_clip, to_frame)
+        return banned
 
 
 def _keeps_ramps_whole(corpus: Corpus, pairs: Minima) -> Array:
@@ -138,8 +214,7 @@ def find_warnings(graph: MotionGraph) -> Work[list[str]]:
     names = graph.corpus.labels
     warnings = []
     core = graph.connectivity == prune.CORE
-    for label in _gaits(graph.corpus):
-        share = _kept_share(graph.corpus, graph.nodes, core, label)
+    for label, share in _measure_kept_shares(graph.corpus, graph.nodes, core).items():
         are_loops = all(clip.loops or clip.synthesized for clip in graph.corpus.clips if label in clip.frames.label)
         if share < WARN_BELOW and not (are_loops and share > 0):  # one cycle of a loop is all of it
             warnings.append(
@@ -147,89 +222,23 @@ def find_warnings(graph: MotionGraph) -> Work[list[str]]:
                 "Add more clips like them, or raise the transition threshold"
             )
     joined = yield from prune.find_connected_labels(graph.label, core, graph.edges.source, graph.edges.target)
-    for a, b in permutations([label for label in graph.lasting if label in (IDLE, *_gaits(graph.corpus))], 2):
+    for a, b in permutations([label for label in graph.lasting if label in (IDLE, *_list_gaits(graph.corpus))], 2):
         if (a, b) not in joined:
             warnings.append(f"{names[a]!r} cannot reach {names[b]!r}. Add a clip that changes from one to the other")
     return warnings
 
 
-def _gaits(corpus: Corpus) -> list[int]:
+def _list_gaits(corpus: Corpus) -> list[int]:
     """The plain ways of moving that have a second or more of frames."""
     counts = np.bincount(corpus.frames.label[~corpus.synthesized])
     lasting = np.flatnonzero(counts >= RATE).tolist()
-    return [
-        label for label in lasting if corpus.motion_classes[label].travels and not corpus.motion_classes[label].style
-    ]
+    return [label for label in lasting if corpus.motion_classes[label].is_plain_gait]
 
 
-def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
-    own = (corpus.frames.label[nodes] == label) & ~corpus.synthesized[nodes]
-    return float(core[own].sum() / max(own.sum(), 1))
-
-
-def _is_banned(corpus: Corpus, leave: Array, enter: Array, settings: GraphSettings) -> Array:
-    """Whether each transition is banned. A ban covers its near neighbours and its mirror image too."""
-    if not settings.bans:
-        return np.zeros(len(leave), bool)
-    names = np.array([clip.name for clip in corpus.clips])
-    reaches = SPACING / 2 * np.array([clip.frame_step for clip in corpus.clips])
-
-    def near(frames: Array, name: str, frame: float) -> Array:
-        clips = corpus.clip_of[frames]
-        return (names == name)[clips] & (np.abs(corpus.action_frame[frames] - frame) <= reaches[clips])
-
-    banned = np.zeros(len(leave), bool)
-    for from_clip, from_frame, to_clip, to_frame in settings.bans:
-        banned |= near(leave, from_clip, from_frame) & near(enter, to_clip, to_frame)
-    return banned
-
-
-def _make_edges(corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges]) -> Work[Edges]:
-    """Measures the candidates and sorts them by source, leaving out any that play a banned frame."""
-    every = yield from bulk.concatenate(parts, "Joining clips")
-    order = stable_order(every.links.source)
-    yield Progress("Joining clips", 0)
-    order = order[(every.links.labels[order] & pack_labels(BANNED)) == 0]
-    described = (measure_edges(corpus, nodes, every[order[batch]]) for batch in batches(len(order), EDGES_PER_SLICE))
-    return (yield from bulk.concatenate_lazily(described, len(order), "Joining clips"))
-
-
-def _find_cores(
-    corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges], within: int = ~pack_labels(BANNED)
-) -> Work[Array]:
-    """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
-    links = yield from bulk.concatenate([part.links.within(within) for part in parts], "Pruning")
-    labels = corpus.frames.label[nodes.frames]
-    # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
-    if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
-    weights = np.where(corpus.synthesized[nodes.frames], if_synthesized, 1)
-    return (yield from prune.find_cores(labels, weights, links.source, links.target, links.labels))
-
-
-def _make_stand_exits(
-    corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, settings: GraphSettings
-) -> Work[list[CandidateEdges]]:
-    """Transitions from every standing node to the moments just before starts and turns, and into long stands.
-
-    Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
-    """
-    entries = _find_stand_entries(corpus)
-    standing = nodes.frames[(corpus.still & (corpus.frames_left > 0))[nodes.frames]] + 1
-    standing = standing[corpus.can_open_window[standing]]
-    if not len(entries) or not len(standing):
-        return []
-    synthesized = corpus.synthesized[entries]
-    parts = []
-    for batch in batches(len(standing), STANDS_PER_SLICE):
-        apart = distance_table(clouds[standing[batch]], clouds[entries])
-        rank = np.argsort(np.argsort(np.where(synthesized, np.inf, apart), axis=1, kind="stable"), axis=1)
-        rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < MOST_OUTGOING)))
-        leave, enter = standing[batch][rows], entries[columns]
-        allowed = may_join(corpus, leave, enter) & ~_is_banned(corpus, leave, enter, settings)
-        pairs = Minima.between(clouds, leave[allowed], enter[allowed])
-        parts.append(make_transition_edges(corpus, clouds, nodes, pairs))
-        yield Progress("Joining stands", batch.start / len(standing))
-    return parts
+def _measure_kept_shares(corpus: Corpus, nodes: Array, core: Array) -> dict[int, float]:
+    """For each gait, the share of its captured nodes that are in its core."""
+    labels = np.where(corpus.synthesized[nodes], -1, corpus.frames.label[nodes])
+    return {gait: core[labels == gait].sum() / max((labels == gait).sum(), 1) for gait in _list_gaits(corpus)}
 
 
 def _find_stand_entries(corpus: Corpus) -> Array:
@@ -242,65 +251,3 @@ def _find_stand_entries(corpus: Corpus) -> Array:
             windows.append(first + 1)
     entries = np.array([window for window in windows if corpus.can_open_window[window]], np.int64)
     return entries[np.argsort(~corpus.synthesized[entries], kind="stable")[:MAX_STAND_ENTRIES]]
-
-
-def _bridge_gaits(
-    corpus: Corpus,
-    clouds: PointClouds,
-    nodes: GraphNodes,
-    parts: list[CandidateEdges],
-    core: Array,
-    settings: GraphSettings,
-) -> Work[list[CandidateEdges]]:
-    """Makes transitions from each gait to every other whose core it cannot reach through those two labels alone."""
-    core_of = np.where(core, corpus.frames.label[nodes.frames], -1)
-    gaits = [label for label in _gaits(corpus) if label in core_of]
-    outside = [_drop_links_within_cores(part.links, core_of).within(pack_labels(*gaits)) for part in parts]
-    links = yield from bulk.concatenate(outside, "Joining labels")
-    bridges = []
-    for a, b in permutations(gaits, 2):
-        usable = links.within(pack_labels(a, b))
-        if not prune.can_reach(core_of == b, usable.source, usable.target)[core_of == a].any():
-            pairs = _find_bridges(corpus, clouds, nodes, core_of == a, core_of == b, settings)
-            if len(pairs.first):
-                bridges.append(make_transition_edges(corpus, clouds, nodes, pairs))
-        yield Progress("Joining labels", 0)
-    return bridges
-
-
-def _drop_links_within_cores(links: Links, core_of: Array) -> Links:
-    """Drops the links that stay in one core, which are most, and lead nowhere new."""
-    left, entered = core_of[links.source], core_of[links.target]
-    return links[np.flatnonzero((left != entered) | (left < 0))]
-
-
-def _find_bridges(
-    corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, a: Array, b: Array, settings: GraphSettings
-) -> Minima:
-    """The least bad transitions from the core `a` to the core `b`, both masks of nodes."""
-
-    def typical(core: Array) -> Array:
-        frames = nodes.frames[core]
-        captured = frames[~corpus.synthesized[frames]]
-        return captured if len(captured) else frames
-
-    def windows(core: Array, fastest_first: bool) -> Array:
-        frames = typical(core)
-        speeds = corpus.speed[frames]
-        frames = frames[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
-        frames = np.minimum(frames[:, None] + np.arange(SPACING), len(corpus) - 1).ravel()
-        return frames[corpus.can_open_window[frames]]
-
-    faster = np.median(corpus.speed[typical(b)]) > np.median(corpus.speed[typical(a)])
-    leave, enter = windows(a, faster), windows(b, not faster)
-    leave, enter = leave[a[nodes.before(leave)]], enter[b[nodes.after(enter)]]
-    if not len(leave) or not len(enter):
-        return Minima.between(clouds, leave[:0], enter[:0])
-    apart = distance_table(clouds[leave], clouds[enter])
-    enter = enter[apart.argmin(axis=1)]
-    distance = apart.min(axis=1)
-    best = np.argsort(distance, kind="stable")
-    best = best[(distance[best] < BRIDGE_LIMIT) & may_join(corpus, leave[best], enter[best])]
-    best = best[~_is_banned(corpus, leave[best], enter[best], settings)]
-    best = first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]
-    return Minima.between(clouds, leave[best], enter[best])

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, dot, to_xy
+from ..arrays import Array, Rows, dot, to_xy
 from ..clips.frames import WINDOW
 
 SAMPLES = np.array([0, 3, 6, WINDOW - 1])  # the frames of a window that have any weight
 
 
 @dataclass(frozen=True, eq=False)
-class PointClouds:
+class PointClouds(Rows):
     """One cloud for the window that starts on each frame, scaled so that distances are RMS over its points."""
 
     floor: Array  # (windows, points) complex, about the centre
@@ -21,9 +21,6 @@ class PointClouds:
 
     def __len__(self) -> int:
         return len(self.centre)
-
-    def __getitem__(self, windows: slice | Array) -> "PointClouds":
-        return PointClouds(self.floor[windows], self.height[windows], self.centre[windows], self.energy[windows])
 
 
 def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> PointClouds:

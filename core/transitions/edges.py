@@ -4,12 +4,12 @@ Every few frames of a clip is a node. An edge plays from one node to the next, o
 transition, blends into another clip, and plays on to the first node there.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, expand_ranges, smoothstep, wrap
+from ..arrays import Array, Rows, expand_ranges, smoothstep, wrap
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import to_label_bits
@@ -21,7 +21,7 @@ SHARES = np.array([1 / 3, 2 / 3, 1])  # of an edge, where the search looks at it
 
 
 @dataclass(frozen=True, eq=False)
-class EdgePlayback:
+class EdgePlayback(Rows):
     """What edges play. One without a transition has `leave` past its end."""
 
     start: Array  # the frame of the node that it starts from, which has been shown already
@@ -30,9 +30,6 @@ class EdgePlayback:
     length: Array  # in frames
     turn: Array  # the alignment of the incoming clip
     shift: Array
-
-    def __getitem__(self, which: slice | Array) -> "EdgePlayback":
-        return EdgePlayback(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @cached_property
     def jumps(self) -> Array:
@@ -75,8 +72,7 @@ class GraphNodes:
 
     @staticmethod
     def of(corpus: Corpus) -> "GraphNodes":
-        in_clip = np.arange(len(corpus)) - corpus.bounds[corpus.clip_of]
-        frames = np.flatnonzero((in_clip % SPACING == 0) | (corpus.frames_left == 0))
+        frames = np.flatnonzero((corpus.frames_before % SPACING == 0) | (corpus.frames_left == 0))
         return GraphNodes(frames, np.searchsorted(frames, np.arange(len(corpus) + WINDOW)))
 
     def before(self, leave: Array) -> Array:
@@ -89,40 +85,31 @@ class GraphNodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class Links(Rows):
     """What pruning needs to know of edges."""
 
     source: Array  # node
     target: Array
     labels: Array  # bits: the labels of all the frames played, from both clips
 
-    def __getitem__(self, which: slice | Array) -> "Links":
-        return Links(self.source[which], self.target[which], self.labels[which])
-
     def within(self, labels: int) -> "Links":
         """The links that play only these labels, given as bits."""
-        return self[np.flatnonzero((self.labels & ~labels) == 0)]
+        return Links(self.source, self.target, self.labels)[np.flatnonzero((self.labels & ~labels) == 0)]
 
 
 @dataclass(frozen=True, eq=False)
-class CandidateEdges:
+class CandidateEdges(Links):
     """Edges that are yet to be sorted and measured."""
 
     plays: EdgePlayback
-    links: Links
-    distance: Array
-
-    def __getitem__(self, which: slice | Array) -> "CandidateEdges":
-        return CandidateEdges(self.plays[which], self.links[which], self.distance[which])
+    distance: Array  # of the transition, or 0
 
 
 def make_clip_edges(corpus: Corpus, nodes: GraphNodes) -> CandidateEdges:
     source = np.flatnonzero(corpus.frames_left[nodes.frames] > 0)
     start, end = nodes.frames[source], nodes.frames[source + 1]
     plays = EdgePlayback(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
-    return CandidateEdges(
-        plays, Links(source, source + 1, _label_bits_between(corpus, start + 1, end)), np.zeros(len(start))
-    )
+    return CandidateEdges(source, source + 1, _label_bits_between(corpus, start + 1, end), plays, np.zeros(len(start)))
 
 
 def make_transition_edges(corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, pairs: Minima) -> CandidateEdges:
@@ -132,18 +119,13 @@ def make_transition_edges(corpus: Corpus, clouds: PointClouds, nodes: GraphNodes
     start, end = nodes.frames[source], nodes.frames[target]
     plays = EdgePlayback(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
     labels = _label_bits_between(corpus, start + 1, leave + WINDOW - 1) | _label_bits_between(corpus, enter, end)
-    return CandidateEdges(plays, Links(source, target, labels), pairs.distance)
+    return CandidateEdges(source, target, labels, plays, pairs.distance)
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class Edges(CandidateEdges):
     """Sorted by `source`. Places and headings are in the root's space at the edge's start."""
 
-    plays: EdgePlayback
-    source: Array  # node
-    target: Array
-    distance: Array  # of the transition, or 0
-    labels: Array  # bits: the labels of all the frames played, from both clips
     synthesized: Array  # the share that is made and not captured
     places: Array  # (edges, SHARES) complex
     turn: Array
@@ -152,24 +134,14 @@ class Edges:
     def __len__(self) -> int:
         return len(self.source)
 
-    def __getitem__(self, which: slice | Array) -> "Edges":
-        return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
 
-
-def measure_edges(corpus: Corpus, nodes: GraphNodes, candidates: CandidateEdges) -> Edges:
-    plays, links = candidates.plays, candidates.links
+def measure_edges(corpus: Corpus, nodes: GraphNodes, edges: CandidateEdges) -> Edges:
+    plays = edges.plays
     places, headings = plays.root(corpus, np.round(plays.length * SHARES[:, None]).astype(np.int64))
-    return Edges(
-        plays,
-        source=links.source,
-        target=links.target,
-        distance=candidates.distance,
-        labels=links.labels,
-        synthesized=0.5 * corpus.synthesized[plays.start] + 0.5 * corpus.synthesized[nodes.frames[links.target]],
-        places=np.ascontiguousarray(places.T),
-        turn=headings[-1],
-        travel=np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0),
-    )
+    synthesized = 0.5 * corpus.synthesized[plays.start] + 0.5 * corpus.synthesized[nodes.frames[edges.target]]
+    travel = np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0)
+    measures = synthesized, np.ascontiguousarray(places.T), headings[-1], travel
+    return Edges(edges.source, edges.target, edges.labels, plays, edges.distance, *measures)
 
 
 def _label_bits_between(corpus: Corpus, first: Array, last: Array) -> Array:

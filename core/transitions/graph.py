@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, prefer
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
@@ -71,9 +71,7 @@ class MotionGraph:
 
     def captured_core(self, label: int) -> Array:
         """The label's core, without the synthesized clips if that leaves any."""
-        core = self.core(label)
-        real = core & ~self.corpus.synthesized[self.nodes]
-        return real if real.any() else core
+        return prefer(self.core(label), ~self.corpus.synthesized[self.nodes])
 
     def within(self, labels: int) -> Array:
         """Per edge: whether it plays only these labels, given as bits."""

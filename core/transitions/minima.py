@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import bulk
-from ..arrays import Array, dot
+from ..arrays import Array, Rows, dot
 from ..bulk import batches
 from ..clips.clip import Clip
 from ..clips.corpus import Corpus
@@ -36,7 +36,7 @@ PairDistance = Callable[[Array, Array], Array]  # of the distances between windo
 
 
 @dataclass(frozen=True, eq=False)
-class Minima:
+class Minima(Rows):
     """Pairs of windows, by their first frames."""
 
     first: Array
@@ -48,9 +48,6 @@ class Minima:
     def between(clouds: PointClouds, first: Array, second: Array) -> "Minima":
         ours, theirs = clouds[first], clouds[second]
         return Minima(first, second, distances(ours, theirs), best_turn(ours, theirs))
-
-    def __getitem__(self, which: slice | Array) -> "Minima":
-        return Minima(self.first[which], self.second[which], self.distance[which], self.turn[which])
 
     def swap(self) -> "Minima":
         return Minima(self.second, self.first, self.distance, -self.turn)
@@ -108,8 +105,8 @@ def find_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[Minim
 def index_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[MinimaIndex]:
     forest = yield from grow_forest(corpus, clouds, np.random.default_rng(0))
     leaves = [leaf for tree in forest.trees for leaf in tree.leaves()]
-    keys = yield from _propose_pairs(corpus, forest.sketches, leaves, corpus.can_open_window, limit)
-    return MinimaIndex((yield from _refine_to_minima(corpus, clouds, forest.sketches, keys, limit)), forest)
+    minima = yield from _search_leaves(corpus, clouds, forest.sketches, leaves, corpus.can_open_window, limit)
+    return MinimaIndex(minima, forest)
 
 
 def extend_minima(corpus: Corpus, clouds: PointClouds, limit: float, known: MinimaIndex, moved: Array) -> Work[Minima]:
@@ -121,20 +118,19 @@ def extend_minima(corpus: Corpus, clouds: PointClouds, limit: float, known: Mini
     earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
     sketches = yield from bulk.take_rows(forest.sketches, earlier, STAGE)
     sketches[fresh] = yield from compute_sketches(corpus, clouds, np.flatnonzero(fresh), forest.mean, forest.axes)
-    rng = np.random.default_rng(0)
+    rng, windows = np.random.default_rng(0), np.flatnonzero(fresh & corpus.can_open_window)
     leaves = []
     for tree in forest.trees:
-        leaves += yield from find_leaves_of_added(
-            tree, moved, sketches, np.flatnonzero(fresh & corpus.can_open_window), rng
-        )
-    keys = yield from _propose_pairs(corpus, sketches, leaves, fresh, limit)
-    added = yield from _refine_to_minima(corpus, clouds, sketches, keys, limit)
+        leaves += yield from find_leaves_of_added(tree, moved, sketches, windows, rng)
+    added = yield from _search_leaves(corpus, clouds, sketches, leaves, fresh, limit)
     kept = replace(known.minima, first=moved[known.minima.first], second=moved[known.minima.second])
     return (yield from bulk.concatenate([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
 
 
-def _refine_to_minima(corpus: Corpus, clouds: PointClouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
-    """The minima under `limit` that the proposed pairs lead to."""
+def _search_leaves(
+    corpus: Corpus, clouds: PointClouds, sketches: Array, leaves: list[Array], fresh: Array, limit: float
+) -> Work[Minima]:
+    """The minima under `limit` that are downhill from the near pairs within each leaf that have a `fresh` window."""
 
     def sketch_distance(first: Array, second: Array) -> Array:
         apart = sketches[first] - sketches[second]
@@ -143,6 +139,14 @@ def _refine_to_minima(corpus: Corpus, clouds: PointClouds, sketches: Array, keys
     def cloud_distance(first: Array, second: Array) -> Array:
         return distances(clouds[first], clouds[second])
 
+    partners = PARTNERS if corpus.can_open_window.sum() > LEAF else ONE_LEAF_PARTNERS
+    proposed = [np.zeros(0, np.int64)]
+    for n, leaf in enumerate(leaves):
+        if len(rows := leaf[fresh[leaf]]):
+            proposed.append(_find_near_pairs(corpus, sketches, rows, leaf, limit, partners))
+        if n % LEAVES_PER_SLICE == 0:
+            yield Progress(STAGE, 0.4 * n / len(leaves))
+    keys = yield from _unique_keys(proposed, len(corpus) ** 2)
     best = yield from _find_best_partners(corpus, keys, cloud_distance)
     keys = yield from _descend(corpus, keys, sketch_distance, _NEAR, share=0.5)
     keys = yield from _descend(corpus, keys, cloud_distance, _AROUND, share=0.6)
@@ -153,18 +157,6 @@ def _refine_to_minima(corpus: Corpus, clouds: PointClouds, sketches: Array, keys
         found.append(some[some.distance < limit])
         yield Progress(STAGE, 1)
     return (yield from bulk.concatenate(found, STAGE))
-
-
-def _propose_pairs(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
-    """The keys of the near pairs within each leaf that have a `fresh` window."""
-    partners = PARTNERS if corpus.can_open_window.sum() > LEAF else ONE_LEAF_PARTNERS
-    proposed = [np.zeros(0, np.int64)]
-    for n, leaf in enumerate(leaves):
-        if len(rows := leaf[fresh[leaf]]):
-            proposed.append(_find_near_pairs(corpus, sketches, rows, leaf, limit, partners))
-        if n % LEAVES_PER_SLICE == 0:
-            yield Progress(STAGE, 0.4 * n / len(leaves))
-    return (yield from _unique_keys(proposed, len(corpus) ** 2))
 
 
 def _find_near_pairs(corpus: Corpus, sketches: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import TINY, Array, dot, unit
 from ..body.anatomy import ARM, LEG
 from ..body.body import Body
-from ..body.eyes import find_eyes
+from ..body.parts import find_eyes
 from .presets import Size
 
 NAMES = (

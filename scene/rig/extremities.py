@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, sliding_windows
-from ...core.body.eyes import find_eyes
 from ...core.body.hands import UNMOVED, find_hands
+from ...core.body.parts import find_eyes
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.pose.performance import EASE_SECONDS

@@ -10,8 +10,8 @@ from making import BODY, follow, peak_acceleration, sample_library
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy, unit
 from stridepath.core.body.anatomy import find_roles
 from stridepath.core.body.body import make_body
-from stridepath.core.body.eyes import find_eyes
 from stridepath.core.body.hands import find_hands
+from stridepath.core.body.parts import find_eyes
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Skeleton

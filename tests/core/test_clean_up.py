@@ -7,10 +7,10 @@ from roughing import as_from_video, jittered
 from stridepath.core.arrays import X, Y, Z, norm, runs, smooth, to_xy
 from stridepath.core.body import ik
 from stridepath.core.body.retarget import make_retargeter
+from stridepath.core.clips.capture import find_up_when_lying
 from stridepath.core.clips.clip import prepare_clip
 from stridepath.core.clips.corpus import assemble_corpus
 from stridepath.core.clips.jitter import remove_jitter
-from stridepath.core.clips.lying_clips import find_up_when_lying
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.pose.single_clip import CLIMBS, finish_single_clip

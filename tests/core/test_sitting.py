@@ -18,7 +18,7 @@ from stridepath.core.request.seats import Sit
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Kept
 
-SITTER = Sitter.of(BODY)
+SITTER = Sitter(BODY)
 SIDES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 
 # Seats are boxes between two corners. They face +X, with the front edge of their surface at zero.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,10 @@ from ...motion.skeleton import Motion
 from ..capture import AXES
 from . import humanml, templates
 from .array_file import ONLY, ArrayFile, make_pickle_error
-from .resampling import Resampler, find_usable_frames
-from .rotations import solve_rotations
-from .swaps import fix_side_swaps
+from .placement import find_travel_unit, find_up, put_on_floor
+from .resampling import Resampler
+from .rotations import fix_side_swaps, solve_rotations
 from .templates import SkeletonTemplate
-from .travel import find_travel_unit
-from .up_axis import find_up, put_on_floor
 
 POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
 POSE_KEYS = ("pose_world", "poses", "pose", "smpl_poses", "fullpose")
@@ -59,9 +58,6 @@ class DecodedClip(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-ResamplerFactory = Callable[[Array], Resampler]  # from whether each frame is usable
-
-
 class FileLayout(NamedTuple):
     """All that a file's headers say. Nothing large is read before `load`."""
 
@@ -69,11 +65,10 @@ class FileLayout(NamedTuple):
     frames: int
     fps: float  # if the file gives none
     load: Callable[[], list[Array]]  # each array is (clips, frames, ...)
-    decode: Callable[
-        [str, list[Array], ResamplerFactory], DecodedClip
-    ]  # from a name and one clip's rows of those arrays
+    decode: Callable[[str, list[Array], Resampler], DecodedClip]  # from a name and one clip's good rows of those arrays
     fps_is_guess: bool = False
     lacks_travel: bool = False
+    zero_is_a_pose: bool = False  # or else a frame of zeros is padding
 
 
 def find_layout(file: ArrayFile) -> FileLayout:
@@ -123,13 +118,12 @@ def _match_kimodo(file: ArrayFile) -> FileLayout | None:
         matrices = file.read("global_rot_mats").reshape(-1, frames, joints, 3, 3)
         return [positions[:, :, figure.columns], matrices[:, :, figure.columns]]
 
-    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
-        resampler = resampler_for(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions, matrices = (array[resampler.good].astype(float) for array in arrays)
+    def decode(name: str, arrays: list[Array], resampler: Resampler) -> DecodedClip:
+        positions, matrices = arrays
         _check_human(name, figure, positions)
         rotations = quat.from_matrix(matrices)
         offsets = figure.make_skeleton().local_offsets(Motion(positions, rotations))[:, 1:]
-        fitted = figure.with_offsets(np.vstack([np.zeros(3), np.median(offsets, axis=0)]))
+        fitted = replace(figure, offsets=np.vstack([np.zeros(3), np.median(offsets, axis=0)]))
         stray = np.median(norm(offsets - fitted.offsets[1:]), axis=0).max()
         if stray > RIGID * norm(fitted.offsets[figure.joint("LeftLeg")]):  # the positions have been edited
             body = FIGURES[joints]
@@ -165,9 +159,8 @@ def _match_smpl(file: ArrayFile) -> FileLayout | None:
         places = file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3))
         return [places / _read_travel_scale(file, clips), *parts]
 
-    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
-        resampler = resampler_for(find_usable_frames(*arrays))
-        places, *parts = (array[resampler.good].astype(float) for array in arrays)
+    def decode(name: str, arrays: list[Array], resampler: Resampler) -> DecodedClip:
+        places, *parts = arrays
         local = np.concatenate([_to_quaternions(part) for part in parts], axis=1)
         figure = templates.SMPL
         if local.shape[1] >= BODY_JOINTS + HAND_JOINTS and local[:, -HAND_JOINTS:, 1:].any():
@@ -186,9 +179,8 @@ def _match_smpl(file: ArrayFile) -> FileLayout | None:
         return DecodedClip(figure, put_on_floor(motion, AXES[up], bool(places.any())), up, notes)
 
     fps = AIST_FPS if is_aist else SMPL_FPS
-    return FileLayout(
-        clips, frames, fps, load, decode, fps_is_guess=not (is_hy_motion or is_aist), lacks_travel=not travel
-    )
+    is_guess = not (is_hy_motion or is_aist)
+    return FileLayout(clips, frames, fps, load, decode, is_guess, lacks_travel=not travel, zero_is_a_pose=True)
 
 
 def _read_travel_scale(file: ArrayFile, clips: int) -> Array:
@@ -239,9 +231,8 @@ def _match_positions(file: ArrayFile, key: str) -> FileLayout | None:
     def load() -> list[Array]:
         return [np.moveaxis(file.read(key), time_axis, -3).reshape(-1, frames, joints, 3)[:, :, figure.columns]]
 
-    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
-        resampler = resampler_for(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions = fix_side_swaps(figure, arrays[0][resampler.good].astype(float), resampler.fps)
+    def decode(name: str, arrays: list[Array], resampler: Resampler) -> DecodedClip:
+        positions = fix_side_swaps(figure, arrays[0], resampler.fps)
         _check_human(name, figure, positions)
         return _decode_from_positions(figure, resampler.resample_points(positions))
 
@@ -265,15 +256,12 @@ def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
     def load() -> list[Array]:
         vectors = file.read(key)
         vectors = vectors[:, :, 0].swapaxes(1, 2) if time_axis == -1 else vectors.reshape(-1, frames, columns)
-        return [
-            vectors[..., : humanml.count_used_columns(columns)],
-            vectors[..., humanml.find_velocity_columns(columns)],
-        ]
+        velocities = vectors[..., humanml.find_velocity_columns(columns)]  # which are only a hint, and may be broken
+        velocities = np.where(np.abs(velocities, dtype=float) <= MAX_VALUE, velocities, 0)
+        return [vectors[..., : humanml.count_used_columns(columns)], velocities]
 
-    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
-        resampler = resampler_for(find_usable_frames(arrays[0]) & arrays[0].any(axis=1))
-        vectors, velocities = (array[resampler.good].astype(float) for array in arrays)
-        velocities = np.where(np.abs(velocities) <= MAX_VALUE, velocities, 0)
+    def decode(name: str, arrays: list[Array], resampler: Resampler) -> DecodedClip:
+        vectors, velocities = arrays
         joints = humanml.decode_positions(resampler.fill_gaps(vectors), resampler.fill_gaps(velocities), feet)
         positions = joints[:, figure.columns]
         advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"

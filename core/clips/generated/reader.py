@@ -1,7 +1,10 @@
 """Reads a generator's file as raw clips, within the limits."""
 
-from functools import partial
+import math
+import re
 from pathlib import Path
+
+import numpy as np
 
 from ...errors import StridepathError
 from ...motion.bvh import MAX_SECONDS
@@ -9,12 +12,16 @@ from ...work import Progress, Work
 from ..reading import RawClip, to_single_precision
 from .array_file import ArrayFile, make_pickle_error, open_array_file
 from .layouts import FileLayout, find_layout, holds_no_motion
-from .rates import read_frame_rate
-from .resampling import make_resampler
+from .resampling import find_usable_frames, make_resampler
 
 SUFFIXES = (".npz", ".npy")
 PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 MAX_CLIPS = 500  # in one file
+
+RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
+RATES = (1, 10_000)  # frames a second
+MOST_VALUES = 1_000_000  # where the rate is repeated for each clip or frame
+_AS_TEXT = re.compile(r"(\d+(?:[.,]\d*)?)(?:\s*/\s*([1-9]\d*))?\s*(?:fps|hz)?", re.IGNORECASE | re.ASCII)
 
 
 def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
@@ -23,7 +30,7 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
         raise make_pickle_error(path)
     file = open_array_file(path)
     layout = find_layout(file)
-    known_fps = fps or read_frame_rate(file, messages)
+    known_fps = fps or _read_frame_rate(file, messages)
     fps = known_fps or layout.fps
     _check_size(path.name, layout, fps)
     arrays = layout.load()
@@ -32,9 +39,11 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
         yield Progress("Reading clips", n / layout.clips)
         name = path.stem if layout.clips == 1 else f"{path.stem} {n + 1}"
         title = path.name if layout.clips == 1 else f"Clip {n + 1} of {path.name}"
-        resampler_for = partial(make_resampler, title, fps=fps, messages=messages)
+        rows = [array[n, :length] for array in arrays]
         try:
-            figure, motion, up, notes = layout.decode(title, [array[n, :length] for array in arrays], resampler_for)
+            resampler = make_resampler(title, find_usable_frames(rows, layout.zero_is_a_pose), fps, messages)
+            rows = [each[resampler.good].astype(float) for each in rows]
+            figure, motion, up, notes = layout.decode(title, rows, resampler)
         except StridepathError as error:
             messages.append(str(error))
         else:
@@ -72,3 +81,29 @@ def _read_lengths(file: ArrayFile, layout: FileLayout) -> list[int]:
     if key is None or file.shape(key) != (layout.clips,):
         return [layout.frames] * layout.clips
     return [int(length) if 1 <= length < layout.frames else layout.frames for length in file.read(key)]
+
+
+def _read_frame_rate(file: ArrayFile, messages: list[str]) -> float | None:
+    """Frames a second, saved as a number or as text such as "29.97" or "30000/1001". None if the file gives none."""
+    keys = [key for wanted in RATE_KEYS for key in file.headers if key.lower() == wanted]
+    key = next((key for key in keys if file.headers[key].is_numeric or file.headers[key].is_text), None)
+    if key is None:
+        for unread in keys:
+            messages.append(f"{file.path.name} gives its `{unread}` as neither a number nor text, so it was not read")
+        return None
+    values = np.unique(file.read(key)).tolist() if math.prod(file.shape(key)) <= MOST_VALUES else []
+    if len(values) != 1:
+        raise StridepathError(f"{file.path.name} gives no single `{key}`. Import it with its true frame rate")
+    value = values[0]
+    fps = _parse_rate(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+    if not RATES[0] <= fps <= RATES[1]:
+        raise StridepathError(
+            f"{file.path.name} gives its `{key}` as {value!r:.30}. Import it with its true frame rate"
+        )
+    return fps
+
+
+def _parse_rate(text: str) -> float:
+    """The frames a second that a text gives, or NaN if it is not a rate."""
+    found = _AS_TEXT.fullmatch(text.strip())
+    return float(found[1].replace(",", ".")) / float(found[2] or 1) if found else math.nan

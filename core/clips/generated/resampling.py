@@ -40,10 +40,10 @@ class Resampler:
         return unit(self.resample_points(quat.unroll(values)))
 
 
-def find_usable_frames(*arrays: Array) -> Array:
-    """Per frame: whether all its numbers are finite and of a sane size."""
-    sane = [np.abs(array, dtype=float).reshape(len(array), -1).max(axis=1) <= MAX_VALUE for array in arrays]
-    return np.all(sane, axis=0)
+def find_usable_frames(arrays: list[Array], zero_is_a_pose: bool) -> Array:
+    """Per frame: whether its numbers are finite and of a sane size, and are not the zeros that pad the first array."""
+    largest = np.array([np.abs(array, dtype=float).reshape(len(array), -1).max(axis=1) for array in arrays])
+    return (largest <= MAX_VALUE).all(axis=0) & (zero_is_a_pose | (largest[0] > 0))
 
 
 def make_resampler(name: str, usable: Array, fps: float, messages: list[str]) -> Resampler:

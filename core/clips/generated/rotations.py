@@ -1,8 +1,10 @@
 """Rotations for a figure of which only the joints' positions are known. Knees and elbows are hinges."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...arrays import Array, X, Y, cross, dot, norm, smooth, smoothstep, unit
+from ...arrays import Array, X, Y, cross, dot, norm, runs, smooth, smoothstep, unit
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ..frames import RATE
@@ -22,6 +24,10 @@ KNEE_SHARE = 0.3  # of the knee's hinge in a foot's width, which settles it when
 FLAT_PERCENTILE = 25  # a foot is flat in the frames in which its ankle is lowest
 FOOT_PITCH_ERROR = np.radians(20)  # a foot that seems to stand further from the figure's is not standing
 
+# The moments in which a tracker took the left limb for the right.
+REVERSED = np.cos(np.radians(120))  # no hips or shoulders turn so far in one frame
+LONGEST_SWAP = 1.0  # seconds
+
 
 def solve_rotations(figure: SkeletonTemplate, positions: Array, up: Array) -> tuple[SkeletonTemplate, Motion]:
     """The figure with these bones' lengths, and its motion. `positions` is (frames, joints, 3) at RATE."""
@@ -29,25 +35,37 @@ def solve_rotations(figure: SkeletonTemplate, positions: Array, up: Array) -> tu
         positions = positions[:, figure.twins]
     figure = _fit_template(figure, positions, up)
     skeleton = figure.make_skeleton()
+    bones = positions - positions[:, figure.parents]  # from each joint's parent to it
     rotations = quat.identity(*positions.shape[:2])
-    _pose_trunk(figure, skeleton.rest, positions, rotations)
+    _pose_trunk(figure, skeleton.rest, positions, bones, rotations)
     for side in SIDES:
-        _pose_arm(figure, side, positions, rotations)
-        _pose_leg(figure, side, positions, rotations)
+        _pose_arm(figure, side, bones, rotations)
+        _pose_leg(figure, side, bones, rotations)
     posed = skeleton.positions(rotations)
     hips = figure.pair("UpLeg")
     return figure, Motion(posed + (positions - posed)[:, hips].mean(axis=1, keepdims=True), rotations)
+
+
+def fix_side_swaps(figure: SkeletonTemplate, positions: Array, fps: float) -> Array:
+    """The (frames, joints, 3) positions with brief swaps of left and right undone. Legs and arms are judged apart."""
+    positions, skeleton = positions.copy(), figure.make_skeleton()
+    for part in ("UpLeg", "Shoulder", "Arm"):
+        if SIDES[0] + part not in figure.names:
+            continue
+        left, right = figure.pair(part)
+        limbs = np.array(skeleton.subtree(left) + skeleton.subtree(right))
+        across = unit(_find_span(figure, positions, part))
+        swapped = np.cumsum(np.r_[False, dot(across[1:], across[:-1]) < REVERSED]) % 2 == 1
+        for first, last in runs(swapped if swapped.mean() < 0.5 else ~swapped):
+            if last - first <= LONGEST_SWAP * fps:
+                positions[first:last, limbs] = positions[first:last, np.array(figure.twins)[limbs]]
+    return positions
 
 
 def _find_span(figure: SkeletonTemplate, positions: Array, part: str) -> Array:
     """The vector from a part's right joint to its left."""
     left, right = figure.pair(part)
     return positions[..., left, :] - positions[..., right, :]
-
-
-def _find_bone_vector(figure: SkeletonTemplate, positions: Array, joint: int) -> Array:
-    """(frames, 3) vectors from a joint's parent to the joint."""
-    return positions[:, joint] - positions[:, figure.parents[joint]]
 
 
 def _is_mirrored(figure: SkeletonTemplate, positions: Array) -> bool:
@@ -59,7 +77,8 @@ def _is_mirrored(figure: SkeletonTemplate, positions: Array) -> bool:
 
 def _fit_template(figure: SkeletonTemplate, positions: Array, up: Array) -> SkeletonTemplate:
     """The figure with each bone's usual length, hips as wide as these, and feet that slope as these do when flat."""
-    lengths = np.median(norm(positions - positions[:, figure.parents]), axis=0)
+    bones = positions - positions[:, figure.parents]
+    lengths = np.median(norm(bones), axis=0)
     offsets = unit(figure.offsets) * lengths[:, None]
     half_width = np.median(norm(_find_span(figure, positions, "UpLeg"))) / 2
     for hip, sign in zip(figure.pair("UpLeg"), (1, -1), strict=True):
@@ -68,10 +87,10 @@ def _fit_template(figure: SkeletonTemplate, positions: Array, up: Array) -> Skel
     for toe in figure.pair("ToeBase"):
         height = dot(positions[:, figure.parents[toe]], up)
         flat = height <= np.percentile(height, FLAT_PERCENTILE)
-        pitch = np.arcsin(np.median(dot(unit(_find_bone_vector(figure, positions, toe))[flat], up)))
+        pitch = np.arcsin(np.median(dot(unit(bones[:, toe])[flat], up)))
         if abs(pitch - np.arcsin(unit(offsets[toe])[1])) < FOOT_PITCH_ERROR:
             offsets[toe] = lengths[toe] * (np.cos(pitch) * unit(offsets[toe] * [1, 0, 1]) + np.sin(pitch) * Y)
-    return figure.with_offsets(offsets)
+    return replace(figure, offsets=offsets)
 
 
 def _align_axes(rest_along: Array, rest_across: Array, along: Array, across: Array) -> Array:
@@ -83,7 +102,7 @@ def _aim_bone(rotation: Array, rest_bone: Array, bone: Array) -> Array:
     return quat.multiply(quat.swing(quat.rotate(rotation, rest_bone), bone), rotation)
 
 
-def _pose_trunk(figure: SkeletonTemplate, rest: Array, positions: Array, rotations: Array) -> None:
+def _pose_trunk(figure: SkeletonTemplate, rest: Array, positions: Array, bones: Array, rotations: Array) -> None:
     """Turns each end of the trunk as the hips and shoulders show, and shares the twist out along the spine."""
     spine = [joint for joint, name in enumerate(figure.names) if name.startswith("Spine")]
     chest, neck, head = spine[-1], figure.joint("Neck"), figure.joint("Head")
@@ -94,36 +113,29 @@ def _pose_trunk(figure: SkeletonTemplate, rest: Array, positions: Array, rotatio
 
     def find_chest_axes(points: Array) -> tuple[Array, Array]:
         parts = [part for part in ("Shoulder", "Arm") if f"Left{part}" in figure.names]
-        return points[..., neck, :] - points[..., chest, :], np.sum(
-            [_find_span(figure, points, p) for p in parts], axis=0
-        )
+        across = np.sum([_find_span(figure, points, part) for part in parts], axis=0)
+        return points[..., neck, :] - points[..., chest, :], across
 
     rotations[:, 0] = _align_axes(*find_pelvis_axes(rest), *find_pelvis_axes(positions))
     rotations[:, chest] = _align_axes(*find_chest_axes(rest), *find_chest_axes(positions))
     for n, joint in enumerate(spine[:-1], 1):
         shared = quat.slerp(rotations[:, 0], rotations[:, chest], n / len(spine))
-        rotations[:, joint] = _aim_bone(
-            shared, figure.offsets[joint + 1], _find_bone_vector(figure, positions, joint + 1)
-        )
+        rotations[:, joint] = _aim_bone(shared, figure.offsets[joint + 1], bones[:, joint + 1])
     for joint in range(neck, head):
         below = rotations[:, figure.parents[joint]]
-        rotations[:, joint] = _aim_bone(
-            below, figure.offsets[joint + 1], _find_bone_vector(figure, positions, joint + 1)
-        )
+        rotations[:, joint] = _aim_bone(below, figure.offsets[joint + 1], bones[:, joint + 1])
     rotations[:, head] = rotations[:, head - 1]
 
 
-def _pose_arm(figure: SkeletonTemplate, side: str, positions: Array, rotations: Array) -> None:
+def _pose_arm(figure: SkeletonTemplate, side: str, bones: Array, rotations: Array) -> None:
     """Turns an arm's bones. The hand goes straight on from the forearm, with its thumb to the inside of the elbow."""
     shoulder, elbow, wrist = (figure.joint(side + part) for part in ("Arm", "ForeArm", "Hand"))
     sign = 1 if side == "Left" else -1
     chest = rotations[:, figure.parents[figure.joint("Neck")]]
     if side + "Shoulder" in figure.names:
         collar = figure.parents[shoulder]
-        rotations[:, collar] = _aim_bone(
-            chest, figure.offsets[shoulder], _find_bone_vector(figure, positions, shoulder)
-        )
-    upper, lower = _find_bone_vector(figure, positions, elbow), _find_bone_vector(figure, positions, wrist)
+        rotations[:, collar] = _aim_bone(chest, figure.offsets[shoulder], bones[:, shoulder])
+    upper, lower = bones[:, elbow], bones[:, wrist]
     rest_hinge = -sign * Y
     usual = _find_untwisted_hinge(chest, figure.offsets[elbow], rest_hinge, ARM_MIDDLE * [sign, 1, 1], upper)
     hinge = _find_hinge(upper, lower, usual, np.zeros(len(upper)))
@@ -131,11 +143,11 @@ def _pose_arm(figure: SkeletonTemplate, side: str, positions: Array, rotations: 
     rotations[:, elbow] = rotations[:, wrist] = _align_axes(figure.offsets[wrist], rest_hinge, lower, hinge)
 
 
-def _pose_leg(figure: SkeletonTemplate, side: str, positions: Array, rotations: Array) -> None:
+def _pose_leg(figure: SkeletonTemplate, side: str, bones: Array, rotations: Array) -> None:
     """Turns a leg's bones. A straight leg is twisted as its foot is."""
     hip, knee, ankle, toe = (figure.joint(side + part) for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
     sign = 1 if side == "Left" else -1
-    thigh, shin, foot = (unit(_find_bone_vector(figure, positions, joint)) for joint in (knee, ankle, toe))
+    thigh, shin, foot = (unit(bones[:, joint]) for joint in (knee, ankle, toe))
     rest_thigh, rest_shin, rest_foot = unit(figure.offsets[[knee, ankle, toe]])
     usual = _find_untwisted_hinge(rotations[:, 0], rest_thigh, X, LEG_MIDDLE * [sign, 1, 1], thigh)
     width, rest_width = cross(foot, shin), cross(rest_foot, rest_shin)

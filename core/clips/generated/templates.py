@@ -5,13 +5,13 @@ All figures share Mixamo's names, whatever their own are.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array, Y, Z, norm, unit
-from ...motion.skeleton import Skeleton
+from ...motion.skeleton import Skeleton, sum_offsets
 
 SIDES = ("Left", "Right")
 CENTIMETRE = 0.01
@@ -49,14 +49,9 @@ class SkeletonTemplate:
         swapped = [name.replace(*(SIDES if name.startswith("Left") else SIDES[::-1])) for name in self.names]
         return [self.joint(name) for name in swapped]
 
-    def with_offsets(self, offsets: Array) -> "SkeletonTemplate":
-        return replace(self, offsets=offsets)
-
     def make_skeleton(self) -> Skeleton:
         """The template's skeleton, with the hips at the origin."""
-        rest = np.zeros_like(self.offsets)
-        for joint, parent in enumerate(self.parents[1:], 1):
-            rest[joint] = rest[parent] + self.offsets[joint]
+        rest = sum_offsets(self.parents, self.offsets)
         tips = np.array([self._find_tip(joint, rest) for joint in range(len(rest))])
         return Skeleton(self.names, self.parents, rest, tips)
 
@@ -156,12 +151,8 @@ _KIT = [
     _JointRow("Spine1", "Spine", (0, 11, 0), (2,)),
     _JointRow("Neck", "Spine1", (0, 34, 0), (3,)),
     _JointRow("Head", "Neck", (0, 7, 0), (4,)),
-    _JointRow("Arm", "Spine1", (19, 31, 0), (5, 8)),
-    _JointRow("ForeArm", "Arm", (31, 0, 0), (6, 9)),
-    _JointRow("Hand", "ForeArm", (25, 0, 0), (7, 10)),
-    _JointRow("UpLeg", "Hips", (9, 0, 0), (11, 16)),
-    _JointRow("Leg", "UpLeg", (0, -42, 0), (12, 17)),
-    _JointRow("Foot", "Leg", (0, -42, 0), (13, 18)),
+    *_make_chain("Spine1", (5, 8), Arm=(19, 31, 0), ForeArm=(31, 0, 0), Hand=(25, 0, 0)),
+    *_make_chain("Hips", (11, 16), UpLeg=(9, 0, 0), Leg=(0, -42, 0), Foot=(0, -42, 0)),
     _JointRow("ToeBase", "Foot", (0, -5, 14), (15, 20)),
 ]
 

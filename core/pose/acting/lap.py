@@ -28,7 +28,7 @@ def lap_goals(performance: Performance) -> list[HandGoal]:
 
 
 def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
-    body, positions, sitter = hand.body, performance.motion.positions, Sitter.of(hand.body)
+    body, positions, sitter = hand.body, performance.motion.positions, Sitter(hand.body)
     hip, knee = (body.roles[f"{part}.{hand.side}"] for part in ("thigh", "shin"))
 
     def on_thigh(joints: Array) -> Array:

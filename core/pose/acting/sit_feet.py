@@ -69,7 +69,7 @@ def hang_foot(body: Body, motion: Motion, foot: FootTrack, share: Array, hop: Ar
 
     `hop` is how far back the hips have hopped. A knee that locked as they left it behind would snap when it bent again.
     """
-    sitter, hip = Sitter.of(body), motion.positions[:, foot.leg.hip]
+    sitter, hip = Sitter(body), motion.positions[:, foot.leg.hip]
     thigh = sitter.thigh * (np.sqrt(1 - HANGING_THIGH**2) * X - HANGING_THIGH * Z)
     shin = sitter.shin * (np.sin(HANGING_SHIN) * X - np.cos(HANGING_SHIN) * Z)
     ankle = foot.ankle + (hip + thigh + shin - foot.ankle) * share[:, None]
