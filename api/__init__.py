@@ -23,7 +23,7 @@ from .company import follow_leader, meet, together
 from .crowds import crowd
 from .drive import Driver, driver
 from .files import export, preview
-from .free import join_clips, wander
+from .free import from_words, join_clips, wander
 from .importing import add_mannequin, import_clips, library_from_actions, load_sample, reload_clip
 from .inbetweens import inbetween
 from .inspect import inspect, preview_transition
@@ -32,7 +32,6 @@ from .internal.crowd_plans import Areas
 from .job import run
 from .library import Library, libraries
 from .naturalness import naturalness
-from .prompts import from_words
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of

@@ -12,12 +12,7 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
 from ..scene.settings import Frames, SimulationSettings, TakeSettings
-from .internal.agent_plans import (
-    Agent,
-    check_agents,
-    commit_agents,
-    plan_agents,
-)
+from .internal.agent_plans import Agent, check_agents, commit_agents, plan_agents
 from .internal.walkers import Targets
 from .job import Job
 from .library import Library

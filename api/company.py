@@ -78,10 +78,8 @@ def meet(
 ) -> Work[list[Take]]:
     """A take on each of two `targets`, who come from the start and the end of `curve` and stop face to face."""
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
-    along, own = (
-        CurveSettings(label, None, speed, start_standing, cues=as_list(cues)),
-        MeetingSettings(gap, at, frame, wait),
-    )
+    along = CurveSettings(label, None, speed, start_standing, cues=as_list(cues))
+    own = MeetingSettings(gap, at, frame, wait)
     return (yield from (yield from plan_formation("meet", library, curve, targets, settings, along, own)).commit())
 
 

@@ -16,11 +16,7 @@ from ..scene.scratch import exists
 from ..scene.sets.ground import Meshes
 from ..scene.settings import CrowdSettings, Shares, TakeSettings
 from .background import commit_as_background
-from .internal.crowd_plans import (
-    Ways,
-    marks_of_ways,
-    plan_crowd,
-)
+from .internal.crowd_plans import Ways, marks_of_ways, plan_crowd
 from .internal.walkers import Targets
 from .job import Job
 from .library import Library

@@ -27,8 +27,8 @@ from ..core.timeline.walls import Walls
 from ..core.work import Work, run
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
-from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
+from ..scene.settings import TakeSettings
 from .internal.character import Character, character_for
 from .internal.joining import read_last_pose
 from .job import Job
@@ -145,9 +145,7 @@ class Driver:
             Readings.of(steering.readings),
             np.array(self.strides.shares) * steering.strides,
         )
-        result = result[: self.steps + 1]
-        count = len(result.motion)
-        result = replace(result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.fps))
+        result = result.trim(slice(self.steps + 1), self.fps)
         return (yield from character.key(result, "drive", first, output))
 
     def _speed_limit(self, way: complex, speed: float) -> float:
@@ -176,9 +174,8 @@ def driver(
 
     It starts where the character is on `frame_start`. The `seed` is for engines that have a variety.
     """
-    chosen, label, frame_start = find_engine(engine), values.check_label(label), values.check_frame(frame_start)
-    values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
-    seed = values.check_whole(seed, "seed")
+    settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
+    frame_start = settings.frame_start
     character = yield from character_for(library, target, afresh=True)
     character = yield from character.at(frame_start)
     origin, heading = character.start(frame_start)
@@ -186,12 +183,12 @@ def driver(
     gaits = [character.library.find_gait(label)]
     if label is None and gaits == [WALK] and RUN in character.library.gaits:
         gaits.append(RUN)
-    performer = yield from character.performer(chosen, tuning)
+    performer = yield from character.performer(engine, tuning)
     place = complex(to_xy(origin)) / performer.ratio
-    model = performer.model.with_seed(seed)
+    model = performer.model.with_seed(settings.seed)
     steering = yield from start_steering(performer.library, model, gaits, place, heading)
     walls = None
     if floor.scenery:
         walls = Walls(floor.scenery, character.retargeter.target, start)
         yield from walls.move_to(complex(to_xy(start)))
-    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())), walls, origin)
+    return Driver(character, steering, performer.finisher(floor, settings.clock), walls, origin)

@@ -16,23 +16,13 @@ from ..core.work import Work
 from ..scene.export import take_files
 from ..scene.keys.takes import Take
 from ..scene.render import preview as previewing
-from .internal.outputs import (
-    LARGEST_SIDE,
-    PREVIEWS,
-    check_output,
-    check_size,
-    check_takes,
-    frame_range,
-    join_into_shot,
-    spare_used_files,
-    writing,
-)
+from .internal import outputs
 from .job import Job
 
 SHEET_FRAMES = 12
 MOVIE_SIZE = (960, 540)  # pixels
 SHEET_TILE_SIZE = (400, 300)  # pixels
-LARGEST_SHEET = SHEET_FRAMES * LARGEST_SIDE**2  # pixels, each of which takes 16 bytes while it is put together
+LARGEST_SHEET = SHEET_FRAMES * outputs.LARGEST_SIDE**2  # pixels, each of which takes 16 bytes while it is put together
 
 
 @Job
@@ -50,19 +40,19 @@ def export(
     With `root_motion`, an FBX or glTF file has its travel on a root bone, which is added if the rig has none. A file
     that the scene uses is replaced only with `overwrite`.
     """
-    file = check_output(path, take_files.SUFFIXES)
-    spare_used_files([file], overwrite)
+    file = outputs.check_output(path, take_files.SUFFIXES)
+    outputs.spare_used_files([file], overwrite)
     suffix = file.suffix.lower()
-    chosen = check_takes(takes)
+    chosen = outputs.check_takes(takes)
     if suffix != ".blend":
-        chosen = join_into_shot(chosen)
+        chosen = outputs.join_into_shot(chosen)
     if suffix == ".bvh" and len(chosen) > 1:
         raise StridepathError(f"A BVH file holds one character, not {len(chosen)}. Use .fbx, .glb or .blend")
     if not isinstance(name, str | None):
         raise StridepathError(f"The animation's name must be text, not {name!r}")
     root_motion = check_switch(root_motion, "root_motion")
     printable = "".join(filter(str.isprintable, name or file.stem))
-    with writing(file) as partial:
+    with outputs.writing(file) as partial:
         yield from take_files.write(chosen, partial, printable, root_motion)
     return file
 
@@ -82,27 +72,27 @@ def preview(
     `view` is "follow", "side", "front" or "above"; `size` is of one frame. A file that the scene uses is replaced
     only with `overwrite`.
     """
-    file = check_output(path, PREVIEWS)
-    spare_used_files([file], overwrite)
+    file = outputs.check_output(path, outputs.PREVIEWS)
+    outputs.spare_used_files([file], overwrite)
     is_movie = file.suffix.lower() == ".mp4"
     if is_movie and not bpy.app.build_options.codec_ffmpeg:
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
     if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
-    chosen = join_into_shot(check_takes(takes))
+    chosen = outputs.join_into_shot(outputs.check_takes(takes))
     wanted = _usual_frames(chosen, is_movie) if frames is None else _check_preview_frames(frames)
     if size is None:
         size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
-    width, height = check_size(size)
+    width, height = outputs.check_size(size)
     if not is_movie and len(wanted) * width * height > LARGEST_SHEET:
         raise StridepathError(f"A contact sheet of {len(wanted):,} frames of this size is too large. Ask for an .mp4")
-    with writing(file) as partial:
+    with outputs.writing(file) as partial:
         yield from previewing.render(chosen, partial, wanted, view, (width, height))
     return file
 
 
 def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
-    first, last = frame_range(takes)
+    first, last = outputs.frame_range(takes)
     if is_movie:
         return list(range(first, last + 1))
     return [round(frame) for frame in np.linspace(first, last, SHEET_FRAMES).tolist()]

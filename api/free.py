@@ -1,5 +1,6 @@
 """Takes that follow no curve."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import bpy
@@ -7,17 +8,22 @@ import numpy as np
 
 from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
+from ..core.engines.diffusion.engine import DIFFUSION
+from ..core.engines.generative import GenerativeModel
 from ..core.engines.graph import free
 from ..core.engines.graph.engine import GRAPH
 from ..core.engines.registry import ENGINES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
+from ..core.generate.prompts import Prompting
+from ..core.pose.passes import Origin
 from ..core.pose.pipeline import Finisher
 from ..core.pose.report import find_sources
 from ..core.pose.result import Result
 from ..core.pose.retakes import best_take, refuse_gross
 from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
+from ..core.request.prompts import Prompt
 from ..core.request.shot import Clock, Shot
 from ..core.take.free import bend_clear, stays_clear, wandering_path
 from ..core.take.performer import Performer
@@ -27,12 +33,13 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes, make_set_ground
+from ..scene.settings import TakeSettings
 from .internal.character import Character, character_for
 from .internal.joining import read_last_pose, read_lead_in
 from .job import Job
 from .library import Library
 
-SHORTEST_WANDER = 0.1  # seconds
+SHORTEST = 0.1  # seconds
 THICKEST_FLOOR = 0.5  # metres, for a body of adult size: a set that reaches further down has a drop beside its floor
 RADII = (1e-6, 1e6)  # metres
 
@@ -97,20 +104,19 @@ def wander(
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
     """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
-    seconds = values.check_number(seconds, "seconds", SHORTEST_WANDER, MAX_SECONDS)
+    seconds = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS)
     radius = values.check_number(radius, "radius", *RADII)
-    label, frame_start = values.check_label(label), values.check_frame(frame_start)
-    seed, chosen = values.check_whole(seed, "seed"), find_engine(engine)
-    values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
-    if not chosen.wanders:
+    settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
+    frame_start = settings.frame_start
+    if not find_engine(engine).wanders:
         able = " or ".join(repr(each.name) for each in ENGINES if each.wanders)
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
     built, (origin, heading) = character.library, character.start(frame_start)
     gait = built.find_gait(label)
-    performer = yield from character.performer(chosen, tuning)
-    (floor, start), clock = character.surroundings(ground, frame_start, origin), Clock(frame_start, scene_fps())
+    performer = yield from character.performer(engine, tuning)
+    (floor, start), clock = character.surroundings(ground, frame_start, origin), settings.clock
     scenery = floor.scenery if built.travels(gait) else None
     held, lead_in = character.holding(frame_start), (yield from read_lead_in(character, frame_start))
     finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-1:])
@@ -128,20 +134,66 @@ def wander(
         shot = replace(shot, kept=lead_in and lead_in.kept)
         return (yield from _solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
-    return (yield from character.key((yield from best_take(make, seed)), "wander", frame_start, output))
+    return (yield from character.key((yield from best_take(make, settings.seed)), "wander", frame_start, output))
 
 
 def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
     """The beginning of a take along a path that is longer than it needs."""
     clock, first = shot.clock, shot.clock.frame_start - shot.frame_start  # after any frames that it leads on from
-    result = (yield from solve(performer, shot))[first : first + max(int(seconds * clock.fps + 1e-6), 1) + 1]
-    count = len(result.motion)
+    frames = slice(first, first + max(int(seconds * clock.fps + 1e-6), 1) + 1)
+    result = (yield from solve(performer, shot)).trim(frames, clock.fps)
     sources = find_sources(performer.library, result.source, clock.frame_start, clock.fps)
-    report = replace(result.report, frames=count, duration_s=(count - 1) / clock.fps, shortfalls=[])
-    report = replace(report, sources=sources, transitions=max(len(sources) - 1, 0))
+    report = replace(result.report, shortfalls=[], sources=sources, transitions=max(len(sources) - 1, 0))
     return performer.finisher(shot.ground, clock).check(replace(result, report=report))
 
 
 def choose_wandering_engine(engine: str) -> str:
     """The chosen engine if it can wander, and the motion graph if not."""
     return engine if find_engine(engine).wanders else GRAPH.name
+
+
+@Job
+def from_words(
+    library: Library,
+    prompts: str | Prompt | Iterable[str | Prompt],
+    seconds: float = 4.0,
+    target: bpy.types.Object | None = None,
+    ground: Meshes | None = None,
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    output: Output = Output(),
+) -> Work[Take]:
+    """Moves as the prompts say, from where the character stands: straight on at their clips' speed, or on the spot."""
+    cues = _check_prompts(prompts)
+    seconds, seed = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.check_whole(seed, "seed")
+    clock = Clock(values.check_frame(frame_start), scene_fps())
+    character = yield from character_for(library, target, output, afresh=True)
+    prompting = Prompting.of(character.library, (yield from character.interpret_prompts(cues)))
+    notes = prompting.notes()  # which refuses a prompt before any training
+    character = yield from character.at(frame_start)
+    performer = yield from character.performer(DIFFUSION.name)
+    assert isinstance(performer.model, GenerativeModel)
+    scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
+    origin, heading = character.start(frame_start)
+    finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), origin=Origin.WORDS)
+    pose, model = (yield from read_last_pose(character, frame_start)), performer.model
+    finisher = replace(finisher, cues=cues, first_pose=pose)
+
+    def make(seed: int) -> Work[Result]:
+        frames = yield from prompting.freely(model, scene_frames, seed)
+        return (yield from finisher.freely(frames, origin, heading))
+
+    result = yield from best_take(make, seed)
+    return (yield from character.key(result.noting(notes), cues[0].text, frame_start, output))
+
+
+def _check_prompts(given: object) -> list[Prompt]:
+    prompts = [Prompt(each) if isinstance(each, str) else each for each in values.as_list(given)]
+    if not prompts:
+        raise StridepathError("Give at least one prompt, such as 'an old walk'")
+    for prompt in prompts:
+        values.check_instance(prompt, "prompts", Prompt, "text or api.Prompt, or a list of those").check_wording()
+        if prompt.along:
+            raise StridepathError(f"The prompt {prompt.text!r} has `along`, but there is no curve. Give it `frames`")
+    return prompts

@@ -27,7 +27,7 @@ from ..scene.store import records, stored
 from .internal.paths import full_path
 from .internal.restanding import refit_body, restand
 from .job import Job
-from .library import Library
+from .library import Library, check_library
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_FILES = 5000
@@ -89,7 +89,7 @@ def import_clips(
     if not isinstance(bone_map, Mapping | None):
         raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
     if library is not None:
-        armature = values.check_instance(library, "library", Library, "an api.Library").armature
+        armature = check_library(library).armature
         known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
@@ -174,7 +174,7 @@ def reload_clip(
     library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None
 ) -> Work[None]:
     """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
-    values.check_instance(library, "library", Library, "an api.Library")
+    check_library(library)
     entry, armature = library._clip(clip), library.armature
     _check_can_add_clips(armature)
     if not entry.path:

@@ -9,13 +9,13 @@ from ..scene.rig.keys import Output
 from .free import key_clips
 from .internal.character import character_for
 from .job import Job
-from .library import Library
+from .library import Library, check_library
 
 
 @Job
 def inspect(library: Library) -> Work[Inspection]:
     """Coverage, transitions, pruning and reach, as figures and as pictures."""
-    built = yield from check_instance(library, "library", Library, "an api.Library").built()
+    built = yield from check_library(library).built()
     return Inspection(built.library)
 
 

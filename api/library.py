@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bpy
 
-from ..core.errors import StridepathError, public
+from ..core.errors import StridepathError, public, suggest_spelling
 from ..core.learn.run import EFFORTS
 from ..core.library.styles import list_style_names, summarize_labels
 from ..core.request import values
@@ -153,7 +153,8 @@ class Library:
 
     def _clip(self, name: str) -> Record:
         if not isinstance(name, str) or name not in self.clips:
-            raise StridepathError(f"The library has no clip named {name!r}")
+            close = suggest_spelling(str(name), self.clips.keys())
+            raise StridepathError(f"The library has no clip named {name!r}{close}")
         return self.clips[name]
 
     def _mark(self, name: str, kind: str, start: float | None, end: float | None) -> Record:
@@ -169,6 +170,10 @@ class Library:
         mark = records.add(clip.marks)
         mark.kind, mark.start, mark.end = kind, start, end
         return mark
+
+
+def check_library(given: object) -> Library:
+    return values.check_instance(given, "library", Library, "an api.Library")
 
 
 def libraries() -> list[Library]:

@@ -13,16 +13,15 @@ from ..core.engines.moglow.engine import MOGLOW
 from ..core.engines.moglow.model import FlowModel
 from ..core.engines.moglow.naturalness import FEWEST_FRAMES, NaturalnessScorer
 from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError, suggest_spelling
+from ..core.errors import StridepathError
 from ..core.library.naturalness import Naturalness
-from ..core.request.values import check_instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.library import building, engines, playback
 from ..scene.library.clips import sample_frames
 from ..scene.scratch import exists, require, scene_fps
 from .job import Job
-from .library import Library
+from .library import Library, check_library
 
 
 class _Subject(NamedTuple):
@@ -39,7 +38,7 @@ def naturalness(library: Library, subject: str | Take) -> Work[Naturalness]:
 
     The engine "moglow" is trained first, if it has not been.
     """
-    check_instance(library, "library", Library, "an api.Library")
+    check_library(library)
     name, armature, action, frames, delay = (
         _of_take(subject) if isinstance(subject, Take) else _of_clip(library, subject)
     )
@@ -69,9 +68,7 @@ def _of_take(take: Take) -> _Subject:
 def _of_clip(library: Library, name: object) -> _Subject:
     if not isinstance(name, str):
         raise StridepathError(f"`subject` must be a take or the name of a clip, not {name!r}")
-    if name not in library.clips:
-        raise StridepathError(f"The library has no clip named {name!r}{suggest_spelling(name, library.clips.keys())}")
-    clip = library.clips[name]
+    clip = library._clip(name)
     if not clip.action:
         raise StridepathError(f"The action of the clip {name!r} has been deleted")
     return _Subject(name, library.armature, clip.action, sample_frames(name, clip.start, clip.end, clip.fps))

@@ -142,7 +142,6 @@ def redo_walker(
     else:
         plan, solved = yield from solve_clear_of(obstacles, cast, old, TRIES if seed is None else 1)
         (take,) = yield from plan.commit(lambda _: ready(solved))
-    if obstacles is not None:
         take.action[revisions.OBSTACLES] = old[revisions.OBSTACLES].to_dict()
         if revisions.is_as_made(old, walker):  # or else it holds the artist's work too
             revisions.mark_as_made(take.action, walker)

@@ -16,7 +16,6 @@ from ..api.internal.request import Request
 from ..api.internal.solving import TakeSolver
 from ..api.scene_plan import ScenePlan
 from ..core.arrays import norm
-from ..core.engines.registry import FOR_CURVES, find_engine
 from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
@@ -215,7 +214,7 @@ def is_dragging() -> bool:
 def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
     """Shows a draft at once, and the take itself when the hand rests."""
     began, character = time.perf_counter(), solver.planned.character
-    drafter = yield from character.performer(find_engine(FOR_CURVES))
+    drafter = yield from character.performer()
     draft, _ = yield from kept_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
     _show(character, (yield from solve(drafter, draft)))
     while is_dragging() and time.perf_counter() < began + REST:

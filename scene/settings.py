@@ -19,8 +19,10 @@ from ..core.request import values
 from ..core.request.cues import LAST_FRAME, MAX_SECONDS, BaseCue, StopAndWait
 from ..core.request.options import Holds, choice, option
 from ..core.request.shorthand import Cue, checked_cues
+from ..core.request.shot import Clock
 from ..core.request.spans import Style
 from .rig.keys import Output
+from .scratch import scene_fps
 from .sets.ground import Meshes, list_objects
 
 Frames: TypeAlias = tuple[int, int]  # the first and the last
@@ -34,13 +36,16 @@ STANDING_SHARE = 0.2  # of a held crowd, by default
 GROUP_SHARE = 0.3
 
 
+class _Checked:
+    def __post_init__(self) -> None:
+        values.check_settings(self)
+
+
 @dataclass(frozen=True)
 class TakeSettings:
     """What all the takes of one request share."""
 
-    seed: int = option(
-        0, Holds.WHOLE, "Seed", "The same seed gives the same take", 0, MAX_SEED, help="another seed gives other steps"
-    )
+    seed: int = option(0, Holds.WHOLE, "Seed", "The same seed gives the same take", 0, MAX_SEED)
     engine: str = choice(
         FOR_CURVES,
         tuple(engine.name for engine in ENGINES),
@@ -49,20 +54,13 @@ class TakeSettings:
         sidebar={"items": ENGINE_ITEMS},
     )
     frame_start: int = option(
-        1,
-        Holds.WHOLE,
-        "Start Frame",
-        "The frame on which the take begins",
-        -LAST_FRAME,
-        LAST_FRAME,
-        help="the frame on which it begins",
+        1, Holds.WHOLE, "Start Frame", "The frame on which the take begins", -LAST_FRAME, LAST_FRAME
     )
     polish: bool = option(
         True,
         Holds.SWITCH,
         "Carry Hand Edits",
         "Carry what you have changed in this take's keys to the next take of its curve, at the same place",
-        help="carry the hand edits of the character's present take of this curve",
     )
     lock: Frames | Sequence[Frames] | None = None
     ground: Meshes | None = None
@@ -80,6 +78,10 @@ class TakeSettings:
     @property
     def locked_ranges(self) -> list[Frames]:
         return _read_ranges(self.lock)
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.frame_start, scene_fps())
 
     def seed_of(self, n: int) -> int:
         """The seed for one of several characters."""
@@ -99,7 +101,7 @@ def _read_ranges(lock: object) -> list[Frames]:
 
 
 @dataclass(frozen=True)
-class CurveSettings:
+class CurveSettings(_Checked):
     """How a character or a company goes along a curve."""
 
     label: str | None = option(
@@ -127,23 +129,12 @@ class CurveSettings:
         help="metres a second",
         without="go at the clips' own speed",
     )
-    start_standing: bool = option(
-        False, Holds.SWITCH, "Start Standing", "Begin at rest, and set off", help="begin at rest"
-    )
-    end_standing: bool = option(
-        False, Holds.SWITCH, "End Standing", "Come to a stop at the end of the curve", help="stop at the end"
-    )
+    start_standing: bool = option(False, Holds.SWITCH, "Start Standing", "Begin at rest, and set off")
+    end_standing: bool = option(False, Holds.SWITCH, "End Standing", "Come to a stop at the end of the curve")
     loop: bool = option(
-        False,
-        Holds.SWITCH,
-        "Seamless Loop",
-        "On a cyclic curve, end in the very pose that the take begins with",
-        help="make a seamless loop of a cyclic curve",
+        False, Holds.SWITCH, "Seamless Loop", "On a cyclic curve, end in the very pose that the take begins with"
     )
     cues: Sequence[Cue | BaseCue] = ()
-
-    def __post_init__(self) -> None:
-        values.check_settings(self)
 
     def cues_on(self, path: Path) -> list[BaseCue]:
         """All the cues that these settings ask for, checked. The style comes first, so the others prevail over it."""
@@ -159,7 +150,7 @@ def _gap(default: float, stored_as: str) -> float:
 
 
 @dataclass(frozen=True)
-class AbreastSettings:
+class AbreastSettings(_Checked):
     """For a company that goes along a curve, side by side or in single file."""
 
     gap: float = _gap(ABREAST, "gap")
@@ -171,12 +162,9 @@ class AbreastSettings:
         help="abreast, look at each other now and then (default: yes)",
     )
 
-    def __post_init__(self) -> None:
-        values.check_settings(self)
-
 
 @dataclass(frozen=True)
-class MeetingSettings:
+class MeetingSettings(_Checked):
     gap: float = _gap(FACE_TO_FACE, "meeting_gap")
     at: float | None = option(
         None,
@@ -197,17 +185,11 @@ class MeetingSettings:
     )
     wait: float = option(Meeting.wait, Holds.NUMBER, "Stay", "Seconds to stand face to face", 0, MAX_SECONDS)
 
-    def __post_init__(self) -> None:
-        values.check_settings(self)
-
 
 @dataclass(frozen=True)
-class FollowingSettings:
+class FollowingSettings(_Checked):
     gap: float = _gap(BEHIND, "following_gap")
     frames: Sequence[int] | None = option(None, Holds.FRAME_SPAN, "", "Follow it through these only")
-
-    def __post_init__(self) -> None:
-        values.check_settings(self)
 
 
 FORMATIONS: dict[str, type] = {
@@ -305,27 +287,13 @@ class CrowdSettings:
         sidebar={"max": 0.2},
     )
     full: bool = option(
-        False,
-        Holds.SWITCH,
-        "Full from the Start",
-        "Begin with everyone on the way, in place of entering over time",
-        help="everyone is on the way from the first frame",
+        False, Holds.SWITCH, "Full from the Start", "Begin with everyone on the way, in place of entering over time"
     )
     over: float = option(
-        0.0,
-        Holds.NUMBER,
-        "Enter Over",
-        "Seconds over which they enter. Zero is as closely as they can",
-        0,
-        MAX_SECONDS,
-        help="seconds over which they enter",
+        0.0, Holds.NUMBER, "Enter Over", "Seconds over which they enter. Zero is as closely as they can", 0, MAX_SECONDS
     )
     curve_cues: bool = option(
-        False,
-        Holds.SWITCH,
-        "Take Curve's Cues",
-        "Every walker takes the cues that are stored on its curve",
-        help="every walker takes the cues that are stored on its curve",
+        False, Holds.SWITCH, "Take Curve's Cues", "Every walker takes the cues that are stored on its curve"
     )
     heroes: Meshes | None = None
     cues: Sequence[Cue | BaseCue] = ()
@@ -337,7 +305,7 @@ class CrowdSettings:
 
 
 @dataclass(frozen=True)
-class SimulationSettings:
+class SimulationSettings(_Checked):
     seconds: float = option(
         20.0,
         Holds.NUMBER,
@@ -348,6 +316,3 @@ class SimulationSettings:
         help="how long every take is (default: 20)",
         sidebar={"step": 100},
     )
-
-    def __post_init__(self) -> None:
-        values.check_settings(self)

@@ -29,7 +29,6 @@ from ...core.request.cues import BaseCue
 from ...core.request.options import is_number
 from ...core.request.route import Route
 from ...core.request.shorthand import Cue
-from ...core.request.shot import Clock
 from ...core.take.room import Sweep
 from ...core.work import Work, ready
 from ...scene.crowd import heroes, walkers
@@ -37,8 +36,7 @@ from ...scene.edits import revisions
 from ...scene.keys import handover, layers
 from ...scene.keys.takes import Take
 from ...scene.library import training
-from ...scene.rig.worn import make_worn_skin
-from ...scene.scratch import exists, require, scene_fps
+from ...scene.scratch import exists, require
 from ...scene.sets import places
 from ...scene.sets.ground import Meshes, list_objects, load_scenery
 from ...scene.sets.places import ObjectPlace
@@ -178,9 +176,7 @@ def _make_player(
     sweep = sweeps[character, gait]
     flees, runs = agent.flee is not None, library.motion_classes[gait].gait == LABELS[RUN]
     role = Role(name, sweep.build(body), speed, turn_rate, start.point, goal, rival, flees, sweep.reach)
-    return Player(
-        role, body, library.labels[gait], runs, start.facing, make_worn_skin(character.present(), character.rig)
-    )
+    return Player(role, body, library.labels[gait], runs, start.facing, character.read_worn_skin())
 
 
 def _drop_to_floor(point: Array, probe: Probe | None, level: float, described: str) -> Array:
@@ -245,7 +241,7 @@ def plan_agents(
         players.append(
             (yield from _make_player(_choose_gait(agents, n, character), name, character, start, goal, sweeps))
         )
-    zero, actors = Clock(settings.frame_start, scene_fps()), [agent.armature for agent in agents]
+    zero, actors = settings.clock, [agent.armature for agent in agents]
     standing, passing = yield from heroes.bystanders(list(filter(None, actors)), zero, zero.frame_at(seconds))
     passing += yield from heroes.moving_things([obstacles or (), settings.ground or ()], zero, zero.frame_at(seconds))
     passing = [hero for hero in passing if hero.name not in {mark.name for mark in _marks(agents)}]

@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 import bpy
 
-from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.errors import StridepathError
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
@@ -22,8 +21,7 @@ from ...core.request.shot import Clock, Shot
 from ...core.take.performer import Performer
 from ...core.work import Work
 from ...scene.props.kept_carries import held_before, keep_in_hand
-from ...scene.rig.worn import make_worn_skin
-from ...scene.scratch import require, scene_fps
+from ...scene.scratch import require
 from ...scene.sets.ground import load_scenery, make_ground, make_set_ground
 from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
@@ -89,8 +87,8 @@ class CompanyCast:
             character = yield from character_for(own, armature, settings.output, afresh, paths=paths)
             character = yield from character.at(settings.frame_start)
             characters.append(character)
-            performer = yield from character.performer(find_engine(FOR_CURVES))
-            members.append(Member(armature.name, performer, make_worn_skin(character.present(), character.rig)))
+            performer = yield from character.performer()
+            members.append(Member(armature.name, performer, character.read_worn_skin()))
         return CompanyCast(characters, members, settings, probe_ground(settings, characters))
 
     @property
@@ -99,7 +97,7 @@ class CompanyCast:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self.settings.frame_start, scene_fps())
+        return self.settings.clock
 
     def aim(self, cue: BaseCue, path: Path, n: int) -> BaseCue:
         """The cue as one of them takes it. A thing that it holds already is not picked up again."""

@@ -10,17 +10,21 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.body.retarget import Retargeter, make_retargeter
+from ...core.body.skin import Skin
 from ...core.clips.corpus import Corpus
-from ...core.engines.contract import Engine
+from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.engines.tuning import Tuning
-from ...core.library.library import MotionLibrary as BuiltLibrary
+from ...core.library.library import MotionLibrary
+from ...core.library.matches import list_known_words, list_unknown_words
 from ...core.path.ground import Ground, make_level_ground
 from ...core.path.path import Path, check_length
 from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
+from ...core.request.prompts import Prompt
 from ...core.request.values import check_instance
+from ...core.sentences.meaning import match_words
 from ...core.take.performer import Performer
 from ...core.work import Work, run
 from ...scene import object_state
@@ -30,17 +34,17 @@ from ...scene.keys.keying import Keying
 from ...scene.keys.proof import check_obeys
 from ...scene.keys.starts import Start, find_start
 from ...scene.keys.takes import Take
-from ...scene.library import building, engines
-from ...scene.library.building import LoadedLibrary
+from ...scene.library import building, engines, sentences
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig import extremities
 from ...scene.rig.keys import Output
 from ...scene.rig.rig import Rig
+from ...scene.rig.worn import make_worn_skin
 from ...scene.scratch import check_unstretched, require
 from ...scene.sets import targets
 from ...scene.sets.ground import Meshes, make_probe, read_obstacles
 from ...scene.store import stored
-from ..library import Library
+from ..library import Library, check_library
 from .commit import commit_alone
 
 
@@ -119,16 +123,30 @@ class Target:
 class Character(Target):
     """An armature that performs a built library."""
 
-    built: LoadedLibrary
+    built: building.LoadedLibrary
     library_armature: bpy.types.Object
 
     @property
-    def library(self) -> BuiltLibrary:
+    def library(self) -> MotionLibrary:
         return self.built.library
 
-    def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
-        model, notes = yield from engines.prepare_model(self.library_armature, self.built, engine, tuning)
-        return Performer(self.library, engine.name, model, self.retargeter, notes)
+    def performer(self, engine: str = FOR_CURVES, tuning: Tuning = Tuning()) -> Work[Performer]:
+        """The character with this engine's model. The default needs no training, so planners rehearse with it."""
+        model, notes = yield from engines.prepare_model(self.library_armature, self.built, find_engine(engine), tuning)
+        return Performer(self.library, engine, model, self.retargeter, notes)
+
+    def read_worn_skin(self) -> Skin | None:
+        return make_worn_skin(self.present(), self.rig)
+
+    def interpret_prompts(self, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:
+        """The cues, with what the library's sentence model finds each prompt to mean by words that no clip has."""
+        folder, read = sentences.find_model_folder(Library(self.library_armature).settings), list(cues)
+        for n, cue in enumerate(cues):
+            if folder and isinstance(cue, Prompt) and (unknown := list_unknown_words(self.library, cue.text)):
+                model = sentences.load_sentence_model(folder)
+                means = yield from match_words(model, cue.text, unknown, list_known_words(self.library))
+                read[n] = replace(cue, means=tuple(dict.fromkeys(means.values())))
+        return read
 
 
 def character_for(
@@ -141,7 +159,7 @@ def character_for(
     copied: bool = False,
 ) -> Work[Character]:
     """The target as a character, refused early if need be. With `copied`, only copies of it get takes."""
-    check_instance(library, "library", Library, "an api.Library")
+    check_library(library)
     armature = library.armature if target is None else target
     rig = yield from check_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)

@@ -43,14 +43,12 @@ from ...scene.settings import (
     MeetingSettings,
     TakeSettings,
 )
-from ..library import Library
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, CompanyCast, Libraries, armatures_of, check_independent
 from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
 from .joining import measure_delay
 from .kept_frames import find_first_frame
 from .walkers import Targets
-from .wording import interpret_prompts
 
 
 def plan_formation(
@@ -63,35 +61,27 @@ def plan_formation(
     own: AbreastSettings | MeetingSettings | FollowingSettings,
 ) -> Work[ScenePlan]:
     """The plan for any formation, whose settings are `own`. `way` is the curve, or the leader to follow."""
-    match own:
-        case AbreastSettings():
-            return _plan_together(library, way, targets, settings, along, own, single_file=formation == "file")
-        case MeetingSettings():
-            return _plan_meeting(library, way, targets, settings, along, own)
-    return _plan_following(library, way, targets, settings, along, own)
-
-
-def _cast_on_curve(
-    library: Libraries,
-    curve: bpy.types.Object,
-    armatures: Sequence[bpy.types.Object],
-    settings: TakeSettings,
-    along: CurveSettings,
-) -> Work[tuple[CompanyCast, Shot]]:
-    """The company, and its shot along the curve. The shot's cues are checked, and not yet aimed."""
+    if isinstance(own, FollowingSettings):
+        return (yield from _plan_following(library, way, targets, settings, along, own))
+    if isinstance(own, MeetingSettings):
+        along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
+    armatures = armatures_of(targets, 2, 2 if isinstance(own, MeetingSettings) else MOST_MEMBERS)
     bpy.context.view_layer.update()  # a script may have just moved something
     first = find_first_frame(armatures, settings)
-    path = read_path(curve, first)[0]
+    path = read_path(way, first)[0]
     cues = along.cues_on(path)
     check_duration(cues, first, scene_fps())
     check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
     cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first), [path])
-    shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)
+    shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)  # whose cues are not yet aimed
     check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
     members = []
     for member in cast.members:
         members.append((yield from member.fit_to(replace(shot, cues=[]))))
-    return replace(cast, members=members), shot
+    cast = replace(cast, members=members)
+    if isinstance(own, MeetingSettings):
+        return (yield from _plan_meeting(cast, shot, way.name, own))
+    return (yield from _plan_together(cast, shot, way.name, own, single_file=formation == "file"))
 
 
 def _start_as_they_are(cast: CompanyCast, shot: Shot, follows: str) -> Work[Shot]:
@@ -108,19 +98,10 @@ def _start_as_they_are(cast: CompanyCast, shot: Shot, follows: str) -> Work[Shot
 
 
 def _plan_together(
-    library: Libraries,
-    curve: bpy.types.Object,
-    targets: Targets,
-    settings: TakeSettings,
-    along: CurveSettings,
-    own: AbreastSettings,
-    single_file: bool,
+    cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool
 ) -> Work[ScenePlan]:
-    gap, glances = own.gap, own.glances
-    cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2), settings, along)
-    shot = yield from _start_as_they_are(cast, shot, curve.name)
-    lead = cast.characters[0]
-    asked = yield from interpret_prompts(Library(lead.library_armature), lead.library, shot.cues)
+    shot = yield from _start_as_they_are(cast, shot, follows)
+    asked = yield from cast.characters[0].interpret_prompts(shot.cues)
     steering = replace(shot, cues=[each for cue in asked for each in _for_rehearsal(cue, cast, shot)])
     steering = reserve_stops(cast.members, steering, single_file)
     dodges, waits = yield from dodges_for_all(cast.members, steering)
@@ -132,13 +113,13 @@ def _plan_together(
         cues = [each for cue in asked for each in _for_member(cue, cast, company, n)]
         cues += [cue for cue in steering.cues if n == _taker_of(cue, steering, len(routes), single_file)]
         cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
-        route = routes[n].with_cues(*(company.glances(n) if glances else ()), *cues)
+        route = routes[n].with_cues(*(company.glances(n) if own.glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
         return RoutedPart(_shot_of(cast, n, route), partial(company.on_curve, n))
 
-    company = yield from plan_company(cast.members, steering, gap, single_file, waits, part_in)
+    company = yield from plan_company(cast.members, steering, own.gap, single_file, waits, part_in)
     parts = [part_in(company, n) for n in range(len(bodies))]
-    return cast.plan("Together", parts, curve.name, notes + dodges.notes + company.notes(gap))
+    return cast.plan("Together", parts, follows, notes + dodges.notes + company.notes(own.gap))
 
 
 def _for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[BaseCue]:
@@ -194,16 +175,7 @@ def _turn_at_stop(cue: StopAndFace, cast: CompanyCast, company: Company, n: int)
     return StopAndFace(cue.at, aimed.facing, wait=cue.wait)
 
 
-def _plan_meeting(
-    library: Libraries,
-    curve: bpy.types.Object,
-    targets: Targets,
-    settings: TakeSettings,
-    along: CurveSettings,
-    own: MeetingSettings,
-) -> Work[ScenePlan]:
-    along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
-    cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2, 2), settings, along)
+def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSettings) -> Work[ScenePlan]:
     if own.frame is not None:
         values.check_whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
     for cue in shot.cues:
@@ -214,16 +186,16 @@ def _plan_meeting(
             )
 
     def plan(frame: int | None) -> Work[list[Approach]]:
-        meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [settings.seed_of(0), settings.seed_of(1)]
+        meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 
     parts, delay = (yield from plan(own.frame)), 0
     for n, (character, member, part) in enumerate(zip(cast.characters, cast.members, parts, strict=True)):
-        if own.frame is None and (lead_in := (yield from cast.find_lead_in(n, part.shot.path, curve.name))):
+        if own.frame is None and (lead_in := (yield from cast.find_lead_in(n, part.shot.path, follows))):
             delay = max(delay, (yield from measure_delay(member.performer, part.shot, lead_in, character)))
     if delay:
         parts = yield from plan(parts[0].arrival + delay)
-    return cast.plan("Meeting", parts, curve.name)
+    return cast.plan("Meeting", parts, follows)
 
 
 def _plan_following(
@@ -235,7 +207,7 @@ def _plan_following(
     own: FollowingSettings,
 ) -> Work[ScenePlan]:
     gap, label = own.gap, along.label
-    armatures = armatures_of(targets, 1, MOST_MEMBERS)
+    armatures = armatures_of(targets, 1)
     leader = _check_leader(leader, armatures)
     first, last = _check_followed_frames(leader, own.frames)
     styled = Style(along.style or "")

@@ -17,9 +17,7 @@ class Copier:
     def __init__(self, name: str, made: list[bpy.types.ID]) -> None:
         self.name, self.made = name, made
         self.collection: bpy.types.Collection | None = None
-        self.originals: dict[
-            Character, tuple[ObjectState, list[bpy.types.Object]]
-        ] = {}  # the pose and the meshes of each
+        self.originals: dict[Character, tuple[ObjectState, list[bpy.types.Object]]] = {}  # the pose and meshes
 
     def copy(self, character: Character, name: str) -> tuple[bpy.types.Object, bool]:
         """A new armature with its meshes, and whether one just like it has been made before."""
@@ -28,9 +26,8 @@ class Copier:
             self.made.append(self.collection)
         is_repeat = character in self.originals
         if not is_repeat:
-            pose = object_state.read_state_before_take(character.present(), posed=True)._replace(
-                world=character.rig.place.matrix
-            )
+            pose = object_state.read_state_before_take(character.present(), posed=True)
+            pose = pose._replace(world=character.rig.place.matrix)
             self.originals[character] = pose, find_meshes(character, self.made)
         objects = walkers.copy_character(character.armature, *self.originals[character], name)
         self.made += objects

@@ -27,7 +27,6 @@ from ...core.request import values
 from ...core.request.cues import MAX_SECONDS, BaseCue
 from ...core.request.limits import check_take_length
 from ...core.request.shorthand import checked_cues
-from ...core.request.shot import Clock
 from ...core.take.room import Sweep
 from ...core.work import Progress, Work
 from ...scene.crowd import heroes as scene_heroes
@@ -96,11 +95,13 @@ def plan_crowd(
     if crowd.hold:
         _check_hold(*crowd.hold)
         settings = replace(settings, frame_start=crowd.hold[0])
-    zero, last = Clock(settings.frame_start, scene_fps()), crowd.hold[1] if crowd.hold else None
+    zero, last = settings.clock, crowd.hold[1] if crowd.hold else None
 
     bpy.context.view_layer.update()  # a script may have just moved something
     curves = values.as_list(curves)
-    asked = _read_ways(curves, zero.frame_start)
+    asked = [given if isinstance(given, Areas) else read_path(given, zero.frame_start)[0] for given in curves]
+    if not asked:
+        raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
     paths = [way for way in asked if isinstance(way, Path)]
     cues = _cues_of_ways(crowd, curves, asked)
     characters = yield from characters_for(library, targets, settings.output, paths)
@@ -123,7 +124,7 @@ def plan_crowd(
         steering = learned_steering((yield from train_steering(library, characters[0])))
 
     def plan_with(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-        casting = mixture.casting(characters, sweeps, len(asked), settings.seed, enter_at_once=full)
+        casting = mixture.casting(characters, sweeps, len(asked), settings.seed)
         walkers = casting.walkers(count)
         if not held and not any(walker.speed for walker in walkers):
             raise StridepathError(
@@ -193,13 +194,6 @@ def _check_hold(first: int, last: int) -> None:
         raise StridepathError(
             f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
         )
-
-
-def _read_ways(curves: Ways, frame: int) -> list[Path | Areas]:
-    asked = [given if isinstance(given, Areas) else read_path(given, frame)[0] for given in values.as_list(curves)]
-    if not asked:
-        raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
-    return asked
 
 
 def marks_of_ways(curves: Ways) -> list[bpy.types.Object]:

@@ -7,7 +7,6 @@ from functools import partial
 import bpy
 
 from ...core.arrays import Array
-from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.errors import StridepathError
 from ...core.path.ground import Probe
 from ...core.path.path import MAX_METRES, SHORTEST, Path, make_path
@@ -23,9 +22,7 @@ from ...core.work import Work
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.sets import targets
 from ...scene.sets.ground import make_ground
-from ..library import Library
 from .character import Character
-from .wording import interpret_prompts
 
 Cues = Sequence[Cue | BaseCue]
 
@@ -60,9 +57,9 @@ class CueAimer:
         self, n: int, route: AnyRoute, character: Character, cues: list[BaseCue], along: Array | None = None
     ) -> Work[CuedWalker[AnyRoute]]:
         """The walker of route `n`. `along` has the cues' metres at each of its times, if those are not its own."""
-        performer = yield from character.performer(find_engine(FOR_CURVES))  # which needs no training
+        performer = yield from character.performer()
         if (character, id(cues)) not in self._aimed:
-            read = yield from interpret_prompts(Library(character.library_armature), character.library, cues)
+            read = yield from character.interpret_prompts(cues)
             self._aimed[character, id(cues)] = [each for cue in read for each in self._aim(cue, n, character)]
         ground = partial(make_ground, probe=self.probe, scale=character.size)
         return CuedWalker(route, performer, self._aimed[character, id(cues)], ground, self._aim_on_path, along)

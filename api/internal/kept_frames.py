@@ -104,7 +104,7 @@ def list_ways_to_lock(
     character: Character, action: bpy.types.Action, ranges: Sequence[Frames], shot: Shot
 ) -> list[tuple[Frames, ...]]:
     """The ranges to try, narrowest first. A take's are widened to hold whole moves, where it was asked for the same."""
-    path, ground, cues, asked = shot.path, shot.ground, shot.cues, describe_shot(shot)
+    path, cues = shot.path, shot.cues
 
     def within(first: int, last: int) -> Frames:
         return _clip_to_action(character.armature, action, (max(first, shot.clock.frame_start), last))
@@ -121,10 +121,8 @@ def list_ways_to_lock(
         new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
         for lock in ranges:
             _check_no_new_cue_within(lock, metres_of(action, np.array(lock), path, character.size), new, character.size)
-    distance, changed = (
-        curve.metres(np.array(action[RECORD]["distance"])),
-        find_changed_rows(action, curve, ground, asked),
-    )
+    distance = curve.metres(np.array(action[RECORD]["distance"]))
+    changed = find_changed_rows(action, curve, shot.ground, describe_shot(shot))
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
         rows = widen_locks(rows, distance, busy_spans(cues), changed, scene_fps(), character.size, clear)

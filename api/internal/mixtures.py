@@ -24,23 +24,13 @@ from .character import Character
 class Mixture:
     gaits: dict[str | None, float]  # None is the usual one
     styles: dict[str | None, float]  # None is plain
-    speed_spread: float
-    over: float
-    standing: float
-    groups: float
+    crowd: CrowdSettings
 
     @staticmethod
     def of(crowd: CrowdSettings) -> "Mixture":
         """Raises for a mix that has no usable shares."""
         labels = (parse_mix(crowd.labels) or None) if isinstance(crowd.labels, str) else crowd.labels
-        return Mixture(
-            _shares(labels, "gaits", "{'walk': 4, 'run': 1}"),
-            _style_shares(crowd.styles),
-            crowd.speed_spread,
-            crowd.over,
-            STANDING_SHARE * bool(crowd.hold) if crowd.standing is None else crowd.standing,
-            GROUP_SHARE * bool(crowd.hold) if crowd.groups is None else crowd.groups,
-        )
+        return Mixture(_shares(labels, "gaits", "{'walk': 4, 'run': 1}"), _style_shares(crowd.styles), crowd)
 
     def gaits_in(self, library: MotionLibrary) -> list[int]:
         """The library's index of each gait. Raises if it lacks one."""
@@ -51,13 +41,12 @@ class Mixture:
             )
         return gaits
 
-    def casting(
-        self, characters: Sequence[Character], sweeps: Sequence[Sweep], ways: int, seed: int, enter_at_once: bool
-    ) -> Casting:
+    def casting(self, characters: Sequence[Character], sweeps: Sequence[Sweep], ways: int, seed: int) -> Casting:
         """The casting of these characters, each with its sweep. Raises if the library lacks a style."""
-        library = characters[0].library
+        library, crowd = characters[0].library, self.crowd
+        standing = STANDING_SHARE * bool(crowd.hold) if crowd.standing is None else crowd.standing
         gaits = self.gaits_in(library)
-        if self.standing and not len(library.stands):
+        if standing and not len(library.stands):
             raise StridepathError("The library has no way to stand still. Add an idle clip, or make `standing` zero")
         styles = [({name: 1.0} if name else None, share) for name, share in self.styles.items()]
         mixes = [parse_style_mix(library, style or {}) for style, _ in styles]
@@ -71,10 +60,10 @@ class Mixture:
             styles,
             np.array([[measure_styled_speed(library, gait, mix) for mix in mixes] for gait in gaits]),
             seed,
-            self.speed_spread,
-            0 if enter_at_once else self.over,
-            self.standing,
-            self.groups,
+            crowd.speed_spread,
+            0 if crowd.full else crowd.over,
+            standing,
+            GROUP_SHARE * bool(crowd.hold) if crowd.groups is None else crowd.groups,
         )
 
 

@@ -21,7 +21,7 @@ from ...scene.scratch import exists, require, scene_fps
 from ...scene.sets import targets
 from ...scene.sets.curves import read_path
 from ...scene.settings import CurveSettings, TakeSettings
-from ..library import Library
+from ..library import Library, check_library
 from ..scene_plan import ScenePlan
 from .character import Character, character_for
 from .kept_frames import find_first_frame
@@ -77,7 +77,7 @@ class Request:
             check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
         self._check_pushes(cues)
         if self.polished is not None:
-            armature = values.check_instance(self.library, "library", Library, "an api.Library").armature
+            armature = check_library(self.library).armature
             check_polished(self.polished, require(self.target or armature, "ARMATURE", "character"))
         return (yield from character_for(self.library, self.target, self.settings.output, afresh, paths=[path]))
 

@@ -19,14 +19,12 @@ from ...core.planners.route_files import read_routes
 from ...core.request.cues import BaseCue
 from ...core.request.options import is_number
 from ...core.request.route import Route
-from ...core.request.shot import Clock
 from ...core.request.values import as_list
 from ...core.take.route_clearing import clear_route
 from ...core.work import Progress, Work, as_stage
 from ...scene.crowd import walkers
 from ...scene.keys.layers import RECORD
-from ...scene.rig.worn import make_worn_skin
-from ...scene.scratch import exists, scene_fps
+from ...scene.scratch import exists
 from ...scene.sets.ground import load_scenery
 from ...scene.settings import MAX_WALKERS, TakeSettings
 from ..library import Library
@@ -95,7 +93,7 @@ def give_cues(cast: CastRoutes, cues: list[BaseCue]) -> Work[CastRoutes]:
     """The routes with these cues, and retimed for any that take time."""
     if not cues:
         return cast
-    zero, walkers = Clock(cast.settings.frame_start, scene_fps()), []
+    zero, walkers = cast.settings.clock, []
     aimer = CueAimer(zero.frame_start, cast.probe)
     for n, (route, character) in enumerate(zip(cast.routes, cast.characters, strict=True)):
         walkers.append((yield from aimer.cue_walker(n, route, character, cues)))
@@ -141,7 +139,7 @@ def solve_clear_of(
     is_empty = not len(scenery.faces)
     if settings.ground is None and not is_empty:
         scenery = scenery.add_endless_floor(route.points[0, 2])
-    body, worn = character.retargeter.target, make_worn_skin(character.present(), character.rig)
+    body, worn = character.retargeter.target, character.read_worn_skin()
     for seed in range(settings.seed, settings.seed + tries):
         plan = yield from plan_again(replace(cast, settings=replace(settings, seed=seed)), old)
         solved = yield from plan.solve(0)

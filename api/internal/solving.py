@@ -29,16 +29,13 @@ from ...core.take.solve import solve
 from ...core.work import Work, run
 from ...scene import object_state
 from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
-from ...scene.rig.worn import make_worn_skin
 from ...scene.sets import seats, targets
 from ...scene.sets.ground import Meshes, make_ground, make_set_ground, read_obstacles
 from ...scene.settings import TakeSettings
-from ..library import Library
 from . import kept_frames
 from .character import Character
 from .joining import lead_onto
 from .planned_take import PlannedTake, SolvedTake
-from .wording import interpret_prompts
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -102,11 +99,7 @@ class TakeSolver:
         shot, first = self.prepare_shot(kept, action), self.planned.frame_start
         result = yield from perform(shot)
         if shot.frame_start < first:  # the lead-in stays a part of the take before
-            result = result[first - shot.frame_start :]
-            count = len(result.motion)
-            result = replace(
-                result, report=replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
-            )
+            result = result.trim(slice(first - shot.frame_start, None), shot.clock.fps)
         keys = kept_frames.kept_keys(action, kept, result, first) if action else None
         return SolvedTake(
             self.planned.shot, result.noting(kept_frames.note_moved_ranges(keys)) if keys else result, keys
@@ -158,19 +151,19 @@ class TakeSolver:
     def perform(self, shot: Shot) -> Work[Result]:
         """The checked motion of a prepared shot. What can be refused is refused before any engine is trained."""
         character, engine = self.planned.character, find_engine(self.settings.engine)
-        cues = yield from interpret_prompts(Library(character.library_armature), character.library, shot.cues)
+        cues = yield from character.interpret_prompts(shot.cues)
         shot = replace(shot, cues=cues)
         Prompting.of(character.library, cues).check()
         solver = self.planned.solver or (solve if shot.schedule else None)
         if solver is None and isinstance(engine, LearnedEngine):
             yield from kept_clear(character.retargeter.target, shot)
-        performer = yield from character.performer(engine, self.settings.tuning)
+        performer = yield from character.performer(engine.name, self.settings.tuning)
         return (yield from (solver or self._solve_in_set)(performer, shot))
 
     def _solve_in_set(self, performer: Performer, shot: Shot) -> Work[Result]:
         """Steers round the set. Where a cue faces or sits on something that moves, only solving shows when that is."""
         character = self.planned.character
-        worn = make_worn_skin(character.present(), character.rig) if shot.ground.scenery else None
+        worn = character.read_worn_skin() if shot.ground.scenery else None
         build, notes = yield from build_that_fits(performer, shot, worn)
         for _ in range(AIMINGS):
             result = yield from solve_among_movers(performer, shot, build)

@@ -8,21 +8,17 @@ from typing import TypeAlias
 import bpy
 
 from ...core.body.body import Body
-from ...core.engines.registry import FOR_CURVES, find_engine
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.request import values
 from ...core.request.route import Route
-from ...core.request.shot import Clock
 from ...core.take.glances import aim_glances
 from ...core.take.room import Sweep, sweep_of
 from ...core.take.scheduling import shot_of_route
 from ...core.work import Progress, Work
 from ...scene.crowd.walkers import Walk
 from ...scene.rig.keys import Output
-from ...scene.rig.worn import make_worn_skin
-from ...scene.scratch import scene_fps
 from ...scene.sets.ground import Meshes, make_ground, make_mesh_probe
 from ...scene.settings import TakeSettings
 from ..library import Library
@@ -62,13 +58,13 @@ class CastRoutes:
     def plan_take(self, n: int) -> Work[PlannedTake]:
         """The take in which a route's character itself walks it."""
         character, settings, notes = self.characters[n], self.settings, self.notes.get(n, ())
-        zero, seed = Clock(settings.frame_start, scene_fps()), settings.seed_of(n)
+        zero, seed = settings.clock, settings.seed_of(n)
         route = aim_glances(self.routes[n], self.routes, self._bodies, self.probe, zero)
 
         def ground_of(path: Path) -> Ground:
             return replace(make_ground(path, self.probe, character.size), scenery=self.obstacles.get(character))
 
-        performer = yield from character.performer(find_engine(FOR_CURVES))  # which needs no training
+        performer = yield from character.performer()
         with explain_refusals(notes):
             shot = shot_of_route(performer, route, ground_of, zero, seed)
         ground = members_of(settings.ground)
@@ -82,10 +78,10 @@ class CastRoutes:
 
 def measure_worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
     """The room that a character's clothes and props take, as it goes in these gaits and as it stands."""
-    worn = make_worn_skin(character.present(), character.rig)
+    worn = character.read_worn_skin()
     if worn is None:
         return Sweep()
-    performer = yield from character.performer(find_engine(FOR_CURVES))
+    performer = yield from character.performer()
     return (yield from sweep_of(performer, worn, gaits, stands=True))
 
 

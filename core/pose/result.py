@@ -36,6 +36,11 @@ class Result:
         rows = {field.name: getattr(self, field.name)[frames] for field in fields(self) if field.name not in _WHOLE}
         return replace(self, **rows)
 
+    def trim(self, frames: slice, fps: float) -> "Result":
+        """These frames as a take of their own, whose report gives their number and duration."""
+        count = len(self.distance[frames])
+        return replace(self[frames], report=replace(self.report, frames=count, duration_s=(count - 1) / fps))
+
     def noting(self, notes: Sequence[str]) -> "Result":
         return replace(self, report=replace(self.report, notes=[*self.report.notes, *notes]))
 
