@@ -1,72 +1,24 @@
 """Tells Blender about everything, and takes it all back."""
 
+import pkgutil
+from importlib import import_module
+
 import bpy
 from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
-from . import cli
-from .operators import agents as agent_operators
-from .operators import (
-    cleaning,
-    clips,
-    crowds,
-    drive,
-    inbetweens,
-    inspector,
-    path,
-    pictures,
-    prompts,
-    rigs,
-    sets,
-    takes,
-    watch,
-)
-from .operators import company as company_operators
-from .operators import cues as cue_operators
-from .operators import training as training_operators
-from .operators import video as video_operators
+from . import cli, operators
+from .operators import inspector, pictures, sets, video, watch
 from .operators.state import showing
 from .panels import agents as agent_panels
-from .panels import clips as clip_panels
-from .panels import company as company_panels
-from .panels import handles, more, overlay, walkable
-from .panels import inbetweens as inbetween_panels
-from .panels import path as path_panels
-from .panels import takes as take_panels
+from .panels import clips, handles, more, overlay, path, takes, walkable
 from .panels import training as training_panels
-from .panels import video as video_panels
 from .scene.library import cache, models, training
 from .scene.scratch import renew_context
 from .scene.store import agents, cues, schema, settings, upgrade
 
-_MODULES = (
-    clips,
-    path,
-    sets,
-    cue_operators,
-    takes,
-    rigs,
-    crowds,
-    company_operators,
-    drive,
-    inspector,
-    cleaning,
-    inbetweens,
-    prompts,
-    training_operators,
-    clip_panels,
-    path_panels,
-    company_panels,
-    take_panels,
-    training_panels,
-    video_operators,
-    video_panels,
-    inbetween_panels,
-    more,
-    agent_operators,
-    agent_panels,
-    handles,
-)
+_OPERATORS = [import_module(f".{each.name}", operators.__name__) for each in pkgutil.iter_modules(operators.__path__)]
+_PANELS = (clips, path, takes, training_panels, more, agent_panels, handles)  # in the order that the sidebar has them
 CLASSES = (
     *schema.CLASSES,
     cues.StridepathSpanEnd,
@@ -74,10 +26,10 @@ CLASSES = (
     *settings.CLASSES,
     *agents.CLASSES,
     inspector.StridepathInspector,
-    video_operators.StridepathVideo,
+    video.StridepathVideo,
     *(
         value
-        for module in _MODULES
+        for module in (*_OPERATORS, *_PANELS)
         for name, value in vars(module).items()
         if name.startswith("STRIDEPATH_") and value.__module__ == module.__name__
     ),
@@ -86,7 +38,7 @@ _LIVE_HELP = "While you move the curve or a cue, show the walk following it, and
 _WALKABLE_HELP = "Show where the character can walk in the ground: its floors, ramps, stairs and doorways"
 _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
-    (bpy.types.Scene, "stridepath_video", PointerProperty(type=video_operators.StridepathVideo)),
+    (bpy.types.Scene, "stridepath_video", PointerProperty(type=video.StridepathVideo)),
     (bpy.types.Scene, "stridepath_agents", PointerProperty(type=agents.StridepathAgents)),
     (bpy.types.Text, "stridepath", PointerProperty(type=schema.StridepathShelf)),
     (bpy.types.Object, "stridepath", PointerProperty(type=schema.StridepathObject, override={"LIBRARY_OVERRIDABLE"})),
@@ -110,7 +62,6 @@ _PROPERTIES = (
 _handles: list[object] = []
 
 
-@handlers.persistent
 def _before_undo(*_: object) -> None:
     """An undo frees what running work holds, so the work is dropped first."""
     if showing.job:
@@ -120,24 +71,20 @@ def _before_undo(*_: object) -> None:
     models.before_undo()
 
 
-@handlers.persistent
 def _after_undo(*_: object) -> None:
     models.after_undo()
     watch.watcher.live.travelled = "undo"
 
 
-@handlers.persistent
 def _after_redo(*_: object) -> None:
     models.after_undo()
     watch.watcher.live.travelled = "redo"
 
 
-@handlers.persistent
 def _before_save(*_: object) -> None:
     training.before_save()
 
 
-@handlers.persistent
 def _before_load(*_: object) -> None:
     showing.reset()
     watch.sleep()
@@ -149,32 +96,27 @@ def _before_load(*_: object) -> None:
     cache.memory.kinds.clear()
 
 
-@handlers.persistent
 def _after_load(*_: object) -> None:
     """The context may still name a scene of the file that has just been freed."""
     renew_context()
 
 
-@handlers.persistent
 def _after_change(*_: object) -> None:
     watch.wake()
     sets.wake()
 
 
-@handlers.persistent
 def _take_in_file(*_: object) -> None:
     upgrade.upgrade_file()
     for scene in bpy.data.scenes:
         cues.note_shapes(scene)
 
 
-@handlers.persistent
 def _upgrade(*_: object) -> None:
     """Appending a scene or an undo can bring format 1 in at any time."""
     upgrade.upgrade_file()
 
 
-@handlers.persistent
 def _after_evaluation(scene: bpy.types.Scene, _depsgraph: bpy.types.Depsgraph) -> None:
     if scene == bpy.context.scene:
         cues.note_shapes(scene)
@@ -204,7 +146,7 @@ def register() -> None:
     for owner, name, definition in _PROPERTIES:
         setattr(owner, name, definition)
     for event, handler in _HANDLERS:
-        getattr(handlers, event).append(handler)
+        getattr(handlers, event).append(handlers.persistent(handler))
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles[:] = (
         bpy.utils.register_cli_command("stridepath", cli.main),

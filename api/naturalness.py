@@ -52,7 +52,7 @@ def naturalness(library: Library, subject: str | Take) -> Work[Naturalness]:
     assert isinstance(model, FlowModel)
     judge = yield from NaturalnessScorer.of(model.trained)
     scores = yield from judge.scores(to_library(motion))
-    bones = motion.positions[:, _limb_bones(rig.body)].astype(np.float32)
+    bones = motion.positions[:, list_limb_bones(rig.body)].astype(np.float32)
     return Naturalness(name, frames + delay, scores, bones, rig.body.hips(motion.positions))
 
 
@@ -74,7 +74,7 @@ def _of_clip(library: Library, name: object) -> _Subject:
     return _Subject(name, library.armature, clip.action, sample_frames(name, clip.start, clip.end, clip.fps))
 
 
-def _limb_bones(body: Body) -> Array:
+def list_limb_bones(body: Body) -> Array:
     """(bones, 2): each joint on the way from the top of the body to a landmark, and its parent."""
     skeleton, depth = body.skeleton, len(body.skeleton.chain_to(body.top))
     joints = sorted({joint for end in body.landmarks for joint in skeleton.chain_to(end)[depth:]})

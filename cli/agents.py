@@ -1,6 +1,5 @@
 """The `simulate` command, and agents as they are written on the command line."""
 
-import re
 from functools import partial
 
 import bpy
@@ -11,8 +10,8 @@ from ..core.work import Work
 from ..operators.agents import simulate_listed
 from ..scene.settings import SimulationSettings
 from . import requests
-from .cues import POINT, parse_cue
-from .names import find_object, find_object_or_collection
+from .cues import POINT, split_fields
+from .names import find_object
 from .options import Options, parse_number
 
 KEYS = ("start", "goal", "chase", "flee", "label")
@@ -27,8 +26,8 @@ def simulate(options: Options) -> Work[list[api.Take]]:
     simulation = partial(api.simulate.work, agents=agents) if agents else partial(simulate_listed, scene)
     return simulation(
         library=requests.library(options),
-        obstacles=find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
-        cues=list(map(parse_cue, options.get("cue", ()))),
+        obstacles=requests.find_meshes(options, "obstacles"),
+        cues=requests.parse_cues(options),
         targets=requests.targets(options),
         **requests.take_arguments(options),
         **requests.pick_declared(SimulationSettings, options),
@@ -38,9 +37,7 @@ def simulate(options: Options) -> Work[list[api.Take]]:
 def parse_agent(text: str) -> api.Agent:
     """An agent from text such as "start=0:0,goal=Door" or "start=Anna,chase=1,label=run"."""
     fields: Options = {}
-    for part in re.split(r",(?=\s*\w+\s*=)", text):
-        key, _, value = (word.strip() for word in part.partition("="))
-        key = key.lower()
+    for key, value in split_fields(text):
         if key not in KEYS:
             raise StridepathError(f"The agent {text!r} has an unknown key {key!r}. It may have {', '.join(KEYS)}")
         if key in fields:

@@ -5,32 +5,18 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..core.errors import StridepathError
-from .options import (
-    CLEAN,
-    COMMON,
-    CROWD,
-    FILES,
-    JOIN,
-    ROUTES,
-    SIMULATE,
-    STAGE,
-    TOGETHER,
-    TRAIN,
-    WALK,
-    WANDER,
-    Flag,
-    Options,
-)
+from . import options
+from .options import Flag, Options
 
 COMMANDS = {
-    "walk": ("follow a curve (the default command)", WALK),
-    "clean": ("put one clip on the character, with its jitter removed and its feet planted", CLEAN),
-    "join": ("join two clips by the quickest good route", JOIN),
-    "wander": ("move about at random", WANDER),
-    "crowd": ("fill curves, or the way between two areas, with walkers", CROWD),
-    "routes": ("follow timed routes", ROUTES),
-    "together": ("walk several characters side by side, to a meeting, or after a leader", TOGETHER),
-    "simulate": ("let agents find their own ways to goals, or chase and flee", SIMULATE),
+    "walk": ("follow a curve (the default command)", options.WALK),
+    "clean": ("put one clip on the character, with its jitter removed and its feet planted", options.CLEAN),
+    "join": ("join two clips by the quickest good route", options.JOIN),
+    "wander": ("move about at random", options.WANDER),
+    "crowd": ("fill curves, or the way between two areas, with walkers", options.CROWD),
+    "routes": ("follow timed routes", options.ROUTES),
+    "together": ("walk several characters side by side, to a meeting, or after a leader", options.TOGETHER),
+    "simulate": ("let agents find their own ways to goals, or chase and flee", options.SIMULATE),
 }
 ALWAYS = {
     "overwrite": Flag("allow an output to replace one of the inputs", bool),
@@ -60,20 +46,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add_command(name: str, text: str, options: dict[str, Flag]) -> argparse.ArgumentParser:
+    def add_command(name: str, text: str, flags: dict[str, Flag]) -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=text, description=text, argument_default=argparse.SUPPRESS, allow_abbrev=False
         )
-        for key, option in (options | ALWAYS).items():
+        for key, option in (flags | ALWAYS).items():
             _add_option(command, key, option)
         return command
 
     for name, (text, own) in COMMANDS.items():
-        add_command(name, text, STAGE | own | COMMON | FILES)
-    add_command("train", "train learned engines, and save them in a .blend", STAGE | TRAIN)
+        add_command(name, text, options.STAGE | own | options.COMMON | options.FILES)
+    add_command("train", "train learned engines, and save them in a .blend", options.STAGE | options.TRAIN)
     batch = add_command("batch", "make the parts of a job file that are not finished yet", PARTS | SHARD)
     batch.add_argument("job")
-    gather = add_command("gather", "put a job's finished parts into one file", PARTS | FILES)
+    gather = add_command("gather", "put a job's finished parts into one file", PARTS | options.FILES)
     gather.add_argument("job")
     return main
 

@@ -17,10 +17,10 @@ from ..api.internal.request import Request
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
-from . import background, inputs, jobs, plans, requests, results, stage
+from . import inputs, jobs, plans, requests, results, stage
 from .jobs import JobFile
 from .names import Pointer
-from .options import Options, overlay
+from .options import Options, overlay, pick
 from .parts import PartStore, SavedPart
 from .training import SharedModels
 
@@ -67,23 +67,18 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
     if not files:
         raise StridepathError("Gathering needs a file to write. Give --output")
     opened = _open(jobs.read(Path(job)), parts)
-    if not overwrite:
-        results.spare(opened.inputs, files)
+    results.spare(opened.inputs, files, overwrite)
     library = yield from opened.load_library()
     if opened.job.command == "walk":
-        takes = yield from _gather_shots(opened, library)
+        made: results.Made = yield from _gather_shots(opened, library)
     else:
         asked = opened.options(0, library)
-        background.check_files(asked | options, files)
+        results.check_background(asked | options, files)
         yield from opened.models.provide_steering(asked)
         plan = yield from plans.plan_command(opened.job.command, asked)
         opened.models.install(asked)
-        if asked.get("background"):
-            return (yield from background.write(plan, asked, files, partial(opened.restore, plan)))
-        takes = yield from plan.commit(partial(opened.restore, plan))
-    results.frame_scene(takes, opened.job.options())
-    yield from results.write(takes, files, options)
-    return results.summary(takes, files)
+        made = yield from results.commit(plan, asked, partial(opened.restore, plan))
+    return (yield from results.write(made, files, options | pick(opened.job.options(), "scene")))
 
 
 def _parse_shard(text: str) -> _Shard:
@@ -107,14 +102,14 @@ def _open(job: JobFile, parts: str | None) -> _OpenJob:
 
 def _make_walkers(opened: _OpenJob, share: _Shard) -> Work[tuple[int, int]]:
     """Makes a shard's walkers, and returns how many it made and how many it found finished."""
-    library = yield from opened.load_library()
-    yield from opened.models.provide_steering(opened.options(0, library))
-    plan = yield from plans.plan_command(opened.job.command, opened.options(0, library))
+    options = opened.options(0, (yield from opened.load_library()))
+    yield from opened.models.provide_steering(options)
+    plan = yield from plans.plan_command(opened.job.command, options)
     mine = share.of(len(plan.takes))
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
-            yield from opened.models.provide(opened.options(0, library))
+            yield from opened.models.provide(options)
             solved = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
             yield from opened.parts.save(index, SavedPart.of(solved))
             made += 1
@@ -129,8 +124,7 @@ def _make_shots(job: JobFile, share: _Shard, parts: str | None, overwrite: bool)
         raise StridepathError(f"Two shots of {job.path.name} write the same file. Give each its own")
     mine = share.of(len(files))
     opened = _open(job, parts)
-    if not overwrite:
-        results.spare(opened.inputs, every_file)
+    results.spare(opened.inputs, every_file, overwrite)
 
     unfinished = {}
     for index in mine:
@@ -179,7 +173,6 @@ def _make_shot(opened: _OpenJob, index: int, options: Options, files: Sequence[P
         answer = yield from _restore_shot(request, part)
     if files:
         take = yield from request.commit(*answer)
-        results.frame_scene([take], options)
         yield from results.write([take], files, options)
     yield from opened.parts.save(index, part.with_outputs(files))
 

@@ -22,26 +22,19 @@ SHORTHAND = {  # `facing` may also name an object
     "frames": Holds.NUMBERS,
 }
 POINT = re.compile(r"[-+.\d\s]+(:[-+.\d\s]+){1,2}")  # as 7:2.5:2
-REQUIRED = (
-    "at",
-    "frame",
-    "frame_end",
-    "label",
-    "clip",
-    "speed",
-    "target",
-    "clip_name",
-    "seat",
-    "action",
-)  # no default could be what was meant
+# The keys for which no default could be what was meant.
+REQUIRED = ("at", "frame", "frame_end", "label", "clip", "speed", "target", "clip_name", "seat", "action")
+
+
+def split_fields(text: str) -> list[tuple[str, str]]:
+    """The keys, in lower case, and the values of text such as "at=6,wait=2". A value may have commas of its own."""
+    parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
+    return [(key.strip().lower(), value.strip()) for key, _, value in parts]
 
 
 def parse_cue(given: str | Options) -> Cue | BaseCue:
     """A cue from text such as "at=6,wait=2" or "kind=wait,at=6", or from a job's object with the same keys."""
-    if isinstance(given, str):
-        pairs = [part.partition("=")[::2] for part in re.split(r",(?=\s*\w+\s*=)", given)]
-    else:
-        pairs = list(given.items())
+    pairs = split_fields(given) if isinstance(given, str) else given.items()
     written = {key.strip().lower(): value for key, value in pairs if value is not None}
     if "kind" in written:
         kind = _kind_named(str(written.pop("kind")).strip(), given)

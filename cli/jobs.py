@@ -17,15 +17,8 @@ KINDS = {  # for each of a job's main keys, its command and its options
     "together": ("together", TOGETHER | COMMON),
 }
 PATHS = (*inputs.NAMED, "clips", "sentence_model", "output", "report", "preview", *video.FILES)
-STRUCTURED = {
-    "points": list,
-    "start": list,
-    "goal": list,
-    "via": list,
-    "cue": dict,
-    "labels": dict,
-    "styles": dict,
-}  # options that may be JSON in place of text
+# The options that may be JSON in place of text.
+STRUCTURED = {"points": list, "start": list, "goal": list, "via": list, "cue": dict, "labels": dict, "styles": dict}
 _ESCAPED = re.compile(r"[\b\f\n\r\t]")  # what JSON makes of a Windows path such as "out\take.fbx"
 
 

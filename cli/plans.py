@@ -1,12 +1,72 @@
 """The commands that make several takes from one plan."""
 
+import bpy
+
+from ..api.internal.company_plans import plan_formation
+from ..api.internal.crowd_plans import Areas, plan_crowd
+from ..api.internal.route_plans import plan_routes
 from ..api.scene_plan import ScenePlan
+from ..core.errors import StridepathError
 from ..core.work import Work
-from . import company, requests
-from .options import Options
+from ..operators.company import library_of
+from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, TakeSettings
+from . import requests
+from .names import find_object, find_object_or_collection
+from .options import Options, flags_of, overlay
 
 COMMANDS = ("crowd", "routes", "together")
+ANY_FORMATION = ("label", "style")  # of the settings of a curve
+ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
 
 
 def plan_command(command: str, options: Options) -> Work[ScenePlan]:
-    return company.plan_company(options) if command == "together" else requests.plan_walkers(command, options)
+    if command == "together":
+        return _plan_company(options)
+    settings, cues = TakeSettings(**requests.take_arguments(options)), requests.parse_cues(options)
+    library = requests.library(options)
+    if command == "routes":
+        if ("file" in options) == ("objects" in options):
+            raise StridepathError("Routes need either --file or --objects")
+        source = options.get("file") or [find_object(name) for name in options["objects"]]
+        return plan_routes(library, source, requests.targets(options), settings, options.get("origin"), cues)
+    if "count" not in options:
+        raise StridepathError("A crowd needs --count")
+    own = requests.pick_declared(CrowdSettings, options)
+    if "heroes" in options:
+        own["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
+    return plan_crowd(
+        library, _list_ways(options), requests.targets(options), settings, CrowdSettings(**own, cues=cues)
+    )
+
+
+def _list_ways(options: Options) -> list[bpy.types.Object | Areas]:
+    ways = [find_object(name) for name in options.get("curve", ())]
+    ways += [requests.make_curve(points, {}) for points in options.get("points", ())]
+    for pair in options.get("areas", ()):
+        start, goal = pair.partition(":")[::2] if isinstance(pair, str) else pair
+        ways.append(Areas(find_object(start), find_object(goal), requests.find_meshes(options, "obstacles")))
+    return ways
+
+
+def _own_options(formation: str) -> set[str]:
+    """The options that this formation takes, of those that only some take."""
+    way = {"leader"} if formation == "follow" else set(ALONG_A_CURVE)
+    return way.union(flags_of(FORMATIONS[formation])) - ({"end_standing"} if formation == "meet" else set())
+
+
+def _plan_company(given: Options) -> Work[ScenePlan]:
+    formation = "follow" if "leader" in given else given.get("formation", "abreast")
+    for name in sorted(set().union(*map(_own_options, FORMATIONS)) - _own_options(formation)):
+        if name in given:
+            raise StridepathError(f"--{name.replace('_', '-')} has no meaning in the formation {formation!r}")
+    options = overlay(given.get("saved_for", {}).get(formation, {}), given)
+    if not options.get("target"):
+        raise StridepathError("The command together needs a --scene, and its characters' names after --target")
+    targets = requests.targets(options)
+    libraries = [library_of(each, requests.library(options), options.get("own_clips", False)) for each in targets]
+    if formation == "follow" and "leader" not in options:
+        raise StridepathError("Following needs --leader")
+    curve = None if formation == "follow" else requests.curve(options)
+    kind, settings = FORMATIONS[formation], TakeSettings(**requests.take_arguments(options))
+    along, own = requests.curve_settings(options, curve), kind(**requests.pick_declared(kind, options))
+    return plan_formation(formation, libraries, curve or find_object(options["leader"]), targets, settings, along, own)

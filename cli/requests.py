@@ -8,20 +8,19 @@ from dataclasses import replace
 import bpy
 
 from .. import api
-from ..api.internal.crowd_plans import plan_crowd
 from ..api.internal.request import Request
-from ..api.internal.route_plans import plan_routes
-from ..api.scene_plan import ScenePlan
+from ..api.wayfinding import Place
 from ..core.errors import StridepathError
+from ..core.request.cues import BaseCue
 from ..core.request.options import options_of
-from ..core.work import Work
 from ..scene.keys.layers import playing_actions
 from ..scene.rig.rig import find_deformed_meshes
-from ..scene.settings import CrowdSettings, CurveSettings, TakeSettings
-from . import sets
+from ..scene.settings import CurveSettings, TakeSettings
 from .cues import parse_cue
-from .names import Name, find_action, find_object, find_object_or_collection
+from .names import find_action, find_object, find_object_or_collection
 from .options import TUNING, Options, parse_number, pick
+
+_NUMBERS = re.compile(r"[-+.\deE\s]+(,[-+.\deE\s]*)+")
 
 
 def library(options: Options) -> api.Library:
@@ -55,8 +54,13 @@ def output(options: Options) -> api.Output:
     return api.Output(**pick_declared(api.Output, options))
 
 
-def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
-    return find_object_or_collection(options["ground"]) if options.get("ground") else None
+def find_meshes(options: Options, name: str) -> bpy.types.Object | bpy.types.Collection | None:
+    """The object or collection that this option names, if it names one."""
+    return find_object_or_collection(options[name]) if options.get(name) else None
+
+
+def parse_cues(options: Options) -> list[api.Cue | BaseCue]:
+    return [parse_cue(cue) for cue in options.get("cue", ())]
 
 
 def tuning(options: Options) -> api.Tuning:
@@ -66,11 +70,11 @@ def tuning(options: Options) -> api.Tuning:
 
 def curve(options: Options) -> bpy.types.Object:
     if "goal" in options or ("points" not in options and pick(options, "start", "via")):
-        return sets.route(options, ground(options), targets(options)[0])
+        return _find_route(options)
     if "curve" in options and "points" in options:
         raise StridepathError("Give a curve or points, not both")
     if "points" in options:
-        return _curve_through(options["points"], options)
+        return make_curve(options["points"], options)
     if "curve" in options:
         return find_object(options["curve"])
     raise StridepathError("There is no path. Give --points, or a --scene and a --curve or a --goal in it")
@@ -78,13 +82,13 @@ def curve(options: Options) -> bpy.types.Object:
 
 def take_arguments(options: Options) -> Options:
     """The given fields of `TakeSettings`, which the API's calls have as arguments."""
-    found = {"ground": ground(options), "output": output(options), "tuning": tuning(options)}
+    found = {"ground": find_meshes(options, "ground"), "output": output(options), "tuning": tuning(options)}
     return pick_declared(TakeSettings, options) | pick(options, "lock") | found
 
 
 def curve_settings(options: Options, path: bpy.types.Object | None) -> CurveSettings:
     """The settings of the options, with the cues that are stored on the path and then those that are given."""
-    cues = [*(api.cues_of(path) if path else ()), *map(parse_cue, options.get("cue", ()))]
+    cues = [*(api.cues_of(path) if path else ()), *parse_cues(options)]
     return CurveSettings(**pick_declared(CurveSettings, options), cues=cues)
 
 
@@ -92,22 +96,6 @@ def walk(options: Options) -> Request:
     path, settings = curve(options), TakeSettings(**{"polish": False, **take_arguments(options)})
     along, pushes = curve_settings(options, path), dict(map(_push, options.get("push", ())))
     return Request(library(options), path, target(options), along, settings, _earlier_action(options), pushes)
-
-
-def plan_walkers(command: str, options: Options) -> Work[ScenePlan]:
-    """The plan of the command `crowd` or `routes`."""
-    shared, cues = TakeSettings(**take_arguments(options)), list(map(parse_cue, options.get("cue", ())))
-    if command == "routes":
-        if ("file" in options) == ("objects" in options):
-            raise StridepathError("Routes need either --file or --objects")
-        source = options.get("file") or [find_object(name) for name in options["objects"]]
-        return plan_routes(library(options), source, targets(options), shared, options.get("origin"), cues)
-    if "count" not in options:
-        raise StridepathError("A crowd needs --count")
-    own = pick_declared(CrowdSettings, options)
-    if "heroes" in options:
-        own["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
-    return plan_crowd(library(options), _ways(options), targets(options), shared, CrowdSettings(**own, cues=cues))
 
 
 def _earlier_action(options: Options) -> bpy.types.Action | None:
@@ -118,26 +106,11 @@ def _earlier_action(options: Options) -> bpy.types.Action | None:
     return next(iter(playing_actions(target(options))), None)
 
 
-def _curve_through(points: str | Sequence[Sequence[float]], options: Options) -> bpy.types.Object:
+def make_curve(points: str | Sequence[Sequence[float]], options: Options) -> bpy.types.Object:
     if isinstance(points, str):
         tight = re.sub(r"\s*,\s*", ",", points.strip(" ;"))
         points = [[parse_number(x, points) for x in point.split(",")] for point in re.split(r"[\s;]+", tight)]
     return api.create_curve(points, options.get("name", "Path"), **pick(options, "cyclic", "bezier"))
-
-
-def _ways(options: Options) -> list[bpy.types.Object | api.Areas]:
-    ways = [find_object(name) for name in options.get("curve", ())]
-    ways += [_curve_through(points, {}) for points in options.get("points", ())]
-    ways += [_areas(pair, options.get("obstacles")) for pair in options.get("areas", ())]
-    return ways
-
-
-def _areas(pair: str | tuple[Name, Name], obstacles: Name | None) -> api.Areas:
-    if isinstance(pair, str):
-        start, _, goal = pair.partition(":")
-        pair = (start, goal)
-    in_the_way = find_object_or_collection(obstacles) if obstacles else ()
-    return api.Areas(find_object(pair[0]), find_object(pair[1]), in_the_way)
 
 
 def _push(text: str) -> tuple[int, list[float]]:
@@ -145,3 +118,25 @@ def _push(text: str) -> tuple[int, list[float]]:
     if not math.isfinite(frame):
         raise StridepathError(f"The push {text!r} is not FRAME:VX,VY")
     return round(frame), velocity
+
+
+def _find_route(options: Options) -> bpy.types.Object:
+    ground, character = find_meshes(options, "ground"), targets(options)[0]
+    if "goal" not in options:
+        raise StridepathError("--start and --via belong to a route. Give it a --goal")
+    if "curve" in options or "points" in options:
+        raise StridepathError("Give a goal, a curve or points, but only one of them")
+    if ground is None:
+        raise StridepathError("A goal is reached through a set. Give the --ground")
+    start = _place(options["start"]) if "start" in options else character
+    via = [_place(place) for place in options.get("via", ())]
+    name, frame = options.get("name", "Route"), options.get("frame_start")
+    return api.find_route(start, _place(options["goal"]), ground, via, target=character, frame=frame, name=name)
+
+
+def _place(given: str | list[float]) -> Place:
+    if not isinstance(given, str):
+        return given
+    if _NUMBERS.fullmatch(given) and given not in bpy.context.scene.objects:
+        return [parse_number(part, given) for part in given.split(",")]
+    return find_object(given)

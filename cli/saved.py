@@ -3,65 +3,68 @@
 import bpy
 
 from ..operators import choices
+from ..operators.company import members
 from ..operators.crowds import crowd_arguments
-from ..scene.settings import CurveSettings, SimulationSettings, TakeSettings
+from ..scene.settings import FORMATIONS, CurveSettings, SimulationSettings, TakeSettings
 from ..scene.store import stored
 from ..scene.store.options import read_settings
-from . import company, video
+from . import video
 from .names import pointer
 from .options import Options
 
 
 def read(command: str) -> Options:
-    context = bpy.context
-    settings = stored.settings()
-    options = read_settings(settings, TakeSettings) | vars(choices.output(context))
+    context, settings = bpy.context, stored.settings()
+    options = read_settings(settings, TakeSettings) | vars(choices.output(context)) | video.read_saved()
     options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
+    options |= _point_to(library=choices.in_scene(settings.library_armature), ground=choices.ground(context))
     if command in ("walk", "together", "simulate") and settings.keep == "LOCK":
         options["lock"] = choices.locked_ranges(context)
-    options |= video.read_saved()
-    if library := choices.in_scene(settings.library_armature):
-        options["library"] = pointer(library)
     if target := choices.in_scene(settings.target):
         options["target"] = [pointer(target)]
-    if ground := choices.ground(context):
-        options["ground"] = pointer(ground)
     if command == "walk":
-        options |= _walk(context)
+        options |= read_settings(settings, CurveSettings) | _point_to(curve=choices.curve(context))
+        options["keep"] = settings.keep == "AFTER"
     if command == "together":
-        options |= company.read_saved(context)
+        options |= _read_company(context)
     if command == "crowd":
-        options |= _crowd(context)
+        options |= _read_crowd(context)
     if command == "simulate":
-        options |= read_settings(context.scene.stridepath_agents, SimulationSettings)
-        if obstacles := context.scene.stridepath_agents.obstacles:
-            options["obstacles"] = pointer(obstacles)
+        agents = context.scene.stridepath_agents
+        options |= read_settings(agents, SimulationSettings) | _point_to(obstacles=agents.obstacles)
     if command in ("crowd", "routes"):
         options["background"] = settings.crowd.background
-    if command in ("crowd", "routes") and settings.crowd.characters:
-        members = settings.crowd.characters.all_objects
-        options["target"] = [pointer(obj) for obj in members if obj.type == "ARMATURE"]
+        if cast := settings.crowd.characters:
+            options["target"] = [pointer(obj) for obj in cast.all_objects if obj.type == "ARMATURE"]
     return options
 
 
-def _walk(context: bpy.types.Context) -> Options:
+def _point_to(**chosen: bpy.types.ID | None) -> Options:
+    """An option for each of these things that has been chosen."""
+    return {name: pointer(block) for name, block in chosen.items() if block}
+
+
+def _read_company(context: bpy.types.Context) -> Options:
+    """The settings that depend on the formation wait under `saved_for` until that is known."""
     settings = context.scene.stridepath
-    options = read_settings(settings, CurveSettings)
-    if curve := choices.curve(context):
-        options["curve"] = pointer(curve)
-    if settings.keep == "AFTER":
-        options["keep"] = True
-    return options
+    company, curves = settings.company, [obj for obj in context.scene.objects if obj.type == "CURVE"]
+    curve = choices.curve(context) or (curves[0] if len(curves) == 1 else None)
+    shared = read_settings(settings, CurveSettings) | _point_to(curve=curve, leader=choices.in_scene(company.leader))
+    return {
+        "formation": company.formation,
+        "own_clips": company.own_clips,
+        "target": [pointer(each) for each in members(context)],
+        "saved_for": {name: shared | read_settings(company, kind) for name, kind in FORMATIONS.items()},
+    }
 
 
-def _crowd(context: bpy.types.Context) -> Options:
+def _read_crowd(context: bpy.types.Context) -> Options:
     crowd = context.scene.stridepath.crowd
     # Where nobody has chosen to hold or made a held crowd, a command's count is of walkers in all.
     options = crowd_arguments(context.scene, crowd.hold and crowd.is_property_set("hold"))
     if crowd.heroes:
         options["heroes"] = [pointer(crowd.heroes)]
-    if crowd.obstacles:
-        options["obstacles"] = pointer(crowd.obstacles)
+    options |= _point_to(obstacles=crowd.obstacles)
     if crowd.source == "AREAS":
         if crowd.start and crowd.goal:
             options["areas"] = [(pointer(crowd.start), pointer(crowd.goal))]

@@ -5,7 +5,7 @@ from ..api.free import choose_wandering_engine
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import agents, background, inputs, plans, requests, results, stage, training, video
+from . import agents, inputs, plans, requests, results, stage, training, video
 from .options import Options, overlay, pick
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -19,45 +19,32 @@ def run(command: str, given: Options) -> Work[str]:
     files = results.files(given)
     options = overlay(stage.open_scene(command, given), given)
     video.check_scene(options)
-    background.check_files(options, files)
-    if not options.get("overwrite"):
-        results.spare(inputs.list_named(given), files)
+    results.check_background(options, files)
+    results.spare(inputs.list_named(given), files, options.get("overwrite", False))
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
         training.choose_effort(options)
     if command in plans.COMMANDS:
-        plan = yield from plans.plan_command(command, options)
-        if options.get("background"):
-            return (yield from background.write(plan, options, files))
-        takes = yield from plan.commit()
+        made = yield from results.commit((yield from plans.plan_command(command, options)), options)
     elif command == "simulate":
-        takes = yield from agents.simulate(options)
+        made = yield from agents.simulate(options)
     else:
-        takes = [(yield from _make_take(command, options))]
-    results.frame_scene(takes, options)
-    yield from results.write(takes, files, options)
-    return results.summary(takes, files)
+        made = [(yield from _make_take(command, options))]
+    return (yield from results.write(made, files, options))
 
 
 def _make_take(command: str, options: Options) -> Work[api.Take]:
     if command == "walk":
-        return (yield from requests.walk(options).take())
-    settings = pick(options, "frame_start")
-    settings |= {
-        "target": requests.target(options),
-        "ground": requests.ground(options),
-        "output": requests.output(options),
-    }
+        return requests.walk(options).take()
+    settings = pick(options, "frame_start") | {"target": requests.target(options)}
+    settings |= {"ground": requests.find_meshes(options, "ground"), "output": requests.output(options)}
     if command == "clean":
-        return (yield from _clean_up(options, settings))
-    library = requests.library(options)
+        return _clean_up(options, settings)
     if command == "join":
-        return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
-    settings |= {
-        "engine": choose_wandering_engine(options.get("engine", FOR_CURVES)),
-        "tuning": requests.tuning(options),
-    }
-    return (yield from api.wander.work(library, **settings, **pick(options, "seconds", "label", "radius", "seed")))
+        return api.join_clips.work(requests.library(options), options["first"], options["second"], **settings)
+    engine, tuning = choose_wandering_engine(options.get("engine", FOR_CURVES)), requests.tuning(options)
+    settings |= pick(options, "seconds", "label", "radius", "seed")
+    return api.wander.work(requests.library(options), engine=engine, tuning=tuning, **settings)
 
 
 def _needs_no_library(options: Options) -> bool:

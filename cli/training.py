@@ -35,8 +35,7 @@ def run(given: Options) -> Work[str]:
         raise StridepathError("Training needs a .blend file to keep the model in. Give --output")
     file = check_output(given["output"], (".blend",))
     options = overlay(stage.open_scene("train", given), given)
-    if not options.get("overwrite"):
-        results.spare(inputs.list_named(given), [file])
+    results.spare(inputs.list_named(given), [file], options.get("overwrite", False))
     engines = given.get("engine") or [_read_saved_engine(options)]
     options["library"] = yield from stage.load_library(options)
     library, lines = requests.library(options), []

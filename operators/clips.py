@@ -17,7 +17,7 @@ from ..scene.rig.rig import find_deformed_meshes
 from ..scene.store import records
 from ..scene.store.path_property import path_property
 from . import choices
-from .running import Button, FilePicker, LongButton
+from .running import Button, Dialog, FilePicker, LongButton
 
 CLIP_FILES = ";".join(f"*{suffix}" for suffix in SUFFIXES)
 
@@ -103,16 +103,11 @@ class STRIDEPATH_OT_add_actions(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         armature = context.object
-        offered = (
-            bpy.data.actions
-            if self.which == "ALL"
-            else filter(None, [armature.animation_data and armature.animation_data.action])
-        )
-        chosen = [
-            action
-            for action in offered
-            if playback.animates(action, armature) and (self.which == "ACTIVE" or RECORD not in action)
-        ]
+        if self.which == "ALL":
+            offered = [action for action in bpy.data.actions if RECORD not in action]
+        else:
+            offered = [armature.animation_data and armature.animation_data.action]
+        chosen = [action for action in offered if action and playback.animates(action, armature)]
         return _told((yield from api.library_from_actions.work(armature, chosen)))
 
 
@@ -193,7 +188,7 @@ class STRIDEPATH_OT_remove_mark(Button):
         records.remove(choices.clip(context).marks, self.index, "mark")
 
 
-class STRIDEPATH_OT_accept_armature(Button):
+class STRIDEPATH_OT_accept_armature(Dialog, Button):
     """Go on with the library's armature as it now is, after its bones were renamed or its rest pose changed"""
 
     bl_idname, bl_label = "stridepath.accept_armature", "Accept Armature"
@@ -205,9 +200,6 @@ class STRIDEPATH_OT_accept_armature(Button):
         "Turn it off if you have put the keys right yourself",
         default=True,
     )
-
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self)
 
     def act(self, context: bpy.types.Context) -> None:
         choices.library(context).accept_armature(self.rekey)

@@ -7,6 +7,7 @@ from bpy.props import StringProperty
 
 from .. import api
 from ..api.internal.agent_plans import outcomes
+from ..api.internal.outputs import frame_range
 from ..core.work import Work
 from ..scene.crowd import earlier_crowds
 from ..scene.crowd.earlier_crowds import Source
@@ -52,7 +53,7 @@ def _put_in_place(made: list[api.Take] | api.Background, sources: Sequence[Sourc
     if isinstance(made, api.Background):
         crowd, first, last, told = made.object, made.frame_start, made.frame_end, str(made)
     else:
-        first, last = min(take.frame_start for take in made), max(take.frame_end for take in made)
+        first, last = frame_range(made)
         crowd, told = made[0].armature.users_collection[0], f"{len(made)} walkers, from frame {first} to {last}"
     earlier = earlier_crowds.take_place_of_earlier(crowd, sources, first, last)
     return ". ".join([told, *(f"The earlier crowd is kept in {name!r}, which is switched off" for name in earlier)])

@@ -3,11 +3,9 @@
 from contextlib import suppress
 
 import bpy
-import bpy.utils.previews
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
-from ..core.engines.moglow.engine import MOGLOW
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
 from ..core.learn.pictures import draw_phases
@@ -66,14 +64,6 @@ def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> N
         pictures.inspected.show(
             inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture()
         )
-
-
-def has_phases(context: bpy.types.Context) -> bool:
-    return bool(models.digest(context.scene.stridepath.library_armature, DEEP_PHASE.name))
-
-
-def has_flow(context: bpy.types.Context) -> bool:
-    return bool(models.digest(context.scene.stridepath.library_armature, MOGLOW.name))
 
 
 def shown_check(context: bpy.types.Context) -> NaturalnessCheck | None:

@@ -14,6 +14,7 @@ from ..api.internal.kept_frames import read_kept
 from ..api.internal.planned_take import SolvedTake
 from ..api.internal.request import Request
 from ..api.internal.solving import TakeSolver
+from ..api.naturalness import list_limb_bones
 from ..api.scene_plan import ScenePlan
 from ..core.arrays import norm
 from ..core.pose.result import Result
@@ -225,13 +226,10 @@ def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
 
 
 def _show(character: Character, result: Result) -> None:
-    body = character.rig.body
-    depth = len(body.skeleton.chain_to(body.top))
-    limbs = {joint for end in body.landmarks for joint in body.skeleton.chain_to(end)[depth:]}
-    joints = [joint for joint in np.flatnonzero(character.retargeter.driven) if joint != body.top and joint in limbs]
+    bones = list_limb_bones(character.rig.body)
+    bones = bones[np.isin(bones[:, 0], np.flatnonzero(character.retargeter.driven))]
     poses = result.motion.positions[:: round(GHOST_SECONDS * bpy.context.scene.render.fps)]
-    ghosts = np.stack([poses[:, joints], poses[:, np.array(body.skeleton.parents)[joints]]], axis=2)
-    showing.sketch = TakeSketch(takes.footprints(character.rig, result), ghosts.reshape(-1, 2, 3))
+    showing.sketch = TakeSketch(takes.footprints(character.rig, result), poses[:, bones].reshape(-1, 2, 3))
     showing.problem = ""
     redraw()
 

@@ -1,12 +1,15 @@
 """Runs an operator's work in slices, so that the interface stays alive and Esc can stop it."""
 
+import os
 import time
 from collections.abc import Callable
 
 import bpy
+from bpy.props import BoolProperty
 
 from ..core.errors import StridepathError
 from ..core.work import Work, run
+from ..scene.store.path_property import path_property
 from .state import redraw, showing
 
 SLICE = 0.03  # seconds
@@ -158,3 +161,27 @@ class FilePicker:
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
+
+
+class Dialog:
+    """Asks for its properties first."""
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
+
+
+class SavesFile(FilePicker, LongButton):
+    """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
+
+    filepath: path_property()
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    bl_options: set[str] = set()
+    usual_name = "take"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.check(context)
+        return FilePicker.invoke(self, context, event)
+
+    def check(self, _context: bpy.types.Context) -> bool:
+        before, self.filepath = self.filepath, os.path.splitext(self.filepath or self.usual_name)[0] + self.kind
+        return before != self.filepath

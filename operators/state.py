@@ -46,9 +46,6 @@ class Showing:
     checked: NaturalnessCheck | None = None
     changed_clips: dict[TrainingRun, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
 
-    def changed_since(self, run: TrainingRun) -> list[str]:
-        return self.changed_clips.get(run, [])
-
     def reset(self) -> None:
         if self.job:
             self.job.close()

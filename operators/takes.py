@@ -1,26 +1,20 @@
 """Buttons that make takes, and do things with them."""
 
-import os
 from dataclasses import replace
 from itertools import pairwise
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from .. import api
-from ..api.free import choose_wandering_engine
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.render.preview import VIEWS
 from ..scene.scene_time import find_played_takes
 from ..scene.scratch import scene_fps
 from ..scene.store import stored
-from ..scene.store.lengths import in_metres, shown
-from ..scene.store.options import suggest_clips
-from ..scene.store.path_property import path_property
-from ..scene.store.schema import label_property
 from . import choices
-from .running import Button, FilePicker, LongButton
+from .running import Button, LongButton, SavesFile
 
 
 def summary(take: api.Take) -> str:
@@ -118,66 +112,6 @@ class STRIDEPATH_OT_fit_range(Button):
         context.scene.frame_start, context.scene.frame_end = take.frame_start, take.frame_end
 
 
-class _Dialog:
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self)
-
-
-class STRIDEPATH_OT_join_clips(_Dialog, LongButton):
-    """Play one clip and then another, joined by the quickest good route through the library"""
-
-    bl_idname, bl_label = "stridepath.join_clips", "Join Clips"
-    needs = (choices.has_library,)
-
-    first: StringProperty(name="From", description="The clip to begin with", search=suggest_clips)
-    second: StringProperty(name="To", description="The clip to end with", search=suggest_clips)
-
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        take = yield from api.join_clips.work(
-            choices.library(context),
-            self.first,
-            self.second,
-            choices.character(context),
-            choices.ground(context),
-            context.scene.stridepath.frame_start,
-            output=choices.output(context),
-        )
-        return summary(take)
-
-
-@in_metres
-class STRIDEPATH_OT_wander(_Dialog, LongButton):
-    """Move about at random, near where the character stands"""
-
-    bl_idname, bl_label = "stridepath.wander", "Wander"
-    needs = (choices.has_library,)
-
-    seconds: FloatProperty(name="Seconds", description="How long to wander", default=10, min=0.1, max=3600)
-    label: label_property("Gait", "The way of moving. Empty is walking")
-    radius: FloatProperty(name="Radius", description="About how far to stray", default=6, min=0.01, unit="LENGTH")
-
-    def draw(self, _context: bpy.types.Context) -> None:
-        self.layout.use_property_split = True
-        for name in ("seconds", "label", "radius"):
-            self.layout.prop(self.properties, shown(self.properties, name))
-
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        take = yield from api.wander.work(
-            choices.library(context),
-            self.seconds,
-            self.label.strip() or None,
-            choices.character(context),
-            self.radius,
-            choices.ground(context),
-            context.scene.stridepath.seed,
-            context.scene.stridepath.frame_start,
-            output=choices.output(context),
-            engine=choose_wandering_engine(context.scene.stridepath.engine),
-            tuning=choices.tuning(context),
-        )
-        return summary(take)
-
-
 def shown_takes(context: bpy.types.Context) -> list[api.Take]:
     """The crowd that the active object is in, or else the takes that the character plays one after another."""
     if walker := choices.walker(context):
@@ -191,28 +125,11 @@ def _has_takes(context: bpy.types.Context) -> str | None:
     return choices.has_walker(context) and choices.has_take(context)
 
 
-class _SavesFile(FilePicker, LongButton):
-    """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
-
-    filepath: path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    bl_options: set[str] = set()
-    needs = (_has_takes,)
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.filepath = self.filepath or "take"
-        self.check(context)
-        return FilePicker.invoke(self, context, event)
-
-    def check(self, _context: bpy.types.Context) -> bool:
-        before, self.filepath = self.filepath, os.path.splitext(self.filepath or "take")[0] + self.kind
-        return before != self.filepath
-
-
-class STRIDEPATH_OT_preview(_SavesFile):
+class STRIDEPATH_OT_preview(SavesFile):
     """Render the take, or the selected walker's crowd, with a following camera. Your render settings are not touched"""
 
     bl_idname, bl_label = "stridepath.preview", "Render Preview"
+    needs = (_has_takes,)
 
     kind: EnumProperty(
         name="As",
@@ -226,10 +143,11 @@ class STRIDEPATH_OT_preview(_SavesFile):
         return f"Wrote {(yield from api.preview.work(shown_takes(context), self.filepath, self.view))}"
 
 
-class STRIDEPATH_OT_export(_SavesFile):
+class STRIDEPATH_OT_export(SavesFile):
     """Write the take with those before it, or the selected walker's crowd, for another program"""
 
     bl_idname, bl_label = "stridepath.export", "Export"
+    needs = (_has_takes,)
 
     kind: EnumProperty(name="As", items=[(".fbx", "FBX", ""), (".glb", "glTF", ""), (".bvh", "BVH", "")])
     root_motion: BoolProperty(

@@ -26,13 +26,11 @@ def _has_model(context: bpy.types.Context, name: str) -> str | None:
 
 
 class _Train(LongButton):
+    learner = ""  # what it trains, if not the chosen engine
     resume: BoolProperty(description="Go on with the stopped run, at its own effort", options={"SKIP_SAVE", "HIDDEN"})
 
-    def subject(self, context: bpy.types.Context) -> str:
-        return context.scene.stridepath.engine
-
     def work(self, context: bpy.types.Context) -> Work[str]:
-        library, engine = choices.library(context), self.subject(context)
+        library, engine = choices.library(context), self.learner or context.scene.stridepath.engine
         stopped = models.load_runs(library.armature, engine).stopped
         effort = stopped.effort if self.resume and stopped else library.settings.effort
         return str((yield from library.train.work(engine, effort)))
@@ -45,8 +43,13 @@ class _Train(LongButton):
 
 
 class _Forget(Button):
+    learner = ""  # whose model it removes, if not the chosen engine's
+
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return context.window_manager.invoke_confirm(self, event, title="Forget the trained model?")
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.library(context).forget(self.learner or context.scene.stridepath.engine)
 
 
 class STRIDEPATH_OT_train(_Train):
@@ -61,9 +64,7 @@ class STRIDEPATH_OT_train_steering(_Train):
 
     bl_idname, bl_label = "stridepath.train_steering", "Train"
     needs = (choices.has_library,)
-
-    def subject(self, context: bpy.types.Context) -> str:
-        return STEERING.name
+    learner = STEERING.name
 
 
 class STRIDEPATH_OT_forget_model(_Forget):
@@ -72,15 +73,10 @@ class STRIDEPATH_OT_forget_model(_Forget):
     bl_idname, bl_label = "stridepath.forget_model", "Forget"
     needs = (choices.has_library, lambda context: _has_model(context, context.scene.stridepath.engine))
 
-    def act(self, context: bpy.types.Context) -> None:
-        choices.library(context).forget(context.scene.stridepath.engine)
-
 
 class STRIDEPATH_OT_forget_steering(_Forget):
     """Remove the agents' steering from the file. Takes that were made with it stay"""
 
     bl_idname, bl_label = "stridepath.forget_steering", "Forget"
     needs = (choices.has_library, lambda context: _has_model(context, STEERING.name))
-
-    def act(self, context: bpy.types.Context) -> None:
-        choices.library(context).forget(STEERING.name)
+    learner = STEERING.name

@@ -9,9 +9,8 @@ from bpy.props import BoolProperty, EnumProperty
 from .. import api
 from ..core.video.presets import PRESETS
 from ..core.work import Work
-from ..scene.store.path_property import path_property
 from . import choices
-from .running import FilePicker, LongButton
+from .running import SavesFile
 from .takes import shown_takes
 
 
@@ -49,26 +48,11 @@ def _has_shot(context: bpy.types.Context) -> str | None:
     return None if context.scene.camera else "Add a camera to the scene first"
 
 
-class _WritesVideo(FilePicker, LongButton):
-    """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
-
-    filepath: path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+class _WritesVideo(SavesFile):
     kind: EnumProperty(
         name="As", items=[(".mp4", "Video", "An MP4"), (".zip", "Frames", "A ZIP of PNG frames, with exact colours")]
     )
-    bl_options: set[str] = set()
     needs = (_has_shot,)
-    usual_name = ""
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.check(context)
-        return FilePicker.invoke(self, context, event)
-
-    def check(self, _context: bpy.types.Context) -> bool:
-        before = self.filepath
-        self.filepath = os.path.splitext(before or self.usual_name)[0] + self.kind
-        return before != self.filepath
 
     def written(self, context: bpy.types.Context, **files: Any) -> Work[str]:
         made = yield from api.control_video.work(shown_takes(context), **files, **video_options(context.scene))

@@ -9,7 +9,7 @@ from ..operators.agents import STRIDEPATH_OT_simulate, chosen_agent
 from ..scene.crowd.copies import name_of
 from ..scene.store.agents import WANTS
 from ..scene.store.records import Record
-from .layout import Folded, List, fields, main_button, paragraph
+from .layout import Folded, List, buttons, fields, main_button, paragraph
 from .training import draw_training
 
 TITLES = {name: (title.lower(), icon) for name, title, _, icon, _ in WANTS}
@@ -49,9 +49,7 @@ class STRIDEPATH_PT_agents(Folded):
         first, last = settings.frames
         if first < last and (first < context.scene.frame_start or last > context.scene.frame_end):
             layout.operator("stridepath.fit_range_to_agents", icon="PREVIEW_RANGE")
-        row = layout.row(align=True)
-        row.operator("stridepath.edit_route")
-        row.operator("stridepath.redo_walker")
+        buttons(layout, "edit_route", "redo_walker")
 
 
 class STRIDEPATH_PT_steering(Folded):

@@ -3,17 +3,20 @@
 import bpy
 
 from ..core.clips.capture import name_unit
+from ..core.engines.moglow.engine import MOGLOW
+from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection
 from ..core.library.pictures import TURN_RANGE
 from ..operators import choices, pictures
-from ..operators.inspector import has_flow, has_phases, shown_check
+from ..operators.inspector import shown_check
 from ..operators.state import showing
+from ..scene.library import models
 from ..scene.rig import rest_pose
 from ..scene.store import records, stored
 from ..scene.store.lengths import shown
 from ..scene.store.records import Record
-from .layout import Folded, List, Panel, fields, paragraph
+from .layout import Folded, List, Panel, buttons, fields, paragraph
 
 SHOWN_MESSAGES = 20
 SHOWN_GLITCHES = 8
@@ -53,12 +56,9 @@ class STRIDEPATH_PT_clips(Panel):
             row = layout.row()
             row.template_list("STRIDEPATH_UL_clips", "", entry, "clips", entry, "clip_index", rows=3, maxrows=3)
             tools = row.column(align=True)
-            for name, icon in (
-                ("show_clip", "PLAY"),
-                ("remove_clip", "REMOVE"),
-                ("add_mannequin", "OUTLINER_OB_ARMATURE"),
-            ):
-                tools.operator(f"stridepath.{name}", text="", icon=icon)
+            tools.operator("stridepath.show_clip", text="", icon="PLAY")
+            tools.operator("stridepath.remove_clip", text="", icon="REMOVE")
+            tools.operator("stridepath.add_mannequin", text="", icon="OUTLINER_OB_ARMATURE")
             if not records.is_editable(entry.id_data):
                 paragraph(layout, "This library is linked. Make a library override to change it", "LINKED")
             elif rest_pose.ADVICE in showing.problem:
@@ -131,11 +131,8 @@ class STRIDEPATH_PT_inspector(_UnderClips):
     bl_label = "Inspect"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, entry, inspector = (
-            self.layout,
-            choices.library_entry(context),
-            context.window_manager.stridepath_inspector,
-        )
+        layout, entry = self.layout, choices.library_entry(context)
+        inspector = context.window_manager.stridepath_inspector
         fields(layout, entry, "threshold", "mirror")
         layout.operator("stridepath.inspect", icon="VIEWZOOM")
         if not (inspection := showing.inspection):
@@ -145,8 +142,8 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         for page in ("COVERAGE", "JOINS", "PRUNING", "REACH"):
             row.prop_enum(inspector, "page", page)
         row = pages.row(align=True)
-        for page, is_trained in (("PHASES", has_phases(context)), ("GLITCHES", has_flow(context))):
-            if is_trained or inspector.page == page:
+        for page, engine in (("PHASES", DEEP_PHASE), ("GLITCHES", MOGLOW)):
+            if inspector.page == page or models.digest(context.scene.stridepath.library_armature, engine.name):
                 row.prop_enum(inspector, "page", page)
         if inspector.page == "GLITCHES":
             _draw_glitches(layout, context)
@@ -159,9 +156,7 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         if inspector.page == "JOINS":
             paragraph(layout, "Light is alike. Dots are transitions.")
             layout.template_list("UI_UL_list", "stridepath_joins", inspector, "rows", inspector, "index", rows=3)
-            row = layout.row(align=True)
-            for name in ("preview_transition", "ban_transition", "lift_bans")[: 2 + bool(entry.bans)]:
-                row.operator(f"stridepath.{name}")
+            buttons(layout, "preview_transition", "ban_transition", *(["lift_bans"] if entry.bans else []))
         else:
             for text in _explanation(inspection, inspector.page, choices.clip(context).name):
                 paragraph(layout, text)
@@ -175,9 +170,7 @@ def _draw_picture(layout: bpy.types.UILayout, context: bpy.types.Context) -> Non
 
 def _draw_glitches(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     """The worst ranges, in order of time. A take's are buttons that go to their frame."""
-    row = layout.row(align=True)
-    row.operator("stridepath.check_clip")
-    row.operator("stridepath.check_take")
+    buttons(layout, "check_clip", "check_take")
     if not (checked := shown_check(context)):
         return
     found = checked.naturalness

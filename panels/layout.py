@@ -66,3 +66,10 @@ def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str, any
 def fields(layout: bpy.types.UILayout, data: bpy.types.bpy_struct, *names: str) -> None:
     for name in names:
         layout.prop(data, shown(data, name))
+
+
+def buttons(layout: bpy.types.UILayout, *names: str) -> None:
+    """Draws these of the add-on's operators in one row."""
+    row = layout.row(align=True)
+    for name in names:
+        row.operator(f"stridepath.{name}")

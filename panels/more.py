@@ -3,10 +3,29 @@
 import bpy
 
 from ..operators import choices
-from ..operators.cleaning import STRIDEPATH_OT_clean_up_clip
 from ..operators.crowds import STRIDEPATH_OT_make_crowd
 from ..operators.drive import STRIDEPATH_OT_drive
-from .layout import Folded, fields, main_button
+from ..operators.free import STRIDEPATH_OT_clean_up_clip
+from ..operators.inbetweens import STRIDEPATH_OT_inbetween, what_is_kept
+from .layout import Folded, buttons, fields, main_button, paragraph
+
+
+class STRIDEPATH_PT_inbetween(Folded):
+    bl_label = "In-betweens and Words"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.form()
+        fields(layout, context.scene.stridepath, "target", "seed")
+        main_button(layout, STRIDEPATH_OT_inbetween, "IPO_BEZIER")
+        if not STRIDEPATH_OT_inbetween.why_not(context):
+            paragraph(layout, what_is_kept(context), "KEYFRAME_HLT")
+        layout.operator_menu_enum("stridepath.inbetween", "parts", text="One Part")
+        layout.operator("stridepath.from_words", icon="FONT_DATA")
+        if entry := choices.library_entry(context):
+            column = layout.column(align=True)  # the name is too long to stand beside its field
+            column.use_property_split = False
+            column.label(text="Sentence Model")
+            column.prop(entry, "sentence_model", text="")
 
 
 class STRIDEPATH_PT_clean_up(Folded):
@@ -28,9 +47,7 @@ class STRIDEPATH_PT_free(Folded):
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.prop(context.scene.stridepath, "engine", text="")
         main_button(self.layout, STRIDEPATH_OT_drive, "VIEW_PAN")
-        row = self.layout.row(align=True)
-        row.operator("stridepath.join_clips")
-        row.operator("stridepath.wander")
+        buttons(self.layout, "join_clips", "wander")
 
 
 class STRIDEPATH_PT_crowd(Folded):
@@ -45,25 +62,11 @@ class STRIDEPATH_PT_crowd(Folded):
             fields(layout, crowd, "standing", "groups")
         else:
             fields(layout, crowd, *(["full"] if crowd.full else ["full", "over"]))
-        fields(
-            layout,
-            crowd,
-            "characters",
-            "heroes",
-            "labels",
-            "styles",
-            "variation",
-            "steering",
-            "curve_cues",
-            "background",
-        )
+        fields(layout, crowd, "characters", "heroes", "labels", "styles", "variation")
+        fields(layout, crowd, "steering", "curve_cues", "background")
         main_button(layout, STRIDEPATH_OT_make_crowd, "COMMUNITY")
-        for title, names in (
-            ("Timed routes", ("routes_from_file", "routes_from_objects")),
-            ("Selected walker", ("edit_route", "redo_walker")),
-        ):
-            layout.label(text=title)
-            row = layout.row(align=True)
-            for name in names:
-                row.operator(f"stridepath.{name}")
+        layout.label(text="Timed routes")
+        buttons(layout, "routes_from_file", "routes_from_objects")
+        layout.label(text="Selected walker")
+        buttons(layout, "edit_route", "redo_walker")
         layout.operator("stridepath.to_background")

@@ -1,4 +1,4 @@
-"""Step two: the path, its cues and its ground."""
+"""Step two: the path, its cues, its ground, and company on it."""
 
 from dataclasses import replace
 
@@ -11,11 +11,16 @@ from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.spans import SpanCue
 from ..operators import choices
+from ..operators.company import STRIDEPATH_OT_walk_together, members
 from ..operators.state import showing
+from ..scene.settings import FORMATIONS
 from ..scene.store.cue_targets import live_object
 from ..scene.store.cues import as_typed, is_placed
+from ..scene.store.options import stored_options
 from ..scene.store.records import Record
-from .layout import Folded, List, Panel, fields, paragraph
+from .layout import Folded, List, Panel, fields, main_button, paragraph
+
+ORDERS = {"abreast": "Left to right", "file": "Front to back", "meet": "From start and end", "follow": "Front to back"}
 
 
 def caption(record: Record, with_span: bool = True) -> str:
@@ -88,3 +93,16 @@ class STRIDEPATH_PT_ground(Folded):
         fields(self.form(), context.scene.stridepath, "ground", "ground_collection")
         if choices.ground(context):
             self.layout.prop(context.window_manager, "stridepath_walkable")
+
+
+class STRIDEPATH_PT_company(Folded):
+    bl_label, bl_parent_id = "Together", "STRIDEPATH_PT_path"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, company = self.form(), context.scene.stridepath.company
+        own = [option.property_name for option in stored_options(FORMATIONS[company.formation])]
+        leader = ["leader"] if company.formation == "follow" else []
+        fields(layout, company, "formation", *leader, *own, "own_clips")
+        if chosen := members(context):
+            paragraph(layout, f"{ORDERS[company.formation]}: {', '.join(each.name for each in chosen)}")
+        main_button(layout, STRIDEPATH_OT_walk_together, "COMMUNITY")

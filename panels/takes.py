@@ -8,9 +8,10 @@ from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
 from ..operators.takes import STRIDEPATH_OT_generate
+from ..operators.video import STRIDEPATH_OT_pose_video
 from ..scene.store import stored
 from ..scene.store.records import Record
-from .layout import Folded, List, Panel, fields, main_button, paragraph
+from .layout import Folded, List, Panel, buttons, fields, main_button, paragraph
 
 SHOWN_REMARKS = 4
 
@@ -109,9 +110,7 @@ class STRIDEPATH_PT_bone_map(_UnderGenerate):
         if entry := armature and stored.bone_map_entry(armature):
             layout.template_list("STRIDEPATH_UL_parts", "", entry, "parts", entry, "part_index", rows=8)
             layout.prop(entry, "arm_space")
-        row = layout.row(align=True)
-        row.operator("stridepath.load_bone_map")
-        row.operator("stridepath.save_bone_map")
+        buttons(layout, "load_bone_map", "save_bone_map")
 
 
 class STRIDEPATH_PT_keys(_UnderGenerate):
@@ -125,12 +124,22 @@ class STRIDEPATH_PT_overlays(_UnderGenerate):
     bl_label = "Overlays"
 
     def draw(self, context: bpy.types.Context) -> None:
-        fields(
-            self.form(),
-            context.scene.stridepath,
-            "colour",
-            "show_footprints",
-            "show_transitions",
-            "show_source",
-            "show_tight",
-        )
+        layout, settings = self.form(), context.scene.stridepath
+        fields(layout, settings, "colour", "show_footprints", "show_transitions", "show_source", "show_tight")
+
+
+class STRIDEPATH_PT_control_video(Folded):
+    bl_label = "Control Video"
+    bl_parent_id = "STRIDEPATH_PT_takes"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.stridepath_video
+        fields(layout, settings, "preset", "span")
+        column = layout.column(align=True)
+        column.use_property_split = False
+        fields(column, settings, "swap_colours", "scenery")
+        row = layout.row(align=True)
+        row.operator("stridepath.pose_video", text="Pose", icon="ARMATURE_DATA")
+        row.operator("stridepath.depth_video", text="Depth", icon="IMAGE_ZDEPTH")
+        if reason := STRIDEPATH_OT_pose_video.why_not(context):
+            paragraph(layout, reason, "INFO")

@@ -57,9 +57,9 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
         layout.operator(widgets.forget, icon="TRASH")
         return
     _draw_buttons(layout, widgets, choices.library_entry(context), finished, stopped)
-    if finished and (changed := showing.changed_since(finished)):
+    if finished and (changed := showing.changed_clips.get(finished)):
         paragraph(layout, f"Clips changed since: {training.abbreviate_names(changed)}", "INFO")
-    if stopped and showing.changed_since(stopped):
+    if stopped and showing.changed_clips.get(stopped):
         paragraph(layout, "It cannot be resumed, since clips have changed", "INFO")
     if stopped:
         _draw_run(layout, widgets.losses, stopped, f"Stopped at {_share(stopped)}")
@@ -83,7 +83,7 @@ def _draw_buttons(
     column = layout.column(align=True)
     column.row(align=True).prop(library, "effort", expand=True)
     row = column.row(align=True)
-    resumable = stopped if stopped and not showing.changed_since(stopped) else None
+    resumable = stopped if stopped and not showing.changed_clips.get(stopped) else None
     if resumable:
         row.operator(widgets.train, text="Resume").resume = True
     if not (resumable and resumable.effort == library.effort):

@@ -251,18 +251,16 @@ def plan_agents(
 
     planned: dict[int, PlannedTake] = {}
     solved: dict[int, SolvedTake] = {}
-
     notes: dict[int, Sequence[str]] = {}
     aimer = CueAimer(zero.frame_start, probe, actors)
 
     def give_cues(routes: list[Route]) -> Work[list[Route]]:
         if not any(asked):
             return routes
-        walkers = []
         for n, route in enumerate(routes):
             check_cues(agents[n].cues, route.distance[-1] + ARRIVED * cast[n].size, f"the way of {route.name!r}")
-            walker = yield from aimer.cue_walker(n, route, cast[n], asked[n])
-            walkers.append(replace(walker, girth=players[n].role.girth))
+        walkers = yield from aimer.cue_walkers(routes, cast, asked)
+        walkers = [replace(each, girth=player.role.girth) for each, player in zip(walkers, players, strict=True)]
         cued = yield from apply_cues(walkers, zero, passing, until=seconds)
         for n, (planned, (route, own)) in enumerate(zip(routes, cued, strict=True)):
             notes[n] = own + note_if_cut_short(planned, route, cast[n].size)

@@ -235,10 +235,9 @@ def _cue_followers(
 ) -> Work[tuple[list[Route], list[str]]]:
     """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
     cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)
-    aimer, walkers = CueAimer(cast.clock.frame_start, cast.probe, cast.armatures), []
-    for n, (route, character) in enumerate(zip(routes, cast.characters, strict=True)):
-        along = route.distance - trail.gaps[: n + 1].sum()
-        walkers.append((yield from aimer.cue_walker(n, route, character, cues, along)))
+    aimer = CueAimer(cast.clock.frame_start, cast.probe, cast.armatures)
+    alongs = [route.distance - trail.gaps[: n + 1].sum() for n, route in enumerate(routes)]
+    walkers = yield from aimer.cue_walkers(routes, cast.characters, [cues] * len(routes), alongs)
     cued = yield from apply_cues(walkers, cast.clock, keep_up=True)
     routes, bodies = [each.route for each in cued], [character.retargeter.target for character in cast.characters]
     aimed = [aim_glances(route, routes, bodies, cast.probe, cast.clock) for route in routes]

@@ -21,14 +21,13 @@ from ...core.planners.crowd.simulation import Crowd
 from ...core.planners.crowd.steering import Steering, avoiding
 from ...core.planners.crowd.trails import Hold, PlannedRoute
 from ...core.planners.crowd.ways import corridor, corridor_through
-from ...core.planners.cued_walker import CuedWalker
 from ...core.planners.route_cues import apply_cues, distances_along
 from ...core.request import values
 from ...core.request.cues import MAX_SECONDS, BaseCue
 from ...core.request.limits import check_take_length
 from ...core.request.shorthand import checked_cues
 from ...core.take.room import Sweep
-from ...core.work import Progress, Work
+from ...core.work import Work
 from ...scene.crowd import heroes as scene_heroes
 from ...scene.scratch import scene_fps
 from ...scene.sets.curves import read_path
@@ -149,8 +148,18 @@ def plan_crowd(
         notes += (crowded,)
     _check_total(len(routes), count)
     probe, own_notes = probe_ground(settings, characters), {}
+    people = [route.person.walker for route in routes]
+    cast = [characters[walker.character] for walker in people]
     if any(cues):
-        walkers = yield from _cue_walkers(routes, characters, asked, cues, CueAimer(zero.frame_start, probe))
+        # The cues' metres count along a walker's curve, or between areas along its own route.
+        ways = [asked[walker.way] for walker in people]
+        alongs = [
+            distances_along(way, route) if isinstance(way, Path) else None
+            for way, route in zip(ways, routes, strict=True)
+        ]
+        aimer = CueAimer(zero.frame_start, probe)
+        walkers = yield from aimer.cue_walkers(routes, cast, [cues[walker.way] for walker in people], alongs)
+        walkers = [replace(each, girth=each.route.person.walker.girth) for each in walkers]
         heroes = [*avoided, *(hero for group in spared for hero in group)]
         cued = yield from apply_cues(walkers, zero, heroes, bool(held), held.seconds if held else None)
         routes, own_notes = [each.route for each in cued], {n: each.notes for n, each in enumerate(cued)}
@@ -158,7 +167,6 @@ def plan_crowd(
         for n, route in enumerate(routes):
             own_notes[n] += table.notes_on_bumps(route, route.person.walker.girth)
     routes = with_glances(routes, zero, np.random.default_rng(settings.seed))
-    cast = [characters[route.person.walker.character] for route in routes]
     return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
 
 
@@ -169,24 +177,6 @@ def _cues_of_ways(crowd: CrowdSettings, curves: Ways, ways: Sequence[Path | Area
         [*checked_cues(read_cues(curve, way), way), *shared] if crowd.curve_cues and isinstance(way, Path) else shared
         for curve, way in zip(values.as_list(curves), ways, strict=True)
     ]
-
-
-def _cue_walkers(
-    routes: Sequence[PlannedRoute],
-    characters: Sequence[Character],
-    ways: Sequence[Path | Areas],
-    cues: Sequence[list[BaseCue]],
-    aimer: CueAimer,
-) -> Work[list[CuedWalker[PlannedRoute]]]:
-    """`cues` has those of each way. Their metres count along a walker's curve, or between areas along its own route."""
-    walkers = []
-    for n, route in enumerate(routes):
-        own, way = route.person.walker, ways[route.person.walker.way]
-        along = distances_along(way, route) if isinstance(way, Path) else None
-        walker = yield from aimer.cue_walker(n, route, characters[own.character], cues[own.way], along)
-        walkers.append(replace(walker, girth=own.girth))
-        yield Progress("Placing the cues", n / len(routes))
-    return walkers
 
 
 def _check_hold(first: int, last: int) -> None:

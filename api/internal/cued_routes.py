@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 import bpy
 
@@ -18,7 +19,7 @@ from ...core.request.seats import Sit
 from ...core.request.shorthand import Cue, checked_cues
 from ...core.request.values import as_list
 from ...core.take.glances import glance_at
-from ...core.work import Work
+from ...core.work import Progress, Work
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.sets import targets
 from ...scene.sets.ground import make_ground
@@ -53,16 +54,24 @@ class CueAimer:
         self.frame, self.probe, self.actors = frame, probe, actors
         self._aimed: dict[tuple[Character, int], list[BaseCue]] = {}  # by who takes which list of cues
 
-    def cue_walker(
-        self, n: int, route: AnyRoute, character: Character, cues: list[BaseCue], along: Array | None = None
-    ) -> Work[CuedWalker[AnyRoute]]:
-        """The walker of route `n`. `along` has the cues' metres at each of its times, if those are not its own."""
-        performer = yield from character.performer()
-        if (character, id(cues)) not in self._aimed:
-            read = yield from character.interpret_prompts(cues)
-            self._aimed[character, id(cues)] = [each for cue in read for each in self._aim(cue, n, character)]
-        ground = partial(make_ground, probe=self.probe, scale=character.size)
-        return CuedWalker(route, performer, self._aimed[character, id(cues)], ground, self._aim_on_path, along)
+    def cue_walkers(
+        self,
+        routes: Sequence[AnyRoute],
+        characters: Sequence[Character],
+        cues: Sequence[list[BaseCue]],
+        alongs: Sequence[Array | None] = (),
+    ) -> Work[list[CuedWalker[AnyRoute]]]:
+        """A walker for each route. `alongs` has the cues' metres at each of its times, if those are not its own."""
+        walkers = []
+        for n, (route, character, own, along) in enumerate(zip_longest(routes, characters, cues, alongs)):
+            if (character, id(own)) not in self._aimed:
+                read = yield from character.interpret_prompts(own)
+                self._aimed[character, id(own)] = [each for cue in read for each in self._aim(cue, n, character)]
+            performer, aimed = (yield from character.performer()), self._aimed[character, id(own)]
+            ground = partial(make_ground, probe=self.probe, scale=character.size)
+            walkers.append(CuedWalker(route, performer, aimed, ground, self._aim_on_path, along))
+            yield Progress("Placing the cues", n / len(routes))
+        return walkers
 
     def _aim(self, cue: BaseCue, n: int, character: Character) -> list[BaseCue]:
         """The cue, aimed as far as that does not depend on the walker's way."""

@@ -93,11 +93,9 @@ def give_cues(cast: CastRoutes, cues: list[BaseCue]) -> Work[CastRoutes]:
     """The routes with these cues, and retimed for any that take time."""
     if not cues:
         return cast
-    zero, walkers = cast.settings.clock, []
-    aimer = CueAimer(zero.frame_start, cast.probe)
-    for n, (route, character) in enumerate(zip(cast.routes, cast.characters, strict=True)):
-        walkers.append((yield from aimer.cue_walker(n, route, character, cues)))
-    cued = yield from apply_cues(walkers, zero)
+    aimer = CueAimer(cast.settings.frame_start, cast.probe)
+    walkers = yield from aimer.cue_walkers(cast.routes, cast.characters, [cues] * len(cast.routes))
+    cued = yield from apply_cues(walkers, cast.settings.clock)
     notes = {n: [*cast.notes.get(n, ()), *each.notes] for n, each in enumerate(cued)}
     return replace(cast, routes=[each.route for each in cued], notes=notes)
 
