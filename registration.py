@@ -11,7 +11,7 @@ from . import cli, operators
 from .operators import inspector, pictures, sets, video, watch
 from .operators.state import showing
 from .panels import agents as agent_panels
-from .panels import clips, handles, more, overlay, path, takes, walkable
+from .panels import clips, handles, more, overlay, path, takes
 from .panels import training as training_panels
 from .scene.library import cache, models, training
 from .scene.scratch import renew_context
@@ -150,7 +150,6 @@ def register() -> None:
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles[:] = (
         bpy.utils.register_cli_command("stridepath", cli.main),
-        add(walkable.draw, (), "WINDOW", "POST_VIEW"),
         add(overlay.draw_scene, (), "WINDOW", "POST_VIEW"),
         add(overlay.draw_text, (), "WINDOW", "POST_PIXEL"),
     )

@@ -1,6 +1,6 @@
-"""Crowds: many walkers who keep out of each other's way."""
+"""Crowds and agents: many characters who find their own ways, and keep out of each other's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
@@ -14,8 +14,9 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists
 from ..scene.sets.ground import Meshes
-from ..scene.settings import CrowdSettings, Shares, TakeSettings
+from ..scene.settings import CrowdSettings, Frames, Shares, SimulationSettings, TakeSettings
 from .background import commit_as_background
+from .internal.agent_plans import Agent, check_agents, commit_agents, plan_agents
 from .internal.crowd_plans import Ways, marks_of_ways, plan_crowd
 from .internal.walkers import Targets
 from .job import Job
@@ -81,3 +82,31 @@ def crowd(
     takes = yield from plan.commit()
     scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, marks_of_ways(curves))))
     return takes
+
+
+@Job
+def simulate(
+    library: Library,
+    agents: Iterable[Agent],
+    obstacles: Meshes | None = None,
+    seconds: float = 20,
+    seed: int = 0,
+    *,
+    cues: Iterable[Cue | BaseCue] = (),
+    targets: Targets = None,
+    ground: Meshes | None = None,
+    engine: str = FOR_CURVES,
+    frame_start: int = 1,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: bool = True,
+    output: Output = Output(),
+    tuning: Tuning = Tuning(),
+) -> Work[list[Take]]:
+    """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants.
+
+    Every agent takes the `cues`. Their metres count along its own way.
+    """
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    agents, seconds = check_agents(agents), SimulationSettings(seconds).seconds
+    plan, solved = yield from plan_agents(library, agents, obstacles, seconds, values.as_list(cues), targets, settings)
+    return (yield from commit_agents(plan, solved, agents, obstacles))

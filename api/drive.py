@@ -176,8 +176,7 @@ def driver(
     """
     settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
     frame_start = settings.frame_start
-    character = yield from character_for(library, target, afresh=True)
-    character = yield from character.at(frame_start)
+    character = yield from character_for(library, target, afresh=True, frame=frame_start)
     origin, heading = character.start(frame_start)
     floor, start = character.surroundings(ground, frame_start, origin)
     gaits = [character.library.find_gait(label)]

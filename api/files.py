@@ -1,7 +1,7 @@
 """Takes as files: exports and previews. A file is either written whole or left as it was."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
 from numbers import Real
 from pathlib import Path
@@ -80,7 +80,12 @@ def preview(
     if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
     chosen = outputs.join_into_shot(outputs.check_takes(takes))
-    wanted = _usual_frames(chosen, is_movie) if frames is None else _check_preview_frames(frames)
+    first, last = outputs.frame_range(chosen)
+    if frames is None:
+        count = last - first + 1 if is_movie else SHEET_FRAMES
+        wanted = [round(frame) for frame in np.linspace(first, last, count).tolist()]
+    else:
+        wanted = _check_preview_frames(frames)
     if size is None:
         size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
     width, height = outputs.check_size(size)
@@ -89,13 +94,6 @@ def preview(
     with outputs.writing(file) as partial:
         yield from previewing.render(chosen, partial, wanted, view, (width, height))
     return file
-
-
-def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
-    first, last = outputs.frame_range(takes)
-    if is_movie:
-        return list(range(first, last + 1))
-    return [round(frame) for frame in np.linspace(first, last, SHEET_FRAMES).tolist()]
 
 
 def _check_preview_frames(frames: Iterable[int]) -> list[int]:

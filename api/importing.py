@@ -6,32 +6,37 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import bpy
+import numpy as np
 
+from ..core.body.body import Body
 from ..core.clips.capture import CaptureFormat
 from ..core.clips.reading import Capture, read_files
 from ..core.errors import StridepathError
+from ..core.motion import quat
 from ..core.request import values
 from ..core.request.options import is_number
 from ..core.sample.clips import make_sample_clips
 from ..core.sample.figure import make_sample_body
-from ..core.work import Progress, Work
+from ..core.work import Progress, Work, run
 from ..scene.keys import actions
-from ..scene.library import building, clips
+from ..scene.library import building, clips, stance_revision
 from ..scene.library.clip_files import KINDS, list_clip_files, read_clip_file
 from ..scene.rig import rest_pose
-from ..scene.rig.armature import create_armature, create_mannequin
+from ..scene.rig.armature import FRONT, create_armature, create_mannequin, refit_mannequins
 from ..scene.rig.rig import read_rig
 from ..scene.scratch import exists, require
 from ..scene.sets.free_place import find_free_place
 from ..scene.store import records, stored
 from .internal.paths import full_path
-from .internal.restanding import refit_body, restand
 from .job import Job
 from .library import Library, check_library
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_FILES = 5000
 SAMPLE_ACTOR = "synthetic"
+MOST_REREAD = 24  # files that are read again to refit an actor, evenly chosen
+UNSEEN = np.radians(4)  # a stance this near the first is not worth studying every clip again
+SETTLED = 200  # clips, after which a few more tell nothing new
 
 
 def _check_can_add_clips(armature: bpy.types.Object) -> None:
@@ -98,10 +103,10 @@ def import_clips(
         files, read_clip_file, file_format, clips.load_known_actors(armature), bone_map
     )
     messages += notes
-    better = (yield from refit_body(armature, captures)) if armature else None
+    better = (yield from _refit_body(armature, captures)) if armature else None
     library = yield from _add_captures(captures, armature, "Mocap", messages, bone_map)
     if better:
-        restand(library.armature, better)
+        _revise_stance(library.armature, better)
     return library
 
 
@@ -220,7 +225,34 @@ def add_mannequin(armature: bpy.types.Object) -> Work[bpy.types.Object]:
     rig = yield from building.load_rig(require(armature, "ARMATURE", "armature"))
     mannequin = create_mannequin(armature, rig)
     for collection in armature.users_collection:
-        (
-            bpy.context.scene.collection if collection.library or collection.override_library else collection
-        ).objects.link(mannequin)
+        is_linked = collection.library or collection.override_library
+        (bpy.context.scene.collection if is_linked else collection).objects.link(mannequin)
     return mannequin
+
+
+def _refit_body(armature: bpy.types.Object, captures: Sequence[Capture]) -> Work[Body | None]:
+    """The actor as its files and these show it together.
+
+    None unless all are BVH files of the armature's own actor: other formats have a true rest pose, and another
+    actor's clips were retargeted by the stance as it was.
+    """
+    actors, entry = clips.load_known_actors(armature), stored.library_entry(armature)
+    if not entry or len(actors) != 1 or {capture.actor for capture in captures} != set(actors):
+        return None
+    paths = sorted(Path(bpy.path.abspath(each.path)) for each in (*entry.clips, *captures))
+    if len(entry.clips) > SETTLED or not all(path.suffix.lower() == ".bvh" and path.is_file() for path in paths):
+        return None
+    chosen = [paths[n] for n in np.unique(np.linspace(0, len(paths) - 1, MOST_REREAD).round().astype(np.int64))]
+    form = CaptureFormat(unit=captures[0].format.unit)
+    again, _ = yield from read_files(chosen, read_clip_file, form, {}, stored.bone_map(armature))
+    return next((capture.body for capture in again if capture.actor in actors), None)
+
+
+def _revise_stance(armature: bpy.types.Object, better: Body) -> None:
+    """Lets a later import show better how an actor stands, so that it hardly matters which files came first."""
+    before = run(building.load_rig(armature))
+    (first,) = clips.load_known_actors(armature).values()
+    turns = stance_revision.conjugate_turns(FRONT, quat.delta(np.array(first), better.stance))
+    shows = quat.angle(quat.IDENTITY, turns).max() > UNSEEN
+    stance_revision.revise(armature, dict(zip(better.skeleton.names, turns, strict=True)) if shows else {})
+    refit_mannequins(armature, before, run(building.load_rig(armature)))

@@ -1,9 +1,10 @@
 """Calls that can also be run a slice at a time."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from functools import update_wrapper, wraps
+from inspect import signature
 from types import MethodType
-from typing import Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import bpy
 
@@ -29,6 +30,11 @@ class Job(Generic[P, T]):
     def __get__(self, instance: object, _owner: type | None = None) -> "Job[..., T]":
         """Lets a method be a job."""
         return self if instance is None else Job(MethodType(self.work, instance))
+
+
+def select_arguments(job: Job[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the offered values that the job has arguments for."""
+    return {name: offered[name] for name in signature(job).parameters if name in offered}
 
 
 def _refuse_deleted(work: Callable[P, Work[T]]) -> Callable[P, Work[T]]:

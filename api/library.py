@@ -6,20 +6,63 @@ from pathlib import Path
 
 import bpy
 
+from ..core.engines.learned import LearnedEngine
+from ..core.engines.registry import ENGINES, find_engine
 from ..core.errors import StridepathError, public, suggest_spelling
-from ..core.learn.run import EFFORTS
+from ..core.learn.clips import find_changed_clips
+from ..core.learn.run import EFFORTS, TrainingRun
+from ..core.learn.summary import describe_score, measure_generalisation
+from ..core.library.library import MotionLibrary
 from ..core.library.styles import list_style_names, summarize_labels
+from ..core.planners.agents import training as agents
 from ..core.request import values
 from ..core.request.options import is_number
 from ..core.work import Work, run
 from ..scene.library import building, models, sentences, training
+from ..scene.library.training import Learner
 from ..scene.rig import rest_pose
 from ..scene.scratch import require
 from ..scene.store import records, stored
 from ..scene.store.records import Record
 from .internal.paths import file_path
 from .job import Job
-from .training import Trained, learned_engine
+
+
+@dataclass(frozen=True)
+class Trained:
+    """docs/training.md describes each field."""
+
+    engine: str
+    effort: str
+    score: float | None
+    verdict: str
+    changed_clips: list[str]
+    losses: list[float] = field(repr=False)
+
+    @staticmethod
+    def of(run: TrainingRun, library: MotionLibrary) -> "Trained":
+        changed = find_changed_clips(run.clips, library)
+        score = run.facts.get(agents.ARRIVING, measure_generalisation(run))
+        return Trained(run.engine, run.effort, score, verdict_of(run), changed, list(run.losses))
+
+    def __str__(self) -> str:
+        subject = "The agents' steering" if self.engine == agents.STEERING.name else f"The engine {self.engine!r}"
+        return f"{subject} is trained at {self.effort} effort. {self.verdict}"
+
+
+def verdict_of(run: TrainingRun) -> str:
+    return agents.verdict(run) if run.engine == agents.STEERING.name else describe_score(run)
+
+
+def learned_engine(name: object) -> Learner:
+    """The learned engine of this name, or the agents' steering, which is trained and stored in the same way."""
+    if isinstance(name, str) and name == agents.STEERING.name:
+        return agents.STEERING
+    engine = find_engine(name)
+    if not isinstance(engine, LearnedEngine):
+        learned = ", ".join(engine.name for engine in ENGINES if isinstance(engine, LearnedEngine))
+        raise StridepathError(f"The engine {name!r} needs no training. Those that learn are: {learned}")
+    return engine
 
 
 @dataclass(frozen=True)
@@ -146,10 +189,7 @@ class Library:
 
     def _require(self) -> Record:
         stored.bring_up_to_date(require(self.armature, "ARMATURE", "library's armature"))
-        entry = stored.library_entry(self.armature)
-        if entry is None:
-            raise StridepathError(f"{self.armature.name!r} has no library. Import clips, or add its actions")
-        return entry
+        return stored.require_library(self.armature)
 
     def _clip(self, name: str) -> Record:
         if not isinstance(name, str) or name not in self.clips:

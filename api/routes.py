@@ -13,7 +13,7 @@ from ..core.request.cues import BaseCue
 from ..core.request.route import Route
 from ..core.request.shorthand import Cue
 from ..core.request.values import as_list, check_switch
-from ..core.work import Work, ready
+from ..core.work import Work
 from ..scene.crowd import walkers
 from ..scene.crowd.background import Background
 from ..scene.edits import revisions
@@ -141,7 +141,7 @@ def redo_walker(
         (take,) = yield from (yield from plan_again(cast, old)).commit()
     else:
         plan, solved = yield from solve_clear_of(obstacles, cast, old, TRIES if seed is None else 1)
-        (take,) = yield from plan.commit(lambda _: ready(solved))
+        (take,) = yield from plan.commit_solved(solved)
         take.action[revisions.OBSTACLES] = old[revisions.OBSTACLES].to_dict()
         if revisions.is_as_made(old, walker):  # or else it holds the artist's work too
             revisions.mark_as_made(take.action, walker)

@@ -1,8 +1,8 @@
 """The one way from shots to takes. Curves, companies, crowds, agents and routes each make a ScenePlan."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from ..core.errors import StridepathError
 from ..core.pose.acting.carried import PlayedTake, time_carries_by_hands
 from ..core.pose.result import Result
 from ..core.request.shot import Shot
-from ..core.work import Progress, Work, as_stage
+from ..core.work import Progress, Work, as_stage, ready
 from ..scene.crowd import walkers
 from ..scene.edits.splice import KeptKeys
 from ..scene.keys import actions, takes
@@ -26,8 +26,15 @@ from .internal.character import character_for
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
 from .internal.copies import Copier
 from .internal.joining import find_lead_in, open_with
-from .internal.planned_take import PlannedTake, SolvedTake, explain_refusals
-from .internal.solving import Perform, TakeSolver, find_ground, list_carried_things
+from .internal.solving import (
+    Perform,
+    PlannedTake,
+    SolvedTake,
+    TakeSolver,
+    explain_refusals,
+    find_ground,
+    list_carried_things,
+)
 from .job import Job
 from .library import Library
 
@@ -47,6 +54,7 @@ class ScenePlan:
     notes: Sequence[str] = ()  # for every report
     follows: str = ""  # what an earlier take of the same shot is known by, if not by `name`
     curve: bpy.types.Object | None = None  # of a character alone, which lists its take under it
+    record: Mapping[str, str] = field(default_factory=dict)  # further entries for each take's record
 
     def solve(self, n: int, perform: Perform | None = None) -> Work[SolvedTake]:
         """The motion of one take. It leads on from the character's take before, unless that cannot be done."""
@@ -115,6 +123,9 @@ class ScenePlan:
             copier.link_to_scene()
         return committed
 
+    def commit_solved(self, *solved: SolvedTake) -> Work[list[Take]]:
+        return self.commit(lambda n: ready(solved[n]))
+
     def as_step(self, n: int, work: Work[T]) -> Work[T]:
         """Work on one of several takes, with its progress shown as that of the whole plan."""
         if len(self.takes) == 1 and not self.takes[0].copy_name:
@@ -172,6 +183,7 @@ class ScenePlan:
         pending = yield from prepare_take(job, name, character.library.labels, made)
 
         record = pending.take.record
+        record.update(dict(self.record))
         if not self.curve:
             record[FOLLOWS] = self.follows or self.name
         if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.opening_of(kept.action)):

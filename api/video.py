@@ -60,7 +60,12 @@ def control_video(
     rate = (model.fps or scene_fps()) if fps is None else check_number(fps, "fps", 1, HIGHEST_FPS)
     swap_colours = check_switch(swap_colours, "swap_colours")
     scenery = check_switch(scenery, "scenery")
-    shot = _shot(takes, model, frames, size, rate)
+    chosen = outputs.join_into_shot(outputs.check_takes(takes))
+    check_unstretched()
+    times = _times(chosen, frames, rate, model.frame_step)
+    cameras = choose_cameras(bpy.context.scene, times)
+    actors = list(map(VideoActor, chosen, find_outfits([take.armature for take in chosen])))
+    shot = VideoShot(actors, times, cameras, *_canvas(model, size))
 
     painters: dict[str, video_files.Painter] = {"depth": partial(render_depth, shot, scenery)}
     if files.keys() & {"pose", "keypoints"}:
@@ -89,24 +94,11 @@ def _check_files(named: dict[str, File]) -> dict[str, Path]:
     return files
 
 
-def _shot(
-    takes: Take | Iterable[Take], model: VideoPreset, frames: tuple[int, int] | None, size: Size | None, fps: float
-) -> VideoShot:
-    chosen = outputs.join_into_shot(outputs.check_takes(takes))
-    check_unstretched()
-    times = _times(chosen, frames, fps, model.frame_step)
-    cameras = choose_cameras(bpy.context.scene, times)
-    outfits = find_outfits([take.armature for take in chosen])
-    actors = [VideoActor(take, outfit) for take, outfit in zip(chosen, outfits, strict=True)]
-    return VideoShot(actors, times, cameras, *_canvas(model, size))
-
-
 def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
     first, last = outputs.frame_range(takes)
     if frames is not None:
-        first, last = (
-            check_frame(frame, "frames") for frame in check_pair(frames, "frames", "a first and a last frame")
-        )
+        ends = check_pair(frames, "frames", "a first and a last frame")
+        first, last = (check_frame(frame, "frames") for frame in ends)
     if last < first:
         raise StridepathError(f"The video's last frame, {last}, is before its first, {first}")
     count = frame_count(last - first, scene_fps(), fps, frame_step)

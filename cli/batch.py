@@ -6,15 +6,15 @@ why shards agree with a single run.
 
 import re
 import sys
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import api
-from ..api.internal.planned_take import SolvedTake
-from ..api.internal.request import Request
+from ..api.internal.solving import SolvedTake
 from ..api.scene_plan import ScenePlan
+from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
 from . import inputs, jobs, plans, requests, results, stage
@@ -23,14 +23,6 @@ from .names import Pointer
 from .options import Options, overlay, pick
 from .parts import PartStore, SavedPart
 from .training import SharedModels
-
-
-class _Shard(NamedTuple):
-    number: int  # from 1
-    shards: int
-
-    def of(self, count: int) -> range:
-        return range(self.number - 1, count, self.shards)
 
 
 class _OpenJob(NamedTuple):
@@ -48,65 +40,61 @@ class _OpenJob(NamedTuple):
     def load_library(self) -> Work[Pointer]:
         return stage.load_library(overlay(self.defaults, self.job.options()))
 
-    def restore(self, plan: ScenePlan, index: int) -> Work[SolvedTake]:
-        return (yield from (yield from self.parts.require(index)).restore(plan, index))
-
 
 def run(job: str, shard: str = "1/1", parts: str | None = None, overwrite: bool = False) -> Work[str]:
-    share = _parse_shard(shard)
-    read = jobs.read(Path(job))
-    if read.command == "walk":
-        made, found = yield from _make_shots(read, share, parts, overwrite)
+    share, opened = _parse_shard(shard), _open(job, parts)
+    if opened.job.command == "walk":
+        made, found = yield from _make_shots(opened, share, overwrite)
     else:
-        made, found = yield from _make_walkers(_open(read, parts), share)
-    return f"Made {made}, and found {found} finished. The parts are in {_folder(read, parts)}"
+        made, found = yield from _make_walkers(opened, share)
+    return f"Made {made}, and found {found} finished. The parts are in {opened.parts.folder}"
 
 
 def gather(job: str, parts: str | None = None, overwrite: bool = False, **options: object) -> Work[str]:
-    files = results.files(options)
+    files = results.check_files(options)
     if not files:
         raise StridepathError("Gathering needs a file to write. Give --output")
-    opened = _open(jobs.read(Path(job)), parts)
+    opened = _open(job, parts)
     results.spare(opened.inputs, files, overwrite)
     library = yield from opened.load_library()
     if opened.job.command == "walk":
-        made: results.Made = yield from _gather_shots(opened, library)
+        takes = []
+        for index in range(len(opened.job.written)):
+            part = yield from opened.parts.require(index)
+            takes += yield from _commit_shot(opened, part, opened.options(index, library))
+        made: results.Made = takes
     else:
-        asked = opened.options(0, library)
-        results.check_background(asked | options, files)
-        yield from opened.models.provide_steering(asked)
-        plan = yield from plans.plan_command(opened.job.command, asked)
-        opened.models.install(asked)
-        made = yield from results.commit(plan, asked, partial(opened.restore, plan))
+        made = yield from _commit_walkers(opened, opened.options(0, library), files)
     return (yield from results.write(made, files, options | pick(opened.job.options(), "scene")))
 
 
-def _parse_shard(text: str) -> _Shard:
+def _parse_shard(text: str) -> slice:
+    """Which of a job's parts are the share of the shard "I/N"."""
     found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise StridepathError(f"--shard must be I/N with I from 1 to N, such as 2/4, not {text!r}")
-    return _Shard(int(found[1]), int(found[2]))
+    return slice(int(found[1]) - 1, None, int(found[2]))
 
 
-def _folder(job: JobFile, parts: str | None) -> Path:
-    return Path(parts) if parts else job.path.with_name(f"{job.path.stem} parts")
-
-
-def _open(job: JobFile, parts: str | None) -> _OpenJob:
-    options = job.options()
-    defaults = stage.open_scene(job.command, options)
-    files = inputs.list_named(options) + inputs.list_linked()
-    kept = PartStore(job, _folder(job, parts), inputs.stamp(files))
+def _open(path: str, parts: str | None) -> _OpenJob:
+    job = jobs.read(Path(path))
+    defaults = stage.open_scene(job.command, job.options())
+    files = inputs.list_named(job.options()) + inputs.list_linked()
+    kept = PartStore(job, Path(parts) if parts else job.path.with_name(f"{job.path.stem} parts"), inputs.stamp(files))
     return _OpenJob(job, defaults, [job.path, *files], kept, SharedModels(kept))
 
 
-def _make_walkers(opened: _OpenJob, share: _Shard) -> Work[tuple[int, int]]:
+def _plan_walkers(opened: _OpenJob, options: Options) -> Work[ScenePlan]:
+    """Every shard must plan the same routes, so all share any steering that is learned. No engine's model is needed."""
+    yield from opened.models.provide(options | {"engine": FOR_CURVES})
+    return (yield from plans.plan_command(opened.job.command, options))
+
+
+def _make_walkers(opened: _OpenJob, share: slice) -> Work[tuple[int, int]]:
     """Makes a shard's walkers, and returns how many it made and how many it found finished."""
     options = opened.options(0, (yield from opened.load_library()))
-    yield from opened.models.provide_steering(options)
-    plan = yield from plans.plan_command(opened.job.command, options)
-    mine = share.of(len(plan.takes))
-    made = 0
+    plan = yield from _plan_walkers(opened, options)
+    mine, made = range(len(plan.takes))[share], 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
             yield from opened.models.provide(options)
@@ -116,27 +104,37 @@ def _make_walkers(opened: _OpenJob, share: _Shard) -> Work[tuple[int, int]]:
     return made, len(mine) - made
 
 
-def _make_shots(job: JobFile, share: _Shard, parts: str | None, overwrite: bool) -> Work[tuple[int, int]]:
+def _commit_walkers(opened: _OpenJob, options: Options, files: results.Files) -> Work[results.Made]:
+    def restore(index: int) -> Work[SolvedTake]:
+        part = yield from opened.parts.require(index)
+        return (yield from part.restore(plan, index))
+
+    results.check_background(options, files)
+    plan = yield from _plan_walkers(opened, options)
+    opened.models.install(options)
+    return (yield from results.commit(plan, options, restore))
+
+
+def _make_shots(opened: _OpenJob, share: slice, overwrite: bool) -> Work[tuple[int, int]]:
     """Makes a shard's shots, and returns how many it made and found finished. One that fails keeps its files."""
-    files = [results.files(job.options(index)) for index in range(len(job.written))]
+    job = opened.job
+    files = [results.check_files(job.options(index)) for index in range(len(job.written))]
     every_file = [file for own in files for file in own]
     if len({file.resolve() for file in every_file}) < len(every_file):
         raise StridepathError(f"Two shots of {job.path.name} write the same file. Give each its own")
-    mine = share.of(len(files))
-    opened = _open(job, parts)
     results.spare(opened.inputs, every_file, overwrite)
 
-    unfinished = {}
+    mine, unfinished = range(len(files))[share], {}
     for index in mine:
         part = yield from opened.parts.load(index)
-        if part is None or not part.wrote(files[index]):
+        if part is None or part.outputs != tuple(map(inputs.file_digest, files[index])):
             unfinished[index] = files[index]
     if unfinished:
         yield from _make_each(opened, unfinished)
     return len(unfinished), len(mine) - len(unfinished)
 
 
-def _make_each(opened: _OpenJob, shots: dict[int, list[Path]]) -> Work[None]:
+def _make_each(opened: _OpenJob, shots: dict[int, results.Files]) -> Work[None]:
     """Makes these shots. One that fails does not stop the rest, just as it would not stop another shard."""
     library = yield from opened.load_library()
     failures = []
@@ -150,45 +148,28 @@ def _make_each(opened: _OpenJob, shots: dict[int, list[Path]]) -> Work[None]:
                 earlier = ", ".join(file.name for file in files if file.exists())
                 left = f" (left from an earlier run: {earlier})" if earlier else ""
                 failures.append(f"Shot {index + 1}: {error}{left}")
-    _raise_any(failures)
-
-
-def _raise_any(failures: Sequence[str]) -> None:
     for failure in failures[1:]:
         print("also:", failure, file=sys.stderr)
-    if len(failures) > 1:
-        raise StridepathError(f"{len(failures)} shots failed. {failures[0]}")
     if failures:
-        raise StridepathError(failures[0])
+        raise StridepathError(f"{len(failures)} shots failed. {failures[0]}" if failures[1:] else failures[0])
 
 
-def _make_shot(opened: _OpenJob, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
-    part, request = (yield from opened.parts.load(index)), requests.walk(options)
-    if part is None:
-        yield from opened.models.provide(options)
-        answer = yield from request.solve()
-        part = SavedPart.of(answer[1])
+def _make_shot(opened: _OpenJob, index: int, options: Options, files: results.Files) -> Work[None]:
+    if part := (yield from opened.parts.load(index)):
+        committing = _commit_shot(opened, part, options)
     else:
-        opened.models.install(options)
-        answer = yield from _restore_shot(request, part)
-    if files:
-        take = yield from request.commit(*answer)
-        yield from results.write([take], files, options)
-    yield from opened.parts.save(index, part.with_outputs(files))
-
-
-def _restore_shot(request: Request, part: SavedPart) -> Work[tuple[ScenePlan, SolvedTake, str]]:
-    """What `request.solve` returned when the part was made."""
-    plan = request.plan((yield from request.character()))
-    return plan, (yield from part.restore(plan, 0)), request.digest()
-
-
-def _gather_shots(opened: _OpenJob, library: Pointer) -> Work[list[api.Take]]:
-    takes = []
-    for index in range(len(opened.job.written)):
-        options = opened.options(index, library)
-        part = yield from opened.parts.require(index)
-        opened.models.install(options)
         request = requests.walk(options)
-        takes.append((yield from request.commit(*(yield from _restore_shot(request, part)))))
-    return takes
+        yield from opened.models.provide(options)
+        plan, solved = yield from request.solve()
+        part, committing = SavedPart.of(solved), plan.commit_solved(solved)
+    if files:
+        yield from results.write((yield from committing), files, options)
+    yield from opened.parts.save(index, replace(part, outputs=tuple(map(inputs.file_digest, files))))
+
+
+def _commit_shot(opened: _OpenJob, part: SavedPart, options: Options) -> Work[list[api.Take]]:
+    """Keys a shot from its finished part."""
+    opened.models.install(options)
+    request = requests.walk(options)
+    plan = request.plan((yield from request.character()))
+    return (yield from plan.commit(partial(part.restore, plan)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.errors import StridepathError, suggest_spelling
 from ..core.files import read_json
-from . import inputs, video
+from . import inputs, results
 from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlay, pick
 
 MAX_SHOTS = 10_000
@@ -16,7 +16,7 @@ KINDS = {  # for each of a job's main keys, its command and its options
     "routes": ("routes", ROUTES | COMMON),
     "together": ("together", TOGETHER | COMMON),
 }
-PATHS = (*inputs.NAMED, "clips", "sentence_model", "output", "report", "preview", *video.FILES)
+PATHS = (*inputs.NAMED, "clips", "sentence_model", *results.SUFFIXES)
 # The options that may be JSON in place of text.
 STRUCTURED = {"points": list, "start": list, "goal": list, "via": list, "cue": dict, "labels": dict, "styles": dict}
 _ESCAPED = re.compile(r"[\b\f\n\r\t]")  # what JSON makes of a Windows path such as "out\take.fbx"

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..api.internal.planned_take import SolvedTake
+from ..api.internal.solving import SolvedTake
 from ..api.scene_plan import ScenePlan
 from ..core import archive
 from ..core.check.evidence import Fault
@@ -17,7 +16,6 @@ from ..core.pose.report import Report, Shortfall, Source
 from ..core.pose.result import Result
 from ..core.work import Work
 from ..scene.edits.splice import KeptKeys, Range
-from .inputs import file_digest
 from .jobs import JobFile
 from .names import Pointer, find_action
 
@@ -41,13 +39,6 @@ class SavedPart:
             name, ranges = self.kept
             kept = KeptKeys(find_action(Pointer("actions", name)), tuple(Range(*each) for each in ranges))
         return plan.restore(n, self.result, kept)
-
-    def wrote(self, files: Sequence[Path]) -> bool:
-        """Whether the files are still as they were written."""
-        return self.outputs == tuple(map(file_digest, files))
-
-    def with_outputs(self, files: Sequence[Path]) -> "SavedPart":
-        return replace(self, outputs=tuple(map(file_digest, files)))
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,28 @@
-"""The commands that make several takes from one plan."""
+"""The commands that make several takes at once: crowds, routes, companies and agents."""
+
+from functools import partial
 
 import bpy
 
+from .. import api
 from ..api.internal.company_plans import plan_formation
 from ..api.internal.crowd_plans import Areas, plan_crowd
 from ..api.internal.route_plans import plan_routes
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Work
+from ..operators.agents import simulate_listed
 from ..operators.company import library_of
-from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, TakeSettings
+from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, SimulationSettings, TakeSettings
 from . import requests
+from .cues import POINT, split_fields
 from .names import find_object, find_object_or_collection
-from .options import Options, flags_of, overlay
+from .options import Options, flags_of, overlay, parse_number
 
 COMMANDS = ("crowd", "routes", "together")
 ANY_FORMATION = ("label", "style")  # of the settings of a curve
 ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
+AGENT_KEYS = ("start", "goal", "chase", "flee", "label")
 
 
 def plan_command(command: str, options: Options) -> Work[ScenePlan]:
@@ -70,3 +76,45 @@ def _plan_company(given: Options) -> Work[ScenePlan]:
     kind, settings = FORMATIONS[formation], TakeSettings(**requests.take_arguments(options))
     along, own = requests.curve_settings(options, curve), kind(**requests.pick_declared(kind, options))
     return plan_formation(formation, libraries, curve or find_object(options["leader"]), targets, settings, along, own)
+
+
+def simulate(options: Options) -> Work[list[api.Take]]:
+    """Simulates the agents of the options, or with no `agent` those of the scene's sidebar."""
+    agents = [parse_agent(text) for text in options.get("agent", ())]
+    scene = bpy.context.scene
+    if not agents and not (options.get("saved_settings", True) and scene.stridepath_agents.agents):
+        raise StridepathError("There are no agents. Give --agent, or a --scene that has some")
+    simulation = partial(api.simulate.work, agents=agents) if agents else partial(simulate_listed, scene)
+    return simulation(
+        library=requests.library(options),
+        obstacles=requests.find_meshes(options, "obstacles"),
+        cues=requests.parse_cues(options),
+        targets=requests.targets(options),
+        **requests.take_arguments(options),
+        **requests.pick_declared(SimulationSettings, options),
+    )
+
+
+def parse_agent(text: str) -> api.Agent:
+    """An agent from text such as "start=0:0,goal=Door" or "start=Anna,chase=1,label=run"."""
+    fields: Options = {}
+    for key, value in split_fields(text):
+        if key not in AGENT_KEYS:
+            raise StridepathError(f"The agent {text!r} has an unknown key {key!r}. It may have {', '.join(AGENT_KEYS)}")
+        if key in fields:
+            raise StridepathError(f"The agent {text!r} has {key!r} twice. Give each agent its own --agent")
+        fields[key] = _parse_agent_value(key, value, text)
+    if "start" not in fields:
+        raise StridepathError(f"The agent {text!r} needs a 'start'")
+    return api.Agent(**fields)
+
+
+def _parse_agent_value(key: str, value: str, agent: str) -> object:
+    if key == "label":
+        return value
+    if key in ("chase", "flee"):
+        if not value.isdecimal():
+            raise StridepathError(f"In the agent {agent!r}, {key!r} must be another agent's number, counted from 0")
+        return int(value)
+    point = value.replace(",", ":")
+    return [parse_number(part, agent) for part in point.split(":")] if POINT.fullmatch(point) else find_object(value)

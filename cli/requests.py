@@ -50,10 +50,6 @@ def pick_declared(kind: type, options: Options) -> Options:
     return pick(options, *(option.name for option in options_of(kind)))
 
 
-def output(options: Options) -> api.Output:
-    return api.Output(**pick_declared(api.Output, options))
-
-
 def find_meshes(options: Options, name: str) -> bpy.types.Object | bpy.types.Collection | None:
     """The object or collection that this option names, if it names one."""
     return find_object_or_collection(options[name]) if options.get(name) else None
@@ -61,11 +57,6 @@ def find_meshes(options: Options, name: str) -> bpy.types.Object | bpy.types.Col
 
 def parse_cues(options: Options) -> list[api.Cue | BaseCue]:
     return [parse_cue(cue) for cue in options.get("cue", ())]
-
-
-def tuning(options: Options) -> api.Tuning:
-    saved = options.get("tuning") if options.get("saved_tuning", True) else None
-    return replace(saved or api.Tuning(), **pick(options, *TUNING))
 
 
 def curve(options: Options) -> bpy.types.Object:
@@ -82,7 +73,10 @@ def curve(options: Options) -> bpy.types.Object:
 
 def take_arguments(options: Options) -> Options:
     """The given fields of `TakeSettings`, which the API's calls have as arguments."""
-    found = {"ground": find_meshes(options, "ground"), "output": output(options), "tuning": tuning(options)}
+    saved = options.get("tuning") if options.get("saved_tuning", True) else None
+    tuning = replace(saved or api.Tuning(), **pick(options, *TUNING))
+    output = api.Output(**pick_declared(api.Output, options))
+    found = {"ground": find_meshes(options, "ground"), "output": output, "tuning": tuning}
     return pick_declared(TakeSettings, options) | pick(options, "lock") | found
 
 

@@ -5,17 +5,20 @@ import bpy
 from ..operators import choices
 from ..operators.company import members
 from ..operators.crowds import crowd_arguments
+from ..operators.video import video_options
 from ..scene.settings import FORMATIONS, CurveSettings, SimulationSettings, TakeSettings
 from ..scene.store import stored
 from ..scene.store.options import read_settings
-from . import video
 from .names import pointer
 from .options import Options
+from .results import VIDEO_SETTINGS
 
 
 def read(command: str) -> Options:
     context, settings = bpy.context, stored.settings()
-    options = read_settings(settings, TakeSettings) | vars(choices.output(context)) | video.read_saved()
+    options = read_settings(settings, TakeSettings) | vars(choices.output(context))
+    video = video_options(context.scene)
+    options |= {name: video[own] for name, own in VIDEO_SETTINGS.items() if own in video}
     options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
     options |= _point_to(library=choices.in_scene(settings.library_armature), ground=choices.ground(context))
     if command in ("walk", "together", "simulate") and settings.keep == "LOCK":

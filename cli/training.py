@@ -83,11 +83,6 @@ class SharedModels:
         for name in _lacking(options):
             yield from self._provide(options | {"engine": name})
 
-    def provide_steering(self, options: Options) -> Work[None]:
-        """Gives the open scene the steering that a crowd's plan needs. Every shard must plan the same routes."""
-        if STEERING.name in _lacking(options):
-            yield from self._provide(options | {"engine": STEERING.name})
-
     def install(self, options: Options) -> None:
         """Gives the open scene those of the models that have been trained already."""
         for name in _lacking(options):

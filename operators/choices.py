@@ -10,6 +10,7 @@ import bpy
 
 from .. import api
 from ..api.internal.request import Request
+from ..api.job import Job, select_arguments
 from ..core.request.options import options_of
 from ..scene.crowd.walkers import ROUTE
 from ..scene.edits import revisions
@@ -108,6 +109,11 @@ def take_arguments(context: bpy.types.Context) -> dict[str, Any]:
         "output": output(context),
         "tuning": tuning(context),
     }
+
+
+def arguments_for(call: Job[..., Any], context: bpy.types.Context) -> dict[str, Any]:
+    """The chosen character and the settings of takes, as far as this call of the API has arguments for them."""
+    return select_arguments(call, take_arguments(context) | {"target": character(context)})
 
 
 def curve_settings(context: bpy.types.Context, chosen: bpy.types.Object | None) -> CurveSettings:

@@ -24,8 +24,10 @@ from .running import Button, FilePicker, LongButton
 def _walker_arguments(context: bpy.types.Context) -> dict:
     settings, cast = context.scene.stridepath, context.scene.stridepath.crowd.characters
     targets = [obj for obj in cast.all_objects if obj.type == "ARMATURE"] if cast else choices.character(context)
-    shared = {name: value for name, value in choices.take_arguments(context).items() if name not in ("lock", "polish")}
-    return shared | {"targets": targets, "background": settings.crowd.background}
+    return choices.arguments_for(api.follow_routes, context) | {
+        "targets": targets,
+        "background": settings.crowd.background,
+    }
 
 
 def _curves(context: bpy.types.Context) -> list[bpy.types.Object]:

@@ -18,7 +18,6 @@ from . import choices
 from .path import NAVIGATION, main_region, under_mouse
 from .running import WAITING, LongButton
 from .state import captions, redraw, showing
-from .takes import summary
 
 KEYS = {"W": 1j, "UP_ARROW": 1j, "S": -1j, "DOWN_ARROW": -1j, "A": -1, "LEFT_ARROW": -1, "D": 1, "RIGHT_ARROW": 1}
 HELP = "WASD or arrows: move   Shift: run   Hold the left mouse button: follow it   Enter: keep   Esc: discard"
@@ -61,20 +60,10 @@ class STRIDEPATH_OT_drive(LongButton):
             self.mouse = complex(to_xy(point))
         return {"RUNNING_MODAL"}
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        settings, view, output = context.scene.stridepath, main_region(context).data, choices.output(context)
-        engine, frame_start, armature = settings.engine, settings.frame_start, choices.character(context)
-        label, ground = choices.label(context), choices.ground(context)
-        self.driver = yield from api.driver.work(
-            choices.library(context),
-            engine,
-            armature,
-            label,
-            ground,
-            tuning=choices.tuning(context),
-            frame_start=frame_start,
-            seed=settings.seed,
-        )
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
+        view, output, armature = main_region(context).data, choices.output(context), choices.character(context)
+        arguments = choices.arguments_for(api.driver, context)
+        self.driver = yield from api.driver.work(choices.library(context), label=choices.label(context), **arguments)
         pose = {(bone.name, name): tuple(getattr(bone, name)) for bone in armature.pose.bones for name in TRANSFORMS}
         looked_at = view.view_location.copy()
         try:
@@ -86,7 +75,7 @@ class STRIDEPATH_OT_drive(LongButton):
                 view.view_location = looked_at
             for (bone, name), value in pose.items():
                 setattr(armature.pose.bones[bone], name, value)
-        return summary((yield from self.driver.baking(frame_start, output)))
+        return (yield from self.driver.baking(output=output))
 
     def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D) -> Work[None]:
         driver, character = self.driver, self.driver.character
@@ -102,14 +91,10 @@ class STRIDEPATH_OT_drive(LongButton):
                 motion, due = driver.pose(), due + 1 / driver.fps
             if motion:
                 placed = keys.place_root(character.rig, motion, "hips", moved=moved)
-                keys.apply_first_pose(
-                    armature, keys.solve_poses(armature, character.rig, placed, character.retargeter.driven)
-                )
+                poses = keys.solve_poses(armature, character.rig, placed, character.retargeter.driven)
+                keys.apply_first_pose(armature, poses)
                 showing.line = driver.trajectory()
-                showing.captions = [
-                    HELP + PUSH_HELP if driver.engine.takes_pushes else HELP,
-                    *captions(driver.readings),
-                ]
+                showing.captions = [HELP + PUSH_HELP * driver.engine.takes_pushes, *captions(driver.readings)]
                 if "LEFTMOUSE" not in self.held and view.view_perspective != "CAMERA":
                     hips = character.rig.body.hips(motion.positions)[0] / metres_per_unit()
                     view.view_location = view.view_location.lerp(Vector(hips), FOLLOWING)

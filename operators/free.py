@@ -1,7 +1,5 @@
 """Buttons that make a take with no curve, from where the character stands."""
 
-from typing import Any
-
 import bpy
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 
@@ -15,17 +13,6 @@ from ..scene.store.schema import label_property
 from . import choices
 from .clips import CLIP_FILES
 from .running import Dialog, FilePicker, LongButton
-from .takes import summary
-
-
-def _read_arguments(context: bpy.types.Context) -> dict[str, Any]:
-    """The sidebar's settings, as the arguments that all of the API's calls with no curve have."""
-    return {
-        "target": choices.character(context),
-        "ground": choices.ground(context),
-        "frame_start": context.scene.stridepath.frame_start,
-        "output": choices.output(context),
-    }
 
 
 def _has_character(context: bpy.types.Context) -> str | None:
@@ -59,13 +46,13 @@ class STRIDEPATH_OT_clean_up_clip(FilePicker, LongButton):
             return FilePicker.invoke(self, context, event)
         return LongButton.invoke(self, context, event)
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
         if self._uses_file(context):
             source, name = self.filepath, self.clip or None
         else:
             source, name = choices.library(context), self.clip or choices.clip(context).name
-        take = yield from api.clean_up_clip.work(source, clip=name, fps=self.fps or None, **_read_arguments(context))
-        return summary(take)
+        arguments = choices.arguments_for(api.clean_up_clip, context)
+        return api.clean_up_clip.work(source, clip=name, fps=self.fps or None, **arguments)
 
     def _uses_file(self, context: bpy.types.Context) -> bool:
         return bool(self.from_file or self.filepath or not choices.clip(context))
@@ -80,11 +67,9 @@ class STRIDEPATH_OT_join_clips(Dialog, LongButton):
     first: StringProperty(name="From", description="The clip to begin with", search=suggest_clips)
     second: StringProperty(name="To", description="The clip to end with", search=suggest_clips)
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        take = yield from api.join_clips.work(
-            choices.library(context), self.first, self.second, **_read_arguments(context)
-        )
-        return summary(take)
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
+        arguments = choices.arguments_for(api.join_clips, context)
+        return api.join_clips.work(choices.library(context), self.first, self.second, **arguments)
 
 
 @in_metres
@@ -103,12 +88,10 @@ class STRIDEPATH_OT_wander(Dialog, LongButton):
         for name in ("seconds", "label", "radius"):
             self.layout.prop(self.properties, shown(self.properties, name))
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        settings, label = context.scene.stridepath, self.label.strip() or None
-        arguments = _read_arguments(context) | {"radius": self.radius, "seed": settings.seed}
-        arguments |= {"engine": choose_wandering_engine(settings.engine), "tuning": choices.tuning(context)}
-        take = yield from api.wander.work(choices.library(context), self.seconds, label, **arguments)
-        return summary(take)
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
+        arguments, label = choices.arguments_for(api.wander, context), self.label.strip() or None
+        arguments["engine"] = choose_wandering_engine(arguments["engine"])
+        return api.wander.work(choices.library(context), self.seconds, label, radius=self.radius, **arguments)
 
 
 class STRIDEPATH_OT_from_words(Dialog, LongButton):
@@ -120,7 +103,6 @@ class STRIDEPATH_OT_from_words(Dialog, LongButton):
     text: StringProperty(name="Prompt", description="Words from the clips' names, tags and descriptions")
     seconds: FloatProperty(name="Length", description="Of the take", unit="TIME_ABSOLUTE", default=4, min=0.1, max=600)
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        arguments = _read_arguments(context) | {"seed": context.scene.stridepath.seed}
-        take = yield from api.from_words.work(choices.library(context), self.text, self.seconds, **arguments)
-        return summary(take)
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
+        arguments = choices.arguments_for(api.from_words, context)
+        return api.from_words.work(choices.library(context), self.text, self.seconds, **arguments)

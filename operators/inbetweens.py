@@ -11,7 +11,6 @@ from ..core.work import Work
 from ..scene.keys import actions
 from . import choices
 from .running import LongButton
-from .takes import summary
 
 WHOLE = "all"
 MOST_NAMED = 12  # frames or stretches of them, in the panel
@@ -99,17 +98,14 @@ class STRIDEPATH_OT_inbetween(LongButton):
         options={"SKIP_SAVE"},
     )
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        armature = choices.character(context)
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
         keep = selected_frames(context)
         if reason := why_not_between(keep):
             raise StridepathError(reason)
-        parts = None if self.parts == WHOLE else self.parts
-        take = yield from api.inbetween.work(
-            choices.library(context), armature, keep, parts, context.scene.stridepath.seed
-        )
+        parts, seed = None if self.parts == WHOLE else self.parts, context.scene.stridepath.seed
+        take = yield from api.inbetween.work(choices.library(context), choices.character(context), keep, parts, seed)
         _select_only(take.action, keep)
-        return summary(take)
+        return take
 
 
 def _select_only(action: bpy.types.Action, frames: list[int]) -> None:

@@ -6,10 +6,10 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
+from ..core.arrays import Array
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
 from ..core.learn.pictures import draw_phases
-from ..core.library.library import MotionLibrary
 from ..core.work import Work, run
 from ..scene.library import models
 from ..scene.store import records
@@ -17,7 +17,6 @@ from ..scene.store.options import suggest_clips
 from . import choices, pictures
 from .running import Button, LongButton
 from .state import NaturalnessCheck, showing
-from .takes import summary
 
 PAGES = (
     ("COVERAGE", "Speeds", "Which speeds and turns the clips cover"),
@@ -43,27 +42,28 @@ def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
 def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     pictures.inspected.clear()
     inspector.rows.clear()
-    if not (inspection := showing.inspection):
-        return
-    if inspector.page == "JOINS":
-        for transition in transitions(inspector):
-            inspector.rows.add().name = (
-                f"{transition.from_frame:.0f} to {transition.to_frame:.0f}:  {100 * transition.distance:.1f} cm apart"
-            )
-        with suppress(StridepathError):  # no clip is named yet
-            pictures.inspected.show(
-                inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context))
-            )
-    elif inspector.page == "PHASES":
-        with suppress(StridepathError):  # no clip is named yet, or the Training panel says what is wrong
-            _show_phases(choices.library(context).armature, inspection.library, inspector.first)
-    elif inspector.page == "GLITCHES":
-        if showing.checked:
-            pictures.inspected.show(showing.checked.naturalness.picture())
-    elif inspector.page != "REACH":
-        pictures.inspected.show(
-            inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture()
-        )
+    for each in transitions(inspector) if inspector.page == "JOINS" else ():
+        inspector.rows.add().name = f"{each.from_frame:.0f} to {each.to_frame:.0f}:  {100 * each.distance:.1f} cm apart"
+    with suppress(StridepathError):  # no clip is named yet, or the Training panel says what is wrong
+        if showing.inspection and (picture := _draw_page(inspector, showing.inspection, context)) is not None:
+            pictures.inspected.show(picture)
+
+
+def _draw_page(inspector: records.Record, inspection: api.Inspection, context: bpy.types.Context) -> Array | None:
+    match inspector.page:
+        case "COVERAGE":
+            return inspection.coverage_picture()
+        case "JOINS":
+            return inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context))
+        case "PRUNING":
+            return inspection.pruning_picture()
+        case "PHASES":
+            finished = models.load_finished_run(choices.library(context).armature, DEEP_PHASE.name)
+            if finished and DEEP_PHASE.fits(inspection.library, finished):
+                return run(draw_phases(inspection.library, finished, inspector.first))
+        case "GLITCHES" if showing.checked:
+            return showing.checked.naturalness.picture()
+    return None
 
 
 def shown_check(context: bpy.types.Context) -> NaturalnessCheck | None:
@@ -73,12 +73,6 @@ def shown_check(context: bpy.types.Context) -> NaturalnessCheck | None:
         return None
     take = choices.take(context)
     return checked if checked.report is None or (take and take.report == checked.report) else None
-
-
-def _show_phases(armature: bpy.types.Object, library: MotionLibrary, clip: str) -> None:
-    finished = models.load_finished_run(armature, DEEP_PHASE.name)
-    if finished and DEEP_PHASE.fits(library, finished):
-        pictures.inspected.show(run(draw_phases(library, finished, clip)))
 
 
 class StridepathInspector(bpy.types.PropertyGroup):
@@ -149,12 +143,10 @@ class STRIDEPATH_OT_preview_transition(LongButton):
     bl_idname, bl_label = "stridepath.preview_transition", "Preview"
     needs = (choices.has_library, _has_transition)
 
-    def work(self, context: bpy.types.Context) -> Work[str]:
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
         transition = chosen_transition(context)
         assert transition and showing.inspection
-        return summary(
-            (yield from api.preview_transition.work(choices.library(context), showing.inspection, transition))
-        )
+        return api.preview_transition.work(choices.library(context), showing.inspection, transition)
 
 
 class STRIDEPATH_OT_ban_transition(LongButton):

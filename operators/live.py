@@ -9,12 +9,11 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
+from ..api.inspect import list_limb_bones
 from ..api.internal.character import Character
 from ..api.internal.kept_frames import read_kept
-from ..api.internal.planned_take import SolvedTake
 from ..api.internal.request import Request
-from ..api.internal.solving import TakeSolver
-from ..api.naturalness import list_limb_bones
+from ..api.internal.solving import SolvedTake, TakeSolver
 from ..api.scene_plan import ScenePlan
 from ..core.arrays import norm
 from ..core.pose.result import Result
@@ -81,7 +80,6 @@ class LiveUpdate:
         joined = yield from plan.join(plan.takes[0])
         solver = plan.solver(joined)
         shot = replace(solver.prepare_shot(), kept=None)
-        digest = request.digest()
         if take:
             yield from self._recognise(request, character, take, signature, shot)
         travelled, self.travelled = self.travelled, ""
@@ -115,7 +113,7 @@ class LiveUpdate:
             yield from self.update(request, character, signature)
             return
         if isinstance(answer, SolvedTake):
-            yield from self._key(request, plan, answer, shot, signature, digest)
+            yield from self._key(request, plan, answer, shot, signature)
         else:
             self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
@@ -129,7 +127,7 @@ class LiveUpdate:
         self, request: Request, character: Character, take: Take, signature: Signature, shot: Shot
     ) -> Work[None]:
         """Notes what the playing take answers. One that was made elsewhere or edited since is the artist's."""
-        stamp, digest, last = fingerprints.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
+        stamp, digest, last = _stamp(take), take.record.get("digest"), self.keyed
         if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
             return
         is_current = digest == request.digest() and (last is None or take.record["seed"] == str(request.settings.seed))
@@ -154,20 +152,20 @@ class LiveUpdate:
 
     def _is_as_seen(self, request: Request, character: Character) -> bool:
         take = _take_along(request, character)
-        return bool(take and self.keyed and self.keyed.stamp == fingerprints.stamp(take.action, take.armature))
+        return bool(take and self.keyed and self.keyed.stamp == _stamp(take))
 
     def _is_own(self, take: Take) -> bool:
-        seen = self.seen.get(fingerprints.stamp(take.action, take.armature))
+        seen = self.seen.get(_stamp(take))
         return seen is not None and seen.is_own
 
     def _key(
-        self, request: Request, plan: ScenePlan, solved: SolvedTake, shot: Shot, signature: Signature, digest: str
+        self, request: Request, plan: ScenePlan, solved: SolvedTake, shot: Shot, signature: Signature
     ) -> Work[None]:
         (planned,) = plan.takes
         earlier = _take_along(request, planned.character)
         own = earlier.action if earlier and self._is_own(earlier) else None
         before = fingerprints.content(own, planned.character.armature) if own else None
-        take = yield from request.commit(replace(plan, takes=[replace(planned, replaces=own)]), solved, digest)
+        (take,) = yield from replace(plan, takes=[replace(planned, replaces=own)]).commit_solved(solved)
         if own and fingerprints.content(own, take.armature) == before:  # the artist works on while it is keyed
             stored.unlist_take(take.armature, own)
         if request.settings.lock:
@@ -175,9 +173,7 @@ class LiveUpdate:
         else:
             self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(
-            _SeenTake(signature, shot, frames, fingerprints.stamp(take.action, take.armature), digest, is_own=True)
-        )
+        self._note(_SeenTake(signature, shot, frames, _stamp(take), plan.record["digest"], is_own=True))
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """Plays the artist's own take again, in place of one that was made here."""
@@ -187,6 +183,10 @@ class LiveUpdate:
         if action not in layers.playing_actions(armature):
             actions.assign(armature, action)
         self.keyed = None
+
+
+def _stamp(take: Take) -> int:
+    return fingerprints.stamp(take.action, take.armature)
 
 
 def _is_editing() -> bool:

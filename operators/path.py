@@ -67,6 +67,23 @@ def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: floa
     return np.array(eye + ray * reach) * (1 - Z) + height * Z if seen else None
 
 
+def begin_pointing(button: Button, context: bpy.types.Context, cursor: str, hint: str) -> set[str]:
+    """Gives the mouse to a button, and tells the artist what to do with it."""
+    context.window.cursor_modal_set(cursor)
+    context.workspace.status_text_set(f"{hint}   (Esc to cancel)")
+    showing.captions = [hint]
+    context.window_manager.modal_handler_add(button)
+    redraw()
+    return {"RUNNING_MODAL"}
+
+
+def end_pointing(context: bpy.types.Context) -> None:
+    showing.line, showing.captions = None, []
+    context.window.cursor_modal_restore()
+    context.workspace.status_text_set(None)
+    redraw()
+
+
 class STRIDEPATH_OT_draw_path(Button):
     """Draw the path on the floor: press, drag and let go"""
 
@@ -75,12 +92,7 @@ class STRIDEPATH_OT_draw_path(Button):
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         self.stroke: list[Array] | None = None
-        context.window.cursor_modal_set("PAINT_BRUSH")
-        context.workspace.status_text_set("Drag on the floor to draw the path   (Esc to cancel)")
-        showing.captions = ["Drag on the floor to draw the path"]
-        context.window_manager.modal_handler_add(self)
-        redraw()
-        return {"RUNNING_MODAL"}
+        return begin_pointing(self, context, "PAINT_BRUSH", "Drag on the floor to draw the path")
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if event.type in ("ESC", "RIGHTMOUSE"):
@@ -107,7 +119,4 @@ class STRIDEPATH_OT_draw_path(Button):
         choose_curve(context, create_curve_from_stroke(stroke))
 
     def cancel(self, context: bpy.types.Context) -> None:
-        showing.line, showing.captions = None, []
-        context.window.cursor_modal_restore()
-        context.workspace.status_text_set(None)
-        redraw()
+        end_pointing(context)

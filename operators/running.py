@@ -9,6 +9,7 @@ from bpy.props import BoolProperty
 
 from ..core.errors import StridepathError
 from ..core.work import Work, run
+from ..scene.keys.takes import Take
 from ..scene.store.path_property import path_property
 from .state import redraw, showing
 
@@ -17,6 +18,8 @@ PROGRESS_EVERY = 0.2  # seconds
 LONG = 5.0  # seconds of work, after which it is shown less often, since drawing takes time from it
 LONG_PROGRESS_EVERY = 1.0  # seconds
 WAITING = -1.0  # as a share of progress: there is nothing to do until the artist does something
+
+Outcome = str | Take | None  # something to say, or a take whose figures are said
 
 
 def advance(work: Work[object]) -> None:
@@ -62,8 +65,7 @@ class Button(bpy.types.Operator):
             cls.poll_message_set(reason)
         return not reason
 
-    def act(self, context: bpy.types.Context) -> str | None:
-        """Does it, and may return something to say."""
+    def act(self, context: bpy.types.Context) -> Outcome:
         raise NotImplementedError
 
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -72,10 +74,10 @@ class Button(bpy.types.Operator):
         except StridepathError as error:
             return self.refuse(error)
 
-    def finish(self, message: str | None) -> set[str]:
+    def finish(self, outcome: Outcome) -> set[str]:
         showing.problem = ""
-        if message:
-            self.report({"INFO"}, message)
+        if outcome:
+            self.report({"INFO"}, ". ".join(outcome.report.figures()) if isinstance(outcome, Take) else outcome)
         redraw()
         return {"FINISHED"}
 
@@ -89,11 +91,11 @@ class Button(bpy.types.Operator):
 class LongButton(Button):
     """Pressed, it runs in slices. Called from a script, it runs to its end."""
 
-    def work(self, context: bpy.types.Context) -> Work[str | None]:
+    def work(self, context: bpy.types.Context) -> Work[Outcome]:
         """The button's work. `context` is good only up to the first yield, and so are the settings read from it."""
         raise NotImplementedError
 
-    def act(self, context: bpy.types.Context) -> str | None:
+    def act(self, context: bpy.types.Context) -> Outcome:
         return run(self.work(context))
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -112,7 +114,11 @@ class LongButton(Button):
 
     def begin(self, context: bpy.types.Context) -> set[str]:
         """Starts the work, and does its first slice."""
-        self.job = showing.job = self.work(context)
+
+        def work() -> Work[Outcome]:  # so that a refusal of the arguments is raised in a slice too
+            return (yield from self.work(context))
+
+        self.job = showing.job = work()
         showing.starter = type(self)
         self.began = self.show_at = time.perf_counter()
         self.timer = context.window_manager.event_timer_add(0.005, window=context.window)

@@ -1,5 +1,8 @@
 """Finding the way through the ground's set, and showing where it can be walked."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import bpy
 import numpy as np
 
@@ -16,7 +19,7 @@ from ..scene.sets.ground import list_objects, load_scenery
 from ..scene.units import metres_per_unit
 from . import choices
 from .live import is_dragging
-from .path import NAVIGATION, choose_curve, ray_under_mouse
+from .path import NAVIGATION, begin_pointing, choose_curve, end_pointing, ray_under_mouse
 from .running import LongButton, advance, refusal
 from .state import redraw, showing
 
@@ -57,12 +60,10 @@ class STRIDEPATH_OT_go_there(LongButton):
             return self.refuse(StridepathError(reason))
         start = _whereabouts(context)
         self.stops: list[Array] = [] if start is None else [start]
-        context.window.cursor_modal_set("CROSSHAIR")
-        context.workspace.status_text_set(f"{HINT}   (Esc to cancel)")
-        showing.captions = [HINT if self.stops else "Click where to start"]
-        context.window_manager.modal_handler_add(self)
-        redraw()
-        return {"RUNNING_MODAL"}
+        outcome = begin_pointing(self, context, "CROSSHAIR", HINT)
+        if not self.stops:
+            showing.captions = ["Click where to start"]
+        return outcome
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if hasattr(self, "job"):
@@ -100,11 +101,8 @@ class STRIDEPATH_OT_go_there(LongButton):
         return _chosen(api.find_route.work(start, goal, choices.ground(context), via, target=target))
 
     def cancel(self, context: bpy.types.Context) -> None:
-        showing.line, showing.captions = None, []
-        context.window.cursor_modal_restore()
-        context.workspace.status_text_set(None)
+        end_pointing(context)
         LongButton.cancel(self, context)
-        redraw()
 
 
 class STRIDEPATH_OT_find_the_way(LongButton):
@@ -124,13 +122,14 @@ def _chosen(finding: Work[bpy.types.Object]) -> Work[str]:
     return f"Made {curve.name!r}. Edit it as any curve, or press Generate"
 
 
+@dataclass
 class Walkable:
     """The overlay's patches, kept up to date from a timer while it is switched on."""
 
-    def __init__(self) -> None:
-        self.patches: Array | None = None
-        self.source: tuple[Scenery, BodyBuild, bytes] | None = None
-        self.work: Work[Array] | None = None
+    patches: Array | None = None
+    batch: Any = None  # of the patches, kept by the overlay since a building has many
+    source: tuple[Scenery, BodyBuild, bytes] | None = None
+    work: Work[Array] | None = None
 
     def refresh(self, context: bpy.types.Context) -> bool:
         """Does a slice of the work, and says whether there is more."""
@@ -141,12 +140,14 @@ class Walkable:
         try:
             advance(self.work)
         except StopIteration as end:
-            self.patches, self.work = end.value, None
+            self.patches, self.batch, self.work = end.value, None, None
             redraw()
         return True
 
     def _begin(self, context: bpy.types.Context) -> None:
         if not (context.window_manager.stridepath_walkable and choices.ground(context)):
+            if self.patches is not None:
+                redraw()
             self.clear()
             return
         scenery, build = load_scenery(choices.ground(context)), run(build_of(choices.character(context)))
@@ -156,9 +157,7 @@ class Walkable:
             self.source, self.work = (scenery, build, places.tobytes()), make_walkable_patches(scenery, build, places)
 
     def clear(self) -> None:
-        if self.patches is not None:
-            redraw()
-        self.patches = self.source = self.work = None
+        self.patches = self.batch = self.source = self.work = None
 
 
 walkable = Walkable()
@@ -171,7 +170,7 @@ def wake(*_: object) -> None:
 
 
 def sleep() -> None:
-    walkable.patches = walkable.source = walkable.work = None
+    walkable.clear()
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
 

@@ -17,37 +17,31 @@ from . import choices
 from .running import Button, LongButton, SavesFile
 
 
-def summary(take: api.Take) -> str:
-    return ". ".join(take.report.figures())
+class _Generate(LongButton):
+    needs = (choices.has_library, choices.has_curve)
+    seeds_on = 0  # from the sidebar's seed to the take's
+
+    def work(self, context: bpy.types.Context) -> Work[api.Take]:
+        request, scene = choices.request(context), context.scene
+        seed = request.settings.seed + self.seeds_on
+        take = yield from replace(request, settings=replace(request.settings, seed=seed)).take(afresh=True)
+        scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
+        if request.settings.lock:
+            choices.move_lock_rows(scene, take)
+        return take
 
 
-def generate(context: bpy.types.Context, seed: int) -> Work[str]:
-    request, scene = choices.request(context), context.scene
-    take = yield from replace(request, settings=replace(request.settings, seed=seed)).take(afresh=True)
-    scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
-    if request.settings.lock:
-        choices.move_lock_rows(scene, take)
-    return summary(take)
-
-
-class STRIDEPATH_OT_generate(LongButton):
+class STRIDEPATH_OT_generate(_Generate):
     """Make the character follow the curve, as a new action. Earlier takes stay"""
 
     bl_idname, bl_label = "stridepath.generate", "Generate"
-    needs = (choices.has_library, choices.has_curve)
-
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        return generate(context, context.scene.stridepath.seed)
 
 
-class STRIDEPATH_OT_another_take(LongButton):
+class STRIDEPATH_OT_another_take(_Generate):
     """Make a different take of the same shot. Earlier takes stay"""
 
     bl_idname, bl_label = "stridepath.another_take", "Another Take"
-    needs = (choices.has_library, choices.has_curve)
-
-    def work(self, context: bpy.types.Context) -> Work[str]:
-        return generate(context, context.scene.stridepath.seed + 1)
+    seeds_on = 1
 
 
 class STRIDEPATH_OT_add_lock(Button):

@@ -153,6 +153,7 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
 
 
 watcher = Watcher()
+_tick = watcher.tick  # one object, since Blender knows a timer by identity
 
 
 def wake(*_: object) -> None:
@@ -165,7 +166,3 @@ def sleep() -> None:
     watcher.reset()
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-
-
-def _tick() -> float | None:
-    return watcher.tick()

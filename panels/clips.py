@@ -1,5 +1,7 @@
 """Step one: the clips, and the inspector."""
 
+from collections.abc import Iterator
+
 import bpy
 
 from ..core.clips.capture import name_unit
@@ -158,7 +160,7 @@ class STRIDEPATH_PT_inspector(_UnderClips):
             layout.template_list("UI_UL_list", "stridepath_joins", inspector, "rows", inspector, "index", rows=3)
             buttons(layout, "preview_transition", "ban_transition", *(["lift_bans"] if entry.bans else []))
         else:
-            for text in _explanation(inspection, inspector.page, choices.clip(context).name):
+            for text in _explain_page(inspection, inspector.page, choices.clip(context).name):
                 paragraph(layout, text)
 
 
@@ -188,33 +190,30 @@ def _draw_glitches(layout: bpy.types.UILayout, context: bpy.types.Context) -> No
         column.label(text=f"and {len(found.unnatural) - SHOWN_GLITCHES} milder")
 
 
-def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:
+def _explain_page(inspection: Inspection, page: str, clip: str) -> Iterator[str]:
     if page == "COVERAGE":
-        lines = [
+        yield (
             f"Across: {TURN_RANGE}°/s left to {TURN_RANGE}°/s right. Up: 0 to {inspection.top_speed:.1f} m/s. "
             "Green is walking, orange running."
-        ]
-        return lines + [
-            f"{name}: {slow:.1f} to {fast:.1f} m/s, turns {turn:.0f}°/s"
-            for name, (slow, fast, turn) in inspection.coverage().items()
-        ]
-    if page == "PHASES":
-        if not pictures.inspected.icon:
-            return ["Train the engine DeepPhase, and name a clip that is switched on"]
-        return ["A band for each rhythm that DeepPhase found. Time runs rightward. A tall wave is a strong one."]
-    if page == "REACH":
-        return [
-            f"{name} reaches {', '.join(others) or 'nothing'}" for name, others in inspection.reach().items()
-        ] + inspection.warnings
-    try:
-        lines = [f"{start:.0f} to {end:.0f} {reason}" for start, end, reason in inspection.dropped(clip)] or [
-            "All of it is used"
-        ]
-    except StridepathError:
-        lines = ["Switched off"]
-    return [
-        "A bar for each clip. Green can go on; blue joins gaits; yellow only leads in; orange is a dead end; "
-        "red is cut off.",
-        f"{clip}:",
-        *lines,
-    ]
+        )
+        for name, (slow, fast, turn) in inspection.coverage().items():
+            yield f"{name}: {slow:.1f} to {fast:.1f} m/s, turns {turn:.0f}°/s"
+    elif page == "PHASES" and pictures.inspected.icon:
+        yield "A band for each rhythm that DeepPhase found. Time runs rightward. A tall wave is a strong one."
+    elif page == "PHASES":
+        yield "Train the engine DeepPhase, and name a clip that is switched on"
+    elif page == "REACH":
+        for name, others in inspection.reach().items():
+            yield f"{name} reaches {', '.join(others) or 'nothing'}"
+        yield from inspection.warnings
+    else:
+        yield (
+            "A bar for each clip. Green can go on; blue joins gaits; yellow only leads in; orange is a dead end; "
+            "red is cut off."
+        )
+        yield f"{clip}:"
+        try:
+            dropped = [f"{start:.0f} to {end:.0f} {reason}" for start, end, reason in inspection.dropped(clip)]
+        except StridepathError:
+            dropped = ["Switched off"]
+        yield from dropped or ["All of it is used"]

@@ -1,4 +1,4 @@
-"""Draws the take's track, footprints and transitions, the cues, unnatural frames, and Live Update's sketch."""
+"""Draws the walkable floor, the take's track and footprints, the cues, unnatural frames, and Live Update's sketch."""
 
 import blf
 import bpy
@@ -13,6 +13,7 @@ from ..core.library.naturalness import UNNATURAL_COLOUR, Naturalness
 from ..core.library.pictures import pick_label_colours
 from ..operators import choices
 from ..operators.inspector import shown_check
+from ..operators.sets import walkable
 from ..operators.state import captions, showing
 from ..scene.keys.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
@@ -22,10 +23,8 @@ from .path import caption
 WORST_ERROR = 0.2  # metres, drawn full red
 TEXT_SIZE, LINE_HEIGHT = 13, 15  # pixels
 TIGHT_COLOUR = (1, 0.15, 0.1, 1)
-
-
-def _shown(context: bpy.types.Context) -> bool:
-    return bool(context.space_data.overlay.show_overlays)
+WALKABLE_COLOUR = (0.1, 0.75, 0.45, 0.4)
+TRIANGLES = [0, 1, 2, 0, 2, 3]  # of a quad
 
 
 def _vertices(metres: Array) -> Array:
@@ -47,9 +46,18 @@ def _strip(points: Array) -> Array:
 
 
 def _footprints(rows: Array) -> None:
-    shader, corners = gpu.shader.from_builtin("FLAT_COLOR"), print_corners(rows)[:, [0, 1, 2, 0, 2, 3]]
+    shader, corners = gpu.shader.from_builtin("FLAT_COLOR"), print_corners(rows)[:, TRIANGLES]
     colours = np.repeat(np.array(FOOT_COLOURS)[rows[:, 1].astype(np.int64) % 2], 6, axis=0)
     batch_for_shader(shader, "TRIS", {"pos": _vertices(corners), "color": colours.astype("f4")}).draw(shader)
+
+
+def _draw_walkable(patches: Array) -> None:
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.bind()
+    shader.uniform_float("color", WALKABLE_COLOUR)
+    if walkable.batch is None:
+        walkable.batch = batch_for_shader(shader, "TRIS", {"pos": _vertices(patches[:, TRIANGLES])})
+    walkable.batch.draw(shader)
 
 
 def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
@@ -66,9 +74,8 @@ def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
         _lines(_strip(track + 0.005 * size * Z), np.c_[colours, np.ones(len(colours))], 3)
     if settings.show_footprints and len(record["footprints"]):
         _footprints(take.footprints)
-    if settings.show_transitions and (
-        frames := [source.frame_start - take.frame_start for source in take.report.sources[1:]]
-    ):
+    frames = [source.frame_start - take.frame_start for source in take.report.sources[1:]]
+    if settings.show_transitions and frames:
         _lines(np.stack([track[frames], track[frames] + 0.4 * size * Z], axis=1), (1, 1, 1, 1), 2)
 
 
@@ -91,11 +98,13 @@ def _unnatural(found: Naturalness) -> None:
 
 def draw_scene() -> None:
     context = bpy.context
-    if not _shown(context):
+    if not context.space_data.overlay.show_overlays:
         return
     settings = context.scene.stridepath
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("LESS_EQUAL")
+    if context.window_manager.stridepath_walkable and walkable.patches is not None and len(walkable.patches):
+        _draw_walkable(walkable.patches)
     if showing.sketch:
         _footprints(showing.sketch.footprints)
         _lines(showing.sketch.ghosts, (1, 1, 1, 0.7), 2.5)
@@ -160,7 +169,7 @@ def _unnatural_captions(context: bpy.types.Context, found: Naturalness) -> None:
 
 def draw_text() -> None:
     context = bpy.context
-    if not _shown(context):
+    if not context.space_data.overlay.show_overlays:
         return
     scale, lines = context.preferences.system.ui_scale, showing.captions
     _cue_captions(context)

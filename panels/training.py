@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ..api.training import verdict_of
+from ..api.library import verdict_of
 from ..core.errors import StridepathError
 from ..core.learn.run import TrainingRun
 from ..core.learn.summary import draw_loss
@@ -14,6 +14,7 @@ from ..operators.pictures import Picture, losses, steering_losses
 from ..operators.state import showing
 from ..operators.training import learns
 from ..scene.library import models, training
+from ..scene.store.records import Record
 from .layout import Panel, paragraph
 
 PICTURE_ROWS = 4
@@ -51,12 +52,12 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
         paragraph(layout, "Esc stops it. It can be resumed")
         return
     try:
-        finished, stopped = models.load_runs(context.scene.stridepath.library_armature, name)
+        finished, stopped = runs = models.load_runs(context.scene.stridepath.library_armature, name)
     except StridepathError as error:
         paragraph(layout, str(error), "ERROR")
         layout.operator(widgets.forget, icon="TRASH")
         return
-    _draw_buttons(layout, widgets, choices.library_entry(context), finished, stopped)
+    _draw_buttons(layout, widgets, choices.library_entry(context), runs)
     if finished and (changed := showing.changed_clips.get(finished)):
         paragraph(layout, f"Clips changed since: {training.abbreviate_names(changed)}", "INFO")
     if stopped and showing.changed_clips.get(stopped):
@@ -73,14 +74,8 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
         paragraph(layout, f"Not trained yet. {widgets.user} trains it first, which takes minutes")
 
 
-def _draw_buttons(
-    layout: bpy.types.UILayout,
-    widgets: Widgets,
-    library: bpy.types.PropertyGroup,
-    finished: TrainingRun | None,
-    stopped: TrainingRun | None,
-) -> None:
-    column = layout.column(align=True)
+def _draw_buttons(layout: bpy.types.UILayout, widgets: Widgets, library: Record, runs: models.EngineRuns) -> None:
+    (finished, stopped), column = runs, layout.column(align=True)
     column.row(align=True).prop(library, "effort", expand=True)
     row = column.row(align=True)
     resumable = stopped if stopped and not showing.changed_clips.get(stopped) else None

@@ -30,7 +30,7 @@ from ...core.request.options import is_number
 from ...core.request.route import Route
 from ...core.request.shorthand import Cue
 from ...core.take.room import Sweep
-from ...core.work import Work, ready
+from ...core.work import Work
 from ...scene.crowd import heroes, walkers
 from ...scene.edits import revisions
 from ...scene.keys import handover, layers
@@ -45,8 +45,8 @@ from ..library import Library
 from ..scene_plan import ScenePlan
 from .character import Character, character_for
 from .cued_routes import CueAimer, check_cues
-from .planned_take import PlannedTake, SolvedTake
 from .polish import DISPLACED, notes_on_edits
+from .solving import PlannedTake, SolvedTake
 from .walkers import CastRoutes, Targets, characters_for, measure_worn_sweep, members_of, probe_ground
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
@@ -144,8 +144,7 @@ def _cast_characters(
     for agent in agents:
         character = copied[0 if agent.is_its_own_start else next(turns) % len(copied)]
         if agent.armature:
-            character = yield from character_for(library, agent.armature, settings.output)
-            character = yield from character.at(settings.frame_start)
+            character = yield from character_for(library, agent.armature, settings.output, frame=settings.frame_start)
         cast.append(character)
     return cast
 
@@ -301,7 +300,7 @@ def commit_agents(
             solved[n] = solved[n]._replace(result=result.noting([note]))
         elif planned.replaces and planned.replaces.users == 1:
             untouched.append((planned.replaces, armature))
-    made = yield from plan.commit(lambda n: ready(solved[n]))
+    made = yield from plan.commit_solved(*solved)
     bpy.data.batch_remove([old for old, armature in untouched if exists(old) and revisions.is_as_made(old, armature)])
     for take in made:
         take.action.pop(revisions.REROUTED, None)  # which a take that keeps frames has from the one before

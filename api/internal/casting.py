@@ -29,7 +29,7 @@ from ..library import Library
 from ..scene_plan import FOLLOWS, ScenePlan
 from .character import Character, character_for
 from .joining import LeadIn, find_lead_in
-from .planned_take import PlannedTake
+from .solving import PlannedTake
 from .walkers import Targets, probe_ground
 
 Part: TypeAlias = RoutedPart | Approach
@@ -83,9 +83,8 @@ class CompanyCast:
             )
         characters, members = [], []
         for n, (own, armature) in enumerate(zip(libraries, armatures, strict=True)):
-            afresh = own not in libraries[:n]
-            character = yield from character_for(own, armature, settings.output, afresh, paths=paths)
-            character = yield from character.at(settings.frame_start)
+            afresh, first = own not in libraries[:n], settings.frame_start
+            character = yield from character_for(own, armature, settings.output, afresh, paths=paths, frame=first)
             characters.append(character)
             performer = yield from character.performer()
             members.append(Member(armature.name, performer, character.read_worn_skin()))

@@ -157,14 +157,16 @@ def character_for(
     *,
     paths: Sequence[Path] = (),
     copied: bool = False,
+    frame: int | None = None,
 ) -> Work[Character]:
-    """The target as a character, refused early if need be. With `copied`, only copies of it get takes."""
+    """The target as a character, as any take from `frame` finds it. With `copied`, only copies of it get takes."""
     check_library(library)
     armature = library.armature if target is None else target
     rig = yield from check_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)
     retargeter = make_retargeter(built.library.body, rig.body, stored.arm_space(armature))
-    return Character(built.library, armature, rig, retargeter, time.perf_counter(), built, library.armature)
+    character = Character(built.library, armature, rig, retargeter, time.perf_counter(), built, library.armature)
+    return character if frame is None else (yield from character.at(frame))
 
 
 def check_rig(

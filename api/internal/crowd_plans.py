@@ -148,16 +148,15 @@ def plan_crowd(
         notes += (crowded,)
     _check_total(len(routes), count)
     probe, own_notes = probe_ground(settings, characters), {}
-    people = [route.person.walker for route in routes]
-    cast = [characters[walker.character] for walker in people]
     if any(cues):
+        people = [route.person.walker for route in routes]
         # The cues' metres count along a walker's curve, or between areas along its own route.
         ways = [asked[walker.way] for walker in people]
         alongs = [
             distances_along(way, route) if isinstance(way, Path) else None
             for way, route in zip(ways, routes, strict=True)
         ]
-        aimer = CueAimer(zero.frame_start, probe)
+        aimer, cast = CueAimer(zero.frame_start, probe), [characters[walker.character] for walker in people]
         walkers = yield from aimer.cue_walkers(routes, cast, [cues[walker.way] for walker in people], alongs)
         walkers = [replace(each, girth=each.route.person.walker.girth) for each in walkers]
         heroes = [*avoided, *(hero for group in spared for hero in group)]
@@ -167,6 +166,7 @@ def plan_crowd(
         for n, route in enumerate(routes):
             own_notes[n] += table.notes_on_bumps(route, route.person.walker.girth)
     routes = with_glances(routes, zero, np.random.default_rng(settings.seed))
+    cast = [characters[route.person.walker.character] for route in routes]  # cues may have left some out
     return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
 
 

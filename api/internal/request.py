@@ -14,7 +14,7 @@ from ...core.request import values
 from ...core.request.cues import BaseCue, GaitForFrames
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
 from ...core.request.shot import Clock, Shot
-from ...core.work import Work, ready
+from ...core.work import Work
 from ...scene.keys.takes import Take
 from ...scene.library import building
 from ...scene.scratch import exists, require, scene_fps
@@ -25,9 +25,8 @@ from ..library import Library, check_library
 from ..scene_plan import ScenePlan
 from .character import Character, character_for
 from .kept_frames import find_first_frame
-from .planned_take import PlannedTake, SolvedTake
 from .polish import check_polished
-from .solving import find_ground, list_carried_things
+from .solving import PlannedTake, SolvedTake, find_ground, list_carried_things
 
 
 @dataclass(frozen=True)
@@ -44,38 +43,34 @@ class Request:
     polished: Take | bpy.types.Action | None = None  # whose hand edits to carry, in place of the present take's
 
     def take(self, afresh: bool = False) -> Work[Take]:
-        plan, solved, digest = yield from self.solve(afresh)
-        return (yield from self.commit(plan, solved, digest))
+        plan, solved = yield from self.solve(afresh)
+        return (yield from plan.commit_solved(solved))[0]
 
-    def solve(self, afresh: bool = False) -> Work[tuple[ScenePlan, SolvedTake, str]]:
-        """The plan, its motion, and the request's digest when solving began.
-
-        Checking every clip for edits makes a large library slow, so unless `afresh` only those used are checked.
-        """
+    def solve(self, afresh: bool = False) -> Work[tuple[ScenePlan, SolvedTake]]:
+        """Checking every clip for edits makes a large library slow, so unless `afresh` only those used are checked."""
         while True:
-            plan, digest = self.plan((yield from self.character(afresh))), self.digest()
+            plan = self.plan((yield from self.character(afresh)))
             solved = yield from plan.solve(0)
             used = {source.clip for source in solved.result.report.sources}
             if afresh or not (yield from building.were_clips_edited(self.library.armature, used)):
-                return plan, solved, digest
-
-    def commit(self, plan: ScenePlan, solved: SolvedTake, digest: str) -> Work[Take]:
-        """Keys the take, and notes what it answers, by which Live Update knows that it is current."""
-        (take,) = yield from plan.commit(lambda _: ready(solved))
-        take.record.update({"digest": digest, "seed": str(self.settings.seed)})
-        return take
+                return plan, solved
 
     def character(self, afresh: bool = False) -> Work[Character]:
         """The character with its library built. Whatever can be refused without the library is refused first."""
         first = self.settings.frame_start
-        self._check_values()
+        require(self.curve, "CURVE", "path")
+        if self.after is not None:
+            if self.settings.lock:
+                raise StridepathError("A take can lock frames or carry on from an action, but not both")
+            if not exists(values.check_instance(self.after, "after", bpy.types.Action, "an action")):
+                raise StridepathError("The action to carry on from has been deleted")
         bpy.context.view_layer.update()  # a script may have just moved something
         path = read_path(self.curve, first)[0]
         cues = self._cues_on(path)
         if not (self.settings.lock or self.after):
             check_duration(cues, first, scene_fps())
             check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
-        self._check_pushes(cues)
+        self._read_pushes(cues)
         if self.polished is not None:
             armature = check_library(self.library).armature
             check_polished(self.polished, require(self.target or armature, "ARMATURE", "character"))
@@ -87,11 +82,12 @@ class Request:
         path, notes = read_path(self.curve, first)
         cues, clock = self._cues_on(path), Clock(first, scene_fps())
         ground = find_ground(settings.ground, character, path, first, list_carried_things(cues))
-        pushes = {int(frame): values.check_velocity(push) for frame, push in self.pushes.items()}
+        pushes = self._read_pushes(cues)
         shot = Shot(path, ground, clock, cues, along.label, along.speed, settings.seed, along.loop, pushes=pushes)
         polished = None if self.polished is None else check_polished(self.polished, character.armature)
         planned = PlannedTake(character, shot, after=self.after, polished=polished)
-        return ScenePlan(self.curve.name, [planned], settings, notes, curve=self.curve)
+        record = {"digest": self.digest(), "seed": str(settings.seed)}  # by which Live Update knows a take as current
+        return ScenePlan(self.curve.name, [planned], settings, notes, curve=self.curve, record=record)
 
     def digest(self) -> str:
         """Changes with the curve, the cues, their targets and the settings that shape the motion, but for the seed."""
@@ -107,25 +103,16 @@ class Request:
         """A take that carries on from another starts as that one ends."""
         return (self.along if self.after is None else replace(self.along, start_standing=False)).cues_on(path)
 
-    def _check_values(self) -> None:
-        require(self.curve, "CURVE", "path")
-        if self.settings.lock and self.after is not None:
-            raise StridepathError("A take can lock frames or carry on from an action, but not both")
-        if self.after is not None and not exists(
-            values.check_instance(self.after, "after", bpy.types.Action, "an action")
-        ):
-            raise StridepathError("The action to carry on from has been deleted")
-
-    def _check_pushes(self, cues: Sequence[BaseCue]) -> None:
+    def _read_pushes(self, cues: Sequence[BaseCue]) -> dict[int, complex]:
+        """The velocity of the push on each frame. Raises if the take can have none."""
         if not isinstance(self.pushes, Mapping):
             raise StridepathError(
                 f"`pushes` must give a velocity for each frame, as {{40: (1, 0)}}, not {self.pushes!r}"
             )
-        for frame, push in self.pushes.items():
-            values.check_frame(frame, "pushes")
-            values.check_velocity(push)
+        pushes = {values.check_frame(at, "pushes"): values.check_velocity(push) for at, push in self.pushes.items()}
         is_marked = any(waypoint.frame is not None for cue in cues for waypoint in cue.waypoints())
         is_timed = self.settings.lock or self.after or is_marked or any(isinstance(cue, GaitForFrames) for cue in cues)
-        if self.pushes and (is_timed or not find_engine(self.settings.engine).takes_pushes):
+        if pushes and (is_timed or not find_engine(self.settings.engine).takes_pushes):
             able = " or ".join(repr(engine.name) for engine in ENGINES if engine.takes_pushes)
             raise StridepathError(f"Pushes need the engine {able}, on a take with no timed cues and no kept frames")
+        return pushes

@@ -31,8 +31,7 @@ from ..library import Library
 from ..scene_plan import FOLLOWS, ScenePlan
 from .cued_routes import CueAimer, Cues, check_cues
 from .paths import full_path
-from .planned_take import SolvedTake
-from .solving import list_carried_things
+from .solving import SolvedTake, list_carried_things
 from .walkers import CastRoutes, Targets, characters_for, members_of, probe_ground
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]

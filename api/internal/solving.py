@@ -1,8 +1,10 @@
-"""Solves one planned take: around its locked frames, with what its character holds, and among things that move."""
+"""One take of a scene plan, and how it is solved: around its locked frames, with what it holds, among what moves."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import bpy
 import numpy as np
@@ -28,6 +30,8 @@ from ...core.take.room import build_that_fits
 from ...core.take.solve import solve
 from ...core.work import Work, run
 from ...scene import object_state
+from ...scene.crowd.walkers import Walk
+from ...scene.edits.splice import KeptKeys
 from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
 from ...scene.sets import seats, targets
 from ...scene.sets.ground import Meshes, make_ground, make_set_ground, read_obstacles
@@ -35,7 +39,6 @@ from ...scene.settings import TakeSettings
 from . import kept_frames
 from .character import Character
 from .joining import lead_onto
-from .planned_take import PlannedTake, SolvedTake
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -43,6 +46,50 @@ SEAT_MOVED = 0.01  # metres, beyond which an adult's seat is measured again
 AT_CUE = 0.1  # metres from a cue within which an adult stands at it
 
 Perform = Callable[[Shot], Work[Result]]
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTake:
+    """A character and its shot. The shot needs no kept frames, and its cues need not be aimed: the plan does both."""
+
+    character: Character
+    shot: Shot
+    notes: Sequence[str] = ()  # for its report, and for any refusal of it
+    solver: Callable[[Performer, Shot], Work[Result]] | None = None  # in place of the usual, to wrap `solve`
+    copy_name: str = ""  # if a new copy of the character is to get the take
+    walk: Walk | None = None  # stored with the take, so that it can be made again alone
+    after: bpy.types.Action | None = None  # that the take opens with, whole
+    polished: bpy.types.Action | None = None  # whose hand edits it gets, in place of its last take of this plan
+    replaces: bpy.types.Action | None = None  # that it stands in for, wherever that plays
+
+    @property
+    def frame_start(self) -> int:
+        return self.shot.clock.frame_start
+
+    def place(self) -> Work[Self]:
+        """The same, with the character as the scene has it when the take starts."""
+        if self.copy_name:
+            return self
+        return replace(self, character=(yield from self.character.at(self.frame_start)))
+
+
+class SolvedTake(NamedTuple):
+    """Finished motion that is not yet in the scene."""
+
+    shot: Shot  # the planned one, with its path led from any take before it
+    result: Result
+    kept: KeptKeys | None = None
+
+
+@contextmanager
+def explain_refusals(notes: Sequence[str]) -> Iterator[None]:
+    """Puts a planner's notes before any refusal, since they may be its cause."""
+    try:
+        yield
+    except StridepathError as error:
+        if not notes:
+            raise
+        raise StridepathError(". ".join([*notes, str(error)])) from None
 
 
 def find_ground(

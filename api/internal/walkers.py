@@ -24,7 +24,7 @@ from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
 from .character import Character, character_for
-from .planned_take import PlannedTake, explain_refusals
+from .solving import PlannedTake, explain_refusals
 
 Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None
 

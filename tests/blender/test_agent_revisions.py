@@ -81,4 +81,4 @@ def test_a_chase_is_run_by_default_and_the_command_says_how_it_ends():
     for label, gaits in ((None, [True, True]), ("run", [True, False])):
         takes = api.simulate(library, [api.Agent((0, 0), chase=1, label=label), api.Agent((3, 0), flee=0)], seconds=5)
         assert ["run" in walkers.read_walk(take.armature).route.labels for take in takes] == gaits
-        assert ("gets to" if label else "no faster than") in cli.results.summary(takes, [])
+        assert ("gets to" if label else "no faster than") in cli.results.summarise(takes)

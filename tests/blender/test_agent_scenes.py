@@ -9,7 +9,7 @@ import pytest
 from staging import ball_slide, box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
-from stridepath.cli.agents import parse_agent
+from stridepath.cli.plans import parse_agent
 from stridepath.core.planners.agents import performing
 from stridepath.scene.keys import actions
 from stridepath.scene.library import models

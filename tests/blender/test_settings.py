@@ -6,6 +6,7 @@ import bpy
 import pytest
 from stridepath import api
 from stridepath.cli import arguments, jobs
+from stridepath.cli.options import COMMON
 from stridepath.core.request.options import options_of
 from stridepath.scene import settings
 from stridepath.scene.store.options import read_settings
@@ -33,7 +34,7 @@ def test_a_call_has_the_declared_defaults_and_its_command_and_job_have_its_optio
         default = parameters[option.name].default
         if (call, option.name) not in ((api.follow_curve, "polish"), (api.crowd, "count")):
             assert default == option.default, option.name
-        assert option.name in arguments.COMMANDS[command][1] | arguments.COMMON
+        assert option.name in arguments.COMMANDS[command][1] | COMMON
         assert job_keys is None or option.name in job_keys
 
 
