@@ -1,8 +1,9 @@
 """Copies of very large arrays, or of dataclasses of them, made a piece at a time so that no step is long."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, cast
+from dataclasses import fields
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from .work import Progress, Work
 
 PIECE_BYTES = 8 * 2**20
 PIECE_ROWS = 100_000
-
 
 T = TypeVar("T")
 
@@ -22,71 +22,40 @@ def batches(count: int, size: int) -> list[slice]:
 
 def concatenate(parts: Sequence[T], stage: str) -> Work[T]:
     """Concatenates arrays along their first axis, or dataclasses of arrays field by field."""
-    first = parts[0]
-    if not is_dataclass(first):
-        return cast(T, (yield from _concatenate_arrays(cast(Sequence[Array], parts), stage)))
-    values = []
-    for field in fields(first):
-        values.append((yield from concatenate([getattr(part, field.name) for part in parts], stage)))
-    return type(parts[0])(*values)
-
-
-def _concatenate_arrays(parts: Sequence[Array], stage: str) -> Work[Array]:
-    shape = (sum(map(len, parts)), *parts[0].shape[1:])
-    whole = np.empty(shape, np.result_type(*{part.dtype for part in parts}))
-    start = 0
-    unreported_bytes = 0
-    for part in parts:
-        whole[start : start + len(part)] = part
-        start += len(part)
-        unreported_bytes += part.nbytes
-        if unreported_bytes > PIECE_BYTES:
-            unreported_bytes = 0
-            yield Progress(stage, start / len(whole))
-    return whole
+    count = sum(len(_list_columns(part)[0]) for part in parts)
+    return _fill(_make_empty(parts, count), parts, stage)
 
 
 def concatenate_lazily(parts: Iterable[T], count: int, stage: str) -> Work[T]:
-    """Concatenates parts of `count` rows in all that are made on demand, so that only one is held at a time."""
-    whole, columns = None, []
-    start = 0
+    """Concatenates parts of `count` rows in all that are made on demand, so that they are never all held."""
+    first = next(rest := iter(parts))
+    return (yield from _fill(_make_empty([first], count), chain([first], rest), stage))
+
+
+def take_rows(whole: Array, rows: Array, stage: str) -> Work[Array]:
+    parts = (whole.take(rows[batch], axis=0) for batch in batches(len(rows), PIECE_ROWS))
+    return concatenate_lazily(parts, len(rows), stage)
+
+
+def _fill(whole: T, parts: Iterable[T], stage: str) -> Work[T]:
+    columns, start = _list_columns(whole), 0
     for part in parts:
-        if whole is None:
-            whole = _empty_like(part, count)
-            columns = _columns(whole)
-        for column, rows in zip(columns, _columns(part), strict=True):
+        for column, rows in zip(columns, _list_columns(part), strict=True):
             column[start : start + len(rows)] = rows
+            yield Progress(stage, start / max(len(column), 1))
         start += len(rows)
-        yield Progress(stage, start / max(count, 1))
-    return cast(T, whole)
+    return whole
 
 
-def _columns(value: Any) -> list[Array]:
+def _list_columns(value: Any) -> list[Array]:
     if isinstance(value, np.ndarray):
         return [value]
-    return [column for field in fields(value) for column in _columns(getattr(value, field.name))]
+    return [column for field in fields(value) for column in _list_columns(getattr(value, field.name))]
 
 
-def _empty_like(value: T, count: int) -> T:
-    if not is_dataclass(value):
-        array = cast(Array, value)
-        return cast(T, np.empty((count, *array.shape[1:]), array.dtype))
-    return cast(type[T], type(value))(*(_empty_like(getattr(value, field.name), count) for field in fields(value)))
-
-
-def take_rows(whole: T, rows: Array, stage: str) -> Work[T]:
-    """Copies the given rows of an array, or of each field of a dataclass of arrays."""
-    if not is_dataclass(whole):
-        return cast(T, (yield from _take_array_rows(cast(Array, whole), rows, stage)))
-    values = []
-    for field in fields(whole):
-        values.append((yield from take_rows(getattr(whole, field.name), rows, stage)))
-    return cast(type[T], type(whole))(*values)
-
-
-def _take_array_rows(whole: Array, rows: Array, stage: str) -> Work[Array]:
-    taken = np.empty((len(rows), *whole.shape[1:]), whole.dtype)
-    for batch in batches(len(rows), PIECE_ROWS):
-        taken[batch] = whole.take(rows[batch], axis=0)
-        yield Progress(stage, batch.start / (len(rows) + 1))
-    return taken
+def _make_empty(parts: Sequence[Any], count: int) -> Any:
+    """An array or a dataclass like these, with `count` rows of a type that holds the values of them all."""
+    first = parts[0]
+    if isinstance(first, np.ndarray):
+        return np.empty((count, *first.shape[1:]), np.result_type(*{part.dtype for part in parts}))
+    return type(first)(*(_make_empty([getattr(part, field.name) for part in parts], count) for field in fields(first)))

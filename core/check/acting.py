@@ -31,14 +31,14 @@ GAZE_OFF = np.radians(25)
 FACING_OFF = np.radians(50)
 
 
-def missed_targets(take: Evidence) -> Iterator[Fault]:
+def find_missed_targets(take: Evidence) -> Iterator[Fault]:
     """Finds a hand that is off its place in a cue's span, or off the thing that it is to pick up."""
     cues: list[Carry | HandCue] = [*take.cues_of(Carry), *take.cues_of(HandCue)]
     for n, cue in enumerate(cues):
         hand = find_hands(take.body)[cue.hand]
-        rows = _rows_due(take, cue, [later for later in cues[n + 1 :] if later.hand == cue.hand])
+        rows = _find_due_rows(take, cue, [later for later in cues[n + 1 :] if later.hand == cue.hand])
         if isinstance(cue, Carry):
-            first = cue.covers(take.frame, take.distance).argmax()
+            first = take.covered_by(cue).argmax()
             begins = take.at(cue.along[0]) if cue.along else np.arange(len(take)) == first
             is_moved = any(other is not cue and other.target == cue.target for other in take.cues_of(AimedCue))
             is_judged = first > 0 and not (is_moved or cue.in_hand) and np.isin(np.flatnonzero(begins), rows).all()
@@ -55,7 +55,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
             wanted = cue.aim.at(frame, places)
         else:
             wanted = cue.places(take.body, motion, frame, places)
-        apart = _misses_while_due(take, cue, rows, norm(wanted - places))
+        apart = _keep_due_misses(take, cue, rows, norm(wanted - places))
         blemish, gross = np.array(OFF_TARGET) * take.body.scale
         if apart.max() > blemish:
             cause = f"the hand is {100 * apart.max():.0f} cm from {target_name(cue)}"
@@ -65,14 +65,18 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
 def _is_full(take: Evidence, cue: HandCue, rows: Array) -> bool:
     """Whether the hand that reaches on these rows has a thing to itself, and so cannot point."""
     for carry in take.cues_of(Carry):
-        carriers, held = carry.carriers(take.body, take.cues, take.frame, take.distance), np.zeros(len(take), bool)
-        held[carry.held_rows(take.frame, take.distance)] = True
-        if (held & (carriers == cue.hand))[rows].any():
+        carriers = carry.carriers(take.body, take.cues, take.frame, take.distance)
+        if (carriers[_pick_held_rows(take, carry, rows)] == cue.hand).any():
             return True
     return False
 
 
-def _misses_while_due(take: Evidence, cue: Carry | HandCue, rows: Array, apart: Array) -> Array:
+def _pick_held_rows(take: Evidence, cue: Carry, rows: Array) -> Array:
+    held = cue.held_rows(take.frame, take.distance)
+    return rows[(rows >= held.start) & (rows < held.stop)]
+
+
+def _keep_due_misses(take: Evidence, cue: Carry | HandCue, rows: Array, apart: Array) -> Array:
     """The misses on these rows, less those that are no fault.
 
     At a stop that ends its span, a Reach is due for the seconds of the wait. A Carry is due on one frame.
@@ -90,18 +94,18 @@ def _misses_while_due(take: Evidence, cue: Carry | HandCue, rows: Array, apart: 
     return apart
 
 
-def lost_gazes(take: Evidence) -> Iterator[Fault]:
+def find_lost_gazes(take: Evidence) -> Iterator[Fault]:
     """Finds a head that looks past its target while that is in front, and not too far above or below."""
     cues, carried = take.cues_of(Look), [cue.target for cue in take.cues_of(Carry)]
     for n, cue in enumerate(cues):
-        rows = _rows_due(take, cue, cues[n + 1 :])
+        rows = _find_due_rows(take, cue, cues[n + 1 :])
         if cue.is_glance or cue.target in carried or not len(rows):
             continue
         assert cue.aim
         head = take.body.neck[-1]
         eyes = take.motion.positions[rows, head]
         line = unit(cue.aim.at(take.frame[rows], eyes) - eyes)
-        in_view = dot(line, quat.rotate(quat.rotate_about_z(quat.IDENTITY, take.heading[rows]), X)) > np.cos(IN_VIEW)
+        in_view = dot(line, to_xyz(np.exp(1j * take.heading[rows]))) > np.cos(IN_VIEW)
         in_view &= np.abs(line[:, 2]) < np.sqrt(0.5)
         off = np.zeros(len(take))
         off[rows] = in_view * np.arccos(np.clip(dot(line, quat.rotate(take.motion.rotations[rows, head], X)), -1, 1))
@@ -110,30 +114,28 @@ def lost_gazes(take: Evidence) -> Iterator[Fault]:
             yield take.fault(span.start, "look", cause)
 
 
-def lost_facings(take: Evidence) -> Iterator[Fault]:
+def find_lost_facings(take: Evidence) -> Iterator[Fault]:
     """Finds a chest that turns from what it is to keep facing, on two legs. A seat, a facing or a clip may turn it."""
     cues = take.cues_of(Face)
     if not cues or take.body.legs[0].paw:
         return
     chest = np.unwrap(np.angle(stance.find_chest_direction(take.motion.positions, take.body.roles)))
     chest = smooth(chest, SWAY_SECONDS * take.fps)
-    is_busy = take.at_seat.copy()
-    for waypoint in (waypoint for cue in take.cues for waypoint in cue.waypoints()):
-        if waypoint.facing is not None or waypoint.clip:
-            is_busy |= take.at(waypoint.at)
+    turns = [waypoint for waypoint in take.waypoints if waypoint.facing is not None or waypoint.clip]
+    is_busy = take.at_seat | take.any_of(take.at(turn.at) for turn in turns)
     for n, cue in enumerate(cues):
-        off, rows = np.zeros(len(take)), _rows_due(take, cue, cues[n + 1 :])
+        off, rows = np.zeros(len(take)), _find_due_rows(take, cue, cues[n + 1 :])
         off[rows] = np.abs(wrap(cue.headings(take.frame, to_xy(take.hips)) - chest))[rows]
         for span in take.lasting((off > FACING_OFF) & ~take.near(is_busy, 2 * SETTLING), LOST):
             cause = f"the chest is {np.degrees(np.median(off[span])):.0f} degrees from what it is to keep facing"
             yield take.fault(span.start, "facing", cause)
 
 
-def missed_seats(take: Evidence) -> Iterator[Fault]:
+def find_missed_seats(take: Evidence) -> Iterator[Fault]:
     """Finds a seat that is sat on too briefly, or only half."""
-    for cue, is_seated in take.seatings:
-        assert cue.seating
-        if take.is_new[there := take.at(cue.seating.stop)].all():
+    for cue in take.cues_of(Sit):
+        if cue.seating and take.is_new[there := take.at(cue.seating.stop)].all():
+            is_seated = take.is_on(cue.seating)
             seconds = is_seated.sum() / take.fps
             if seconds < cue.wait - SEAT_SLACK:
                 cause = f"the character sits on {cue.seat_name!r} for {seconds:.1f} s, and not {cue.wait:g}"
@@ -142,31 +144,23 @@ def missed_seats(take: Evidence) -> Iterator[Fault]:
                 yield take.fault(row, "sit", f"the character sits half off {cue.seat_name!r}")
 
 
-def missed_poses(take: Evidence) -> Iterator[Fault]:
+def find_missed_poses(take: Evidence) -> Iterator[Fault]:
     """Finds a key pose that is not struck, by the distances between its joints, which no turn or move changes."""
     for cue in take.cues_of(Pose):
         there = np.flatnonzero(take.near(take.at(cue.at), SETTLING) if cue.frame is None else take.frame == cue.frame)
         if cue.key_pose and len(there) and cue.key_pose.posed[take.body.landmarks].all():
-            joints = sorted(set(take.body.landmarks) - _carrying_joints(take, there))
-            own, wanted = (
-                norm(points[:, joints, None] - points[:, None, joints])
-                for points in (take.motion.positions[there], cue.key_pose.motion.positions)
-            )
-            apart = np.abs(own - wanted).max(axis=(1, 2))
+            joints = sorted(set(take.body.landmarks) - _find_carrying_joints(take, there))
+            apart = take.measure_pose_error(cue.key_pose.motion, joints, there)
             is_level = np.ptp(take.floor[there]) < ON_THE_SEAT * take.body.scale
             if is_level and apart.min() > OFF_THE_POSE * take.body.scale:
                 yield take.fault(there[apart.argmin()], "pose", f"the {cue} is missed by {100 * apart.min():.0f} cm")
 
 
-def _carrying_joints(take: Evidence, rows: Array) -> set[int]:
+def _find_carrying_joints(take: Evidence, rows: Array) -> set[int]:
     """The elbows and wrists of the arms that hold something on any of these rows. A key pose leaves them to that."""
-    joints = set()
-    for cue in take.cues_of(Carry):
-        held = cue.held_rows(take.frame, take.distance)
-        if ((rows >= held.start) & (rows < held.stop)).any():
-            arms = map(take.body.arm, cue.sides(take.body))
-            joints |= {joint for arm in arms for joint in (arm.middle, arm.end)}
-    return joints
+    carries = [cue for cue in take.cues_of(Carry) if len(_pick_held_rows(take, cue, rows))]
+    arms = [take.body.arm(side) for cue in carries for side in cue.sides(take.body)]
+    return {joint for arm in arms for joint in (arm.middle, arm.end)}
 
 
 def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
@@ -178,11 +172,10 @@ def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
     return len(set((borne // len(BUTTOCK)).tolist())) < len(hips)
 
 
-def _rows_due(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:
+def _find_due_rows(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:
     """The rows on which a cue must be met in full. Later cues of its kind and key poses have their way over it."""
-    holds = cue.covers(take.frame, take.distance) & ~take.near(~take.is_new, SETTLING) & ~take.is_posed
-    for other in later:
-        holds &= ~take.near(other.covers(take.frame, take.distance), SETTLING)
+    holds = take.covered_by(cue) & ~take.near(~take.is_new | take.covered_by(*later), SETTLING) & ~take.is_posed
     if cue.along:  # such a span begins and ends once seated
-        holds &= ~(take.at_seat & take.near(~take.is_seated, 1.5 * SETTLING))
+        is_seated = take.any_of(take.is_on(sit.seating) for sit in take.cues_of(Sit) if sit.seating)
+        holds &= ~(take.at_seat & take.near(~is_seated, 1.5 * SETTLING))
     return np.flatnonzero(holds)

@@ -69,9 +69,6 @@ def _holds_a_key_pose(take: Evidence) -> Array:
     holds = np.zeros(len(take), bool)
     for cue in take.cues_of(Pose):
         if cue.key_pose:
-            own, wanted = (
-                norm(points[:, joints, None] - points[:, None, joints])
-                for points in (take.motion.positions, cue.key_pose.motion.positions)
-            )
-            holds |= take.at(cue.at) & (np.abs(own - wanted).max(axis=(1, 2)) < IN_THE_POSE * take.body.scale)
+            there = take.at(cue.at)
+            holds[there] |= take.measure_pose_error(cue.key_pose.motion, joints, there) < IN_THE_POSE * take.body.scale
     return holds

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Z, interpolate, runs, sliding_windows
+from ..arrays import Array, Z, distance_to_mask, interpolate, runs
 from ..body.body import Body
 from ..body.hands import find_hands
 from ..motion import quat
 from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
-from .evidence import Evidence, Fault, limb_name
+from .evidence import Evidence, Fault, name_limb
 from .stick_figure import has_free_arms
 
 SAMPLES_A_SECOND = 15
@@ -31,9 +31,7 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
     depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)
     is_through = depths > THROUGH * body.scale
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
-    for first, last in runs(
-        sliding_windows(is_through.any(axis=1), round(SAME_COLLISION * SAMPLES_A_SECOND / 2)).any(axis=1)
-    ):
+    for first, last in runs(distance_to_mask(is_through.any(axis=1)) <= SAME_COLLISION * SAMPLES_A_SECOND / 2):
         is_gross = is_through[first:last, -1].any()
         ranked = depths[first:last] * is_through[first:last] * (np.array(names) == SWEPT if is_gross else 1)
         row, bone = np.unravel_index(ranked.argmax(), ranked.shape)
@@ -50,12 +48,10 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     for cue in take.cues_of(Carry):
         hands = [find_hands(take.body)[side] for side in cue.sides(take.body)]
         carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)
-        is_held = cue.covers(take.frame, take.distance)[:, None]
-        for metres in cue.along or ():  # at a stop there, the hand is empty for part of the time
-            is_held[take.at(metres)] = False
+        is_held = take.covered_by(cue) & ~take.any_of(map(take.at, cue.along or ()))  # a hand may be empty at a stop
         for hand in (hand for hand in hands if hand.side in carriers):
             wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
-            in_hand = is_held & (carriers == hand.side)[:, None]
+            in_hand = (is_held & (carriers == hand.side))[:, None]
             middle = wrists + in_hand * quat.rotate(turns, cue.grasp(hand))
             across, up = in_hand * quat.rotate(turns, cue.grasp(hand) - hand.palm), in_hand * cue.height * Z
             yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
@@ -67,7 +63,7 @@ def _list_bones(body: Body) -> dict[str, tuple[int, int]]:
     """The joints at the ends of each bone that must stay clear, by name. Feet and hands are meant to touch things."""
     bones = {"head": (body.chest, body.roles.get("head", body.chest))}
     for n, leg in enumerate(body.legs):
-        bones |= {limb_name(body, n, "thigh"): (leg.hip, leg.knee), limb_name(body, n, "shin"): (leg.knee, leg.ankle)}
+        bones |= {name_limb(body, n, "thigh"): (leg.hip, leg.knee), name_limb(body, n, "shin"): (leg.knee, leg.ankle)}
     for side, name in {"L": "left", "R": "right"}.items() if has_free_arms(body) else ():
         arm = body.arm(side)
         bones |= {f"{name} arm": (arm.top, arm.middle), f"{name} forearm": (arm.middle, arm.end)}

@@ -1,6 +1,6 @@
 """What the check is shown of a take, and what it says of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -16,10 +16,10 @@ from ..path.ground import Ground
 from ..request.cues import BaseCue
 from ..request.poses import Pose
 from ..request.prompts import Prompt
-from ..request.seats import Sit
+from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.spans import SpanCue
-from ..request.waypoints import SAME_PLACE
+from ..request.waypoints import SAME_PLACE, Waypoint
 
 SWAY_SECONDS = 0.25  # the hips' sway and swing are smoothed away over this long
 ON_THE_SEAT = 0.1  # metres, for an adult, within which the hips are at their place on it
@@ -92,35 +92,33 @@ class Evidence:
         stops = np.array([cue.seating.stop for cue in self.cues_of(Sit) if cue.seating])
         return (np.abs(self.distance[:, None] - stops) < SAME_PLACE).any(axis=1)
 
-    @cached_property
-    def seatings(self) -> list[tuple[Sit, Array]]:
-        """Each Sit, with the frames on which the hips are on its seat."""
-        near = ON_THE_SEAT * self.body.scale
-        return [(cue, norm(self.hips - cue.seating.hips) < near) for cue in self.cues_of(Sit) if cue.seating]
-
-    @cached_property
-    def is_seated(self) -> Array:
-        """The frames on which the hips are on any seat."""
-        return np.any([np.zeros(len(self), bool), *(frames for _, frames in self.seatings)], axis=0)
+    def is_on(self, seating: Seating) -> Array:
+        """Per frame: whether the hips are on this seat."""
+        return norm(self.hips - seating.hips) < ON_THE_SEAT * self.body.scale
 
     @cached_property
     def is_posed(self) -> Array:
         """Per frame: whether the artist's own poses shape the body, which may then do what no clip does."""
-        struck = np.full(len(self), self.is_authored)
-        for cue in self.cues_of(Pose):
-            struck |= self.at(cue.at)
-        return self.near(struck, POSE_SECONDS)
+        return self.near(self.any_of(self.at(cue.at) for cue in self.cues_of(Pose)), POSE_SECONDS) | self.is_authored
+
+    @cached_property
+    def waypoints(self) -> list[Waypoint]:
+        return [waypoint for cue in self.cues for waypoint in cue.waypoints()]
 
     def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
         return [cue for cue in self.cues if isinstance(cue, kind)]
 
+    def covered_by(self, *cues: SpanCue) -> Array:
+        """Per frame: whether it is in the span of any of these cues."""
+        return self.any_of(cue.covers(self.frame, self.distance) for cue in cues)
+
+    def any_of(self, masks: Iterable[Array]) -> Array:
+        """Per frame: whether any of these masks of frames has it."""
+        return np.any([np.zeros(len(self), bool), *masks], axis=0)
+
     def find_frames_under(self, *kinds: type[SpanCue], seconds: float = 1.0) -> Array:
         """The frames in the spans of these kinds of cue, or within so many seconds of one."""
-        covered = np.zeros(len(self), bool)
-        for kind in kinds:
-            for cue in self.cues_of(kind):
-                covered |= cue.covers(self.frame, self.distance)
-        return self.near(covered, seconds)
+        return self.near(self.covered_by(*(cue for cue in self.cues if isinstance(cue, kinds))), seconds)
 
     @cached_property
     def is_prompted(self) -> Array:
@@ -134,6 +132,14 @@ class Evidence:
     def near(self, frames: Array, seconds: float) -> Array:
         return distance_to_mask(frames) <= seconds * self.fps
 
+    def measure_pose_error(self, pose: Motion, joints: list[int], rows: Array) -> Array:
+        """On these rows, the most metres by which a distance between two of the joints differs from that in a pose."""
+        own, wanted = (
+            norm(points[:, joints, None] - points[:, None, joints])
+            for points in (self.motion.positions[rows], pose.positions)
+        )
+        return np.abs(own - wanted).max(axis=(1, 2))
+
     def lasting(self, frames: Array, seconds: float) -> Iterator[slice]:
         """Each run of these frames that lasts at least so long."""
         return (slice(first, last) for first, last in runs(frames) if last - first >= seconds * self.fps)
@@ -142,7 +148,7 @@ class Evidence:
         return Fault(self.frame_start + int(row), kind, cause, bool(gross))
 
 
-def limb_name(body: Body, leg: int, part: str = "foot") -> str:
+def name_limb(body: Body, leg: int, part: str = "foot") -> str:
     """Such as "left foot", or "right front foot"."""
     pair = "" if len(body.legs) == 2 else "hind " if leg < 2 else "front "
     return f"{'right' if leg % 2 else 'left'} {pair}{part}"

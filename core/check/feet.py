@@ -10,7 +10,7 @@ from ..body.body import Body, Leg
 from ..clips.labels import IDLE, WALK
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
-from .evidence import Evidence, Fault, limb_name
+from .evidence import Evidence, Fault, name_limb
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 DOWN = 0.002  # above its usual lowest, within which a point of a foot is on the floor
@@ -125,11 +125,11 @@ def _split(values: Array, least: float) -> list[Array]:
 def find_skids(take: Evidence, plants: list[Plant], slide: Slide) -> Iterator[Fault]:
     blemish, gross = np.array(SKID) * take.body.scale
     if slide.speed > CREEP and all(plant.skid <= blemish for plant in plants):
-        cause = f"the {limb_name(take.body, slide.leg)} creeps at {100 * slide.speed:.0f} cm/s while it is down"
+        cause = f"the {name_limb(take.body, slide.leg)} creeps at {100 * slide.speed:.0f} cm/s while it is down"
         yield take.fault(slide.first, "skid", cause)
     for plant in plants:
         if (skid := plant.skid) > blemish:
-            cause = f"the {limb_name(take.body, plant.leg)} skids {100 * skid:.0f} cm while it is down"
+            cause = f"the {name_limb(take.body, plant.leg)} skids {100 * skid:.0f} cm while it is down"
             is_posed = take.is_posed[plant.first : plant.first + len(plant.moves)].any()
             yield take.fault(plant.first, "skid", cause, skid > gross and not is_posed)
 
@@ -145,7 +145,7 @@ def find_sinking(take: Evidence, soles: SolePoints) -> Iterator[Fault]:
     for leg, depth in enumerate(depths.max(axis=2).T * take.is_new):
         for first, last in runs(depth > blemish):
             row = first + depth[first:last].argmax()
-            cause = f"the {limb_name(take.body, leg)} is {100 * depth[row]:.0f} cm under the floor"
+            cause = f"the {name_limb(take.body, leg)} is {100 * depth[row]:.0f} cm under the floor"
             yield take.fault(row, "sunk", cause, depth[row] > gross and not take.is_posed[row])
 
 

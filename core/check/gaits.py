@@ -53,7 +53,7 @@ class _GaitTrait(NamedTuple):
 
 LEGS = (
     _GaitTrait("knee bend", "degrees", lambda figure: figure.knee_bend.mean(axis=1), np.mean, 15),
-    _GaitTrait("foot lift", "cm", lambda figure: 100 * figure.foot_lift.max(axis=1), np.max, 4, 0.35),
+    _GaitTrait("foot lift", "cm", lambda figure: figure.foot_lift, np.max, 4, 0.35),
 )
 TRUNK = (
     _GaitTrait("lean", "degrees", _measure_lean, np.mean, 9),
@@ -96,7 +96,7 @@ def _find_plain_frames(take: Evidence) -> Array:
     for cue in take.cues_of(Style):  # one that plays clips of its own has a label of its own
         is_own = np.array([set(cue.shares) <= set(each.style) for each in take.library.motion_classes])[take.label]
         is_own &= list(cue.shares.values()) == [1]
-        is_cued |= take.near(cue.covers(take.frame, take.distance) & ~is_own, SETTLING_SECONDS)
+        is_cued |= take.near(take.covered_by(cue) & ~is_own, SETTLING_SECONDS)
     return take.is_new & is_level & ~is_cued & (not take.cues_of(Carry))
 
 

@@ -1,6 +1,7 @@
 """Compares joints' angles, heights, speeds and accelerations with what the library's own clips reach."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,6 @@ FLAILING = 10  # blemishes, on as many frames
 FLAILING_SECONDS = 3.0
 BLEND_SECONDS = 0.5  # for which a clip still shows in the one that follows
 RELIEF_SECONDS = 0.7  # before and after a frame, in which the floor's rise is that of a step
-
-
-def _measure_foot_lift(figure: StickFigure) -> Array:
-    return 100 * figure.foot_lift.max(axis=1)
 
 
 def _measure_knee_bend(figure: StickFigure) -> Array:
@@ -71,7 +68,7 @@ class _JointMeasure(NamedTuple):
     gross: float  # times the limit
 
 
-FOOT_LIFT = _JointMeasure("kick", "a foot swings {:.0f} cm off the floor", _measure_foot_lift, 40, 1.3, 1.7)
+FOOT_LIFT = _JointMeasure("kick", "a foot swings {:.0f} cm off the floor", attrgetter("foot_lift"), 40, 1.3, 1.7)
 MEASURES = (
     FOOT_LIFT,
     _JointMeasure("fold", "a knee folds to {:.0f} degrees", _measure_knee_bend, 160, 1.05, np.inf),
@@ -138,9 +135,8 @@ def _find_limits(take: Evidence, rows: Array, measure: _JointMeasure, in_doubt: 
     limits = np.full(len(rows), float(measure.usual))
     for shown, frames in _list_source_frames(take):
         if (where := take.near(shown, BLEND_SECONDS)[rows] & in_doubt).any():
-            limits[where] = np.maximum(
-                limits[where], measure.margin * _measure_library_peak(take, np.flatnonzero(frames), measure)
-            )
+            peak = _measure_library_peak(take, np.flatnonzero(frames), measure)
+            limits[where] = np.maximum(limits[where], measure.margin * peak)
     return limits
 
 
@@ -151,7 +147,7 @@ def _list_source_frames(take: Evidence) -> Iterator[tuple[Array, Array]]:
         yield take.label == label, library.frames.label == label
     for cue in take.cues_of(Layer):
         clip = library.clip_of[library.clip(cue.clip_name).start]
-        yield take.near(cue.covers(take.frame, take.distance), 1), library.clip_of == clip
+        yield take.near(take.covered_by(cue), 1), library.clip_of == clip
     yield take.is_prompted | take.at_seat | take.is_posed, np.ones(len(library), bool)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array
 from ..request.acting import Carry, HandCue, Layer
 from ..request.cues import PerformClip
 from .evidence import Evidence, Fault
@@ -35,25 +34,19 @@ def find_unplayed_layers(take: Evidence) -> Iterator[Fault]:
         return
     is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.find_frames_under(HandCue, seconds=1.5))
     for cue in layers:
-        holds = is_free & cue.covers(take.frame, take.distance) & (cue.weight == 1) & (not take.cues_of(Carry))
-        for other in layers:
-            holds &= (other is cue) | ~take.near(other.covers(take.frame, take.distance), 1)
+        holds = is_free & take.covered_by(cue) & (cue.weight == 1) & (not take.cues_of(Carry))
+        holds &= ~take.near(take.covered_by(*(other for other in layers if other is not cue)), 1)
         if holds.sum() < SHORTEST_LAYER * take.fps:
             continue
         rows = np.flatnonzero(holds)
         own, clip = StickFigure.of_take(take, rows), _make_clip_figure(take, cue.clip_name)
         sides = [n for n, side in enumerate("LR") if cue.parts in ("upper", "arms", f"arm.{side}")]
         bends = clip.elbow_bend[:, ::-1] if cue.mirror else clip.elbow_bend
-        if any(_measure_outside_range(own.elbow_bend[:, n], bends[:, n]) > ELBOW_OFF for n in sides):
+        held = np.median(own.elbow_bend, axis=0)
+        if (np.abs(held - held.clip(bends.min(axis=0), bends.max(axis=0)))[sides] > ELBOW_OFF).any():
             yield take.fault(rows[0], "layer", f"an elbow is not held as it is in the clip {cue.clip_name!r}")
 
 
 def _make_clip_figure(take: Evidence, name: str) -> StickFigure:
     frames = take.library.clip(name)
     return StickFigure.of_library(take.library, np.arange(frames.start, frames.stop))
-
-
-def _measure_outside_range(values: Array, wanted: Array) -> float:
-    """How far the median of the values is outside the range of those wanted."""
-    middle = float(np.median(values))
-    return max(wanted.min() - middle, middle - wanted.max(), 0)

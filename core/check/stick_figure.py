@@ -33,9 +33,8 @@ class StickFigure:
         floor = take.floor[rows, None]
         if body.legs[0].paw:  # on stairs, its feet may be several steps above the floor under its hips
             ankles = take.motion.positions[rows[:, None], [leg.ankle for leg in body.legs]]
-            floor = np.maximum(
-                floor, sliding_windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate)).max(axis=-1)
-            )
+            treads = sliding_windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate))
+            floor = np.maximum(floor, treads.max(axis=-1))
         return StickFigure(body, points, rotations, floor / body.scale, rate)
 
     @staticmethod
@@ -77,9 +76,9 @@ class StickFigure:
 
     @cached_property
     def foot_lift(self) -> Array:
-        """(samples, legs): how far each ankle is above its height in a stand."""
+        """The most centimetres by which an ankle is above its height in a stand, on each sample."""
         standing = self.body.skeleton.rest[[leg.ankle for leg in self.body.legs], 2] / self.body.scale
-        return self.of_legs("ankle")[..., 2] - self.floor - standing
+        return 100 * (self.of_legs("ankle")[..., 2] - self.floor - standing).max(axis=1)
 
     @cached_property
     def ahead(self) -> Array:

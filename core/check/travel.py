@@ -57,7 +57,7 @@ def find_straying(take: Evidence) -> Iterator[Fault]:
 
 def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Marks that are missed, waits that are cut short, and turns that are not made."""
-    for waypoint in _list_waypoints(take):
+    for waypoint in take.waypoints:
         there = take.at(waypoint.at)
         if take.at_seat[there].any() or not take.is_new[there].any():
             continue
@@ -70,11 +70,8 @@ def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
         stays = (stays | (there & take.is_posed)) & take.near(there, STOPPING + (waypoint.wait or 0))
         if (lacking := (waypoint.wait or 0) - stays.sum() / take.fps) > WAIT_SLACK and not waypoint.clip:
             yield take.fault(there.argmax(), "wait", f"the wait of the {waypoint} is {lacking:.1f} s short")
-        if (
-            waypoint.facing is not None
-            and stays.any()
-            and not (take.find_frames_under(Face) | take.is_posed)[there].any()
-        ):
+        is_overruled = (take.find_frames_under(Face) | take.is_posed)[there].any()
+        if waypoint.facing is not None and stays.any() and not is_overruled:
             off = np.abs(wrap(take.heading[stays] - waypoint.facing)).min()
             if off > OFF_THE_FACING:
                 cause = f"the character faces {np.degrees(off):.0f} degrees away from what the {waypoint} asks"
@@ -83,10 +80,8 @@ def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
 
 def find_wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Steady travel in another gait or at another speed than is asked. Stairs and marks have their way over speed."""
-    library, waypoints = take.library, in_order(_list_waypoints(take), shot.path)
-    is_busy = (
-        np.any([take.at(waypoint.at) for waypoint in waypoints], axis=0) | ~take.is_new | _find_performed_frames(take)
-    )
+    library, waypoints = take.library, in_order(take.waypoints, shot.path)
+    is_busy = take.any_of(take.at(waypoint.at) for waypoint in waypoints) | ~take.is_new | _find_performed_frames(take)
     is_busy |= take.find_frames_under(Face) | take.is_prompted | take.is_posed | bool(take.cues_of(GaitForFrames))
     is_uneven = np.abs(derivative(take.floor, take.fps)) > LEVEL * take.body.scale
     label, speed = shot.label, shot.speed
@@ -107,7 +102,7 @@ def find_wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
 
 def find_unasked_stands(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Stands that are longer than any cue asks. Time to spare before a mark or kept frames is spent standing."""
-    waypoints = _list_waypoints(take)
+    waypoints = take.waypoints
     due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
     due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
     stands = np.abs(take.velocity) < STANDING * take.body.scale
@@ -123,17 +118,12 @@ def find_unasked_stands(take: Evidence, shot: Shot) -> Iterator[Fault]:
 
 def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Travelling sideways or backward, or turning on the spot, where no cue asks for it."""
-    library, waypoints = take.library, _list_waypoints(take)
+    library, waypoints = take.library, take.waypoints
     labels = [shot.label, *(waypoint.label for waypoint in waypoints), *(c.label for c in take.cues_of(GaitForFrames))]
     asked = [library.motion_classes[library.label(label)] for label in labels if label]
-    if any(
-        motion_class.direction != FORWARD or motion_class.gait not in ("idle", "walk", "run", "crouch")
-        for motion_class in asked
-    ):
-        return
-    if not any(
-        library.motion_classes[label].direction == FORWARD for label in library.captured_labels if label != IDLE
-    ):
+    captured = [library.motion_classes[label] for label in library.captured_labels if label != IDLE]
+    is_plain = all(each.direction == FORWARD and each.gait in ("idle", "walk", "run", "crouch") for each in asked)
+    if not (is_plain and any(each.direction == FORWARD for each in captured)):
         return
     here, reach = shot.path.at(take.distance), ON_THE_SPOT * take.body.scale
     ways = shot.path.at(take.distance + reach) - here, here - shot.path.at(take.distance - reach)
@@ -159,14 +149,10 @@ def _find_facing_frames(take: Evidence, off: Array) -> Array:
     return keeps
 
 
-def _list_waypoints(take: Evidence) -> list[Waypoint]:
-    return [waypoint for cue in take.cues for waypoint in cue.waypoints()]
-
-
 def _find_performed_frames(take: Evidence) -> Array:
     """The frames that may be those of a performed clip, which goes and turns as it likes."""
     performs = np.zeros(len(take), bool)
-    for waypoint in _list_waypoints(take):
+    for waypoint in take.waypoints:
         if waypoint.clip:
             clip = take.library.clip(waypoint.clip)
             travel = np.abs(take.library.frames.step[clip]).sum() * take.body.scale / take.library.body.scale
