@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.body.clearance import BodyBuild
 from ..core.errors import StridepathError
 from ..core.navigation.bezier_fit import BezierKnots, fit_bezier
 from ..core.navigation.wayfinding import find_way
-from ..core.path.body_build import BodyBuild
 from ..core.path.path import Path
 from ..core.request import values
 from ..core.request.cues import BaseCue, PlacedCue

@@ -115,6 +115,11 @@ def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
     return np.einsum("...k,k->...", sliding_window_view(padded, len(kernel), axis=0), kernel / kernel.sum())
 
 
+def space_evenly(start: Any, end: Any, spacing: float) -> Array:
+    """Numbers, or complex places, from `start` to `end` that are less than `spacing` apart."""
+    return np.linspace(start, end, 2 + int(abs(end - start) / spacing))
+
+
 def sliding_windows(values: Array, reach: int) -> Array:
     """Each sample with the `reach` samples on either side, along a new last axis."""
     padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "edge")

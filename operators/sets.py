@@ -9,9 +9,9 @@ import numpy as np
 from .. import api
 from ..api.wayfinding import build_of, way_round
 from ..core.arrays import Array, to_xy
+from ..core.body.clearance import BodyBuild
 from ..core.errors import StridepathError
 from ..core.navigation.patches import make_walkable_patches
-from ..core.path.body_build import BodyBuild
 from ..core.path.scenery import Scenery
 from ..core.work import Work, run
 from ..scene import object_state

@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, to_xy
+from ...core.body.clearance import HEIGHT, Clearance
 from ...core.clips.labels import IDLE, LABELS, RUN
 from ...core.errors import StridepathError, public_class
 from ...core.learn.autodiff import Weights
-from ...core.path.body_build import HEIGHT
 from ...core.path.ground import Probe
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.arenas import ARRIVED
@@ -29,7 +29,6 @@ from ...core.request.cues import BaseCue
 from ...core.request.options import is_number
 from ...core.request.route import Route
 from ...core.request.shorthand import Cue
-from ...core.take.room import Sweep
 from ...core.work import Work
 from ...scene.crowd import heroes, walkers
 from ...scene.edits import revisions
@@ -47,10 +46,10 @@ from .character import Character, character_for
 from .cued_routes import CueAimer, check_cues
 from .polish import DISPLACED, notes_on_edits
 from .solving import PlannedTake, SolvedTake
-from .walkers import CastRoutes, Targets, characters_for, measure_worn_sweep, members_of, probe_ground
+from .walkers import CastRoutes, Targets, characters_for, measure_worn_clearance, members_of, probe_ground
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
-Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait
+Clearances: TypeAlias = dict[tuple[Character, int], Clearance]  # by character and gait
 MAX_AGENTS = 200
 PLAN_NAME = "Agents"
 FURTHEST = 1e5  # metres from the origin
@@ -159,9 +158,9 @@ def _choose_gait(agents: Sequence[Agent], n: int, character: Character) -> Agent
 
 
 def _make_player(
-    agent: Agent, name: str, character: Character, start: ObjectPlace, goal: Array | None, sweeps: Sweeps
+    agent: Agent, name: str, character: Character, start: ObjectPlace, goal: Array | None, clearances: Clearances
 ) -> Work[Player]:
-    """An agent as the planner sees it. `sweeps` caches the room that each character takes in each gait."""
+    """An agent as the planner sees it. `clearances` caches the room that each character takes in each gait."""
     library, body = character.library, character.retargeter.target
     gait = library.find_gait(agent.label or None)
     rival = agent.chase if agent.flee is None else agent.flee
@@ -170,11 +169,11 @@ def _make_player(
             raise StridepathError(f"{name!r} has to travel, so {agent.label!r} cannot be its gait")
         gait = library.find_gait(None)
     speed, turn_rate = pace_of(library.gaits[gait], character.retargeter.ratio, hurries=rival is not None)
-    if (character, gait) not in sweeps:
-        sweeps[character, gait] = yield from measure_worn_sweep(character, [gait])
-    sweep = sweeps[character, gait]
+    if (character, gait) not in clearances:
+        clearances[character, gait] = yield from measure_worn_clearance(character, [gait])
+    clearance = clearances[character, gait]
     flees, runs = agent.flee is not None, library.motion_classes[gait].gait == LABELS[RUN]
-    role = Role(name, sweep.build(body), speed, turn_rate, start.point, goal, rival, flees, sweep.reach)
+    role = Role(name, clearance.build, speed, turn_rate, start.point, goal, rival, flees, clearance.reach)
     return Player(role, body, library.labels[gait], runs, start.facing, character.read_worn_skin())
 
 
@@ -233,12 +232,12 @@ def plan_agents(
     cast = yield from _cast_characters(library, agents, targets, settings)
 
     probe, level, players = probe_ground(settings, cast), min(start.point[2] for start in starts), []
-    sweeps: Sweeps = {}
+    clearances: Clearances = {}
     for n, (name, character, start, goal) in enumerate(zip(_name_agents(agents), cast, starts, goals, strict=True)):
         start = start._replace(point=_drop_to_floor(start.point, probe, level, f"the start of {name!r}"))
         goal = None if goal is None else _drop_to_floor(goal, probe, level, f"the goal of {name!r}")
         players.append(
-            (yield from _make_player(_choose_gait(agents, n, character), name, character, start, goal, sweeps))
+            (yield from _make_player(_choose_gait(agents, n, character), name, character, start, goal, clearances))
         )
     zero, actors = settings.clock, [agent.armature for agent in agents]
     standing, passing = yield from heroes.bystanders(list(filter(None, actors)), zero, zero.frame_at(seconds))

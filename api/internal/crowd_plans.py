@@ -7,15 +7,15 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ...core.body.clearance import BodyBuild, Clearance
 from ...core.errors import StridepathError, public_class
-from ...core.path.body_build import BodyBuild
 from ...core.path.path import MAX_METRES, Path
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.crowds import learned_steering
 from ...core.planners.crowd.floors import across_set
 from ...core.planners.crowd.flow import Way
 from ...core.planners.crowd.glances import with_glances
-from ...core.planners.crowd.people import Hero, Heroes, girth_of
+from ...core.planners.crowd.people import Hero, Heroes
 from ...core.planners.crowd.plan import expected_total, listed_names, plan_routes, routes_if_they_fit
 from ...core.planners.crowd.simulation import Crowd
 from ...core.planners.crowd.steering import Steering, avoiding
@@ -26,7 +26,6 @@ from ...core.request import values
 from ...core.request.cues import MAX_SECONDS, BaseCue
 from ...core.request.limits import check_take_length
 from ...core.request.shorthand import checked_cues
-from ...core.take.room import Sweep
 from ...core.work import Work
 from ...scene.crowd import heroes as scene_heroes
 from ...scene.scratch import scene_fps
@@ -41,7 +40,7 @@ from .agent_plans import train_steering
 from .character import Character
 from .cued_routes import CueAimer, check_cues
 from .mixtures import Mixture
-from .walkers import CastRoutes, Targets, characters_for, measure_worn_sweep, probe_ground
+from .walkers import CastRoutes, Targets, characters_for, measure_worn_clearance, probe_ground
 
 
 @public_class
@@ -104,9 +103,9 @@ def plan_crowd(
     paths = [way for way in asked if isinstance(way, Path)]
     cues = _cues_of_ways(crowd, curves, asked)
     characters = yield from characters_for(library, targets, settings.output, paths)
-    sweeps = []
+    clearances = []
     for character in characters:
-        sweeps.append((yield from measure_worn_sweep(character, mixture.gaits_in(character.library))))
+        clearances.append((yield from measure_worn_clearance(character, mixture.gaits_in(character.library))))
     held = None if last is None else Hold(zero.seconds(last), zero.fps)
     if named is None:
         sources = [library.armature, *(character.present() for character in characters)]
@@ -122,8 +121,8 @@ def plan_crowd(
     if crowd.steering == "learned":
         steering = learned_steering((yield from train_steering(library, characters[0])))
 
-    def plan_with(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-        casting = mixture.casting(characters, sweeps, len(asked), settings.seed)
+    def plan_with(clearances: Sequence[Clearance]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
+        casting = mixture.casting(characters, clearances, len(asked), settings.seed)
         walkers = casting.walkers(count)
         if not held and not any(walker.speed for walker in walkers):
             raise StridepathError(
@@ -132,7 +131,7 @@ def plan_crowd(
         for walker in () if held else walkers:
             if walker.speed and isinstance(way := asked[walker.way], Path):
                 check_take_length(way.length / walker.speed, zero.frame_start, zero.fps)
-        builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
+        builds = [each.build for each in clearances]
         ways = yield from _map_ways(asked, crowd.width, builds, settings)
         if held:
             _check_total(expected_total(ways, walkers, held), count)
@@ -140,11 +139,11 @@ def plan_crowd(
         return (yield from _plan_clear_of(whole, spared))
 
     try:
-        routes, notes = yield from plan_with(sweeps)
+        routes, notes = yield from plan_with(clearances)
     except StridepathError:
-        if not (crowded := _note_props(characters, sweeps)):
+        if not (crowded := _note_props(characters, clearances)):
             raise
-        routes, notes = yield from plan_with([Sweep()] * len(characters))
+        routes, notes = yield from plan_with([Clearance(each.body) for each in clearances])
         notes += (crowded,)
     _check_total(len(routes), count)
     probe, own_notes = probe_ground(settings, characters), {}
@@ -199,13 +198,13 @@ def _check_total(total: float, count: int) -> None:
         )
 
 
-def _note_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str:
+def _note_props(characters: Sequence[Character], clearances: Sequence[Clearance]) -> str:
     """The note for a crowd that has room for its bodies alone. It is empty if no prop reaches beyond them."""
-    character, sweep = max(zip(characters, sweeps, strict=True), key=lambda pair: pair[1].reach)
-    if sweep.reach <= girth_of(character.retargeter.target):
+    character, widest = max(zip(characters, clearances, strict=True), key=lambda pair: pair[1].reach)
+    if widest.reach <= Clearance(widest.body).girth:
         return ""
     return (
-        f"What {character.present().name!r} wears and holds reaches {sweep.reach:.1f} m from its hips, and there is "
+        f"What {character.present().name!r} wears and holds reaches {widest.reach:.1f} m from its hips, and there is "
         "room for the bodies alone, so props may touch. Ask for fewer, give them more room, or hide those props"
     )
 

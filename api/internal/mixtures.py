@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.body.clearance import Clearance
 from ...core.clips.labels import IDLE
 from ...core.errors import StridepathError
 from ...core.library.library import MotionLibrary
 from ...core.library.styles import parse_style_mix
 from ...core.planners.crowd.casting import Casting, WalkerSize
-from ...core.planners.crowd.people import girth_of
 from ...core.request import values
 from ...core.request.mixes import parse_mix
 from ...core.request.options import is_number
-from ...core.take.room import Sweep
 from ...core.take.styling import measure_styled_speed
 from ...scene.settings import GROUP_SHARE, STANDING_SHARE, CrowdSettings, Shares
 from .character import Character
@@ -41,8 +40,10 @@ class Mixture:
             )
         return gaits
 
-    def casting(self, characters: Sequence[Character], sweeps: Sequence[Sweep], ways: int, seed: int) -> Casting:
-        """The casting of these characters, each with its sweep. Raises if the library lacks a style."""
+    def casting(
+        self, characters: Sequence[Character], clearances: Sequence[Clearance], ways: int, seed: int
+    ) -> Casting:
+        """The casting of these characters, each with its clearance. Raises if the library lacks a style."""
         library, crowd = characters[0].library, self.crowd
         standing = STANDING_SHARE * bool(crowd.hold) if crowd.standing is None else crowd.standing
         gaits = self.gaits_in(library)
@@ -53,8 +54,8 @@ class Mixture:
         return Casting(
             ways,
             [
-                WalkerSize(each.size, max(girth_of(each.retargeter.target), sweep.reach), each.retargeter.ratio)
-                for each, sweep in zip(characters, sweeps, strict=True)
+                WalkerSize(each.size, clearance.girth, each.retargeter.ratio)
+                for each, clearance in zip(characters, clearances, strict=True)
             ],
             [(library.labels[gait], share) for gait, share in zip(gaits, self.gaits.values(), strict=True)],
             styles,

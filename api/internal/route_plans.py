@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, norm
+from ...core.body.clearance import BodyBuild
 from ...core.errors import StridepathError
-from ...core.path.body_build import BodyBuild
 from ...core.path.ground import Probe
 from ...core.path.path import Path as Line
 from ...core.planners.agents.touches import beads_of, first_touch

@@ -26,7 +26,7 @@ from ...core.take.clearing import kept_clear
 from ...core.take.duration import check_shot_length
 from ...core.take.movers import solve_among_movers
 from ...core.take.performer import Performer
-from ...core.take.room import build_that_fits
+from ...core.take.room import choose_build
 from ...core.take.solve import solve
 from ...core.work import Work, run
 from ...scene import object_state
@@ -211,7 +211,7 @@ class TakeSolver:
         """Steers round the set. Where a cue faces or sits on something that moves, only solving shows when that is."""
         character = self.planned.character
         worn = character.read_worn_skin() if shot.ground.scenery else None
-        build, notes = yield from build_that_fits(performer, shot, worn)
+        build, notes = yield from choose_build(performer, shot, worn)
         for _ in range(AIMINGS):
             result = yield from solve_among_movers(performer, shot, build)
             cues = [_aim_in_time(cue, shot, result, character.size) for cue in shot.cues]

@@ -8,13 +8,14 @@ from typing import TypeAlias
 import bpy
 
 from ...core.body.body import Body
+from ...core.body.clearance import Clearance
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.request import values
 from ...core.request.route import Route
 from ...core.take.glances import aim_glances
-from ...core.take.room import Sweep, sweep_of
+from ...core.take.room import measure_clearance
 from ...core.take.scheduling import shot_of_route
 from ...core.work import Progress, Work
 from ...scene.crowd.walkers import Walk
@@ -76,13 +77,13 @@ class CastRoutes:
         return [character.retargeter.target for character in self.characters]
 
 
-def measure_worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
+def measure_worn_clearance(character: Character, gaits: Sequence[int]) -> Work[Clearance]:
     """The room that a character's clothes and props take, as it goes in these gaits and as it stands."""
     worn = character.read_worn_skin()
     if worn is None:
-        return Sweep()
+        return Clearance(character.retargeter.target)
     performer = yield from character.performer()
-    return (yield from sweep_of(performer, worn, gaits, stands=True))
+    return (yield from measure_clearance(performer, worn, gaits, stands=True))
 
 
 def members_of(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from ..clips.frames import Frames
 from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
-from ..path.profile import GroundProfile
+from ..path.ground import GroundProfile
 from ..work import Work
 from .goals import Goal
 from .segment import History, Segment

@@ -7,7 +7,7 @@ from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
 from ..learn.training_clips import label_idle_by_speed
 from ..motion.springs import spring
-from ..path.profile import GroundProfile
+from ..path.ground import GroundProfile
 from .contract import ControlInput
 from .plans import FUTURE, LIMITS, PAST, SIGMA, RootTrack
 

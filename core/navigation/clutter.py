@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TINY, Array, cross, norm, stable_order
-from ..path.scenery import Scenery, SetObject
+from ..bulk import batches
+from ..path.scenery import Scenery, SetObject, transform_points
 from ..work import Progress, Work
 from .walkmap import union_pairs
 
@@ -103,8 +104,7 @@ def _pair_equal_keys(keys: Array) -> Work[tuple[Array, Array]]:
 
 def place_triangles(points: Array, corners: Array, matrices: Array) -> Array:
     """(copies, n, 3, 3) triangles, wound so that normals point out of a mirrored copy too."""
-    moved = np.einsum("kij,nj->kni", matrices[:, :3, :3], points) + matrices[:, None, :3, 3]
-    faces = moved[:, corners]
+    faces = transform_points(matrices, points)[:, corners]
     is_mirrored = np.linalg.det(matrices[:, :3, :3]) <= 0
     faces[is_mirrored] = faces[is_mirrored][:, :, ::-1]
     return faces
@@ -141,12 +141,11 @@ def separate_clutter(meshes: Sequence[MeshInstances]) -> Work[Scenery]:
 
 def _measure_parts(copies: Array, shape: MeshShape, is_mirrored: Array) -> Work[_PartMeasures]:
     rows = []
-    for first in range(0, len(shape.corners), FACES_PER_SLICE):
-        faces, is_rim = copies[:, first : first + FACES_PER_SLICE], shape.is_rim[first : first + FACES_PER_SLICE]
-        a, b, c = np.moveaxis(faces, 2, 0)
+    for some in batches(len(shape.corners), FACES_PER_SLICE):
+        a, b, c = np.moveaxis(copies[:, some], 2, 0)
         normals = cross(b - a, c - a) / 2
         area, rise = norm(normals), normals[..., 2]
-        is_rim = np.where(is_mirrored[:, None, None], is_rim[:, [1, 0, 2]], is_rim)
+        is_rim = np.where(is_mirrored[:, None, None], shape.is_rim[some, [1, 0, 2]], shape.is_rim[some])
         rim = norm(b - a) * is_rim[..., 0] + norm(c - b) * is_rim[..., 1] + norm(a - c) * is_rim[..., 2]
         sums = np.stack([area, np.maximum(rise, 0), np.maximum(-rise, 0), rim, area * (a + b + c)[..., 2] / 3], -1)
         rows.append((np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c), sums))

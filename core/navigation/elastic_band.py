@@ -1,10 +1,22 @@
 """Smooths a line as an elastic band: taut, stiff, repelled by obstacles, and drawn square to doors and stairs."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, ease_around, envelope, interpolate, sliding_windows, to_xy, to_xyz, wrap
+from ..arrays import (
+    Array,
+    direction_of,
+    ease_around,
+    envelope,
+    look_up,
+    running_length,
+    sliding_windows,
+    to_xy,
+    to_xyz,
+    wrap,
+)
 from ..work import Progress, Work
 from .walkmap import WalkMap
 
@@ -61,12 +73,11 @@ def solve_springs(holds: Array, ties: Array, stiffness: float, forces: Array) ->
 
 def resample_evenly(points: Array, spacing: float) -> Array:
     """A polyline of (n, 3) points, sampled again at an even spacing, with three points at least."""
-    covered = np.r_[0, np.cumsum(np.abs(np.diff(to_xy(points))))]
-    even = np.linspace(0, covered[-1], max(3, 1 + round(covered[-1] / spacing)))
-    return interpolate(points, np.interp(even, covered, np.arange(len(points))))
+    covered = running_length(to_xy(points))
+    return look_up(np.linspace(0, covered[-1], max(3, 1 + round(covered[-1] / spacing))), covered, points)
 
 
-class SideBorders(NamedTuple):
+class _SideBorders(NamedTuple):
     """The nearest border to the left and to the right of each point of a line: each array is (2, n)."""
 
     border: Array
@@ -74,7 +85,7 @@ class SideBorders(NamedTuple):
     toward: Array  # complex and of length 1
 
 
-def find_side_borders(walkmap: WalkMap, points: Array, lefts: Array) -> SideBorders:
+def _find_side_borders(walkmap: WalkMap, points: Array, lefts: Array) -> _SideBorders:
     places = to_xy(points)
     probes = places[:, None] + lefts[:, None] * PROBE_OFFSETS * walkmap.build.comfort
     spots = walkmap.spots_at(to_xyz(probes, points[:, 2:]).reshape(-1, 3)).reshape(probes.shape)
@@ -85,8 +96,8 @@ def find_side_borders(walkmap: WalkMap, points: Array, lefts: Array) -> SideBord
     apart = np.where([leftward > 0, leftward < 0], np.abs(offsets), np.inf)
     rows, best = np.arange(len(places)), apart.argmin(axis=2)
     least = apart.min(axis=2)
-    toward = np.exp(1j * np.angle(offsets[rows, best]))
-    return SideBorders(np.where(np.isfinite(least), borders[rows, best], -1), np.minimum(least, walkmap.sight), toward)
+    toward = direction_of(offsets[rows, best])
+    return _SideBorders(np.where(np.isfinite(least), borders[rows, best], -1), np.minimum(least, walkmap.sight), toward)
 
 
 def relax_band(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
@@ -101,7 +112,7 @@ def relax_band(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
         moves = _find_band_moves(walkmap, points, spots, stops, COOLING**number)
         moves[walkmap.spots_at(points + to_xyz(moves)) < 0] = 0
         points += to_xyz(moves)
-        legs = [points[first : last + 1] for first, last in zip(stops[:-1], stops[1:], strict=True)]
+        legs = [points[first : last + 1] for first, last in pairwise(stops)]
         if np.abs(moves).max() < SETTLED * reach:
             break
         yield Progress("Finding the way", number / ROUNDS)
@@ -126,8 +137,8 @@ def _find_band_moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array
     build, places = walkmap.build, to_xy(points)
     headings = np.angle(np.diff(places))
     turns = wrap(np.diff(headings))
-    lefts = 1j * np.exp(1j * np.angle(np.gradient(places)))
-    sides = find_side_borders(walkmap, points, lefts)
+    lefts = 1j * direction_of(np.gradient(places))
+    sides = _find_side_borders(walkmap, points, lefts)
     needs = walkmap.required_clearance(sides.border)
 
     holds, forces = np.full(len(places), DAMPING * SPACING / heat), np.r_[0, turns, 0]
@@ -150,10 +161,8 @@ def _find_band_moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array
 
     left, right = np.maximum(sides.apart - needs, np.maximum(sides.apart - sides.apart[::-1], 0) / 2)
     # It is held back evenly over a stretch, since a limit for each point would leave kinks.
-    excess = np.abs(offsets) / np.minimum(
-        np.where(offsets > 0, left, right) + GIVE * build.reach, MOST_MOVE * build.reach
-    )
-    excess = np.maximum(excess, 2 * offsets * np.r_[0, turns, 0] / (SPACING * build.reach))
+    most = np.minimum(np.where(offsets > 0, left, right) + GIVE * build.reach, MOST_MOVE * build.reach)
+    excess = np.maximum(np.abs(offsets) / most, 2 * offsets * np.r_[0, turns, 0] / (SPACING * build.reach))
     offsets /= envelope(np.maximum(excess, 1), EVENNESS)
     offsets[stops] = 0
     return offsets * lefts
@@ -165,10 +174,10 @@ def _spread_axes(rows: Array, directions: Array, count: int) -> Array:
         return np.zeros(count, complex)
     apart = np.abs(np.arange(count)[:, None] - rows).argmin(axis=1)
     is_near = np.abs(np.arange(count) - rows[apart]) <= DOOR_LEAD / SPACING
-    return np.exp(1j * np.angle(directions))[apart] * ease_around(is_near, DOOR_EASE / SPACING) ** 2
+    return direction_of(directions)[apart] * ease_around(is_near, DOOR_EASE / SPACING) ** 2
 
 
-def _find_door_axes(sides: SideBorders, reach: float) -> Array:
+def _find_door_axes(sides: _SideBorders, reach: float) -> Array:
     """The complex way to go at each point near a door: square to the line across its narrowest place."""
     across = sides.apart[0] * sides.toward[0] - sides.apart[1] * sides.toward[1]
     width = np.where((sides.border >= 0).all(axis=0), sides.apart.sum(axis=0) / reach, np.inf)
@@ -184,9 +193,8 @@ def _find_stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
     """The complex way to go at each point on a flight: straight up the plane that fits the treads around."""
     floors, reach = walkmap.floors, walkmap.build.reach
     is_level = floors.is_level[spots] & (spots >= 0)
-    is_riser = np.r_[
-        False, (np.abs(np.diff(points[:, 2])) > RISER * walkmap.build.scale) & is_level[1:] & is_level[:-1]
-    ]
+    is_jump = np.abs(np.diff(points[:, 2])) > RISER * walkmap.build.scale
+    is_riser = np.r_[False, is_jump & is_level[1:] & is_level[:-1]]
     rows = np.flatnonzero(is_riser & (sliding_windows(is_riser, round(FLIGHT / SPACING)).sum(axis=1) > 1))
     centres = (points[rows] + points[rows - 1]) / 2
     places = to_xy(centres)[:, None] + DISC * reach

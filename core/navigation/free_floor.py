@@ -1,13 +1,14 @@
 """How much room a body has on a set's floor, for motion that follows no drawn curve."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, to_xy
+from ..arrays import TINY, Array, space_evenly, to_xy
 from ..body.body import Body
 from .walkmap import WalkMap
+
+SPACING = 0.5  # radii between the points of a line at most, so that it cannot step through a thin wall
 
 
 class LineClearance(NamedTuple):
@@ -18,36 +19,26 @@ class LineClearance(NamedTuple):
     border: Array  # the nearest, or -1
 
 
-@dataclass(frozen=True, eq=False)
-class FreeFloor:
-    """Room on a walk map. Places and directions are complex, in metres, and a height picks a line's level."""
+def measure_room(walkmap: WalkMap, lines: Array, height: Array | float) -> LineClearance:
+    """The room at (lines, points) complex places. Each line follows the floor over steps, from near this height."""
+    build, floors = walkmap.build, walkmap.floors
+    spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
+    level = np.full(len(lines), height, float)
+    for column, places in enumerate(lines.T):
+        nearest = floors.nearest(places, level)
+        found = floors.heights_of(nearest)
+        is_reached = np.abs(found - level) <= build.step + SPACING * build.radius
+        level = np.where(is_reached, found, level)
+        spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
+    borders, clearance = walkmap.find_nearest_borders(lines.ravel(), spots.ravel())
+    spare = np.where(spots.ravel() >= 0, clearance - walkmap.required_clearance(borders), -build.radius)
+    return LineClearance(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
 
-    walkmap: WalkMap
 
-    @property
-    def spacing(self) -> float:
-        """Metres between the points of a line, so that it cannot step through a thin wall."""
-        return self.walkmap.build.radius / 2
-
-    def measure_room(self, lines: Array, height: Array | float) -> LineClearance:
-        """The room at (lines, points) places, `spacing` apart at most. Each line follows the floor over steps."""
-        walkmap, floors = self.walkmap, self.walkmap.floors
-        spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
-        level = np.full(len(lines), height, float)
-        for column, places in enumerate(lines.T):
-            nearest = floors.nearest(places, level)
-            found = floors.heights_of(nearest)
-            is_reached = np.abs(found - level) <= walkmap.build.step + self.spacing
-            level = np.where(is_reached, found, level)
-            spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
-        borders, clearance = walkmap.find_nearest_borders(lines.ravel(), spots.ravel())
-        spare = np.where(spots.ravel() >= 0, clearance - walkmap.required_clearance(borders), -walkmap.build.radius)
-        return LineClearance(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
-
-    def cast_rays(self, point: Array, directions: Array, most: float) -> tuple[Array, LineClearance]:
-        """Distances up to `most` from a point, and the room at each of them in each unit direction."""
-        distance = np.linspace(0, most, 2 + int(most / self.spacing))
-        return distance, self.measure_room(to_xy(point) + directions[:, None] * distance, point[2])
+def cast_rays(walkmap: WalkMap, point: Array, directions: Array, most: float) -> tuple[Array, LineClearance]:
+    """Distances up to `most` from a point, and the room at each of them in each complex unit direction."""
+    distance = space_evenly(0, most, SPACING * walkmap.build.radius)
+    return distance, measure_room(walkmap, to_xy(point) + directions[:, None] * distance, point[2])
 
 
 def measure_free_run(distance: Array, room: LineClearance, margin: float) -> Array:

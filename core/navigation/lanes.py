@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..path.body_build import BodyBuild
+from ..body.clearance import BodyBuild
 from ..work import Progress, Work
 from .elastic_band import HELD, solve_springs
 from .stations import SLACK, TALL, CurveOnMap, Stations
@@ -45,10 +45,9 @@ class Lanes:
         offsets = np.arange(-most, most + 1) * build.cell / 2
         places = to_xy(stations.points)[:, None] + stations.lefts[:, None] * offsets
         spots = walkmap.spots_at(to_xyz(places, track.floor[:, None]).reshape(-1, 3), build.height / 2)
-        borders, clearance = (
-            each.reshape(places.shape) for each in walkmap.find_nearest_borders(places.ravel(), spots)
-        )
-        spots, needs, allowed = spots.reshape(places.shape), walkmap.required_clearance(borders), track.allowed[:, None]
+        borders, clearance = walkmap.find_nearest_borders(places.ravel(), spots)
+        spots, borders, clearance = (each.reshape(places.shape) for each in (spots, borders, clearance))
+        needs, allowed = walkmap.required_clearance(borders), track.allowed[:, None]
         is_open = (spots >= 0) & (clearance >= np.minimum(needs, allowed) - SLACK * build.scale)
         lack = np.minimum(needs + build.spare, allowed) - clearance
         heights = walkmap.floors.heights_of(spots)

@@ -1,4 +1,4 @@
-"""Which of the ledges that a drawn curve crosses it is meant to climb."""
+"""Which high steps a body takes: none onto furniture, and along a curve only the ledges that it is meant to climb."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -6,11 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..path.body_build import STEEP_STAIR, BodyBuild
+from ..body.clearance import STEEP_STAIR, BodyBuild
+from ..work import Work
 from .stations import Stations, trace_spots
-from .walkmap import WalkMap
+from .walkmap import WalkableSpots, WalkMap, label_components
 
 # Metres, for a body of adult size.
+SMALLEST_FLOOR = 2.3  # along the side of a square
+NARROWEST_FLOOR = 0.8
+HIGHEST_FURNITURE = 1.2  # what climbs higher, step by step, is a stair or a slope
+ALONG_LEDGE = 1.5  # from where a curve crosses it, within which it may be climbed
 STAY = 3.5  # along the curve, well in from the edges: a top that it is on for so long is a stage
 SHORTEST_STAY = 2.5  # with no way round. It is longer than a bed
 FOOTING = 0.4  # from an edge, within which the curve only grazes a top
@@ -20,6 +25,48 @@ RIM = 0.03  # by which a basin's rim stands over what is in it, at least
 RIM_WIDTH = 0.8
 
 CENTRED = 0.6  # the least distance to one edge, as a share of that to the other
+
+
+def unlink_furniture(floors: WalkableSpots, links: Array, build: BodyBuild) -> Work[Array]:
+    """The links, less the high steps onto and over small things that stand on one floor, and lead to no other."""
+    rise = np.abs(floors.height[links] - floors.height[:, None])
+    is_high = (links >= 0) & (rise > STEEP_STAIR * build.stair)
+    if not is_high.any():
+        return links
+    easy = np.where(is_high, -1, links)
+    patch = yield from label_components(easy)
+    area = np.bincount(patch, minlength=len(patch)) * build.cell**2
+    outline = np.bincount(patch, (easy < 0).sum(axis=1), len(patch)) * build.cell
+    is_narrow = 2 * area < NARROWEST_FLOOR * build.reach * outline
+    is_small = ((area < (SMALLEST_FLOOR * build.reach) ** 2) | is_narrow)[patch]
+
+    # A small patch that is only ever stepped up from is a floor too, as that of a passage is.
+    here, side = np.nonzero(is_high)
+    there = links[here, side]
+    is_small &= np.isin(patch, patch[here[floors.height[here] > floors.height[there]]])
+    thing = yield from label_components(np.where(is_small[:, None] & is_small[links], links, -1))
+    onto = is_small[here] & ~is_small[there]
+    lowest, highest, top = (np.full(len(patch), value) for value in (np.inf, -np.inf, -np.inf))
+    np.minimum.at(lowest, thing[here[onto]], floors.height[there[onto]])
+    np.maximum.at(highest, thing[here[onto]], floors.height[there[onto]])
+    np.maximum.at(top, thing[here], floors.height[here])
+    joins_floors = highest - lowest > build.stair
+    is_furniture = is_small & (~joins_floors & (top - lowest < HIGHEST_FURNITURE * build.reach))[thing]
+    return np.where(is_high & (is_furniture[:, None] | is_furniture[links]), -1, links)
+
+
+def unlink_other_ledges(floors: WalkableSpots, links: Array, build: BodyBuild, ledges: Array) -> Array:
+    """The links, less the high steps that are not at one of these (n, 3) points on the upper side of a ledge."""
+    rise = np.abs(floors.height[links] - floors.height[:, None])
+    here, side = np.nonzero((links >= 0) & (rise > STEEP_STAIR * build.stair))
+    there = links[here, side]
+    places, tops = (floors.place[here] + floors.place[there]) / 2, np.maximum(floors.height[here], floors.height[there])
+    is_kept = np.zeros(len(here), bool)
+    for ledge in ledges:
+        is_kept |= (np.abs(places - to_xy(ledge)) < ALONG_LEDGE * build.reach) & (np.abs(tops - ledge[2]) < build.stair)
+    links = links.copy()
+    links[here[~is_kept], side[~is_kept]] = -1
+    return links
 
 
 class Ledges(NamedTuple):
@@ -74,9 +121,8 @@ def _is_table(walkmap: WalkMap, plain: WalkMap, stations: Stations, heights: Arr
     is_beside &= (borders.top > 0) & (np.abs(plain.floors.heights_of(borders.spot) - heights[lower]) < build.stair)
     if not is_beside.any() or np.median(borders.under[is_beside]) < build.stair:
         return False
-    return bool(
-        np.median(_measure_margins(walkmap, stations[top], heights[top], 1).sum(axis=1)) < WIDEST_TABLE * build.reach
-    )
+    widths = _measure_margins(walkmap, stations[top], heights[top], 1).sum(axis=1)
+    return bool(np.median(widths) < WIDEST_TABLE * build.reach)
 
 
 def _pair_edges(heights: Array, edges: Array) -> list[tuple[int, int]]:

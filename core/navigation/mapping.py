@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import TINY, Array, expand_ranges, to_xy
+from ..arrays import Array, expand_ranges, to_xy
+from ..body.clearance import BANK, BodyBuild
+from ..bulk import batches
 from ..errors import StridepathError
-from ..path.body_build import BANK, BodyBuild
 from ..path.scenery import Scenery
 from ..work import Progress, Work
-from .furniture import unlink_furniture, unlink_other_ledges
-from .rasterizing import STAGE, CellPieces, rasterize, slice_by_group
+from .ledges import unlink_furniture, unlink_other_ledges
+from .rasterizing import STAGE, CellPieces, find_nearest_on_segments, rasterize, slice_by_group
 from .tiles import CELLS, Tiles
 from .walkmap import SIDES, Borders, WalkableSpots, WalkMap, find_sight_range
 
@@ -105,8 +106,7 @@ def _link_spots(floors: WalkableSpots, build: BodyBuild) -> Work[Array]:
 def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build: BodyBuild) -> Work[Borders]:
     spots, sides = np.nonzero(links < 0)
     parts = []
-    for start in range(0, len(spots), BORDERS_PER_SLICE):
-        rows = slice(start, start + BORDERS_PER_SLICE)
+    for rows in batches(len(spots), BORDERS_PER_SLICE):
         parts.append(_find_blocking_pieces(pieces, floors, spots[rows], SIDES[sides[rows]], build))
         yield Progress(STAGE, 0.7)
     nothing = Borders(*(np.array([value]) for value in (-1, complex(np.inf), 0, 0.0, 0.0)))
@@ -125,9 +125,7 @@ def _find_blocking_pieces(
     in_the_way = (top > build.stair) & (under < build.height)
     row, piece, under, top = (values[in_the_way] for values in (row, piece, under, top))
 
-    start, end = (pieces.ends[piece] + sides[row, None]).T
-    share = np.clip(-(start * (end - start).conj()).real / np.maximum(np.abs(end - start) ** 2, TINY), 0, 1)
-    offsets = start + share * (end - start)
+    offsets = find_nearest_on_segments(*(pieces.ends[piece] + sides[row, None]).T)
     is_rough = pieces.rise[piece] >= BANK  # only of a wall is it known just where in its cell it is
     order = np.lexsort((np.abs(offsets) + is_rough / 2, row))
     stopped, starts = np.unique(row, return_index=True)
@@ -135,11 +133,10 @@ def _find_blocking_pieces(
 
     # A floor reaches some way into its last cell, so its edge is taken to be in the middle.
     borders = Borders(spots, centres.copy(), floors.owner[spots], np.zeros(len(spots)), np.zeros(len(spots)))
-    if len(stopped):
-        borders.place[stopped] += offsets[nearest] * build.cell
-        borders.owner[stopped] = pieces.owner[piece[nearest]]
-        borders.under[stopped] = np.minimum.reduceat(under, starts)
-        borders.top[stopped] = np.maximum.reduceat(top, starts)
+    borders.place[stopped] += offsets[nearest] * build.cell
+    borders.owner[stopped] = pieces.owner[piece[nearest]]
+    borders.under[stopped] = np.minimum.reduceat(under, starts)
+    borders.top[stopped] = np.maximum.reduceat(top, starts)
     return borders
 
 

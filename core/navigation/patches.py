@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..arrays import Array, to_xyz
-from ..path.body_build import BodyBuild
+from ..body.clearance import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Work
-from .furniture import SMALLEST_FLOOR
-from .ledges import STAY
+from .ledges import SMALLEST_FLOOR, STAY
 from .mapping import build_walk_map
 from .search import measure_room_and_effort
 from .wayfinding import grow_search_windows

@@ -1,11 +1,12 @@
 """Rasterizes a set's triangles: cuts each into the piece that it has in each cell."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import TINY, Array, cross, expand_ranges, stable_order, to_xy, unit
-from ..path.body_build import BANK
+from ..body.clearance import BANK
 from ..path.scenery import Scenery
 from ..work import Progress, Work
 from .tiles import CELLS, SIDE, Tiles
@@ -28,15 +29,17 @@ class CellPieces(NamedTuple):
     def pick(self, rows: Array | slice) -> "CellPieces":
         return CellPieces(*(values[rows] for values in self))
 
-    @staticmethod
-    def concatenate(parts: list["CellPieces"]) -> "CellPieces":
-        return CellPieces(*map(np.concatenate, zip(*parts, strict=True)))
+
+def find_nearest_on_segments(starts: Array, ends: Array) -> Array:
+    """The point of each complex segment that is nearest to zero."""
+    moves = ends - starts
+    return starts + np.clip(-(starts * moves.conj()).real / np.maximum(np.abs(moves) ** 2, TINY), 0, 1) * moves
 
 
 def slice_by_group(groups: Array, size: int) -> list[slice]:
     """Slices of about `size` rows, which split none of the sorted `groups`. There is always one."""
     edges = [0, *np.unique(np.searchsorted(groups, groups[size::size])).tolist(), len(groups)]
-    return [slice(*ends) for ends in zip(edges[:-1], edges[1:], strict=True)]
+    return [slice(*ends) for ends in pairwise(edges)]
 
 
 def rasterize(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
@@ -46,7 +49,7 @@ def rasterize(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
     for rows in slice_by_group(np.cumsum(sizes) // PIECES_PER_SLICE, 1):
         parts.append(_rasterize_faces(scenery, tiles, faces[rows], tile[rows]))
         yield Progress(STAGE, 0.4 * rows.stop / max(len(faces), 1))
-    pieces = CellPieces.concatenate(parts)
+    pieces = CellPieces(*map(np.concatenate, zip(*parts, strict=True)))
     parts.clear()
     for rows in slice_by_group(pieces.cell // CELLS, 4 * PIECES_PER_SLICE):
         order = np.lexsort((pieces.low[rows], pieces.cell[rows]))
@@ -74,28 +77,13 @@ def _pair_faces_with_tiles(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, 
     return faces[order], tile[order], sizes[order]
 
 
-class _TileFaces(NamedTuple):
-    """Triangles whose plan is in cells from a corner, and whose heights are in metres."""
-
-    plan: Array  # (3, n) complex
-    z: Array  # (3, n)
-    slope: Array  # complex: metres of height for a cell along x and y
-    rise: Array
-
-    def pick(self, rows: Array, corner: Array) -> "_TileFaces":
-        return _TileFaces(self.plan[:, rows] - corner, self.z[:, rows], self.slope[rows], self.rise[rows])
-
-    def height_at(self, places: Array) -> Array:
-        return self.z[0] + ((places - self.plan[0]) * self.slope.conj()).real
-
-
 def _rasterize_faces(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array) -> CellPieces:
     corners = scenery.faces[numbers]
     normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / tiles.cell**2)
     rise = np.abs(normals[:, 2])
-    slope = -to_xy(normals) * tiles.cell / np.where(rise > PLUMB, normals[:, 2], PLUMB)
+    slope = -to_xy(normals) * tiles.cell / np.where(rise > PLUMB, normals[:, 2], PLUMB)  # metres a cell, complex
     plan = tiles.in_cells(to_xy(corners).T) - (tiles.corners[0][tile] + 1j * tiles.corners[1][tile])
-    faces = _TileFaces(plan, corners[..., 2].T, slope, rise)
+    z = corners[..., 2].T  # (3, n) metres, where the plan is in cells from the tile's corner
 
     # Each face is cut into strips along y, and each strip into cells.
     west, east = plan.real.min(axis=0), plan.real.max(axis=0)
@@ -107,13 +95,14 @@ def _rasterize_faces(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array
     last = np.minimum(east[face] - x, 1) + 1j * np.minimum(north[strip] - y, 1)
 
     middle, half = (first + last) / 2, (last - first) / 2
-    height = faces.z[0, face] + ((middle + x + 1j * y - plan[0, face]) * slope[face].conj()).real
+    height = z[0, face] + ((middle + x + 1j * y - plan[0, face]) * slope[face].conj()).real
     tilt = np.abs(slope.real)[face] * half.real + np.abs(slope.imag)[face] * half.imag
-    lowest, highest = faces.z.min(axis=0)[face], faces.z.max(axis=0)[face]
+    lowest, highest = z.min(axis=0)[face], z.max(axis=0)[face]
     low, high = np.clip(height - tilt, lowest, highest), np.clip(height + tilt, lowest, highest)
     ends = np.c_[middle, middle]
     steep = np.flatnonzero(rise[face] < BANK)
-    low[steep], high[steep], ends[steep] = _clip_walls(faces.pick(face[steep], x[steep] + 1j * y[steep]))
+    wall, cell = face[steep], x[steep] + 1j * y[steep]
+    low[steep], high[steep], ends[steep] = _clip_walls(plan[:, wall] - cell, z[:, wall], slope[wall], rise[wall])
     pieces = CellPieces(
         (tile[face] * CELLS + x * SIDE + y).astype(np.int32),
         low.astype(np.float32),
@@ -149,22 +138,19 @@ def _measure_extent_in_strip(plan: Array) -> tuple[Array, Array]:
     return south, np.where(meets, np.maximum(one, other), -np.inf).max(axis=0)
 
 
-def _clip_walls(faces: _TileFaces) -> tuple[Array, Array, Array]:
+def _clip_walls(plan: Array, z: Array, slope: Array, rise: Array) -> tuple[Array, Array, Array]:
     """Each steep face's lowest and highest in the unit cell, and its ends. A plane's heights would shut a doorway."""
-    plan, z = faces.plan, faces.z
     moves, climbs = np.roll(plan, -1, axis=0) - plan, np.roll(z, -1, axis=0) - z
     across, along = _clip_edges(plan.real, moves.real), _clip_edges(plan.imag, moves.imag)
     enters, leaves = np.maximum(across[0], along[0]), np.minimum(across[1], along[1])
     sides = ((SQUARE[:, None] - plan) * moves.conj()).imag
-    covers = ((sides > 0).all(axis=1) | (sides < 0).all(axis=1)) & (faces.rise > PLUMB)
+    covers = ((sides > 0).all(axis=1) | (sides < 0).all(axis=1)) & (rise > PLUMB)
 
     # A piece's corners are where the face's edges enter and leave the cell, and the cell's own that it covers.
     counts = np.r_[enters <= leaves, enters <= leaves, covers]
     places = np.r_[plan + enters * moves, plan + leaves * moves, np.broadcast_to(SQUARE, covers.shape)]
-    heights = np.r_[z + enters * climbs, z + leaves * climbs, faces.height_at(SQUARE)]
-    lengthwise = (places * faces.slope.conj()).imag
-    extremes = np.c_[
-        np.where(counts, lengthwise, np.inf).argmin(axis=0), np.where(counts, lengthwise, -np.inf).argmax(axis=0)
-    ]
-    ends = places[extremes, np.arange(len(extremes))[:, None]]
+    heights = np.r_[z + enters * climbs, z + leaves * climbs, z[0] + ((SQUARE - plan[0]) * slope.conj()).real]
+    lengthwise = (places * slope.conj()).imag
+    extremes = [np.where(counts, sign * lengthwise, np.inf).argmin(axis=0) for sign in (1, -1)]
+    ends = places[extremes, np.arange(len(rise))].T
     return np.where(counts, heights, np.inf).min(axis=0), np.where(counts, heights, -np.inf).max(axis=0), ends

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, expand_ranges, stable_order
+from ..arrays import Array, running_length
 from ..work import Progress, Work
 from .rasterizing import STAGE
 from .walkmap import WalkMap, label_components
@@ -70,35 +70,30 @@ class NavGraph:
     room: Array  # metres of clearance beyond what the body needs
     effort: Array  # of a metre there; infinite where the body does not fit
     region: Array
-    members: Array  # the spots, by region
-    first_member: Array  # of each region
-    middles: Array  # likewise, complex
+    middles: Array  # complex, of each region
     regions: _SearchGraph
 
     def find_spots_between(self, start: int, goal: int) -> Array:
         """The spots along the cheapest way. Empty if there is no way."""
-        ends = self.region[[start, goal]].tolist()
-        chain = np.array(
-            self.regions.find_cheapest(ends[0], ends[1], np.abs(self.middles - self.middles[ends[1]])), np.int64
-        )
-        if not len(chain):
-            return chain
-        first = self.first_member[chain]
-        place_in_chain, members = expand_ranges(first, self.first_member[chain + 1] - first)
-        order = np.argsort(self.members[members])
-        spots, place_in_chain = self.members[members[order]], place_in_chain[order]
+        first, last = self.region[[start, goal]].tolist()
+        chain = self.regions.find_cheapest(first, last, np.abs(self.middles - self.middles[last]))
+        if not chain:
+            return np.zeros(0, np.int64)
+        ranks = np.full(len(self.middles), -1, np.int64)
+        ranks[chain] = np.arange(len(chain))
+        spots = np.flatnonzero((ranks >= 0)[self.region])
+        place_in_chain = ranks[self.region[spots]]
         floors, links = self.walkmap.floors, self.walkmap.links[spots]
         targets = np.minimum(np.searchsorted(spots, links), len(spots) - 1)
         source, side = np.nonzero(spots[targets] == links)
         target = targets[source, side]
-        graph = _SearchGraph.from_edges(
-            floors.place[spots], floors.height[spots], source, target, self.effort[spots[target]]
-        )
+        places = floors.place[spots]
+        graph = _SearchGraph.from_edges(places, floors.height[spots], source, target, self.effort[spots[target]])
 
         # Each spot makes for the middle of the next region, and the last for the goal.
         marks = np.r_[self.middles[chain[1:]], floors.place[goal]]
-        beyond = np.r_[np.cumsum(np.abs(np.diff(marks))[::-1])[::-1], 0]
-        estimates = np.abs(marks[place_in_chain] - floors.place[spots]) + beyond[place_in_chain]
+        beyond = running_length(marks[::-1])[::-1]
+        estimates = np.abs(marks[place_in_chain] - places) + beyond[place_in_chain]
         start, goal = np.searchsorted(spots, [start, goal]).tolist()
         return spots[graph.find_cheapest(start, goal, HEURISTIC_WEIGHT * estimates)]
 
@@ -149,4 +144,4 @@ def build_nav_graph(walkmap: WalkMap) -> Work[NavGraph]:
     pairs, easiest = np.unique((region[here] * count + region[there])[order], return_index=True)
     yield Progress(STAGE, 0.95)
     graph = _SearchGraph.from_edges(x + 1j * y, z, *np.divmod(pairs, max(count, 1)), effort[here[order[easiest]]])
-    return NavGraph(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], x + 1j * y, graph)
+    return NavGraph(walkmap, room, effort, region, x + 1j * y, graph)

@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, expand_ranges, sliding_windows, to_xy
+from ..arrays import Array, expand_ranges, sliding_windows, to_xy, to_xyz
+from ..body.clearance import STEEP_STAIR, BodyBuild
 from ..body.seat_fit import Sitter
-from ..path.body_build import STEEP_STAIR, BodyBuild
+from ..path.scenery import Scenery
+from ..work import run
+from .rasterizing import find_nearest_on_segments, rasterize
+from .tiles import ORIGIN, Tiles
 
 # Metres, for a body of adult size.
 CELL = 0.015
@@ -89,11 +93,9 @@ class HeightField:
 
 def find_nearest_point(faces: Array, place: complex) -> complex:
     """The point nearest to `place` on the edges of (n, 3, 3) triangles, over the floor plan."""
-    starts = to_xy(faces)
-    moves = np.roll(starts, 1, axis=1) - starts
-    shares = np.clip(((place - starts) * moves.conj()).real / np.maximum(np.abs(moves) ** 2, TINY), 0, 1)
-    points = (starts + shares * moves).ravel()
-    return complex(points[np.abs(points - place).argmin()])
+    corners = to_xy(faces) - place
+    offsets = find_nearest_on_segments(corners, np.roll(corners, 1, axis=1)).ravel()
+    return complex(place + offsets[np.abs(offsets).argmin()])
 
 
 def pick_obstructing_faces(faces: Array, floor: float, scale: float) -> Array:
@@ -106,24 +108,27 @@ def make_height_field(faces: Array, around: complex, floor: float, scale: float)
     """The height field of (n, 3, 3) triangles, near a complex point."""
     cell, reach = CELL * scale, REACH / CELL
     axis, has_sides = _find_box_axis(to_xy(faces).ravel())
-    corners = (to_xy(faces) - around) / (cell * axis)
-    plan = np.stack([corners.real, corners.imag], axis=-1)
+    plan = to_xyz((to_xy(faces) - around) / (cell * axis))[..., :2]  # in cells
     low = np.maximum(plan.min(axis=(0, 1)), -reach) - 1
     shape = (np.minimum(plan.max(axis=(0, 1)), reach) - low).astype(np.int64) + 3
-    triangles = np.concatenate([plan - low, faces[..., 2:]], axis=-1)
-    triangles = triangles[((triangles[..., :2].max(axis=1) > 0) & (triangles[..., :2].min(axis=1) < shape)).all(axis=1)]
-    samples = np.concatenate([_sample_edges(triangles), _sample_interiors(triangles, shape)])
-    cells = np.round(samples[:, :2]).astype(np.int64)
-    kept = ((cells > 0) & (cells < shape - 1)).all(axis=1) & (samples[:, 2] > floor + UNDERFOOT * scale)
+    first = (ORIGIN + 0.5 + 0.5j) * cell  # the middle of the tiles' first cell
+    tiles = Tiles.over(np.array([first]), np.array([first + to_xy(shape) * cell]), cell)
+    pieces = run(rasterize(Scenery.of({"": to_xyz(first + to_xy(plan - low) * cell, faces[..., 2] - floor)}), tiles))
+    cells = np.round(to_xyz(tiles.centres(pieces.cell) - first)[:, :2] / cell).astype(np.int64)
+    kept = ((cells > 0) & (cells < shape - 1)).all(axis=1) & (pieces.high > UNDERFOOT * scale)
     heights = np.full(shape, -np.inf)
-    np.maximum.at(heights, tuple(cells[kept].T), samples[kept, 2])
+    np.maximum.at(heights, tuple(cells[kept].T), floor + pieces.high[kept].astype(float))
     return HeightField(around + complex(*low) * cell * axis, axis, cell, heights, has_sides)
 
 
 def sample_outline(faces: Array, scale: float) -> Array:
     """Complex points along the edges of triangles, however far they reach. No way through them misses these."""
     spacing = OUTLINE * scale
-    return np.unique(np.round(to_xy(_sample_edges(faces / spacing)))) * spacing
+    corners = to_xy(faces / spacing)
+    starts, moves = corners.ravel(), (np.roll(corners, 1, axis=1) - corners).ravel()
+    counts = np.maximum(np.abs(moves.real), np.abs(moves.imag)).astype(np.int64) + 1
+    edge, step = expand_ranges(np.zeros_like(counts), counts)
+    return np.unique(np.round(starts[edge] + moves[edge] * (step / counts[edge]))) * spacing
 
 
 def _find_box_axis(points: Array) -> tuple[complex, bool]:
@@ -132,34 +137,6 @@ def _find_box_axis(points: Array) -> tuple[complex, bool]:
     points = np.unique(points)
     areas = np.array([np.ptp((points / axis).real) * np.ptp((points / axis).imag) for axis in axes])
     return complex(axes[areas.argmin()]), bool(areas.min() < ROUND * areas.max())
-
-
-def _sample_edges(triangles: Array) -> Array:
-    """Points along triangles' edges, a cell apart at most, since a thin upright board covers the middle of no cell."""
-    starts = triangles.reshape(-1, 3)
-    moves = np.roll(triangles, 1, axis=1).reshape(-1, 3) - starts
-    counts = np.abs(moves[:, :2]).max(axis=1, initial=0).astype(np.int64) + 1
-    edge, step = expand_ranges(np.zeros_like(counts), counts)
-    return starts[edge] + moves[edge] * (step / counts[edge])[:, None]
-
-
-def _sample_interiors(triangles: Array, shape: Array) -> Array:
-    """The triangles' points at the middles of cells."""
-    low = np.maximum(np.ceil(triangles[..., :2].min(axis=1)), 0).astype(np.int64)
-    high = np.minimum(np.floor(triangles[..., :2].max(axis=1)), shape - 1).astype(np.int64)
-    sizes = np.maximum(high - low + 1, 0)
-    corners = to_xy(triangles)
-    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    area = (first.conj() * second).imag
-    counts = sizes.prod(axis=1) * (np.abs(area) > 1e-9)
-    owner, number = expand_ranges(np.zeros_like(counts), counts)
-    cells = low[owner] + np.stack(np.divmod(number, sizes[owner, 1]), axis=1)
-    offset = to_xy(cells) - corners[owner, 0]
-    along_first = (offset.conj() * second[owner]).imag / area[owner]
-    along_second = (first[owner].conj() * offset).imag / area[owner]
-    weights = np.stack([1 - along_first - along_second, along_first, along_second], axis=1)
-    heights = (weights * triangles[owner, :, 2]).sum(axis=1)
-    return np.c_[cells, heights][(weights > -1e-9).all(axis=1)]
 
 
 def find_spot(relief: HeightField, sitter: Sitter, floor: float, cue: complex, toward: complex) -> SeatSpot | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth, to_xy
-from ..path.body_build import BodyBuild
+from ..arrays import Array, direction_of, smooth, to_xy
+from ..body.clearance import BodyBuild
 from ..path.path import Path
 from .elastic_band import WIDENING
 from .walkmap import WalkMap
@@ -60,18 +60,18 @@ class CurveOnMap(NamedTuple):
     is_trouble: Array
 
 
-def sample_stations(path: Path, build: BodyBuild, allowances: SteeringLimits) -> Stations:
+def sample_stations(path: Path, build: BodyBuild, limits: SteeringLimits) -> Stations:
     even = np.linspace(0, path.floor_distance[-1], 3 + int(path.floor_distance[-1] / build.cell))
     distance = np.interp(even, path.floor_distance, path.distance)
     points = path.at(distance)
     rounded = smooth(to_xy(points), ROUNDING * build.reach / build.cell, keep_slope=True)
     is_stop, is_held, is_spared = np.zeros((3, len(even)), bool)
-    is_held[[0, -1]] = allowances.holds_ends
-    for stop in [*allowances.stops, *(() if path.closed else (0, path.length))]:
+    is_held[[0, -1]] = limits.holds_ends
+    for stop in [*limits.stops, *(() if path.closed else (0, path.length))]:
         is_stop[np.abs(distance - stop).argmin()] = True
-    for first, last in allowances.spared:
+    for first, last in limits.spared:
         is_spared |= (distance >= first) & (distance <= last)
-    return Stations(distance, points, 1j * np.exp(1j * np.angle(np.gradient(rounded))), is_stop, is_held, is_spared)
+    return Stations(distance, points, 1j * direction_of(np.gradient(rounded)), is_stop, is_held, is_spared)
 
 
 def trace_spots(walkmap: WalkMap, points: Array, is_spared: Array, floor: float) -> tuple[Array, Array, Array]:

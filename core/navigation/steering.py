@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, runs, sliding_windows, to_xy, to_xyz
-from ..path.body_build import BodyBuild
+from ..arrays import Array, distance_to_mask, runs, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..path.path import Path
 from ..path.scenery import Scenery
 from ..work import Work
@@ -37,42 +37,43 @@ class _TroubleSpan(NamedTuple):
 
 
 def steer_path(
-    scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits = SteeringLimits()
-) -> Work[Path]:
-    """The path steered clear, or the same path if it is clear already. Distances along it stay those of the curve."""
-    return (yield from steer_with_notes(scenery, build, path, allowances)).path
-
-
-def steer_with_notes(
-    scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits = SteeringLimits()
+    scenery: Scenery, build: BodyBuild, path: Path, limits: SteeringLimits = SteeringLimits()
 ) -> Work[SteeredPath]:
-    """The steered path and its notes. What moves, as a door does, is steered round if it can be, and never refused."""
-    while True:
-        try:
-            return (yield from _steer_round_all(scenery, build.lead_along_curve(), path, allowances))
-        except BlockedPathError as blocked:
-            if blocked.name not in scenery.moving:
-                raise
-            scenery = replace(scenery.without(scenery.moving), moving=frozenset())
+    """The path steered clear, or the same path if it is clear already. Distances along it stay those of the curve.
+
+    What moves, as a door does, is steered round if it can be, and never refused.
+    """
+    try:
+        return (yield from _steer_round_all(scenery, build.lead_along_curve(), path, limits))
+    except BlockedPathError as blocked:
+        if blocked.name not in scenery.moving:
+            raise
+    return (yield from _steer_round_all(scenery.without(scenery.moving), build.lead_along_curve(), path, limits))
 
 
-def _steer_round_all(scenery: Scenery, build: BodyBuild, path: Path, allowances: SteeringLimits) -> Work[SteeredPath]:
-    stations = sample_stations(path, build, allowances)
-    floor = stations.points[0, 2] if allowances.floor is None else allowances.floor
+def survey_curve(
+    scenery: Scenery, build: BodyBuild, path: Path, limits: SteeringLimits
+) -> Work[tuple[Stations, CurveOnMap]]:
+    """The path's stations, and how they lie on a map of what is near enough to be grazed."""
+    stations = sample_stations(path, build, limits)
     narrow = yield from map_near(scenery, build, stations.points, build.radius + build.spare)
-    track = place_on_map(narrow, stations, floor)
+    return stations, place_on_map(narrow, stations, stations.points[0, 2] if limits.floor is None else limits.floor)
+
+
+def _steer_round_all(scenery: Scenery, build: BodyBuild, path: Path, limits: SteeringLimits) -> Work[SteeredPath]:
+    stations, track = yield from survey_curve(scenery, build, path, limits)
     if not track.is_trouble.any():
         return SteeredPath(path, [])
 
-    furthest = max(MOST_SHIFT * build.reach, allowances.half_width)
+    furthest = max(MOST_SHIFT * build.reach, limits.half_width)
     count, lead = len(stations.distance), round(LEAD * furthest / MOST_SHIFT / build.cell)
     rows = np.arange(count)
     if path.closed:  # it runs on past its seam, so that both ends are steered alike
         rows = np.arange(-2 * lead, count + 2 * lead) % (count - 1)
     offsets, notes = np.zeros(len(rows)), []
-    for first, last in runs(sliding_windows(track.is_trouble[rows], lead).any(axis=1)):
+    for first, last in runs(distance_to_mask(track.is_trouble[rows]) <= lead):
         own = rows[first:last]
-        is_held = [allowances.holds_ends or first > 0, allowances.holds_ends or last < len(rows)]
+        is_held = [limits.holds_ends or first > 0, limits.holds_ends or last < len(rows)]
         stretch = _TroubleSpan(stations[own], track.floor[own[0]], is_held, furthest)
         offsets[first:last], title = yield from _steer_span(scenery, build, path, stretch)
         shifts = np.abs(offsets[first:last])
@@ -90,7 +91,7 @@ def _shift_path(path: Path, stations: Stations, offsets: Array) -> Path:
     moves = offsets * stations.lefts
     if path.closed:
         moves[-1] = moves[0]
-    added = stations.distance[sliding_windows(offsets != 0, 1).any(axis=1)]
+    added = stations.distance[distance_to_mask(offsets != 0) <= 1]
     distance = np.union1d(path.distance, added)
     distance = distance[np.r_[np.diff(distance) > 1e-6, True]]
     points = path.at(distance) + to_xyz(np.interp(distance, stations.distance, moves))
@@ -113,26 +114,18 @@ def _steer_span(scenery: Scenery, build: BodyBuild, path: Path, stretch: _Troubl
             return np.zeros(len(track.spots)), ""
         lanes = Lanes.lay_out(walkmap, stations, track, furthest)
         chosen = yield from lanes.find_cheapest(is_held)
-        if len(chosen) == len(track.spots):
+        if (worst := len(chosen)) == len(track.spots):
             worst = int(np.abs(lanes.offsets[chosen]).argmax())
             border = _find_blocking_border(walkmap, stations, track, worst)
             if not lanes.goes_through_wall(chosen, worst, border):
                 return lanes.smooth_offsets(chosen, is_held), walkmap.title_of(border)
-            stuck = worst
-        else:
-            stuck = len(chosen)
-    border = _find_blocking_border(walkmap, stations, track, stuck)
-    near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - stuck) <= build.comfort / build.cell)
+    border = _find_blocking_border(walkmap, stations, track, worst)
+    near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - worst) <= build.comfort / build.cell)
     row = near[track.clearance[near].argmin()]
-    reason = (
-        describe_obstacle(walkmap, border)
-        if track.borders[row] < 0
-        else describe_gap(walkmap, track.borders[row], track.spots[row])
-    )
-    raise BlockedPathError(
-        f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
-        walkmap.name_of(border),
-    )
+    beside = track.borders[row]
+    reason = describe_obstacle(walkmap, border) if beside < 0 else describe_gap(walkmap, beside, track.spots[row])
+    message = f"There is no way along {path.name} past {stations.distance[worst]:.1f} m: {reason}. {OFFER}"
+    raise BlockedPathError(message, walkmap.name_of(border))
 
 
 def _list_attempts(
@@ -166,8 +159,7 @@ def _goes_far_up(walkmap: WalkMap, stretch: _TroubleSpan, is_up: Array) -> bool:
 
 def _find_blocking_border(walkmap: WalkMap, stations: Stations, track: CurveOnMap, row: int) -> int:
     """The border that makes the trouble nearest to a station: where the curve leaves the floor, if it does."""
-    troubles = runs(track.is_trouble)
-    first, last = min(troubles, key=lambda run: max(run[0] - row, row - run[1] + 1))
+    first, last = min(runs(track.is_trouble), key=lambda run: max(run[0] - row, row - run[1] + 1))
     worst = first + int(track.clearance[first:last].argmin())
     if track.spots[worst] >= 0:
         return int(track.borders[worst])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, expand_ranges
+from ..arrays import Array, expand_ranges, running_length, space_evenly
 
 SIDE = 16  # cells along a tile
 CELLS = SIDE * SIDE
@@ -23,9 +23,8 @@ class Tiles:
     @staticmethod
     def near(line: Array, reach: float, cell: float) -> "Tiles":
         """The tiles within `reach` of a complex polyline."""
-        covered = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
-        spacing = max(reach, SIDE * cell) / 4
-        places = np.interp(np.linspace(0, covered[-1], 2 + int(covered[-1] / spacing)), covered, line)
+        covered, spacing = running_length(line), max(reach, SIDE * cell) / 4
+        places = np.interp(space_evenly(0, covered[-1], spacing), covered, line)
         corner = (reach + spacing / 2) * (1 + 1j)
         return Tiles.over(places - corner, places + corner, cell)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, to_xy, to_xyz
-from ..path.body_build import BodyBuild
+from ..arrays import TINY, Array, direction_of, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..path.scenery import SetObject
 from ..work import Progress, Work, run
 from .rasterizing import STAGE
@@ -100,9 +100,6 @@ class WalkMap:
         cells = self.floors.tiles.cells_at(places)
         return (cells >= 0) & self.is_covered[cells]
 
-    def heights(self, points: Array) -> Array:
-        return self.floors.heights_of(self.spots_at(points))
-
     def find_nearest_borders(self, places: Array, spots: Array) -> tuple[Array, Array]:
         """For places in or beside these spots' cells: the nearest border, and how far it is, or 0 with no spot."""
         if not len(self.floors):
@@ -129,18 +126,14 @@ class WalkMap:
         """Metres to the nearest obstacle or edge, at most `sight`. It is 0 where there is no floor."""
         return self.find_nearest_borders(to_xy(points), self.spots_at(points))[1]
 
-    def away(self, points: Array) -> Array:
-        """The complex unit direction from each point's nearest obstacle, or 0 with none in sight."""
-        return self.away_from(to_xy(points), self.find_nearest_borders(to_xy(points), self.spots_at(points))[0])
-
     def away_from(self, places: Array, borders: Array) -> Array:
         offsets = places - np.where(borders >= 0, self.borders.place[borders], places)
         return offsets / np.maximum(np.abs(offsets), TINY)
 
-    def cast_rays(self, points: Array, directions: Array, most: float) -> Array:
-        """Metres of floor along each direction, up and down any steps."""
-        cell, starts, height = self.build.cell, to_xy(points), points[:, 2].astype(float)
-        directions = np.broadcast_to(np.exp(1j * np.angle(directions)), starts.shape)
+    def measure_widths(self, points: Array, directions: Array, most: float) -> Array:
+        """(n, 2): metres of floor to the left and to the right of each point's direction, up and down any steps."""
+        cell, starts, height = self.build.cell, to_xy(points).repeat(2), points[:, 2].astype(float).repeat(2)
+        directions = direction_of(np.outer(directions, [1j, -1j])).ravel()
         gone, free, rows = np.zeros(len(starts)), np.zeros(len(starts)), np.arange(len(starts))
         while len(rows):
             places = starts[rows] + gone[rows] * directions[rows]
@@ -152,33 +145,24 @@ class WalkMap:
             room = self.find_nearest_borders(places, spots)[1]
             height[rows], free[rows] = self.floors.height[spots], gone[rows] + room
             gone[rows] += np.clip(room - 2 * cell, cell / 2, LONGEST_MARCH * cell / 2)
-        return np.minimum(free, most)
+        return np.minimum(free, most).reshape(-1, 2)
 
     def measure_leeway(self, points: Array, directions: Array, most: float, margin: float) -> Array:
         """Metres that each point can go in a unit direction, until it is within `margin` of an obstacle or drops."""
-        starts, heights = to_xy(points), points[:, 2].astype(float)
-        last = self.find_nearest_borders(starts, self.spots_at(points))[1]
+        build, starts, heights, last = self.build, to_xy(points), points[:, 2].astype(float), self.clearance(points)
         free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)
-        for gone in np.arange(0, most, self.build.cell):
-            places = starts[rows] + (gone + self.build.cell) * directions[rows]
-            spots = self.spots_at(to_xyz(places, heights[rows]), max(self.build.step, OVERHEAD * self.build.stair))
+        for gone in np.arange(0, most, build.cell):
+            places = starts[rows] + (gone + build.cell) * directions[rows]
+            spots = self.spots_at(to_xyz(places, heights[rows]), max(build.step, OVERHEAD * build.stair))
             floor, room = self.floors.heights_of(spots), self.find_nearest_borders(places, spots)[1]
             is_void = ~self.has_faces(places)
-            is_stopped = ~is_void & (
-                ((room < margin) & (room <= last[rows])) | (heights[rows] - floor > self.build.step)
-            )
-            free[rows[is_stopped]] = (
-                gone + np.clip(last[rows[is_stopped]] - margin, 0, self.build.cell) * (room > 0)[is_stopped]
-            )
-            is_ledge = ~is_stopped & (np.abs(floor - heights[rows]) > self.build.stair)  # which only the curve may take
+            is_stopped = ~is_void & (((room < margin) & (room <= last[rows])) | (heights[rows] - floor > build.step))
+            free[rows[is_stopped]] = gone + (np.clip(last[rows] - margin, 0, build.cell) * (room > 0))[is_stopped]
+            is_ledge = ~is_stopped & (np.abs(floor - heights[rows]) > build.stair)  # which only the curve may take
             free[rows[is_ledge]] = max(gone - margin, 0)
             heights[rows], last[rows] = floor, room
             rows = rows[~is_stopped & ~is_ledge & ~is_void]
         return np.minimum(free, most)
-
-    def measure_widths(self, points: Array, directions: Array, most: float) -> Array:
-        """(n, 2): metres of floor to the left and to the right of each direction."""
-        return np.c_[self.cast_rays(points, 1j * directions, most), self.cast_rays(points, -1j * directions, most)]
 
 
 def find_sight_range(build: BodyBuild) -> float:

@@ -1,12 +1,13 @@
 """Finds the way that a person would take through a set."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import TINY, Array, norm, to_xy, to_xyz, unit
+from ..body.clearance import BodyBuild
 from ..errors import StridepathError
-from ..path.body_build import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Progress, Work
 from .blockers import describe_separation, format_point
@@ -14,7 +15,7 @@ from .elastic_band import relax_band
 from .mapping import MOST_CELLS, build_walk_map, check_size
 from .search import CLIMBING, NavGraph, build_nav_graph
 from .tiles import SIDE, Tiles
-from .walkmap import WalkMap
+from .walkmap import SIDES, WalkMap
 
 WHOLE_SET = 700_000  # cells: a set that has no more is mapped whole, once for all its routes
 NEARLY_SHORTEST = 1.3  # times the least that a way outside the map could be, for which none is looked for
@@ -36,8 +37,7 @@ def find_way(scenery: Scenery, build: BodyBuild, stops: Array, exactly: bool = F
     A stop that is too near an obstacle is moved out, unless the line is to end `exactly`.
     """
     stops = np.array(stops, float)
-    titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
-    network, legs = yield from _search_legs(scenery, build, stops, titles)
+    network, legs = yield from _search_legs(scenery, build, stops)
     if exactly:
         legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
     lines = []
@@ -73,17 +73,16 @@ def load_nav_graph(scenery: Scenery, build: BodyBuild, tiles: Tiles) -> Work[Nav
     )
 
 
-def _search_legs(
-    scenery: Scenery, build: BodyBuild, stops: Array, titles: Sequence[str]
-) -> Work[tuple[NavGraph, list[Array]]]:
+def _search_legs(scenery: Scenery, build: BodyBuild, stops: Array) -> Work[tuple[NavGraph, list[Array]]]:
     """The graph that was searched, and a line of (n, 3) points from each stop to the next, spot by spot."""
+    titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
     found = None
     for tiles, reach in grow_search_windows(scenery, build, to_xy(stops)):
         for body in (build, build.allow_high_steps()):
             network = yield from load_nav_graph(scenery, body, tiles)
             points, spots = _place_stops(network, stops, titles)
             legs = []
-            for start, goal in zip(spots[:-1], spots[1:], strict=True):
+            for start, goal in pairwise(spots):
                 legs.append(network.find_spots_between(start, goal))
                 yield Progress("Finding the way", 0)
             if all(map(len, legs)):
@@ -114,7 +113,7 @@ def reaches_rim(walkmap: WalkMap, spot: int) -> bool:
     """Whether the floor that a spot is on goes on past the map."""
     floors, spots = walkmap.floors, walkmap.borders.spot[:-1]
     places = floors.place[spots[walkmap.islands[spots] == walkmap.islands[spot]]]
-    return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in (1, 1j, -1, -1j))
+    return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in SIDES)
 
 
 def _place_stops(network: NavGraph, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
@@ -136,32 +135,32 @@ def _place_stops(network: NavGraph, stops: Array, titles: Sequence[str]) -> tupl
         is_near = (off_floor <= HOVER * build.reach) & (np.abs(offsets) <= most * build.cell)
         # Beside a wall, its cell has no floor. Further in, it is inside the thing or over nothing.
         beside = np.flatnonzero(is_near & (np.abs(offsets) < 1.5 * build.cell))
+        point = to_xyz(place, height)
+        subject = f"{titles[n].capitalize()}, at {format_point(point)},"
         if len(beside):
             own = around[beside[np.argmin(off_floor[beside] + np.abs(offsets[beside]))]]
-            _check_outside(network.walkmap, titles[n], to_xyz(place, height), own)
+            _check_outside(network.walkmap, subject, point, own)
             is_near &= (network.room[around] >= 0) & (network.walkmap.islands[around] == network.walkmap.islands[own])
             is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
         if not (len(beside) and is_near.any()):
-            raise StridepathError(_explain_no_footing(network, titles[n], to_xyz(place, height), around[0]))
+            raise StridepathError(_explain_no_footing(network.walkmap, subject, point, around[0]))
         best = int(is_near.argmax())
         points.append(to_xyz(place + offsets[best], floors.height[around[best]]))
         spots.append(int(around[best]))
     return np.array(points), spots
 
 
-def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> None:
+def _check_outside(walkmap: WalkMap, subject: str, point: Array, spot: int) -> None:
     """Refuses a point that is inside the obstacle nearest to the spot beside it."""
     border = walkmap.nearest_border[spot]
     if walkmap.borders.top[border] > 0:
         face = walkmap.borders.place[border]
         depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
         if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
-            subject = f"{title.capitalize()}, at {format_point(point)},"
             raise StridepathError(f"{subject} is inside {walkmap.title_of(border)}. Move it into the open")
 
 
-def _explain_no_footing(network: NavGraph, title: str, point: Array, spot: int) -> str:
-    walkmap, subject = network.walkmap, f"{title.capitalize()}, at {format_point(point)},"
+def _explain_no_footing(walkmap: WalkMap, subject: str, point: Array, spot: int) -> str:
     if spot < 0:
         return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
     rise, name = walkmap.floors.height[spot] - point[2], walkmap.title_under(spot)
@@ -217,7 +216,7 @@ def _measure_step_costs(network: NavGraph, points: Array) -> Array:
 def _split_at_reversals(legs: list[Array], build: BodyBuild) -> list[list[Array]]:
     """The legs, parted at the stops where the way doubles back."""
     runs, ahead = [[legs[0]]], round(HEADING * build.reach / build.cell)
-    for before, after in zip(legs[:-1], legs[1:], strict=True):
+    for before, after in pairwise(legs):
         arrives, leaves = unit(before[-1] - before[-ahead:][0]), unit(after[:ahead][-1] - after[0])
         if (arrives * leaves).sum() < DOUBLING_BACK:
             runs.append([])

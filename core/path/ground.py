@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, norm, to_xy, to_xyz, unit
+from ..arrays import Array, Z, norm, space_evenly, to_xy, to_xyz, unit
 from ..body.body import Leg
+from ..body.clearance import STEEP_STAIR, BodyBuild
 from ..motion import quat
-from .body_build import STEEP_STAIR, BodyBuild
 from .path import Path
 from .scenery import Scenery
 
@@ -63,7 +63,7 @@ class FloorTrack:
 
     def step_across(self, probe: Probe, start: complex, end: complex, height: float) -> float:
         """The floor that one comes to in a straight line from this height, past whatever is more than a step."""
-        for place in np.linspace(start, end, 2 + int(abs(end - start) / (SAMPLE * self.scale)))[1:]:
+        for place in space_evenly(start, end, SAMPLE * self.scale)[1:]:
             (found,) = probe(np.array([[place.real, place.imag, height]]))
             height = found if abs(found - height) <= self.step else height
         return float(height)
@@ -117,12 +117,23 @@ class Ground:
         return np.interp(distance, self.distance, self.floor)
 
 
+@dataclass(frozen=True, eq=False)
+class GroundProfile:
+    """Heights through the root along its travel, at the library's size. The ground is level past the ends."""
+
+    ahead: Array  # metres of strides that are not shortened for the ground; negative behind the root
+    heights: Array
+
+    def at(self, ahead: Array) -> Array:
+        return np.interp(ahead, self.ahead, self.heights)
+
+
 def make_level_ground(height: float) -> Ground:
     return Ground(None, np.zeros(1), np.full(1, height), np.zeros(1, bool))
 
 
 def survey_ground(path: Path, probe: Probe, scale: float) -> Ground:
-    distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
+    distance = space_evenly(0, path.length, SAMPLE * scale)
     points = path.at(distance)
     floor, missing = _trace(probe, points)
     return Ground(probe, distance, floor, missing, track=FloorTrack(to_xy(points), floor, scale))
@@ -132,7 +143,7 @@ def resample_ground(path: Path, ground: Ground, scale: float) -> Ground:
     """The ground sampled evenly along the way that is walked."""
     if ground.probe is None:
         return ground
-    run = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SAMPLE * scale)))
+    run = space_evenly(0, path.floor_distance[-1], SAMPLE * scale)
     distance = np.interp(run, path.floor_distance, path.distance)
     missing = np.interp(distance, ground.distance, ground.missing) > 0.5
     points = path.at(distance)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate, smooth, to_xy
+from ..arrays import Array, direction_of, interpolate, smooth, space_evenly, to_xy
 from .ground import Ground, make_level_ground
 from .path import Path, check_length
 from .stairs import StrideScales
@@ -47,7 +47,7 @@ class Guide:
             self,
             spacing=float(along[-1]) / (len(along) - 1),
             points=interpolate(points, at),
-            tangents=np.exp(1j * np.angle(interpolate(self.tangents, at))),
+            tangents=direction_of(interpolate(self.tangents, at)),
             true_points=interpolate(self.true_points, at),
             stride=interpolate(self.stride, at),
             distance=interpolate(self.distance, at),
@@ -92,16 +92,16 @@ def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: StrideScal
     """The guide along a path, for a library's body of this `scale` and a character `ratio` times as large."""
     size = scale * ratio
     check_length(path, size)
-    even = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SPACING * size)))
+    even = space_evenly(0, path.floor_distance[-1], SPACING * size)
     distance = np.interp(even, path.floor_distance, path.distance)
     distance[[0, -1]] = 0, path.length
     stride = np.ones(len(even)) if strides is None else np.interp(distance, strides.distance, strides.share)
     stretched = np.r_[0, np.cumsum(np.diff(even) * 2 / (stride[1:] + stride[:-1]))] / ratio
-    along = np.linspace(0, stretched[-1], 2 + int(stretched[-1] / (SPACING * scale)))
+    along = space_evenly(0, stretched[-1], SPACING * scale)
     distance, stride = np.interp(along, stretched, distance), np.interp(along, stretched, stride)
     true_points = smooth(to_xy(path.at(distance)) / ratio, ROUNDING / SPACING, keep_slope=True)
     points = true_points[0] + np.r_[0, np.cumsum(np.diff(true_points) * 2 / (stride[1:] + stride[:-1]))]
-    tangents = np.exp(1j * np.angle(np.gradient(points)))
+    tangents = direction_of(np.gradient(points))
     flights = [np.unique(np.interp(each, distance, along)) for each in strides.flights] if strides else []
     climbed = tuple(treads for treads in flights if len(treads) > 1)
     return Guide(path, float(along[1]), scale, ratio, points, tangents, true_points, stride, distance, climbed)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, interpolate, norm, to_xy
+from ..arrays import Array, look_up, norm, running_length, to_xy
 from ..errors import StridepathError
 
 MAX_METRES = 10_000
@@ -28,10 +28,10 @@ class Path:
 
     @cached_property
     def floor_distance(self) -> Array:
-        return np.r_[0, np.cumsum(np.abs(np.diff(to_xy(self.points))))]
+        return running_length(to_xy(self.points))
 
     def at(self, distance: Any) -> Array:
-        return interpolate(self.points, np.asarray(np.interp(distance, self.distance, np.arange(len(self.points)))))
+        return look_up(distance, self.distance, self.points)
 
     def nearest(self, point: Array, near: float | None = None) -> float:
         """The distance along the path closest to `point`. Where the path passes twice, the pass closer to `near`."""
@@ -60,8 +60,7 @@ def make_path(points: Any, name: str = "the curve", closed: bool = False) -> Pat
         raise StridepathError(
             f"There is nothing to walk along: {name} has no length on the floor. Give it two points apart"
         )
-    distance = np.r_[0, np.cumsum(norm(np.diff(line, axis=0)))]
-    return Path(line, distance, name, closed)
+    return Path(line, running_length(line), name, closed)
 
 
 def check_length(path: Path, size: float) -> None:

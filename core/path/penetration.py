@@ -45,6 +45,12 @@ def measure_set_penetration(
     return Penetration(depth, name)
 
 
+def name_things_crossed(scenery: Scenery | None, starts: Array, ends: Array, scale: float) -> list[str]:
+    """The sorted names of the things that the segments between (n, 3) points are deepest in."""
+    names = measure_set_penetration(scenery, starts[None], ends[None], np.zeros(1), scale).name
+    return sorted(set(names.flat) - {""})
+
+
 def comes_near(part: Scenery, matrices: Array, starts: Array, ends: Array) -> bool:
     """Whether a thing's box, moved by each frame's matrix, meets that of (frames, bones, 3) ends on any frame."""
     corners, points = transform_points(matrices, part.corners[None]), np.concatenate([starts, ends], axis=1)
@@ -59,7 +65,7 @@ def _measure_depths(scenery: Scenery, starts: Array, ends: Array, scale: float) 
     near = scenery.find_faces_within(low, high)
     near = near[(scenery.high[near, 2] >= low[2]) & (scenery.low[near, 2] <= high[2])]
     tree = TriangleBvh.of(scenery.faces[near])
-    segment, face, overshoot = tree.find_crossings(starts, ends)
+    segment, face, overshoot, _ = tree.find_crossings(starts, ends)
     depth, owner = np.zeros(len(starts)), np.zeros(len(starts), np.int64)
     np.maximum.at(depth, segment, overshoot)
     is_deepest = overshoot == depth[segment]

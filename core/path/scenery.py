@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, cross, dot
+from ..arrays import Array
+from .triangle_bvh import TriangleBvh
 
 KEPT = 6  # things worked out from one set, such as its maps
 ENDLESS = 1e7  # metres
@@ -116,17 +117,15 @@ class Scenery:
 
     def cast_ray(self, eye: Array, ray: Array, hidden: Collection[str] = ()) -> Array | None:
         """The point at which a ray meets a face, of any but the `hidden` things."""
-        a, b, c = (self.faces - eye).swapaxes(0, 1)
-        shares = np.array([dot(cross(b, c), ray), dot(cross(c, a), ray), dot(cross(a, b), ray)])
-        is_met = ((shares >= 0).all(axis=0) | (shares <= 0).all(axis=0)) & (np.abs(shares.sum(axis=0)) > TINY)
-        is_met &= ~np.isin(self.owners, [n for n, name in enumerate(self.names) if name in hidden])
-        shares = shares[:, is_met] / shares[:, is_met].sum(axis=0)
-        points = np.einsum("kn,nkc->nc", shares, self.faces[is_met])
-        ahead = dot(points - eye, ray)
-        return points[np.where(ahead > 0, ahead, np.inf).argmin()] if (ahead > 0).any() else None
+        tree, way = TriangleBvh.of(self.select_named(set(self.names) - set(hidden)).faces), ENDLESS * ray
+        shares = tree.find_crossings(eye[None], eye[None] + way).share
+        return eye + shares.min() * way if len(shares) else None
 
     def select_faces(self, faces: Array) -> "Scenery":
         return replace(self, faces=self.faces[faces], owners=self.owners[faces])
+
+    def crop(self, low: Array, high: Array) -> "Scenery":
+        return self.select_faces(self.find_faces_within(low, high))
 
     def select_named(self, names: Collection[str]) -> "Scenery":
         return self.select_faces(np.array([name in names for name in self.names], bool)[self.owners])

@@ -107,13 +107,8 @@ def _find_flights(run: Array, floor: Array, body: Body) -> list[Array]:
             footfalls = np.r_[edges[0] - going, edges] + from_riser
         footfalls = footfalls[:: int(np.ceil(SHORTEST_STEP * body.scale / going))]
         if leg.paw and np.abs(rises[first : last + 1]).mean() > HIGH_FOR_PAWS * body.leg_length:
-            footfalls = _double_footfalls(footfalls)
+            # Each foot comes down on every tread, and so climbs one riser in a stride and not two.
+            footfalls = np.interp(np.arange(2 * len(footfalls) - 1) / 2, np.arange(len(footfalls)), footfalls)
         if len(footfalls) > 1:
             flights.append(footfalls)
     return flights
-
-
-def _double_footfalls(footfalls: Array) -> Array:
-    """Footfalls by which each foot comes down on every tread, and so climbs one riser in a stride and not two."""
-    halves = np.arange(2 * len(footfalls) - 1) / 2
-    return np.interp(halves, np.arange(len(footfalls)), footfalls)

@@ -18,6 +18,7 @@ class Crossings(NamedTuple):
     segment: Array
     face: Array
     overshoot: Array  # metres from the triangle's plane to the segment's nearer end
+    share: Array  # of the way along the segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,23 @@ class TriangleBvh:
 
     def find_crossings(self, starts: Array, ends: Array) -> Crossings:
         """Where the segments between (n, 3) points pass through faces, from either side."""
-        found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+        found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))]
+        lows, highs = np.minimum(starts, ends), np.maximum(starts, ends)
         for first in range(0, len(starts) if self.levels else 0, SEGMENTS_AT_ONCE):
             rows = slice(first, first + SEGMENTS_AT_ONCE)
-            segment, face = self._find_overlaps(
-                np.minimum(starts[rows], ends[rows]), np.maximum(starts[rows], ends[rows])
-            )
-            segment += first
-            is_crossed, overshoot = _intersect_triangles(starts[segment], ends[segment], self.faces[face])
-            found.append(Crossings(segment[is_crossed], face[is_crossed], overshoot[is_crossed]))
+            segment, face = self._find_overlaps(lows[rows], highs[rows])
+            found.append(self._intersect(starts, ends, first + segment, face))
         return Crossings(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _intersect(self, starts: Array, ends: Array, segment: Array, face: Array) -> Crossings:
+        """The crossings among these pairs of a segment and a face."""
+        a, b, c = (self.faces[face] - starts[segment, None]).swapaxes(0, 1)
+        along, normals = ends[segment] - starts[segment], cross(b - a, c - a)
+        before, after = dot(a, normals), dot(a - along, normals)
+        sides = np.array([dot(cross(b, c), along), dot(cross(c, a), along), dot(cross(a, b), along)])
+        met = (before * after < 0) & ((sides >= 0).all(axis=0) | (sides <= 0).all(axis=0))
+        overshoot = np.minimum(np.abs(before), np.abs(after)) / np.maximum(norm(normals), TINY)
+        return Crossings(segment[met], face[met], overshoot[met], before[met] / (before - after)[met])
 
     def _find_overlaps(self, lows: Array, highs: Array) -> tuple[Array, Array]:
         """Each pair of one of these boxes and a face whose own box meets it."""
@@ -71,13 +79,3 @@ def _make_morton_codes(points: Array) -> Array:
     numbers = np.arange(2**BITS, dtype=np.int64)
     spaced = np.sum([numbers // 2**bit % 2 * 8**bit for bit in range(BITS)], axis=0)  # two zeros after each bit
     return 4 * spaced[cells[:, 0]] + 2 * spaced[cells[:, 1]] + spaced[cells[:, 2]]
-
-
-def _intersect_triangles(starts: Array, ends: Array, faces: Array) -> tuple[Array, Array]:
-    """Whether each segment passes through its own triangle, and how far its nearer end is from that one's plane."""
-    a, b, c = (faces - starts[:, None]).swapaxes(0, 1)
-    along, normals = ends - starts, cross(b - a, c - a)
-    before, after = dot(a, normals), dot(a - along, normals)
-    sides = np.array([dot(cross(b, c), along), dot(cross(c, a), along), dot(cross(a, b), along)])
-    is_crossed = (before * after < 0) & ((sides >= 0).all(axis=0) | (sides <= 0).all(axis=0))
-    return is_crossed, np.minimum(np.abs(before), np.abs(after)) / np.maximum(norm(normals), TINY)

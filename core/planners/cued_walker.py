@@ -7,13 +7,13 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ..arrays import Array
+from ..body.clearance import Clearance
 from ..path.ground import Ground
 from ..path.path import Path
 from ..request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForFrames
 from ..request.route import Route
 from ..request.shot import Shot
 from ..take.performer import Performer
-from .crowd.people import girth_of
 from .reservations import Reservation
 
 PACING = (ChangeGait, ChangeSpeed, BeOnFrame, GaitForFrames)  # which a route's own times and gaits then stand for
@@ -37,7 +37,7 @@ class CuedWalker(Generic[AnyRoute]):
     @property
     def width(self) -> float:
         """Metres from its hips that others keep clear of."""
-        return max(self.girth, girth_of(self.performer.body))
+        return max(self.girth, Clearance(self.performer.body).girth)
 
 
 @dataclass(eq=False)

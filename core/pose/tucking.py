@@ -79,7 +79,9 @@ def _overshoots(scenery: Scenery, starts: Array, ends: Array) -> Array:
     low, high = points.min(axis=0), points.max(axis=0)
     near = scenery.find_faces_within(low, high)
     near = near[(scenery.high[near, 2] >= low[2]) & (scenery.low[near, 2] <= high[2])]
-    line, _, overshoot = TriangleBvh.of(scenery.faces[near]).find_crossings(starts.reshape(-1, 3), ends.reshape(-1, 3))
+    line, _, overshoot, _ = TriangleBvh.of(scenery.faces[near]).find_crossings(
+        starts.reshape(-1, 3), ends.reshape(-1, 3)
+    )
     furthest = np.zeros(len(starts))
     np.maximum.at(furthest, line // starts.shape[1], overshoot)
     return furthest

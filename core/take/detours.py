@@ -3,35 +3,91 @@
 A detour takes the place of the stretch around its cue, and shares out that stretch's metres however long it is.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, to_xy, to_xyz
+from ..arrays import Array, running_length, smooth, space_evenly, to_xy, to_xyz
 from ..errors import StridepathError
-from ..navigation.detours import Obstacle, round_corners
+from ..navigation.seats import HeightField
 from ..path.path import Path
-from ..request.seats import Sit
+from ..request.seats import Seating, Sit
+from .surroundings import Surroundings
 
 APART = 0.05  # metres along the path that a detour has at least, on each side of its stop
 ONWARD = 0.5  # of a way's first stretch, or of the lead if that is shorter, that should go on along the path
 DOUBLING_BACK = -0.3  # likewise
 SKIPPED = 3  # of the places to leave the path, for each from which a way round furniture is found
+SIDES = 24  # of the polygon that is walked round
+WIDENING = 0.3  # metres of margin that a straight way must gain for each metre from an end that has less
+GRAZE = 0.9  # the share of its margin that it must keep
 # Metres, for a body of adult size.
+SPACING = 0.05
+ROUNDING = 0.2
 LEAD = 1.2  # along the path, in which it is left or rejoined
 BRUSH = 0.2  # the nearest that the hips may be to a seat where they do so
 SEARCH = 0.2
 FURTHEST = 3.0  # beyond the seat's own size, that is searched for such a place
 
 
-class Passage(NamedTuple):
-    """A way through the furniture about a seat."""
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """A thing to walk round, on the floor plan in complex metres."""
 
-    points: Array
-    lack: int = 0  # 0 if it is clear of all of it, and the more, the more it goes through
-    refusal: StridepathError | None = None  # if it must not be taken
+    corners: Array  # all of them
+    filling: Array  # points that cover its edges, and all of the part that is sat on
+    front: complex  # the direction in which any hollow of it is open
+    scale: float  # the walker's
+    margin: float  # metres that the hips keep from it
+
+    @cached_property
+    def normals(self) -> Array:
+        return self.front * np.exp(2j * np.pi * np.arange(SIDES) / SIDES)
+
+    @cached_property
+    def extents(self) -> Array:
+        """How far the obstacle reaches along each normal."""
+        return np.array([(self.corners / normal).real.max() for normal in self.normals])
+
+    def clearance(self, points: Array) -> Array:
+        return np.abs(points[:, None] - self.filling).min(axis=1)
+
+    def way(self, start: complex, end: complex) -> Array:
+        """The corners of the shortest way from `start` to `end`, with both ends."""
+        line = space_evenly(start, end, ROUNDING * self.scale)
+        clearance = self.clearance(line)
+        from_ends = [clearance[n] + WIDENING * np.abs(line - line[n]) for n in (0, -1)]
+        if (clearance >= GRAZE * np.minimum(np.minimum(*from_ends), self.margin)).all():
+            return np.array([start, end])
+        first, last = self._lead_out(start), self._lead_out(end)
+        return np.r_[start, first, self._go_round(first, last), last, end]
+
+    def _measure_outside(self, point: complex) -> Array:
+        """How far a point is beyond each side."""
+        return (point / self.normals).real - self.extents
+
+    def _lead_out(self, point: complex) -> complex:
+        """The point, moved out to the front if it is in a hollow, as of a corner sofa."""
+        outside = self._measure_outside(point)
+        return point if outside.max() > 0 else point + (self.margin - outside[0]) * self.front
+
+    def _go_round(self, start: complex, end: complex) -> Array:
+        """The corners of the polygon to pass. Each end joins it at the sides that it sees."""
+        reach = self.extents + self.margin
+        turn = 2 * np.pi / SIDES
+        corners = self.normals * (reach + 1j * (np.roll(reach, -1) - reach * np.cos(turn)) / np.sin(turn))
+        seen = [(outside := self._measure_outside(point)) >= min(self.margin, outside.max()) for point in (start, end)]
+        if (seen[0] & seen[1]).any():
+            return np.zeros(0, complex)
+        ways = []
+        for leaving, reaching in (seen, seen[::-1]):  # corner n follows side n, counter-clockwise
+            first = int(np.argmax(leaving & ~np.roll(leaving, -1)))
+            last = int(np.argmax(~reaching & np.roll(reaching, -1)))
+            ways.append(corners[(first + np.arange((last - first) % SIDES + 1)) % SIDES])
+        return min(ways[0], ways[1][::-1], key=lambda way: np.abs(np.diff(np.r_[start, way, end])).sum())
 
 
 class SeatVisit(NamedTuple):
@@ -39,9 +95,11 @@ class SeatVisit(NamedTuple):
 
     cue: Sit
     stop: float  # metres along the path
+    seating: Seating
     place: Array  # where to stand
     obstacle: Obstacle
-    lead_round: Callable[[Array, float], Passage]  # the furniture: a way's points, from so far along the path
+    surroundings: Surroundings
+    step: HeightField | None  # the part of the seat that is stood on
 
 
 class _Branch(NamedTuple):
@@ -50,13 +108,6 @@ class _Branch(NamedTuple):
     points: Array
     distance: Array
     doubles_back: bool = False
-
-
-class DetourStops(NamedTuple):
-    """Where the character stops on one detour, in metres along the path."""
-
-    seat: float
-    turns: tuple[float, ...]  # where it meets the path so sharply that one must stop and turn
 
 
 def place_stops(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[float]:
@@ -73,8 +124,8 @@ def place_stops(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list
     return sorted(stops)
 
 
-def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float]) -> tuple[Path, list[DetourStops]]:
-    """Leads the path by way of each visit, and says where each stops. It still passes through the `fixed` places."""
+def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float]) -> tuple[Path, list[Seating]]:
+    """Leads the path by way of each visit, with a stop in each seating. It still passes through the `fixed` places."""
     stops = np.array([visit.stop for visit in visits])
     bounds = np.array([0, *fixed, *(stops[1:] + stops[:-1]) / 2, path.length])
     points, distance, placed = path.points, path.distance, []
@@ -87,7 +138,8 @@ def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float])
         points = np.concatenate([points[before], there.points, back.points[-2::-1], points[after]])
         distance = np.r_[distance[before], metres, distance[after]]
         turns = [float(way.distance[0]) for way in (there, back) if way.doubles_back]
-        placed.append(DetourStops(float(stop), tuple(turn for turn in turns if APART < turn < path.length - APART)))
+        turns = [turn for turn in turns if APART < turn < path.length - APART]
+        placed.append(replace(visit.seating, stop=float(stop), turns=tuple(turns)))
     return replace(path, points=points, distance=distance), placed
 
 
@@ -113,7 +165,7 @@ def _plan_branch(path: Path, visit: SeatVisit, bound: float) -> _Branch:
     # It is met far enough along that the way to the seat does not double back on it.
     leads = []
     for reach in clear:
-        leads.append(_alignment(path, visit, side, reach))
+        leads.append(_measure_alignment(path, visit, side, reach))
         if leads[-1] >= ONWARD:
             break
     reach = clear[np.argmax(leads)]
@@ -121,13 +173,12 @@ def _plan_branch(path: Path, visit: SeatVisit, bound: float) -> _Branch:
     start = complex(to_xy(joins))
     turns = complex(to_xy(path.at(visit.stop + side * reach / 2)))
     stays_on = obstacle.clearance(np.linspace(start, turns, 8)).min() > obstacle.margin
-    if stays_on and _alignment(path, visit, side, reach / 2) >= 0:
+    if stays_on and _measure_alignment(path, visit, side, reach / 2) >= 0:
         corners = np.r_[start, obstacle.way(turns, place)]
     else:
         corners = obstacle.way(start, place)
-    plan = round_corners(corners, scale)
-    points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    passage = visit.lead_round(points, visit.stop + side * reach)
+    points = _round_corners(corners, joins[2], visit)
+    passage = visit.surroundings.lead_round_furniture(points, visit.stop + side * reach)
     if passage.lack or passage.points is not points:
         return _plan_branch_round(path, visit, side, clear)
     return _Branch(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
@@ -138,10 +189,8 @@ def _plan_branch_round(path: Path, visit: SeatVisit, side: float, reaches: Array
     scale, ways = visit.obstacle.scale, []
     for reach in reaches[::SKIPPED]:
         joins, next_point = path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale]))
-        plan = round_corners(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
-        points, lack, refusal = visit.lead_round(
-            to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
-        )
+        plain = _round_corners(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), joins[2], visit)
+        points, lack, refusal = visit.surroundings.lead_round_furniture(plain, visit.stop + side * reach)
         lead = float(np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins))))
         way = _Branch(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)
         ways.append(((-lack, lead), way, refusal))
@@ -153,7 +202,15 @@ def _plan_branch_round(path: Path, visit: SeatVisit, side: float, reaches: Array
     return way
 
 
-def _alignment(path: Path, visit: SeatVisit, side: float, reach: float) -> float:
+def _round_corners(corners: Array, height: float, visit: SeatVisit) -> Array:
+    """Evenly spaced (n, 3) points along a complex polyline with its corners rounded, from this height to a visit's."""
+    covered = running_length(corners)
+    even = np.linspace(0, covered[-1], 3 + int(covered[-1] / (SPACING * visit.obstacle.scale)))
+    plan = smooth(np.interp(even, covered, corners), min(ROUNDING / SPACING, len(even) / 4), keep_slope=True)
+    return to_xyz(plan, np.linspace(height, visit.place[2], len(plan)))
+
+
+def _measure_alignment(path: Path, visit: SeatVisit, side: float, reach: float) -> float:
     """How well the way from this far to one side of the stop keeps the path's direction. Under 0, it doubles back."""
     scale = visit.obstacle.scale
     start, next_point = to_xy(path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale])))

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate, running_length, smooth, to_xy, to_xyz
+from ..arrays import Array, interpolate, running_length, smooth, space_evenly, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..body.retarget import Retargeter
 from ..clips.frames import RATE, Frames
 from ..errors import StridepathError
 from ..library.gaits import GaitStats
 from ..navigation.blockers import describe_obstacle, format_point
-from ..navigation.free_floor import FreeFloor, measure_free_run, measure_overhang
+from ..navigation.free_floor import SPACING, cast_rays, measure_free_run, measure_overhang, measure_room
 from ..navigation.mapping import map_near
+from ..navigation.walkmap import WalkMap
 from ..navigation.wayfinding import find_way
-from ..path.body_build import BodyBuild
 from ..path.path import Path, make_path
 from ..path.scenery import Scenery
 from ..work import Progress, Work
@@ -41,12 +42,12 @@ def stays_clear(scenery: Scenery, retargeter: Retargeter, frames: Frames, start:
     places, headings = _track(retargeter, frames, start, heading)
     for ahead in {0.0, measure_overhang(retargeter.target)}:
         line = places + ahead * np.exp(1j * headings)
-        line = interpolate(line, _rows_apart(line, build.radius / 2))
+        line = interpolate(line, _rows_apart(line, SPACING * build.radius))
         height, least = start[2], None
         for first in range(0, len(line), CHECKED_POINTS):
             part = line[first : first + CHECKED_POINTS]
-            floor = FreeFloor((yield from map_near(scenery, build, to_xyz(part), build.radius)))
-            room = floor.measure_room(part[None], height)
+            floor = yield from map_near(scenery, build, to_xyz(part), build.radius)
+            room = measure_room(floor, part[None], height)
             least = _least_room(build, room.spare[0, 0], np.abs(line - line[0])) if least is None else least
             if (room.spare[0] < least[first : first + CHECKED_POINTS]).any():
                 return False
@@ -63,7 +64,7 @@ def _track(retargeter: Retargeter, frames: Frames, start: Array, heading: float)
 def _rows_apart(line: Array, spacing: float) -> Array:
     """Fractional indices into a complex polyline, evenly along it and at most `spacing` apart."""
     covered = running_length(line)
-    return np.interp(np.linspace(0, covered[-1], 2 + int(covered[-1] / spacing)), covered, np.arange(len(line)))
+    return np.interp(space_evenly(0, covered[-1], spacing), covered, np.arange(len(line)))
 
 
 def _least_room(build: BodyBuild, at_start: float, from_start: Array) -> Array:
@@ -92,10 +93,10 @@ def wandering_path(
     while left > 0:
         place = complex(to_xy(stops[-1]))
         if abs(place - centre) > reach:
-            floor = FreeFloor((yield from map_near(scenery, build, stops[-1][None], reach + longest)))
+            floor = yield from map_near(scenery, build, stops[-1][None], reach + longest)
             centre = place
         ways = np.exp(1j * (course + TURNS))
-        distance, room = floor.cast_rays(stops[-1], ways, longest + gap)
+        distance, room = cast_rays(floor, stops[-1], ways, longest + gap)
         runs = measure_free_run(distance, room, build.spare / 2) - gap - build.spare
         runs = np.minimum(runs, _run_within(place - complex(to_xy(start)), ways, radius))
         chances = np.where(runs > shortest, runs**2, 0) * (np.exp(-((TURNS / spread) ** 2)) + RARE)
@@ -115,11 +116,11 @@ def _run_within(place: complex, ways: Array, radius: float) -> Array:
     return np.sqrt(np.maximum(outward**2 + radius**2 - abs(place) ** 2, 0)) - outward
 
 
-def _no_room(floor: FreeFloor, point: Array, purpose: str) -> str:
-    (border,) = floor.measure_room(to_xy(point[None, None]), point[2]).border[0]
+def _no_room(floor: WalkMap, point: Array, purpose: str) -> str:
+    (border,) = measure_room(floor, to_xy(point[None, None]), point[2]).border[0]
     if border < 0:
-        border = np.abs(floor.walkmap.borders.place - to_xy(point)).argmin()
-    reason = describe_obstacle(floor.walkmap, int(border))
+        border = np.abs(floor.borders.place - to_xy(point)).argmin()
+    reason = describe_obstacle(floor, int(border))
     return f"The character has no room {purpose} at {format_point(point)}: {reason}. Move it into the open"
 
 
@@ -133,10 +134,10 @@ def bend_clear(
     build, gap = BodyBuild.of(retargeter.target), measure_overhang(retargeter.target)
     places, headings = _track(retargeter, frames, start, heading)
     covered = running_length(places)
-    floor = FreeFloor((yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)))
-    rows = _rows_apart(places, floor.spacing)
+    floor = yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)
+    rows = _rows_apart(places, SPACING * build.radius)
     moves, noses = np.diff(interpolate(places, rows)), gap * np.exp(1j * interpolate(headings, rows[1:]))
-    at_start = floor.measure_room(places[None, :1], start[2]).spare[0, 0]
+    at_start = measure_room(floor, places[None, :1], start[2]).spare[0, 0]
     pieces = np.array_split(np.arange(len(moves)), min(1 + int(covered[-1] / (PIECE * build.scale)), len(moves)))
 
     turns, cost = SWIVELS[:, None], SWIVEL_COST * SWIVELS**2  # (tracks, points so far): radians added to the heading
@@ -145,11 +146,11 @@ def bend_clear(
         parent, bend = np.repeat(np.arange(len(cost)), len(BENDS)), np.tile(BENDS, len(cost))
         added = turns[parent, -1:] + bend[:, None] * np.cumsum(np.abs(moves[piece])) / build.scale
         lines = ends[parent, None] + np.cumsum(moves[piece] * np.exp(1j * added), axis=1)
-        room = floor.measure_room(lines, heights[parent])
+        room = measure_room(floor, lines, heights[parent])
         spare = room.spare
         if gap:
             ahead = lines + noses[piece] * np.exp(1j * added)
-            spare = np.minimum(spare, floor.measure_room(ahead, heights[parent]).spare)
+            spare = np.minimum(spare, measure_room(floor, ahead, heights[parent]).spare)
         is_clear = (spare >= _least_room(build, at_start, np.abs(lines - places[0]))).all(axis=1)
         if not is_clear.any():
             raise StridepathError(_no_room(floor, start, f"for the {covered[-1]:.1f} m that these clips travel"))

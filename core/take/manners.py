@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, constant_runs, runs, smooth, to_xy, wrap
+from ..arrays import Array, constant_runs, runs, smooth, space_evenly, to_xy, wrap
 from ..library.library import MotionLibrary
 from ..library.stands import choose_stand
 from ..library.styles import Mix, choose_label, measure_twist, parse_style_mix, pick_main_style
@@ -69,8 +69,7 @@ class MannerPlan:
     @cached_property
     def distance(self) -> Array:
         """The places for which a manner is chosen."""
-        length = self.shot.path.length
-        return np.linspace(0, length, 2 + int(length / (SPACING * self.speed)))
+        return space_evenly(0, self.shot.path.length, SPACING * self.speed)
 
     @cached_property
     def speed(self) -> float:

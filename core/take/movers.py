@@ -9,9 +9,9 @@ import numpy as np
 
 from ..arrays import Array, Z, runs, to_xy, to_xyz
 from ..body.body import Body
+from ..body.clearance import BodyBuild
 from ..errors import StridepathError
 from ..navigation.blockers import BlockedPathError
-from ..path.body_build import BodyBuild
 from ..path.penetration import comes_near
 from ..path.scenery import Scenery, transform_points
 from ..path.triangle_bvh import TriangleBvh

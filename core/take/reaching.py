@@ -9,9 +9,9 @@ import numpy as np
 
 from ..arrays import Array, Z, smoothstep, to_xy, to_xyz, wrap
 from ..body.body import Body
+from ..body.clearance import BodyBuild
 from ..body.hands import find_hands
 from ..errors import StridepathError
-from ..path.body_build import BodyBuild
 from ..path.ground import resample_ground
 from ..path.path import Path
 from ..path.penetration import measure_set_penetration

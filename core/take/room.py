@@ -1,20 +1,15 @@
-"""The room that a character takes up as it moves, with all that it wears and holds.
-
-Takes in a set, companies, crowds and agents all measure by this.
-"""
+"""Measures the room that a character takes up as it moves, with all that it wears and holds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, to_xy
-from ..body.body import Body
+from ..arrays import to_xy
+from ..body.clearance import BodyBuild, Clearance
 from ..body.skin import Skin
 from ..clips.frames import RATE
 from ..navigation.blockers import BlockedPathError
-from ..path.body_build import BodyBuild
 from ..path.ground import make_level_ground
 from ..path.path import make_path
 from ..request.cues import StopAndWait
@@ -29,24 +24,9 @@ TRIAL_WAY = 3.0  # metres at least, for a body of adult size
 TRIAL_STAND = 1.0  # seconds
 
 
-class Sweep(NamedTuple):
-    """Where things get to as a character goes along +X, in complex metres from its hips."""
-
-    hands: Array = np.zeros(0, complex)
-    worn: Array = np.zeros(0, complex)
-
-    @property
-    def reach(self) -> float:
-        """The furthest that what is worn gets from the hips, in any direction."""
-        return float(np.abs(self.worn).max(initial=0))
-
-    def build(self, body: Body) -> BodyBuild:
-        """The body's build, as wide as what it wears, which is what counts at a door."""
-        bare = BodyBuild.of(body)
-        return replace(bare, radius=float(np.abs(self.worn.imag).max(initial=bare.radius)))
-
-
-def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stands: bool = False) -> Work[Sweep]:
+def measure_clearance(
+    performer: Performer, worn: Skin | None, gaits: Sequence[int], stands: bool = False
+) -> Work[Clearance]:
     """Measures the room of hands and props by a few steps in each gait. If it `stands`, they end in a stand."""
     body, library = performer.body, performer.library
     hands = list(body.flesh.hands.values()) if body.flesh else []
@@ -59,16 +39,16 @@ def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stan
         hips = to_xy(body.hips(motion.positions))[:, None]
         of_hands += [to_xy(hand.deform(motion)) - hips for hand in hands]
         of_worn += [to_xy(worn.deform(motion)) - hips] if worn else []
-    return Sweep(np.concatenate(of_hands, axis=None), np.concatenate(of_worn, axis=None))
+    return Clearance(body, np.concatenate(of_hands, axis=None), np.concatenate(of_worn, axis=None))
 
 
-def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[BodyBuild, list[str]]]:
-    """As wide as what it wears. Where only the bare body gets along the path, it is that body's, with a note."""
+def choose_build(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[BodyBuild, list[str]]]:
+    """A build as wide as what is worn, or the bare body's with a note where only that gets along the path."""
     body = performer.body
     bare = BodyBuild.of(body)
     if worn is None:
         return bare, []
-    laden = (yield from sweep_of(performer, worn, [performer.library.find_gait(shot.label)])).build(body)
+    laden = (yield from measure_clearance(performer, worn, [performer.library.find_gait(shot.label)])).build
     try:
         yield from kept_clear(body, shot, laden)
     except BlockedPathError as blocked:

@@ -3,14 +3,12 @@
 import numpy as np
 
 from ..arrays import Array, look_up, running_length, runs, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..body.speeds import STANDING_SPEED
 from ..errors import StridepathError
 from ..navigation.blockers import BlockedPathError
-from ..navigation.mapping import map_near
-from ..navigation.stations import SteeringLimits, place_on_map, sample_stations
-from ..navigation.steering import steer_with_notes
+from ..navigation.steering import SteeringLimits, steer_path, survey_curve
 from ..navigation.wayfinding import find_way
-from ..path.body_build import BodyBuild
 from ..path.path import make_path
 from ..path.scenery import Scenery
 from ..request.route import Route
@@ -32,17 +30,15 @@ def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) 
     points = route.at(times)
     path = make_path(route.points, f"the route of {route.name!r}")
     distance = np.interp(times, route.times, route.distance)
-    stands = _stands(times, distance, build)
-    allowances = SteeringLimits([distance[first] for first, _ in stands], floor=floor)
+    stands = _find_stands(times, distance, build)
+    limits = SteeringLimits([distance[first] for first, _ in stands], floor=floor)
     try:
-        steered, notes = yield from steer_with_notes(scenery, build, path, allowances)
+        steered, notes = yield from steer_path(scenery, build, path, limits)
         if steered is path:
             return route, []
         points = steered.at(distance)
     except BlockedPathError as blocked:
-        stations = sample_stations(path, build.lead_along_curve(), allowances)
-        walkmap = yield from map_near(scenery, build.lead_along_curve(), stations.points, build.radius + build.spare)
-        track = place_on_map(walkmap, stations, floor)
+        stations, track = yield from survey_curve(scenery, build.lead_along_curve(), path, limits)
         on_floor = to_xyz(to_xy(points), np.interp(distance, stations.distance, track.floor))
         troubles = [stations.distance[[first, last - 1]] for first, last in runs(track.is_trouble)]
         try:
@@ -54,8 +50,8 @@ def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) 
     return route.rerouted(times, points), notes
 
 
-def _stands(times: Array, distance: Array, build: BodyBuild) -> list[tuple[int, int]]:
-    """The first and the last row of each."""
+def _find_stands(times: Array, distance: Array, build: BodyBuild) -> list[tuple[int, int]]:
+    """The first and the last row of each stand of a route."""
     is_still = np.diff(distance) < STANDING_SPEED * build.scale * np.diff(times)
     return [(first, last) for first, last in runs(is_still) if times[last] - times[first] >= SHORTEST_STAND]
 

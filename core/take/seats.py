@@ -1,15 +1,14 @@
 """Plans a shot's Sit cues: where on each seat, the way there, and the stand that the sitting is to replace."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, to_xy, to_xyz
+from ..arrays import Array, space_evenly, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..body.seat_fit import Sitter
 from ..errors import StridepathError
 from ..library.sitting import find_sitting
-from ..navigation.detours import Obstacle
 from ..navigation.seats import (
     UNDERFOOT,
     HeightField,
@@ -20,7 +19,6 @@ from ..navigation.seats import (
     pick_obstructing_faces,
     sample_outline,
 )
-from ..path.body_build import BodyBuild
 from ..path.ground import Ground, resample_ground
 from ..pose.acting.sit import seconds_at_seat
 from ..pose.acting.sit_moves import moves_down_and_up
@@ -28,7 +26,7 @@ from ..request.cues import waypoints_of
 from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
-from .detours import SeatVisit, add_detours, place_stops
+from .detours import Obstacle, SeatVisit, add_detours, place_stops
 from .performer import Performer
 from .surroundings import Surroundings
 
@@ -47,15 +45,6 @@ ARM_SWING_PER_WIDTH = 1.55
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
 
 
-class _SeatPlan(NamedTuple):
-    """All that is worked out for one Sit, before the path is changed."""
-
-    visit: SeatVisit
-    seating: Seating
-    surroundings: Surroundings
-    step: HeightField | None  # the part of the seat that is stood on
-
-
 def plan_seats(performer: Performer, shot: Shot) -> Shot:
     """Gives the shot's path a detour for each Sit, and fills in that cue's `seating`."""
     cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
@@ -64,17 +53,14 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     if len(performer.body.legs) != 2:
         raise StridepathError(f"The {cues[0]} is to sit on a seat, which takes a character on two legs. Remove it")
     fixed = [each.at for each in waypoints_of(shot.cues) if each.stops or each.clip or each.frame is not None]
-    planned = [
-        _plan_seat(performer, shot, *each) for each in zip(cues, place_stops(cues, fixed, shot.path), strict=True)
-    ]
-    path, stops = add_detours(shot.path, [each.visit for each in planned], fixed)
+    stops = place_stops(cues, fixed, shot.path)
+    visits = [_plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
+    path, seatings = add_detours(shot.path, visits, fixed)
     ground, seated = shot.ground, []
-    for (visit, seating, surroundings, step), stop in zip(planned, stops, strict=True):
-        ground = _add_step(ground, step) if step else ground
-        notes = surroundings.notes(path, shot.path)
-        seated.append(replace(visit.cue, seating=replace(seating, stop=stop.seat, turns=stop.turns, notes=notes)))
-    for cue, stop in zip(cues, stops, strict=True):
-        _check_not_cut(shot, cue, stop.seat)
+    for visit, seating in zip(visits, seatings, strict=True):
+        _check_not_cut(shot, visit.cue, seating.stop)
+        ground = _add_step(ground, visit.step) if visit.step else ground
+        seated.append(replace(visit.cue, seating=replace(seating, notes=visit.surroundings.notes(path, shot.path))))
     others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
     return replace(shot, path=path, ground=resample_ground(path, ground, performer.size), cues=[*others, *seated])
 
@@ -100,7 +86,7 @@ def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
         )
 
 
-def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _SeatPlan:
+def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVisit:
     body = performer.body
     sitter = Sitter(body)
     spot, obstacle, step = _choose_spot(shot, cue, sitter)
@@ -136,8 +122,7 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Seat
         aisle=aisle,
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
-    visit = SeatVisit(cue, stop, to_xyz(place, ground_floor + above_floor), obstacle, surroundings.lead_round_furniture)
-    return _SeatPlan(visit, seating, surroundings, step)
+    return SeatVisit(cue, stop, seating, to_xyz(place, ground_floor + above_floor), obstacle, surroundings, step)
 
 
 def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstacle, HeightField | None]:
@@ -188,7 +173,7 @@ def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
         floor = ground.track.step_across(ground.probe, here, place, float(ground.along(np.array(cue.at))))
         if abs(floor - cue.faces[..., 2].min()) < STANDS_ON * scale:
             return floor
-    line = np.linspace(here, place, 2 + int(abs(place - here) / (TRACE * scale)))
+    line = space_evenly(here, place, TRACE * scale)
     return float(shot.ground.trace_floor(to_xyz(line, shot.ground.along(np.array(cue.at))))[-1])
 
 

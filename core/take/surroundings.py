@@ -2,29 +2,37 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, to_xy, to_xyz
+from ..arrays import Array, norm, space_evenly, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..errors import StridepathError
 from ..navigation.blockers import BlockedPathError
 from ..navigation.elastic_band import resample_evenly
 from ..navigation.seats import sample_outline
 from ..navigation.steering import SteeringLimits, steer_path
 from ..navigation.wayfinding import find_way
-from ..path.body_build import BodyBuild
 from ..path.path import Path, make_path
-from ..path.penetration import measure_set_penetration
+from ..path.penetration import name_things_crossed
 from ..path.scenery import Scenery
 from ..request.seats import Aisle, Sit
 from ..request.shot import Shot
 from ..work import run
-from .detours import Passage
 
 # Metres, for a body of adult size.
 AROUND_SEAT = 8.0  # beyond a seat and its cue, in which a way is looked for
 BEFORE_SEAT = 1.5  # within which furniture bears on where to stand
 OFF_CURVE = 0.3  # from which a place is on the detour
+
+
+class Passage(NamedTuple):
+    """A way through the furniture about a seat."""
+
+    points: Array
+    lack: int = 0  # 0 if it is clear of all of it, and the more, the more it goes through
+    refusal: StridepathError | None = None  # if it must not be taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +58,16 @@ class Surroundings:
         """
         seats = {cue.seat_name: cue.faces for cue in self.shot.cues if isinstance(cue, Sit) and cue.faces is not None}
         neighbours, curve = self.cue.neighbours or Scenery.of({}), self.shot.path
-        drawn = curve.at(np.linspace(0, curve.length, 2 + int(curve.length / self.build.cell)))
-        things = Scenery.of(seats) + neighbours.without({*seats, *self._names_passed_through(neighbours, drawn)})
+        drawn = curve.at(space_evenly(0, curve.length, self.build.cell))
+        things = Scenery.of(seats) + neighbours.without({*seats, *self._name_passed_through(neighbours, drawn)})
         in_set = self.shot.ground.scenery.names if self.shot.ground.scenery else ()
-        things = things.without({self.cue.seat_name, *in_set}).firm(self.build.scale)
-        things = things.select_faces(things.find_faces_within(*self.bounds))
-        return things.select_faces(self._is_in_the_way(things))
+        things = things.without({self.cue.seat_name, *in_set})
+        return self._pick_in_the_way(things, *self.bounds)
 
-    def _is_in_the_way(self, things: Scenery) -> Array:
-        return (things.high[:, 2] > self.floor + self.build.stair) & (things.low[:, 2] < self.floor + self.build.height)
+    def _pick_in_the_way(self, things: Scenery, low: Array, high: Array) -> Scenery:
+        """The firm faces in a box, seen from above, that are neither stepped on nor passed under."""
+        near, build, floor = things.firm(self.build.scale).crop(low, high), self.build, self.floor
+        return near.select_faces((near.high[:, 2] > floor + build.stair) & (near.low[:, 2] < floor + build.height))
 
     @cached_property
     def layouts(self) -> list[tuple[Scenery, Scenery]]:
@@ -68,11 +77,7 @@ class Surroundings:
         key = (self.cue.parts, self.cue.faces.tobytes(), self.loose.faces.tobytes(), np.array(self.bounds).tobytes())
         if scenery and (known := scenery.get_cached(key)):
             return known
-        near = (
-            scenery.select_faces(scenery.find_faces_within(*self.bounds))
-            if scenery
-            else Scenery.of({}).add_endless_floor(self.floor)
-        )
+        near = scenery.crop(*self.bounds) if scenery else Scenery.of({}).add_endless_floor(self.floor)
         seat = Scenery.of({self.cue.seat_name: self.cue.faces})
         choices = ([near + self.loose] if len(self.loose.faces) else []) + ([near] if scenery else [])
         layouts = [(choice.without(self.cue.parts), choice + seat) for choice in choices]
@@ -92,9 +97,9 @@ class Surroundings:
         """Complex points along the edges of what is in the way near there, but for the seat."""
         if not self.layouts:
             return np.zeros(0, complex)
-        others, reach = self.layouts[0][0].firm(self.build.scale), BEFORE_SEAT * self.build.scale
-        others = others.select_faces(others.find_faces_within(to_xyz(place) - reach, to_xyz(place) + reach))
-        return sample_outline(others.faces[self._is_in_the_way(others)], self.build.scale / 2)
+        reach = BEFORE_SEAT * self.build.scale
+        others = self._pick_in_the_way(self.layouts[0][0], to_xyz(place) - reach, to_xyz(place) + reach)
+        return sample_outline(others.faces, self.build.scale / 2)
 
     def lead_round_furniture(self, points: Array, leaves_at: float) -> Passage:
         """Leads a detour's evenly spaced points, from so far along the path to the seat, round the other furniture."""
@@ -102,10 +107,14 @@ class Surroundings:
             return Passage(points)
         ends = points[[0, -1]].copy()
         ends[:, 2] = self.shot.ground.along(np.array(leaves_at)), self.floor
+        way, limits = make_path(points), SteeringLimits(floor=ends[0, 2], holds_ends=True)
         for lack, (others, everything) in enumerate(self.layouts):
-            is_clear, culprit = self._is_clear(others, points, ends[0, 2])
-            if is_clear:
-                return Passage(points, lack)
+            try:
+                if run(steer_path(others, self.build, way, limits)).path is way:
+                    return Passage(points, lack)
+                culprit = ""
+            except BlockedPathError as blocked:
+                culprit = blocked.name
             if (line := self._find_way(everything, ends)) is not None:
                 line[:, 2] = np.linspace(points[0, 2], points[-1, 2], len(line))
                 return Passage(line, lack)
@@ -116,14 +125,6 @@ class Surroundings:
             f"{culprit!r} is in the way. Move them apart"
         )
         return Passage(points, len(self.layouts) + 1, refusal)
-
-    def _is_clear(self, others: Scenery, points: Array, floor: float) -> tuple[bool, str]:
-        """Whether the way grazes nothing, and the name of anything that it goes right through."""
-        way = make_path(points)
-        try:
-            return run(steer_path(others, self.build, way, SteeringLimits(floor=floor, holds_ends=True))) is way, ""
-        except BlockedPathError as blocked:
-            return False, blocked.name
 
     def _find_way(self, scenery: Scenery, ends: Array) -> Array | None:
         """Finds a way with room for the arms, or else one that squeezes through, as between a sofa and its table."""
@@ -138,15 +139,13 @@ class Surroundings:
 
     def notes(self, path: Path, curve: Path) -> tuple[str, ...]:
         """Notes the furniture outside the set that `path` goes through, where it has left the curve for this seat."""
-        if not len(self.loose.faces):
-            return ()
         points = path.points[np.abs(to_xy(path.points - curve.at(path.distance))) > OFF_CURVE * self.build.scale]
         return tuple(
             f"The way to {self.cue.seat_name!r} goes through {name!r}, which leaves no room. Move them apart"
-            for name in sorted(self._names_passed_through(self.loose, points))
+            for name in self._name_passed_through(self.loose, points)
         )
 
-    def _names_passed_through(self, things: Scenery, points: Array) -> set[str]:
+    def _name_passed_through(self, things: Scenery, points: Array) -> list[str]:
         """The names of the things over any of these (n, 3) points, between a step's height and the head's."""
-        knees, head = (to_xyz(to_xy(points), self.floor + rise)[None] for rise in (self.build.stair, self.build.height))
-        return set(measure_set_penetration(things, knees, head, np.zeros(1), self.build.scale).name.flat) - {""}
+        knees, head = (to_xyz(to_xy(points), self.floor + rise) for rise in (self.build.stair, self.build.height))
+        return name_things_crossed(things, knees, head, self.build.scale)

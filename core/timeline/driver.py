@@ -19,7 +19,7 @@ from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gai
 from ..locomotion.procedural import has_clips_for
 from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
 from ..locomotion.stride import limit_growth, quicken_tempo, split_speed
-from ..path.profile import GroundProfile
+from ..path.ground import GroundProfile
 from ..work import Work, run
 
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning

@@ -4,11 +4,12 @@ import numpy as np
 
 from ..arrays import TINY, Array, to_xy, to_xyz
 from ..body.body import Body
+from ..body.clearance import BodyBuild
 from ..locomotion.speed import HARDEST_BRAKING
-from ..navigation.free_floor import FreeFloor, measure_free_run, measure_overhang
+from ..navigation.free_floor import cast_rays, measure_free_run, measure_overhang, measure_room
 from ..navigation.mapping import build_walk_map
+from ..navigation.walkmap import WalkMap
 from ..navigation.wayfinding import grow_search_windows
-from ..path.body_build import BodyBuild
 from ..path.scenery import Scenery
 from ..work import Work
 
@@ -31,7 +32,7 @@ class Walls:
     def __init__(self, scenery: Scenery, body: Body, start: Array) -> None:
         self.scenery, self.build, self.overhang = scenery, BodyBuild.of(body).allow_high_steps(), measure_overhang(body)
         self.point = start  # on the floor under the character
-        self.floor: FreeFloor
+        self.floor: WalkMap
         self.centre, self.reach = 0j, -np.inf  # of the map
         self.stopping = 0.0  # the room at which the stop that is under way was asked for
 
@@ -41,8 +42,8 @@ class Walls:
             tiles, self.reach = next(
                 grow_search_windows(self.scenery, self.build, np.array([place]), MAPPED * self.build.reach)
             )
-            self.floor, self.centre = FreeFloor((yield from build_walk_map(self.scenery, self.build, tiles))), place
-        self.point = to_xyz(place, self.floor.measure_room(np.array([[place]]), self.point[2]).height[0, 0])
+            self.floor, self.centre = (yield from build_walk_map(self.scenery, self.build, tiles)), place
+        self.point = to_xyz(place, measure_room(self.floor, np.array([[place]]), self.point[2]).height[0, 0])
 
     def deflect(self, wanted: complex, speed: float) -> complex:
         """The velocity to ask of an engine that is going at `speed`: as wanted, along a wall, or none."""
@@ -52,7 +53,7 @@ class Walls:
         least = self.overhang + SHORTEST_WAY * scale
         most = min(least + max(abs(wanted), speed) * LOOK_AHEAD, self.reach / 2)
         ways = way * np.exp(1j * self._side_to_slide(way, most) * SWERVES)
-        distance, room = self.floor.cast_rays(self.point, ways, most)
+        distance, room = cast_rays(self.floor, self.point, ways, most)
         runs, is_roomy = (
             measure_free_run(distance, room, TIGHT * scale),
             measure_free_run(distance, room, BERTH * scale) == most,
@@ -66,17 +67,17 @@ class Walls:
 
     def _side_to_slide(self, way: complex, most: float) -> int:
         """1 for the left, -1 for the right, and 0 where the way is clear or meets its obstacle squarely."""
-        distance, room = self.floor.cast_rays(self.point, np.array([way]), most)
+        distance, room = cast_rays(self.floor, self.point, np.array([way]), most)
         (run,) = measure_free_run(distance, room, TIGHT * self.build.scale)
         if run == most:
             return 0
         place = np.array([to_xy(self.point) + way * run])
-        (normal,) = self.floor.walkmap.away_from(place, room.border[:, int(run / distance[1])]) / way
+        (normal,) = self.floor.away_from(place, room.border[:, int(run / distance[1])]) / way
         return 0 if -normal.real > HEAD_ON else int(np.sign(normal.imag))
 
     def speed_limit(self, way: complex, speed: float) -> float:
         """The greatest speed from which it can halt in this unit direction. Infinite with nothing near at `speed`."""
         gap = self.overhang + STEP_AHEAD * self.build.scale
         most = min(gap + self.build.radius + speed * LOOK_AHEAD, self.reach / 2)
-        (run,) = measure_free_run(*self.floor.cast_rays(self.point, np.array([way]), most), -BRUSH * self.build.scale)
+        (run,) = measure_free_run(*cast_rays(self.floor, self.point, np.array([way]), most), -BRUSH * self.build.scale)
         return np.inf if run == most else float(np.sqrt(2 * HARDEST_BRAKING * self.build.scale * max(run - gap, 0)))

@@ -9,10 +9,10 @@ import numpy as np
 from ...core.arrays import Array, to_xy, to_xyz
 from ...core.body.anatomy import joint_pair
 from ...core.body.body import Body
+from ...core.body.clearance import HEIGHT, Clearance
 from ...core.errors import StridepathError
 from ...core.motion import matrices
-from ...core.path.body_build import HEIGHT
-from ...core.planners.crowd.people import Hero, girth_of
+from ...core.planners.crowd.people import Hero
 from ...core.request.cues import MAX_SECONDS
 from ...core.request.shot import Clock
 from ...core.work import Progress, Work
@@ -126,7 +126,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
             bodies[obj.data] = (yield from building.load_rig(obj)).body
         looks, body = np.arange(np.ceil(end * RATE) + 2) / RATE, bodies[obj.data]
         points, seen = walk.route.at(looks - zero.seconds(walk.frame_start)), (looks >= times[0]) & (looks <= times[-1])
-        found.append(Hero(obj.name, RATE, points, seen, girth_of(body), body.scale))
+        found.append(Hero(obj.name, RATE, points, seen, Clearance(body).girth, body.scale))
     return found
 
 
@@ -199,7 +199,7 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
         return _thing(name, np.array(outlines), np.array(seen))
     joints, props = np.split(np.array(outlines), [len(bones)], axis=1)
     points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
-    girth = np.abs(to_xy(props - points[:, None])).max(initial=girth_of(rig.body))
+    girth = np.abs(to_xy(props - points[:, None])).max(initial=Clearance(rig.body).girth)
     return Hero(name, RATE, points, np.array(seen), float(girth), rig.body.scale)
 
 

@@ -11,8 +11,8 @@ from mathutils.bvhtree import BVHTree
 from mathutils.kdtree import KDTree
 
 from ...core.arrays import Array, cross, norm, smooth, to_xy
+from ...core.body.clearance import BANK, HEIGHT, STAIR
 from ...core.errors import StridepathError
-from ...core.path.body_build import BANK, HEIGHT, STAIR
 from ...core.path.ground import SAMPLE, Ground, Probe, make_level_ground, survey_ground
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
@@ -99,9 +99,7 @@ def _make_ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Pro
     centre = _find_centre(scenery.bounds if around is None else around)
     scenery = scenery.firm(scale)
     if around is not None:
-        scenery = scenery.select_faces(
-            scenery.find_faces_within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale)
-        )
+        scenery = scenery.crop(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale)
     a, b, c = scenery.faces.swapaxes(0, 1)
     normals = cross(b - a, c - a)
     floors = scenery.select_faces(np.abs(normals[:, 2]) > BANK * norm(normals))

@@ -5,8 +5,7 @@ import numpy as np
 
 from ...core.arrays import Array, interpolate, sliding_windows, smooth
 from ...core.body.body import Body
-from ...core.planners.company.formation import Bulk
-from ...core.planners.company.members import bulk_of
+from ...core.body.clearance import Bulk, Clearance
 from ...core.request.route import Route
 from ...core.request.shot import Clock
 from ...core.work import Work
@@ -41,7 +40,7 @@ def read_leader_route(leader: bpy.types.Object, first: int, last: int, size: flo
         disc = Bulk(size, radius=girth, left=girth, right=girth, front=girth, back=girth, step=0.0)
         return Route(leader.name, times, points), disc
     points[:, 2] = _estimate_floor(points[:, 2], rig.body)
-    return Route(leader.name, times, points), bulk_of(rig.body, USUAL_STEP * rig.body.scale)
+    return Route(leader.name, times, points), Clearance(rig.body).measure_bulk(USUAL_STEP * rig.body.scale)
 
 
 def _estimate_floor(ankles: Array, body: Body) -> Array:

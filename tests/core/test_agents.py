@@ -8,9 +8,9 @@ from making import BODY, samples
 from steering import shrink
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.body import skin
+from stridepath.core.body.clearance import BodyBuild
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn.run import TrainingRun
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.agents import layouts, senses, training

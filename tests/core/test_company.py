@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from making import pack, performer, points, track
 from stridepath.core.arrays import X, runs, smooth, to_xy, to_xyz, wrap
+from stridepath.core.body.clearance import Bulk
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
-from stridepath.core.planners.company.formation import Bulk, form
+from stridepath.core.planners.company.formation import form
 from stridepath.core.planners.company.meeting import Meeting, plan_meeting
 from stridepath.core.planners.company.members import Member, RoutedPart
 from stridepath.core.planners.company.plan import plan_company, resized

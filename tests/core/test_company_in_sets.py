@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from making import BODY, follow_timed, library_from, pack, performer, samples, stooped, track
 from stridepath.core.arrays import norm, to_xy, to_xyz
+from stridepath.core.body.clearance import BodyBuild, Bulk
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
-from stridepath.core.planners.company.formation import Bulk, form
+from stridepath.core.planners.company.formation import form
 from stridepath.core.planners.company.meeting import Meeting, plan_meeting
 from stridepath.core.planners.company.members import Member
 from stridepath.core.planners.company.plan import resized

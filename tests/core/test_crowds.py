@@ -5,9 +5,9 @@ import pytest
 from making import BODY, follow_timed, sample_library, slide, speeds, track
 from stridepath.core import archive
 from stridepath.core.arrays import to_xy, to_xyz
+from stridepath.core.body.clearance import BodyBuild
 from stridepath.core.clips.labels import RUN
 from stridepath.core.errors import StridepathError
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.crowd import orca

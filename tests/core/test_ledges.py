@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from building import block, distance_to, plane, scenery, turned
 from making import BODY, follow, sample_library
+from stridepath.core.body.clearance import BodyBuild
 from stridepath.core.navigation.blockers import BlockedPathError
 from stridepath.core.navigation.patches import make_walkable_patches
 from stridepath.core.navigation.steering import SteeringLimits, steer_path
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.ground import Ground, find_foothold, survey_ground
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.people import Walker
@@ -22,7 +22,7 @@ STAGE = {"Stage": block((9, -5, 0), (22, 5, 0.55))}
 def steer(things, angle=0.0, **allowances):
     path = make_path(turned(LINE, angle))
     return turned(
-        run(steer_path(scenery(FLOOR | things, angle), ADULT, path, SteeringLimits(**allowances))).points, -angle
+        run(steer_path(scenery(FLOOR | things, angle), ADULT, path, SteeringLimits(**allowances))).path.points, -angle
     )
 
 
@@ -116,7 +116,7 @@ def test_a_long_table_is_gone_round_unless_the_curve_is_drawn_on_it():
     low, high = (3, -0.7, 0), (9, 0.7, 0.6)
     assert distance_to(steer({"Table": table(low, high)}), low, high).min() > ADULT.legs - 0.04
     over = make_path([(0, 0, 0), (2.5, 0, 0), (3.2, 0, 0.6), (8.8, 0, 0.6), (9.5, 0, 0), (12, 0, 0)])
-    assert run(steer_path(scenery(FLOOR | {"Table": table(low, high)}), ADULT, over)) is over
+    assert run(steer_path(scenery(FLOOR | {"Table": table(low, high)}), ADULT, over)).path is over
 
 
 def test_a_wide_basin_is_no_stage():

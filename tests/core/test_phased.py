@@ -27,8 +27,7 @@ from stridepath.core.learn.poses import FootPoints, PoseCode, split_pose
 from stridepath.core.learn.run import TrainingRun
 from stridepath.core.learn.training_clips import find_captured_stretches, make_clip_sampler
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import Ground
-from stridepath.core.path.profile import GroundProfile
+from stridepath.core.path.ground import Ground, GroundProfile
 from stridepath.core.pose import passes
 from stridepath.core.pose.feet.live_strides import LiveStrides
 from stridepath.core.request.shorthand import Cue

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from making import follow_timed, pack, performer, track
 from stridepath.core.arrays import runs, to_xy, to_xyz
+from stridepath.core.body.clearance import GIRTH
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
-from stridepath.core.planners.crowd.people import GIRTH, Hero, Heroes, Walker
+from stridepath.core.planners.crowd.people import Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import plan_routes
 from stridepath.core.planners.crowd.simulation import Crowd
 from stridepath.core.planners.crowd.trails import Hold

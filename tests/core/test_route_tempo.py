@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from making import follow_timed, model_of, sample_library, speeds, track
 from stridepath.core.arrays import to_xyz
+from stridepath.core.body.clearance import BodyBuild
 from stridepath.core.engines.contract import Model
 from stridepath.core.engines.goals import Travel
 from stridepath.core.engines.segment import Segment
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.planners.agents import performing
 from stridepath.core.planners.agents.planning import Story
 from stridepath.core.planners.agents.roles import Role

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from building import block, distance_to, house, plane, quad, scenery, spiral, turned
 from stridepath.core.arrays import to_xy
+from stridepath.core.body.clearance import BodyBuild
 from stridepath.core.errors import StridepathError
 from stridepath.core.navigation.bezier_fit import fit_bezier
 from stridepath.core.navigation.blockers import BlockedPathError
@@ -10,7 +11,6 @@ from stridepath.core.navigation.mapping import map_near
 from stridepath.core.navigation.patches import make_walkable_patches
 from stridepath.core.navigation.steering import SteeringLimits, steer_path
 from stridepath.core.navigation.wayfinding import find_way
-from stridepath.core.path.body_build import BodyBuild
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.floors import across_set
 from stridepath.core.planners.crowd.people import Walker
@@ -31,7 +31,7 @@ def way(things, stops, angle=0.0, build=ADULT):
 
 def steer(things, points, closed=False, **allowances):
     path = make_path(points, closed=closed)
-    return path, run(steer_path(scenery(things), ADULT, path, SteeringLimits(**allowances)))
+    return path, run(steer_path(scenery(things), ADULT, path, SteeringLimits(**allowances))).path
 
 
 def degrees_off_x(line, rows):

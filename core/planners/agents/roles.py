@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array
+from ...body.clearance import BodyBuild
 from ...library.gaits import GaitStats
-from ...path.body_build import BodyBuild
 from .arenas import TURN_RATES
 
 MADE_TURN = np.radians(100)  # a second: what the turns that are made for a gait can do, whatever its clips can

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...arrays import Array, norm, runs, to_xy
 from ...body.body import Body
+from ...body.clearance import ARM, BodyBuild
 from ...body.skin import Skin
 from ...motion.skeleton import Motion
 from ...navigation.mapping import map_near
-from ...path.body_build import ARM, BodyBuild
 from ...path.scenery import Scenery
 from ...work import Progress, Work
 from .rehearsal import LocalMargin

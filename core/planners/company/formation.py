@@ -26,6 +26,7 @@ from ...arrays import (
     to_xyz,
     wrap,
 )
+from ...body.clearance import Bulk
 from ...errors import StridepathError
 from ...path.path import Path
 
@@ -55,18 +56,6 @@ ROUNDING_STEPS = 10
 DEEPEST_CUT = 0.65  # of a corner, as a share of the radius that it is rounded to
 TIGHTEST = 0.8  # the share of a bend's radius by which one may be inside it
 BUMP = 0.7  # of the sum of two radii, nearer than which more than arms would touch
-
-
-class Bulk(NamedTuple):
-    """The room that a body takes on the floor, in metres from its hips."""
-
-    size: float  # beside an adult's
-    radius: float  # with its arms at its sides
-    left: float  # as it walks, with whatever it holds
-    right: float
-    front: float
-    back: float
-    step: float  # how far it goes in one
 
 
 def least_abreast(left: Bulk, right: Bulk) -> float:

@@ -7,20 +7,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...arrays import Array
-from ...body.body import Body
+from ...body.clearance import BodyBuild, Bulk, Clearance
 from ...body.skin import Skin
 from ...errors import StridepathError
 from ...navigation.blockers import BlockedPathError
-from ...path.body_build import BodyBuild
 from ...pose.result import Result
 from ...pose.unreachable import OutOfReach
 from ...request.shot import Shot
 from ...take.clearing import kept_clear
 from ...take.performer import Performer
-from ...take.room import Sweep, sweep_of
+from ...take.room import measure_clearance
 from ...take.solve import solve
 from ...work import Work, run
-from .formation import Bulk
 
 STRIDE_APART = 0.07  # the share by which two companions' strides differ, so that they drift in and out of step
 MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
@@ -32,12 +30,11 @@ class Member:
     performer: Performer
     worn: Skin | None = None  # the outline of what it holds and wears
     squeezed_by: str = ""  # what only its bare body gets past
-    _sweeps: dict[tuple[int, ...], Sweep] = field(default_factory=dict, init=False)  # by their gaits
+    _clearances: dict[tuple[int, ...], Clearance] = field(default_factory=dict, init=False)  # by their gaits
 
     @property
     def build(self) -> BodyBuild:
-        sweep = Sweep() if self.squeezed_by else self._sweep([None])
-        return sweep.build(self.performer.body)
+        return BodyBuild.of(self.performer.body) if self.squeezed_by else self._clearance([None]).build
 
     def fit_to(self, shot: Shot) -> "Work[Member]":
         """Itself, or one that goes by its bare width where its props leave it no way along the path."""
@@ -63,25 +60,13 @@ class Member:
     def bulk(self, labels: Sequence[str | None]) -> Bulk:
         """The room that the member takes, with its props and the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
-        bare = bulk_of(self.performer.body, step * self.performer.ratio)
-        hands, worn = self._sweep(labels)
-        across = np.r_[hands.imag, worn.imag, bare.radius, -bare.radius]
-        ahead = np.r_[worn.real, bare.front, -bare.back]
-        return bare._replace(left=across.max(), right=-across.min(), front=ahead.max(), back=-ahead.min())
+        return self._clearance(labels).measure_bulk(step * self.performer.ratio)
 
-    def _sweep(self, labels: Sequence[str | None]) -> Sweep:
+    def _clearance(self, labels: Sequence[str | None]) -> Clearance:
         gaits = tuple(sorted({self.gait(label) for label in labels}))
-        if gaits not in self._sweeps:
-            self._sweeps[gaits] = run(sweep_of(self.performer, self.worn, gaits, stands=bool(self.worn)))
-        return self._sweeps[gaits]
-
-
-def bulk_of(body: Body, step: float) -> Bulk:
-    ahead = body.skeleton.rest[:, 0] - body.hips(body.skeleton.rest)[0]
-    front = max(ahead.max(), *(ahead[leg.ankle] + leg.tip[0] for leg in body.legs))
-    back = -min(ahead.min(), *(ahead[leg.ankle] + leg.heel[0] for leg in body.legs))
-    radius = BodyBuild.of(body).radius
-    return Bulk(body.scale, radius, radius, radius, float(front), float(back), step)
+        if gaits not in self._clearances:
+            self._clearances[gaits] = run(measure_clearance(self.performer, self.worn, gaits, stands=bool(self.worn)))
+        return self._clearances[gaits]
 
 
 @dataclass(frozen=True, eq=False)

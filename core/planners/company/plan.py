@@ -13,6 +13,7 @@ import numpy as np
 
 from ...arrays import TINY, Array, Z, ease_around, envelope, norm, sliding_windows, smooth, to_xy, to_xyz
 from ...body.body import Body
+from ...body.clearance import Bulk
 from ...clips.labels import RUN, WALK
 from ...errors import StridepathError
 from ...generate.prompts import Prompting
@@ -45,7 +46,7 @@ from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
 from ..reservations import reserve
-from .formation import Bulk, Formation, Widths, first_bump, form, least_abreast
+from .formation import Formation, Widths, first_bump, form, least_abreast
 from .members import Member, RoutedPart, largest_build, naming, stride_shares
 from .queueing import line_up
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...arrays import Array, to_xy, to_xyz
+from ...body.clearance import BodyBuild
 from ...navigation.mapping import map_near
 from ...navigation.walkmap import WalkMap
-from ...path.body_build import BodyBuild
 from ...path.scenery import Scenery
 from ...work import Work
 

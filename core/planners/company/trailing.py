@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Array, derivative, ease_around, interpolate, running_length, runs, smooth, to_xy, to_xyz
+from ...body.clearance import BodyBuild, Bulk
 from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
-from ...path.body_build import BodyBuild
 from ...path.ground import Ground
 from ...path.path import Path, make_path
 from ...path.scenery import Scenery
@@ -18,7 +18,7 @@ from ...request.route import Route
 from ...request.shot import Clock
 from ...take.course import TOO_FAST
 from ...work import Work
-from .formation import Bulk, first_bump, least_in_file
+from .formation import first_bump, least_in_file
 from .members import Member, stride_shares
 from .queueing import line_up
 

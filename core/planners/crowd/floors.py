@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array, direction_of, to_xy
+from ...body.clearance import BodyBuild
 from ...errors import StridepathError
 from ...navigation.blockers import describe_separation
 from ...navigation.mapping import build_walk_map
@@ -13,7 +14,6 @@ from ...navigation.search import measure_room_and_effort
 from ...navigation.tiles import Tiles
 from ...navigation.walkmap import WalkMap
 from ...navigation.wayfinding import grow_search_windows, load_nav_graph, reaches_rim
-from ...path.body_build import BodyBuild
 from ...path.scenery import Scenery
 from ...work import Progress, Work
 from .flow import KEEP_OFF, LAST_STRETCH, FlowSample

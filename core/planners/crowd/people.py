@@ -7,14 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, neighbours, to_xy
-from ...body.anatomy import joint_pair
-from ...body.body import Body
+from ...body.clearance import GIRTH
 from ...request.route import Route
 
 # Metres, for a body of adult size.
-GIRTH = 0.225  # from the hips to the outside of a body that has no mesh to measure
 STOUT = 0.28  # a girth past which margins grow with it
-SHOULDER = 0.04  # of flesh outside the joint, where no mesh shows it
 STOREY = 1.5  # two whose floors differ by more cannot meet
 
 STOUTEST = 2  # times, at most, that margins grow
@@ -57,23 +54,6 @@ class Bodies(NamedTuple):
     def on_one_level(self, a: Array, b: Array) -> Array:
         """Whether the two of each pair of rows are on the same storey, and so can meet."""
         return np.abs(self.heights[a] - self.heights[b]) < STOREY * np.maximum(self.scales[a], self.scales[b])
-
-
-def girth_of(body: Body) -> float:
-    """Metres from the hips to the outside of its head, or of the hands that hang beside it."""
-    rest, scale = body.skeleton.rest, body.scale
-    shoulders = np.abs(rest[joint_pair(body.roles, "upper_arm" if body.has_arms else "thigh"), 1]).max()
-    widths = [GIRTH * scale, shoulders + SHOULDER * scale]
-    if len(body.legs) > 2:  # its length matters more: two of these keep its nose from another's hips
-        widths.append(rest[[body.chest, *body.neck], 0].max() / 2)
-    if body.flesh:
-        palms = [hand.deform(body.skeleton.still())[0] for hand in body.flesh.hands.values()]
-        thickness = max(np.ptp(points[:, 2]) for points in palms)
-        for solid in body.flesh.solids:
-            _, left, _, _, right, _ = solid.box
-            side = max(rest[solid.joint, 1] + left, right - rest[solid.joint, 1])
-            widths.append(side + thickness if solid.joint in (body.pelvis, *body.spine) else side)
-    return float(max(widths))
 
 
 def girths_of(walkers: Sequence[Walker]) -> Array:

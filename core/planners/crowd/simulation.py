@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array, constant_runs, direction_of
+from ...body.clearance import GIRTH
 from ...work import Progress, Work
 from . import placing, trails
 from .flow import FlowSample, Way, is_level, speeds_on_slopes
-from .people import AHEAD, GIRTH, Bodies, Hero, Heroes, Walker, girths_of, parties_of
+from .people import AHEAD, Bodies, Hero, Heroes, Walker, girths_of, parties_of
 from .placing import PlacedWalkers, Placer
 from .steering import STEP, Situation, Steering, avoiding
 from .trails import Hold, Person, PlannedRoute, Snapshot

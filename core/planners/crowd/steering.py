@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import TINY, Array, direction_of, rank_within
+from ...body.clearance import GIRTH
 from . import orca
 from .flow import FlowSample
-from .people import AHEAD, GIRTH, Bodies
+from .people import AHEAD, Bodies
 from .ways import ONCOMING
 
 STEP = 0.1  # seconds

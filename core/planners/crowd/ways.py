@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Array, direction_of, sliding_windows, smooth, to_xy, to_xyz
+from ...body.clearance import BodyBuild
 from ...navigation.mapping import map_near
 from ...navigation.steering import SteeringLimits, steer_path, trace_floor_heights
-from ...path.body_build import BodyBuild
 from ...path.guide import Guide, make_guide
 from ...path.path import Path
 from ...path.projection import slide_along
@@ -89,7 +89,7 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
 def corridor_through(scenery: Scenery, build: BodyBuild, path: Path, width: float) -> Work[Corridor]:
     """One that is steered round what its curve grazes, and narrows where the set leaves it less room."""
     half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
-    clear = yield from steer_path(scenery, build, path, SteeringLimits(half_width=half_width))
+    clear, _ = yield from steer_path(scenery, build, path, SteeringLimits(half_width=half_width))
     way = corridor(clear, width, build.scale)
     guide, margin = way.guide, build.radius + KEEP_OFF * build.scale
     most = min(way.half_width, WIDEST_CHECKED * build.scale) + margin

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ...arrays import Array, to_xy, to_xyz
+from ...body.clearance import CLAMBER
 from ...body.retarget import Retargeter
 from ...clips.frames import RATE, Frames
 from ...library.library import MotionLibrary
 from ...locomotion.stride import limit_growth
-from ...path.body_build import CLAMBER
-from ...path.ground import SAMPLE, Ground
-from ...path.profile import GroundProfile
+from ...path.ground import SAMPLE, Ground, GroundProfile
 from ...path.stairs import APPROACH, find_stride_shares
 
 # Lengths are in metres, for a body of adult size.

@@ -1,16 +1,20 @@
-"""The room that a body needs, and what it can step onto."""
+"""The room that a body needs, and what it can step onto. Takes in a set, companies, crowds and agents all go by it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..body.anatomy import joint_pair
-from ..body.body import Body
+from ..arrays import Array
+from .anatomy import joint_pair
+from .body import Body
 
 STEEP_STAIR = 1.18  # times a usual stair's highest riser: what is no higher is a step wherever it leads
 # Metres, for a body of adult size.
 RADIUS = 0.28
 HEIGHT = 1.8
+GIRTH = 0.225  # from the hips to the outside of a body that has no mesh to measure
+SHOULDER = 0.04  # of flesh outside the joint, where no mesh shows it
 ARM = 0.1  # that a hanging arm adds beside the shoulder joint, or the trunk
 CROWN = 0.2  # above the head's joint, where no mesh shows it
 SPARE = 0.15  # beyond the radius, for sway and the swing of the arms
@@ -111,3 +115,60 @@ class BodyBuild:
     @property
     def cell(self) -> float:
         return min(CELL * self.reach, self.radius / 2)
+
+
+class Bulk(NamedTuple):
+    """The room that a body takes on the floor, in metres from its hips."""
+
+    size: float  # beside an adult's
+    radius: float  # with its arms at its sides
+    left: float  # as it walks, with whatever it holds
+    right: float
+    front: float
+    back: float
+    step: float  # how far it goes in one
+
+
+class Clearance(NamedTuple):
+    """A body, with where its hands and its props get to as it goes along +X, in complex metres from its hips."""
+
+    body: Body
+    hands: Array = np.zeros(0, complex)
+    worn: Array = np.zeros(0, complex)
+
+    @property
+    def reach(self) -> float:
+        """The furthest that what is worn gets from the hips, in any direction."""
+        return float(np.abs(self.worn).max(initial=0))
+
+    @property
+    def build(self) -> BodyBuild:
+        """The body's build, as wide as what it wears, which is what counts at a door."""
+        bare = BodyBuild.of(self.body)
+        return replace(bare, radius=float(np.abs(self.worn.imag).max(initial=bare.radius)))
+
+    @property
+    def girth(self) -> float:
+        """The radius of its disc in a crowd: to the outside of its head, its hanging hands and what it wears."""
+        body = self.body
+        rest, scale = body.skeleton.rest, body.scale
+        shoulders = np.abs(rest[joint_pair(body.roles, "upper_arm" if body.has_arms else "thigh"), 1]).max()
+        widths = [self.reach, GIRTH * scale, shoulders + SHOULDER * scale]
+        if len(body.legs) > 2:  # its length matters more: two of these keep its nose from another's hips
+            widths.append(rest[[body.chest, *body.neck], 0].max() / 2)
+        if body.flesh:
+            palms = [hand.deform(body.skeleton.still())[0] for hand in body.flesh.hands.values()]
+            thickness = max(np.ptp(points[:, 2]) for points in palms)
+            for solid in body.flesh.solids:
+                _, left, _, _, right, _ = solid.box
+                side = max(rest[solid.joint, 1] + left, right - rest[solid.joint, 1])
+                widths.append(side + thickness if solid.joint in (body.pelvis, *body.spine) else side)
+        return float(max(widths))
+
+    def measure_bulk(self, step: float) -> Bulk:
+        """Its extents in a company, when it takes steps of so many metres."""
+        body, radius = self.body, BodyBuild.of(self.body).radius
+        joints = body.skeleton.rest[:, 0] - body.hips(body.skeleton.rest)[0]
+        soles = [joints[leg.ankle] + end[0] for leg in body.legs for end in (leg.heel, leg.tip)]
+        across, ahead = np.r_[self.hands.imag, self.worn.imag, radius, -radius], np.r_[joints, soles, self.worn.real]
+        return Bulk(body.scale, radius, across.max(), -across.min(), ahead.max(), -ahead.min(), step)
