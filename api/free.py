@@ -25,7 +25,7 @@ from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.prompts import Prompt
 from ..core.request.shot import Clock, Shot
-from ..core.take.free import bend_clear, stays_clear, wandering_path
+from ..core.take.free import bend_clear, plan_wander, stays_clear
 from ..core.take.performer import Performer
 from ..core.take.solve import solve
 from ..core.work import Work
@@ -127,7 +127,7 @@ def wander(
             frames = yield from free.wander(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
             return (yield from finisher.freely(frames, origin, heading))
-        path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
+        path = yield from plan_wander(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, make_set_ground(scenery, path, character.size), clock, held, label=label, seed=seed)
         shot = replace(shot, kept=lead_in and lead_in.kept)
         return (yield from _solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))

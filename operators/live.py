@@ -20,7 +20,7 @@ from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
 from ..core.request.spans import SpanCue
-from ..core.take.clearing import kept_clear
+from ..core.take.clearing import keep_clear
 from ..core.take.solve import solve
 from ..core.work import Progress, Work
 from ..scene.edits import fingerprints
@@ -216,7 +216,7 @@ def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
     """Shows a draft at once, and the take itself when the hand rests."""
     began, character = time.perf_counter(), solver.planned.character
     drafter = yield from character.performer()
-    draft, _ = yield from kept_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
+    draft, _ = yield from keep_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
     _show(character, (yield from solve(drafter, draft)))
     while is_dragging() and time.perf_counter() < began + REST:
         yield Progress("Live Update", WAITING)

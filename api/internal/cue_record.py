@@ -16,7 +16,7 @@ from ...core.request.cues import BaseCue, PlacedCue
 from ...core.request.options import is_number, options_of
 from ...core.request.shot import Shot
 from ...core.request.spans import SpanCue
-from ...core.take.locks import Span, rows_within
+from ...core.take.locks import Span, find_rows_within
 from ...scene.keys.layers import RECORD
 from ...scene.scratch import exists
 from ...scene.sets import targets
@@ -78,7 +78,7 @@ def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, ground: Ground
         (at, at) for at, end in ((along[0], 0), (along[-1], curve.path.length)) if abs(at - end) > SAME_PLACE * size
     ]
     floor = np.array(take[RECORD]["track"])[2::3]
-    return rows_within(distance, spans, size) | (np.abs(ground.along(distance) - floor) > SAME_PLACE * size)
+    return find_rows_within(distance, spans, size) | (np.abs(ground.along(distance) - floor) > SAME_PLACE * size)
 
 
 def _digest(values: Sequence[object]) -> int:

@@ -14,7 +14,7 @@ from ...core.planners.crowd.casting import Casting, WalkerSize
 from ...core.request import values
 from ...core.request.mixes import parse_mix
 from ...core.request.options import is_number
-from ...core.take.styling import measure_styled_speed
+from ...core.timeline.mixing import measure_styled_speed
 from ...scene.settings import GROUP_SHARE, STANDING_SHARE, CrowdSettings, Shares
 from .character import Character
 

@@ -22,7 +22,7 @@ from ...core.request.cues import BaseCue, StopAndFace
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shot import Kept, Shot
-from ...core.take.clearing import kept_clear
+from ...core.take.clearing import keep_clear
 from ...core.take.duration import check_shot_length
 from ...core.take.movers import solve_among_movers
 from ...core.take.performer import Performer
@@ -203,7 +203,7 @@ class TakeSolver:
         Prompting.of(character.library, cues).check()
         solver = self.planned.solver or (solve if shot.schedule else None)
         if solver is None and isinstance(engine, LearnedEngine):
-            yield from kept_clear(character.retargeter.target, shot)
+            yield from keep_clear(character.retargeter.target, shot)
         performer = yield from character.performer(engine.name, self.settings.tuning)
         return (yield from (solver or self._solve_in_set)(performer, shot))
 

@@ -13,7 +13,7 @@ from ..body.body import Body
 from ..clips.corpus import Corpus
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
-from ..request.cues import BaseCue
+from ..request.cues import BaseCue, waypoints_of
 from ..request.poses import Pose
 from ..request.prompts import Prompt
 from ..request.seats import Seating, Sit
@@ -103,7 +103,7 @@ class Evidence:
 
     @cached_property
     def waypoints(self) -> list[Waypoint]:
-        return [waypoint for cue in self.cues for waypoint in cue.waypoints()]
+        return waypoints_of(self.cues)
 
     def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
         return [cue for cue in self.cues if isinstance(cue, kind)]
@@ -149,6 +149,6 @@ class Evidence:
 
 
 def name_limb(body: Body, leg: int, part: str = "foot") -> str:
-    """Such as "left foot", or "right front foot"."""
+    """The name of a part of a leg, such as "left foot" or "right front foot"."""
     pair = "" if len(body.legs) == 2 else "hind " if leg < 2 else "front "
     return f"{'right' if leg % 2 else 'left'} {pair}{part}"

@@ -58,7 +58,7 @@ def describe_gap(walkmap: WalkMap, border: int, spot: int) -> str:
     widths = np.abs(borders.place[ours, None] - borders.place[theirs])
     n, m = np.unravel_index(widths.argmin(), widths.shape)
     pair = np.array([ours[n], theirs[m]])
-    needed = walkmap.required_clearance(pair).sum()
+    needed = walkmap.find_least_clearance(pair).sum()
     if widths.min() >= needed:
         return describe_obstacle(walkmap, border)
     one, other = map(walkmap.title_of, pair)

@@ -139,7 +139,7 @@ def _find_band_moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array
     turns = wrap(np.diff(headings))
     lefts = 1j * direction_of(np.gradient(places))
     sides = _find_side_borders(walkmap, points, lefts)
-    needs = walkmap.required_clearance(sides.border)
+    needs = walkmap.find_least_clearance(sides.border)
 
     holds, forces = np.full(len(places), DAMPING * SPACING / heat), np.r_[0, turns, 0]
     from_stops = np.abs(np.arange(len(places))[:, None] - stops) * SPACING * build.reach

@@ -31,7 +31,7 @@ def measure_room(walkmap: WalkMap, lines: Array, height: Array | float) -> LineC
         level = np.where(is_reached, found, level)
         spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
     borders, clearance = walkmap.find_nearest_borders(lines.ravel(), spots.ravel())
-    spare = np.where(spots.ravel() >= 0, clearance - walkmap.required_clearance(borders), -build.radius)
+    spare = np.where(spots.ravel() >= 0, clearance - walkmap.find_least_clearance(borders), -build.radius)
     return LineClearance(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
 
 

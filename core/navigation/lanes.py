@@ -47,7 +47,7 @@ class Lanes:
         spots = walkmap.spots_at(to_xyz(places, track.floor[:, None]).reshape(-1, 3), build.height / 2)
         borders, clearance = walkmap.find_nearest_borders(places.ravel(), spots)
         spots, borders, clearance = (each.reshape(places.shape) for each in (spots, borders, clearance))
-        needs, allowed = walkmap.required_clearance(borders), track.allowed[:, None]
+        needs, allowed = walkmap.find_least_clearance(borders), track.allowed[:, None]
         is_open = (spots >= 0) & (clearance >= np.minimum(needs, allowed) - SLACK * build.scale)
         lack = np.minimum(needs + build.spare, allowed) - clearance
         heights = walkmap.floors.heights_of(spots)

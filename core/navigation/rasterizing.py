@@ -122,7 +122,7 @@ def _list_cells_between(low: Array, high: Array) -> tuple[Array, Array]:
 
 
 def _clip_edges(starts: Array, moves: Array) -> tuple[Array, Array]:
-    """From and to what share of its way each edge is between 0 and 1. It misses if the first is the greater."""
+    """The shares of its way from and to which each edge is between 0 and 1. It misses if the first is greater."""
     moves = np.where(moves == 0, TINY, moves)
     one, other = -starts / moves, (1 - starts) / moves
     return np.maximum(np.minimum(one, other), 0), np.minimum(np.maximum(one, other), 1)

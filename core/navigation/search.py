@@ -105,11 +105,11 @@ def measure_room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
     for spots in np.array_split(np.arange(len(floors)), 1 + len(floors) // ROWS_PER_SLICE):
         places, borders = floors.place[spots], walkmap.nearest_border[spots]
         clearance = np.minimum(np.abs(walkmap.borders.place[borders] - places), walkmap.sight)
-        own = clearance - LEEWAY * walkmap.required_clearance(borders)
+        own = clearance - LEEWAY * walkmap.find_least_clearance(borders)
         near = np.flatnonzero((own < 0) & (own > -OFF_CENTRE * build.cell))
         moved = places[near] - own[near] * walkmap.away_from(places[near], borders[near])
         others, apart = walkmap.find_nearest_borders(moved, spots[near])
-        own[near[apart >= LEEWAY**2 * walkmap.required_clearance(others)]] = 0
+        own[near[apart >= LEEWAY**2 * walkmap.find_least_clearance(others)]] = 0
         nearness = np.maximum(build.comfort - clearance, 0) / (build.comfort - build.radius)
         room[spots], effort[spots] = own, np.where(own >= 0, 1 + CLEARANCE_COST * nearness**2, np.inf)
         yield Progress(STAGE, 0.9)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, direction_of, smooth, to_xy
+from ..arrays import Array, Rows, direction_of, smooth, to_xy
 from ..body.clearance import BodyBuild
 from ..path.path import Path
 from .elastic_band import WIDENING
@@ -34,7 +34,7 @@ class SteeringLimits(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stations:
+class Stations(Rows):
     """Samples of a path, a cell apart."""
 
     distance: Array
@@ -43,9 +43,6 @@ class Stations:
     is_stop: Array
     is_held: Array  # a stop that may not move at all
     is_spared: Array
-
-    def __getitem__(self, rows: slice | Array) -> "Stations":
-        return Stations(*(values[rows] for values in vars(self).values()))
 
 
 class CurveOnMap(NamedTuple):
@@ -98,7 +95,7 @@ def place_on_map(walkmap: WalkMap, stations: Stations, floor: float) -> CurveOnM
     build, places = walkmap.build, to_xy(stations.points)
     spots, heights, is_free = trace_spots(walkmap, stations.points, stations.is_spared, floor)
     borders, clearance = walkmap.find_nearest_borders(places, spots)
-    needs = walkmap.required_clearance(borders)
+    needs = walkmap.find_least_clearance(borders)
 
     # A stop keeps its place, unless that puts an arm through something beside it.
     is_ahead = np.abs((walkmap.away_from(places, borders) * stations.lefts.conj()).imag) > FACING

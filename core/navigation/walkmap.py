@@ -109,7 +109,7 @@ class WalkMap:
         rows, best = np.arange(len(spots)), apart.argmin(axis=1)
         return np.where(spots >= 0, borders[rows, best], -1), np.minimum(apart[rows, best], self.sight) * (spots >= 0)
 
-    def required_clearance(self, borders: Array) -> Array:
+    def find_least_clearance(self, borders: Array) -> Array:
         """The least clearance in metres from each border: the arms may pass over what is low."""
         return np.where(self.borders.top[borders] > self.build.hands, self.build.radius, self.build.legs)
 

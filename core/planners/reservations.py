@@ -10,7 +10,7 @@ from ..request.shot import Shot
 from ..request.waypoints import in_order
 from ..take.performer import Performer
 from ..take.poses import plan_poses
-from ..take.punctuality import detours_of, measure_clip, seconds_to_face
+from ..take.punctuality import find_detours, measure_clip, seconds_to_face
 from ..take.seats import plan_seats
 
 AROUND_A_STOP = np.array([-0.1, 0, 0.1])  # metres, over which the way there and the way on are taken
@@ -36,7 +36,7 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
     """
     placed = plan_seats(performer, plan_poses(performer, shot))
     way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
-    detours = [] if way is shot.path else detours_of(shot.path, way)
+    detours = [] if way is shot.path else find_detours(shot.path, way)
     reservations = []
     for waypoint in in_order(waypoints_of(placed.cues), way):
         at, seconds = waypoint.at, (waypoint.wait or 0)

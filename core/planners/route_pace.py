@@ -14,7 +14,7 @@ from ..request.route import Route, carry_cue
 from ..request.shot import Clock
 from ..request.waypoints import SAME_PLACE
 from ..take.course import NOWHERE
-from ..take.punctuality import excused_stretches
+from ..take.punctuality import find_excused_spans
 from .cued_walker import REACHED, CueDraft
 from .reservations import Reservation
 from .right_of_way import STEP, Journey
@@ -74,7 +74,7 @@ class RoutePace:
         draft, arrivals = self.draft, self.arrivals - self.times[0]
         radius = draft.walker.width + PERSONAL_SPACE * draft.walker.performer.size
         assert draft.shot and draft.way
-        stretches = excused_stretches(draft.walker.performer, replace(draft.shot, path=draft.way), self.path)
+        stretches = find_excused_spans(draft.walker.performer, replace(draft.shot, path=draft.way), self.path)
         lead = REACHED * draft.walker.performer.size  # so that a stand before one is clear of it
         unbroken = sorted((self._row(first - lead), self._row(last + lead)) for first, last in stretches)
         start, points = round(self.times[0] / STEP), draft.points_at(self.times)

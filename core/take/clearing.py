@@ -29,7 +29,7 @@ SAME_FLOOR = 0.02
 HIGHEST_FOR_PAWS = 0.75  # of a leg's length: the riser over which its legs would fold right up
 
 
-def kept_clear(
+def keep_clear(
     body: Body, shot: Shot, build: BodyBuild | None = None, poses: Mapping[str, Array] | None = None
 ) -> Work[tuple[Shot, list[str]]]:
     """The shot with its path steered round what it grazes, and a note of each such place. It may be blocked.
@@ -40,11 +40,11 @@ def kept_clear(
         return shot, []
     build = build or BodyBuild.of(body)
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
-    spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
-    obstacles = shot.ground.scenery.freeze({**_moving_floors(shot, body.scale), **(poses or {})})
+    spared = [stretch for cue in seats for stretch in _find_spans_at_seat(shot.path, cue, build)]
+    obstacles = shot.ground.scenery.freeze({**_find_moving_floors(shot, body.scale), **(poses or {})})
     ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
-    ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
-    limits = SteeringLimits(_stops(shot.cues), spared, float(ground.floor[0]))
+    ground = _exclude_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
+    limits = SteeringLimits(_list_stops(shot.cues), spared, float(ground.floor[0]))
     try:
         path, notes = yield from steer_path(obstacles, build, shot.path, limits)
     except BlockedPathError as blocked:
@@ -59,7 +59,7 @@ def kept_clear(
     return replace(shot, path=path, ground=ground), notes
 
 
-def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
+def _find_moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
     """Each thing that moves and that alone bears some of the path, with its pose on the first frame."""
     ground = shot.ground
     if not (ground.scenery and ground.scenery.moving and ground.probe_of and ground.track):
@@ -80,7 +80,7 @@ def _resurvey(ground: Ground, path: Path, floors: Scenery, scale: float) -> Grou
     return replace(surveyed, scenery=ground.scenery, obstacles=ground.obstacles, probe_of=ground.probe_of)
 
 
-def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: BodyBuild) -> Ground:
+def _exclude_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: BodyBuild) -> Ground:
     """A seat is no floor, unless it is as wide as one, or leads the path to another, as the steps of a porch do."""
     assert ground.obstacles
     small = [cue for cue in seats if np.ptp(_bound_seat(cue), axis=0).min() < WIDEST_SEAT * build.reach]
@@ -102,14 +102,14 @@ def _bound_seat(cue: Sit) -> Array:
     return np.array([cue.faces.min(axis=(0, 1)), cue.faces.max(axis=(0, 1))])[:, :2]
 
 
-def _stops(cues: Sequence[BaseCue]) -> list[float]:
+def _list_stops(cues: Sequence[BaseCue]) -> list[float]:
     """Where the artist means the character to be: at each wait, and within reach of what it touches."""
     waits = [each.at for each in waypoints_of(cues) if each.stops or each.clip]
     spans = [cue.along for cue in cues if isinstance(cue, Reach | Carry) and cue.along]
     return waits + [float(at) for first, last in spans for at in (first, (first + last) / 2, last)]
 
 
-def _at_seat(path: Path, cue: Sit, build: BodyBuild) -> list[tuple[float, float]]:
+def _find_spans_at_seat(path: Path, cue: Sit, build: BodyBuild) -> list[tuple[float, float]]:
     """The stretches near a cue that touch its seat."""
     low, high = _bound_seat(cue)
     reach = NEAR_SEAT * build.scale + float(norm(high - low))

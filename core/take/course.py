@@ -51,13 +51,15 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     speed = np.abs(derivative(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
     stands = np.zeros(len(times), bool)
     if len(performer.library.stands):
-        is_asked = _asked_stops(route, times, performer.size)
-        stands = _stands(to_xy(points), _is_too_slow(performer, points, speed) | is_asked, is_asked, performer.size)
+        is_asked = _find_asked_stops(route, times, performer.size)
+        stands = _find_stands(
+            to_xy(points), _is_too_slow(performer, points, speed) | is_asked, is_asked, performer.size
+        )
     shuffles = np.zeros(len(times), bool)
     for first, last in runs(stands):
         points[first:last], shuffles[first:last] = _stop_and_go(points[first:last], performer.size)
 
-    gaits = _gaits_by_speed(performer.library, speed / performer.ratio)
+    gaits = _choose_gaits(performer.library, speed / performer.ratio)
     is_free = np.ones(len(times), bool)  # to choose its gait
     for name in set(route.labels) - STANDING_LABELS:
         is_named = np.array(route.labels)[rows.astype(np.int64)] == name
@@ -65,7 +67,7 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     usual = performer.library.find_gait(None)
     gaits = _settle_gaits(gaits, stands, usual)
     if usual == WALK and RUN in performer.library.gaits:
-        is_hurried = _lasting(speed) > BREAKS_INTO_RUN * _speed_limits(performer, gaits)
+        is_hurried = _smooth_speed(speed) > BREAKS_INTO_RUN * _find_speed_limits(performer, gaits)
         gaits[sliding_windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
         gaits = _settle_gaits(gaits, stands, usual)
     course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits)
@@ -78,7 +80,7 @@ def goes_nowhere(points: Array, size: float) -> bool:
     return bool(running_length(to_xy(points))[-1] < NOWHERE * size)
 
 
-def _asked_stops(route: Route, times: Array, size: float) -> Array:
+def _find_asked_stops(route: Route, times: Array, size: float) -> Array:
     """The rows in which the route lingers at the place of one of its cues."""
     stops = np.array([cue.at for cue in route.cues if isinstance(cue, PlacedCue)])
     covered = np.interp(times, route.times, route.distance)
@@ -97,7 +99,7 @@ def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
     return is_slow
 
 
-def _stands(places: Array, is_slow: Array, is_asked: Array, size: float) -> Array:
+def _find_stands(places: Array, is_slow: Array, is_asked: Array, size: float) -> Array:
     """The slow rows that last long enough or that a cue asks for, and any short way between them."""
     stands = is_slow.copy()
     for first, last in runs(stands):
@@ -134,7 +136,7 @@ def _stop_and_go(points: Array, size: float) -> tuple[Array, Array]:
     return interpolate(points[stops], stood), stood % 1 > 0
 
 
-def _gaits_by_speed(library: MotionLibrary, speed: Array) -> Array:
+def _choose_gaits(library: MotionLibrary, speed: Array) -> Array:
     usual = library.find_gait(None)
     gaits = np.full(len(speed), usual, np.int64)
     if usual == WALK and RUN in library.gaits:
@@ -161,17 +163,17 @@ def _settle_gaits(gaits: Array, stands: Array, usual: int) -> Array:
     return gaits[moving[np.minimum(np.searchsorted(moving, np.arange(len(gaits))), len(moving) - 1)]]
 
 
-def _lasting(speed: Array) -> Array:
+def _smooth_speed(speed: Array) -> Array:
     return smooth(speed, 0.5 * RATE)
 
 
-def _speed_limits(performer: Performer, gaits: Array) -> Array:
+def _find_speed_limits(performer: Performer, gaits: Array) -> Array:
     limits = np.array([performer.library.gaits[gait].fast for gait in gaits]) * performer.ratio * TOO_FAST
     return sliding_windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
 
 
 def _check_speed(performer: Performer, course: Course, name: str) -> None:
-    speed, limits = _lasting(course.speed), _speed_limits(performer, course.gaits)
+    speed, limits = _smooth_speed(course.speed), _find_speed_limits(performer, course.gaits)
     worst = int((speed / limits).argmax())
     if speed[worst] > limits[worst]:
         fastest = np.floor(limits[worst] * 10) / 10  # so that the two never read alike

@@ -25,13 +25,19 @@ from ..timeline.ranges import Outline, RangePlacer
 from ..timeline.resolve import ResolvedCue, resolve
 from ..timeline.timeline import Timeline
 from ..work import Work
-from .kept import edge_of
+from .kept import read_edge
 from .manners import MannerPlan
 from .performer import Performer
 from .poses import PAST_KEPT, plan_poses
-from .punctuality import excused_stretches, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
+from .punctuality import (
+    find_excused_spans,
+    fit_kept_to_schedule,
+    plan_strides,
+    plan_waits,
+    play_on_schedule,
+    stand_still,
+)
 from .seats import plan_seats
-from .standing import stand_still
 
 AT_STOP = 1e-3  # metres past a stop from where it has been left
 TIMINGS = 2  # tries that show where the take is on the frames that a span or a moving target depends on
@@ -47,7 +53,7 @@ class NewMotion(NamedTuple):
 
     @property
     def own(self) -> slice:
-        """Its frames that are not kept ones."""
+        """The frames of the new motion that are not kept ones."""
         return slice(1 if self.leaves else 0, -1 if self.meets else None)
 
 
@@ -63,7 +69,7 @@ def prepare_director(performer: Performer, shot: Shot) -> "Work[ShotDirector]":
     """The director of the shot, with its seats, poses, manners and strides worked out."""
     placed = plan_seats(performer, plan_poses(performer, shot))
     if shot.schedule:
-        schedule = shot.schedule.excuse(excused_stretches(performer, placed, shot.path))
+        schedule = shot.schedule.excuse(find_excused_spans(performer, placed, shot.path))
         return _prepare_scheduled(performer, placed, schedule)
     library = performer.library
     step = library.gaits[library.find_gait(shot.label)].step_length * performer.ratio
@@ -77,13 +83,13 @@ def prepare_director(performer: Performer, shot: Shot) -> "Work[ShotDirector]":
 
 def _prepare_scheduled(performer: Performer, shot: Shot, schedule: Schedule) -> "ShotDirector":
     """The director for a schedule, which has met any timed marks already, and says when each place is reached."""
-    locks = [kept_on_schedule(shot, lock) for lock in shot.locks]
-    shot = replace(shot, schedule=schedule, kept=shot.kept and kept_on_schedule(shot, shot.kept), locks=locks)
+    locks = [fit_kept_to_schedule(shot, lock) for lock in shot.locks]
+    shot = replace(shot, schedule=schedule, kept=shot.kept and fit_kept_to_schedule(shot, shot.kept), locks=locks)
     cued = waypoints_of(shot.cues)
-    asked = [replace(each, frame=None) for each in cued] + waits_for_stands(performer, shot, cued)
+    asked = [replace(each, frame=None) for each in cued] + plan_waits(performer, shot, cued)
     seconds = np.arange(shot.clock.seconds(shot.frame_start), schedule.times[-1], 1 / shot.clock.fps)
     plan = MannerPlan(performer.library, performer.ratio, shot, np.interp(seconds, schedule.times, schedule.distance))
-    return ShotDirector(performer, shot, asked, plan, scheduled_strides(performer, shot, plan.placed(asked)))
+    return ShotDirector(performer, shot, asked, plan, plan_strides(performer, shot, plan.place(asked)))
 
 
 @dataclass(eq=False)
@@ -129,9 +135,9 @@ class ShotDirector:
         plan = self.plan
 
         def outline(some: Sequence[Waypoint], until: float) -> Work[Outline]:
-            return self.outline((yield from self.direct(plan.placed(some), until)))
+            return self.outline((yield from self.direct(plan.place(some), until)))
 
-        return plan.placed((yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(self.asked)))
+        return plan.place((yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(self.asked)))
 
     def direct_all(self) -> Work[Parts]:
         return (yield from self.direct((yield from self.place_spans())))
@@ -169,12 +175,12 @@ class ShotDirector:
         cues = self.resolve(waypoints, self.clock_after(kept))
         if kept is None:
             return cues, None
-        edge = edge_of(self.performer, self.shot, kept, self.guide, cues, at_end=True)
+        edge = read_edge(self.performer, self.shot, kept, self.guide, cues, at_end=True)
         stands_at_start = kept.distance[1] == 0 and edge.frames.label[-1] == IDLE  # so all of a wait there is to come
         waiting = self.wait_at(cues, edge) if kept.stood[1] or stands_at_start else None
         later = [cue for cue in cues if cue is not waiting and self.is_still_to_come(cue, kept, edge)]
         if waiting and ((left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0 or later):
-            return [_rest_of_wait(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
+            return [_shorten_wait(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
         return later, edge
 
     def is_still_to_come(self, cue: ResolvedCue, kept: Kept, edge: History) -> bool:
@@ -194,14 +200,14 @@ class ShotDirector:
         """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""
         clock = self.clock_after(last)
         *_, end = everything = self.resolve(waypoints, clock)
-        edge = edge_of(self.performer, self.shot, lock, self.guide, everything, at_end=False)
+        edge = read_edge(self.performer, self.shot, lock, self.guide, everything, at_end=False)
         cues, left = self.cues_after(last, waypoints)
         earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
         frame = lock.frame_start + (shift if all(cue.due is None for cue in earlier) else 0)
         if lock.stood[0] and (waiting := self.wait_at(cues, edge)):
             earlier = [cue for cue in earlier if cue.along < waiting.along]
             turned = replace(waiting, waypoint=replace(waiting.waypoint, facing=edge.heading))
-            earlier.append(_rest_of_wait(turned, edge, lock.stood[0] if lock.floats else 0))
+            earlier.append(_shorten_wait(turned, edge, lock.stood[0] if lock.floats else 0))
         mark = replace(
             next((cue for cue in everything if cue.along >= edge.along and cue.along > 0), end),
             waypoint=Waypoint(self.guide.metres(edge.along), frame=frame),
@@ -237,7 +243,7 @@ class ShotDirector:
                 raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
 
 
-def _rest_of_wait(cue: ResolvedCue, edge: History, seconds: float) -> ResolvedCue:
+def _shorten_wait(cue: ResolvedCue, edge: History, seconds: float) -> ResolvedCue:
     """The part of a cue's wait that lies outside the kept frames."""
     return replace(cue, waypoint=replace(cue.waypoint, wait=seconds), along=edge.along, due=None)
 

@@ -10,11 +10,11 @@ from ..request.shot import Shot
 
 
 def check_shot_length(library: MotionLibrary, ratio: float, shot: Shot, before: float = 0) -> None:
-    """`ratio` is the character's size beside the library's. `before` is the seconds carried on from."""
+    """Refuses a shot that is too long after the seconds `before` it, for a character `ratio` times the library's."""
 
     def pace(label: str | None, speed: float | None) -> float:
         """A label or a speed that the clips cannot do is refused later, in its own words."""
-        limits = gait_limits(library, _travelling_gait(library, label))
+        limits = gait_limits(library, _find_travelling_gait(library, label))
         return limits.gait.speed * ratio if speed is None else max(speed, limits.speed_range[0] * ratio)
 
     fps = shot.clock.fps
@@ -24,7 +24,7 @@ def check_shot_length(library: MotionLibrary, ratio: float, shot: Shot, before: 
     check_take_length(before + seconds, shot.frame_start, fps)
 
 
-def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
+def _find_travelling_gait(library: MotionLibrary, label: str | None) -> int:
     with suppress(StridepathError):
         if library.travels(gait := library.find_gait(label)):
             return gait

@@ -39,40 +39,40 @@ WIDTH = 1000  # tracks that the search keeps
 def stays_clear(scenery: Scenery, retargeter: Retargeter, frames: Frames, start: Array, heading: float) -> Work[bool]:
     """Whether frames that are played from this point on the floor keep the character out of the set."""
     build = BodyBuild.of(retargeter.target)
-    places, headings = _track(retargeter, frames, start, heading)
+    places, headings = _trace_root(retargeter, frames, start, heading)
     for ahead in {0.0, measure_overhang(retargeter.target)}:
         line = places + ahead * np.exp(1j * headings)
-        line = interpolate(line, _rows_apart(line, SPACING * build.radius))
+        line = interpolate(line, _space_rows(line, SPACING * build.radius))
         height, least = start[2], None
         for first in range(0, len(line), CHECKED_POINTS):
             part = line[first : first + CHECKED_POINTS]
             floor = yield from map_near(scenery, build, to_xyz(part), build.radius)
             room = measure_room(floor, part[None], height)
-            least = _least_room(build, room.spare[0, 0], np.abs(line - line[0])) if least is None else least
+            least = _find_least_room(build, room.spare[0, 0], np.abs(line - line[0])) if least is None else least
             if (room.spare[0] < least[first : first + CHECKED_POINTS]).any():
                 return False
             height = room.height[0, -1]
     return True
 
 
-def _track(retargeter: Retargeter, frames: Frames, start: Array, heading: float) -> tuple[Array, Array]:
+def _trace_root(retargeter: Retargeter, frames: Frames, start: Array, heading: float) -> tuple[Array, Array]:
     """The root's complex places in the world, and its headings."""
     places, headings = Frames.concatenate([frames[:1].remove_root_motion(), frames[1:]]).track(0j, heading)
     return to_xy(start) + places * retargeter.ratio, headings
 
 
-def _rows_apart(line: Array, spacing: float) -> Array:
+def _space_rows(line: Array, spacing: float) -> Array:
     """Fractional indices into a complex polyline, evenly along it and at most `spacing` apart."""
     covered = running_length(line)
     return np.interp(space_evenly(0, covered[-1], spacing), covered, np.arange(len(line)))
 
 
-def _least_room(build: BodyBuild, at_start: float, from_start: Array) -> Array:
+def _find_least_room(build: BodyBuild, at_start: float, from_start: Array) -> Array:
     """The spare clearance that a track needs, at these metres from its start. It may begin beside something."""
     return np.where(from_start < build.comfort, min(at_start - build.spare / 2, build.spare), build.spare)
 
 
-def wandering_path(
+def plan_wander(
     scenery: Scenery,
     performer: Performer,
     gait: GaitStats,
@@ -98,10 +98,10 @@ def wandering_path(
         ways = np.exp(1j * (course + TURNS))
         distance, room = cast_rays(floor, stops[-1], ways, longest + gap)
         runs = measure_free_run(distance, room, build.spare / 2) - gap - build.spare
-        runs = np.minimum(runs, _run_within(place - complex(to_xy(start)), ways, radius))
+        runs = np.minimum(runs, _measure_run_within(place - complex(to_xy(start)), ways, radius))
         chances = np.where(runs > shortest, runs**2, 0) * (np.exp(-((TURNS / spread) ** 2)) + RARE)
         if not chances.any():
-            raise StridepathError(_no_room(floor, stops[-1], "to wander"))
+            raise StridepathError(_explain_no_room(floor, stops[-1], "to wander"))
         n = rng.choice(len(ways), p=chances / chances.sum())
         length = max(runs[n] * rng.uniform(0.5, 0.9), shortest)
         stops.append(to_xyz(place + ways[n] * length, np.interp(length, distance, room.height[n])))
@@ -110,13 +110,13 @@ def wandering_path(
     return make_path((yield from find_way(scenery, build, np.array(stops), exactly=True)), "the wanderer's way")
 
 
-def _run_within(place: complex, ways: Array, radius: float) -> Array:
+def _measure_run_within(place: complex, ways: Array, radius: float) -> Array:
     """Metres in each unit direction, from a place to the circle of this radius about zero."""
     outward = (place * ways.conj()).real
     return np.sqrt(np.maximum(outward**2 + radius**2 - abs(place) ** 2, 0)) - outward
 
 
-def _no_room(floor: WalkMap, point: Array, purpose: str) -> str:
+def _explain_no_room(floor: WalkMap, point: Array, purpose: str) -> str:
     (border,) = measure_room(floor, to_xy(point[None, None]), point[2]).border[0]
     if border < 0:
         border = np.abs(floor.borders.place - to_xy(point)).argmin()
@@ -132,10 +132,10 @@ def bend_clear(
     A beam search over the heading, and a bend for each piece of the track.
     """
     build, gap = BodyBuild.of(retargeter.target), measure_overhang(retargeter.target)
-    places, headings = _track(retargeter, frames, start, heading)
+    places, headings = _trace_root(retargeter, frames, start, heading)
     covered = running_length(places)
     floor = yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)
-    rows = _rows_apart(places, SPACING * build.radius)
+    rows = _space_rows(places, SPACING * build.radius)
     moves, noses = np.diff(interpolate(places, rows)), gap * np.exp(1j * interpolate(headings, rows[1:]))
     at_start = measure_room(floor, places[None, :1], start[2]).spare[0, 0]
     pieces = np.array_split(np.arange(len(moves)), min(1 + int(covered[-1] / (PIECE * build.scale)), len(moves)))
@@ -151,12 +151,14 @@ def bend_clear(
         if gap:
             ahead = lines + noses[piece] * np.exp(1j * added)
             spare = np.minimum(spare, measure_room(floor, ahead, heights[parent]).spare)
-        is_clear = (spare >= _least_room(build, at_start, np.abs(lines - places[0]))).all(axis=1)
+        is_clear = (spare >= _find_least_room(build, at_start, np.abs(lines - places[0]))).all(axis=1)
         if not is_clear.any():
-            raise StridepathError(_no_room(floor, start, f"for the {covered[-1]:.1f} m that these clips travel"))
+            raise StridepathError(
+                _explain_no_room(floor, start, f"for the {covered[-1]:.1f} m that these clips travel")
+            )
         cost = cost[parent] + bend**2
         cells = np.round(np.c_[lines[:, -1].real, lines[:, -1].imag, added[:, -1] * build.scale] / build.radius)
-        kept = _cheapest_in_cells(np.flatnonzero(is_clear), cost, cells)
+        kept = _pick_cheapest_in_cells(np.flatnonzero(is_clear), cost, cells)
         turns, cost = np.c_[turns[parent], added][kept], cost[kept]
         ends, heights = lines[kept, -1], room.height[kept, -1]
         yield Progress("Finding room", piece[-1] / len(moves))
@@ -165,7 +167,7 @@ def bend_clear(
     return replace(frames, turn=frames.turn + np.diff(turned, prepend=turned[0])), heading + float(turned[0])
 
 
-def _cheapest_in_cells(rows: Array, cost: Array, cells: Array) -> Array:
+def _pick_cheapest_in_cells(rows: Array, cost: Array, cells: Array) -> Array:
     """The cheapest of these rows, in order, with one for each cell. Otherwise all would run at the same wall."""
     rows = rows[np.argsort(cost[rows], kind="stable")]
     return rows[np.sort(np.unique(cells[rows], axis=0, return_index=True)[1])[:WIDTH]]

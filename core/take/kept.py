@@ -26,7 +26,7 @@ LOCK_REACH = 0.6  # metres that a curve may have moved from a locked range's end
 OTHER_GAIT = 0.2  # the share by which its velocity must be likelier than that of the gait that is asked for
 
 
-def edge_of(
+def read_edge(
     performer: Performer, shot: Shot, kept: Kept, guide: Guide, cues: Sequence[ResolvedCue], at_end: bool
 ) -> History:
     """The second of kept motion at its start or end, as the library's body would do it.
@@ -54,12 +54,12 @@ def edge_of(
     stands = np.abs(frames.step) * RATE < STANDING_SPEED * body.scale
     along = guide.along(distance)
     asked = next((cue for cue in cues if cue.along > along), cues[-1]).gait
-    gait = _gait_at(performer.library, complex(frames.step[edge]) * RATE, asked)
+    gait = _guess_gait(performer.library, complex(frames.step[edge]) * RATE, asked)
     frames = replace(frames, label=np.where(stands, IDLE, gait))
     return History(frames, along, complex(places[edge]), float(headings[edge]))
 
 
-def _gait_at(library: MotionLibrary, velocity: complex, asked: int) -> int:
+def _guess_gait(library: MotionLibrary, velocity: complex, asked: int) -> int:
     """The gait of kept motion: the one that is asked for there, unless it is clearly a plain walk or run instead."""
 
     def unlikeness(label: int) -> float:
@@ -69,12 +69,12 @@ def _gait_at(library: MotionLibrary, velocity: complex, asked: int) -> int:
     return min([asked, *(label for label in (WALK, RUN) if label in library.gaits)], key=unlikeness)
 
 
-def kept_starts(result: Result) -> list[int]:
+def find_kept_starts(result: Result) -> list[int]:
     """The row on which each range of kept frames begins."""
     return [first for first, _ in runs(result.label < 0)]
 
 
-def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
+def make_kept_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
     count, fps = len(kept.motion), shot.clock.fps
     samples = np.arange(count) * RATE / fps
     footing = find_contacts(performer.body, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))

@@ -36,7 +36,7 @@ def widen_locks(
     The take is `distance` metres along on each row. Cues direct it in the `busy` spans. An end stays where it is
     if it would take in, or come near, rows that the new request has `changed`.
     """
-    is_busy = _unsteady(distance, fps, size) | rows_within(distance, busy, size)
+    is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, busy, size)
     unsettled = distance_to_mask(is_busy) <= round(clear * fps)
     changed = distance_to_mask(changed) <= round(CLEAR * fps)
     widened = []
@@ -50,14 +50,14 @@ def widen_locks(
     return widened
 
 
-def busy_spans(cues: Sequence[BaseCue]) -> list[Span]:
+def list_busy_spans(cues: Sequence[BaseCue]) -> list[Span]:
     """Where cues stop the character, change its gait or its facing, or fix its time or its pose."""
     places = [cue.at for cue in cues if isinstance(cue, PlacedCue)]
     places += [at for cue in cues if isinstance(cue, Style | Face) for at in cue.along or ()]
     return [(at, at) for at in places]
 
 
-def rows_within(distance: Array, spans: Sequence[Span], size: float) -> Array:
+def find_rows_within(distance: Array, spans: Sequence[Span], size: float) -> Array:
     """Whether each row is in one of the spans. A span that is passed between two rows has the nearer."""
     within = np.zeros(len(distance), bool)
     for start, end in spans:
@@ -66,7 +66,7 @@ def rows_within(distance: Array, spans: Sequence[Span], size: float) -> Array:
     return within
 
 
-def _unsteady(distance: Array, fps: float, size: float) -> Array:
+def _is_unsteady(distance: Array, fps: float, size: float) -> Array:
     """Whether the take is slow, changing its speed, or at one of its ends, on each row."""
     speed = smooth(np.gradient(distance), SPEED_SMOOTHING * fps) * fps / size
     unsteady = (speed < UNDER_WAY) | (np.abs(np.gradient(speed)) * fps > STEADY * np.maximum(speed, 1))

@@ -38,7 +38,7 @@ class _Choice(NamedTuple):
     pace: tuple[float, float]  # stride and tempo, as shares of the label's
 
 
-def _letting_go(end: int, stop: float) -> float:
+def _find_release(end: int, stop: float) -> float:
     """The place at which a facing is given up, from those of its span's end and of the next stop."""
     if (stop - end) * SPACING < NEAR_STOP:
         return stop
@@ -82,7 +82,7 @@ class MannerPlan:
             return self.shot.frame_start + self.distance / self.speed * self.shot.clock.fps
         return self.shot.frame_start + np.searchsorted(np.maximum.accumulate(self.timing), self.distance)
 
-    def placed(self, waypoints: Sequence[Waypoint]) -> list[Waypoint]:
+    def place(self, waypoints: Sequence[Waypoint]) -> list[Waypoint]:
         """The waypoints with a `manner` on each, and one added wherever that changes."""
         if not (self.mixes or self.faces or self.shot.loop):
             return list(waypoints)
@@ -201,7 +201,7 @@ class MannerPlan:
 
     @cached_property
     def _bearings(self) -> list[float | None]:
-        """Of the travel from the way that is to be faced, where one is. Beside a span it is that of the span's end."""
+        """The travel's angle from the way to be faced at each place, if any. Beside a span it is that of its end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
         stops = np.array([self._row(w.at) for w in waypoints_of(self.shot.cues) if w.stops], float)
@@ -209,7 +209,7 @@ class MannerPlan:
             rows = np.flatnonzero(owners == n)
             if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):
                 first = stops[stops <= inside[0]].max(initial=0)  # a change is made at a stop, and never beyond one
-                last = _letting_go(inside[-1], stops[stops >= inside[-1]].min(initial=np.inf))
+                last = _find_release(inside[-1], stops[stops >= inside[-1]].min(initial=np.inf))
                 owners[rows[(rows < first) | (rows >= last)]] = -1
                 wanted = wrap(self._course - cue.headings(self.frame, places))
                 bearings[rows] = wanted[np.clip(rows, inside[0], inside[-1])]
@@ -228,7 +228,7 @@ class MannerPlan:
         return self._bearings[row] is None and measure_twist(self.library, label, bearing) > ASKEW
 
     def _seconds(self, label: int) -> float:
-        """From one place to the next, in this label or in the take's own gait if that is slower."""
+        """The time from one place to the next, in this label or in the take's own gait if that is slower."""
         return max(self._seconds_across(label), SPACING)
 
     def _seconds_across(self, label: int) -> float:
@@ -251,7 +251,7 @@ class MannerPlan:
         return choices
 
     def _without_briefest(self, part: Array, labels: Sequence[int], first_row: int) -> Array | None:
-        """Its places go to its neighbours. None if all are long enough, or needed to keep a target or to let go."""
+        """The part with its briefest manner given to its neighbours. None if all are long enough, or are needed."""
         spans = constant_runs(part)
         if len(spans) < 2:
             return None

@@ -21,7 +21,7 @@ from ..request.cues import StopAndWait, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Effort, Shot
 from ..work import Work
-from .clearing import kept_clear
+from .clearing import keep_clear
 from .performer import Performer
 from .solve import UncheckedTake, solve_once
 
@@ -65,14 +65,14 @@ class _Cleared(NamedTuple):
 
 
 def dodges_for(performer: Performer, shot: Shot, build: BodyBuild) -> Work[Dodges]:
-    """What a shot that is only rehearsed, as a company's is, must do about movers. Raises Blocked."""
+    """What a shot that is only rehearsed, as a company's is, must do about movers. It may be blocked."""
     if not (shot.ground.scenery and shot.ground.scenery.moving):
         return Dodges({}, {})
     return (yield from _dodge(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
 
 
 def solve_among_movers(performer: Performer, shot: Shot, build: BodyBuild) -> Work[Result]:
-    """Keeps the shot clear of its set and solves it, going round or waiting for whatever moves. Raises Blocked."""
+    """Keeps the shot clear of its set and solves it, going round or waiting for whatever moves. It may be blocked."""
 
     def make(seed: int) -> Work[Result]:
         cleared = yield from _dodge(performer, replace(shot, seed=seed), build)
@@ -86,7 +86,7 @@ def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]
     body = performer.body
     cleared = yield from _solve_with(performer, shot, build, Dodges({}, {}))
     for _ in range(MOST_TRIES):
-        encounter = _first_encounter(body, build, cleared)
+        encounter = _find_first_encounter(body, build, cleared)
         if encounter is None:
             return cleared
         for remedy in encounter.remedies():
@@ -98,7 +98,7 @@ def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]
         else:
             break
     # What cannot be avoided may still be brushed, as a door is by one who pushes it.
-    if encounter := _first_encounter(body, replace(build, radius=build.legs / 2), cleared, with_feet=False):
+    if encounter := _find_first_encounter(body, replace(build, radius=build.legs / 2), cleared, with_feet=False):
         raise encounter.refusal()
     return cleared
 
@@ -106,11 +106,13 @@ def _dodge(performer: Performer, shot: Shot, build: BodyBuild) -> Work[_Cleared]
 def _solve_with(performer: Performer, shot: Shot, build: BodyBuild, dodges: Dodges) -> Work[_Cleared]:
     """One take of the shot with these dodges."""
     waiting = replace(shot, cues=[*shot.cues, *dodges.stops])
-    shot, notes = yield from kept_clear(performer.body, waiting, build, dodges.poses)
+    shot, notes = yield from keep_clear(performer.body, waiting, build, dodges.poses)
     return _Cleared(shot, (yield from solve_once(performer, shot)), dodges, notes + dodges.notes)
 
 
-def _first_encounter(body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True) -> "_Encounter | None":
+def _find_first_encounter(
+    body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True
+) -> "_Encounter | None":
     """Looks only at things that are not where the dodges have them. Seats and moving floors are meant to be met."""
     shot, result, dodges = cleared.shot, cleared.attempt.result, cleared.dodges
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
@@ -122,7 +124,7 @@ def _first_encounter(body: Body, build: BodyBuild, cleared: _Cleared, with_feet:
     is_new = np.ones(len(frames), bool)
     for kept in shot.all_kept:
         is_new &= (frames < kept.frame_start) | (frames > kept.frame_end)
-    cage, encounters = _cage(body, build, result, with_feet), []
+    cage, encounters = _make_cage(body, build, result, with_feet), []
     for name, matrices in movers.sample_movements(frames).items():
         mover = _Mover(name, movers.select_named([name]))
         if not comes_near(mover.scenery, matrices, cage[:, :, 0], cage[:, :, 1]):
@@ -134,7 +136,7 @@ def _first_encounter(body: Body, build: BodyBuild, cleared: _Cleared, with_feet:
     return min(encounters, key=lambda encounter: encounter.first, default=None)
 
 
-def _cage(body: Body, build: BodyBuild, result: Result, with_feet: bool) -> Array:
+def _make_cage(body: Body, build: BodyBuild, result: Result, with_feet: bool) -> Array:
     """(frames, bars, 2, 3): the ends of bars that fill the room which the body takes up on each frame."""
     heights = np.linspace(UNDERFOOT * build.scale, build.height, RUNGS)
     radii = np.where(heights < build.hands, build.legs, build.radius)
@@ -159,13 +161,13 @@ class _Mover:
         return TriangleBvh.of(self.scenery.faces)
 
     def touches(self, cage: Array, matrices: Array) -> Array:
-        """On each frame, whether a bar of the cage passes through it, when it is moved by that frame's matrix."""
+        """On each frame, whether a bar of the cage passes through the thing, as moved by that frame's matrix."""
         bars = transform_points(np.linalg.pinv(matrices), cage.reshape(len(cage), -1, 3)).reshape(-1, 2, 3)
         crossing = self.tree.find_crossings(bars[:, 0], bars[:, 1]).segment
         return np.bincount(crossing // cage.shape[1], minlength=len(matrices)) > 0
 
     def metres_from(self, pose: Array, matrices: Array) -> Array:
-        """On each frame, the furthest that a corner of it is from where that one matrix has it."""
+        """On each frame, the furthest that a corner of the thing is from where that one matrix has it."""
         return np.abs(transform_points(matrices - pose, self.scenery.corners[None])).max(axis=(1, 2))
 
 

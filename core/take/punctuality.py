@@ -9,6 +9,8 @@ import numpy as np
 from ..arrays import Array, constant_runs, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..engines.goals import FACING_SLACK
+from ..engines.segment import History
+from ..engines.weight_shifts import WeightShifter
 from ..library.joins import find_part_to_perform
 from ..locomotion.limits import gait_limits
 from ..locomotion.procedural import advance_of
@@ -20,9 +22,11 @@ from ..request.cues import PerformClip
 from ..request.schedule import RAMP, Schedule
 from ..request.shot import Kept, Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
-from ..timeline.moves import is_at_rest
+from ..timeline.moves import Moves, is_at_rest
+from ..timeline.resolve import ResolvedCue
 from ..timeline.scheduled import playing_times
 from ..timeline.timeline import Timeline
+from ..work import Work
 from .performer import Performer
 
 # Seconds.
@@ -30,8 +34,10 @@ STOP_OR_START = 0.5  # of a stand, that go on each
 SHORTEST_WAIT = 0.2
 SHORTEST_TURN = 0.6
 STRIDE_SMOOTHING = 0.4
+OUT_OF_STEP = 3  # at most, that someone who only stands has stood before the take begins
 
 TURN_RATE = np.radians(150)  # a second, beyond the shortest turn
+VARIETY = 0.5  # of the shifts of weight in a stand
 
 
 class ClipSpan(NamedTuple):
@@ -63,21 +69,21 @@ def seconds_to_face(path: Path, around: Array, facing: float) -> float:
     return sum(turn_seconds(abs(wrap(np.angle(way) - facing))) for way in ways if way)
 
 
-def detours_of(path: Path, detoured: Path) -> list[tuple[float, float]]:
+def find_detours(path: Path, detoured: Path) -> list[tuple[float, float]]:
     """The first and last distance of each stretch in which `detoured` leaves the path, whose distances it shares."""
     distance = detoured.distance
     is_off = norm(detoured.points - path.at(distance)) > SAME_PLACE / 10
     return [(distance[max(first - 1, 0)], distance[min(last, len(distance) - 1)]) for first, last in runs(is_off)]
 
 
-def excused_stretches(performer: Performer, shot: Shot, planned: Path) -> list[tuple[float, float]]:
+def find_excused_spans(performer: Performer, shot: Shot, planned: Path) -> list[tuple[float, float]]:
     """The first and last distance of each clip, and of wherever the shot's path has left the `planned` one."""
-    spans = [] if shot.path is planned else detours_of(planned, shot.path)
+    spans = [] if shot.path is planned else find_detours(planned, shot.path)
     spans += [measure_clip(performer, cue, shot.label)[:2] for cue in shot.cues if isinstance(cue, PerformClip)]
     return [(first - RAMP * performer.size, last + RAMP * performer.size) for first, last in spans]
 
 
-def waits_for_stands(performer: Performer, shot: Shot, asked: Sequence[Waypoint]) -> list[Waypoint]:
+def plan_waits(performer: Performer, shot: Shot, asked: Sequence[Waypoint]) -> list[Waypoint]:
     """The waits that fill the schedule's stands, with what the `asked` waypoints leave of them.
 
     Time to spare on the way to a seat is spent sitting, and time to spare for a clip is spent before it.
@@ -87,7 +93,7 @@ def waits_for_stands(performer: Performer, shot: Shot, asked: Sequence[Waypoint]
     for first, last in runs(schedule.stands & ~schedule.excused):
         at = float(schedule.distance[first])
         facings = [each.facing for each in asked if each.facing is not None and abs(each.at - at) < SAME_PLACE]
-        wait = _seconds_at_rest(schedule, first, last)
+        wait = _measure_rest(schedule, first, last)
         around = schedule.distance[[max(first - RATE, 0), first, min(last + RATE, len(schedule.times)) - 1]]
         wait -= seconds_to_face(shot.path, around, facings[-1]) if facings else 0
         waits.append(Waypoint(at, wait=max(wait, SHORTEST_WAIT)))
@@ -95,19 +101,19 @@ def waits_for_stands(performer: Performer, shot: Shot, asked: Sequence[Waypoint]
         if isinstance(cue, PerformClip) and (clip := measure_clip(performer, cue, shot.label)).from_rest:
             apart = np.abs(schedule.distance - np.clip(schedule.distance, clip.first, clip.last))
             beside = apart < RAMP * schedule.size
-            stood = sum(_seconds_at_rest(schedule, *rows) for rows in runs(schedule.stands & beside))
+            stood = sum(_measure_rest(schedule, *rows) for rows in runs(schedule.stands & beside))
             waits.append(Waypoint(cue.at, wait=max(stood - clip.seconds, SHORTEST_WAIT)))
     return waits
 
 
-def _seconds_at_rest(schedule: Schedule, first: int, last: int) -> float:
+def _measure_rest(schedule: Schedule, first: int, last: int) -> float:
     """The length of the stand in these rows, less what goes on coming to rest and setting off."""
     walks_up = first > 0 and not schedule.shuffles[first - 1]
     walks_off = last < len(schedule.stands) and not schedule.shuffles[last]
     return (last - first) / RATE - STOP_OR_START * [walks_up, walks_off].count(True)
 
 
-def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]) -> StrideScales:
+def plan_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]) -> StrideScales:
     """The stride along the path that suits the schedule's speeds and the ground, in the manners of these waypoints."""
     library, schedule = performer.library, shot.schedule
     assert schedule
@@ -138,7 +144,7 @@ def scheduled_strides(performer: Performer, shot: Shot, waypoints: Sequence[Wayp
     return StrideScales(schedule.distance, shares, climbing.flights)
 
 
-def kept_on_schedule(shot: Shot, kept: Kept) -> Kept:
+def fit_kept_to_schedule(shot: Shot, kept: Kept) -> Kept:
     """The kept frames as the director is to see them. It leads up to them untimed, and the schedule then times that."""
     assert shot.schedule
     first, last = (shot.schedule.stood(shot.clock.seconds(frame)) for frame in (kept.frame_start, kept.frame_end))
@@ -162,3 +168,21 @@ def play_on_schedule(timeline: Timeline, guide: Guide, shot: Shot, first: int, m
     if meets:
         played *= schedule.times[-1] / played[-1]
     return replace(timeline, seconds=np.diff(played, prepend=0))
+
+
+def stand_still(performer: Performer, moves: Moves, cue: ResolvedCue, seconds: float) -> Work[Timeline]:
+    """A stand of this length at the cue. It begins part of the way in, so that neighbours do not sway as one."""
+    library, rng = moves.library, np.random.default_rng(moves.seed)
+    heading, stood = cue.waypoint.facing or 0.0, int(rng.integers(OUT_OF_STEP * RATE))
+    if len(library.stands):
+        earlier = moves.begin_standing(heading, cue.stand)
+    else:
+        calmest = library.find_calmest_frame(library.find_gait(None))
+        earlier = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
+    earlier = yield from moves.wait(earlier, stood / RATE)
+    history = replace(earlier.history, along=0.0, place=moves.guide.point(0), heading=heading)
+    timeline = yield from moves.wait(moves.begin(history, heading), seconds)
+    if performer.model.make_weight_shifter(library.frames[:1]) is not None:  # the engine does that itself
+        return timeline
+    frames = WeightShifter(library.body, timeline.frames[:1], VARIETY, rng).throughout(timeline.frames)
+    return replace(timeline, played=replace(timeline.played, frames=frames))

@@ -87,7 +87,7 @@ def _approach(body: Body, shot: Shot, missed: OutOfReach) -> tuple[float, Shot |
     A stop is moved. On a walk, a hand that stays on its target for some metres needs a swerve, and any other a stop.
     """
     cue, task = missed.cue, HandTask(missed.cue, missed.place)
-    stop = _stop_at(shot, missed.distance)
+    stop = _find_stop(shot, missed.distance)
     if missed.is_seated or not (stop or cue.along or cue.frames):
         return missed.distance, None
     if stop:
@@ -96,7 +96,7 @@ def _approach(body: Body, shot: Shot, missed: OutOfReach) -> tuple[float, Shot |
         return cue.along[0], _swerve(body, shot, task, *np.clip(cue.along, 0, shot.path.length))
     added = _plan_stop(body, shot, missed)
     stopping = replace(shot, cues=[*shot.cues, *added])
-    stop = _stop_at(stopping, added[0].at)
+    stop = _find_stop(stopping, added[0].at)
     if stop is None or not _is_free_to_stop(shot, stop.at) or abs(stop.at - missed.distance) > _longest_step(body):
         return missed.distance, None
     return stop.at, _step_up(body, stopping, stop, [task], in_passing=True) or stopping
@@ -115,7 +115,7 @@ def _plan_stop(body: Body, shot: Shot, missed: OutOfReach) -> list[PlacedCue]:
 
 def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Shot:
     """Adds a turn, and a step if need be, at each plain wait where the hands would strain, but for the `settled`."""
-    for stop, tasks in _tasks_at_stops(body, shot).items():
+    for stop, tasks in _list_tasks_at_stops(body, shot).items():
         if stop.at in settled or not _may_turn(shot, stop):
             continue
         stand = _stand_at(body, shot, stop)
@@ -131,7 +131,7 @@ def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Sho
     return shot
 
 
-def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask]]:
+def _list_tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask]]:
     """What the hands do at each stop, less what moves or what a hand stays on as it walks, which is not yet known."""
     tasks: dict[Waypoint, list[HandTask]] = {}
     left_at: dict[object, Array] = {}
@@ -139,7 +139,7 @@ def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask]]:
     for cue in sorted(cues, key=lambda cue: cue.along or ()):
         if isinstance(cue, Reach) and np.ptp(cue.along or ()) > 2 * SAME_PLACE:
             continue
-        for stop, aim in aims_at_stops(shot, cue):
+        for stop, aim in list_stop_aims(shot, cue):
             stand = _stand_at(body, shot, stop)
             waist = (stand.feet + WAIST * (stand.shoulder(cue.hand) - stand.feet))[None]
             places = [aim.at(np.array([shot.clock.frame_start + later], np.int64), waist)[0] for later in LOOKS]
@@ -172,13 +172,13 @@ def solve_with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[M
     return (yield from make(shot))
 
 
-def _stop_at(shot: Shot, metres: float) -> Waypoint | None:
+def _find_stop(shot: Shot, metres: float) -> Waypoint | None:
     """All that is asked at this place on the path, if the character is to stand there."""
     waypoints = in_order(waypoints_of(shot.cues), shot.path)
     return next((each for each in waypoints if each.stops and abs(each.at - metres) < 2 * SAME_PLACE), None)
 
 
-def aims_at_stops(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
+def list_stop_aims(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
     """The stops at the ends of a cue's span from which a hand goes somewhere, each with where it goes."""
     if not (isinstance(cue, Reach | Carry) and cue.along):
         return
@@ -187,7 +187,7 @@ def aims_at_stops(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
         is_held = cue.is_held_from_start(np.array([cue.along[0] <= SAME_PLACE]))
         aims = [None if is_held else cue.aim, cue.landing]
     for metres, aim in zip(cue.along, aims, strict=True):
-        if aim and (stop := _stop_at(shot, metres)):
+        if aim and (stop := _find_stop(shot, metres)):
             yield stop, aim
 
 
@@ -196,14 +196,14 @@ def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
     if not (isinstance(cue, Reach | Carry) and find_hands(body)):
         return cue
     easings: dict[Waypoint, list[float]] = {}
-    for stop, aim in aims_at_stops(shot, cue):
+    for stop, aim in list_stop_aims(shot, cue):
         stand = _stand_at(body, shot, stop)
         (place,) = aim.at(np.array([shot.clock.frame_start], np.int64), stand.shoulder(cue.hand)[None])
         stoops = stand.stoops_to(HandTask(cue, place))
         easings.setdefault(stop, []).append(TRUNK_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
     stands = []
     for stop, seconds in easings.items():
-        acts = sum(at == stop for each in shot.cues if isinstance(each, Carry) for at, _ in aims_at_stops(shot, each))
+        acts = sum(at == stop for each in shot.cues if isinstance(each, Carry) for at, _ in list_stop_aims(shot, each))
         between = (stop.wait or 0) if isinstance(cue, Reach) else 2 * LIFT_SECONDS * (acts - 1)
         if (needed := between + 2 * max(seconds)) > (stop.wait or 0):
             stands.append(Waypoint(stop.at, wait=needed))
@@ -229,13 +229,13 @@ def _step_up(
     body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool = False
 ) -> Shot | None:
     """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
-    room = _room_about(shot, stop.at, stop.at, body.scale)
-    build, places = BodyBuild.of(body), list(_places_to_stand(body, shot, stop, tasks))
+    room = _measure_room(shot, stop.at, stop.at, body.scale)
+    build, places = BodyBuild.of(body), list(_list_places_to_stand(body, shot, stop, tasks))
     handy = HANDY * find_hands(body)["R"].arm_length
     # With room for the arms if that can be, but broad shoulders keep nobody from a table.
     roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < handy]
     for place, depth in roomy * (build.radius > TOES * body.scale) + [(place, build.legs) for place in places]:
-        if moved := _reroute(body, shot, _lead_through(shot.path, stop.at, place, room), stop.at, room, depth):
+        if moved := _reroute(body, shot, stop.at, place, room, depth):
             return _turn_to(body, moved, stop, tasks, in_passing)
     turned = _turn_to(body, shot, stop, tasks, in_passing)
     return None if turned is shot else turned
@@ -244,14 +244,13 @@ def _step_up(
 def _swerve(body: Body, shot: Shot, task: HandTask, first: float, last: float) -> Shot | None:
     """Moves this stretch of the path sideways, so that it passes the task's place within reach. None with no room."""
     at, half = (first + last) / 2, (last - first) / 2
-    before, after = _room_about(shot, first, last, body.scale)
+    before, after = _measure_room(shot, first, last, body.scale)
     beside = shot.path.nearest(task.place, at)
     aside = complex(to_xy(task.place - shot.path.at(beside)))
-    for radius in _easy_distances(body, task.place[2] - shot.ground.along(np.array(beside)), SIDEWAYS_SHARE):
+    for radius in _list_easy_distances(body, task.place[2] - shot.ground.along(np.array(beside)), SIDEWAYS_SHARE):
         if 0 < abs(aside) - radius <= _longest_step(body):
             place, room = to_xy(shot.path.at(at)) + aside * (1 - radius / abs(aside)), (before + half, after + half)
-            path = _lead_through(shot.path, at, complex(place), room, half)
-            if moved := _reroute(body, shot, path, at, room, BodyBuild.of(body).radius):
+            if moved := _reroute(body, shot, at, complex(place), room, BodyBuild.of(body).radius, half):
                 return moved
     return None
 
@@ -260,18 +259,20 @@ def _longest_step(body: Body) -> float:
     return LONGEST_STEP * max(body.scale, 1)  # a child's room is furnished for adults
 
 
-def _easy_distances(body: Body, height: float, share: float) -> Array:
+def _list_easy_distances(body: Body, height: float, share: float) -> Array:
     """Metres from which to reach a place so far over the floor: a share of the easiest, and then ever further ones."""
     shoulder = body.skeleton.rest[body.arm("R").top, 2]
     return find_hands(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
 
 
-def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask]) -> Iterator[complex]:
+def _list_places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask]) -> Iterator[complex]:
     """Yields places on the floor from which the tasks are within reach, the best first."""
     middle = np.mean([task.place for task in tasks], axis=0)
     here, thing = complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))
     is_aside = stop.facing is not None and abs(wrap(np.angle(thing - here) - stop.facing)) > AHEAD
-    radii = _easy_distances(body, middle[2] - shot.ground.along(np.array(stop.at)), SIDEWAYS_SHARE if is_aside else 1)
+    radii = _list_easy_distances(
+        body, middle[2] - shot.ground.along(np.array(stop.at)), SIDEWAYS_SHARE if is_aside else 1
+    )
     least = max([radii[0], *(task.cue.radius + TOES * body.scale for task in tasks if isinstance(task.cue, Carry))])
     radii = np.minimum(radii - radii[0] + least, abs(here - thing))[:, None]
     turns = ROUND_IT if stop.facing is None else ROUND_IT[np.abs(ROUND_IT) < AHEAD]
@@ -282,7 +283,7 @@ def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Han
         yield from dict.fromkeys(complex(places.flat[n]) for n in order if steps.flat[n] <= longest)
 
 
-def _room_about(shot: Shot, first: float, last: float, scale: float) -> tuple[float, float]:
+def _measure_room(shot: Shot, first: float, last: float, scale: float) -> tuple[float, float]:
     """Metres of the path before and after a stretch that may move with it. Other cues and kept frames stay put."""
     placed = [cue.at for cue in shot.cues if isinstance(cue, PlacedCue)]
     fixed = [at for at in placed if not first - 2 * SAME_PLACE <= at <= last + 2 * SAME_PLACE]
@@ -293,13 +294,12 @@ def _room_about(shot: Shot, first: float, last: float, scale: float) -> tuple[fl
     return before, after
 
 
-def _lead_through(path: Path, at: float, place: complex, room: tuple[float, float], half: float = 0.0) -> Path | None:
+def _lead_through(path: Path, at: float, place: complex, room: tuple[float, float], half: float) -> Path | None:
     """Moves the path's point `at` metres along to this place, and keeps all its distances. None if it would fold.
 
     So many metres as `half` on each side move as far, and the rest of the `room` leads there and back.
     """
-    here = path.at(at)
-    if abs(place - to_xy(here)) < SAME_PLACE:
+    if abs(place - to_xy(path.at(at))) < SAME_PLACE:
         return path
     if min(room) < half + SAME_PLACE:
         return None
@@ -316,9 +316,10 @@ def _lead_through(path: Path, at: float, place: complex, room: tuple[float, floa
 
 
 def _reroute(
-    body: Body, shot: Shot, path: Path | None, at: float, room: tuple[float, float], depth: float
+    body: Body, shot: Shot, at: float, place: complex, room: tuple[float, float], depth: float, half: float = 0.0
 ) -> Shot | None:
-    """The shot on a path that has moved within `room` of a place, or None if there is no clear way along that."""
+    """The shot with its path led through a place, as `_lead_through` does, or None if that way is not clear."""
+    path = _lead_through(shot.path, at, place, room, half)
     if path is None or not _is_clear(shot, path, BodyBuild.of(body), at, room, depth):
         return None
     return replace(shot, path=path, ground=resample_ground(path, shot.ground, body.scale))
@@ -330,8 +331,7 @@ def _is_clear(shot: Shot, path: Path, build: BodyBuild, at: float, room: tuple[f
         return True
     ground, count = shot.ground, 2 + int(max(room) / build.radius)
     distance = at + np.r_[np.linspace(-room[0], 0, count), np.linspace(0, room[1], count)]
-    places = to_xy(path.at(distance))
-    feet = to_xyz(places, ground.along(distance))
+    feet = to_xyz(to_xy(path.at(distance)), ground.along(distance))
     feet[:, 2] = ground.trace_floor(feet)
     if ground.probe and np.isnan(ground.probe(feet)).any() and not ground.missing.any():
         return False

@@ -15,7 +15,7 @@ from ..path.path import make_path
 from ..request.cues import StopAndWait
 from ..request.shot import Clock, Effort, Shot
 from ..work import Work
-from .clearing import kept_clear
+from .clearing import keep_clear
 from .performer import Performer
 from .solve import solve
 
@@ -50,7 +50,7 @@ def choose_build(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tu
         return bare, []
     laden = (yield from measure_clearance(performer, worn, [performer.library.find_gait(shot.label)])).build
     try:
-        yield from kept_clear(body, shot, laden)
+        yield from keep_clear(body, shot, laden)
     except BlockedPathError as blocked:
         width = 2 * laden.radius
         return bare, [f"With its props the character is {width:.2f} m wide, and they may go through {blocked.name!r}"]

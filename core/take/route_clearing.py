@@ -84,7 +84,7 @@ def _detour(
 def _detour_move(
     scenery: Scenery, build: BodyBuild, points: Array, distance: Array, troubles: list[Array]
 ) -> Work[Array]:
-    """Complex places. A long way round takes over more of the move, so that it need not be hurried."""
+    """The complex places of one move, led round its troubles. A long way round takes more of it, to save hurrying."""
     for lead in LEADS * build.reach:
         is_near = np.any([(distance >= low - lead) & (distance <= high + lead) for low, high in troubles], axis=0)
         places, hurry = to_xy(points), 1.0

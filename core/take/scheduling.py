@@ -8,9 +8,10 @@ import numpy as np
 from ..arrays import Array, running_length, to_xy, to_xyz
 from ..clips.frames import RATE
 from ..library.library import MotionLibrary
+from ..library.stands import is_captured
 from ..path.ground import Ground
 from ..path.path import make_path
-from ..request.acting import Look
+from ..request.acting import Layer, Look
 from ..request.cues import BaseCue, ChangeGait, PlacedCue, StopAndFace, StopAndWait
 from ..request.route import Route, carry_cue
 from ..request.schedule import Schedule
@@ -18,9 +19,9 @@ from ..request.shot import Clock, Effort, Shot
 from ..request.waypoints import SAME_PLACE
 from .course import NOWHERE, Course, goes_nowhere, read_course
 from .performer import Performer
-from .standing import gestures
 
 FRONT = -np.pi / 2  # the way that one who only stands faces, as Blender's characters do
+TALKING = ("talk", "chat", "speak", "convers")  # how the words begin that name an idle for talking
 
 
 def shot_of_route(
@@ -47,14 +48,14 @@ def shot_of_route(
         line = line[0] + to_xyz(np.array([0, NOWHERE * performer.size * np.exp(1j * facing)]))
         distance, course = np.zeros(len(seconds)), course._replace(stands=np.ones(len(seconds), bool))
         cues = [cue for cue in cues if not isinstance(cue, PlacedCue)]
-        cues += [StopAndFace(0, facing, wait=0), *gestures(performer, route, zero)]
+        cues += [StopAndFace(0, facing, wait=0), *make_gestures(performer, route, zero)]
     path = make_path(line, f"the route of {route.name!r}")
     distance *= path.length / (distance[-1] or 1)
 
     covered = np.interp(course.times, route.times, route.distance)
     cues = [carry_cue(cue, covered, distance) for cue in cues]
     cues = [cue for cue in cues if not _is_passed_by(cue, distance[course.stands])]
-    opening, *changes = _gait_changes(performer.library, course, distance)
+    opening, *changes = _list_gait_changes(performer.library, course, distance)
     places, unexcused = to_xy(route.at(course.times)), np.zeros(len(seconds), bool)
     schedule = Schedule(
         seconds, distance, places, course.speed, course.stands, course.shuffles, unexcused, performer.size
@@ -76,7 +77,7 @@ def _is_passed_by(cue: BaseCue, stands: Array) -> bool:
     return isinstance(cue, StopAndWait | StopAndFace) and not (np.abs(stands - cue.at) < SAME_PLACE).any()
 
 
-def _gait_changes(library: MotionLibrary, course: Course, distance: Array) -> list[ChangeGait]:
+def _list_gait_changes(library: MotionLibrary, course: Course, distance: Array) -> list[ChangeGait]:
     """The gait at the start, and each change of it. Of several changes at one place, the last holds."""
     changes: list[ChangeGait] = []
     for row in np.flatnonzero(np.diff(course.gaits, prepend=-1)):
@@ -85,3 +86,22 @@ def _gait_changes(library: MotionLibrary, course: Course, distance: Array) -> li
             at = changes.pop().at
         changes.append(ChangeGait(at, library.labels[course.gaits[row]]))
     return changes
+
+
+def make_gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
+    """A layer of the library's talking idle for each of the route's turns to talk, if it has one."""
+    library = performer.library
+    idle = _find_talking_idle(library) if route.talks and performer.body.has_arms else None
+    if idle is None:
+        return []
+    clip = library.clips[library.clip_of[np.argmax(library.frames.label == idle)]].name
+    return [Layer(clip, fill="loop", frames=(zero.frame_at(first), zero.frame_at(last))) for first, last in route.talks]
+
+
+def _find_talking_idle(library: MotionLibrary) -> int | None:
+    """The label of an idle that is about talking and nothing else, such as sitting or a phone."""
+    for label in library.gaits:
+        style = library.motion_classes[label].style
+        if is_captured(library, label) and style and all(word.startswith(TALKING) for word in style):
+            return label
+    return None

@@ -91,15 +91,15 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     sitter = Sitter(body)
     spot, obstacle, step = _choose_spot(shot, cue, sitter)
     front = spot.edge + spot.jut * spot.forward
-    ground_floor = _floor_at(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
+    ground_floor = _find_floor(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
     floor = ground_floor if spot.footing is None else spot.footing
     surroundings = Surroundings(shot, cue, BodyBuild.of(body), ground_floor)
     top = spot.top(sitter.fit_to_seat(spot.top(0) - floor, spot.room).depth)
     if not sitter.lowest <= top - floor <= sitter.highest:
-        raise _wrong_height(cue, sitter, top - floor)
+        raise _make_height_error(cue, sitter, top - floor)
     posture = sitter.fit_to_seat(top - floor, spot.room)
     ankles = max(posture.ankles, spot.jut + sitter.heel)
-    turning = _turning_radius(performer)
+    turning = _measure_turning_radius(performer)
     away = max(turning, ankles - spot.jut + LEAST_STEP * sitter.scale)
     if posture.hangs:  # so high a seat is in the way of the hands too
         away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
@@ -131,14 +131,14 @@ def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstac
     scale, here = sitter.scale, complex(to_xy(shot.path.at(cue.at)))
     nearest = find_nearest_point(cue.faces, here)
     beside = nearest + min(BESIDE * scale, abs(here - nearest)) * np.exp(1j * np.angle(here - nearest))
-    floor = _floor_at(shot, cue, beside, scale)
+    floor = _find_floor(shot, cue, beside, scale)
     faces = pick_obstructing_faces(cue.faces, floor, scale)
     if not len(faces):
-        raise _wrong_height(cue, sitter, cue.faces[..., 2].max() - floor)
+        raise _make_height_error(cue, sitter, cue.faces[..., 2].max() - floor)
     relief = make_height_field(faces, find_nearest_point(faces, here), floor, scale)
     spot = None
     if len(relief.points):
-        spot = find_spot(relief, sitter, floor, here, _toward_path(shot, cue, relief.points, scale))
+        spot = find_spot(relief, sitter, floor, here, _find_way_to_path(shot, cue, relief.points, scale))
     if spot is None:
         raise StridepathError(
             f"The {cue} is to sit on {cue.seat_name!r}, which has no level place that is wide and deep enough "
@@ -154,7 +154,7 @@ def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstac
     return spot, Obstacle(np.unique(to_xy(faces)), filling, spot.forward, scale, berth), step
 
 
-def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
+def _find_way_to_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
     """The way to the path from the middle of a seat's complex points, or back along a path that runs into it."""
     path, middle = shot.path, complex(seat.mean())
     distance = path.nearest(to_xyz(middle, path.at(cue.at)[2]), cue.at)
@@ -165,7 +165,7 @@ def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
     return complex(to_xy(path.at(away))) - passing
 
 
-def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
+def _find_floor(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
     """The floor's height for one who walks to a place from the cue. A table or a bed there is not taken for it."""
     assert cue.faces is not None
     ground, here = shot.ground, complex(to_xy(shot.path.at(cue.at)))
@@ -177,7 +177,7 @@ def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
     return float(shot.ground.trace_floor(to_xyz(line, shot.ground.along(np.array(cue.at))))[-1])
 
 
-def _wrong_height(cue: Sit, sitter: Sitter, height: float) -> StridepathError:
+def _make_height_error(cue: Sit, sitter: Sitter, height: float) -> StridepathError:
     return StridepathError(
         f"The {cue} is to sit on {cue.seat_name!r}, which is {height:.2f} m above the ground. "
         f"This character can sit at heights from {np.ceil(100 * sitter.lowest) / 100:.2f} "
@@ -185,7 +185,7 @@ def _wrong_height(cue: Sit, sitter: Sitter, height: float) -> StridepathError:
     )
 
 
-def _turning_radius(performer: Performer) -> float:
+def _measure_turning_radius(performer: Performer) -> float:
     """How far the feet of the library's stands reach from their root, with a little to spare."""
     library, retargeter = performer.library, performer.retargeter
     body, stands = retargeter.target, library.frames[library.require_stands()[:STANDS]]

@@ -23,15 +23,15 @@ from ..pose.result import Result
 from ..pose.retakes import UnsoundTake, best_take
 from ..request.shot import Clock, Effort, Kept, Shot
 from ..request.waypoints import Waypoint, in_order
+from ..timeline.mixing import apply_mixes
 from ..timeline.timeline import Timeline
 from ..work import Work
 from .directing import NewMotion, Parts, ShotDirector, find_ending, prepare_director
-from .kept import as_result
+from .kept import make_kept_result
 from .performer import Performer
 from .pose_gaps import generate_through_poses
 from .poses import align_steps
-from .reaching import aims_at_stops, solve_with_time_to_act, solve_within_reach
-from .styling import in_styles
+from .reaching import list_stop_aims, solve_with_time_to_act, solve_within_reach
 
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
 MOST_NOTES = 5
@@ -102,7 +102,12 @@ def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
         parts = yield from director.direct_all()
     director.check_pushes(parts)
     result = yield from _finish(director, parts, prompting)
-    notes = _unmet_notes(parts) + prompting.notes() + director.plan.notes(director.asked) + _ground_notes(shot.ground)
+    notes = (
+        _list_unmet_notes(parts)
+        + prompting.notes()
+        + director.plan.notes(director.asked)
+        + _list_ground_notes(shot.ground)
+    )
     return UncheckedTake(performer, shot, result.noting(notes))
 
 
@@ -113,7 +118,7 @@ def step_up(performer: Performer, shot: Shot) -> Work[Shot]:
         yield from _make_take(performer, nearer)
         return replace(nearer, cues=[*shot.cues, *nearer.cues[len(shot.cues) :]])  # whose stands are not lengthened
 
-    if not any(any(aims_at_stops(shot, cue)) for cue in shot.cues):
+    if not any(any(list_stop_aims(shot, cue)) for cue in shot.cues):
         return shot
     return (yield from solve_within_reach(performer.body, shot, try_out))
 
@@ -128,14 +133,14 @@ def _direct_only(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     director = yield from prepare_director(performer, shot)
     placed = in_order((yield from director.place_spans()), director.shot.path)
     parts = yield from director.direct(placed)
-    return Rehearsal(*director.outline(parts), placed, director.guide, _unmet_notes(parts))
+    return Rehearsal(*director.outline(parts), placed, director.guide, _list_unmet_notes(parts))
 
 
-def _unmet_notes(parts: Parts) -> list[str]:
+def _list_unmet_notes(parts: Parts) -> list[str]:
     return [note for part in parts if isinstance(part, NewMotion) for note in part.timeline.notes]
 
 
-def _ground_notes(ground: Ground) -> list[str]:
+def _list_ground_notes(ground: Ground) -> list[str]:
     gaps = [(first, last) for first, last in runs(ground.missing) if last - first >= SHORTEST_GAP]
     return [
         f"No ground was found from {ground.distance[first]:.1f} to {ground.distance[last - 1]:.1f} m, "
@@ -149,12 +154,12 @@ def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[
     performer, shot, guide, results = director.performer, director.shot, director.guide, []
     for part in parts:
         if isinstance(part, Kept):
-            results.append(as_result(performer, shot, part))
+            results.append(make_kept_result(performer, shot, part))
             continue
         frame = part.clock.frame_start + np.cumsum(part.timeline.seconds) * part.clock.fps
         distance = guide.sample(guide.distance, part.timeline.played.along)
         mixes = [(mix, cue.weights(frame, distance, RATE)) for cue, mix in director.plan.mixes]
-        timeline = in_styles(performer.library, part.timeline, mixes)
+        timeline = apply_mixes(performer.library, part.timeline, mixes)
         spans = [prompt.covers(frame, distance) for prompt, _ in prompting.matched]
         timeline = yield from _apply_prompts(performer, shot, timeline, prompting, spans)
         kept = part.leaves is not None, part.meets is not None

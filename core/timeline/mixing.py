@@ -1,6 +1,6 @@
 """A mix of styles. The clips of its largest share play, and are blended in step with a cycle of each other share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,10 @@ from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, Frames
 from ..clips.titles import Words
 from ..library.library import MotionLibrary
-from ..library.styles import Mix, choose_label
+from ..library.styles import Mix, choose_label, pick_main_style
 from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
-from .posture import CHANGE_SMOOTHING, add_postures, measure_lacking_shares
+from .posture import CHANGE_SMOOTHING, add_postures, apply_styles, measure_lacking_shares
 from .timeline import Timeline
 
 FADING_IN = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
@@ -84,3 +84,25 @@ def _find_phases(library: MotionLibrary, cycle: GaitCycle, frames: Frames) -> Ar
         likeness += np.abs(np.einsum("fjk,pjk->fpj", legs[np.clip(rows + offset, 0, rows[-1])], own)).sum(axis=2)
     circle = np.exp(2j * np.pi * phases[likeness.argmax(axis=1)])
     return np.angle(smooth(circle, PHASE_SMOOTHING, keep_slope=True)) / (2 * np.pi)
+
+
+def measure_styled_speed(library: MotionLibrary, gait: int, mix: Mix) -> float:
+    """The m/s of a gait in a mix of styles, at the library's size."""
+    if not mix:
+        return library.gaits[gait].speed
+    label = choose_label(library, gait, pick_main_style(mix), None)
+    stride, tempo = measure_mix_pace(library, label, mix)
+    return library.gaits[label].speed * stride * tempo
+
+
+def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
+    """The timeline in these mixes, each with a weight for each frame. A later one has its way over an earlier."""
+    if not weighted:
+        return timeline
+    wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
+    for mix, weight in weighted:
+        wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
+    if any(is_blend(mix) for mix, _ in weighted):
+        return blend_styles(library, timeline, wanted)
+    frames = apply_styles(library, timeline.frames, wanted)
+    return replace(timeline, played=replace(timeline.played, frames=frames))

@@ -14,7 +14,7 @@ from ...navigation.blockers import BlockedPathError
 from ...pose.result import Result
 from ...pose.unreachable import OutOfReach
 from ...request.shot import Shot
-from ...take.clearing import kept_clear
+from ...take.clearing import keep_clear
 from ...take.performer import Performer
 from ...take.room import measure_clearance
 from ...take.solve import solve
@@ -40,7 +40,7 @@ class Member:
         """Itself, or one that goes by its bare width where its props leave it no way along the path."""
         if self.worn is not None:
             try:
-                yield from kept_clear(self.performer.body, shot, self.build)
+                yield from keep_clear(self.performer.body, shot, self.build)
             except BlockedPathError as blocked:
                 return replace(self, squeezed_by=blocked.name)
         return self
@@ -123,7 +123,7 @@ def clear_for_all(
     notes = []
     for member in sorted(members, key=lambda member: -member.build.radius):
         with naming(member.name):
-            shot, own = yield from kept_clear(member.performer.body, shot, member.build, poses)
+            shot, own = yield from keep_clear(member.performer.body, shot, member.build, poses)
         notes += own
         if member.squeezed_by:
             notes.append(f"The props of {member.name!r} may go through {member.squeezed_by!r}")

@@ -41,7 +41,7 @@ from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_F
 from ...take.glances import eye_height
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
-from ...take.reaching import aims_at_stops, solve_with_time_to_act, solve_within_reach
+from ...take.reaching import list_stop_aims, solve_with_time_to_act, solve_within_reach
 from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
@@ -135,7 +135,7 @@ def plan_company(
     The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
     """
     frame = np.array([shot.clock.frame_start], np.int64)
-    aims = [each for cue in shot.cues for each in aims_at_stops(shot, cue)]
+    aims = [each for cue in shot.cues for each in list_stop_aims(shot, cue)]
     reached = [(stop.at, aim.at(frame, shot.path.at([stop.at]))[0]) for stop, aim in aims]
     labels = [shot.label, *(cue.label for cue in shot.cues if isinstance(cue, ChangeGait | GaitForFrames))]
     bulks = [member.bulk(labels) for member in members]

@@ -59,7 +59,9 @@ class OpenFloor:
             apart += np.abs(self.left[havens] - np.nan_to_num(left[is_off, None], posinf=0)) / 2
             spots[is_off] = havens[apart.argmin(axis=1)]
         borders, clearance = walkmap.find_nearest_borders(places, spots)
-        room = np.where(borders >= 0, clearance - walkmap.required_clearance(borders) - KEEP_OFF * build.scale, np.inf)
+        room = np.where(
+            borders >= 0, clearance - walkmap.find_least_clearance(borders) - KEEP_OFF * build.scale, np.inf
+        )
         room = np.where(is_off, -build.radius, np.minimum(room, MOST_ROOM * build.scale))
         way = np.where(is_off, floors.place[spots] - places, self.direction[spots])
         direction = direction_of(way)
