@@ -18,8 +18,8 @@ from ...core.path.scenery import Scenery
 from ...core.planners.agents.arenas import ARRIVED
 from ...core.planners.agents.notes import is_catch, is_failure, note_if_cut_short
 from ...core.planners.agents.performing import Player, perform
-from ...core.planners.agents.posts import post
 from ...core.planners.agents.roles import Role, pace_of
+from ...core.planners.agents.terrain import make_post
 from ...core.planners.agents.training import STEERING
 from ...core.planners.crowd.people import Hero
 from ...core.planners.route_cues import apply_cues
@@ -202,7 +202,7 @@ def _posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
         middle = hero.points.mean(axis=0)
         radius = hero.girth + np.abs(to_xy(hero.points - middle)).max()
         if np.abs(to_xy(places - middle)).min() > radius:
-            posts[hero.name] = post(middle, radius, HEIGHT * hero.scale)
+            posts[hero.name] = make_post(middle, radius, HEIGHT * hero.scale)
     return Scenery.of(posts)
 
 

@@ -1,6 +1,6 @@
 """Cues for what a character does besides travelling. `pose/acting/act.py` turns them into goals and poses."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..motion.skeleton import Motion
 from ..path.path import Path
 from .aims import Aim
 from .cues import BaseCue
-from .options import Holds, choice, is_number, option, options_of
+from .options import Holds, choice, is_number, option
 from .spans import SpanCue
 from .waypoints import Waypoint
 
@@ -75,24 +75,14 @@ class AimedCue(SpanCue):
     def waypoints(self) -> list[Waypoint]:
         return list(self.stands)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in self._object_options():
-            value = getattr(self, name)
-            if isinstance(value, Sized) and not isinstance(value, str):
-                vars(self)[name] = tuple(value)  # type: ignore[arg-type]
-
     def check(self, path: Path) -> None:
         super().check(path)
         if self.target is None:
             raise StridepathError(f"The {self} has no target. Give it one")
-        for name in self._object_options():
+        for name in self.options_holding(Holds.OBJECT):
             point = getattr(self, name)
             if isinstance(point, tuple) and not (len(point) == 3 and all(map(is_number, point))):
                 raise StridepathError(f"The {self} has {point!r} for `{name}`. A point is three numbers, in metres")
-
-    def _object_options(self) -> list[str]:
-        return [each.name for each in options_of(type(self)) if each.holds is Holds.OBJECT]
 
 
 @public_class
@@ -180,13 +170,11 @@ class Carry(AimedCue):
 
     def called_away(self, side: str, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
         """Per row of a take: whether another cue has work for this hand, which leaves a wide thing to the other."""
-        away = np.zeros(len(frame), bool)
+        away, arm = np.zeros(len(frame), bool), f"arm.{side}"
         for cue in cues:
             if isinstance(cue, Carry) and cue.hand == side != self.hand and cue.target != self.target:
                 away[cue.held_rows(frame, distance)] = True
-            if (isinstance(cue, HandCue) and cue.hand == side) or (
-                isinstance(cue, Layer) and cue.parts == f"arm.{side}"
-            ):
+            if (isinstance(cue, HandCue) and cue.hand == side) or (isinstance(cue, Layer) and cue.parts == arm):
                 away |= cue.covers(frame, distance)
         return away
 

@@ -12,7 +12,7 @@ from ..errors import StridepathError, public_class
 from ..path.path import Path
 from .cues import LAST_FRAME, PAST_THE_END, BaseCue
 from .mixes import mix_as_text, parse_mix
-from .options import Holds, is_number, option
+from .options import Holds, is_number, option, options_of
 from .waypoints import SAME_PLACE
 
 EASE_SECONDS = 0.6
@@ -33,9 +33,16 @@ class SpanCue(BaseCue):
     within: tuple[float, float] = field(default=(-math.inf, math.inf), repr=False)
 
     def __post_init__(self) -> None:
+        """Spans and points become tuples, so that cues can be compared and hashed."""
         for name in ("along", "frames"):
-            if isinstance(getattr(self, name), list):
-                vars(self)[name] = tuple(getattr(self, name))
+            if isinstance(value := getattr(self, name), list):
+                vars(self)[name] = tuple(value)
+        for name in self.options_holding(Holds.OBJECT):
+            if isinstance(value := getattr(self, name), Sized) and not isinstance(value, str):
+                vars(self)[name] = tuple(value)  # type: ignore[arg-type]
+
+    def options_holding(self, holds: Holds) -> list[str]:
+        return [each.name for each in options_of(type(self)) if each.holds is holds]
 
     def check(self, path: Path) -> None:
         super().check(path)
@@ -104,11 +111,9 @@ class Face(SpanCue):
     places: Callable[[Array], Array] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if not isinstance(self.facing, Real) and self.facing is not None:
             vars(self).update(facing_object=self.facing, facing=0.0)
-        if isinstance(self.facing_object, Sized) and not isinstance(self.facing_object, str):
-            vars(self)["facing_object"] = tuple(self.facing_object)  # type: ignore[arg-type]
+        super().__post_init__()
 
     def check(self, path: Path) -> None:
         super().check(path)

@@ -41,7 +41,7 @@ class _GaitRange(NamedTuple):
     others: list[Waypoint]
 
 
-class _Placement(NamedTuple):
+class _RangeTrial(NamedTuple):
     start: float  # metres along the path
     seconds: float
     waypoints: list[Waypoint]
@@ -92,7 +92,7 @@ class RangePlacer:
             f"to {int(cue.frame_end) + tried.late}. Move the range or the cues near it"
         )
 
-    def _tighten(self, wanted: _GaitRange, best: _Placement) -> Work[_Placement]:
+    def _tighten(self, wanted: _GaitRange, best: _RangeTrial) -> Work[_RangeTrial]:
         """Brings a gait that comes much too early, or goes much too late, nearer to its range."""
         fps, share = self.shot.clock.fps, 1.0
         for _ in range(TIGHTENINGS):
@@ -111,7 +111,7 @@ class RangePlacer:
                 share /= 2
         return best
 
-    def _try(self, wanted: _GaitRange, start: float, seconds: float) -> Work[_Placement]:
+    def _try(self, wanted: _GaitRange, start: float, seconds: float) -> Work[_RangeTrial]:
         gait, first, last, others = wanted
         own = self._waypoints(others, gait, start, seconds)
         goes_on_to_the_end = gait != IDLE and len(own) == 1
@@ -120,7 +120,7 @@ class RangePlacer:
         reaches_past = goes_on_to_the_end or len(has_gait) > last
         covers = reaches_past and len(has_gait) > first and bool(has_gait[first : last + 1].all())
         begins, ends = max(runs(has_gait) or [(last, last)], key=lambda run: min(run[1], last) - max(run[0], first))
-        return _Placement(start, seconds, own, first - begins, ends - 1 - last, covers)
+        return _RangeTrial(start, seconds, own, first - begins, ends - 1 - last, covers)
 
     def _outline_through(self, frame: int, waypoints: list[Waypoint]) -> Work[Outline]:
         """The outline of the take up to this one of its frames, or of all of it if it is shorter."""

@@ -19,13 +19,12 @@ from stridepath.core.planners.agents.coaching import with_help
 from stridepath.core.planners.agents.crowds import learned_steering
 from stridepath.core.planners.agents.movers import Limits, Movers
 from stridepath.core.planners.agents.planning import plan_stories
-from stridepath.core.planners.agents.policies import CHASING, GOING
 from stridepath.core.planners.agents.rehearsal import STEP, Margins, Playthrough, Scene, SceneRehearsal, Tactics
 from stridepath.core.planners.agents.roles import Role
+from stridepath.core.planners.agents.senses import CHASING, GOING
 from stridepath.core.planners.agents.teacher import taught_velocities
 from stridepath.core.planners.agents.terrain import survey
 from stridepath.core.planners.agents.touches import beads_of, mutual_depths
-from stridepath.core.planners.agents.trials import run_errands
 from stridepath.core.planners.crowd.people import Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import plan_routes
 from stridepath.core.planners.crowd.simulation import Crowd
@@ -108,7 +107,7 @@ def test_routes_are_straight_on_an_open_floor_and_the_teacher_gets_there_on_ever
     spots, zeros = floors().spots[0], np.zeros(layouts.SPOTS - 1, np.int64)
     assert np.allclose(floors().left(zeros, zeros, spots[1:]), np.abs(spots[1:] - spots[0]), rtol=0.05)
     errands = Errands(floors(), np.arange(len(layouts.KINDS)), np.random.default_rng(3))
-    assert np.isfinite(run(run_errands(errands, taught_velocities)).seconds).mean() > 0.9
+    assert np.isfinite(run(training.run_errands(errands, taught_velocities))).mean() > 0.9
 
 
 def test_training_that_is_stopped_in_every_stage_ends_the_same(monkeypatch):

@@ -1,5 +1,6 @@
 import ast
 import sys
+from collections import defaultdict
 
 import pytest
 from data import ROOT
@@ -89,3 +90,14 @@ def test_only_the_leg_solver_bends_a_leg():
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("bend_limb")
     }
     assert {file for file, limb in limbs if "arm" not in limb} == {"core/body/ik.py"}
+
+
+def test_a_class_name_has_one_meaning():
+    """Each engine's own folder may name its parts as the others do."""
+    homes = defaultdict(list)
+    for layer in (*BELOW, "cli", "operators", "panels"):
+        for file in set((ROOT / layer).rglob("*.py")) - set(ROOT.glob("core/engines/*/**/*.py")):
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.ClassDef):
+                    homes[node.name.lstrip("_")].append(file.relative_to(ROOT).as_posix())
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}

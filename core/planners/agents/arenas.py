@@ -63,15 +63,20 @@ class Contacts(NamedTuple):
 class Arena:
     """Agents on their floors. Arrays have a row for each."""
 
-    aims: Aims
-
     def __init__(self, layouts: Layouts, worlds: Array, floors: Array, movers: Movers) -> None:
         """`movers` are placed about the middle of their own floors."""
         self.layouts = layouts
         self.floors = floors
         self.origins = WORLDS_APART * worlds
-        self.movers = replace(movers, places=movers.places + self.origins, trails=movers.trails + self.origins[:, None])
-        self.pairs = orca.close_pairs(self.movers.places, senses.SIGHT)
+        self.place(replace(movers, places=movers.places + self.origins, trails=movers.trails + self.origins[:, None]))
+
+    def place(self, movers: Movers) -> None:
+        """Puts the agents there, and works out who sees whom and what each aims at."""
+        self.movers, self.pairs = movers, orca.close_pairs(movers.places, senses.SIGHT)
+        self.aims = self.find_aims()
+
+    def find_aims(self) -> Aims:
+        raise NotImplementedError
 
     def room(self, places: Array) -> Array:
         return self.layouts.room(self.floors, places - self.origins[:, None])
@@ -83,8 +88,7 @@ class Arena:
         before = self.movers
         after = before.steer(wanted, before.top_speeds(self.aims), STEP)
         rooms = self.room(np.c_[(before.places + after.places) / 2, after.places]).min(axis=1)
-        self.movers = after.hold_back(before, rooms >= 0)
-        self.pairs = orca.close_pairs(self.movers.places, senses.SIGHT)
+        self.place(after.hold_back(before, rooms >= 0))
         a, b = self.pairs
         gaps = np.full(len(rooms), np.inf)
         np.minimum.at(gaps, a, np.where(b == self.aims.rivals[a], np.inf, self.movers.gaps(a, b)))
@@ -126,10 +130,9 @@ class Errands(Arena):
         speeds = np.where(runs, rng.uniform(*RUNS, len(starts)), rng.uniform(*WALKS, len(starts)))
         headings = direction_of(layouts.spots[floors, self.goals] - starts)
         super().__init__(layouts, worlds, floors, Movers.standing(_limits(speeds, rng), starts, headings))
-        self._aim()
 
-    def _aim(self) -> None:
-        self.aims = Aims.at(self.layouts.spots[self.floors, self.goals] + self.origins)
+    def find_aims(self) -> Aims:
+        return Aims.at(self.layouts.spots[self.floors, self.goals] + self.origins)
 
     def left(self) -> Array:
         return self.layouts.left(self.floors, self.goals, self.movers.places - self.origins)
@@ -155,7 +158,7 @@ class Errands(Arena):
         headway = np.clip((left - self.left()) / fastest, -1.3, 1.3)
         arrived = self.arrived() & self.going
         self.goals = np.where(arrived, (self.goals + SPOTS // 2) % SPOTS, self.goals)
-        self._aim()
+        self.aims = self.find_aims()
         return StepResult(DELAY * (headway - 1) + ARRIVAL * arrived - costs, arrived, self.going)
 
 
@@ -175,21 +178,15 @@ class Chases(Arena):
         starts = _head_starts(layouts.spots[floors], rng).ravel()
         headings = np.repeat(direction_of(starts[1::2] - starts[::2]), 2)
         movers = Movers.standing(_limits(np.c_[chaser, quarry].ravel(), rng), starts, headings)
-        super().__init__(layouts, worlds, floors[worlds], movers)
-        self.first = self.movers
         self.rivals = np.arange(len(worlds)) ^ 1
         self.flees = np.arange(len(worlds)) % 2 == 1
         self.old = old
         self.is_old = rng.random(len(worlds)) < (OLD_RIVALS if old else 0)
-        self._aim()
+        super().__init__(layouts, worlds, floors[worlds], movers)
+        self.first = self.movers
 
-    def _aim(self) -> None:
-        self.aims = at_rivals(self.movers, self.rivals, self.flees)
-
-    def move(self, wanted: Array) -> Contacts:
-        contacts = super().move(wanted)
-        self._aim()
-        return contacts
+    def find_aims(self) -> Aims:
+        return at_rivals(self.movers, self.rivals, self.flees)
 
     def apart(self) -> Array:
         return self.movers.gaps(np.arange(len(self.rivals)), self.rivals)
@@ -223,14 +220,11 @@ class Chases(Arena):
         return StepResult(np.where(self.flees, -gains, gains) - costs, caught, ~self.is_old)
 
     def _begin_again(self, rows: Array) -> None:
-        state = {
-            name: getattr(self.movers, name).copy() for name in ("places", "headings", "speeds", "turns", "trails")
-        }
+        names = "places", "headings", "speeds", "turns", "trails"
+        state = {name: getattr(self.movers, name).copy() for name in names}
         for name, values in state.items():
             values[rows] = getattr(self.first, name)[rows]
-        self.movers = replace(self.movers, **state)
-        self.pairs = orca.close_pairs(self.movers.places, senses.SIGHT)
-        self._aim()
+        self.place(replace(self.movers, **state))
 
 
 def at_rivals(movers: Movers, rivals: Array, flees: Array) -> Aims:
@@ -248,9 +242,8 @@ def _traps(layouts: Layouts, floors: Array, goals: Array, starts: Array, rng: np
     """Of some places between each start and its goal, the one with the longest detour. With none, the start."""
     ends = layouts.spots[floors, goals][:, None]
     shape = (len(floors), TRAPS_TRIED)
-    places = starts[:, None] + (ends - starts[:, None]) * (
-        rng.uniform(0.1, 0.8, shape) + 0.15j * rng.standard_normal(shape)
-    )
+    shares = rng.uniform(0.1, 0.8, shape) + 0.15j * rng.standard_normal(shape)
+    places = starts[:, None] + (ends - starts[:, None]) * shares
     left = np.stack([layouts.left(floors, goals, column) for column in places.T], axis=1)
     detours = (left - np.abs(ends - places)) * (left < NO_WAY / 2) * (layouts.room(floors, places) > WALL_SPACE)
     return np.where(detours.max(axis=1) > LEAST_DETOUR, places[np.arange(len(floors)), detours.argmax(axis=1)], starts)

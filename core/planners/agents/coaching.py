@@ -1,7 +1,5 @@
 """Judges a rehearsal, and finds what would help those who did badly in it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...arrays import Array, direction_of, norm, running_length, to_xy
@@ -32,16 +30,9 @@ HALT_COST = 3.0
 TURN_COST = 1.5  # a second of turning at a radian a second
 
 
-class _Trouble(NamedTuple):
-    """Each has a row for every agent, which is zero for one who has no way."""
-
-    lost: Array
-    late: Array  # for as far as it got
-    left: Array  # metres of its way
-
-
-def _troubles(scene: Scene, played: Playthrough) -> _Trouble:
-    found = _Trouble(*np.zeros((3, len(scene.roles))))
+def _troubles(scene: Scene, played: Playthrough) -> tuple[Array, Array, Array]:
+    """For each agent who has a way: whether it got lost, whether it is late for how far it got, and the metres left."""
+    lost, late, left = np.zeros((3, len(scene.roles)))
     for n, (role, way) in enumerate(zip(scene.roles, scene.terrain.ways, strict=True)):
         if way is None:
             continue
@@ -51,15 +42,14 @@ def _troubles(scene: Scene, played: Playthrough) -> _Trouble:
         circled = not role.chases and played.turned[n] > winding + CIRCLING
         if role.chases:
             way = np.r_[way, walked[:, role.rival]]
-        left = 0.0 if np.isfinite(played.succeeded[n]) else _left(way, walked[-1:, n])[0]
-        headway = running_length(to_xy(way))[-1] - left
+        left[n] = 0.0 if np.isfinite(played.succeeded[n]) else _left(way, walked[-1:, n])[0]
+        headway = running_length(to_xy(way))[-1] - left[n]
         gone = running_length(to_xy(walked[:, n]))[-1]
-        found.lost[n] = circled or gone > ROUNDABOUT * headway + STRAYING * role.build.scale
+        lost[n] = circled or gone > ROUNDABOUT * headway + STRAYING * role.build.scale
         if role.goal is not None and _wanders(scene, walked, n, way, headway):
-            found.lost[n] = True
-        found.late[n] = ended - played.tactics.sets_off[n] > JAMMED * headway / role.speed + DAWDLING
-        found.left[n] = left
-    return found
+            lost[n] = True
+        late[n] = ended - played.tactics.sets_off[n] > JAMMED * headway / role.speed + DAWDLING
+    return lost, late, left
 
 
 def _wanders(scene: Scene, walked: Array, n: int, way: Array, headway: float) -> bool:
@@ -86,8 +76,7 @@ def with_help(scene: Scene, played: Playthrough, rng: np.random.Generator) -> Ta
     troubled = np.logical_or(lost, late)
     if (troubled & ~tactics.guided).any():
         return tactics._replace(guided=tactics.guided | troubled)
-    has_goal = np.array([role.goal is not None for role in scene.roles])
-    troubled &= has_goal
+    troubled &= scene.has_goal
     has_waited = tactics.sets_off > WAITS[0]
     if not troubled.any() and (has_waited & np.isinf(played.succeeded)).any():
         return tactics._replace(sets_off=np.where(has_waited, LESS_WAIT * tactics.sets_off, tactics.sets_off))
@@ -95,16 +84,15 @@ def with_help(scene: Scene, played: Playthrough, rng: np.random.Generator) -> Ta
         return None
     bearings = direction_of(np.array([0j if way is None else to_xy(way[-1] - way[0]) for way in scene.terrain.ways]))
     waits = troubled & ((bearings * rng.choice(bearings[troubled]).conjugate()).real > 0)
-    sets_off = rng.uniform(*REACTIONS, len(waits)) + waits * (
-        rng.uniform(*WAITS) + rng.uniform(0, WAITS[0], len(waits))
-    )
-    return tactics._replace(sets_off=sets_off)
+    reactions = rng.uniform(*REACTIONS, len(waits))
+    delays = rng.uniform(*WAITS) + rng.uniform(0, WAITS[0], len(waits))
+    return tactics._replace(sets_off=reactions + waits * delays)
 
 
 def faults(scene: Scene, played: Playthrough) -> tuple[float, ...]:
     """By which the best rehearsal is chosen: those who fail, and then the seconds that are wasted or look bad."""
     lost, _, left = _troubles(scene, played)
-    speeds = np.array([role.speed for role in scene.roles])
+    speeds = scene.limits.speed
     steps = np.diff(to_xy(played.points), axis=0)
     moving = np.abs(steps) > HALTED * speeds * STEP
     turns = np.angle(steps[1:] * steps[:-1].conj()) * (moving[1:] & moving[:-1]) / STEP

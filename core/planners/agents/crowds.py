@@ -11,7 +11,6 @@ from ..crowd.people import Bodies
 from ..crowd.steering import GUARD, Situation, Steering, avoiding
 from . import senses
 from .movers import MEMORIES, Aims, Limits, Movers
-from .policies import GOING
 
 STEERINGS = ("orca", "learned")
 SLOWEST = 0.3  # m/s that a walker is taken to want, for a body of adult size
@@ -45,4 +44,4 @@ def _chosen(weights: Weights, situation: Situation, preferred: Array) -> Array:
     parties = np.r_[situation.parties, np.full(others, -1)]
     matter = (a < count) & (parties[a] != parties[b]) & everyone.on_one_level(a, b)
     seen = senses.observe(movers, aims, room, (a[matter], b[matter]))
-    return senses.to_velocities(movers, aims, GOING.act(weights, seen))[:count]
+    return senses.to_velocities(movers, aims, senses.GOING.act(weights, seen))[:count]

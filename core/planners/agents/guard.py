@@ -1,9 +1,12 @@
-"""Keeps discs off obstacles and each other, whatever they want: by turning aside, braking, and at last halting."""
+"""Keeps discs off obstacles, heroes and each other, whatever they want: by turning, braking, and at last halting."""
 
 import numpy as np
 
 from ...arrays import TINY, Array, direction_of, rank_within
 from ..crowd import orca
+from ..crowd.flow import FlowSample
+from ..crowd.people import Bodies, Heroes
+from ..crowd.steering import Situation, dodge_others
 from .movers import Movers
 from .senses import Pairs, Room, Wall, nearest_wall
 
@@ -67,3 +70,16 @@ def _touching(before: Movers, after: Movers, room: Room, pairs: Pairs) -> Array:
     touching = rooms.min(axis=1) < np.minimum(rooms[:, 0], 0)
     touching[a[gaps.min(axis=1) < np.minimum(gaps[:, 0], 0)]] = True
     return touching
+
+
+def dodge_heroes(movers: Movers, heights: Array, wanted: Array, room: Room, heroes: Heroes, now: float) -> Array:
+    """The `wanted` velocities, turned or slowed for those whom they would take into a hero in the next seconds."""
+    others, futures = heroes.foreseen(now)
+    limits, count = movers.limits, len(wanted)
+    walkers = Bodies(movers.places, movers.velocities, heights, limits.radius, limits.scale)
+    a, b = np.nonzero(np.outer(np.abs(wanted) > 0, np.ones(len(futures), bool)))
+    matter = Bodies.concatenate(walkers, others).on_one_level(a, count + b)
+    wall = nearest_wall(movers.places, limits.scale, room)
+    flow = FlowSample(movers.headings, wall.room[:, None], wall.away[:, None], np.zeros(count), heights)
+    situation = Situation(walkers, limits.speed, flow, np.arange(count, dtype=np.int64), others, futures)
+    return dodge_others(situation, wanted, a[matter], b[matter])

@@ -179,9 +179,8 @@ def _spots(plan: FloorPlan, room: Array, rng: np.random.Generator) -> list[compl
     """On a ring, so that everyone meets in the middle; or the first half on one side and the rest on the other."""
     if plan.may_ring and rng.random() < 0.4:
         ring = rng.uniform(*RING) * np.exp(2j * np.pi * np.arange(SPOTS) / SPOTS)
-        choices = ring[:, None] + np.linspace(0, 1.5, SPOTS_TRIED) * np.exp(
-            2j * np.pi * rng.random((SPOTS, SPOTS_TRIED))
-        )
+        directions = np.exp(2j * np.pi * rng.random((SPOTS, SPOTS_TRIED)))
+        choices = ring[:, None] + np.linspace(0, 1.5, SPOTS_TRIED) * directions
     else:
         x = rng.uniform(0.2, 1, (SPOTS, SPOTS_TRIED)) * np.repeat([-1, 1], SPOTS // 2)[:, None]
         choices = x * plan.extent.real + 1j * rng.uniform(-1, 1, x.shape) * plan.extent.imag
@@ -209,19 +208,11 @@ def _routes(rooms: Array, spots: Array) -> Array:
 
 def _sweep(left: Array, efforts: Array) -> None:
     """Changes `left` in place. A step costs the effort of the cell that it goes to."""
-    steps = [
-        (
-            along,
-            slice(max(-across, 0), SIDE - max(across, 0)),
-            slice(max(across, 0), SIDE - max(-across, 0)),
-            abs(complex(along, across)),
-        )
-        for along, across in STEPS_ASIDE
-    ]
+    columns = {across: slice(max(across, 0), SIDE + min(across, 0)) for _, across in STEPS_ASIDE}
     for row in range(1, SIDE):
-        for along, here, there, length in steps:
-            source = max(row - along, 0)
-            np.minimum(left[row, here], left[source, there] + length * efforts[source, there], out=left[row, here])
+        for along, across in STEPS_ASIDE:
+            here, there = left[row, columns[-across]], (max(row - along, 0), columns[across])
+            np.minimum(here, left[there] + abs(complex(along, across)) * efforts[there], out=here)
 
 
 def _interpolate(grids: Array, which: Array, places: Array) -> Array:

@@ -84,6 +84,5 @@ def _cause(scene: Scene, played: Playthrough, n: int) -> str:
 def _have_stopped(scene: Scene, played: Playthrough) -> Array:
     """Whether each agent is at rest at the end. One who has hardly set off has not stopped."""
     lately = played.points[-1 - round(LATELY / STEP) :]
-    scales = np.array([role.build.scale for role in scene.roles])
-    is_still = norm(lately - lately[-1]).max(axis=0) < STILL * scales
+    is_still = norm(lately - lately[-1]).max(axis=0) < STILL * scene.limits.scale
     return is_still & (played.tactics.sets_off < scene.seconds - 2 * LATELY)

@@ -34,9 +34,8 @@ class Pacer:
         self.paused_until[pauses] = time + PAUSE
         self.paused_until[stays] = time + seconds
         speeds = np.where(time < self.paused_until, CREEPING, np.maximum(shares, SLOWEST)) * walk
-        slowing = np.maximum(
-            movers.speeds - UNHURRIED.at(movers.limits.speed, movers.limits.scale).braking * seconds, 0
-        )
+        braking = UNHURRIED.at(movers.limits.speed, movers.limits.scale).braking
+        slowing = np.maximum(movers.speeds - braking * seconds, 0)
         return np.where(goes, direction_of(wanted) * speeds, movers.headings * slowing)
 
 

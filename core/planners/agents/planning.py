@@ -56,14 +56,13 @@ def _best_rehearsal(
     scene: Scene, starts: Array, weights: Weights, tactics: Tactics, rng: np.random.Generator
 ) -> Work[Playthrough]:
     """Those who must pass each other are given a few tries even if all goes well, since some are more graceful."""
-    travellers = sum(role.goal is not None for role in scene.roles)
     rehearsals: list[Playthrough] = []
     while len(rehearsals) < REHEARSALS[1]:
         rehearsals.append((yield from SceneRehearsal(scene, starts, weights, tactics).play()))
         helped = with_help(scene, rehearsals[-1], rng)
         has_enough = len(rehearsals) >= REHEARSALS[0]
         is_dear = sum(played.points[..., 0].size for played in rehearsals) > MOST_REHEARSED
-        if (has_enough and is_dear) or (helped is None and (has_enough or travellers < 2)):
+        if (has_enough and is_dear) or (helped is None and (has_enough or scene.has_goal.sum() < 2)):
             break
         tactics = helped or tactics._replace(sets_off=rng.uniform(*REACTIONS, len(scene.roles)))
     return min(rehearsals, key=partial(faults, scene))
@@ -72,7 +71,7 @@ def _best_rehearsal(
 def clear_starts(scene: Scene) -> Array:
     """Those who start too near an obstacle or each other are moved apart a little."""
     given = np.array([role.start for role in scene.roles])
-    limits, terrain = scene.limits(), scene.terrain
+    limits, terrain = scene.limits, scene.terrain
     for role, clearance in zip(scene.roles, terrain.clearance(given, to_xy(given)[:, None])[:, 0], strict=True):
         if not clearance:
             raise StridepathError(f"{role.name!r} starts inside an obstacle, or off the ground. Move its start")

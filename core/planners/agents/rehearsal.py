@@ -14,12 +14,11 @@ from ..crowd import orca
 from ..crowd.people import Heroes
 from . import senses
 from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, LAST_METRE, at_rivals
-from .dodging import dodge_heroes
-from .guard import step_under_guard
+from .guard import dodge_heroes, step_under_guard
 from .movers import Aims, Limits, Movers
 from .pacing import Pacer, easy_speeds
-from .policies import CHASING, GOING
 from .roles import Role
+from .senses import CHASING, GOING
 from .terrain import Terrain
 
 STEP = 0.1  # seconds
@@ -74,10 +73,15 @@ class Scene:
     seconds: float
     heroes: Heroes = Heroes(())
 
+    @cached_property
     def limits(self) -> Limits:
         rows = [(role.build.scale, role.girth, role.speed, role.turn_rate) for role in self.roles]
         scale, radius, speed, turn_rate = np.array(rows).T
         return Limits(scale, radius + self.margins.from_people, speed, turn_rate)
+
+    @cached_property
+    def has_goal(self) -> Array:
+        return np.array([role.goal is not None for role in self.roles])
 
     @cached_property
     def wall_radii(self) -> Array:
@@ -101,23 +105,21 @@ class SceneRehearsal:
     """One play of a scene. Its arrays have a row for each agent."""
 
     def __init__(self, scene: Scene, starts: Array, weights: Weights, tactics: Tactics) -> None:
-        roles = scene.roles
+        roles, limits = scene.roles, scene.limits
         self.scene = scene
         self.weights = weights
         self.tactics = tactics
-        self.has_goal = np.array([role.goal is not None for role in roles])
         self.goals = np.array([role.start if role.goal is None else role.goal for role in roles])
         self.rivals = np.array([-1 if role.rival is None else role.rival for role in roles])
         self.flees = np.array([role.flees for role in roles])
         self.chases = np.array([role.chases for role in roles])
         self.log = [starts]
         self.pacer = Pacer(len(roles))
-        self.movers = Movers.standing(scene.limits(), to_xy(starts), np.ones(len(roles), complex))
-        limits = self.movers.limits
+        self.movers = Movers.standing(limits, to_xy(starts), np.ones(len(roles), complex))
         radii = np.array([role.build.radius for role in roles])
         least = limits.radius + limits.radius[self.rivals] + ON_THE_SPOT * limits.scale
         self.reach = np.maximum(radii + radii[self.rivals] + ARMS_LENGTH * limits.scale, least)  # from its quarry
-        self.done = ~self.has_goal & (self.rivals < 0)
+        self.done = ~self.scene.has_goal & (self.rivals < 0)
         self.succeeded = np.full(len(roles), np.inf)
         self.caught = np.full(len(roles), np.inf)
 
@@ -127,7 +129,7 @@ class SceneRehearsal:
 
     def play(self) -> Work[Playthrough]:
         self.movers = replace(self.movers, headings=self.movers.axes(self._aims()))
-        wanted = self._ask_policies(self._aims(), sight_pairs(self.points, self.movers.limits))
+        wanted = self._ask_policies(self._aims(), sight_pairs(self.points, self.scene.limits))
         self.movers = replace(self.movers, headings=direction_of(wanted))  # each begins facing its own way
         winding = np.zeros((3, len(self.done)))  # so far, and its least and its most
         steps = int(np.ceil(self.scene.seconds / STEP))
@@ -164,13 +166,13 @@ class SceneRehearsal:
         seen = senses.observe(movers, aims, self._room, pairs)
         in_a_chase = CHASING.act(self.weights, np.c_[seen, senses.observe_rivals(movers, aims)])
         actions = np.where((aims.rivals >= 0)[:, None], in_a_chase, GOING.act(self.weights, seen))
-        straight_on = self.has_goal & self._near(self.goals, LAST_METRE * movers.limits.scale)
+        straight_on = self.scene.has_goal & self._near(self.goals, LAST_METRE * movers.limits.scale)
         return senses.to_velocities(movers, aims, np.where(straight_on[:, None], 0, np.nan_to_num(actions)))
 
     def _near(self, points: Array, reach: Array) -> Array:
         """Whether each has its point so near, on its own level, and with nothing between."""
         offsets = points - self.points
-        near = (np.abs(to_xy(offsets)) < reach) & (np.abs(offsets[:, 2]) < SAME_LEVEL * self.movers.limits.scale)
+        near = (np.abs(to_xy(offsets)) < reach) & (np.abs(offsets[:, 2]) < SAME_LEVEL * self.scene.limits.scale)
         if not near.any():
             return near
         line = self.movers.places[:, None] + (to_xy(offsets) * near)[:, None] * SIGHT_CHECKS
@@ -185,12 +187,12 @@ class SceneRehearsal:
                 aims.places[n] = signpost
                 aims.velocities[n] = 0
                 aims.rivals[n] = -1
-                aims.reach[n] = -SIGNPOST_SIGHT * self.movers.limits.scale[n]  # there is no stopping at it
+                aims.reach[n] = -SIGNPOST_SIGHT * self.scene.limits.scale[n]  # there is no stopping at it
         return aims
 
     def _signpost(self, n: int) -> complex | None:
         """The furthest point of its way that it can see. None once that is the way's end."""
-        way, here, scale = self.scene.terrain.ways[n], self.points[n], self.movers.limits.scale[n]
+        way, here, scale = self.scene.terrain.ways[n], self.points[n], self.scene.limits.scale[n]
         assert way is not None
         if self.chases[n]:  # its way goes on wherever its quarry has been
             way = np.r_[way, [points[self.rivals[n]] for points in (*self.log[::CRUMB_STEPS], self.points)]]
@@ -206,16 +208,16 @@ class SceneRehearsal:
 
     def _note_arrivals(self, time: float, before: Movers, goes: Array) -> None:
         """Marks as done each agent who is on its goal, or as near to that as it can get."""
-        scale, goals = self.movers.limits.scale, to_xy(self.goals)
+        scale, goals = self.scene.limits.scale, to_xy(self.goals)
         left = np.abs(goals - self.movers.places)
         no_nearer = goes & (left > np.abs(goals - before.places) - ON_THE_SPOT * scale * STEP)
-        there = self.has_goal & self._near(self.goals, ARRIVED * scale)
+        there = self.scene.has_goal & self._near(self.goals, ARRIVED * scale)
         self.succeeded[there & np.isinf(self.succeeded)] = time
         self.done |= there & (no_nearer | (left < ON_THE_SPOT * scale))
 
     def _note_catches(self, time: float) -> None:
         """One who is caught stops. A chaser keeps after a quarry that walks on, and stops with it."""
-        limits = self.movers.limits
+        limits = self.scene.limits
         touching = limits.radius + limits.radius[self.rivals]
         has_it = self.chases & self._near(self.points[self.rivals], touching + CAUGHT * limits.scale)
         self.succeeded[has_it & np.isinf(self.succeeded)] = time

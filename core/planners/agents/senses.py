@@ -1,4 +1,4 @@
-"""What an agent knows: rays to what is near, a short memory, and where its aim is. It has no map.
+"""What the two policies are given and give. An agent has rays to what is near, a short memory, its aim, and no map.
 
 All is seen along its axis, the line to its aim, and at its own scale. An action is a direction and a share of its
 speed, each less that of going straight on along the axis, so a policy that has learned nothing heads for its aim.
@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays import TINY, Array, direction_of, rank_within
 from ...body.speeds import WALKING_PACE
+from ...learn.ppo import Policy
 from ..crowd.orca import first_few
 from .movers import MEMORIES, Aims, Movers
 
@@ -47,6 +48,10 @@ USUAL_TURN = 2.0  # radians a second
 INPUTS = len(WALL_RAYS) + len(PEOPLE_RAYS) + 4 * NEAREST + 2 * len(MEMORIES) + 20
 RIVAL_INPUTS = 10
 ACTIONS = 3
+HINTS = 5  # that the critic is given
+WIDTHS = (96, 64)
+GOING = Policy("going", INPUTS, ACTIONS, HINTS, WIDTHS)
+CHASING = Policy("chasing", INPUTS + RIVAL_INPUTS, ACTIONS, HINTS, WIDTHS)  # and fleeing
 
 
 class Wall(NamedTuple):
@@ -152,9 +157,8 @@ def _people(movers: Movers, along: Array, a: Array, b: Array) -> list[Array]:
     frame = along[a] / limits.scale[a]
     apart = (movers.places[b] - movers.places[a]) * frame
     touching = (limits.radius[a] + limits.radius[b]) / limits.scale[a]
-    drift = ((velocities[b] * frame)[:, None] - (limits.speed / limits.scale)[a, None] * PEOPLE_RAYS).astype(
-        np.complex64
-    )
+    drift = (velocities[b] * frame)[:, None] - (limits.speed / limits.scale)[a, None] * PEOPLE_RAYS
+    drift = drift.astype(np.complex64)
     by_ray, _ = _meeting(apart[:, None].astype(np.complex64), drift, touching[:, None].astype(np.float32))
     as_it_is, passes = threats(movers, a, b)
     dangers = np.zeros((len(along), len(PEOPLE_RAYS) + 1))

@@ -20,9 +20,8 @@ def taught_velocities(errands: Errands) -> Array:
     to_goal = errands.aims.places - movers.places
     onward = np.where(np.abs(to_goal) < LAST_METRE, direction_of(to_goal), errands.onward())
     seen = (movers.places[b] - movers.places[a]) * onward[a].conj()
-    oncoming = (
-        (seen.real > 0) & (np.abs(seen.imag) < IN_THE_WAY) & (orca.inner(movers.velocities[b], onward[a]) < ONCOMING)
-    )
+    in_the_way = (seen.real > 0) & (np.abs(seen.imag) < IN_THE_WAY)
+    oncoming = in_the_way & (orca.inner(movers.velocities[b], onward[a]) < ONCOMING)
     veers = np.bincount(a[oncoming], minlength=len(onward)) > 0
     preferred = onward * movers.limits.speed * np.exp(-1j * KEEP_RIGHT * veers)
 
@@ -31,7 +30,4 @@ def taught_velocities(errands: Errands) -> Array:
     walls = orca.HalfPlanes((-away * np.maximum(wall.room - WALL_MARGIN, 0) / WALL_BRAKING)[:, None], away[:, None])
     others = orca.half_planes(movers.places, movers.velocities, (a, b), movers.limits.radius + MARGIN, STEP)
     every = orca.HalfPlanes.concatenate(walls, others)
-    return (
-        orca.best_velocities(preferred, movers.limits.speed, every.points, every.normals, 1)
-        + senses.CREEPING * preferred
-    )
+    return orca.best_velocities(preferred, movers.limits.speed, *every, firm=1) + senses.CREEPING * preferred

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, norm, running_length, to_xy, to_xyz
+from ...arrays import Array, Z, norm, running_length, to_xy, to_xyz
 from ...errors import StridepathError
 from ...navigation.mapping import map_near
 from ...navigation.walkmap import WalkMap
@@ -21,6 +21,7 @@ LEEWAY = 8.0  # that an agent may stray from its way
 FURTHEST_FLIGHT = 50.0
 WAY_SPACING = 0.4
 STEEPEST = 0.9  # the rise for each metre ahead, up to which a floor is taken to be the one that an agent is on
+POST_SIDES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,8 @@ class Terrain:
         """The metres from each place to the nearest obstacle or edge. It is 0 where there is no floor."""
         if self.walkmap is None:
             return np.full(places.shape, OPEN_FLOOR)
-        return self.walkmap.find_nearest_borders(places.ravel(), _spots(self.walkmap, points, places))[1].reshape(
-            places.shape
-        )
+        _, metres = self.walkmap.find_nearest_borders(places.ravel(), _spots(self.walkmap, points, places))
+        return metres.reshape(places.shape)
 
     def floor_points(self, points: Array, places: Array) -> Array:
         """The point on the floor at each of (n,) places."""
@@ -102,3 +102,13 @@ def _evenly(points: Array, spacing: float) -> Array:
     along = running_length(to_xy(points))
     wanted = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
     return np.stack([np.interp(wanted, along, values) for values in points.T], axis=1)
+
+
+def make_post(foot: Array, radius: float, height: float) -> Array:
+    """(n, 3, 3) triangles that stand in a set for someone on this spot. The top is steep, so that it is no floor."""
+    turns = np.exp(2j * np.pi * np.arange(POST_SIDES + 1) / POST_SIDES)
+    ring = foot + to_xyz(radius / np.cos(np.pi / POST_SIDES) * turns)
+    a, b, up = ring[:-1], ring[1:], height * Z
+    apex = np.broadcast_to(foot + up + 2 * radius * Z, a.shape)
+    faces = (a, b, b + up), (a, b + up, a + up), (a + up, b + up, apex)
+    return np.concatenate([np.stack(face, axis=1) for face in faces])

@@ -4,6 +4,7 @@ A gait's speed and turning are among what a policy sees, and it is trained on a 
 no clip, and serves whatever the library comes to hold.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,15 +14,14 @@ from ...learn.adamw import AdamW
 from ...learn.autodiff import Value, Weights
 from ...learn.ppo import PPO, OnPolicyBuffer
 from ...learn.run import EFFORTS, TrainingRun
-from ...learn.training import Objective, train
+from ...learn.training import PREPARING, Objective, train
 from ...library.library import MotionLibrary
-from ...work import Progress, Work, ready
+from ...work import Progress, Work, as_stage, ready
 from . import senses
-from .arenas import Chases, Errands
+from .arenas import STEP, Arena, Chases, Errands
 from .layouts import Layouts, draw_layouts
-from .policies import CHASING, GOING
+from .senses import CHASING, GOING
 from .teacher import taught_velocities
-from .trials import going_by, run_errands
 
 IMITATING = "Imitating"
 PRACTISING = "Practising"
@@ -31,6 +31,7 @@ ARRIVING = "arriving"  # among a run's facts: the share of agents who do, on flo
 
 FLOORS = 280
 UNSEEN_FLOORS = 42
+ERRAND_SECONDS = 60  # that an agent is given on one of those
 WORLDS = 56  # in a round
 TRAPPED = 0.3  # the share of agents who start in a trap, where their floor has one
 HORIZON = 56  # steps in a round
@@ -62,23 +63,12 @@ class SteeringMethod:
     def begin(self, library: MotionLibrary, effort: str = "normal", seed: int = 0) -> Work[TrainingRun]:
         rng = np.random.default_rng(seed)
         stages = {title: round(steps * EFFORTS[effort]) for title, steps in self.stages.items()}
-        return ready(
-            TrainingRun(
-                self.name, effort, seed, {}, stages, {}, {}, GOING.init_weights(rng) | CHASING.init_weights(rng)
-            )
-        )
+        weights = GOING.init_weights(rng) | CHASING.init_weights(rng)
+        return ready(TrainingRun(self.name, effort, seed, {}, stages, {}, {}, weights))
 
     def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]:
-        drawn: list[Layouts] = []
-
-        def lesson_for(stage: str) -> Work[Objective]:
-            if not drawn:
-                drawn.append((yield from draw_layouts(FLOORS, np.random.default_rng(run.seed))))
-            if stage == PLAYING and ARRIVING not in run.facts:
-                run.facts[ARRIVING] = yield from _share_arriving(run)
-            return {IMITATING: _imitation, PRACTISING: _practice, PLAYING: _self_play}[stage](run, drawn[0])
-
-        return train(run, lesson_for)
+        layouts = yield from as_stage(draw_layouts(FLOORS, np.random.default_rng(run.seed)), PREPARING, 0, 1)
+        yield from train(run, partial(_make_objective, run, layouts))
 
     def share_done(self, run: TrainingRun) -> float:
         return run.step / run.steps
@@ -98,7 +88,7 @@ def verdict(run: TrainingRun) -> str:
 def _share_arriving(run: TrainingRun) -> Work[float]:
     rng = np.random.default_rng([run.seed, 1])
     errands = Errands((yield from draw_layouts(UNSEEN_FLOORS, rng)), np.arange(UNSEEN_FLOORS), rng)
-    return float(np.isfinite((yield from run_errands(errands, going_by(run.weights))).seconds).mean())
+    return float(np.isfinite((yield from run_errands(errands, going_by(run.weights)))).mean())
 
 
 def _some_floors(layouts: Layouts, rng: np.random.Generator) -> Array:
@@ -132,17 +122,19 @@ def _imitation(run: TrainingRun, layouts: Layouts) -> Objective:
     return Objective(AdamW(IMITATION_RATE), loss, None, rounds.prepare)
 
 
-def _practice(run: TrainingRun, layouts: Layouts) -> Objective:
-    return PRACTICE.make_objective(
-        run, PRACTISING, lambda rng: Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED)
-    )
-
-
-def _self_play(run: TrainingRun, layouts: Layouts) -> Objective:
+def _make_objective(run: TrainingRun, layouts: Layouts, stage: str) -> Work[Objective]:
+    if stage == IMITATING:
+        return _imitation(run, layouts)
+    if stage == PRACTISING:
+        return PRACTICE.make_objective(
+            run, stage, lambda rng: Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED)
+        )
+    if ARRIVING not in run.facts:
+        run.facts[ARRIVING] = yield from _share_arriving(run)
     if run.step == run.steps - run.stages[PLAYING]:
         run.weights |= _extend_to_chases(run.weights)
     old = partial(GOING.act, run.weights)
-    return SELF_PLAY.make_objective(run, PLAYING, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
+    return SELF_PLAY.make_objective(run, stage, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
 
 
 def _extend_to_chases(weights: dict[str, Array]) -> dict[str, Array]:
@@ -154,3 +146,21 @@ def _extend_to_chases(weights: dict[str, Array]) -> dict[str, Array]:
             carried[own] = np.zeros_like(weights[own])
             carried[own][: len(array)] = array
     return carried
+
+
+def going_by(weights: Weights) -> Callable[[Arena], Array]:
+    """The steering in which every agent goes for its aim by the policy for goals."""
+    return lambda arena: senses.to_velocities(arena.movers, arena.aims, GOING.act(weights, arena.seen()))
+
+
+def run_errands(errands: Errands, steer: Callable[[Errands], Array]) -> Work[Array]:
+    """The seconds that each who has a goal takes to it, or infinity. Those who arrive stay, in the others' way."""
+    seconds = np.full(len(errands.going), np.inf)
+    for step in range(1, round(ERRAND_SECONDS / STEP) + 1):
+        going = errands.going & np.isinf(seconds)
+        if not going.any():
+            break
+        errands.move(steer(errands) * going)
+        seconds[going & errands.arrived()] = step * STEP
+        yield Progress("Trying it out", step * STEP / ERRAND_SECONDS)
+    return seconds[errands.going]

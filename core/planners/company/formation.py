@@ -200,16 +200,10 @@ def _fill_gaps(mask: Array, shortest: float) -> Array:
     return mask
 
 
-class Bump(NamedTuple):
-    one: int
-    other: int
-    row: int
-
-
-def first_bump(points: Array, bulks: Sequence[Bulk]) -> Bump | None:
-    """Among (members, n, 3) places, the first on which two bodies meet."""
+def first_bump(points: Array, bulks: Sequence[Bulk]) -> tuple[int, int, int] | None:
+    """Among (members, n, 3) places, the first row on which two bodies meet, and which two they are."""
     bumps = []
     for one, other in combinations(range(len(bulks)), 2):
         rows = np.flatnonzero(norm(points[one] - points[other]) < BUMP * (bulks[one].radius + bulks[other].radius))
-        bumps += [Bump(one, other, int(row)) for row in rows[:1]]
-    return min(bumps, key=lambda bump: bump.row, default=None)
+        bumps += [(int(row), one, other) for row in rows[:1]]
+    return min(bumps, default=None)

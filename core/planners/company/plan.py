@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import TINY, Array, Z, ease_around, envelope, norm, sliding_windows, smooth, to_xy, to_xyz
+from ...arrays import TINY, Array, Z, direction_of, ease_around, envelope, norm, sliding_windows, smooth, to_xy, to_xyz
 from ...body.body import Body
 from ...body.clearance import Bulk
 from ...clips.labels import RUN, WALK
@@ -143,9 +143,10 @@ def plan_company(
     formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file, reached)
     lead = formation.distance[formation.distance >= formation.head_start]
     if bump := first_bump(formation.points(lead), bulks):
+        row, one, other = bump
         raise StridepathError(
-            f"{members[bump.one].name!r} and {members[bump.other].name!r} would walk into each other "
-            f"{lead[bump.row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
+            f"{members[one].name!r} and {members[other].name!r} would walk into each other "
+            f"{lead[row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
     setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
     if behind := formation.head_start - _head_start(formation, stops, setter.size):
@@ -277,7 +278,7 @@ class Company:
             if isinstance(cue, Face):
                 is_free &= ~cue.covers(clock.frame_start + self.times * fps, self.lead)
         neighbours = [other for other in (n - 1, n + 1) if 0 <= other < len(self.members)]
-        onward = np.exp(1j * np.angle(np.gradient(to_xy(self.formation.lanes.mean(axis=0)))))
+        onward = direction_of(np.gradient(to_xy(self.formation.lanes.mean(axis=0))))
         onward = np.interp(self.lead, self.formation.distance, onward)
         looks, first = [], rng.uniform(GLANCE_MARGIN, GLANCE_EVERY[0])
         while (last := first + rng.uniform(*GLANCE_LASTS)) + GLANCE_MARGIN < self.times[-1]:

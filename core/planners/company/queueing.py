@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, to_xy, to_xyz
+from ...arrays import Array, norm, to_xy, to_xyz
 from ...body.clearance import BodyBuild
 from ...navigation.mapping import map_near
 from ...navigation.walkmap import WalkMap
@@ -46,9 +46,9 @@ def _search_lines(walkmap: WalkMap, way: Array, backward: float, length: float) 
         needs = walkmap.find_least_clearance(borders)
         is_clear = (spots >= 0) & (clearance >= np.minimum(needs, at_first + EASING * n * step))
         points = to_xyz(places, np.where(is_clear, walkmap.floors.heights_of(spots), 0))
-        is_clear &= np.linalg.norm(points[:, None] - way, axis=2).min(axis=1) >= min(ASIDE * n * step, 2 * build.radius)
+        is_clear &= norm(points[:, None] - way).min(axis=1) >= min(ASIDE * n * step, 2 * build.radius)
         least = np.minimum(ASIDE * step * np.arange(n, 0, -1), 2 * build.radius)
-        is_clear &= (np.linalg.norm(points[:, None] - before, axis=2) >= least).all(axis=1)
+        is_clear &= (norm(points[:, None] - before) >= least).all(axis=1)
         if not is_clear.any():
             return None
         costs = (costs[:, None] + weight * turns**2).ravel()

@@ -97,9 +97,10 @@ def routes_behind(
         routes.append(Route(member.name, times, points, labels, stride=stride))
     everyone = [trail.leader, *routes]
     if bump := first_bump(np.array([trail.path.at(trail.distance), *(route.points for route in routes)]), trail.bulks):
+        row, one, other = bump
         raise StridepathError(
-            f"{everyone[bump.one].name!r} would turn back into {everyone[bump.other].name!r} on frame "
-            f"{zero.frame_start + round(times[bump.row] * zero.fps)}. Follow only through the frames before, "
+            f"{everyone[one].name!r} would turn back into {everyone[other].name!r} on frame "
+            f"{zero.frame_start + round(times[row] * zero.fps)}. Follow only through the frames before, "
             "or widen the turn"
         )
     return routes

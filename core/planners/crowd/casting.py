@@ -23,11 +23,6 @@ class WalkerSize(NamedTuple):
     ratio: float  # its size over the library's
 
 
-class Party(NamedTuple):
-    size: int
-    stands: bool
-
-
 @dataclass(frozen=True, eq=False)
 class Casting:
     ways: int
@@ -73,14 +68,14 @@ class Casting:
                 walkers.append(walker)
         return walkers
 
-    def _parties(self, count: int) -> list[Party]:
-        """The parties of a crowd, as near to the shares as whole people come, in a random order."""
+    def _parties(self, count: int) -> list[tuple[int, bool]]:
+        """Each party's size and whether it stands, as near to the shares as whole people come, in a random order."""
         standing = _rounded(self.standing * count)
         grouped = _rounded(self.groups * count)
         talking = _in_groups(self.groups * standing, min(standing, max(grouped, 2)))
         strolling = _in_groups(grouped - talking, count - standing)
-        parties = [Party(size, True) for size in _sizes(talking, standing)]
-        parties += [Party(size, False) for size in _sizes(strolling, count - standing)]
+        parties = [(size, True) for size in _sizes(talking, standing)]
+        parties += [(size, False) for size in _sizes(strolling, count - standing)]
         return [parties[n] for n in np.random.default_rng([self.seed, count]).permutation(len(parties))]
 
 

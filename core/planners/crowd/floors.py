@@ -91,7 +91,7 @@ def across_set(start: Array, goal: Array, scenery: Scenery, build: BodyBuild) ->
             if not (len(in_start) and len(in_goal)):
                 empty = "goal" if len(in_start) else "start"
                 raise _no_way(f"the {empty} area has no floor with room to stand on")
-            left = yield from _distances(walkmap, _zero_at(in_goal, len(room)), effort)
+            left = yield from _distances(walkmap, in_goal, 0, effort)
             if np.isfinite(left[in_start]).any():
                 return (yield from _open_floor(walkmap, in_start, left, room, effort))
         ends = [int(spots[room[spots].argmax()]) for spots in (in_start, in_goal)]
@@ -122,23 +122,18 @@ def _spots_of(area: Array, walkmap: WalkMap) -> Work[Array]:
     return spots[spots >= 0]
 
 
-def _zero_at(spots: Array, count: int) -> Array:
-    distances = np.full(count, np.inf)
-    distances[spots] = 0
-    return distances
-
-
 def _open_floor(walkmap: WalkMap, in_start: Array, left: Array, room: Array, effort: Array) -> Work[OpenFloor]:
     scale = walkmap.build.scale
     can_start = np.isfinite(left) & (left > LAST_STRETCH * scale) & (room > (KEEP_OFF + STARTING_ROOM) * scale)
     entrance = in_start[can_start[in_start]]
     if not len(entrance):
         raise _no_way("they are too near each other, or the first has no room")
-    gone = yield from _distances(walkmap, _zero_at(entrance, len(left)), effort)
+    gone = yield from _distances(walkmap, entrance, 0, effort)
     busy = np.flatnonzero(can_start & (left + gone <= DETOUR * left[entrance].max()))
 
     # Spots that are too tight take a value from the nearest open ones, so that the slope there leads out.
-    left = yield from _distances(walkmap, left, np.where(room < 0, BLOCKED_EFFORT, np.inf))
+    known = np.flatnonzero(np.isfinite(left))
+    left = yield from _distances(walkmap, known, left[known], np.where(room < 0, BLOCKED_EFFORT, np.inf))
     is_reached = np.isfinite(left)
     own = np.arange(len(left))[:, None]
     around = np.where((walkmap.links >= 0) & is_reached[walkmap.links], walkmap.links, own)
@@ -150,11 +145,11 @@ def _open_floor(walkmap: WalkMap, in_start: Array, left: Array, room: Array, eff
     return OpenFloor(walkmap, entrance, busy, left, direction)
 
 
-def _distances(walkmap: WalkMap, known: Array, effort: Array) -> Work[Array]:
-    """From the spots that have one, as a front that spreads evenly in all directions. `effort` is for a metre."""
+def _distances(walkmap: WalkMap, front: Array, known: Array | float, effort: Array) -> Work[Array]:
+    """Spreads the `known` distances of the spots in `front` evenly in all directions. `effort` is for a metre."""
     links, cell = walkmap.links, walkmap.build.cell
-    distances, costs = np.r_[np.minimum(known, FAR), FAR], np.r_[effort * cell, np.inf]
-    front = np.flatnonzero(np.isfinite(known))
+    distances, costs = np.full(len(effort) + 1, FAR), np.r_[effort * cell, np.inf]
+    distances[front] = known
     rounds = 0
     while len(front):
         spots = np.unique(links[front])

@@ -56,13 +56,11 @@ class Bodies(NamedTuple):
         return np.abs(self.heights[a] - self.heights[b]) < STOREY * np.maximum(self.scales[a], self.scales[b])
 
 
-def girths_of(walkers: Sequence[Walker]) -> Array:
-    return np.array([max(walker.girth, GIRTH * walker.scale) for walker in walkers])
-
-
-def parties_of(walkers: Sequence[Walker]) -> Array:
-    """A number for each walker, which companions share."""
-    return np.cumsum([not walker.joins for walker in walkers], dtype=np.int64)
+def bodies_of(walkers: Sequence[Walker]) -> Bodies:
+    """The walkers' discs, at rest on the origin."""
+    scales, girths = np.array([(walker.scale, walker.girth) for walker in walkers], float).T
+    places, velocities = np.zeros((2, len(walkers)), complex)
+    return Bodies(places, velocities, np.zeros(len(walkers)), np.maximum(girths, GIRTH * scales), scales)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from ...body.clearance import GIRTH
 from ...work import Progress, Work
 from . import placing, trails
 from .flow import FlowSample, Way, is_level, speeds_on_slopes
-from .people import AHEAD, Bodies, Hero, Heroes, Walker, girths_of, parties_of
+from .people import AHEAD, Bodies, Hero, Heroes, Walker, bodies_of
 from .placing import PlacedWalkers, Placer
 from .steering import STEP, Situation, Steering, avoiding
 from .trails import Hold, Person, PlannedRoute, Snapshot
@@ -63,10 +63,7 @@ class _State:
         self.waiting = np.ones(count, bool)
         self.present = np.zeros(count, bool)
         self.speeds = np.array([walker.speed for walker in walkers], float)
-        scales = np.array([walker.scale for walker in walkers], float)
-        self.bodies = Bodies(
-            np.zeros(count, complex), np.zeros(count, complex), np.zeros(count), girths_of(walkers), scales
-        )
+        self.bodies = bodies_of(walkers)
         self.left = np.full(count, np.inf)  # metres to go
         self.left_at_headway = np.full(count, np.inf)
         self.step_of_headway = np.zeros(count)
@@ -81,14 +78,13 @@ class Simulation:
         self.casts = {0: crowd.walkers}
         self.way = np.array([walker.way for walker in crowd.walkers], np.int64)
         self.hilly = [n for n, way in enumerate(self.ways) if not is_level(way)]
-        self.party = parties_of(crowd.walkers)
+        self.party = np.cumsum([not walker.joins for walker in crowd.walkers], dtype=np.int64)  # companions share one
         self.in_company = np.bincount(self.party)[self.party] > 1
         self.now = _State(crowd.walkers)
         self.stands = self.now.speeds == 0
         self.kept: list[_State] = []
         self.log: list[Snapshot] = []
         self.people: list[Person] = []
-        self.rows: list[int] = []  # of each person
         self.velocity_noise = np.ones(len(self.way), complex)
         self.most_setbacks = SETBACKS if crowd.hold else FEW_SETBACKS if len(self.heroes) else 0
         self.hitch = -1  # the furthest step at which one was met
@@ -99,29 +95,20 @@ class Simulation:
         while True:
             hitch = yield from self._walk()
             if hitch is None:
-                whole, steps = yield from trails.smooth_log(self.log)
-                walkers = [person.walker for person in self.people]
-                scales = np.array([walker.scale for walker in walkers])
-                hitch = yield from trails.first_bump(whole, steps, girths_of(walkers), scales, self.heroes)
+                whole = yield from trails.smooth_log(self.log)
+                hitch = yield from trails.first_bump(whole, self.people, self.heroes)
                 if hitch is None:
-                    return (yield from self._make_routes(whole, steps))
+                    return (yield from trails.routes_of(whole, self.people, self.crowd.hold))
             setbacks = 1 if hitch > self.hitch + JAMMED / STEP else setbacks + 1
             if setbacks > self.most_setbacks:
                 return None
             self.hitch = max(self.hitch, hitch)
             self._go_back(max(hitch // KEEP_EVERY - setbacks, 0))
 
-    def _make_routes(self, whole: Snapshot, steps: Array) -> Work[list[PlannedRoute]]:
-        """The routes in the order of the cast, turn after turn."""
-        order = np.lexsort((self.rows, [person.party[1] for person in self.people]))
-        whole = whole._replace(people=np.argsort(order)[whole.people])
-        return (yield from trails.routes_of(whole, steps, [self.people[n] for n in order], self.crowd.hold))
-
     def _go_back(self, kept: int) -> None:
         """Returns to an earlier state, from which everyone goes a little differently until the hitch is past."""
         self.now = self.kept[kept]
-        del self.kept[kept:], self.log[self.now.step :]
-        del self.people[self.now.entered :], self.rows[self.now.entered :]
+        del self.kept[kept:], self.log[self.now.step :], self.people[self.now.entered :]
         paces, turns = self.rng.uniform(-MOST_NOISE, MOST_NOISE, (2, self.party[-1] + 1))[:, self.party]
         self.velocity_noise = (1 - np.abs(paces) / 2) * np.exp(1j * turns)
 
@@ -180,15 +167,14 @@ class Simulation:
             else:
                 break
             yield Progress("Placing walkers", n / len(parties))
-        for n in range(len(self.ways)) if crowd.starts_full else ():
-            if not (yield from self._fill(n, heroes)):
-                return False
-        return True
+        return not crowd.starts_full or (yield from self._fill(heroes))
 
-    def _fill(self, way: int, heroes: tuple[Bodies, Array]) -> Work[bool]:
-        """Fills a way with those who walk alone, for as long as there is room. False if some are left over."""
+    def _fill(self, heroes: tuple[Bodies, Array]) -> Work[bool]:
+        """Fills each way in turn with those who walk alone, while there is room. False if some are left over."""
         now = self.now
-        while len(queue := np.flatnonzero(now.waiting & (self.way == way))):
+        while now.waiting.any():
+            way = self.way[now.waiting].min()
+            queue = np.flatnonzero(now.waiting & (self.way == way))
             found = self._placer(self.ways[way], heroes).singly(now.bodies.pick(queue), now.speeds[queue], True)
             for row, placed in zip(queue, found, strict=False):
                 self._enter(row[None], placed)
@@ -245,8 +231,7 @@ class Simulation:
         now.present[rows] = True
         for n, row in enumerate(rows.tolist()):
             turn, facing = int(now.turn[row]), 0.0 if facings is None else float(facings[n])
-            self.people.append(Person(self.casts[turn][row], (int(self.party[row]), turn), facing))
-            self.rows.append(row)
+            self.people.append(Person(self.casts[turn][row], (turn, row), (int(self.party[row]), turn), facing))
             now.person[row] = now.entered
             now.entered += 1
 
@@ -258,8 +243,11 @@ class Simulation:
         now.bodies.heights[active] = flow.height
         now.left[active] = flow.left
         there = now.bodies.pick(now.present)
-        self.log.append(Snapshot(now.person[now.present], there.places, there.heights))
-        self._note_headway(active)
+        self.log.append(
+            Snapshot(np.full(len(there.places), now.step), now.person[now.present], there.places, there.heights)
+        )
+        further = active[flow.left < now.left_at_headway[active] - HEADWAY * now.bodies.scales[active]]
+        now.step_of_headway[further], now.left_at_headway[further] = now.step, now.left[further]
         if ((now.step - now.step_of_headway[active]) * STEP > JAMMED).any():
             return int(now.step_of_headway[active].min())
         if len(active):
@@ -309,7 +297,7 @@ class Simulation:
         walker = self.casts[turn][row]
         now.speeds[row] = walker.speed
         now.bodies.scales[row] = walker.scale
-        now.bodies.girths[row] = girths_of([walker])[0]
+        now.bodies.girths[row] = bodies_of([walker]).girths[0]
         now.waiting[row] = True
         now.due[row] = now.step * STEP
 
@@ -322,9 +310,3 @@ class Simulation:
             for whole, part in zip(gathered, own, strict=True):
                 whole[rows] = part
         return gathered
-
-    def _note_headway(self, active: Array) -> None:
-        now = self.now
-        further = active[now.left[active] < now.left_at_headway[active] - HEADWAY * now.bodies.scales[active]]
-        now.step_of_headway[further] = now.step
-        now.left_at_headway[further] = now.left[further]

@@ -89,7 +89,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     firm = orca.HalfPlanes.concatenate(walls, onward, orca.guards(everyone.places, pairs, everyone.radii(GUARD), fixed))
     soft = orca.half_planes(everyone.places, everyone.velocities, pairs, everyone.radii(MARGIN), STEP, fixed)
     every = orca.HalfPlanes.concatenate(firm, soft)
-    return orca.best_velocities(wanted, HURRY * situation.speeds, every.points, every.normals, firm.points.shape[1])
+    return orca.best_velocities(wanted, HURRY * situation.speeds, *every, firm=firm.points.shape[1])
 
 
 def _veer(walkers: Bodies, directions: Array, a: Array, b: Array, size: float) -> Array:

@@ -12,7 +12,7 @@ from ...request.route import Route
 from ...request.spans import Style
 from ...work import Progress, Work
 from . import orca
-from .people import Bodies, Heroes, Walker
+from .people import Bodies, Heroes, Walker, bodies_of
 from .steering import STEP
 
 SAFE = 0.05  # metres beyond its girth, for a body of adult size, into which no finished route may bring another
@@ -31,13 +31,15 @@ class Hold(NamedTuple):
 
 class Person(NamedTuple):
     walker: Walker
+    rank: tuple[int, int]  # its turn, and its row of the cast
     party: tuple[int, int]  # the same for companions, and for nobody else
     facing: float = 0.0  # of one who stands
 
 
 class Snapshot(NamedTuple):
-    """Where everyone is in one step of a crowd."""
+    """Where everyone is in one step of a crowd, or in several. Each array has a row for each person in each."""
 
+    steps: Array
     people: Array  # indices
     places: Array
     heights: Array
@@ -48,28 +50,28 @@ class PlannedRoute(Route):
     person: Person = field(kw_only=True)
 
 
-def smooth_log(log: Sequence[Snapshot]) -> Work[tuple[Snapshot, Array]]:
-    """All of the log as one, with each person's way smoothed, and the step of each of its rows."""
+def smooth_log(log: Sequence[Snapshot]) -> Work[Snapshot]:
+    """All of the log as one, with each person's way smoothed."""
     whole = Snapshot(*map(np.concatenate, zip(*log, strict=True)))
     for n, own in enumerate(_by_person(whole.people)):
         whole.places[own] = smooth(whole.places[own], SMOOTHING / STEP, keep_slope=True)
         if n % ROUTES_PER_SLICE == 0:
             yield Progress("Checking routes", 0)
-    return whole, np.repeat(np.arange(len(log)), [len(moment.people) for moment in log])
+    return whole
 
 
 def _by_person(people: Array) -> list[Array]:
     return np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people))[:-1])
 
 
-def first_bump(whole: Snapshot, steps: Array, girths: Array, scales: Array, heroes: Heroes) -> Work[int | None]:
-    """The first step in which smoothing or crowding has left two too close. The sizes are each person's."""
-    for first, last in constant_runs(steps):
-        people, places, heights = (values[first:last] for values in whole)
-        bodies = Bodies(places, np.zeros_like(places), heights, girths[people], scales[people])
-        if any_too_close(bodies, heroes, steps[first] * STEP):
-            return int(steps[first])
-        yield Progress("Checking routes", first / len(steps))
+def first_bump(whole: Snapshot, people: Sequence[Person], heroes: Heroes) -> Work[int | None]:
+    """The first step in which smoothing or crowding has left two too close."""
+    bodies = bodies_of([person.walker for person in people]).pick(whole.people)
+    bodies = bodies._replace(places=whole.places, heights=whole.heights)
+    for first, last in constant_runs(whole.steps):
+        if any_too_close(bodies.pick(slice(first, last)), heroes, whole.steps[first] * STEP):
+            return int(whole.steps[first])
+        yield Progress("Checking routes", first / len(whole.steps))
     return None
 
 
@@ -85,10 +87,13 @@ def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
     return bool((close & (a < len(people.places)) & everyone.on_one_level(a, b)).any())
 
 
-def routes_of(whole: Snapshot, steps: Array, people: Sequence[Person], hold: Hold | None) -> Work[list[PlannedRoute]]:
+def routes_of(whole: Snapshot, people: Sequence[Person], hold: Hold | None) -> Work[list[PlannedRoute]]:
+    """The routes in the order of the cast, turn after turn."""
     routes: list[PlannedRoute] = []
-    for n, (person, own) in enumerate(zip(people, _by_person(whole.people), strict=True)):
-        walker, times, points = person.walker, steps[own] * STEP, to_xyz(whole.places[own], whole.heights[own])
+    rows = _by_person(whole.people)
+    for n in sorted(range(len(people)), key=lambda n: people[n].rank):
+        person, own = people[n], rows[n]
+        walker, times, points = person.walker, whole.steps[own] * STEP, to_xyz(whole.places[own], whole.heights[own])
         if hold:
             times, points = _on_frames(times, points, hold)
             if len(times) < 2:

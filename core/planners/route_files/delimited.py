@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
 
 from ...errors import StridepathError
 from .columns import find_columns, stem
@@ -21,23 +20,18 @@ _RATES = (  # the surest first: in "25 fps, 3 cameras" the number after the word
 )
 
 
-class _Header(NamedTuple):
-    line: int  # from 1
-    delimiter: str
-    titles: list[str]
-
-
 def read_table(data: bytes, name: str) -> Table:
     check_rows(max(data.count(b"\n"), data.count(b"\r")) - HEADER_LINES, name)
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
     top = list(islice(lines, HEADER_LINES))
-    header = _find_header(top, name)
-    _check_titles(header.titles, name)
-    below = top[header.line :]
-    if header.delimiter == "\t" and not any("\t" in line for line in below):  # as numpy's savetxt writes them
-        header = header._replace(delimiter=" ")
-    rows = _rows(chain(below, lines), header, name)
-    return Table(name, rows, header.titles, "".join(top[: header.line]), _stated_rate(top))
+    header, delimiter, titles = _find_header(top, name)
+    for title in find_columns(titles).values():
+        if [stem(each) for each in titles].count(stem(title)) > 1:
+            raise StridepathError(f"{name} has two columns named {title!r}. Rename or remove one")
+    if delimiter == "\t" and not any("\t" in line for line in top[header:]):  # as numpy's savetxt writes them
+        delimiter = " "
+    rows = _rows(chain(top[header:], lines), header, delimiter, titles, name)
+    return Table(name, rows, titles, "".join(top[:header]), _stated_rate(top))
 
 
 def _stated_rate(lines: list[str]) -> float | None:
@@ -59,13 +53,14 @@ def _split(lines: Iterable[str], delimiter: str, name: str) -> Iterator[tuple[in
         raise StridepathError(f"{name} cannot be read as a table: {error}") from None
 
 
-def _find_header(lines: list[str], name: str) -> _Header:
+def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
+    """The header's line, from 1, its delimiter and its titles."""
     for number, line in enumerate(lines, 1):
         uncommented = re.sub(r"^#\s*", "", line)
         for delimiter in DELIMITERS:
             for _, titles in _split([uncommented], delimiter, name):
                 if _is_header(titles):
-                    return _Header(number, delimiter, titles)
+                    return number, delimiter, titles
     raise StridepathError(f"{name} has no header row that names the columns agent, time, x and y. Add one")
 
 
@@ -78,26 +73,18 @@ def _is_header(titles: list[str]) -> bool:
     return any(stem(title) in ("vehiclex", "containerx") for title in titles)  # SUMO's
 
 
-def _check_titles(titles: list[str], name: str) -> None:
-    stems = [stem(title) for title in titles]
-    for title in find_columns(titles).values():
-        if stems.count(stem(title)) > 1:
-            raise StridepathError(f"{name} has two columns named {title!r}. Rename or remove one")
-
-
-def _rows(lines: Iterable[str], header: _Header, name: str) -> Iterator[Row]:
-    width = len(header.titles)
-    for number, cells in _split(lines, header.delimiter, name):
-        if _is_blank(cells) or cells[0].lstrip().startswith("#") or cells == header.titles:
+def _rows(lines: Iterable[str], header: int, delimiter: str, titles: list[str], name: str) -> Iterator[Row]:
+    width = len(titles)
+    for number, cells in _split(lines, delimiter, name):
+        if _is_blank(cells) or cells[0].lstrip().startswith("#") or cells == titles:
             continue
-        where = f"{name}, line {header.line + number}"
+        where = f"{name}, line {header + number}"
         if not _is_blank(cells[width:]):
             raise StridepathError(
-                f"{where}: {len(cells)} cells under {width} column names. "
-                f"Quote any cell that holds a {header.delimiter!r}"
+                f"{where}: {len(cells)} cells under {width} column names. Quote any cell that holds a {delimiter!r}"
             )
         padded = cells + [""] * (width - len(cells))
-        yield Row(where, dict(zip(header.titles, padded, strict=False)))
+        yield Row(where, dict(zip(titles, padded, strict=False)))
 
 
 def _is_blank(cells: list[str]) -> bool:

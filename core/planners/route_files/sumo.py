@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import count
 from xml.parsers import expat
 
 from ...errors import StridepathError
@@ -26,12 +27,33 @@ _TITLE = re.compile(r"(?:(person|vehicle|container|timestep)[_ ])?(.*)", re.DOTA
 
 
 def read_xml(data: bytes, name: str) -> Work[list[Route]]:
-    document = _Document(name)
+    traffic, parser, rows, time = Traffic(name, Numbers()), expat.ParserCreate(), count(1), ""
+
+    def refuse_doctype(*_declaration: object) -> None:
+        """The entities of a document type could unpack to any size."""
+        raise StridepathError(f"{name} has a DOCTYPE, which SUMO's output does not. Remove it")
+
+    def read_root(tag: str, _attributes: dict[str, str]) -> None:
+        if tag != "fcd-export":
+            raise StridepathError(
+                f"{name} holds <{tag}>, not SUMO's <fcd-export>. Use the file that --fcd-output writes"
+            )
+        parser.StartElementHandler = read_element
+
+    def read_element(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal time
+        if tag == "timestep":
+            time = attributes.get("time", "")
+        elif tag in KINDS:
+            check_rows(next(rows), name)
+            traffic.add(tag, attributes | {"time": time}, f"{name}, line {parser.CurrentLineNumber}")
+
+    parser.StartDoctypeDeclHandler, parser.StartElementHandler = refuse_doctype, read_root
     try:
         for start in range(0, len(data), BYTES_IN_A_SLICE):
-            document.parser.Parse(data[start : start + BYTES_IN_A_SLICE], False)
+            parser.Parse(data[start : start + BYTES_IN_A_SLICE], False)
             yield READING
-        document.parser.Parse(b"", True)
+        parser.Parse(b"", True)
     except expat.ExpatError as error:
         raise StridepathError(
             f"{name}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)}). "
@@ -39,40 +61,7 @@ def read_xml(data: bytes, name: str) -> Work[list[Route]]:
         ) from None
     except (ValueError, LookupError):  # an encoding that the parser lacks
         raise StridepathError(f"{name} is not UTF-8 text. Save it as UTF-8") from None
-    return (yield from document.traffic.walks())
-
-
-class _Document:
-    """Hands each element of the XML to `traffic`, as it is parsed."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.traffic = Traffic(name, Numbers())
-        self.time = ""
-        self.rows = 0
-        self.parser = expat.ParserCreate()
-        self.parser.StartElementHandler = self._root
-        self.parser.StartDoctypeDeclHandler = self._doctype
-
-    def _doctype(self, *_declaration: object) -> None:
-        """Refuses a document type, whose entities could unpack to any size."""
-        raise StridepathError(f"{self.name} has a DOCTYPE, which SUMO's output does not. Remove it")
-
-    def _root(self, tag: str, _attributes: dict[str, str]) -> None:
-        if tag != "fcd-export":
-            raise StridepathError(
-                f"{self.name} holds <{tag}>, not SUMO's <fcd-export>. Use the file that --fcd-output writes"
-            )
-        self.parser.StartElementHandler = self._element
-
-    def _element(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "timestep":
-            self.time = attributes.get("time", "")
-        elif tag in KINDS:
-            self.rows += 1
-            check_rows(self.rows, self.name)
-            where = f"{self.name}, line {self.parser.CurrentLineNumber}"
-            self.traffic.add(tag, attributes | {"time": self.time}, where)
+    return (yield from traffic.walks())
 
 
 def wrote(table: Table) -> bool:

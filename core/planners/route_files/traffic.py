@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -55,7 +55,9 @@ class Traffic:
         self.numbers.check_marks()
         on_foot = []
         for person, places in self.people.agents.items():
-            on_foot += [route_through(person, stretch) for stretch in self._between_rides(places)]
+            rides = {time: (time, place.x, place.y) in self.vehicles for time, place in places.items()}
+            for is_ride, times in groupby(sorted(places), rides.get):
+                on_foot += [] if is_ride else [route_through(person, {time: places[time] for time in times})]
             yield READING
         if not on_foot:
             raise StridepathError(f"{self.name} holds nobody on foot. Only SUMO's persons are followed, not vehicles")
@@ -67,15 +69,6 @@ class Traffic:
             walks.setdefault(route.name, []).extend(self._unbroken(route))
             yield READING
         return [walk for own in walks.values() for walk in _number_walks(own)]
-
-    def _between_rides(self, places: Mapping[float, Place]) -> list[dict[float, Place]]:
-        stretches: list[dict[float, Place]] = [{}]
-        for time, place in sorted(places.items()):
-            if (time, place.x, place.y) in self.vehicles:
-                stretches.append({})
-            else:
-                stretches[-1][time] = place
-        return [stretch for stretch in stretches if stretch]
 
     def _unbroken(self, route: Route) -> list[Route]:
         """The route cut where it jumps, as it does over a junction that has no crossing."""
