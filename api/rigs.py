@@ -11,7 +11,7 @@ from ..core.errors import StridepathError, public
 from ..core.files import read_json
 from ..core.request.values import check_number
 from ..scene.rig.bones import read_bones
-from ..scene.scratch import require, update_and_evaluate, use_scratch_scene
+from ..scene.scratch import require, use_scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
 from .internal.outputs import spare_used_files, writing
@@ -25,7 +25,7 @@ def _ready(armature: bpy.types.Object) -> bpy.types.Object:
     if armature.pose is None:  # it is in another scene, or in a collection that is switched off
         with use_scratch_scene() as scene:
             scene.collection.objects.link(armature)
-            update_and_evaluate(armature, scene)
+            scene.view_layers[0].update()
     return armature
 
 

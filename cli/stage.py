@@ -15,7 +15,7 @@ from ..api.internal.paths import full_path
 from ..core.errors import StridepathError
 from ..core.transitions.build import GraphSettings
 from ..core.work import Work
-from ..scene.library.importers import import_file
+from ..scene.library.clip_files import import_file
 from ..scene.scratch import silence_output
 from . import saved
 from .names import Pointer, find_object, pointer

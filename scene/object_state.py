@@ -1,19 +1,25 @@
 """How an object is on a given frame, wherever the playhead is and whether or not the object is shown."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import bpy
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.bulk import batches
+from ..core.errors import StridepathError
+from ..core.work import Progress, Work
 from .drivers import keep_evaluated, list_drivers
 from .keys import layers
 from .keys.actions import Key
-from .scratch import evaluate_scene, use_scratch_scene
+from .scratch import evaluate_scene, exists, use_scratch_scene
 from .units import into_metres, into_units
 
+T = TypeVar("T")
+
+FRAMES_PER_SLICE = 40
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 TRANSFORM = ("location", *ROTATIONS, "scale", *DELTAS)
@@ -36,10 +42,13 @@ def list_transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
 
 def is_carried(obj: bpy.types.Object) -> bool:
     """Whether anything but its own keys may move the object."""
-    if obj.constraints or list_transform_drivers(obj):
-        return True
-    parent = obj.parent
-    return parent is not None and (obj.parent_type != "OBJECT" or parent.type == "CURVE" or may_move(parent))
+    return _is_steered(obj) or (obj.parent is not None and may_move(obj.parent))
+
+
+def _is_steered(obj: bpy.types.Object) -> bool:
+    """Whether a constraint, a driver, or its parent's bone, vertex or path has a say in where the object is."""
+    rides = obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
+    return bool(obj.constraints or list_transform_drivers(obj) or rides)
 
 
 def may_move(obj: bpy.types.Object) -> bool:
@@ -48,9 +57,7 @@ def may_move(obj: bpy.types.Object) -> bool:
 
 def is_animated(obj: bpy.types.Object) -> bool:
     """Whether the object may move, not counting keys that only hold it in one place."""
-    if obj.constraints or list_transform_drivers(obj):
-        return True
-    if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE" or is_animated(obj.parent)):
+    if _is_steered(obj) or (obj.parent and is_animated(obj.parent)):
         return True
     playing = layers.playing(obj)
     curves = [curve for layer in playing for (path, _), curve in layer.curves.items() if path in TRANSFORM]
@@ -112,11 +119,37 @@ def read_state_before_take(obj: bpy.types.Object, frame: int | None = None, pose
 
 
 @contextmanager
-def use_stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
-    """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated."""
+def use_stand_in(
+    obj: bpy.types.Object, moment: ObjectState | None = None
+) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated.
+
+    With a `moment`, it has no keys of its own, and its channels stay as they are then.
+    """
     copy = _copy_unhidden(obj)
     with use_scratch_scene(copy) as scene:
+        if moment:
+            layers.clear(copy)
+            write_values(copy, moment.values)
         yield copy, scene
+
+
+def follow_object(
+    obj: bpy.types.Object,
+    role: str,
+    frames: Array,
+    read: Callable[[bpy.types.Object], T],
+    moment: ObjectState | None = None,
+) -> Work[list[T]]:
+    """Calls `read` with a stand-in that is evaluated on each frame. Nothing is in the file between slices."""
+    name, found = obj.name, []
+    for batch in batches(len(frames), FRAMES_PER_SLICE):
+        if not exists(obj):
+            raise StridepathError(f"The {role} {name!r} has been deleted")
+        with use_stand_in(obj, moment) as (copy, scene):
+            found += [read(evaluate_at(copy, scene, frame)) for frame in frames[batch].tolist()]
+        yield Progress(f"Following {name}", len(found) / len(frames))
+    return found
 
 
 def _copy_unhidden(obj: bpy.types.Object) -> bpy.types.Object:

@@ -39,11 +39,8 @@ def use_scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
     """An empty scene in step with the artist's. The `temporary` objects are in it, and go with it."""
     real, scene = bpy.context.scene, bpy.data.scenes.new("Stridepath scratch")
     try:
-        scene.render.fps, scene.render.fps_base, scene.frame_current = (
-            real.render.fps,
-            real.render.fps_base,
-            real.frame_current,
-        )
+        scene.render.fps, scene.render.fps_base = real.render.fps, real.render.fps_base
+        scene.frame_current = real.frame_current
         for block in temporary:
             if isinstance(block, bpy.types.Object):
                 block.hide_viewport = False
@@ -104,12 +101,6 @@ def evaluate_scene(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
     """Moves a scene to a frame and returns its graph. Unlike a view layer's update, it writes to no artist's object."""
     scene.frame_set(int(frame // 1), subframe=frame % 1)
     return scene.view_layers[0].depsgraph
-
-
-def update_and_evaluate(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
-    layer = scene.view_layers[0]
-    layer.update()
-    return obj.evaluated_get(layer.depsgraph)
 
 
 def scene_fps(scene: bpy.types.Scene | None = None) -> float:

@@ -1,4 +1,4 @@
-"""Gives a glTF file of animated nodes the skin without which an importer makes no skeleton of them."""
+"""Reads and writes glTF's container, and adds the skin without which an importer makes no skeleton of nodes."""
 
 import json
 import struct
@@ -16,20 +16,8 @@ def add_skin(path: Path) -> bytes | None:
     None if it has a skin already, or nothing moves.
     """
     contents = path.read_bytes()
-    if not contents.startswith(b"glTF"):
-        return _add_skin_to_json(contents, path.parent)
-    magic, version, _, length, kind = GLB_HEADER.unpack_from(contents)
-    end = GLB_HEADER.size + length
-    text = _add_skin_to_json(contents[GLB_HEADER.size : end], path.parent)
-    if text is None:
-        return None
-    text += b" " * (-len(text) % 4)
-    chunks = text + contents[end:]
-    return GLB_HEADER.pack(magic, version, GLB_HEADER.size + len(chunks), len(text), kind) + chunks
-
-
-def _add_skin_to_json(text: bytes, folder: Path) -> bytes | None:
-    document = json.loads(text)
+    is_binary = contents.startswith(b"glTF")
+    document, chunks = unpack_glb(contents) if is_binary else (json.loads(contents), b"")
     joints = _find_animated_joints(document)
     if document.get("skins") or not joints:
         return None
@@ -38,9 +26,24 @@ def _add_skin_to_json(text: bytes, folder: Path) -> bytes | None:
         node.pop("mesh", None)
     for buffer in document.get("buffers", []):
         if not buffer.get("uri", "data:").startswith("data:"):
-            data = (folder / unquote(buffer["uri"])).read_bytes()
-            buffer["uri"] = "data:application/octet-stream;base64," + b64encode(data).decode()
-    return json.dumps(document).encode()
+            buffer["uri"] = encode_uri((path.parent / unquote(buffer["uri"])).read_bytes())
+    return pack_glb(document, chunks) if is_binary else json.dumps(document).encode()
+
+
+def unpack_glb(contents: bytes) -> tuple[dict[str, Any], bytearray]:
+    """A .glb file's document, and the chunks that follow it."""
+    end = GLB_HEADER.size + GLB_HEADER.unpack_from(contents)[3]
+    return json.loads(contents[GLB_HEADER.size : end]), bytearray(contents[end:])
+
+
+def pack_glb(document: dict[str, Any], chunks: bytes | bytearray) -> bytes:
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)  # chunks are aligned to four bytes
+    return GLB_HEADER.pack(b"glTF", 2, GLB_HEADER.size + len(text) + len(chunks), len(text), b"JSON") + text + chunks
+
+
+def encode_uri(data: bytes | memoryview) -> str:
+    return "data:application/octet-stream;base64," + b64encode(data).decode()
 
 
 def _find_animated_joints(document: dict[str, Any]) -> list[int]:

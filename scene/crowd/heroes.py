@@ -15,11 +15,12 @@ from ...core.motion import matrices
 from ...core.planners.crowd.people import Hero
 from ...core.request.cues import MAX_SECONDS
 from ...core.request.shot import Clock
-from ...core.work import Progress, Work
+from ...core.work import Work
 from .. import object_state
 from ..keys import actions, layers
 from ..library import building
 from ..rig import worn
+from ..rig.outfit import collect_rendered
 from ..rig.rig import Rig, find_deformed_meshes
 from ..scratch import exists
 from ..sets.ground import Meshes, list_objects
@@ -30,7 +31,6 @@ from . import walkers
 
 WAYS = "stridepath_ways"  # a custom property of a crowd's collection
 RATE = 10  # looks a second
-LOOKS_PER_SLICE = 50
 TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
 LOWEST_THING = 0.25  # of an adult's height
 WIDEST_THING = 3.0  # metres from its middle
@@ -85,7 +85,7 @@ def find_heroes(
     """
     found = SceneHeroes([], [], [])
     libraries = stored.libraries_in_scene()
-    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+    for obj in _list_rendered_armatures():
         playing = layers.playing_actions(obj)
         if obj in skipped or _is_walker(obj) or not (playing or object_state.may_move(obj)) or not _is_rendered(obj):
             continue
@@ -113,7 +113,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
     """The walkers that the scene renders, by their routes. A crowd on one of these `ways` is an earlier version."""
     found: list[Hero] = []
     bodies: dict[bpy.types.Armature, Body] = {}
-    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+    for obj in _list_rendered_armatures():
         theirs = [way for crowd in obj.users_collection for way in crowd.get(WAYS, {}).values()]
         if not _is_walker(obj) or any(way in ways for way in theirs):
             continue
@@ -149,12 +149,9 @@ def _travels(hero: Hero) -> bool:
     return bool(np.abs(places - places[0]).max() > TRAVELS * hero.scale)
 
 
-def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
-    """A collection's armatures, but for those in collections that are left out of the render."""
-    if layer.exclude or layer.collection.hide_render:
-        return set()
-    own = {obj for obj in layer.collection.objects if obj.type == "ARMATURE"}
-    return own.union(*map(_armatures_in, layer.children))
+def _list_rendered_armatures() -> list[bpy.types.Object]:
+    rendered = collect_rendered(bpy.context.view_layer.layer_collection)
+    return sorted((obj for obj in rendered if obj.type == "ARMATURE"), key=lambda obj: obj.name_full)
 
 
 def _is_rendered(armature: bpy.types.Object) -> bool:
@@ -179,32 +176,22 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
     name = obj.name
     seconds = np.clip(((_end_of(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
     frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
-    bones = [] if rig is None else [rig.bones.read_from[joint] for joint in _hips_and_ankles(rig.body)]
-    comes_and_goes = _comes_and_goes(obj)
-    pieces = [] if rig is None else worn.find_worn_meshes(obj, rig)
-    outlines, seen = [], []
-    for some in np.array_split(frames, 1 + len(frames) // LOOKS_PER_SLICE):
-        if not exists(obj):
-            raise StridepathError(f"The hero {name!r} has been deleted")
-        with object_state.use_stand_in(obj) as (copy, scene):
-            for frame in some.tolist():
-                shown = object_state.evaluate_at(copy, scene, frame)
-                local = np.array([shown.pose.bones[bone].head for bone in bones] or shown.bound_box)
-                outlines.append(
-                    matrices.apply(into_metres(shown.matrix_world), np.r_[local, worn.pose_outlines(pieces, shown)])
-                )
-                seen.append(not (comes_and_goes and shown.hide_render))
-        yield Progress(f"Following {name}", len(seen) / len(frames))
+    legs = [*joint_pair(rig.body.roles, "thigh"), *(leg.ankle for leg in rig.body.legs)] if rig else []
+    pieces, comes_and_goes = worn.find_worn_meshes(obj, rig) if rig else [], _comes_and_goes(obj)
+
+    def look(shown: bpy.types.Object) -> tuple[Array, bool]:
+        own = [shown.pose.bones[rig.bones.read_from[joint]].head for joint in legs] if rig else shown.bound_box
+        outline = np.r_[np.array(own), worn.pose_outlines(pieces, shown)]
+        return matrices.apply(into_metres(shown.matrix_world), outline), not (comes_and_goes and shown.hide_render)
+
+    looks = yield from object_state.follow_object(obj, "hero", frames, look)
+    outlines, seen = map(np.array, zip(*looks, strict=True))
     if rig is None:
-        return _thing(name, np.array(outlines), np.array(seen))
-    joints, props = np.split(np.array(outlines), [len(bones)], axis=1)
+        return _thing(name, outlines, seen)
+    joints, props = np.split(outlines, [len(legs)], axis=1)
     points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
     girth = np.abs(to_xy(props - points[:, None])).max(initial=Clearance(rig.body).girth)
-    return Hero(name, RATE, points, np.array(seen), float(girth), rig.body.scale)
-
-
-def _hips_and_ankles(body: Body) -> list[int]:
-    return [*joint_pair(body.roles, "thigh"), *(leg.ankle for leg in body.legs)]
+    return Hero(name, RATE, points, seen, float(girth), rig.body.scale)
 
 
 def _thing(name: str, corners: Array, seen: Array) -> Hero:

@@ -12,7 +12,7 @@ from ...core.engines.tuning import Tuning
 from ...core.errors import StridepathError
 from ...core.request.route import Route
 from ...core.request.shot import Clock
-from ...core.work import Progress, Work
+from ...core.work import Work
 from .. import object_state
 from ..drivers import drive_by
 from ..edits import revisions
@@ -155,16 +155,12 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
             f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, "
             "and at most an hour"
         )
-    numbers, points = np.arange(first, last + 1), []
-    for some in np.array_split(numbers, 1 + len(numbers) // 100):
-        with object_state.use_stand_in(obj) as (copy, scratch):
-            for frame in some.tolist():
-                shown = object_state.evaluate_at(copy, scratch, frame)
-                points.append(find_footing(shown, into_metres(shown.matrix_world)))
-        yield Progress(f"Following {obj.name}", len(points) / len(numbers))
+    numbers = np.arange(first, last + 1)
+    points = yield from object_state.follow_object(obj, "object", numbers, find_footing)
     return Route(obj.name, numbers / scene_fps(), np.array(points))
 
 
-def find_footing(obj: bpy.types.Object, world: Array) -> Array:
-    """The point under an object's origin that is level with its lowest, if it is at this matrix in metres."""
+def find_footing(obj: bpy.types.Object, world: Array | None = None) -> Array:
+    """The point under an object's origin that is level with its lowest. `world` is a matrix in metres to put it at."""
+    world = into_metres(obj.matrix_world) if world is None else world
     return np.r_[world[:2, 3], (np.array(obj.bound_box) @ world[2, :3]).min() + world[2, 3]]

@@ -13,15 +13,13 @@ from ..keys.layers import RECORD, list_take_bones
 
 def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, taken: set[Key]) -> set[Key]:
     """The channels that a take animates beside its own, leaving out those that are `taken`."""
-    posed, found = list_take_bones(take), set()
-    for key, curve in actions.index_curves(take, armature).items():
-        path = curve.data_path
-        is_own = path in object_state.TRANSFORM or (
-            object_state.is_pose(path) and actions.parse_bone_name(path) in posed
-        )
-        if not is_own and key not in taken and not actions.is_constant(curve):
-            found.add(key)
-    return found
+    posed = list_take_bones(take)
+
+    def is_own(path: str) -> bool:
+        return path in object_state.TRANSFORM or (object_state.is_pose(path) and actions.parse_bone_name(path) in posed)
+
+    curves = actions.index_curves(take, armature)
+    return {key for key in curves.keys() - taken if not is_own(key[0]) and not actions.is_constant(curves[key])}
 
 
 def still_paths(channels: Sequence[Channel]) -> set[str]:

@@ -63,12 +63,9 @@ def read_tracks(
         is_still = all(key not in curves or len(curves[key].keyframe_points) == 1 for key in keys)
         values = sample_channels(curves, keys, frames[:1] if is_still else frames)
         quantum = QUANTUM / scale if part.bone and part.kind == "location" else QUANTUM
-        if not is_still and np.ptp(values, axis=0).any():
-            tracks.append(
-                BaselineTrack(part, mode, quantum, float(np.diff(key_frames(curves, keys)).max(initial=1)), values)
-            )
-        else:
-            tracks.append(BaselineTrack(part, mode, quantum, len(frames), values[:1]))
+        moves = np.ptp(values, axis=0).any()
+        gap = float(np.diff(key_frames(curves, keys)).max(initial=1)) if moves else len(frames)
+        tracks.append(BaselineTrack(part, mode, quantum, gap, values if moves else values[:1]))
         if len(tracks) % TRACKS_PER_SLICE == 0:
             yield Progress("Noting the keys", 0)
     return tracks
@@ -117,16 +114,10 @@ def read_baseline(action: bpy.types.Action) -> Baseline | None:
     for part, mode, quantum, gap, still, moving in outline["tracks"]:
         steps = np.array([still]) if still else _zigzag_decode(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
         tracks.append(BaselineTrack(EditTarget(*part), mode, quantum, gap, steps * quantum))
-    edits = [
-        HandEdit(
-            EditTarget(*part),
-            DistanceTrack(get(*along), [WaitSpan(*wait) for wait in waits]),
-            get(*change),
-            own and get(*own),
-            lasts,
-        )
-        for part, along, waits, change, own, lasts in outline["edits"]
-    ]
+    edits = []
+    for part, along, waits, change, own, lasts in outline["edits"]:
+        trail = DistanceTrack(get(*along), [WaitSpan(*wait) for wait in waits])
+        edits.append(HandEdit(EditTarget(*part), trail, get(*change), own and get(*own), lasts))
     held = {(path, index): value for (path, index), value in outline["held"]}
     return Baseline(get(*outline["line"]), tracks, held, edits)
 

@@ -13,7 +13,10 @@ def content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
 
 
 def _own_content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
-    curves = [(curve.extrapolation, curve.lock, actions.key_types(curve)) for curve in actions.curves(action, owner)]
+    curves = [
+        (curve.extrapolation, curve.lock, hash(actions.key_field(curve, "type").tobytes()))
+        for curve in actions.curves(action, owner)
+    ]
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
     settings = action.name, action.use_frame_range, action.use_cyclic, bool(action.asset_data), sorted(action.keys())
     slots = len(action.slots) if actions.SLOTTED else 1

@@ -69,18 +69,16 @@ def find_hand_edits(
             f"{action.name!r} has no record of its keys as they were made, so changes to them cannot be carried. "
             "To keep any, lock their frames"
         )
-        added = additions.find_added_channels(
-            action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action}
-        )
+        hiding = {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action}
+        added = additions.find_added_channels(action, armature, hiding)
         return HandEdits(action, [], added, (frames, retake.map_track(trail)[1]), [note])
     frames = frames + _measure_slide(baseline, curves, frames)
     found, retimed = yield from _find_key_edits(baseline, action, armature, frames, trail)
     edits = []
     for edit in baseline.edits + found:
         carried, rows = retake.map_track(edit.trail)
-        edits.append(
-            PlacedEdit(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snap_peak(rows))
-        )
+        placed = None if retake.has_lost(carried) else edit.snap_peak(rows)
+        edits.append(PlacedEdit(edit._replace(trail=carried), placed))
     notes = [
         f"Every bone of {action.name!r} was changed on frames {frames[first]:g} to {frames[last - 1]:g}, as by "
         "retiming, which cannot be carried. To keep it, lock those frames"

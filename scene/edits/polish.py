@@ -54,9 +54,8 @@ class Polishing:
     @property
     def reached(self) -> Array:
         """For each frame, whether edits may have changed it, counting their easing out of kept frames."""
-        return np.asarray(
-            sliding_windows(self.find_touched_frames(), round(EASE_SECONDS * scene_fps()) + 1).any(axis=-1)
-        )
+        easing = round(EASE_SECONDS * scene_fps()) + 1
+        return np.asarray(sliding_windows(self.find_touched_frames(), easing).any(axis=-1))
 
     def values(self, part: EditTarget, values: Array, may_replace: bool = False) -> Array:
         own = [(edit, frames) for edit, frames in self.edits if edit.part == part]
@@ -68,11 +67,8 @@ class Polishing:
 
     def _meeting_kept(self, part: EditTarget, values: Array, kept: KeptKeys) -> Array:
         """The edited values, eased where new motion sets out from a kept pose that has it already."""
-        curves, touched, mode = (
-            heard(kept.action, self.armature),
-            self.find_touched_frames([part.bone]),
-            self._mode(part),
-        )
+        curves, mode = heard(kept.action, self.armature), self._mode(part)
+        touched = self.find_touched_frames([part.bone])
         for first, last, shift in kept.ranges:
             for edge, side in ((first, -1), (last, 1)):
                 row = int(edge + shift - self.frames[0])
@@ -93,22 +89,20 @@ class Polishing:
         in_legs = {n for leg in legs for n in linkage.leg_links(leg)}
         bearing = {linkage.of_joint[joint] for leg in legs for joint in body.skeleton.chain_to(leg.top)[:-1]}
 
-        def edited(n: int, local: Local) -> Local:
+        def apply_edits(n: int, local: Local) -> Local:
             is_free = linkage.links[n].is_joint and n not in in_legs | bearing
             rotation = self.values(EditTarget(poses.bones[n], "rotation"), local.rotation, may_replace=is_free)
             return Local(rotation, self.values(EditTarget(poses.bones[n], "location"), local.location))
 
-        values = [local if n in in_legs else edited(n, local) for n, local in enumerate(made)]
+        values = [local if n in in_legs else apply_edits(n, local) for n, local in enumerate(made)]
         if self.find_touched_frames([poses.bones[n] for n in bearing]).any():
             before, after = linkage.world(made), linkage.world(values)
             for leg, contact in zip(legs, contacts.T, strict=True):
                 foot = _footholds(linkage, linkage.of_joint[leg.end], before, after, contact)
-                by_hand = self.find_touched_frames(
-                    [poses.bones[linkage.of_joint[joint]] for joint in (leg.top, leg.middle)]
-                )
-                share = 1 - envelope(by_hand * 1.0, LEG_SECONDS * scene_fps())
+                bones = [poses.bones[linkage.of_joint[joint]] for joint in (leg.top, leg.middle)]
+                share = 1 - envelope(self.find_touched_frames(bones) * 1.0, LEG_SECONDS * scene_fps())
                 values = linkage.replanted(leg, values, after, foot, share)
-        values = [edited(n, local) if n in in_legs else local for n, local in enumerate(values)]
+        values = [apply_edits(n, local) if n in in_legs else local for n, local in enumerate(values)]
         rotations, locations = (np.stack(each, axis=1) for each in zip(*values, strict=True))
         return replace(poses, rotations=quat.unroll(rotations), locations=locations)
 
@@ -161,10 +155,8 @@ class Polishing:
         left = [edit for edit, _ in self.found.edits if not any(edit is other for other in carried)]
         named = _describe_edits(carried) + sorted({_title(path) for path, _ in self.added})
         notes = [f"Hand edits carried over: {_join_names(named)}"] if named else []
-        if left:
-            notes.append(
-                f"Hand edits with no place in this take, kept for a later one: {_join_names(_describe_edits(left))}"
-            )
+        if waiting := _describe_edits(left):
+            notes.append(f"Hand edits with no place in this take, kept for a later one: {_join_names(waiting)}")
         if displaced := sorted({_title(path) for path, _ in self._left_out()}):
             notes.append(f"Added curves that were left out, since this take has its own: {_join_names(displaced)}")
         return notes + self.found.notes
@@ -187,9 +179,8 @@ def _footholds(linkage: Linkage, foot: int, before: World, after: World, contact
     head = before[foot].head
     moves = quat.rotate(turn, head) + shift - head  # taken at the foot, which may be far from the origin
     pivots, turn = interpolate(head, at), quat.sample(turn[:, None], at)[:, 0]
-    return Placed(
-        quat.multiply(turn, before[foot].turn), pivots + interpolate(moves, at) + quat.rotate(turn, head - pivots)
-    )
+    moved = pivots + interpolate(moves, at) + quat.rotate(turn, head - pivots)
+    return Placed(quat.multiply(turn, before[foot].turn), moved)
 
 
 def _describe_edits(edits: list[HandEdit]) -> list[str]:

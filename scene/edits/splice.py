@@ -11,11 +11,10 @@ from ...core.pose.performance import EASE_SECONDS
 from ...core.work import Progress, Work
 from .. import object_state
 from ..keys import actions
-from ..keys.actions import FREE, KEY_FIELDS, LINEAR, Channel, Key, key_field
+from ..keys.actions import FREE, KEY_FIELDS, KEY_POINTS, LINEAR, Channel, Key, key_field
 from ..keys.thinning import STILL
 from ..scratch import scene_fps
 
-POINTS = ("co", "handle_left", "handle_right")
 AUTO_CLAMPED = 4  # a handle's type, as foreach_set takes it
 FRESH = {"handle_left_type": AUTO_CLAMPED, "handle_right_type": AUTO_CLAMPED}  # what a new key holds, where not zero
 
@@ -85,30 +84,19 @@ def _splice(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, start: in
         )
         for first, last, shift in kept.ranges
     ]
-    old = {name: key_field(curve, name) for name in KEY_FIELDS}
+    old = actions.read_keys(curve)
     times, outside = old["co"][:, 0], ~kept.holds(channel.frames)
-    new = actions.fields_of(channel)
-    for name in KEY_FIELDS:
-        new.setdefault(
-            name, new["co"] if name in POINTS else np.full(len(outside), FRESH.get(name, 0), old[name].dtype)
-        )
+    new = {name: np.full(len(outside), FRESH.get(name, 0), old[name].dtype) for name in KEY_FIELDS}
+    new |= dict.fromkeys(KEY_POINTS, np.c_[channel.frames, channel.values].astype("f4")) | actions.fields_of(channel)
     pieces = [{name: values[outside] for name, values in new.items()}]
     for (low, high), (*_, shift) in zip(cuts, kept.ranges, strict=True):
         piece = {name: values[(times >= low) & (times <= high)] for name, values in old.items()}
         piece["interpolation"][-1] = LINEAR
-        for name in POINTS:
+        for name in KEY_POINTS:
             piece[name][:, 0] += shift
         pieces.append(piece)
-    _set_keys(curve, {name: np.concatenate([piece[name] for piece in pieces]) for name in KEY_FIELDS})
-
-
-def _set_keys(curve: bpy.types.FCurve, fields: dict[str, Array]) -> None:
-    order, keys = np.argsort(fields["co"][:, 0]), curve.keyframe_points
-    keys.clear()
-    keys.add(len(order))
-    for name, values in fields.items():
-        keys.foreach_set(name, values[order].ravel())
-    keys.handles_recalc()
+    order = np.argsort(np.concatenate([piece["co"][:, 0] for piece in pieces]))
+    actions.set_keys(curve, {name: np.concatenate([piece[name] for piece in pieces])[order] for name in KEY_FIELDS})
 
 
 def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
@@ -132,14 +120,15 @@ def _free_automatic_handles(curve: bpy.types.FCurve) -> None:
 
 def move_keys(curve: bpy.types.FCurve, old: Array, new: Array) -> None:
     """Moves keys from the frames `old` to `new`. Those on whole frames stay on whole ones, unless two would meet."""
-    fields = {name: key_field(curve, name) for name in KEY_FIELDS}
+    fields = actions.read_keys(curve)
     times = fields["co"][:, 0].astype(np.float64)
     shifts = np.interp(times, old, new - old)
     if (np.diff(times + np.round(shifts)) > 0).all():
         shifts = np.round(shifts)
-    for name in POINTS:
+    for name in KEY_POINTS:
         fields[name][:, 0] += shifts
-    _set_keys(curve, fields)
+    order = np.argsort(fields["co"][:, 0])
+    actions.set_keys(curve, {name: values[order] for name, values in fields.items()})
 
 
 def copy_curve(curve: bpy.types.FCurve, action: bpy.types.Action) -> bpy.types.FCurve:
@@ -149,7 +138,7 @@ def copy_curve(curve: bpy.types.FCurve, action: bpy.types.Action) -> bpy.types.F
         curves.remove(there)  # type: ignore[attr-defined]
     copy = actions.new_curve(action, (curve.data_path, curve.array_index), curve.group.name if curve.group else None)
     copy.extrapolation, copy.auto_smoothing = curve.extrapolation, curve.auto_smoothing
-    _set_keys(copy, {name: key_field(curve, name) for name in KEY_FIELDS})
+    actions.set_keys(copy, actions.read_keys(curve))
     for modifier in curve.modifiers:
         added = copy.modifiers.new(modifier.type)
         for setting in modifier.bl_rna.properties:

@@ -22,6 +22,7 @@ from .prop_bones import attach_props
 from .recording import Recording
 
 REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
+AT_REST = {"location": np.zeros(3), "rotation_quaternion": quat.IDENTITY, "scale": np.ones(3)}
 UNSCALED = 1e-4  # a scale that is this near to one is rounding
 VANISHED = 1e-4  # the scale of a walker who is hidden; engines cannot invert a scale of zero
 ASIDE = 2e-5  # metres: too little to see, and more than rounding
@@ -88,6 +89,9 @@ def _tail(rest: ExportSkeleton, joint: int) -> Array:
 
 
 def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> list[Channel]:
+    """Keys the bones, at rest before the animation. A walker that enters late holds its first pose from frame zero."""
+    keyed = np.r_[REST_FRAME, np.union1d(0, frames)]
+    rows = np.maximum(keyed[1:] - frames[0], 0)
     poses: dict[str, Array] = {}
     channels: list[Channel] = []
     for bone in armature.data.bones:  # parents come first
@@ -98,11 +102,12 @@ def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Ar
         wanted = moves[:, names.index(bone.name)] @ rest
         if bone.children:
             wanted = _scale_evenly(wanted)
-        parts = _parts(np.linalg.inv(unposed) @ wanted)
+        locations, rotations, scales = matrices.decompose(np.linalg.inv(unposed) @ wanted)
+        parts = locations, quat.unroll(rotations), np.where(np.abs(scales - 1) < UNSCALED, 1, scales)
         poses[bone.name] = unposed @ matrices.compose(*parts)
-        keyed, parts = _add_rest_key(frames, parts)
-        for name, values in zip(("location", "rotation_quaternion", "scale"), parts, strict=True):
-            channels += keyframes.channels(actions.bone_path(bone.name, name), bone.name, keyed, values)
+        for (name, at_rest), values in zip(AT_REST.items(), parts, strict=True):
+            led_in = np.vstack([at_rest, values[rows]])
+            channels += keyframes.channels(actions.bone_path(bone.name, name), bone.name, keyed, led_in)
     return channels
 
 
@@ -123,24 +128,6 @@ def _scale_evenly(poses: Array) -> Array:
     locations, rotations, scales = matrices.decompose(poses)
     even = np.cbrt(np.abs(scales.prod(axis=-1, keepdims=True)))
     return matrices.compose(locations, rotations, even * np.sign(scales))
-
-
-def _add_rest_key(frames: Array, parts: matrices.TransformParts) -> tuple[Array, matrices.TransformParts]:
-    """Adds a key at rest before the animation. A walker that enters late holds its first pose from frame zero."""
-    rows = np.arange(len(frames), dtype=np.int64)
-    if frames[0] > 0:
-        frames = np.r_[0, frames]
-        rows = np.r_[0, rows]
-    at_rest = matrices.decompose(np.eye(4))
-    led_in = [np.vstack([first, values[rows]]) for first, values in zip(at_rest, parts, strict=True)]
-    return np.r_[REST_FRAME, frames], matrices.TransformParts(*led_in)
-
-
-def _parts(transforms: Array) -> matrices.TransformParts:
-    locations, rotations, scales = matrices.decompose(transforms)
-    return matrices.TransformParts(
-        locations, quat.unroll(rotations), np.where(np.abs(scales - 1) < UNSCALED, 1, scales)
-    )
 
 
 def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) -> None:

@@ -1,17 +1,16 @@
 """Writes the context's scene as one whole glTF file."""
 
-import base64
 import json
-import struct
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...core.motion.gltf import encode_uri, pack_glb, unpack_glb
+
 UNITS_PER_METRE = 1
-HEADER = struct.Struct("<4sII")  # of a .glb: its magic word, version and length
-CHUNK = struct.Struct("<I4s")  # the length and kind of what follows
+CHUNK_HEADER = 8  # bytes
 
 
 def write(path: Path) -> None:
@@ -28,29 +27,17 @@ def write(path: Path) -> None:
         export_animation_mode="SCENE",
         export_anim_scene_split_object=False,
     )
-    document, buffer = _unpack(binary.read_bytes())
+    document, chunk = unpack_glb(binary.read_bytes())
+    buffer = memoryview(chunk)[CHUNK_HEADER:]
     _stretch_time(document, buffer, stretch)
     if path == binary:
-        path.write_bytes(_pack(document, buffer))
+        path.write_bytes(pack_glb(document, chunk))
     else:
-        document["buffers"][0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(buffer).decode()
+        document["buffers"][0]["uri"] = encode_uri(buffer)
         path.write_text(json.dumps(document), encoding="utf-8")
 
 
-def _unpack(data: bytes) -> tuple[dict[str, Any], bytearray]:
-    length, _ = CHUNK.unpack_from(data, HEADER.size)
-    start = HEADER.size + CHUNK.size
-    return json.loads(data[start : start + length]), bytearray(data[start + length + CHUNK.size :])
-
-
-def _pack(document: dict[str, Any], buffer: bytearray) -> bytes:
-    text = json.dumps(document, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 4)  # chunks are aligned to four bytes
-    body = CHUNK.pack(len(text), b"JSON") + text + CHUNK.pack(len(buffer), b"BIN\0") + buffer
-    return HEADER.pack(b"glTF", 2, HEADER.size + len(body)) + body
-
-
-def _stretch_time(document: dict[str, Any], buffer: bytearray, factor: float) -> None:
+def _stretch_time(document: dict[str, Any], buffer: memoryview, factor: float) -> None:
     """Multiplies the time of every key, in place."""
     clocks = {sampler["input"] for animation in document.get("animations", ()) for sampler in animation["samplers"]}
     for index in clocks:

@@ -22,8 +22,9 @@ FREE, ALIGNED = 0, 3  # likewise, a handle's type
 NUDGE = 1e-3  # frames, over which a slope is measured
 KEYS_PER_SLICE = 60_000
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+KEY_POINTS = ("co", "handle_left", "handle_right")
 KEY_FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {  # the type and shape of each thing that a key holds
-    **dict.fromkeys(("co", "handle_left", "handle_right"), ("f4", (2,))),
+    **dict.fromkeys(KEY_POINTS, ("f4", (2,))),
     **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), ("i4", ())),
     **dict.fromkeys(("back", "amplitude", "period"), ("f4", ())),
 }
@@ -219,15 +220,21 @@ def fields_of(channel: Channel) -> dict[str, Array]:
     }
 
 
+def set_keys(curve: bpy.types.FCurve, fields: dict[str, Array]) -> None:
+    """Replaces a curve's keys with these, which must be in order."""
+    keys = curve.keyframe_points
+    keys.clear()
+    keys.add(len(fields["co"]))
+    for name, values in fields.items():
+        keys.foreach_set(name, values.ravel())
+    keys.handles_recalc()
+
+
 def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
     written = 0
     for channel in channels:
-        keys, count = new_curve(action, channel.key, channel.group).keyframe_points, len(channel.frames)
-        keys.add(count)
-        for name, values in fields_of(channel).items():
-            keys.foreach_set(name, values.ravel())
-        keys.handles_recalc()
-        if (written := written + count + 100) > KEYS_PER_SLICE:
+        set_keys(new_curve(action, channel.key, channel.group), fields_of(channel))
+        if (written := written + len(channel.frames) + 100) > KEYS_PER_SLICE:
             written = 0
             yield Progress("Writing keys", 0)
 
@@ -238,9 +245,8 @@ def key_field(curve: bpy.types.FCurve, name: str) -> Array:
     return read_array(curve.keyframe_points, name, kind, *shape)
 
 
-def key_types(curve: bpy.types.FCurve) -> int:
-    """A checksum of which keys are breakdowns, extremes and so on."""
-    return zlib.crc32(key_field(curve, "type").data)
+def read_keys(curve: bpy.types.FCurve) -> dict[str, Array]:
+    return {name: key_field(curve, name) for name in KEY_FIELDS}
 
 
 def checksum(curve: bpy.types.FCurve) -> int:
@@ -286,7 +292,7 @@ def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:
         total = zlib.crc32(kinds, total)
         points = np.empty(2 * len(kinds), "f4").data
         is_straight = kinds.count(LINEAR) + kinds.count(CONSTANT) == len(kinds)
-        for name in ("co",) if is_straight else ("co", "handle_left", "handle_right"):
+        for name in ("co",) if is_straight else KEY_POINTS:
             keys.foreach_get(name, points)
             total = zlib.crc32(points, total)
     return total

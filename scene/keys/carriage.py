@@ -6,11 +6,10 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, Z, norm
-from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.keys import bezier
 from ...core.motion import matrices, quat
-from ...core.work import Progress, Work
+from ...core.work import Work
 from .. import object_state
 from ..object_state import ObjectState
 from ..rig.keys import RootTransform
@@ -25,7 +24,6 @@ GROUP = "Object Transforms"
 REACH = 500.0  # metres from its object, for an adult: beyond it, single precision makes a planted foot tremble
 UNMOVED = 5e-4  # metres, likewise: a body that is put no further out than this needs no keys on its object
 RIGID = 1e-3  # the change of size, as a share, that bones can leave alone
-FRAMES_PER_SLICE = 40
 PARENTING = ("CHILD_OF", "ARMATURE")  # constraints that carry an object as a parent does
 
 
@@ -47,11 +45,9 @@ def plan_carriage(
     under = quat.rotate(spins, place.origin) + carried.shift
     if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
         taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
-        return Carriage(
-            spins, under, _hold_channels(now, {key for key in taken if key[0] in object_state.TRANSFORM}, frames)
-        )
+        return Carriage(spins, under, _hold_channels(now, _select_transform(taken), frames))
 
-    keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in object_state.TRANSFORM}
+    keyed = _moving_keys(armature) | _select_transform(also_keyed)
     parents = yield from _parent_frames(armature, now, frames)
     left_alone = parents @ now.basis
     if travel == "object":
@@ -64,11 +60,12 @@ def plan_carriage(
     if stays and not keyed:
         return Carriage(turns, left_alone[:, :3, 3], constrained)
     loose = [] if stays else _loose_skins(armature)
-    if loose and travel == "object":
-        raise _not_parented(armature, loose[0])
     if loose:  # the object is left to ride along with its meshes, and the bones make up for it
-        if np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
-            raise _not_parented(armature, loose[0])
+        if travel == "object" or np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
+            raise StridepathError(
+                f"This take must move the object {armature.name!r}, and its mesh {loose[0].name!r} would stay behind. "
+                "Parent the mesh to the armature"
+            )
         turns = quat.delta(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
         return Carriage(turns, left_alone[:, :3, 3], _hold_channels(now, keyed, frames) + constrained)
     channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
@@ -109,12 +106,15 @@ def thin_carriage(
 def _moving_keys(armature: bpy.types.Object) -> set[Key]:
     """The channels of the object's transform that are keyed. Importers key it to stay put, which does not count."""
     playing = layers.playing(armature)
-    keyed = layers.keyed(layer for layer in playing if not layer.is_home)
-    keyed = {key for key in keyed if key[0] in object_state.TRANSFORM}
+    keyed = _select_transform(layers.keyed(layer for layer in playing if not layer.is_home))
     is_lone = len(playing) == 1 and playing[0].is_active
     if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
         return set()
     return keyed
+
+
+def _select_transform(keys: set[Key]) -> set[Key]:
+    return {key for key in keys if key[0] in object_state.TRANSFORM}
 
 
 def _measure_drift(actual: Array, wanted: Array, track: Array, scale: float) -> float:
@@ -142,13 +142,6 @@ def _ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
     return [obj.parent, *_ancestors(obj.parent)] if obj.parent else []
 
 
-def _not_parented(armature: bpy.types.Object, mesh: bpy.types.Object) -> StridepathError:
-    return StridepathError(
-        f"This take must move the object {armature.name!r}, and its mesh {mesh.name!r} would stay behind. "
-        "Parent the mesh to the armature"
-    )
-
-
 def _parent_frames(armature: bpy.types.Object, now: ObjectState, frames: Array) -> Work[Array]:
     """(frames, 4, 4): from the space of the object's own transform to metres."""
     for obj in (armature, *_ancestors(armature)):
@@ -158,14 +151,9 @@ def _parent_frames(armature: bpy.types.Object, now: ObjectState, frames: Array) 
             )
     if not object_state.is_carried(armature):
         return np.tile(now.world @ np.linalg.inv(now.basis), (len(frames), 1, 1))
-    found = []
-    for batch in batches(len(frames), FRAMES_PER_SLICE):
-        with object_state.use_stand_in(armature) as (copy, scene):
-            layers.clear(copy)
-            object_state.write_values(copy, now.values)
-            for frame in frames[batch].tolist():
-                found.append(object_state.evaluate_at(copy, scene, frame).matrix_world.copy())
-        yield Progress(f"Following {armature.name}", batch.start / len(frames))
+    found = yield from object_state.follow_object(
+        armature, "character", frames, lambda shown: shown.matrix_world.copy(), now
+    )
     worlds = into_metres(np.array(found))
     if (np.linalg.det(worlds[:, :3, :3]) <= 0).any():
         raise StridepathError(f"What carries {armature.name!r} scales it to nothing or mirrors it during the take")
@@ -180,9 +168,8 @@ def overruling(armature: bpy.types.Object) -> str | None:
     for constraint in armature.constraints:
         if constraint.enabled and constraint.influence > 0 and constraint.type not in PARENTING:
             return f"The constraint {constraint.name!r}"
-    return next(
-        (f"The driver on `{driver.data_path}`" for driver in object_state.list_transform_drivers(armature)), None
-    )
+    drivers = object_state.list_transform_drivers(armature)
+    return f"The driver on `{drivers[0].data_path}`" if drivers else None
 
 
 def _hold_channels(now: ObjectState, keyed: set[Key], frames: Array) -> list[Channel]:

@@ -25,17 +25,13 @@ def pose_channels(
         if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
             yield from channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n])
         if whole:
-            yield from _resting_scale(bone, frames)
+            yield from channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)))
 
 
 def channels_of_curves(bone: str, mode: str, curves: Curves, frames: Array) -> Iterator[Channel]:
     yield from bezier_channels(bone_path(bone, rotation_property(mode)), bone, frames, curves.rotation)
     yield from bezier_channels(bone_path(bone, "location"), bone, frames, curves.location)
-    yield from _resting_scale(bone, frames)
-
-
-def _resting_scale(bone: str, frames: Array) -> Iterator[Channel]:
-    return channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)))
+    yield from channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)))
 
 
 def channels(path: str, group: str, frames: Array, values: Array, still: float = STILL) -> Iterator[Channel]:

@@ -34,16 +34,10 @@ def playing(obj: bpy.types.Object) -> list[AnimationLayer]:
     data = obj.animation_data
     if data is None:
         return []
-    found = [
-        AnimationLayer(
-            strip.action,
-            actions.index_unmuted(actions.curves_of_user(strip)),
-            strip.frame_start,
-            strip.frame_end,
-            False,
-        )
-        for strip in _strips(data)
-    ]
+    found = []
+    for strip in _strips(data):
+        curves = actions.index_unmuted(actions.curves_of_user(strip))
+        found.append(AnimationLayer(strip.action, curves, strip.frame_start, strip.frame_end, False))
     if data.action and (curves := actions.index_unmuted(actions.curves_of_user(data))):
         found.append(AnimationLayer(data.action, curves, *actions.frame_range(data.action, obj), True))
     return found

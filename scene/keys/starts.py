@@ -31,9 +31,8 @@ def find_start(armature: bpy.types.Object, rig: Rig, frame: int) -> Start:
     left_out = [layer for layer in playing if layer not in earlier and not layer.is_home]
     joints = _joints_at(armature, rig, frame, left_out)
     floor = _floor_height(armature, rig, frame, joints, earlier[-1].action)
-    return Start(
-        np.r_[rig.body.hips(joints)[:2], floor], float(stance.measure_headings(joints[None], rig.body.roles)[0])
-    )
+    (heading,) = stance.measure_headings(joints[None], rig.body.roles)
+    return Start(np.r_[rig.body.hips(joints)[:2], floor], float(heading))
 
 
 def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[AnimationLayer]) -> Array:

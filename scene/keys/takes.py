@@ -128,13 +128,11 @@ def footprints(rig: Rig, result: Result) -> Array:
 def print_corners(rows: Array) -> Array:
     """(n, 4, 3) outlines to draw for `footprints`."""
     heels, balls = rows[:, 2:5], rows[:, 5:]
-    size = (
-        max(np.median(norm(balls - heels)), 0.1 * np.median(norm(np.diff(balls, axis=0))) if len(rows) > 1 else 0) / 5
-    )
+    stride = np.median(norm(np.diff(balls, axis=0))) if len(rows) > 1 else 0
+    size = max(np.median(norm(balls - heels)), 0.1 * stride) / 5
     forward = np.exp(1j * np.angle(to_xy(balls - heels)))[:, None] * size
-    return np.stack([heels, balls, balls, heels], axis=1) + to_xyz(
-        forward * np.array([-0.3 - 1j, 1 - 1j, 1 + 1j, -0.3 + 1j]), 0.05 * size
-    )
+    margins = to_xyz(forward * np.array([-0.3 - 1j, 1 - 1j, 1 + 1j, -0.3 + 1j]), 0.05 * size)
+    return np.stack([heels, balls, balls, heels], axis=1) + margins
 
 
 def write_record(keying: Keying, planned: WrittenKeys, labels: tuple[str, ...]) -> Take:

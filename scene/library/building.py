@@ -36,7 +36,7 @@ FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
 _STORED = (Clip, Frames, Edges, EdgePlayback)
 
 
-class _ClipSettings(NamedTuple):
+class _ListedClip(NamedTuple):
     """A clip's settings as plain values, which are safe to hold while the artist works on."""
 
     name: str
@@ -45,9 +45,10 @@ class _ClipSettings(NamedTuple):
     fps: float
     floor: float | None
     marks: tuple[ClipMark, ...]
+    action: bpy.types.Action
 
 
-_Source = tuple[_ClipSettings, bpy.types.Action]
+_KeyedClips = dict[str, _ListedClip]  # by a key that changes when their frames do
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,15 @@ class LoadedLibrary:
     key: str
 
 
-def _read_settings(clip: Record) -> _ClipSettings:
+def _read_clip(clip: Record) -> _ListedClip:
+    if clip.action is None:
+        raise StridepathError(
+            f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
+        )
+    for name in ("start", "end", "fps", "floor"):
+        if not np.isfinite(getattr(clip, name)):
+            raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
+
     def to_clip_frame(value: float) -> float:
         return (value - clip.start) * RATE / clip.fps
 
@@ -71,9 +80,8 @@ def _read_settings(clip: Record) -> _ClipSettings:
     if clip.tags.strip() or clip.description.strip():
         marks.append(ClipMark(0, 0, tags=clip.tags, description=clip.description))
     marks.sort(key=lambda mark: mark.label == "banned")
-    return _ClipSettings(
-        clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks)
-    )
+    floor = clip.floor if clip.use_floor else None
+    return _ListedClip(clip.name, clip.start, clip.end, clip.fps, floor, tuple(marks), clip.action)
 
 
 def _sort_clips(entry: Record) -> list[Record]:
@@ -81,7 +89,7 @@ def _sort_clips(entry: Record) -> list[Record]:
     return sorted(entry.clips, key=lambda clip: (clip.path, clip.name))
 
 
-def _list_enabled_clips(armature: bpy.types.Object) -> list[_Source]:
+def _list_enabled_clips(armature: bpy.types.Object) -> list[_ListedClip]:
     clips = [clip for clip in _sort_clips(stored.require_library(armature)) if clip.enabled]
     if not clips:
         raise StridepathError(
@@ -89,18 +97,7 @@ def _list_enabled_clips(armature: bpy.types.Object) -> list[_Source]:
         )
     if not np.isfinite(stored.require_library(armature).threshold):
         raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
-    return [_read_source(clip) for clip in clips]
-
-
-def _read_source(clip: Record) -> _Source:
-    if clip.action is None:
-        raise StridepathError(
-            f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
-        )
-    for name in ("start", "end", "fps", "floor"):
-        if not np.isfinite(getattr(clip, name)):
-            raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
-    return _read_settings(clip), clip.action
+    return [_read_clip(clip) for clip in clips]
 
 
 def _hash_action(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
@@ -112,9 +109,9 @@ def _hash_action(action: bpy.types.Action, armature: bpy.types.Object, afresh: b
 def were_clips_edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
     """Whether any of the named clips has had its keys changed since it was last read."""
     changed = False
-    for clip, action in _list_enabled_clips(armature):
+    for clip in _list_enabled_clips(armature):
         if clip.name in names:
-            changed |= _hash_action(action, armature, False) != _hash_action(action, armature, True)
+            changed |= _hash_action(clip.action, armature, False) != _hash_action(clip.action, armature, True)
             yield Progress("Checking clips", 0)
     return changed
 
@@ -143,10 +140,12 @@ def build_library(armature: bpy.types.Object, afresh: bool = True) -> Work[Loade
     bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
     settings, rig = GraphSettings(entry.threshold, entry.mirror, bans), (yield from load_rig(armature))
     keyed = yield from _key_clips(armature, rig, clips, afresh)
-    key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
+    key = cache.digest(list(keyed), [clip.marks for clip in clips], settings)
     library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
     if library is None:
-        corpus, clouds = yield from _assemble(armature, rig, keyed, settings.mirror, _get_latest_clouds(armature))
+        last = find_last_built(armature)
+        earlier = (last, last.graph.clouds) if last else None
+        corpus, clouds = yield from _assemble(armature, rig, keyed, settings.mirror, earlier)
         minima = yield from _find_minima(armature, rig, keyed, corpus, clouds, settings)
         graph = yield from build_graph(corpus, clouds, minima, settings)
         library = MotionLibrary.of(graph, tuple((yield from find_warnings(graph))))
@@ -159,10 +158,10 @@ def load_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tu
     """One clip as it now is, switched on or not, with no transitions found."""
     entry = stored.require_library(armature)
     rest_pose.check(armature, entry)
-    source = _read_source(entry.clips[name])
+    listed = _read_clip(entry.clips[name])
     rig = yield from load_rig(armature)
-    (key,) = yield from _key_clips(armature, rig, [source], afresh=True)
-    return rig, (yield from _prepare(armature, rig, *source, key)), source[0].marks
+    (key,) = yield from _key_clips(armature, rig, [listed], afresh=True)
+    return rig, (yield from _prepare(armature, rig, listed, key)), listed.marks
 
 
 def find_last_built(armature: bpy.types.Object) -> MotionLibrary | None:
@@ -179,30 +178,21 @@ def _make_latest(armature: bpy.types.Object, key: str) -> None:
     cache.memory.put(latest, key)
 
 
-def _get_latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, PointClouds] | None:
-    library = find_last_built(armature)
-    return (library, library.graph.clouds) if library else None
-
-
-def _key_clips(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
-    """The clips by a key that changes when their frames do."""
+def _key_clips(armature: bpy.types.Object, rig: Rig, clips: list[_ListedClip], afresh: bool) -> Work[_KeyedClips]:
     keyed = {}
-    for n, (clip, action) in enumerate(clips):
-        keyed[cache.digest(rig.shape, clip[:-1], _hash_action(action, armature, afresh))] = clip, action
+    for n, clip in enumerate(clips):
+        timing = clip.name, clip.start, clip.end, clip.fps, clip.floor
+        keyed[cache.digest(rig.shape, timing, _hash_action(clip.action, armature, afresh))] = clip
         yield Progress("Checking clips", n / len(clips))
     return keyed
 
 
 def _assemble(
-    armature: bpy.types.Object,
-    rig: Rig,
-    keyed: dict[str, _Source],
-    mirror: bool,
-    earlier: tuple[Corpus, PointClouds] | None,
+    armature: bpy.types.Object, rig: Rig, keyed: _KeyedClips, mirror: bool, earlier: tuple[Corpus, PointClouds] | None
 ) -> Work[tuple[Corpus, PointClouds]]:
     prepared = []
-    for n, (key, (listed, action)) in enumerate(keyed.items()):
-        clip = yield from as_stage(_prepare(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
+    for n, (key, listed) in enumerate(keyed.items()):
+        clip = yield from as_stage(_prepare(armature, rig, listed, key), "Studying clips", n / len(keyed))
         prepared.append((clip, listed.marks))
         yield Progress("Studying clips", n / len(keyed))
     corpus = yield from assemble_corpus(rig.body, prepared, mirror, earlier[0] if earlier else None)
@@ -212,7 +202,7 @@ def _assemble(
 def _find_minima(
     armature: bpy.types.Object,
     rig: Rig,
-    keyed: dict[str, _Source],
+    keyed: _KeyedClips,
     corpus: Corpus,
     clouds: PointClouds,
     settings: GraphSettings,
@@ -223,7 +213,7 @@ def _find_minima(
     """
     limit, entry = LOOSE * settings.threshold, stored.require_library(armature)
     as_imported = [
-        (_ClipSettings(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
+        _ListedClip(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, (), clip.action)
         for clip in _sort_clips(entry)
         if clip.founder and clip.action
     ]
@@ -234,7 +224,7 @@ def _find_minima(
     key = cache.digest(list(founders), limit, settings.mirror)
     known = yield from cache.load("minima", key, (MinimaIndex, Minima, ProjectionForest, ProjectionTree))
     if known is None:
-        if list(founders) == list(keyed) and not any(clip.marks for clip, _ in keyed.values()):
+        if list(founders) == list(keyed) and not any(clip.marks for clip in keyed.values()):
             first, first_clouds = corpus, clouds
         else:
             first, first_clouds = yield from _assemble(armature, rig, founders, settings.mirror, (corpus, clouds))
@@ -249,7 +239,7 @@ def _find_minima(
     return (yield from extend_minima(corpus, clouds, limit, surveyed, np.concatenate(moved)))
 
 
-def _make_clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
+def _make_clip_keys(corpus: Corpus, keyed: _KeyedClips) -> list[str]:
     """For every clip of the corpus, mirrored and synthesized too, a key that changes when its motion does."""
     captured = [clip for clip in corpus.clips if not clip.synthesized]
     keys = [f"{key} {clip.mirrored}" for clip, key in zip(captured, cycle(keyed))]
@@ -273,23 +263,19 @@ def _load(key: str, rig: Rig) -> Work[MotionLibrary | None]:
     if parts is None:
         return None
     (frames, bare_clips, classes, points), of_graph, warnings = parts
-    corpus = Corpus(
-        rig.body, frames, share_frames(frames, bare_clips), tuple(MotionClass(*each) for each in classes), points
-    )
+    motion_classes = tuple(MotionClass(*each) for each in classes)
+    corpus = Corpus(rig.body, frames, share_frames(frames, bare_clips), motion_classes, points)
     clouds = yield from make_corpus_clouds(corpus)
     return MotionLibrary.of(MotionGraph(corpus, clouds, *of_graph), warnings)
 
 
-def _prepare(
-    armature: bpy.types.Object, rig: Rig, listed: _ClipSettings, action: bpy.types.Action, key: str
-) -> Work[Clip]:
+def _prepare(armature: bpy.types.Object, rig: Rig, listed: _ListedClip, key: str) -> Work[Clip]:
     clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
     if clip is None:
-        rest_pose.check_keys(armature, stored.require_library(armature), listed.name, action)
+        rest_pose.check_keys(armature, stored.require_library(armature), listed.name, listed.action)
         frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
-        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).translate(
-            -rig.place.origin
-        )
+        played = yield from playback.play(armature, rig.bones, listed.action, frames)
+        motion = rig.body.from_rest(played).translate(-rig.place.origin)
         clip = prepare_clip(rig.body, listed.name, motion, listed.floor)
         clip = replace(clip, first_frame=listed.start, frame_step=float(frames[1] - frames[0]))
         yield from cache.save("clip", key, clip)

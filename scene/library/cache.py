@@ -16,15 +16,8 @@ from ...core.work import Work
 T = TypeVar("T")
 Key = tuple[str, *tuple[Hashable, ...]]  # its first member is the kind of value
 DISK_BYTES = 2 * 2**30
-KEPT = {
-    "library": 3,
-    "model": 4,
-    "run": 6,
-    "rig": 64,
-    "carriers": 16,
-    "scenery": 3,
-    "sentences": 1,
-}  # values of each kind
+# How many values of each kind are kept in memory.
+KEPT = {"library": 3, "model": 4, "run": 6, "rig": 64, "carriers": 16, "scenery": 3, "sentences": 1}
 KEPT_OTHERWISE = 4096
 
 
@@ -95,9 +88,7 @@ def save(kind: str, key: str, value: object) -> Work[None]:
 def trim() -> None:
     """Removes the files that were used longest ago, down to DISK_BYTES."""
     with suppress(OSError):
-        total = 0
-        for status, path in sorted(
-            ((path.stat(), path) for path in folder("cache").iterdir()), key=lambda file: -file[0].st_mtime
-        ):
+        total, files = 0, [(path.stat(), path) for path in folder("cache").iterdir()]
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
             if (total := total + status.st_size) > DISK_BYTES:
                 path.unlink()

@@ -25,6 +25,7 @@ from ..rig.rig import Rig
 from ..scratch import scene_fps
 from ..store import records, stored
 from . import playback
+from .stance_revision import conjugate_turns
 
 
 class ClipEntry(NamedTuple):
@@ -61,23 +62,14 @@ def key_captures(
             same_size = np.isclose(body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3)
             if capture.actor == own_actor and same_names and same_size:
                 order = [body.skeleton.names.index(name) for name in rig.bones.skeleton.names]
-                own = Motion(
-                    capture.motion.positions[:, order],
-                    quat.multiply(capture.motion.rotations[:, order], quat.inverse(FRONT)),
-                )
-                place = rig.place
-                motion = Motion(
-                    place.to_world(own.positions),
-                    quat.multiply(quat.multiply(place.rotation, own.rotations), quat.inverse(place.rotation)),
-                )
-                driven = None
+                turns = quat.multiply(capture.motion.rotations[:, order], quat.inverse(FRONT))
+                positions = rig.place.to_world(capture.motion.positions[:, order])
+                motion, driven = Motion(positions, conjugate_turns(rig.place.rotation, turns)), None
             else:
                 if body not in mappings:
                     mappings[body] = make_retargeter(body, rig.body)
-                motion, driven = (
-                    keys.place_root(rig, mappings[body](capture.motion).translate(rig.place.origin), "hips"),
-                    mappings[body].driven,
-                )
+                motion = keys.place_root(rig, mappings[body](capture.motion).translate(rig.place.origin), "hips")
+                driven = mappings[body].driven
         except StridepathError as error:
             messages.append(f"{error}" if capture.name in str(error) else f"{capture.name}: {error}")
             continue
@@ -124,9 +116,8 @@ def inspect_actions(
             if not playback.animates(action, armature):
                 raise StridepathError(f"The action {action.name!r} has no keys on the bones of {armature.name!r}")
             frames = sample_frames(action.name, action.frame_range[0], action.frame_range[1], scene_fps())
-            motion = yield from as_stage(
-                playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen)
-            )
+            playing = playback.play(armature, rig.bones, action, frames)
+            motion = yield from as_stage(playing, "Reading actions", n / len(chosen))
             first, last = _require_usable_range(action.name, motion, rig.body.roles)
             entries.append(ClipEntry(action.name, action, frames[first], frames[last - 1]))
         except StridepathError as error:

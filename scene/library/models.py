@@ -59,11 +59,8 @@ def digest(armature: bpy.types.Object, engine: str, finished: bool = True) -> st
 def store(armature: bpy.types.Object, run: TrainingRun) -> None:
     stored.bring_up_to_date(armature)
     data = run.to_bytes()
-    texts = {
-        _name_record(run.engine, run.finished): _EncodedRun(
-            base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest()
-        )
-    }
+    encoded = _EncodedRun(base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())
+    texts = {_name_record(run.engine, run.finished): encoded}
     if run.finished:
         texts[_name_record(run.engine, finished=False)] = _NOTHING
     for name, text in texts.items():

@@ -19,6 +19,7 @@ from ..object_state import ObjectState
 from ..rig import rigify
 from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, read_rest_rotations
 from ..units import into_metres
+from .stance_revision import conjugate_turns
 
 EVALUATED_PER_SLICE = 12  # frames
 KEYED_PER_SLICE = 20_000  # frames times bones
@@ -73,7 +74,7 @@ def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.
         keys = actions.transform_keys(name, rotation_property(bone.rotation_mode))
         rotations[:, joint] = to_quaternions(actions.sample_channels(found, keys, frames), bone.rotation_mode)
     rest = read_rest_rotations(armature, bones.place, skeleton.names)
-    local = quat.multiply(quat.multiply(rest, rotations), quat.inverse(rest))
+    local = conjugate_turns(rest, rotations)
     shifts = quat.rotate(read_location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
     return skeleton.forward(skeleton.offsets + shifts, local)
 
@@ -93,9 +94,7 @@ def use_resting_copy(
 ) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A stand-in with the armature's drivers and constraints as they are in that moment, but no action and no pose."""
     check_posable(armature)
-    with object_state.use_stand_in(armature) as (copy, scene):
-        layers.clear(copy)
-        object_state.write_values(copy, moment.values)
+    with object_state.use_stand_in(armature, moment) as (copy, scene):
         for bone in copy.pose.bones:
             if not rigify.is_mechanism(bone.name):
                 bone.matrix_basis.identity()

@@ -4,14 +4,14 @@ import time
 from collections import deque
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import bpy
 
-from ...core.engines.learned import NAMES_SHOWN
+from ...core.engines.learned import NAMES_SHOWN, LearnedEngine
 from ...core.learn.clips import find_changed_clips
 from ...core.learn.run import EFFORTS, TrainingRun
 from ...core.library.library import MotionLibrary
+from ...core.planners.agents.training import SteeringMethod
 from ...core.work import Progress, Work
 from ..scratch import exists, require
 from ..store import stored
@@ -21,19 +21,7 @@ TIMED_STEPS = 300  # the latest, from which the time left is worked out
 FEWEST_TIMED = 10
 
 
-class Learner(Protocol):
-    """A learned engine, or the agents' steering."""
-
-    @property
-    def name(self) -> str: ...
-
-    def begin(self, library: MotionLibrary, effort: str) -> Work[TrainingRun]: ...
-
-    def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]: ...
-
-    def share_done(self, run: TrainingRun) -> float: ...
-
-    def fits(self, library: MotionLibrary, run: TrainingRun) -> bool: ...
+Learner = LearnedEngine | SteeringMethod
 
 
 @dataclass(eq=False)

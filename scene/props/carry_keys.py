@@ -10,10 +10,11 @@ import numpy as np
 from ...core.arrays import Array, interpolate
 from ...core.motion import quat
 from ...core.pose.acting.carried import PropGrip
+from ...core.work import Work
 from ..keys import actions
 from ..keys.actions import Channel, Key, heard
-from ..keys.rotation_modes import to_quaternions
-from .carry_strips import KINEMATIC
+from ..keys.rotation_modes import from_quaternions, rotation_property, to_quaternions
+from .carry_strips import KINEMATIC, is_simulated
 
 GROUP = "Carried"
 # Custom properties of a carry's action.
@@ -38,18 +39,14 @@ class Deltas(NamedTuple):
         rows = np.clip(frames - self.first, 0, len(self.locations) - 1)
         return Deltas(int(frames[0]), self.locations[rows], self.rotations[rows])
 
-    def followed_by(self, later: "Deltas") -> "Deltas":
+    def join(self, later: "Deltas") -> "Deltas":
         head = self.on(np.arange(min(self.first, later.first), later.first + 1))
         locations = np.r_[head.locations[:-1], later.locations]
         return Deltas(head.first, locations, np.r_[head.rotations[:-1], later.rotations])
 
     def channels(self, rotation_mode: str) -> list[Channel]:
-        spins = quat.unroll(self.rotations)
-        values = {"delta_location": self.locations}
-        if rotation_mode == "QUATERNION":
-            values["delta_rotation_quaternion"] = spins
-        else:
-            values["delta_rotation_euler"] = quat.to_euler(spins, rotation_mode)
+        spins = from_quaternions(quat.unroll(self.rotations), rotation_mode)
+        values = {"delta_location": self.locations, f"delta_{rotation_property(rotation_mode)}": spins}
         return [
             Channel(path, axis, GROUP, self.frames, column)
             for path, columns in values.items()
@@ -57,11 +54,17 @@ class Deltas(NamedTuple):
         ]
 
 
-def store(action: bpy.types.Action, made: Deltas, grips: Sequence[PropGrip], rotation_mode: str) -> None:
-    """Records a carry's keys as `made`, without hand edits, so that those of earlier takes are found again."""
+def write(
+    action: bpy.types.Action, thing: bpy.types.Object, made: Deltas, played: Deltas, grips: Sequence[PropGrip]
+) -> Work[None]:
+    """Keys a carry as `played`. It is recorded as `made`, so that the hand edits of earlier takes are found again."""
     values = np.c_[made.locations, made.rotations].ravel().tolist()
-    action[AS_MADE] = {"first": made.first, "values": values, "rotation_mode": rotation_mode}
+    action[AS_MADE] = {"first": made.first, "values": values, "rotation_mode": thing.rotation_mode}
     action[GRIPS] = json.dumps(grips)
+    channels = played.channels(thing.rotation_mode)
+    if is_simulated(thing):  # a rigid body heeds its keys only while it is set to Animated
+        channels.append(Channel(KINEMATIC, 0, GROUP, played.frames[:1], np.ones(1)))
+    yield from actions.write(action, channels)
 
 
 def read_grips(action: bpy.types.Action) -> list[PropGrip]:
@@ -122,6 +125,5 @@ def apply_edits(made: Deltas, change: Deltas, new_frames: Array) -> Deltas:
     frames = np.arange(round(new_frames[0]), round(new_frames[-1]) + 1)
     made, rows = made.on(frames), np.interp(frames, new_frames, np.arange(len(new_frames)))
     turns = quat.sample(change.rotations[:, None], rows)[:, 0]
-    return Deltas(
-        made.first, made.locations + interpolate(change.locations, rows), quat.multiply(made.rotations, turns)
-    )
+    moves = interpolate(change.locations, rows)
+    return Deltas(made.first, made.locations + moves, quat.multiply(made.rotations, turns))

@@ -27,11 +27,8 @@ _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delt
 def check_can_be_carried(thing: bpy.types.Object) -> None:
     actions.check_assignable(thing)
     own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
-    if (
-        thing.type == "ARMATURE"
-        or object_state.is_carried(thing)
-        or any(path in (*object_state.TRANSFORM, KINEMATIC) for path, _ in own)
-    ):
+    is_keyed = any(path in (*object_state.TRANSFORM, KINEMATIC) for path, _ in own)
+    if thing.type == "ARMATURE" or object_state.is_carried(thing) or is_keyed:
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
     if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _carry_tracks(thing)):
@@ -92,9 +89,8 @@ def find_left_standing(
         with before_take(thing, carrier, frame_start, kept) as (copy, scene):
             world = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
         since = world @ np.linalg.pinv(object_state.read_world_matrix(thing, frame))
-        worlds |= {part: since @ object_state.read_world_matrix(part, frame) for part in thing.children_recursive} | {
-            thing: world
-        }
+        worlds |= {part: since @ object_state.read_world_matrix(part, frame) for part in thing.children_recursive}
+        worlds[thing] = world
     return worlds
 
 
@@ -106,20 +102,19 @@ def carried_by(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Actio
 def is_simulated(thing: bpy.types.Object) -> bool:
     """Whether it is a rigid body that is Animated only while a carry makes it so."""
     return thing.rigid_body is not None and (
-        not thing.rigid_body.kinematic or (KINEMATIC, 0) in _keyed_by_carries(thing)
+        not thing.rigid_body.kinematic or (KINEMATIC, 0) in _list_carry_channels(thing)
     )
 
 
-def _keyed_by_carries(thing: bpy.types.Object) -> set[Key]:
+def _list_carry_channels(thing: bpy.types.Object) -> set[Key]:
     curves = (curve for track in _carry_tracks(thing) for curve in actions.curves_of_user(track.strips[0]))
     return {(curve.data_path, curve.array_index) for curve in curves}
 
 
 def _release(thing: bpy.types.Object) -> None:
     """Resets what carries key, since Blender leaves it as it was last played. One that is heard sets it again."""
-    object_state.write_values(
-        thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED}
-    )
+    released = {key: _RELEASED[key[0]] for key in _list_carry_channels(thing) if key[0] in _RELEASED}
+    object_state.write_values(thing, released)
 
 
 def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:

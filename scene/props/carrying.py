@@ -21,7 +21,7 @@ from ...core.work import Work
 from .. import object_state
 from ..edits import splice
 from ..keys import actions, handover, layers
-from ..keys.actions import Channel, heard
+from ..keys.actions import heard
 from ..keys.keying import Keying
 from ..library import playback
 from ..scratch import exists
@@ -44,7 +44,7 @@ def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.ty
     """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`."""
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
     kept = kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
-    source, found, edited = _edited_take(keying), {}, []
+    source, found, edited = _find_edited_take(keying), {}, []
     earlier = carry_strips.carried_by(source) if source else {}
     for thing in dict.fromkeys([*kept, *things]):
         if not exists(thing):
@@ -113,7 +113,7 @@ def _check_is_met(carried: PropTrack, frames: Array, size: float) -> None:
         )
 
 
-def _edited_take(keying: Keying) -> bpy.types.Action | None:
+def _find_edited_take(keying: Keying) -> bpy.types.Action | None:
     """The take whose hand edits the new one gets."""
     if keying.heritage and keying.heritage.carried:
         return keying.heritage.carried.action
@@ -137,8 +137,7 @@ def _write_new(action: bpy.types.Action, carried: PropTrack, edits: PropEdits | 
         played = carry_keys.apply_edits(made, edits.change, frames)
         for key in edits.added:
             splice.move_keys(splice.copy_curve(heard(edits.action, thing)[key], action), edits.change.frames, frames)
-    carry_keys.store(action, made, carried.grips, thing.rotation_mode)
-    yield from actions.write(action, _channels(thing, played))
+    yield from carry_keys.write(action, thing, made, played, carried.grips)
 
 
 def _write_kept(
@@ -151,25 +150,16 @@ def _write_kept(
     grips = kept.grips
     if carried:
         new = _find_deltas(carried, keying, kept)
-        made, played, grips = made.followed_by(new), played.followed_by(new), grips + carried.grips
+        made, played, grips = made.join(new), played.join(new), grips + carried.grips
     for key in edits.added if edits else ():
         copy = splice.copy_curve(heard(kept.action, thing)[key], action)
         splice.move_keys(copy, np.zeros(1), np.array([kept.shift]))
-    carry_keys.store(action, made, grips, thing.rotation_mode)
-    yield from actions.write(action, _channels(thing, played))
+    yield from carry_keys.write(action, thing, made, played, grips)
 
 
 def _kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
     last = np.clip(kept.until, deltas.first, deltas.frames[-1])
     return deltas.on(np.arange(deltas.first, last + 1))._replace(first=deltas.first + kept.shift)
-
-
-def _channels(thing: bpy.types.Object, deltas: Deltas) -> list[Channel]:
-    """The channels to key. A rigid body heeds them only while it is set to Animated, so that is keyed too."""
-    channels = deltas.channels(thing.rotation_mode)
-    if carry_strips.is_simulated(thing):
-        channels.append(Channel(carry_strips.KINEMATIC, 0, carry_keys.GROUP, deltas.frames[:1], np.ones(1)))
-    return channels
 
 
 def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
@@ -180,7 +170,7 @@ def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     if keying.heritage and keying.heritage.carried:
         new = np.interp(within, *keying.heritage.carried.frames) + keying.frame_start
     new += np.interp(within, edits.span, ends - new[[0, -1]])
-    if keying.kept and carry_strips.CARRY in keying.kept.action and keying.kept.action == _edited_take(keying):
+    if keying.kept and carry_strips.CARRY in keying.kept.action and keying.kept.action == _find_edited_take(keying):
         for first, last, shift in keying.kept.ranges:
             new = np.where((within >= first) & (within <= last), within + shift, new)
     new = np.maximum.accumulate(np.clip(new, *ends))

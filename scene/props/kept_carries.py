@@ -79,11 +79,8 @@ def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, PropGr
 
 def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:
     """The last take that the armature plays before one that starts on this frame."""
-    earlier = [
-        layer.action
-        for layer in layers.playing(armature)
-        if layer.is_take and handover.plays_before(armature, layer, frame)
-    ]
+    takes = [layer for layer in layers.playing(armature) if layer.is_take]
+    earlier = [layer.action for layer in takes if handover.plays_before(armature, layer, frame)]
     return max(reversed(earlier), key=lambda take: take[layers.RECORD]["frame_start"], default=None)
 
 
@@ -139,7 +136,7 @@ def _ends_before(grip: PropGrip, cue: Carry) -> bool:
 
 
 def kept_carries(kept: KeptKeys, cues: Sequence[BaseCue], frame_start: int) -> dict[bpy.types.Object, KeptCarry]:
-    """By thing, the carries that begin on kept frames, unless a cue makes them again."""
+    """The carries that begin on kept frames, by thing, unless a cue makes them again."""
     found = {}
     for thing, action in carry_strips.carried_by(kept.action).items():
         own = [cue for cue in cues if isinstance(cue, Carry) and cue.target == thing]

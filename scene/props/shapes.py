@@ -41,7 +41,7 @@ class PropShape(NamedTuple):
     widths: Array  # in each of the directions `ACROSS`
 
     def half_width_across(self, yaw: float) -> float:
-        """From the middle to the sides, for one who faces this way."""
+        """The metres from the middle to the sides, for one who faces this way."""
         return float(self.widths[np.abs((ACROSS * np.exp(1j * yaw)).real).argmin()] / 2)
 
     def square_on(self, yaw: float) -> float | None:

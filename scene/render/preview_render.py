@@ -61,16 +61,16 @@ def render_frame(scene: bpy.types.Scene, frame: float, file: Path) -> None:
         bpy.ops.render.render(write_still=True, scene=scene.name)
 
 
-def read_pixels(file: Path) -> Array:
-    """Flat RGBA as the file has it, with the bottom row first."""
+def read_pixels(file: Path, size: Size) -> Array:
+    """(height, width, 4) RGBA as the file has it, with the top row first."""
     image = bpy.data.images.load(str(file))
     try:
         image.colorspace_settings.is_data = True
-        pixels = np.empty(len(image.pixels), np.float32)
-        image.pixels.foreach_get(pixels)
+        pixels = np.empty((size[1], size[0], 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
     finally:
         bpy.data.images.remove(image)
-    return pixels
+    return pixels[::-1]
 
 
 def encode(files: Sequence[Path], path: Path, size: Size, fps: float, quality: str = "MEDIUM") -> None:

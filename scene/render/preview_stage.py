@@ -1,4 +1,4 @@
-"""Fills a preview's scene: doubles, the artist's scenery, a floor and footprints."""
+"""Fills a preview's scene: a light, a camera, doubles, the artist's scenery, a floor and footprints."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,7 @@ from ..rig.outfit import find_visible_meshes
 from ..rig.rig import read_rig
 from ..store import stored
 from ..units import metres_per_unit
+from . import preview_camera
 from .preview_render import NAME
 
 ADULT_HEIGHT = 1.85  # metres
@@ -27,6 +28,12 @@ FLOOR_COLOURS = [(0.78, 0.88, 1, 1), (0.64, 0.73, 0.86, 1)]
 MOST_TILES = 150  # across the ground that is walked; a longer walk gets larger tiles
 MARGIN_TILES = 25  # around it
 FLOOR_DEPTH = 0.003  # metres under the soles, so that the artist's own ground shows on top
+SKY_COLOUR = (0.33, 0.37, 0.42)
+LIGHT_DIRECTION = (0.35, -0.35, 0.85)
+SHADOW_DARKNESS = 0.3
+EXPOSURE = 1.1  # stops; Workbench's studio light is dim
+NEAREST = 0.1  # metres from the camera at which an adult's preview begins to show things
+FURTHEST = 2000  # metres, likewise
 
 
 def measure_size(recording: Recording) -> float:
@@ -42,17 +49,17 @@ def measure_size(recording: Recording) -> float:
     return max(recording.rest.leg_length / HUMAN_LEG, height / ADULT_HEIGHT, float(span) / ADULT_SPAN)
 
 
-def fill(scene: bpy.types.Scene, recordings: Sequence[Recording], scale: float) -> None:
-    """Adds the doubles, scenery, floor and footprints to a scene. The caller removes what this creates."""
+def fill(recordings: Sequence[Recording], scale: float, scene: bpy.types.Scene) -> None:
+    """Adds all that a preview shows to a scene. The caller removes what this creates."""
+    _add_light(scene)
+    _add_camera(scene, scale)
     replaced = {obj for recording in recordings for obj in recording.outfit.parts}
     for obj in find_visible_meshes() - replaced:
         scene.collection.objects.link(obj)
     for recording in recordings:
         double = make_double(recording.take, recording.outfit, scene)
         if not double.meshes:
-            scene.collection.objects.link(
-                create_double_mannequin(recording.take, double.armature, recording.rest.upright)
-            )
+            add_mannequin(scene, recording.take, double.armature, recording.rest.upright)
     ground = np.concatenate([recording.ground for recording in recordings])
     scene.collection.objects.link(_create_floor(ground, scale))
     if len(recordings) == 1 and recordings[0].is_on_track():
@@ -68,9 +75,12 @@ def _find_box_corners(mesh: bpy.types.Mesh) -> Array:
     return np.stack(np.meshgrid(*sides), axis=-1).reshape(8, 3)
 
 
-def create_double_mannequin(take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
+def add_mannequin(scene: bpy.types.Scene, take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
+    """Gives a double that has no mesh something to be seen by."""
     rig = run(read_rig(standing_copy(double, upright), stored.bone_map(take.armature), take.action))
-    return create_mannequin(double, rig)
+    mannequin = create_mannequin(double, rig)
+    scene.collection.objects.link(mannequin)
+    return mannequin
 
 
 def _create_floor(ground: Array, scale: float) -> bpy.types.Object:
@@ -105,3 +115,24 @@ def _create_quads(
     obj = bpy.data.objects.new(NAME, mesh)
     obj.display.show_shadows = False
     return obj
+
+
+def _add_light(scene: bpy.types.Scene) -> None:
+    scene.display.render_aa = "5"
+    scene.display.light_direction = LIGHT_DIRECTION
+    scene.display.shading.show_shadows = True
+    scene.display.shading.shadow_intensity = SHADOW_DARKNESS
+    scene.display.shading.color_type = "TEXTURE"
+    scene.view_settings.exposure = EXPOSURE
+    scene.world = bpy.data.worlds.new(NAME)
+    scene.world.color = SKY_COLOUR
+
+
+def _add_camera(scene: bpy.types.Scene, scale: float) -> None:
+    camera = bpy.data.cameras.new(NAME)
+    camera.lens = preview_camera.LENS
+    camera.sensor_width = preview_camera.SENSOR
+    camera.clip_start = NEAREST * scale / metres_per_unit()
+    camera.clip_end = FURTHEST * scale / metres_per_unit()
+    scene.camera = bpy.data.objects.new(NAME, camera)
+    scene.collection.objects.link(scene.camera)

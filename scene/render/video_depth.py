@@ -14,10 +14,10 @@ from .. import object_state
 from ..doubles import Copies, make_double
 from ..drivers import drive_by
 from ..export.file_skeleton import upright_of
-from ..rig.outfit import Outfit, find_rendered_objects, is_always_hidden
+from ..rig.outfit import find_rendered_objects, is_always_hidden
 from .preview_render import NAME, read_pixels, render_frame, use_render_scene
-from .preview_stage import create_double_mannequin
-from .video_shot import VideoActor, VideoShot, add_cameras
+from .preview_stage import add_mannequin
+from .video_shot import VideoShot, add_cameras
 
 NOTHING_THERE = 1e9  # Blender's depth pass has 1e10 where no surface is
 
@@ -42,8 +42,7 @@ def render_depth(shot: VideoShot, with_scenery: bool, keep: Callable[[Array], No
 
 def _read_inverse_depths(file: Path, shot: VideoShot) -> Array:
     """(height, width) inverse depths, with the top row first, and 0 where nothing is."""
-    width, height = shot.size
-    depths = read_pixels(file).reshape(height, width, 4)[::-1, :, 0]
+    depths = read_pixels(file, shot.size)[..., 0]
     return np.divide(1, depths, out=np.zeros_like(depths), where=(depths > 0) & (depths < NOTHING_THERE))
 
 
@@ -58,17 +57,11 @@ def _fill(scene: bpy.types.Scene, shot: VideoShot, with_scenery: bool) -> Copies
     doubles = {actor: make_double(actor.take, actor.outfit, scene) for actor in shot.actors}
     for actor, double in doubles.items():
         if not double.meshes:
-            scene.collection.objects.link(_create_mannequin(actor, double))
+            upright = upright_of(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
+            mannequin = add_mannequin(scene, actor.take, double.armature, upright)
+            if not is_always_hidden(double.armature, "hide_render"):  # so it is hidden and shown with its armature
+                drive_by(mannequin, "hide_render", double.armature)
     return add_cameras(scene, shot, doubles)
-
-
-def _create_mannequin(actor: VideoActor, double: Outfit) -> bpy.types.Object:
-    """A mannequin for a double with no mesh, which is hidden and shown with its armature."""
-    upright = upright_of(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
-    mannequin = create_double_mannequin(actor.take, double.armature, upright)
-    if not is_always_hidden(double.armature, "hide_render"):
-        drive_by(mannequin, "hide_render", double.armature)
-    return mannequin
 
 
 def _set_depth_output(scene: bpy.types.Scene) -> None:

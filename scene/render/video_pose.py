@@ -68,12 +68,8 @@ def _attach_keypoints(actor: VideoActor) -> _BoneKeypoints:
         names = [rig.bones.read_from[joint] for joint in joints]
         resting = rig.place.matrix @ np.array([armature.data.bones[name].matrix_local for name in names])
     into_bone = np.linalg.inv(quat.to_matrix(rig.body.stance[joints]) @ resting[:, :3, :3])
-    return _BoneKeypoints(
-        [NAMES.index(name) for name in anchors],
-        names,
-        _rotate_vectors(into_bone, offsets),
-        _rotate_vectors(into_bone, normals),
-    )
+    offsets, normals = _rotate_vectors(into_bone, offsets), _rotate_vectors(into_bone, normals)
+    return _BoneKeypoints([NAMES.index(name) for name in anchors], names, offsets, normals)
 
 
 def _rotate_vectors(transforms: Array, vectors: Array) -> Array:
@@ -91,9 +87,8 @@ def _read_head_vertices(actor: VideoActor, rig: Rig) -> Array:
     found = [np.zeros((0, 3))]
     for mesh in actor.outfit.meshes:
         if armature in list_skinning_armatures(mesh):
-            found.append(
-                matrices.apply(find_matrix_in_armature(mesh, armature), _read_vertices_weighted_to(mesh, in_head))
-            )
+            vertices = _read_vertices_weighted_to(mesh, in_head)
+            found.append(matrices.apply(find_matrix_in_armature(mesh, armature), vertices))
     from_joint = _rotate_vectors(rig.place.matrix, np.concatenate(found) - head.head_local)
     return quat.rotate(rig.body.stance[joint], from_joint)
 

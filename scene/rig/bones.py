@@ -115,9 +115,8 @@ def _make_skeleton(armature: bpy.types.Object, place: Placement, parents: dict[s
     """The skeleton of bones with these parents by name. It can be posed only if they come parents first."""
     index = {name: joint for joint, name in enumerate(parents)}
     bones = [armature.data.bones[name] for name in parents]
-    heads, tails = (
-        place.to_world(np.array([getattr(bone, end) for bone in bones])) for end in ("head_local", "tail_local")
-    )
+    heads = place.to_world(np.array([bone.head_local for bone in bones]))
+    tails = place.to_world(np.array([bone.tail_local for bone in bones]))
     return Skeleton(tuple(parents), tuple(index.get(parent, -1) for parent in parents.values()), heads, tails)
 
 
@@ -162,9 +161,8 @@ def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict
     ]
     others = {control.bone: control for control in find_followed_controls(armature, skeleton)}
     for name, joint in proxies.items():
-        if joint in skeleton.names and not list_active_constraints(
-            armature.pose.bones[name]
-        ):  # or it follows by itself
+        follows_by_itself = bool(list_active_constraints(armature.pose.bones[name]))
+        if joint in skeleton.names and not follows_by_itself:
             is_marker = name.lower() in loose_bones.MARKERS
             others.setdefault(name, ControlBone(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
     return (*controls, *others.values())

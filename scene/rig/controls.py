@@ -115,10 +115,8 @@ def _find_main_controls(
                 break
             if control.moves and bone.name not in taken:
                 carried.setdefault(bone.name, set()).add(control.joint)
-    tops, ends = (
-        joint_pair(roles, "thigh") + joint_pair(roles, "upper_arm"),
-        joint_pair(roles, "foot") + joint_pair(roles, "hand"),
-    )
+    tops = joint_pair(roles, "thigh") + joint_pair(roles, "upper_arm")
+    ends = joint_pair(roles, "foot") + joint_pair(roles, "hand")
     return [
         ControlBone(name, end, moves=True)
         for name, joints in carried.items()

@@ -1,6 +1,7 @@
 """Which fingers and eyes a take keys. The clips may have none, and the artist may have posed them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import bpy
 import numpy as np
@@ -14,7 +15,7 @@ from ...core.pose.performance import EASE_SECONDS
 from ...core.pose.result import Result
 from ...core.request.acting import Carry, HandCue, HandPose
 from ...core.request.poses import Pose
-from ...core.work import Progress, Work
+from ...core.work import Work
 from .. import object_state
 from ..edits.splice import KeptKeys
 from ..keys import actions, layers
@@ -24,7 +25,6 @@ from ..scratch import scene_fps
 from .rig import Rig
 
 EVERY = 3  # frames, of a take that is searched for movement
-READ_PER_SLICE = 30  # frames
 
 
 def choose_keyed_joints(
@@ -39,9 +39,8 @@ def choose_keyed_joints(
     body, keyed = rig.body, driven.copy()
     hands, frames = find_hands(body), frame_start + np.arange(len(result.motion), dtype=np.int64)
     # Kept frames are read with unkeyed bones at rest, and new ones ease out of that, which is no movement to key.
-    is_free = (
-        ~sliding_windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
-    )
+    easing = int(EASE_SECONDS * scene_fps())
+    is_free = ~sliding_windows(kept.holds(frames), easing).any(axis=-1) if kept else slice(None)
     ours = layers.list_take_bones(kept.action) if kept else []
     for cue in result.cues:
         if isinstance(cue, HandPose | HandCue | Carry):
@@ -72,10 +71,8 @@ def read_underlying_pose(
     if kept.action not in layers.playing_actions(armature):
         return []
     if layers.RECORD not in kept.action:
-        body = rig.body
-        joints = find_eyes(body) + [
-            j for hand in find_hands(body).values() for j in body.skeleton.subtree(hand.wrist)[1:]
-        ]
+        fingers = [j for hand in find_hands(rig.body).values() for j in rig.body.skeleton.subtree(hand.wrist)[1:]]
+        joints = find_eyes(rig.body) + fingers
         bones = [control.bone for control in rig.bones.controls if control.joint in joints]
     old = actions.index_curves(kept.action, armature)
     paths = tuple(actions.bone_path(bone, "") for bone in bones)
@@ -93,14 +90,10 @@ def _sample_channels(armature: bpy.types.Object, keys: set[Key], frames: Array) 
     """The values of these channels on each frame, whether they are keyed or only set."""
     played = {key: np.full(len(frames), value) for key, value in object_state.read_values(armature, keys).items()}
     animated = keys & layers.keyed(layers.playing(armature))
-    for first in range(0, len(frames) if animated else 0, READ_PER_SLICE):
-        with object_state.use_stand_in(armature) as (copy, scene):
-            for row, frame in enumerate(frames[first : first + READ_PER_SLICE].tolist(), first):
-                for key, value in object_state.read_values(
-                    object_state.evaluate_at(copy, scene, frame), animated
-                ).items():
-                    played[key][row] = value
-        yield Progress("Reading the kept frames", first / len(frames))
+    if animated:
+        read = partial(object_state.read_values, keys=animated)
+        rows = yield from object_state.follow_object(armature, "character", frames, read)
+        played |= {key: np.array([row[key] for row in rows]) for key in rows[0]}
     return played
 
 

@@ -33,9 +33,8 @@ def make_held_channels(
         for name in sorted(bones):
             if not rigify.is_mechanism(name):
                 held |= _find_rest_values(armature, name, keyed)
-    taken = {channel.key for channel in own} | {
-        (driver.data_path, driver.array_index) for driver in list_drivers(armature)
-    }
+    taken = {channel.key for channel in own}
+    taken |= {(driver.data_path, driver.array_index) for driver in list_drivers(armature)}
     return [Channel(*key, "Held", frame, np.array([value])) for key, value in held.items() if key not in taken]
 
 

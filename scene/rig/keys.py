@@ -124,9 +124,8 @@ class ObjectMotion(NamedTuple):
 
 def extract_root_motion(rig: Rig, motion: Motion, floor: Array, fps: float) -> RootTransform:
     body, sigma = rig.body, ROOT_SMOOTHING * fps
-    turn = (
-        smooth(np.unwrap(stance.measure_headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
-    )
+    headings = np.unwrap(stance.measure_headings(motion.positions, body.roles))
+    turn = smooth(headings, sigma, keep_slope=True) - rig.heading
     under = smooth(to_xy(body.hips(motion.positions)), sigma, keep_slope=True)
     home = to_xy(body.hips(rig.bones.skeleton.rest))
     rise = smooth(floor, sigma, keep_slope=True) - rig.place.origin[2]
@@ -174,12 +173,10 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     turns, places = turns[:, chosen], places[:, chosen]
     for column, n in enumerate(chosen):
         if not np.isin(weights[column], (0, 1)).all():
-            pulls = (
-                w * quat.to_vector(quat.delta(parents[:, column], motion.rotations[:, joints[k]]))
-                for k, w in enumerate(weights[column])
-                if w
-            )
-            parents[:, column] = quat.multiply(quat.from_vector(np.sum(list(pulls), axis=0)), parents[:, column])
+            pulling = np.flatnonzero(weights[column])
+            pulls = quat.to_vector(quat.delta(parents[:, column, None], motion.rotations[:, np.take(joints, pulling)]))
+            pull = (weights[column, pulling, None] * pulls).sum(axis=1)
+            parents[:, column] = quat.multiply(quat.from_vector(pull), parents[:, column])
         if controls[n].aim is not None:
             turns[:, column] = _aim_limb(rig, motion, controls[n], turns[:, column])
             if aims_itself(armature.pose.bones[names[n]]):
@@ -194,12 +191,8 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in bones])
     inherited = np.where(inherits[:, None], parents, quat.IDENTITY)
     rotations = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(turns, rest))
-    locations = (
-        quat.rotate(
-            quat.inverse(quat.multiply(parents, read_location_axes(armature, rig.place, bones))), places - homes
-        )
-        / rig.place.scale
-    )
+    axes = quat.multiply(parents, read_location_axes(armature, rig.place, bones))
+    locations = quat.rotate(quat.inverse(axes), places - homes) / rig.place.scale
     line = skeleton.chain_to(rig.body.top)
     slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].is_free) for n in chosen]
     return BonePoses(bones, [joints[n] for n in chosen], quat.unroll(rotations), locations * np.array(slides)[:, None])

@@ -96,7 +96,7 @@ class Linkage:
         return inherited, quat.multiply(parent.turn, link.axes), home
 
     def placed(self, n: int, local: Local, world: World) -> Placed:
-        """`world` has the links that carry it."""
+        """Puts a link in the world, given its own values. `world` has the links that carry it."""
         rest = self.links[n].rest
         inherited, axes, home = self._carrier(n, world)
         turn = np.concatenate([local.rotation[:, :1], quat.rotate(rest, local.rotation[:, 1:])], axis=1)
@@ -105,7 +105,7 @@ class Linkage:
         return Placed(quat.multiply(inherited, turn), np.broadcast_to(home, local.location.shape))
 
     def local(self, n: int, placed: Placed, world: World) -> Local:
-        """The inverse of `placed`."""
+        """The own values that put a link at `placed`."""
         rest = self.links[n].rest
         inherited, axes, home = self._carrier(n, world)
         rotation = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(placed.turn, rest))
@@ -118,7 +118,7 @@ class Linkage:
         return world
 
     def motion(self, world: World) -> Motion:
-        """Of every joint, from the rest pose."""
+        """The motion of every joint, from the rest pose."""
         skeleton, placed = self.rig.bones.skeleton, []
         for joint in range(len(skeleton)):
             held_by = [self.of_joint[above] for above in skeleton.chain_to(joint) if above in self.of_joint] or [0]
@@ -133,10 +133,8 @@ class Linkage:
 
     def bends(self, limb: Limb, world: World) -> Array:
         """The way that the limb's middle joint goes when it bends."""
-        return quat.rotate(world[self.of_joint[limb.top]].turn, self._bends_at_rest(limb))
-
-    def _bends_at_rest(self, limb: Limb) -> Array:
-        return quat.rotate(quat.inverse(self.rig.body.stance[limb.top]), limb.bends)
+        at_rest = quat.rotate(quat.inverse(self.rig.body.stance[limb.top]), limb.bends)
+        return quat.rotate(world[self.of_joint[limb.top]].turn, at_rest)
 
     def replanted(self, limb: Limb, values: list[Local], world: World, foot: Placed, share: Array) -> list[Local]:
         """`values`, with the leg bent so that its foot comes this share of the way back to `foot`.
@@ -171,10 +169,8 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkag
     skeleton, controls, bones = rig.bones.skeleton, rig.bones.controls, armature.data.bones
     index = {name: n for n, name in enumerate(poses.bones)}
     heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
-    rests, axes = (
-        read_rest_rotations(armature, rig.place, poses.bones),
-        read_location_axes(armature, rig.place, poses.bones),
-    )
+    rests = read_rest_rotations(armature, rig.place, poses.bones)
+    axes = read_location_axes(armature, rig.place, poses.bones)
     ends = {leg.ankle for leg in rig.body.legs} | set(joint_pair(rig.body.roles, "hand"))
     ends |= {leg.toe for leg in rig.body.legs if leg.paw and leg.toe is not None}  # a paw's control holds its toes
     links = {}

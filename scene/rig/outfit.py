@@ -29,7 +29,7 @@ def find_outfits(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
     present = set(bpy.context.scene.objects)
     homes = [bpy.context.scene if armature in present else armature.users_scene[0] for armature in armatures]
     carried = {scene: _group_by_carrier(scene) for scene in set(homes)}
-    rendered = {scene: _collect_rendered(scene.view_layers[0].layer_collection) for scene in set(homes)}
+    rendered = {scene: collect_rendered(scene.view_layers[0].layer_collection) for scene in set(homes)}
     return [
         _make_outfit(armature, carried[scene], rendered[scene])
         for armature, scene in zip(armatures, homes, strict=True)
@@ -38,7 +38,7 @@ def find_outfits(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
 
 def find_visible_meshes() -> set[bpy.types.Object]:
     """The meshes that both the viewport and a render show, on some frame."""
-    shown = _collect_rendered(bpy.context.view_layer.layer_collection, in_viewport_too=True)
+    shown = collect_rendered(bpy.context.view_layer.layer_collection, in_viewport_too=True)
     return {
         obj
         for obj in shown
@@ -51,7 +51,7 @@ def find_visible_meshes() -> set[bpy.types.Object]:
 
 def find_rendered_objects() -> set[bpy.types.Object]:
     """The objects of any kind that a render's camera may see."""
-    return {obj for obj in _collect_rendered(bpy.context.view_layer.layer_collection) if obj.visible_camera}
+    return {obj for obj in collect_rendered(bpy.context.view_layer.layer_collection) if obj.visible_camera}
 
 
 def is_always_hidden(obj: bpy.types.Object, switch: str) -> bool:
@@ -107,12 +107,13 @@ def _list_carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
                 yield link.target
 
 
-def _collect_rendered(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:
+def collect_rendered(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:
+    """A collection's objects, but for those in collections that are left out of the render."""
     if layer.collection.hide_render:
         return set()
     if in_viewport_too and (layer.hide_viewport or layer.collection.hide_viewport):
         return set()
     found = set() if layer.exclude else set(layer.collection.objects)
     for child in layer.children:
-        found |= _collect_rendered(child, in_viewport_too)
+        found |= collect_rendered(child, in_viewport_too)
     return found

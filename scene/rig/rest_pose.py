@@ -130,11 +130,8 @@ def _find_renamed_bones(before: RestBones, now: RestBones) -> dict[str, str]:
     tolerance = _find_tolerance(now)
     unclaimed = [name for name in now if name not in before]
     new_names = {}
-    for old in before:
-        if old in now:
-            continue
-        new = next((name for name in unclaimed if _are_close(before[old], now[name], tolerance)), None)
-        if new is not None:
+    for old in (name for name in before if name not in now):
+        if new := next((name for name in unclaimed if _are_close(before[old], now[name], tolerance)), None):
             new_names[old] = new
             unclaimed.remove(new)
     return new_names
@@ -173,7 +170,7 @@ def _rekey_action(
 
 
 def _scale_values(curve: bpy.types.FCurve, scale: float) -> None:
-    for name in ("co", "handle_left", "handle_right"):
+    for name in actions.KEY_POINTS:
         points = actions.key_field(curve, name)
         points[:, 1] *= scale
         curve.keyframe_points.foreach_set(name, points.ravel())

@@ -85,14 +85,12 @@ def read_rig(
     roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
     motion = None
     if example and not _is_standing_at_rest(skeleton, roles):
-        motion = yield from playback.play(
-            armature, bones, example, np.linspace(example.frame_range[0], example.frame_range[1], 100)
-        )
+        frames = np.linspace(example.frame_range[0], example.frame_range[1], 100)
+        motion = yield from playback.play(armature, bones, example, frames)
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
-    stands = (
-        dot(quat.rotate(stance[skeleton.common_ancestor(*joint_pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
-    )
+    pelvis = skeleton.common_ancestor(*joint_pair(roles, "thigh"))
+    stands = dot(quat.rotate(stance[pelvis], Z), Z) > 0.999 and motion is None
     if revised is not None:
         turns = stance_revision.conjugate_turns(place.rotation, revised)
         stance, stands = quat.multiply(stances.find_stance(skeleton.with_rest_pose(turns), roles), turns), False

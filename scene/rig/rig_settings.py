@@ -8,15 +8,7 @@ from ..drivers import list_drivers
 from ..meshes import read_array
 
 BONE = ("use_connect", "use_deform", "use_inherit_rotation", "inherit_scale", "use_local_location")
-POSE_BONE = (
-    "rotation_mode",
-    "lock_ik_x",
-    "lock_ik_y",
-    "lock_ik_z",
-    "use_ik_limit_x",
-    "use_ik_limit_y",
-    "use_ik_limit_z",
-)
+POSE_BONE = ("rotation_mode", *(f"{setting}_{axis}" for setting in ("lock_ik", "use_ik_limit") for axis in "xyz"))
 COSMETIC = ("name", "active", "show_expanded")  # of a constraint
 
 
@@ -39,16 +31,10 @@ def _read_values(thing: bpy.types.bpy_struct, names: tuple[str, ...]) -> list[ob
 def _describe_constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) -> tuple[object, ...]:
     aims = [getattr(constraint, name, None) for name in ("target", "pole_target")]
     targets = [aim and (aim == armature or aim.name) for aim in aims]
-    return (
-        constraint.type,
-        round(constraint.influence, 3),
-        targets,
-        [
-            (link.target == armature, link.subtarget, round(link.weight, 3))
-            for link in getattr(constraint, "targets", ())
-        ],
-        _read_values(constraint, _list_discrete_settings(constraint.bl_rna.identifier)),
-    )
+    links = getattr(constraint, "targets", ())
+    weighted = [(link.target == armature, link.subtarget, round(link.weight, 3)) for link in links]
+    settings = _read_values(constraint, _list_discrete_settings(constraint.bl_rna.identifier))
+    return constraint.type, round(constraint.influence, 3), targets, weighted, settings
 
 
 @cache

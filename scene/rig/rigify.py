@@ -62,11 +62,8 @@ def _continues_limb(armature: bpy.types.Object, bone: bpy.types.Bone, count: int
 
 def _list_fk_controls(armature: bpy.types.Object, limb: _RigifyLimb) -> list[str]:
     """A limb's FK controls. Its last bone may have one control for both IK and FK."""
-    bones = armature.data.bones
-    return [
-        limb.bone_name(n, "_fk") if limb.bone_name(n, "_fk") in bones else limb.bone_name(n)
-        for n in range(len(limb.parts))
-    ]
+    names = [limb.bone_name(n, "_fk") for n in range(len(limb.parts))]
+    return [name if name in armature.data.bones else limb.bone_name(n) for n, name in enumerate(names)]
 
 
 def read_hierarchy(armature: bpy.types.Object) -> dict[str, str]:
@@ -165,9 +162,8 @@ def _read_paw(armature: bpy.types.Object, limb: _RigifyLimb, joints: list[int], 
     if tracker is None:
         return RigifyPaw(hip, knee, ankle, toe, guide_knee, None, 0)
     head, tail = to_world(np.array([tracker.bone.head_local, tracker.bone.tail_local]))
-    return RigifyPaw(
-        hip, knee, ankle, toe, guide_knee, tail - head, sum(each.influence for each in tracker.constraints)
-    )
+    tracking = sum(each.influence for each in tracker.constraints)
+    return RigifyPaw(hip, knee, ankle, toe, guide_knee, tail - head, tracking)
 
 
 def predict_heel_parent(skeleton: Skeleton, paw: RigifyPaw, motion: Motion, swing: Array) -> Array:

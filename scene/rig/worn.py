@@ -35,9 +35,8 @@ def find_worn_meshes(armature: bpy.types.Object, rig: Rig) -> list[WornMesh]:
             on_head = on_tail + np.array([0, bone.length, 0])
             pieces.append(WornMesh(bone.name, matrices.apply(np.array(bone.matrix_local), on_head)))
         elif (bone := bones.get(_find_only_group(mesh))) and _is_in_a_hand(bone, rig):
-            pieces.append(
-                WornMesh(bone.name, matrices.apply(find_matrix_in_armature(mesh, armature), _find_outline(mesh)))
-            )
+            outline = matrices.apply(find_matrix_in_armature(mesh, armature), _find_outline(mesh))
+            pieces.append(WornMesh(bone.name, outline))
     return pieces
 
 

@@ -54,11 +54,8 @@ def _sample_spline(spline: bpy.types.Spline) -> Array:
     )
     t = (np.arange(spline.resolution_u) / spline.resolution_u)[:, None, None]
     ends, arrivals = np.roll(knots, -1, axis=0), np.roll(lefts, -1, axis=0)
-    line = (
-        ((1 - t) ** 3 * knots + 3 * (1 - t) ** 2 * t * rights + 3 * (1 - t) * t**2 * arrivals + t**3 * ends)
-        .swapaxes(0, 1)
-        .reshape(-1, 3)
-    )
+    segments = (1 - t) ** 3 * knots + 3 * (1 - t) ** 2 * t * rights + 3 * (1 - t) * t**2 * arrivals + t**3 * ends
+    line = segments.swapaxes(0, 1).reshape(-1, 3)
     return line if spline.use_cyclic_u else line[: len(line) - spline.resolution_u + 1]
 
 
@@ -143,13 +140,10 @@ def create_curve_from_stroke(stroke: Array) -> bpy.types.Object:
     curve = create_curve(line[keys], bezier=True)
     reach = np.diff(keys, prepend=-keys[1], append=2 * keys[-1] - keys[-2]) * drawn.length / len(line) / 3
     line, reach = line / metres_per_unit() - np.array(curve.location), reach / metres_per_unit()
-    for n, (point, tangent) in enumerate(
-        zip(curve.data.splines[0].bezier_points, unit(np.gradient(line, axis=0))[keys], strict=True)
-    ):
+    tangents = unit(np.gradient(line, axis=0))[keys]
+    for n, point in enumerate(curve.data.splines[0].bezier_points):
         point.handle_left_type = point.handle_right_type = "FREE"
-        point.handle_left, point.handle_right = (
-            line[keys[n]] - tangent * reach[n],
-            line[keys[n]] + tangent * reach[n + 1],
-        )
+        point.handle_left = line[keys[n]] - tangents[n] * reach[n]
+        point.handle_right = line[keys[n]] + tangents[n] * reach[n + 1]
         point.handle_left_type = point.handle_right_type = "ALIGNED"
     return curve

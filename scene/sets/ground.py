@@ -79,10 +79,8 @@ def make_probe(scenery: Scenery, scale: float, around: Array | None = None) -> P
     still = scenery.without(scenery.moving)
     if not (scenery.moving and len(still.faces)):
         return _make_ray_probe(scenery, scale, around)
-    fixed, moving = (
-        _make_ray_probe(still, scale, around),
-        _make_ray_probe(scenery.select_named(scenery.moving), scale, around),
-    )
+    fixed = _make_ray_probe(still, scale, around)
+    moving = _make_ray_probe(scenery.select_named(scenery.moving), scale, around)
 
     def probe(points: Array) -> Array:
         found = fixed(points)
@@ -179,11 +177,8 @@ def _make_curve_ground(path: Path, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     points = smooth(path.at(distance), 3, keep_slope=True)
     runs = np.gradient(to_xy(points))
-    rise = (
-        runs
-        * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
-        / np.maximum(np.abs(runs), 1e-9)
-    )
+    lengths = np.maximum(np.abs(runs), 1e-9)
+    rise = runs * np.clip(np.gradient(points[:, 2]) / lengths, -1, 1) / lengths
     tree, centre = KDTree(len(points)), _find_centre(points)
     for index, point in enumerate((points - centre).tolist()):
         tree.insert(point, index)

@@ -26,13 +26,11 @@ NONE: FixedMatrices = {}
 def read_triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
     """(n, 3, 3) triangles in metres, with modifiers and instances, wound outward. What moves is as on `frame`."""
     meshes, copies = _group_instances(objects, frame)
-    faces = [
-        place_triangles(read_points(meshes[shape]), read_triangle_corners(meshes[shape]), np.array(matrices)).reshape(
-            -1, 3, 3
-        )
-        for (_, shape), matrices in copies.items()
-    ]
-    return np.concatenate([np.zeros((0, 3, 3)), *faces])
+    faces = [np.zeros((0, 3, 3))]
+    for (_, shape), matrices in copies.items():
+        placed = place_triangles(read_points(meshes[shape]), read_triangle_corners(meshes[shape]), np.array(matrices))
+        faces.append(placed.reshape(-1, 3, 3))
+    return np.concatenate(faces)
 
 
 def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: FixedMatrices = NONE) -> Work[Scenery]:
@@ -78,9 +76,8 @@ def _group_instances(
     meshes, copies = {}, defaultdict(list)
     for thing, mesh, matrix in _list_meshes(objects, frame, standing):
         if mesh.as_pointer() not in digests:
-            digests[mesh.as_pointer()] = hash(
-                (read_points(mesh).tobytes(), read_loop_corners(mesh).tobytes(), len(mesh.polygons))
-            )
+            contents = read_points(mesh).tobytes(), read_loop_corners(mesh).tobytes(), len(mesh.polygons)
+            digests[mesh.as_pointer()] = hash(contents)
         if len(mesh.polygons):
             shape = digests[mesh.as_pointer()]
             meshes[shape] = mesh

@@ -50,9 +50,8 @@ def measure_seat(cue: Sit, frame: int, place: Array) -> Sit:
     points = np.r_[faces.reshape(-1, 3), place[None]]
     near = _find_furniture(points.min(axis=0) - AROUND, points.max(axis=0) + AROUND)
     parts = frozenset(obj.name for obj in (seat, *children))
-    return replace(
-        cue, faces=faces, parts=parts, neighbours=load_scenery([obj for obj in near if obj.name not in parts])
-    )
+    neighbours = load_scenery([obj for obj in near if obj.name not in parts])
+    return replace(cue, faces=faces, parts=parts, neighbours=neighbours)
 
 
 def _find_furniture(low: Array, high: Array) -> list[bpy.types.Object]:

@@ -121,12 +121,10 @@ class _ObjectAim:
         with carry_strips.before_take(self.target, self.performer, self.frame_start, self.kept) as (copy, scene):
             for frame in frames:
                 shown = object_state.evaluate_at(copy, scene, frame)
-                spots = [
-                    matrices.apply(np.array(shown.pose.bones[bone].matrix), np.array(place))
-                    if bone
-                    else np.array(place)
-                    for bone, place in self.spots
-                ]
+                spots = []
+                for bone, place in self.spots:
+                    matrix = np.array(shown.pose.bones[bone].matrix) if bone else np.eye(4)
+                    spots.append(matrices.apply(matrix, np.array(place)))
                 places.append(matrices.apply(into_metres(shown.matrix_world), np.median(spots, axis=0)))
         return places
 
@@ -152,9 +150,8 @@ class _Aimer:
     def at_object(self, target: bpy.types.Object, spots: tuple[Spot, ...], every: int = LOOK_EVERY) -> Aim:
         if may_move(target) or carry_strips.has_carries(target):
             return _ObjectAim(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
-        return Point(
-            tuple(matrices.apply(object_state.read_world_matrix(target, self.frame), np.array(spots[0][1])).tolist())
-        )
+        world = object_state.read_world_matrix(target, self.frame)
+        return Point(tuple(matrices.apply(world, np.array(spots[0][1])).tolist()))
 
     def aim_facing(self, cue: Face) -> Face:
         if target := target_of(cue):
@@ -172,9 +169,9 @@ class _Aimer:
         if target == self.performer:
             raise StridepathError(f"The {cue} is aimed at {target.name!r}, the character itself. Choose another target")
         if isinstance(cue, Look):
-            return replace(cue, aim=self.at_object(target, _named_spots(cue, target, "head")))
+            return replace(cue, aim=self.at_object(target, _find_named_spots(cue, target, "head")))
         rail = None if may_move(target) else shapes.rail_of(target, self.frame)
-        return replace(cue, aim=rail or self.at_object(target, _named_spots(cue, target, f"hand.{cue.hand}"), 1))
+        return replace(cue, aim=rail or self.at_object(target, _find_named_spots(cue, target, f"hand.{cue.hand}"), 1))
 
     def aim_at_prop(self, cue: Carry, path: Path | None = None) -> Carry:
         """Fills in the thing's place and size, and where it goes. With no path, it must be in hand already."""
@@ -220,12 +217,12 @@ def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path
         return replace(cue, half_width=shape.half_width_across(float(np.angle(to_xy(path.points[1] - path.points[0])))))
     at = cue.along[0] if cue.along else path.nearest(middle) - shape.radius
     square_on = shape.square_on(float(np.angle(to_xy(middle - path.at(at)))))
-    return (
-        cue if square_on is None else replace(cue, half_width=shape.half_width_across(square_on), square_on=square_on)
-    )
+    if square_on is None:
+        return cue
+    return replace(cue, half_width=shape.half_width_across(square_on), square_on=square_on)
 
 
-def _named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
+def _find_named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
     if target.type == "ARMATURE" and cue.bone in target.data.bones:
         return ((cue.bone, (0, 0, 0)),)
     spots = _spots(target, (cue.bone or usual,))

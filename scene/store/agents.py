@@ -11,7 +11,7 @@ from bpy.props import (
 )
 
 from ..settings import SimulationSettings
-from .options import stored_options, with_options
+from .options import with_options
 from .schema import label_property
 
 WANTS = (
@@ -42,7 +42,7 @@ class StridepathAgent(bpy.types.PropertyGroup):
     likeness: StringProperty(description="What the Character was like when it was copied")
 
 
-@with_options(stored_options(SimulationSettings))
+@with_options(SimulationSettings)
 class StridepathAgents(bpy.types.PropertyGroup):
     agents: CollectionProperty(type=StridepathAgent)
     index: IntProperty(name="Agent", description="The agent whose settings are shown")

@@ -33,17 +33,17 @@ def properties_for(options: Iterable[Option]) -> dict[str, object]:
 def _properties(option: Option) -> dict[str, object]:
     place, has_place = place_names(option.name)
 
-    def chosen(cue: Record, _context: bpy.types.Context) -> None:
+    def on_object_chosen(cue: Record, _context: bpy.types.Context) -> None:
         setattr(cue, has_place, False)
         note_place(cue, option.name)
 
-    def typed(cue: Record, _context: bpy.types.Context) -> None:
+    def on_place_typed(cue: Record, _context: bpy.types.Context) -> None:
         setattr(cue, has_place, True)
 
     told = "Where to aim, in the world, while there is no object"
     return {
-        option.name: property_for(option, chosen),
-        place: FloatVectorProperty(name="Point", description=told, subtype="TRANSLATION", update=typed),
+        option.name: property_for(option, on_object_chosen),
+        place: FloatVectorProperty(name="Point", description=told, subtype="TRANSLATION", update=on_place_typed),
         has_place: BoolProperty(description="Whether there is a place to aim at"),
     }
 

@@ -20,7 +20,7 @@ from ..sets.curves import read_path
 from . import cue_places, cue_targets, records, stored
 from .cue_places import distance_of, put
 from .lengths import in_metres
-from .options import property_for, store, values_of, with_options
+from .options import property_for, store, values_of, with_properties
 from .records import Record, overridable
 
 KINDS = [(kind.kind, kind.title, kind.description, kind.icon, number) for number, kind in enumerate(CUE_TYPES)]
@@ -47,27 +47,17 @@ def _anchor_span(cue: Record, _context: bpy.types.Context) -> None:
             put(end, read_path(cue.id_data)[0], metres)
 
 
-def _with_places(group: type) -> type:
-    group.__annotations__ |= cue_places.properties()
-    return group
-
-
-def _with_targets(group: type) -> type:
-    group.__annotations__ |= cue_targets.properties_for(OPTIONS.values())
-    return group
-
-
 @overridable
-@_with_places
+@with_properties(cue_places.properties())
 class StridepathSpanEnd(Record):
     """Keeps one end of a span where it is in the world when the curve is edited."""
 
 
 @overridable
 @in_metres
-@with_options(OPTIONS.values())
-@_with_targets
-@_with_places
+@with_properties({name: property_for(option) for name, option in OPTIONS.items()})
+@with_properties(cue_targets.properties_for(OPTIONS.values()))
+@with_properties(cue_places.properties())
 class StridepathCue(Record):
     kind: EnumProperty(name="Kind", description="What happens here", items=KINDS)
     at: FloatProperty(

@@ -35,10 +35,6 @@ def suggest_styles(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _t
     return sorted({name for library in built for name in list_style_names(library)})
 
 
-def style_property(name: str, description: str) -> object:
-    return StringProperty(name=name, description=description, search=suggest_styles, search_options={"SUGGESTION"})
-
-
 def property_for(option: Option, update: Update | None = None) -> object:
     shared: dict[str, object] = {"name": option.title, "description": option.description}
     if update:
@@ -51,7 +47,7 @@ def property_for(option: Option, update: Update | None = None) -> object:
         case Holds.FRAME_OR_NONE:
             return IntProperty(min=int(option.low), max=int(option.high), **shared)
         case Holds.STYLE:
-            return style_property(option.title, option.description)
+            return StringProperty(search=suggest_styles, search_options={"SUGGESTION"}, **shared)
         case Holds.METRES_SPAN:
             return FloatVectorProperty(size=2, **shared)
         case Holds.FRAME_SPAN:
@@ -81,15 +77,20 @@ def property_for(option: Option, update: Update | None = None) -> object:
     return FloatProperty(**{**shared, **option.sidebar})
 
 
-def with_options(options: Iterable[Option]) -> Callable[[type], type]:
-    """Gives a property group a property for each option, unless it has one of that name."""
+def with_properties(properties: Mapping[str, object]) -> Callable[[type], type]:
+    """Gives a property group each of these properties, unless it has one of that name."""
 
     def add(group: type) -> type:
-        for option in options:
-            group.__annotations__.setdefault(option.property_name, property_for(option))
+        for name, definition in properties.items():
+            group.__annotations__.setdefault(name, definition)
         return group
 
     return add
+
+
+def with_options(*kinds: type) -> Callable[[type], type]:
+    """Gives a property group a property for each stored option of these dataclasses."""
+    return with_properties({option.property_name: property_for(option) for option in stored_options(*kinds)})
 
 
 def stored_options(*kinds: type) -> list[Option]:

@@ -16,7 +16,7 @@ from ...core.engines.tuning import Tuning
 from ..rig.keys import Output
 from ..settings import FORMATIONS, CrowdSettings, CurveSettings, TakeSettings
 from .lengths import in_metres
-from .options import stored_options, with_options
+from .options import with_options
 from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake
 from .stored import library_entry
 
@@ -43,13 +43,13 @@ def _redraw(_self: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
 
 
 @in_metres
-@with_options(stored_options(Tuning))
+@with_options(Tuning)
 class StridepathTuning(bpy.types.PropertyGroup):
     """The settings of every engine."""
 
 
 @in_metres
-@with_options(stored_options(CrowdSettings))
+@with_options(CrowdSettings)
 class StridepathCrowd(bpy.types.PropertyGroup):
     source: EnumProperty(
         name="Routes",
@@ -86,7 +86,7 @@ class StridepathCrowd(bpy.types.PropertyGroup):
 
 
 @in_metres
-@with_options(stored_options(*FORMATIONS.values()))
+@with_options(*FORMATIONS.values())
 class StridepathCompany(bpy.types.PropertyGroup):
     formation: EnumProperty(name="Formation", description="How they keep company", items=FORMATION_ITEMS)
     leader: PointerProperty(name="Leader", description="The animated character or object", type=bpy.types.Object)
@@ -103,7 +103,7 @@ class StridepathLock(bpy.types.PropertyGroup):
 
 
 @in_metres
-@with_options(stored_options(TakeSettings, CurveSettings, Output))
+@with_options(TakeSettings, CurveSettings, Output)
 class StridepathSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="The format that these settings were stored in")
     shelf: PointerProperty(description="Held so that it is appended with the scene", type=bpy.types.Text)
