@@ -20,7 +20,7 @@ from ..scene.sets.ground import Meshes
 from ..scene.settings import CurveSettings, TakeSettings
 from ..scene.store import stored
 from ..scene.store.cues import read_cues
-from ..scene.store.options import read_settings, values_of
+from ..scene.store.options import read_settings, read_values
 from ..scene.store.records import is_editable
 
 
@@ -77,7 +77,7 @@ def output(context: bpy.types.Context) -> api.Output:
 
 
 def tuning(context: bpy.types.Context) -> api.Tuning:
-    return api.Tuning(**values_of(context.scene.stridepath.tuning, options_of(api.Tuning)))
+    return api.Tuning(**read_values(context.scene.stridepath.tuning, options_of(api.Tuning)))
 
 
 def label(context: bpy.types.Context) -> str | None:

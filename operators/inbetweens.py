@@ -24,7 +24,7 @@ def selected_frames(context: bpy.types.Context) -> list[int]:
         selected = np.zeros(len(curve.keyframe_points), bool)
         curve.keyframe_points.foreach_get("select_control_point", selected)
         if selected.any():
-            frames.update(np.round(actions.key_field(curve, "co")[selected, 0]).astype(np.int64).tolist())
+            frames.update(np.round(actions.read_key_field(curve, "co")[selected, 0]).astype(np.int64).tolist())
     return sorted(frames)
 
 
@@ -111,6 +111,6 @@ class STRIDEPATH_OT_inbetween(LongButton):
 def _select_only(action: bpy.types.Action, frames: list[int]) -> None:
     """Selects only the kept keys, so that another press, with another seed, keeps the same poses."""
     for curve in actions.curves(action):
-        selected = np.isin(actions.key_field(curve, "co")[:, 0], frames)
+        selected = np.isin(actions.read_key_field(curve, "co")[:, 0], frames)
         for name in ("select_control_point", "select_left_handle", "select_right_handle"):
             curve.keyframe_points.foreach_set(name, selected)

@@ -16,7 +16,7 @@ from ..operators.state import showing
 from ..scene.settings import FORMATIONS
 from ..scene.store.cue_targets import live_object
 from ..scene.store.cues import as_typed, is_placed
-from ..scene.store.options import stored_options
+from ..scene.store.options import list_stored_options
 from ..scene.store.records import Record
 from .layout import Folded, List, Panel, fields, main_button, paragraph
 
@@ -100,7 +100,7 @@ class STRIDEPATH_PT_company(Folded):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, company = self.form(), context.scene.stridepath.company
-        own = [option.property_name for option in stored_options(FORMATIONS[company.formation])]
+        own = [option.property_name for option in list_stored_options(FORMATIONS[company.formation])]
         leader = ["leader"] if company.formation == "follow" else []
         fields(layout, company, "formation", *leader, *own, "own_clips")
         if chosen := members(context):

@@ -19,7 +19,7 @@ def preserve_interface_state() -> Iterator[None]:
     blocks = list(list_all_ids())
     blocks += [block.node_tree for block in blocks if getattr(block, "node_tree", None)]
     animated = [block for block in blocks if getattr(block, "animation_data", None)]
-    before = {block: object_state.read_values(block, layers.keyed(layers.playing(block))) for block in animated}
+    before = {block: object_state.read_values(block, layers.list_channels(layers.playing(block))) for block in animated}
     areas = bpy.context.window.screen.areas if bpy.context.window else ()
     spaces = [space for area in areas for space in area.spaces if space.type == "VIEW_3D"]
     cameras = [(space, space.camera) for space in spaces]

@@ -52,7 +52,7 @@ def _is_steered(obj: bpy.types.Object) -> bool:
 
 
 def may_move(obj: bpy.types.Object) -> bool:
-    return is_carried(obj) or any(path in TRANSFORM for path, _ in layers.keyed(layers.playing(obj)))
+    return is_carried(obj) or any(path in TRANSFORM for path, _ in layers.list_channels(layers.playing(obj)))
 
 
 def is_animated(obj: bpy.types.Object) -> bool:
@@ -105,10 +105,10 @@ def read_state_before_take(obj: bpy.types.Object, frame: int | None = None, pose
     """
     frame = bpy.context.scene.frame_start if frame is None else frame
     playing = layers.playing(obj)
-    wanted = [key for key in layers.keyed(playing) if posed or not is_pose(key[0])]
+    wanted = [key for key in layers.list_channels(playing) if posed or not is_pose(key[0])]
     if not wanted and not is_carried(obj):
         return ObjectState(into_metres(_compose_world_matrix(obj)), np.array(obj.matrix_basis, np.float64), {})
-    beneath = layers.keyed(layer for layer in playing if not layer.is_take)
+    beneath = layers.list_channels(layer for layer in playing if not layer.is_take)
     with use_stand_in(obj) as (copy, scene):
         for layer in playing:
             if layer.is_take and layer.first >= frame and layer.curves.keys() & wanted <= beneath:
@@ -154,7 +154,7 @@ def follow_object(
 
 def _copy_unhidden(obj: bpy.types.Object) -> bpy.types.Object:
     copy = obj.copy()
-    if ("hide_viewport", 0) in layers.keyed(layers.playing(obj)) or list_drivers(obj, "hide_viewport"):
+    if ("hide_viewport", 0) in layers.list_channels(layers.playing(obj)) or list_drivers(obj, "hide_viewport"):
         keep_evaluated(copy)
     return copy
 

@@ -26,7 +26,7 @@ def is_playing(take: Take) -> bool:
     stack = layers.playing(take.armature)
     curves = {key: curve for layer in stack if layer.action == take.action for key, curve in layer.curves.items()}
     moving = {key for key, curve in curves.items() if len(curve.keyframe_points) > 2}
-    replaced = moving & layers.keyed(layer for layer in stack if layer.is_active)
+    replaced = moving & layers.list_channels(layer for layer in stack if layer.is_active)
     return len(replaced) <= MOST_CHANNELS * len(moving)
 
 
@@ -70,7 +70,7 @@ def join_takes(takes: Sequence[Take]) -> list[Take]:
 def _join_sequence(takes: Sequence[Take]) -> Take:
     armature = takes[0].armature
     parts = sorted(
-        (take.delay_to(strips.delay_of(armature, take.action)) for take in takes), key=lambda t: t.frame_start
+        (take.delay_to(strips.measure_delay(armature, take.action)) for take in takes), key=lambda t: t.frame_start
     )
     playing, top = layers.playing_actions(armature), playing_take(armature)
     is_sequence = all(one.frame_start < next_one.frame_start for one, next_one in pairwise(parts))

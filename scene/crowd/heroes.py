@@ -51,10 +51,10 @@ def list_heroes(given: Meshes) -> list[bpy.types.Object]:
         raise StridepathError(f"The hero {given.name!r} is not in a scene. Link it to one, or choose another")
     else:
         found = [given]
-    return sorted({_owner(obj) for obj in found}, key=lambda obj: obj.name_full)
+    return sorted({_find_owner(obj) for obj in found}, key=lambda obj: obj.name_full)
 
 
-def _owner(obj: bpy.types.Object) -> bpy.types.Object:
+def _find_owner(obj: bpy.types.Object) -> bpy.types.Object:
     is_worn = obj.type == "MESH" and obj.parent and obj.parent.type == "ARMATURE"
     return obj.find_armature() or (obj.parent if is_worn else obj)
 
@@ -63,7 +63,7 @@ def track_heroes(objects: list[bpy.types.Object], zero: Clock, last: int | None)
     """Where each hero is, from the frame of time zero to the `last`, or for as long as it is animated."""
     found = []
     for obj in objects:
-        found.append((yield from _hero(obj, (yield from building.load_rig_if_body(obj)), zero, last)))
+        found.append((yield from _follow_hero(obj, (yield from building.load_rig_if_body(obj)), zero, last)))
     return found
 
 
@@ -93,7 +93,7 @@ def find_heroes(
         is_bare = not find_deformed_meshes(obj)
         if (shows_a_clip and is_bare) or not (rig := (yield from building.load_rig_if_body(obj))):
             continue
-        hero = yield from _hero(obj, rig, zero, last)
+        hero = yield from _follow_hero(obj, rig, zero, last)
         if not hero.seen.any():
             continue
         acts = any(layers.RECORD in action for action in playing)
@@ -139,7 +139,7 @@ def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[t
 
 def moving_things(meshes: Meshes, zero: Clock, last: int | None) -> Work[list[Hero]]:
     """The solid things among these that travel, such as a cart. What is low or very wide may be a floor."""
-    things = dict.fromkeys(obj for obj in list_objects(meshes, "set") if obj.type == "MESH" and _owner(obj) == obj)
+    things = dict.fromkeys(obj for obj in list_objects(meshes, "set") if obj.type == "MESH" and _find_owner(obj) == obj)
     found = yield from track_heroes([obj for obj in things if object_state.may_move(obj) and is_solid(obj)], zero, last)
     return [thing for thing in found if _travels(thing) and thing.scale > LOWEST_THING and thing.girth < WIDEST_THING]
 
@@ -172,9 +172,9 @@ def _comes_and_goes(obj: bpy.types.Object) -> bool:
     )
 
 
-def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None) -> Work[Hero]:
+def _follow_hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None) -> Work[Hero]:
     name = obj.name
-    seconds = np.clip(((_end_of(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
+    seconds = np.clip(((_find_last_frame(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
     frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
     legs = [*joint_pair(rig.body.roles, "thigh"), *(leg.ankle for leg in rig.body.legs)] if rig else []
     pieces, comes_and_goes = worn.find_worn_meshes(obj, rig) if rig else [], _comes_and_goes(obj)
@@ -187,14 +187,14 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
     looks = yield from object_state.follow_object(obj, "hero", frames, look)
     outlines, seen = map(np.array, zip(*looks, strict=True))
     if rig is None:
-        return _thing(name, outlines, seen)
+        return _make_disc_hero(name, outlines, seen)
     joints, props = np.split(outlines, [len(legs)], axis=1)
     points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
     girth = np.abs(to_xy(props - points[:, None])).max(initial=Clearance(rig.body).girth)
     return Hero(name, RATE, points, seen, float(girth), rig.body.scale)
 
 
-def _thing(name: str, corners: Array, seen: Array) -> Hero:
+def _make_disc_hero(name: str, corners: Array, seen: Array) -> Hero:
     """The disc around its box, whose (looks, 8, 3) corners are given."""
     middles = to_xy(corners.mean(axis=1))
     girth = float(np.abs(to_xy(corners) - middles[:, None]).max())
@@ -202,7 +202,7 @@ def _thing(name: str, corners: Array, seen: Array) -> Hero:
     return Hero(name, RATE, to_xyz(middles, corners[..., 2].min(axis=1)), seen, girth, scale)
 
 
-def _end_of(obj: bpy.types.Object) -> float:
+def _find_last_frame(obj: bpy.types.Object) -> float:
     """The frame after which nothing is likely to move it."""
     last = max((layer.last for layer in layers.playing(obj)), default=0)
-    return max(last, bpy.context.scene.frame_end, _end_of(obj.parent) if obj.parent else last)
+    return max(last, bpy.context.scene.frame_end, _find_last_frame(obj.parent) if obj.parent else last)

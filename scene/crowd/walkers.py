@@ -79,7 +79,7 @@ def copy_character(
     return copies
 
 
-def visibility(first: int, last: int) -> list[Channel]:
+def make_visibility_channels(first: int, last: int) -> list[Channel]:
     return [
         Channel(path, 0, "Visibility", np.array([first - 1, first, last, last + 1]), np.array([1, 0, 0, 1]))
         for path in HIDDEN
@@ -129,14 +129,14 @@ def read_walk(walker: bpy.types.Object) -> Walk:
         route = read_conduct(route, record["conduct"], Clock(record["frame_start"], scene_fps()))
     if "output" not in record:  # format 1
         engine = json.loads(action[layers.RECORD]["report"])["engine"]
-        return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)
+        return Walk(route, record["frame_start"], record["seed"], engine, _infer_output(action, walker), None)
     ground = [member for member in record["ground"].values() if member is not None]
     output = Output(**record["output"].to_dict())
     tuning = Tuning(**json.loads(record["tuning"]))
     return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground, tuning)
 
 
-def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Output:
+def _infer_output(action: bpy.types.Action, walker: bpy.types.Object) -> Output:
     curves = actions.curves(action, walker)
     travels = any(curve.data_path == "location" and len(curve.keyframe_points) > 1 for curve in curves)
     in_nla = walker.animation_data.action != action

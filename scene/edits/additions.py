@@ -22,7 +22,7 @@ def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, take
     return {key for key in curves.keys() - taken if not is_own(key[0]) and not actions.is_constant(curves[key])}
 
 
-def still_paths(channels: Sequence[Channel]) -> set[str]:
+def find_still_paths(channels: Sequence[Channel]) -> set[str]:
     """The rotations of bones that are only posed, with one key, as relaxed fingers are."""
     rotations = [c for c in channels if object_state.is_pose(c.path) and c.path.endswith(object_state.ROTATIONS)]
     return {c.path for c in rotations} - {c.path for c in rotations if len(c.frames) > 1}
@@ -30,7 +30,7 @@ def still_paths(channels: Sequence[Channel]) -> set[str]:
 
 def find_animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channels: Sequence[Channel]) -> set[Key]:
     """The channels of rotations that the artist has brought to life in it, and that new `channels` only pose again."""
-    still = still_paths(channels).intersection(json.loads(take.get(RECORD, {}).get("still", "[]")))
+    still = find_still_paths(channels).intersection(json.loads(take.get(RECORD, {}).get("still", "[]")))
     curves = actions.index_curves(take, armature)
     moving = {path for (path, _), curve in curves.items() if path in still and not actions.is_constant(curve)}
     return {key for key in curves if key[0] in moving}

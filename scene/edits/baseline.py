@@ -38,17 +38,17 @@ class Baseline(NamedTuple):
     edits: list[HandEdit]  # from earlier takes
 
 
-def keys_of(part: EditTarget, mode: str) -> list[Key]:
+def list_part_keys(part: EditTarget, mode: str) -> list[Key]:
     return actions.transform_keys(part.bone, rotation_property(mode) if part.kind == "rotation" else part.kind)
 
 
-def owner_of(armature: bpy.types.Object, part: EditTarget) -> bpy.types.Object | bpy.types.PoseBone | None:
+def find_owner(armature: bpy.types.Object, part: EditTarget) -> bpy.types.Object | bpy.types.PoseBone | None:
     return armature.pose.bones.get(part.bone) if part.bone else armature
 
 
-def key_frames(curves: CurveIndex, keys: list[Key]) -> Array:
+def list_key_frames(curves: CurveIndex, keys: list[Key]) -> Array:
     """The frames on which any of these channels has a key, leaving out channels that have only one."""
-    each = [actions.key_field(curves[key], "co")[:, 0] for key in keys if key in curves]
+    each = [actions.read_key_field(curves[key], "co")[:, 0] for key in keys if key in curves]
     return np.unique(np.concatenate([np.zeros(0), *(frames for frames in each if len(frames) > 1)]))
 
 
@@ -59,12 +59,12 @@ def read_tracks(
     tracks: list[BaselineTrack] = []
     for part in parts:
         mode = (armature.pose.bones[part.bone] if part.bone else armature).rotation_mode
-        keys = keys_of(part, mode)
+        keys = list_part_keys(part, mode)
         is_still = all(key not in curves or len(curves[key].keyframe_points) == 1 for key in keys)
         values = sample_channels(curves, keys, frames[:1] if is_still else frames)
         quantum = QUANTUM / scale if part.bone and part.kind == "location" else QUANTUM
         moves = np.ptp(values, axis=0).any()
-        gap = float(np.diff(key_frames(curves, keys)).max(initial=1)) if moves else len(frames)
+        gap = float(np.diff(list_key_frames(curves, keys)).max(initial=1)) if moves else len(frames)
         tracks.append(BaselineTrack(part, mode, quantum, gap, values if moves else values[:1]))
         if len(tracks) % TRACKS_PER_SLICE == 0:
             yield Progress("Noting the keys", 0)

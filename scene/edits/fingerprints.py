@@ -8,13 +8,13 @@ from ..props import carry_strips
 
 def content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
     """A checksum of an action's keys, markers, name and settings, and of those of the things that it carries."""
-    carries = [_own_content(carry, thing) for thing, carry in carry_strips.carried_by(action).items()]
+    carries = [_own_content(carry, thing) for thing, carry in carry_strips.find_carries(action).items()]
     return hash((_own_content(action, owner), *carries))
 
 
 def _own_content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
     curves = [
-        (curve.extrapolation, curve.lock, hash(actions.key_field(curve, "type").tobytes()))
+        (curve.extrapolation, curve.lock, hash(actions.read_key_field(curve, "type").tobytes()))
         for curve in actions.curves(action, owner)
     ]
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]

@@ -14,12 +14,20 @@ from ...core.work import Progress, Work
 from .. import object_state
 from ..crowd import walkers
 from ..keys import actions
-from ..keys.actions import CurveIndex, Key, heard, sample_channels
+from ..keys.actions import CurveIndex, Key, index_heard, sample_channels
 from ..keys.layers import RECORD
 from ..keys.rotation_modes import to_quaternions
 from ..scratch import scene_fps
 from . import additions
-from .baseline import TRACKS_PER_SLICE, Baseline, BaselineTrack, key_frames, keys_of, owner_of, read_baseline
+from .baseline import (
+    TRACKS_PER_SLICE,
+    Baseline,
+    BaselineTrack,
+    find_owner,
+    list_key_frames,
+    list_part_keys,
+    read_baseline,
+)
 
 RETIMED = 0.9  # the share of all that moves which, if it is changed on a frame, shows that the take was retimed there
 SAME_TURN = 1e-3  # radians, between rotations that have been written in another mode
@@ -61,7 +69,7 @@ def find_hand_edits(
     action: bpy.types.Action, armature: bpy.types.Object, curve: EditedCurve, new: DistanceTrack
 ) -> Work[HandEdits]:
     """The edits made to this take, and those that it took over from earlier ones, placed in a new take."""
-    record, baseline, curves = action[RECORD], read_baseline(action), heard(action, armature)
+    record, baseline, curves = action[RECORD], read_baseline(action), index_heard(action, armature)
     trail = make_distance_track(np.array(record["distance"]), scene_fps(), curve.size)
     retake, frames = TakeMapping(curve, trail, new), record["frame_start"] + np.arange(len(trail.distance))
     if baseline is None:
@@ -84,14 +92,14 @@ def find_hand_edits(
         "retiming, which cannot be carried. To keep it, lock those frames"
         for first, last in runs(retimed)[:1]
     ]
-    added = _find_added_curves(baseline, heard(action, armature), armature)
+    added = _find_added_curves(baseline, index_heard(action, armature), armature)
     return HandEdits(action, edits, added, (frames, retake.map_track(trail)[1]), notes)
 
 
 def _measure_slide(baseline: Baseline, curves: CurveIndex, frames: Array) -> float:
     """By how many frames the whole take's keys have been moved."""
-    moving = [key_frames(curves, keys_of(track.part, track.mode)) for track in baseline.tracks if len(track.values) > 1]
-    ends = [keyed[[0, -1]] - frames[[0, -1]] for keyed in moving if len(keyed)]
+    moving = [list_part_keys(track.part, track.mode) for track in baseline.tracks if len(track.values) > 1]
+    ends = [keyed[[0, -1]] - frames[[0, -1]] for keys in moving if len(keyed := list_key_frames(curves, keys))]
     first, last = np.median(ends, axis=0) if ends else (0, 0)
     return float(first) if abs(first - last) < 1e-3 else 0
 
@@ -104,8 +112,8 @@ def _find_key_edits(
     for n, track in enumerate(baseline.tracks):
         if n % TRACKS_PER_SLICE == 0:
             yield Progress("Finding hand edits", n / len(baseline.tracks))
-            curves = heard(action, armature)
-        if owner := owner_of(armature, track.part):
+            curves = index_heard(action, armature)
+        if owner := find_owner(armature, track.part):
             made, played, differs, bare = _compare_track(track, owner.rotation_mode, curves, frames)
             if len(track.values) > 1:
                 moving.append(differs)
@@ -122,7 +130,7 @@ def _compare_track(
     track: BaselineTrack, mode: str, curves: CurveIndex, frames: Array
 ) -> tuple[Array, Array, Array, Array]:
     """The values as made and as played, the frames on which they differ, and those around which keys were deleted."""
-    keys, now = keys_of(track.part, track.mode), keys_of(track.part, mode)
+    keys, now = list_part_keys(track.part, track.mode), list_part_keys(track.part, mode)
     is_converted = keys[0] not in curves and now[0] in curves
     if is_converted:
         keys = now
@@ -137,7 +145,7 @@ def _compare_track(
             made, played = to_quaternions(made, track.mode), to_quaternions(played, track.mode)
     if not differs.any():
         return made, played, differs, differs
-    keyed = np.unique(np.r_[frames[0], key_frames(curves, keys), frames[-1]])
+    keyed = np.unique(np.r_[frames[0], list_key_frames(curves, keys), frames[-1]])
     gaps = np.diff(keyed)[np.clip(np.searchsorted(keyed, frames, "right") - 1, 0, len(keyed) - 2)]
     return made, played, differs, gaps > track.gap + 1
 
@@ -147,7 +155,7 @@ def _find_added_curves(baseline: Baseline, curves: CurveIndex, armature: bpy.typ
     bones = {track.part.bone for track in baseline.tracks} - {""}
     if bones - set(armature.pose.bones.keys()):
         bones = set(armature.pose.bones.keys())
-    own = {key for track in baseline.tracks for key in keys_of(track.part, track.mode)}
+    own = {key for track in baseline.tracks for key in list_part_keys(track.part, track.mode)}
     own |= {key for key in curves if object_state.is_pose(key[0]) and actions.parse_bone_name(key[0]) in bones}
     own |= {key for key, total in baseline.held.items() if key in curves and actions.checksum(curves[key]) == total}
     return {key for key, curve in curves.items() if key not in own and (len(curve.keyframe_points) or curve.modifiers)}

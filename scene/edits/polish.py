@@ -13,13 +13,13 @@ from ...core.motion import quat
 from ...core.pose.performance import EASE_SECONDS
 from .. import object_state
 from ..keys import keyframes
-from ..keys.actions import Channel, Key, checksum, heard, sample_channels
+from ..keys.actions import Channel, Key, checksum, index_heard, sample_channels
 from ..keys.rotation_modes import from_quaternions, to_quaternions
 from ..rig.keys import BonePoses
-from ..rig.linkage import Linkage, Local, Placed, World, values_of
+from ..rig.linkage import Linkage, Local, Placed, World, split_poses
 from ..scratch import scene_fps
 from . import splice
-from .baseline import keys_of, owner_of
+from .baseline import find_owner, list_part_keys
 from .hand_edits import HandEdits
 from .splice import KeptKeys
 
@@ -67,24 +67,24 @@ class Polishing:
 
     def _meeting_kept(self, part: EditTarget, values: Array, kept: KeptKeys) -> Array:
         """The edited values, eased where new motion sets out from a kept pose that has it already."""
-        curves, mode = heard(kept.action, self.armature), self._mode(part)
+        curves, mode = index_heard(kept.action, self.armature), self._mode(part)
         touched = self.find_touched_frames([part.bone])
         for first, last, shift in kept.ranges:
             for edge, side in ((first, -1), (last, 1)):
                 row = int(edge + shift - self.frames[0])
-                if touched[max(row - 1, 0) : row + 2].any() and keys_of(part, mode)[0] in curves:
-                    played = sample_channels(curves, keys_of(part, mode), np.array([edge]))
+                if touched[max(row - 1, 0) : row + 2].any() and list_part_keys(part, mode)[0] in curves:
+                    played = sample_channels(curves, list_part_keys(part, mode), np.array([edge]))
                     played = to_quaternions(played, mode) if part.kind == "rotation" else played
                     values = ease_to_value(part.kind, values, row, side, played[0], scene_fps())
         return values
 
     def _mode(self, part: EditTarget) -> str:
-        owner = owner_of(self.armature, part)
+        owner = find_owner(self.armature, part)
         return owner.rotation_mode if owner else "QUATERNION"
 
     def poses(self, poses: BonePoses, linkage: Linkage, contacts: Array) -> BonePoses:
         """The edited poses. The body's edits come first, then each leg is bent back to its footholds and edited."""
-        body, made = linkage.rig.body, values_of(poses)
+        body, made = linkage.rig.body, split_poses(poses)
         legs = [body.limb(leg) for leg in body.legs]
         in_legs = {n for leg in legs for n in linkage.leg_links(leg)}
         bearing = {linkage.of_joint[joint] for leg in legs for joint in body.skeleton.chain_to(leg.top)[:-1]}
@@ -98,10 +98,10 @@ class Polishing:
         if self.find_touched_frames([poses.bones[n] for n in bearing]).any():
             before, after = linkage.world(made), linkage.world(values)
             for leg, contact in zip(legs, contacts.T, strict=True):
-                foot = _footholds(linkage, linkage.of_joint[leg.end], before, after, contact)
+                foot = _find_footholds(linkage, linkage.of_joint[leg.end], before, after, contact)
                 bones = [poses.bones[linkage.of_joint[joint]] for joint in (leg.top, leg.middle)]
                 share = 1 - envelope(self.find_touched_frames(bones) * 1.0, LEG_SECONDS * scene_fps())
-                values = linkage.replanted(leg, values, after, foot, share)
+                values = linkage.replant(leg, values, after, foot, share)
         values = [apply_edits(n, local) if n in in_legs else local for n, local in enumerate(values)]
         rotations, locations = (np.stack(each, axis=1) for each in zip(*values, strict=True))
         return replace(poses, rotations=quat.unroll(rotations), locations=locations)
@@ -111,7 +111,7 @@ class Polishing:
         by_key = {channel.key: channel for channel in channels}
         for part in dict.fromkeys(edit.part for edit, _ in self.edits):
             mode = self._mode(part)
-            keys = keys_of(part, mode)
+            keys = list_part_keys(part, mode)
             if (not part.bone or part.kind == "scale") and keys[0] in by_key:
                 values = np.stack([by_key[key].at(self.frames) for key in keys], axis=1)
                 if part.kind == "rotation":
@@ -126,7 +126,8 @@ class Polishing:
     def added(self) -> set[Key]:
         """The animator's own curves that the take leaves room for."""
         travels = any(not part.bone for part in self.parts)
-        others = heard(self.kept.action, self.armature) if self.kept and self.kept.action != self.found.action else {}
+        kept = self.kept
+        others = index_heard(kept.action, self.armature) if kept and kept.action != self.found.action else {}
         return {
             (path, index)
             for path, index in self.found.added
@@ -136,14 +137,14 @@ class Polishing:
     def add_curves(self, action: bpy.types.Action) -> None:
         """Adds the animator's own curves to the action, each with its keys moved to their places."""
         old, new = self.found.frames
-        for key, curve in heard(self.found.action, self.armature).items():
+        for key, curve in index_heard(self.found.action, self.armature).items():
             if key in self.added:
                 splice.move_keys(splice.copy_curve(curve, action), old, new + self.frames[0])
 
     def _left_out(self) -> set[Key]:
         """The animator's own curves that are neither added nor come along, just as they are, with the kept keys."""
-        theirs = heard(self.found.action, self.armature)
-        kept = heard(self.kept.action, self.armature) if self.kept else {}
+        theirs = index_heard(self.found.action, self.armature)
+        kept = index_heard(self.kept.action, self.armature) if self.kept else {}
         return {
             key
             for key in self.found.added - self.added
@@ -153,16 +154,16 @@ class Polishing:
     def notes(self) -> list[str]:
         carried = [edit for edit, _ in self.edits]
         left = [edit for edit, _ in self.found.edits if not any(edit is other for other in carried)]
-        named = _describe_edits(carried) + sorted({_title(path) for path, _ in self.added})
+        named = _describe_edits(carried) + sorted({_name_curve(path) for path, _ in self.added})
         notes = [f"Hand edits carried over: {_join_names(named)}"] if named else []
         if waiting := _describe_edits(left):
             notes.append(f"Hand edits with no place in this take, kept for a later one: {_join_names(waiting)}")
-        if displaced := sorted({_title(path) for path, _ in self._left_out()}):
+        if displaced := sorted({_name_curve(path) for path, _ in self._left_out()}):
             notes.append(f"Added curves that were left out, since this take has its own: {_join_names(displaced)}")
         return notes + self.found.notes
 
 
-def _footholds(linkage: Linkage, foot: int, before: World, after: World, contact: Array) -> Placed:
+def _find_footholds(linkage: Linkage, foot: int, before: World, after: World, contact: Array) -> Placed:
     """Where a foot was. It goes along with an edited root, or hips that are moved far, but only while it is up."""
     body, count = linkage.rig.body, len(contact)
     plants = runs(contact) or [(0, count)]
@@ -192,7 +193,7 @@ def _describe_edits(edits: list[HandEdit]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _title(path: str) -> str:
+def _name_curve(path: str) -> str:
     """The name of the bone or the property that a curve is for."""
     return bpy.utils.unescape_identifier(path.partition('["')[2].partition('"]')[0]) or path
 

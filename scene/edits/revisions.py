@@ -30,7 +30,7 @@ def walker_of(curve: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Obje
 def tie_curve(walker: bpy.types.Object, curve: bpy.types.Object, path: Path) -> None:
     """Notes that the curve, whose `path` this is, has the route that the walker now has."""
     walker[CURVE] = curve
-    curve[AS_MADE] = _path_checksum(path)
+    curve[AS_MADE] = _hash_path(path)
 
 
 def untie_curve(walker: bpy.types.Object) -> None:
@@ -38,23 +38,23 @@ def untie_curve(walker: bpy.types.Object) -> None:
 
 
 def is_edited(curve: bpy.types.Object, path: Path) -> bool:
-    return bool(curve.get(AS_MADE) != _path_checksum(path))
+    return bool(curve.get(AS_MADE) != _hash_path(path))
 
 
-def _path_checksum(path: Path) -> str:
+def _hash_path(path: Path) -> str:
     return str(zlib.crc32(path.points.tobytes()))
 
 
 def mark_as_made(action: bpy.types.Action, armature: bpy.types.Object) -> None:
-    action[AS_MADE] = _action_checksum(action, armature)
+    action[AS_MADE] = _hash_action(action, armature)
 
 
 def is_as_made(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
     """Whether the action is unchanged since it was marked. It is False for one that never was."""
-    return bool(action.get(AS_MADE) == _action_checksum(action, armature))
+    return bool(action.get(AS_MADE) == _hash_action(action, armature))
 
 
-def _action_checksum(action: bpy.types.Action, armature: bpy.types.Object) -> str:
+def _hash_action(action: bpy.types.Action, armature: bpy.types.Object) -> str:
     return f"{actions.fingerprint(action, armature)} {len(action.pose_markers)} {action.name}"
 
 

@@ -11,7 +11,7 @@ from ...core.pose.performance import EASE_SECONDS
 from ...core.work import Progress, Work
 from .. import object_state
 from ..keys import actions
-from ..keys.actions import FREE, KEY_FIELDS, KEY_POINTS, LINEAR, Channel, Key, key_field
+from ..keys.actions import FREE, KEY_FIELDS, KEY_POINTS, LINEAR, Channel, Key, read_key_field
 from ..keys.thinning import STILL
 from ..scratch import scene_fps
 
@@ -69,7 +69,7 @@ def write_around(
     for channel in channels:
         if channel.key not in old:
             continue
-        points = key_field(old[channel.key], "co")
+        points = read_key_field(old[channel.key], "co")
         if len(points) != 1 or np.abs(channel.values - points[0, 1]).max() >= 1e-4:
             _splice(old[channel.key], channel.add_keys_on(np.intersect1d(kept.seams, frames)), kept, start, end)
             yield Progress("Writing keys", 0)
@@ -87,7 +87,8 @@ def _splice(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, start: in
     old = actions.read_keys(curve)
     times, outside = old["co"][:, 0], ~kept.holds(channel.frames)
     new = {name: np.full(len(outside), FRESH.get(name, 0), old[name].dtype) for name in KEY_FIELDS}
-    new |= dict.fromkeys(KEY_POINTS, np.c_[channel.frames, channel.values].astype("f4")) | actions.fields_of(channel)
+    fields = actions.make_key_fields(channel)
+    new |= dict.fromkeys(KEY_POINTS, fields["co"]) | fields
     pieces = [{name: values[outside] for name, values in new.items()}]
     for (low, high), (*_, shift) in zip(cuts, kept.ranges, strict=True):
         piece = {name: values[(times >= low) & (times <= high)] for name, values in old.items()}
@@ -102,7 +103,7 @@ def _splice(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, start: in
 def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
     """The frame if it has a key. If not, `otherwise`, where one is added that leaves the curve's shape alone."""
     _free_automatic_handles(curve)
-    if frame in key_field(curve, "co")[:, 0]:
+    if frame in read_key_field(curve, "co")[:, 0]:
         return frame
     curve.keyframe_points.insert(otherwise, curve.evaluate(otherwise))
     _free_automatic_handles(curve)
@@ -111,9 +112,9 @@ def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
 
 def _free_automatic_handles(curve: bpy.types.FCurve) -> None:
     """Frees a curve's automatic handles, which new neighbours would bend."""
-    if (key_field(curve, "interpolation") > LINEAR).any():
+    if (read_key_field(curve, "interpolation") > LINEAR).any():
         names = ("handle_left_type", "handle_right_type")
-        aligned = np.all([key_field(curve, name) == actions.ALIGNED for name in names], axis=0)
+        aligned = np.all([read_key_field(curve, name) == actions.ALIGNED for name in names], axis=0)
         for name in names:
             curve.keyframe_points.foreach_set(name, np.where(aligned, actions.ALIGNED, FREE).astype(np.int32))
 
@@ -190,13 +191,13 @@ def _match_winding(channels: list[Channel], old: actions.CurveIndex, kept: KeptK
             for edge, shift, side in edges:
                 was = np.array([old[channel.key].evaluate(edge) for channel in group])
                 now = np.array([channel.at(np.array([edge + shift]))[0] for channel in group])
-                signs, turns = _nearest_spelling(path, now, was)
+                signs, turns = _find_nearest_spelling(path, now, was)
                 group = [_respell(*each, edge + shift, side) for each in zip(group, signs, turns, strict=True)]
         matched += group
     return matched
 
 
-def _nearest_spelling(path: str, now: Array, was: Array) -> tuple[Array, Array]:
+def _find_nearest_spelling(path: str, now: Array, was: Array) -> tuple[Array, Array]:
     """Of the ways to write the rotation `now`, the one nearest to `was`, as factors and then terms."""
     options = [(np.ones(len(now)), np.zeros(len(now)))]
     if len(now) == 4:

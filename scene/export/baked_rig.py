@@ -43,9 +43,9 @@ def build(recording: Recording, first_frame: int, units_per_metre: float, nodes:
     bone_names = nodes.claim_skeleton(own_names, take.armature.name)
     in_file = dict(zip(own_names, bone_names, strict=True))
     armature = _create_armature(recording, bone_names, units_per_metre)
-    channels = _bone_channels(armature, bone_names, matrices.convert_unit(samples.bones, units_per_metre), frames)
+    channels = _key_bones(armature, bone_names, matrices.convert_unit(samples.bones, units_per_metre), frames)
     if walkers.is_hidden_by(take.action, take.armature):
-        channels += _vanishing_channels(frames, recording.hips * units_per_metre)
+        channels += _key_vanishing(frames, recording.hips * units_per_metre)
     action = actions.new_action("Stridepath export", armature)
     run(actions.write(action, channels))
     actions.assign(armature, action, keep_earlier=False)
@@ -70,7 +70,7 @@ def build(recording: Recording, first_frame: int, units_per_metre: float, nodes:
 def _create_armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
     skeleton, own_bones = recording.rest.skeleton, recording.take.armature.data.bones
     armature = bpy.data.objects.new("Stridepath export", bpy.data.armatures.new("Stridepath export"))
-    tails = np.array([_tail(recording.rest, joint) for joint in range(len(skeleton))])
+    tails = np.array([_place_tail(recording.rest, joint) for joint in range(len(skeleton))])
     scaled = Skeleton(names, skeleton.parents, skeleton.rest * units_per_metre, tails * units_per_metre)
     add_bones(armature, scaled, recording.rest.z_axes)
     for name, own in zip(names, map(own_bones.get, skeleton.names), strict=True):
@@ -78,7 +78,7 @@ def _create_armature(recording: Recording, names: tuple[str, ...], units_per_met
     return armature
 
 
-def _tail(rest: ExportSkeleton, joint: int) -> Array:
+def _place_tail(rest: ExportSkeleton, joint: int) -> Array:
     """A bone's tail, aimed at no child: Blender's FBX importer would connect that, and ignore its location."""
     skeleton = rest.skeleton
     along = skeleton.tips[joint] - skeleton.rest[joint]
@@ -88,7 +88,7 @@ def _tail(rest: ExportSkeleton, joint: int) -> Array:
     return skeleton.tips[joint]
 
 
-def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> list[Channel]:
+def _key_bones(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> list[Channel]:
     """Keys the bones, at rest before the animation. A walker that enters late holds its first pose from frame zero."""
     keyed = np.r_[REST_FRAME, np.union1d(0, frames)]
     rows = np.maximum(keyed[1:] - frames[0], 0)
@@ -111,7 +111,7 @@ def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Ar
     return channels
 
 
-def _vanishing_channels(frames: Array, hips: Array) -> Iterator[Channel]:
+def _key_vanishing(frames: Array, hips: Array) -> Iterator[Channel]:
     """Shrinks the object into its hips before and after its frames, since engines read no keys of visibility."""
     first, last = int(frames[0]), int(frames[-1])
     gone = {0: hips[0], first - 1: hips[0], last + 1: hips[-1]} if first > 0 else {last + 1: hips[-1]}

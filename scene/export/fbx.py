@@ -55,7 +55,7 @@ def _copy_with_saved_images(
         if node.type == "BSDF_PRINCIPLED":
             # The exporter sees only an image that is plugged straight in, not one behind a tint.
             colour = node.inputs["Base Color"]
-            if source := next(_images_behind(colour), None):
+            if source := next(_list_images_behind(colour), None):
                 tree.links.new(source.outputs["Color"], colour)
         if node.type == "TEX_IMAGE" and node.image and node.image.size[0]:
             if node.image not in images:
@@ -64,7 +64,7 @@ def _copy_with_saved_images(
     return copy
 
 
-def _images_behind(socket: bpy.types.NodeSocket) -> Iterator[bpy.types.Node]:
+def _list_images_behind(socket: bpy.types.NodeSocket) -> Iterator[bpy.types.Node]:
     """The image nodes whose colour reaches a socket."""
     for link in socket.links:
         node = link.from_node
@@ -73,7 +73,7 @@ def _images_behind(socket: bpy.types.NodeSocket) -> Iterator[bpy.types.Node]:
         elif link.is_valid:
             for source in node.inputs:
                 if source.type == "RGBA":
-                    yield from _images_behind(source)
+                    yield from _list_images_behind(source)
 
 
 def _save_image(image: bpy.types.Image, folder: Path) -> bpy.types.Image:

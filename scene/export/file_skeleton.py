@@ -36,7 +36,7 @@ class ExportSkeleton:
         return stance.measure_leg_length(self.landmarks, LANDMARK_ROLES)
 
 
-def upright_of(world: Array) -> Array:
+def make_upright(world: Array) -> Array:
     """The object's size, with whichever of its axes is nearest to up set straight up.
 
     Where the object stands and faces is left out, so that all of a character's files have the same skeleton.
@@ -47,7 +47,7 @@ def upright_of(world: Array) -> Array:
     return matrices.compose(np.zeros(3), quat.swing(up[None], Z[None])[0], parts.scales)
 
 
-def standing_copy(armature: bpy.types.Object, upright: Array) -> bpy.types.Object:
+def make_standing_copy(armature: bpy.types.Object, upright: Array) -> bpy.types.Object:
     """A copy that nothing moves, scaled evenly, for studying the body. The caller removes it."""
     copy = armature.copy()
     layers.clear(copy)
@@ -63,8 +63,8 @@ def read_export_skeleton(
 
     The caller removes what this creates.
     """
-    upright = upright_of(world)
-    body = read_bones(standing_copy(armature, upright), tuple(bone_map.values()))
+    upright = make_upright(world)
+    body = read_bones(make_standing_copy(armature, upright), tuple(bone_map.values()))
     roles = find_roles(body.skeleton, body.skeleton.rest, body.roles | dict(bone_map), repr(name))
     bones = armature.data.bones
 
@@ -82,7 +82,7 @@ def read_export_skeleton(
     if len(line) > 1 and _is_low(heads(line)[0], landmarks):
         root = line[0]
     if _is_control_rig(armature):
-        parents = _deform_hierarchy(armature, root, hips=line[-1])
+        parents = _find_deform_hierarchy(armature, root, hips=line[-1])
     else:
         parents = {bone.name: bone.parent.name if bone.parent else "" for bone in bones}
     names = list(_parents_first(parents))
@@ -108,49 +108,49 @@ def _is_control_rig(armature: bpy.types.Object) -> bool:
     bones = armature.data.bones
     if not any(bone.use_deform for bone in bones):
         return False
-    return any(not target.use_deform for bone in bones for target in _targets(armature, bone))
+    return any(not target.use_deform for bone in bones for target in _list_targets(armature, bone))
 
 
-def _targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> Iterator[bpy.types.Bone]:
+def _list_targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> Iterator[bpy.types.Bone]:
     for constraint in list_active_constraints(armature.pose.bones[bone.name]):
         for link in getattr(constraint, "targets", [constraint]):
             if getattr(link, "target", None) == armature and getattr(link, "subtarget", "") in armature.data.bones:
                 yield armature.data.bones[link.subtarget]
 
 
-def _deform_hierarchy(armature: bpy.types.Object, root: str, hips: str) -> dict[str, str]:
+def _find_deform_hierarchy(armature: bpy.types.Object, root: str, hips: str) -> dict[str, str]:
     """Each deforming bone's parent, as the body has it. On a control rig, most hang from bones that are left out."""
     bones = armature.data.bones
     kept = [bone for bone in bones if bone.use_deform and bone.name != root]
-    if not _lying_along(bones[hips], kept):
+    if not _find_lying_along(bones[hips], kept):
         kept.insert(0, bones[hips])
     parents: dict[str, str] = {root: ""} if root else {}
     parents |= {bone.name: root for bone in kept}
     for bone in kept:
-        for candidate in _possible_parents(armature, bone, kept):
+        for candidate in _list_possible_parents(armature, bone, kept):
             if bone.name not in list_ancestors(parents, candidate.name):
                 parents[bone.name] = candidate.name
                 break
     return parents
 
 
-def _possible_parents(
+def _list_possible_parents(
     armature: bpy.types.Object, bone: bpy.types.Bone, kept: list[bpy.types.Bone]
 ) -> Iterator[bpy.types.Bone]:
     """A bone's possible parents, likeliest first: what stands for its ancestors, then for those of its source."""
-    copied = _lying_along(bone, list(_targets(armature, bone)))
+    copied = _find_lying_along(bone, list(_list_targets(armature, bone)))
     for start in (bone, *copied):
         for ancestor in start.parent_recursive:
             if ancestor in kept:
                 yield ancestor
             else:
-                yield from _lying_along(ancestor, kept)
+                yield from _find_lying_along(ancestor, kept)
     for other in kept:
         if (other.tail_local - bone.head_local).length < SAME_PLACE * bone.length:
             yield other
 
 
-def _lying_along(bone: bpy.types.Bone, others: list[bpy.types.Bone]) -> list[bpy.types.Bone]:
+def _find_lying_along(bone: bpy.types.Bone, others: list[bpy.types.Bone]) -> list[bpy.types.Bone]:
     head = bone.head_local
     reach = SAME_PLACE * bone.length
     at_head = [other for other in others if (other.head_local - head).length < reach]

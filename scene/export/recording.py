@@ -89,7 +89,7 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     """Plays each take on a double, of which nothing is in the artist's file between slices."""
     found = []
     for n, (take, outfit) in enumerate(zip(takes, find_outfits([take.armature for take in takes]), strict=True)):
-        rest = _export_skeleton(take, outfit)
+        rest = _read_skeleton(take, outfit)
         frames = range(take.frame_start, take.frame_end + 1)
         per_slice = max(BONES_PER_SLICE // len(take.armature.pose.bones), FEWEST_FRAMES_PER_SLICE)
         parts = []
@@ -102,7 +102,7 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     return found
 
 
-def _export_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
+def _read_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
     with play_double(take, outfit) as (double, scene):
         shown = double.armature.evaluated_get(evaluate_scene(scene, take.frame_start))
         bone_map = stored.bone_map(take.armature)
@@ -118,7 +118,7 @@ def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> 
             worlds.append(np.array(shown.matrix_world))
             poses.append(read_array(shown.pose.bones, "matrix", "f4", 4, 4).swapaxes(1, 2))
             meshes.append([np.array(mesh.evaluated_get(graph).matrix_world) for mesh in double.meshes])
-            shapes.append([value for mesh in double.meshes for value in _shape_values(mesh, graph)])
+            shapes.append([value for mesh in double.meshes for value in _read_shape_values(mesh, graph)])
         index_of = {bone.name: n for n, bone in enumerate(shown.pose.bones)}
         resting = np.array([double.armature.data.bones[name].matrix_local for name in rest.skeleton.names])
     world = into_metres(np.array(worlds))
@@ -134,7 +134,7 @@ def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> 
     )
 
 
-def _shape_values(mesh: bpy.types.Object, graph: bpy.types.Depsgraph) -> list[float]:
+def _read_shape_values(mesh: bpy.types.Object, graph: bpy.types.Depsgraph) -> list[float]:
     keys = mesh.data.shape_keys
     if keys is None:
         return []

@@ -29,8 +29,8 @@ def extract_root_motion(recording: Recording) -> Recording:
     assert rest.root is not None
     bones = samples.bones.copy()
     if not _carries_the_body(recording, rest.root):
-        travel = _travel(recording, rest.root)
-        riders = _idle_bones(recording)
+        travel = _measure_travel(recording, rest.root)
+        riders = _find_idle_bones(recording)
         bones[:, riders] = (travel @ matrices.inverse(samples.carried))[:, None] @ bones[:, riders]
         bones[:, rest.root] = travel
     parents = [rest.root if parent < 0 else parent for parent in rest.skeleton.parents]
@@ -70,7 +70,7 @@ def _carries_the_body(recording: Recording, root: int) -> bool:
     )
 
 
-def _travel(recording: Recording, root: int) -> Array:
+def _measure_travel(recording: Recording, root: int) -> Array:
     """(frames, 4, 4): takes the root along the ground under the hips, without their sway."""
     sigma = ROOT_SMOOTHING * scene_fps()
     headings = np.unwrap(stance.measure_headings(recording.samples.landmarks, LANDMARK_ROLES))
@@ -80,7 +80,7 @@ def _travel(recording: Recording, root: int) -> Array:
     return matrices.compose(ground - quat.rotate(turns, recording.rest.skeleton.rest[root]), turns)
 
 
-def _idle_bones(recording: Recording) -> list[int]:
+def _find_idle_bones(recording: Recording) -> list[int]:
     """The bones that stay with the object and move no skin, such as an engine's IK bones. They go with the root."""
     samples, names = recording.samples, recording.rest.skeleton.names
     own = matrices.inverse(samples.carried)[:, None] @ samples.bones

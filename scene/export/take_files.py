@@ -31,7 +31,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
         return
     recordings = yield from record(takes)
     if suffix == ".bvh":
-        path.write_text(_bvh_text(*recordings), encoding="utf-8")
+        path.write_text(_format_bvh(*recordings), encoding="utf-8")
         return
     if root_motion:
         recordings = [extract_root_motion(recording) for recording in recordings]
@@ -48,7 +48,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
         shutil.copyfile(file, path)
 
 
-def _bvh_text(recording: Recording) -> str:
+def _format_bvh(recording: Recording) -> str:
     skeleton, moves = recording.rest.skeleton, recording.samples.bones
     motion = Motion(matrices.apply(moves, skeleton.rest), quat.from_matrix(moves[..., :3, :3]))
     return bvh.write(skeleton, motion, scene_fps())

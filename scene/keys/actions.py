@@ -138,7 +138,7 @@ def index_unmuted(some: Iterable[bpy.types.FCurve]) -> CurveIndex:
     return {(curve.data_path, curve.array_index): curve for curve in some if not curve.mute}
 
 
-def heard(action: bpy.types.Action, owner: bpy.types.Object) -> CurveIndex:
+def index_heard(action: bpy.types.Action, owner: bpy.types.Object) -> CurveIndex:
     """The curves of the action that have an effect on `owner`, by their channels."""
     return index_unmuted(curves(action, owner))
 
@@ -201,7 +201,7 @@ def new_curve(action: bpy.types.Action, key: Key, group: str | None) -> bpy.type
     return curve
 
 
-def fields_of(channel: Channel) -> dict[str, Array]:
+def make_key_fields(channel: Channel) -> dict[str, Array]:
     """The fields of a channel's keys, as `foreach_set` takes them."""
     count = len(channel.frames)
     points = np.empty((count, 2), "f4")
@@ -233,41 +233,41 @@ def set_keys(curve: bpy.types.FCurve, fields: dict[str, Array]) -> None:
 def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
     written = 0
     for channel in channels:
-        set_keys(new_curve(action, channel.key, channel.group), fields_of(channel))
+        set_keys(new_curve(action, channel.key, channel.group), make_key_fields(channel))
         if (written := written + len(channel.frames) + 100) > KEYS_PER_SLICE:
             written = 0
             yield Progress("Writing keys", 0)
 
 
-def key_field(curve: bpy.types.FCurve, name: str) -> Array:
+def read_key_field(curve: bpy.types.FCurve, name: str) -> Array:
     """One of `KEY_FIELDS`, for each key."""
     kind, shape = KEY_FIELDS[name]
     return read_array(curve.keyframe_points, name, kind, *shape)
 
 
 def read_keys(curve: bpy.types.FCurve) -> dict[str, Array]:
-    return {name: key_field(curve, name) for name in KEY_FIELDS}
+    return {name: read_key_field(curve, name) for name in KEY_FIELDS}
 
 
 def checksum(curve: bpy.types.FCurve) -> int:
     """A checksum of the values of a curve's keys, whenever they come."""
-    return zlib.crc32(key_field(curve, "co")[:, 1].tobytes(), len(curve.modifiers))
+    return zlib.crc32(read_key_field(curve, "co")[:, 1].tobytes(), len(curve.modifiers))
 
 
 def is_constant(curve: bpy.types.FCurve) -> bool:
     if len(curve.keyframe_points) == 1:
         return not curve.modifiers
-    values = key_field(curve, "co")[:, 1]
+    values = read_key_field(curve, "co")[:, 1]
     return not curve.modifiers and np.allclose(values, values[:1], rtol=1e-6, atol=1e-7)
 
 
 def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
-    times, values = key_field(curve, "co").T
+    times, values = read_key_field(curve, "co").T
     if len(times) and not curve.modifiers:
         nearest = np.minimum(np.searchsorted(times, frames - 1e-3), len(times) - 1)
         if len(times) == 1 or np.abs(times[nearest] - frames).max() < 1e-3:
             return values[nearest]
-        if curve.extrapolation == "CONSTANT" and (key_field(curve, "interpolation") == LINEAR).all():
+        if curve.extrapolation == "CONSTANT" and (read_key_field(curve, "interpolation") == LINEAR).all():
             return np.interp(frames, times, values)
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
 

@@ -44,22 +44,22 @@ def plan_carriage(
     spins = quat.about(Z, carried.turn)
     under = quat.rotate(spins, place.origin) + carried.shift
     if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
-        taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
+        taken = layers.list_channels(layer for layer in layers.playing(armature) if layer.is_take)
         return Carriage(spins, under, _hold_channels(now, _select_transform(taken), frames))
 
-    keyed = _moving_keys(armature) | _select_transform(also_keyed)
-    parents = yield from _parent_frames(armature, now, frames)
+    keyed = _find_moving_keys(armature) | _select_transform(also_keyed)
+    parents = yield from _follow_parent(armature, now, frames)
     left_alone = parents @ now.basis
     if travel == "object":
         turns, origins = spins, under
     else:
-        turns, origins = quat.identity(len(frames)), _anchors(place.origin, under, REACH * rig.body.scale)
+        turns, origins = quat.identity(len(frames)), _place_anchors(place.origin, under, REACH * rig.body.scale)
     wanted = matrices.compose(origins, quat.multiply(turns, place.rotation), np.full(3, place.scale))
     stays = _measure_drift(left_alone, wanted, under, place.scale) < UNMOVED * rig.body.scale
     constrained = _hold_channels(now, {key for key in now.values if key[0].startswith("constraints[")}, frames)
     if stays and not keyed:
         return Carriage(turns, left_alone[:, :3, 3], constrained)
-    loose = [] if stays else _loose_skins(armature)
+    loose = [] if stays else _find_loose_skins(armature)
     if loose:  # the object is left to ride along with its meshes, and the bones make up for it
         if travel == "object" or np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
             raise StridepathError(
@@ -68,7 +68,7 @@ def plan_carriage(
             )
         turns = quat.delta(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
         return Carriage(turns, left_alone[:, :3, 3], _hold_channels(now, keyed, frames) + constrained)
-    channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
+    channels, origins = _key_object(armature, now, parents, wanted, frames, keyed)
     return Carriage(turns, origins, channels + constrained, parents[:, :3, :3])
 
 
@@ -103,10 +103,10 @@ def thin_carriage(
     return Carriage(quat.multiply(ride.turns, turn), ride.origins + shift, channels, axes)
 
 
-def _moving_keys(armature: bpy.types.Object) -> set[Key]:
+def _find_moving_keys(armature: bpy.types.Object) -> set[Key]:
     """The channels of the object's transform that are keyed. Importers key it to stay put, which does not count."""
     playing = layers.playing(armature)
-    keyed = _select_transform(layers.keyed(layer for layer in playing if not layer.is_home))
+    keyed = _select_transform(layers.list_channels(layer for layer in playing if not layer.is_home))
     is_lone = len(playing) == 1 and playing[0].is_active
     if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
         return set()
@@ -124,7 +124,7 @@ def _measure_drift(actual: Array, wanted: Array, track: Array, scale: float) -> 
     return float((norm((actual - wanted)[:, :3, 3]) + turned * lever).max())
 
 
-def _anchors(home: Array, track: Array, reach: float) -> Array:
+def _place_anchors(home: Array, track: Array, reach: float) -> Array:
     """`home` on every frame, until the track leaves its reach. Then the object steps up to the track."""
     anchors, first = np.tile(home, (len(track), 1)), 0
     while len(far := np.flatnonzero(norm(track[first:] - anchors[first:]) > reach)):
@@ -133,18 +133,19 @@ def _anchors(home: Array, track: Array, reach: float) -> Array:
     return anchors
 
 
-def _loose_skins(armature: bpy.types.Object) -> list[bpy.types.Object]:
+def _find_loose_skins(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """Meshes that follow the bones but not the object."""
-    return [mesh for mesh in find_skinned_meshes(armature) if armature not in _ancestors(mesh) and not mesh.constraints]
+    free = [mesh for mesh in find_skinned_meshes(armature) if not mesh.constraints]
+    return [mesh for mesh in free if armature not in _list_ancestors(mesh)]
 
 
-def _ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    return [obj.parent, *_ancestors(obj.parent)] if obj.parent else []
+def _list_ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj.parent, *_list_ancestors(obj.parent)] if obj.parent else []
 
 
-def _parent_frames(armature: bpy.types.Object, now: ObjectState, frames: Array) -> Work[Array]:
+def _follow_parent(armature: bpy.types.Object, now: ObjectState, frames: Array) -> Work[Array]:
     """(frames, 4, 4): from the space of the object's own transform to metres."""
-    for obj in (armature, *_ancestors(armature)):
+    for obj in (armature, *_list_ancestors(armature)):
         if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
             raise StridepathError(
                 f"{armature.name!r} is carried by the rigid body {obj.name!r}. Bake that to keyframes first"
@@ -158,12 +159,12 @@ def _parent_frames(armature: bpy.types.Object, now: ObjectState, frames: Array) 
     if (np.linalg.det(worlds[:, :3, :3]) <= 0).any():
         raise StridepathError(f"What carries {armature.name!r} scales it to nothing or mirrors it during the take")
     rides = armature.parent is not None and object_state.may_move(armature.parent)
-    if not rides and not np.allclose(worlds, worlds[0], rtol=1e-6, atol=1e-6) and (cause := overruling(armature)):
+    if not rides and not np.allclose(worlds, worlds[0], rtol=1e-6, atol=1e-6) and (cause := name_overruling(armature)):
         raise StridepathError(f"{cause} moves {armature.name!r} off the take's way. Mute or remove it")
     return worlds @ np.linalg.inv(now.basis)
 
 
-def overruling(armature: bpy.types.Object) -> str | None:
+def name_overruling(armature: bpy.types.Object) -> str | None:
     """Names what has the last word on the object's transform, over any keys."""
     for constraint in armature.constraints:
         if constraint.enabled and constraint.influence > 0 and constraint.type not in PARENTING:
@@ -181,7 +182,7 @@ def _hold_channels(now: ObjectState, keyed: set[Key], frames: Array) -> list[Cha
     ]
 
 
-def _keys_for(
+def _key_object(
     armature: bpy.types.Object, now: ObjectState, parents: Array, wanted: Array, frames: Array, keyed: set[Key]
 ) -> tuple[list[Channel], Array]:
     """The channels that give the object its `wanted` matrices, and the origins that their rounding leaves it at."""

@@ -84,7 +84,7 @@ def _ease_channels(
     frames = keying.frames[span][~keying.is_new[span]]
     return [
         Channel(*key, paths[key[0]], frames, actions.sample(curve, frames * 1.0))
-        for key, curve in actions.heard(old, keying.armature).items()
+        for key, curve in actions.index_heard(old, keying.armature).items()
         if key[0] in paths and key not in solved
     ]
 
@@ -92,7 +92,7 @@ def _ease_channels(
 def _read_scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
     """(frames, 3): a bone's scales, as the artist keyed them."""
     scale = actions.transform_keys(keying.rig.body.skeleton.names[joint], "scale")
-    return actions.sample_channels(actions.heard(old, keying.armature), scale, keying.frames * 1.0)
+    return actions.sample_channels(actions.index_heard(old, keying.armature), scale, keying.frames * 1.0)
 
 
 def _measure_shear(keying: Keying, old: bpy.types.Action) -> float:

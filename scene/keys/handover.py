@@ -82,7 +82,7 @@ def plan(
         )
 
     # Blender resets whatever is keyed anywhere in the NLA on the frames where no strip has it.
-    covered = layers.keyed([*strips, *others])
+    covered = layers.list_channels([*strips, *others])
     dropped = active.curves if active and not stays else {}
     settled = {key: curve.evaluate(first) for key, curve in dropped.items() if key not in covered}
     shows_through = not alone and (on_track or not holds_back)

@@ -23,7 +23,7 @@ from ..edits.polish import Polishing
 from ..edits.splice import KeptKeys
 from ..rig import extremities, held_controls, keys
 from ..rig.keys import Output
-from ..rig.linkage import linkage_of, values_of
+from ..rig.linkage import make_linkage, split_poses
 from ..rig.rig import Rig
 from ..scratch import require, scene_fps
 from . import actions, handover, keyframes, layers, proof
@@ -106,12 +106,12 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
         channels = polishing.channels(channels)
     channels += held_controls.make_held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
     if keying.is_walker:
-        channels += walkers.visibility(frames[0], frames[-1])
+        channels += walkers.make_visibility_channels(frames[0], frames[-1])
     elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
     action = yield from _write_action(name, keying, poses.bones, channels, made)
     record = yield from _record_baseline(keying, action, parts, channels)
-    record["still"] = json.dumps(sorted(additions.still_paths(channels)))
+    record["still"] = json.dumps(sorted(additions.find_still_paths(channels)))
     planned = yield from _prove_and_plan(keying, action, ride, polishing, made)
     hips = keying.rig.body.hips(keying.result.motion.positions)
     hips = hips + quat.rotate(ride.turns, strayed * keying.is_new[:, None])
@@ -122,7 +122,7 @@ def _prove_and_plan(
     keying: Keying, action: bpy.types.Action, ride: Carriage, polishing: Polishing | None, made: list[bpy.types.ID]
 ) -> Work[Handover]:
     """Has Blender play the take, and returns its handover. Frames that hand edits may have moved are left out."""
-    *earlier, last = _rows_to_prove(keying, keying.is_new & ~polishing.reached if polishing else keying.is_new)
+    *earlier, last = _choose_rows_to_prove(keying, keying.is_new & ~polishing.reached if polishing else keying.is_new)
     if polishing and polishing.added:
         earlier, last = [*earlier, last], last[:0]
     for rows in filter(len, earlier):  # planned anew for each, since the artist may change the scene in between
@@ -144,9 +144,9 @@ def _record_baseline(
     heritage = keying.heritage
     if heritage is None:
         return {}
-    curves = actions.heard(action, keying.armature)
+    curves = actions.index_heard(action, keying.armature)
     tracks = yield from baseline.read_tracks(curves, keying.armature, parts, keying.frames, keying.rig.place.scale)
-    tracked = {key for track in tracks for key in baseline.keys_of(track.part, track.mode)}
+    tracked = {key for track in tracks for key in baseline.list_part_keys(track.part, track.mode)}
     theirs = heritage.carried.added if heritage.carried else set()
     held = {key: actions.checksum(curves[key]) for key in {c.key for c in channels} - tracked - theirs if key in curves}
     edits = heritage.locked + [placed.edit for placed in (heritage.carried.edits if heritage.carried else ())]
@@ -183,14 +183,14 @@ def _pose_channels(
     armature, frames, tolerance = keying.armature, keying.frames, keying.output.tolerance
     if not (tolerance or (polishing and polishing.edits)):
         return (yield from _key_every_frame(keying, poses)), np.zeros(3)
-    linkage = linkage_of(armature, keying.rig, poses)
-    hips = linkage.hips(linkage.world(values_of(poses)))
+    linkage = make_linkage(armature, keying.rig, poses)
+    hips = linkage.hips(linkage.world(split_poses(poses)))
     if polishing:
         poses = polishing.poses(poses, linkage, keying.result.contacts)
     if not tolerance:
-        return (yield from _key_every_frame(keying, poses)), linkage.hips(linkage.world(values_of(poses))) - hips
+        return (yield from _key_every_frame(keying, poses)), linkage.hips(linkage.world(split_poses(poses))) - hips
     modes = [armature.pose.bones[name].rotation_mode for name in poses.bones]
-    thinning = Thinning(linkage, values_of(poses), modes, keying.result.motion, scene_fps(), tolerance, keying.seams)
+    thinning = Thinning(linkage, split_poses(poses), modes, keying.result.motion, scene_fps(), tolerance, keying.seams)
     curves = yield from thinning.curves()
     channels: list[Channel] = []
     for n, name in enumerate(poses.bones):
@@ -207,7 +207,7 @@ def _key_every_frame(keying: Keying, poses: keys.BonePoses) -> Work[list[Channel
     return channels
 
 
-def _rows_to_prove(keying: Keying, generated: Array) -> list[Array]:
+def _choose_rows_to_prove(keying: Keying, generated: Array) -> list[Array]:
     """Rows of the motion for Blender to play, in one slice or more."""
     new = np.flatnonzero(generated)
     if keying.proven and not proof.is_swayed(keying.armature):

@@ -43,7 +43,7 @@ def playing(obj: bpy.types.Object) -> list[AnimationLayer]:
     return found
 
 
-def keyed(layers: Iterable[AnimationLayer]) -> set[Key]:
+def list_channels(layers: Iterable[AnimationLayer]) -> set[Key]:
     return {key for layer in layers for key in layer.curves}
 
 

@@ -41,13 +41,13 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
         object_state.place_copy(copy, rig.place.matrix)
         keys.apply_first_pose(copy, keys.solve_poses(armature, rig, keys.place_root(rig, wanted, "hips")))
         shown = _sample_ends(copy, scene, rig, np.array([scene.frame_start]), in_place=True)
-    errors = norm(shown - wanted.positions[:, _ends(rig)])[0]
+    errors = norm(shown - wanted.positions[:, _list_ends(rig)])[0]
     if errors.max() > TOLERANCE * body.leg_length:
         raise _explain_overruling(armature, errors)
     cache.memory.put(("obeys", rig.shape), True)
 
 
-def _ends(rig: Rig) -> list[int]:
+def _list_ends(rig: Rig) -> list[int]:
     """The joints of the feet and hands. A paw's is its toe, since a rig's IK places the heel in its own way."""
     body = rig.body
     toes = {leg.name: leg.toe for leg in body.legs if leg.paw and leg.toe is not None}
@@ -84,7 +84,7 @@ def is_swayed(armature: bpy.types.Object) -> bool:
 
 def _sample_ends(copy: bpy.types.Object, scene: bpy.types.Scene, rig: Rig, frames: Array, in_place: bool) -> Array:
     """(frames, ENDS, 3) in metres. With `in_place`, as if the object were at the rig's placement."""
-    names, found = [rig.bones.read_from[joint] for joint in _ends(rig)], []
+    names, found = [rig.bones.read_from[joint] for joint in _list_ends(rig)], []
     for frame in frames.tolist():
         shown = object_state.evaluate_at(copy, scene, frame)
         world = rig.place.matrix if in_place else into_metres(shown.matrix_world)
@@ -99,12 +99,12 @@ def check_plays(
     with object_state.use_stand_in(armature) as (copy, scene):
         carry_out(planned, copy)
         shown = _sample_ends(copy, scene, rig, frames, in_place)
-    errors = norm(shown - wanted.positions[:, _ends(rig)]).max(axis=0)
+    errors = norm(shown - wanted.positions[:, _list_ends(rig)]).max(axis=0)
     plain = is_plain(armature)
     if errors.max() <= (PLAIN_TOLERANCE if plain else TOLERANCE) * rig.body.leg_length + slack:
         return
     off = f"{100 * errors.max():.1f} cm"
-    if cause := carriage.overruling(armature):
+    if cause := carriage.name_overruling(armature):
         raise StridepathError(f"{cause} would put {armature.name!r} {off} off its take. Mute or remove it")
     if not plain:
         raise _explain_overruling(armature, errors)

@@ -26,21 +26,22 @@ def find_start(armature: bpy.types.Object, rig: Rig, frame: int) -> Start:
     """Where a take on this frame starts. What it stands in for is left out, so that a retake starts alike."""
     playing = layers.playing(armature)
     earlier = [layer for layer in playing if handover.plays_before(armature, layer, frame)]
-    if not any(object_state.is_pose(path) for path, _ in layers.keyed(earlier)):
+    if not any(object_state.is_pose(path) for path, _ in layers.list_channels(earlier)):
         return Start(rig.place.origin, rig.heading)
     left_out = [layer for layer in playing if layer not in earlier and not layer.is_home]
-    joints = _joints_at(armature, rig, frame, left_out)
-    floor = _floor_height(armature, rig, frame, joints, earlier[-1].action)
+    joints = _read_joints(armature, rig, frame, left_out)
+    floor = _find_floor(armature, rig, frame, joints, earlier[-1].action)
     (heading,) = stance.measure_headings(joints[None], rig.body.roles)
     return Start(np.r_[rig.body.hips(joints)[:2], floor], float(heading))
 
 
-def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[AnimationLayer]) -> Array:
+def _read_joints(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[AnimationLayer]) -> Array:
     """(joints, 3) in the world. A strip that ends on the frame before, to make way for a take, is held."""
     with object_state.use_stand_in(armature) as (copy, scene):
         for layer in left_out:
             layers.withdraw(copy, layer.action)
-        resting = {key: actions.rest_value(key) for key in layers.keyed(left_out) if object_state.is_pose(key[0])}
+        posed = [key for key in layers.list_channels(left_out) if object_state.is_pose(key[0])]
+        resting = {key: actions.rest_value(key) for key in posed}
         object_state.write_values(copy, {**resting, **rig.bones.moment.values})
         for track in copy.animation_data.nla_tracks:
             for strip in track.strips:
@@ -51,7 +52,7 @@ def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[
         return matrices.apply(into_metres(shown.matrix_world), heads)
 
 
-def _floor_height(armature: bpy.types.Object, rig: Rig, frame: int, joints: Array, action: bpy.types.Action) -> float:
+def _find_floor(armature: bpy.types.Object, rig: Rig, frame: int, joints: Array, action: bpy.types.Action) -> float:
     """The floor's height: the origin's or a take's, if the lowest foot is near it. A foot may be in the air."""
     ankles, known = [leg.ankle for leg in rig.body.legs], [float(rig.place.origin[2])]
     underfoot = known[0] + float((joints - rig.bones.skeleton.rest)[ankles, 2].min())

@@ -17,14 +17,14 @@ def check_plays_as_keyed(armature: bpy.types.Object, action: bpy.types.Action, f
     there = [strip for strip in strips if strip.frame_start < last and strip.frame_end > first]
     is_lowest = playing[0].action == action
     for strip in there or strips:
-        if change := _retiming(strip, first, last) or _blending(strip, is_lowest):
+        if change := _describe_retiming(strip, first, last) or _describe_blending(strip, is_lowest):
             raise StridepathError(
                 f"The NLA strip {strip.name!r} of {armature.name!r} is {change}, so its frames cannot be kept as "
                 "they play. Put the strip back as it was, or bake it to an action"
             )
 
 
-def delay_of(armature: bpy.types.Object, action: bpy.types.Action) -> int:
+def measure_delay(armature: bpy.types.Object, action: bpy.types.Action) -> int:
     """By how many frames the uppermost strip that plays the action has been moved, unless it is the active one."""
     strips = layers.strips_of(armature, action)
     if not strips or (armature.animation_data.action == action and not armature.animation_data.use_tweak_mode):
@@ -32,7 +32,7 @@ def delay_of(armature: bpy.types.Object, action: bpy.types.Action) -> int:
     return round(strips[-1].frame_start - strips[-1].action_frame_start)
 
 
-def _retiming(strip: bpy.types.NlaStrip, first: int, last: int) -> str | None:
+def _describe_retiming(strip: bpy.types.NlaStrip, first: int, last: int) -> str | None:
     if abs(strip.scale - 1) * (last - first) > SAME_FRAME:
         return "scaled"
     if strip.use_reverse:
@@ -48,7 +48,7 @@ def _retiming(strip: bpy.types.NlaStrip, first: int, last: int) -> str | None:
     return None
 
 
-def _blending(strip: bpy.types.NlaStrip, is_lowest: bool) -> str | None:
+def _describe_blending(strip: bpy.types.NlaStrip, is_lowest: bool) -> str | None:
     influence = strip.fcurves.find("influence") if strip.use_animated_influence else None
     is_faint = influence is not None and any(point.co.y < 1 for point in influence.keyframe_points)
     if strip.blend_in or strip.blend_out or is_faint:

@@ -96,9 +96,9 @@ def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | No
     record = action.get(RECORD)
     if record is None:
         return None
-    report = _report(record["report"])
+    report = _parse_report(record["report"])
     take = Take(armature, action, record["frame_start"], record["frame_start"] + report.frames - 1, report)
-    delay = strips.delay_of(armature, action)
+    delay = strips.measure_delay(armature, action)
     return take.delay_to(delay) if delay else take
 
 
@@ -109,7 +109,7 @@ def playing_take(armature: bpy.types.Object) -> Take | None:
 
 
 @lru_cache(maxsize=8)  # the panel and the overlay ask on every redraw
-def _report(text: str) -> Report:
+def _parse_report(text: str) -> Report:
     return Report.from_dict(json.loads(text))
 
 

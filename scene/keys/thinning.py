@@ -54,7 +54,7 @@ class _WatchedPoints(NamedTuple):
     creeps: Array | None  # (frames - 1, points): how much a point's error may change, on a leg
 
 
-def points_of(body: Body, tips: Array, motion: Motion) -> tuple[Array, Array]:
+def place_points(body: Body, tips: Array, motion: Motion) -> tuple[Array, Array]:
     """(frames, points, 3): every joint, the `tips` of the last ones, and the soles. And the joint that carries each."""
     leaves = [joint for joint, children in enumerate(body.skeleton.children) if not children]
     ends = motion.positions[:, leaves] + quat.rotate(motion.rotations[:, leaves], tips[leaves])
@@ -64,7 +64,7 @@ def points_of(body: Body, tips: Array, motion: Motion) -> tuple[Array, Array]:
     return np.concatenate([motion.positions, ends, soles], axis=1), np.r_[np.arange(len(tips)), leaves, ankles]
 
 
-def _on_both_frames(steps: Array) -> Array:
+def _spread_to_frames(steps: Array) -> Array:
     """For each frame, the larger of what is given for the steps into it and out of it."""
     none = np.zeros((1, *steps.shape[1:]), steps.dtype)
     return np.maximum(np.r_[none, steps], np.r_[steps, none])
@@ -86,11 +86,11 @@ class Thinning:
         self.body, self.skeleton = rig.body, rig.bones.skeleton
         self.true = self.linkage.world(self.values)
         tips = self.skeleton.tips - self.skeleton.rest
-        self.points, self.owners = points_of(self.body, tips, self.linkage.motion(self.true))
-        self.steps = norm(np.diff(points_of(self.body, tips, self.body.to_rest(self.motion))[0], axis=0))
+        self.points, self.owners = place_points(self.body, tips, self.linkage.motion(self.true))
+        self.steps = norm(np.diff(place_points(self.body, tips, self.body.to_rest(self.motion))[0], axis=0))
         feet = [joint for leg in self.body.legs for joint in self.skeleton.subtree(leg.ankle)]
         self.stays = (self.steps * self.fps < STILL_SPEED * self.body.scale) & np.isin(self.owners, feet)
-        self.planted = _on_both_frames(self.stays)
+        self.planted = _spread_to_frames(self.stays)
         self.slides = [np.ptp(local.location, axis=0).max() > STILL for local in self.values]
         self.turns = [np.ptp(local.rotation, axis=0).max() > STILL for local in self.values]
         self.legs = [self.body.limb(leg) for leg in self.body.legs]
@@ -131,7 +131,7 @@ class Thinning:
                 for loose in (k for k in links[1:] if linkage.links[k].parent not in links):
                     self.values[loose] = linkage.local(loose, self.true[loose], self.fitted)
                 foot = self.true[linkage.of_joint[leg.end]]
-                self.values = linkage.replanted(leg, self.values, self.fitted, foot, self._replanting[leg])
+                self.values = linkage.replant(leg, self.values, self.fitted, foot, self._replanting[leg])
                 return links
             if self._leg_held_by(n) is leg:
                 joints = set(self.skeleton.subtree(leg.end)) - {link.joint}
@@ -201,7 +201,7 @@ class Thinning:
         if watch.creeps is None:
             return strain
         slides = np.sqrt((np.diff(errors[..., : watch.creeps.shape[1]], axis=1) ** 2).sum(axis=0))
-        return np.maximum(strain, _on_both_frames((slides / watch.creeps).max(axis=1, initial=0)))
+        return np.maximum(strain, _spread_to_frames((slides / watch.creeps).max(axis=1, initial=0)))
 
     def _bent_limbs(self, n: int) -> list[tuple[Limb, float]]:
         """The limbs that must bend for this link's errors, and the share of the tolerance that their middles have."""
@@ -241,7 +241,7 @@ class Thinning:
             split = np.split(values, cuts, axis=1)
             for n, rotation, location in zip(group, split[::2], split[1::2], strict=True):
                 local = Local(to_quaternions(rotation, self.modes[n]), location)
-                self.fitted[n] = self.linkage.placed(n, local, self.fitted)
+                self.fitted[n] = self.linkage.place_link(n, local, self.fitted)
 
         if np.ptp(columns, axis=0).any():
             watches, limbs = [self._watch(n, group) for n in group], self._bent_limbs(group[0])

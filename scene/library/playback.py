@@ -17,7 +17,7 @@ from ..keys import actions, layers
 from ..keys.rotation_modes import rotation_property, to_quaternions
 from ..object_state import ObjectState
 from ..rig import rigify
-from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, read_rest_rotations
+from ..rig.bones import RigBones, RigPlacement, is_plain, is_rearranged, read_rest_rotations
 from ..units import into_metres
 from .stance_revision import conjugate_turns
 
@@ -40,7 +40,7 @@ def play(
     Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
     """
     riding = (riding or layers.RECORD in action) and object_state.is_carried(armature)
-    found = actions.heard(action, armature)
+    found = actions.index_heard(action, armature)
     scaled = any(
         path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
         for (path, _), curve in found.items()
@@ -65,7 +65,7 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
 
 
 def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.Action, frames: Array) -> Motion:
-    found, skeleton = actions.heard(action, armature), bones.skeleton
+    found, skeleton = actions.index_heard(action, armature), bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
     for joint, name in enumerate(skeleton.names):
         bone = armature.pose.bones[name]
@@ -79,7 +79,7 @@ def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.
     return skeleton.forward(skeleton.offsets + shifts, local)
 
 
-def read_location_axes(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+def read_location_axes(armature: bpy.types.Object, place: RigPlacement, names: list[str] | tuple[str, ...]) -> Array:
     """The rest rotation, in the world, of the axes along which each bone's location moves it."""
     axes = read_rest_rotations(armature, place, names)
     for n, bone in enumerate(armature.data.bones[name] for name in names):

@@ -12,7 +12,7 @@ from ...core.motion import quat
 from ...core.pose.acting.carried import PropGrip
 from ...core.work import Work
 from ..keys import actions
-from ..keys.actions import Channel, Key, heard
+from ..keys.actions import Channel, Key, index_heard
 from ..keys.rotation_modes import from_quaternions, rotation_property, to_quaternions
 from .carry_strips import KINEMATIC, is_simulated
 
@@ -85,7 +85,7 @@ def read_as_made(action: bpy.types.Action, thing: bpy.types.Object) -> Deltas:
 def _sample(action: bpy.types.Action, thing: bpy.types.Object, otherwise: Deltas) -> Deltas:
     """What the action plays on the frames of `otherwise`, which fills in for any curve that it lacks."""
     mode = action[AS_MADE]["rotation_mode"] if AS_MADE in action else thing.rotation_mode
-    curves = heard(action, thing)
+    curves = index_heard(action, thing)
     columns = [
         actions.sample(curves[channel.key], channel.frames) if channel.key in curves else channel.values
         for channel in otherwise.channels(mode)
@@ -113,7 +113,7 @@ def find_edits(action: bpy.types.Action, thing: bpy.types.Object) -> PropEdits |
     played = _sample(action, thing, made)
     moves, turns = played.locations - made.locations, quat.multiply(quat.inverse(made.rotations), played.rotations)
     own = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", KINEMATIC)
-    added = {key for key in heard(action, thing) if key[0] not in own}
+    added = {key for key in index_heard(action, thing) if key[0] not in own}
     if not added and np.abs(np.c_[moves, turns[:, 1:]]).max() < SAME:
         return None
     is_retimed = first - span[0] == last - span[1] != 0

@@ -26,12 +26,12 @@ _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delt
 
 def check_can_be_carried(thing: bpy.types.Object) -> None:
     actions.check_assignable(thing)
-    own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
+    own = layers.list_channels(layer for layer in layers.playing(thing) if CARRY not in layer.action)
     is_keyed = any(path in (*object_state.TRANSFORM, KINEMATIC) for path, _ in own)
     if thing.type == "ARMATURE" or object_state.is_carried(thing) or is_keyed:
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
-    if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _carry_tracks(thing)):
+    if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _list_carry_tracks(thing)):
         raise StridepathError(
             f"{thing.name!r} is carried by its delta transform. Clear that, and give it an Euler or quaternion rotation"
         )
@@ -58,9 +58,9 @@ def before_take(
     """
     playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
     earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
-    replaced = _carries_of(carrier) - earlier if carrier else set()
+    replaced = _list_carry_ids(carrier) - earlier if carrier else set()
     with object_state.use_stand_in(thing) as (copy, scene):
-        if tracks := _carry_tracks(copy):
+        if tracks := _list_carry_tracks(copy):
             for track in tracks:
                 carry = track.strips[0].action[CARRY]
                 track.mute = (track.mute or carry in replaced) and not (kept and kept.get(CARRY) == carry)
@@ -69,13 +69,17 @@ def before_take(
 
 
 def has_carries(thing: bpy.types.Object) -> bool:
-    return bool(_carry_tracks(thing))
+    return bool(_list_carry_tracks(thing))
 
 
 def carries_by_others(thing: bpy.types.Object, carrier: bpy.types.Object) -> list[bpy.types.Action]:
     """The actions of other characters that carry this thing and are heard."""
-    own, heard = _carries_of(carrier), [track.strips[0].action for track in _carry_tracks(thing) if not track.mute]
-    return [action for action in heard if action[CARRY] not in own]
+    own = _list_carry_ids(carrier)
+    return [strip.action for strip in _list_heard_strips(thing) if strip.action[CARRY] not in own]
+
+
+def _list_heard_strips(thing: bpy.types.Object) -> list[bpy.types.NlaStrip]:
+    return [track.strips[0] for track in _list_carry_tracks(thing) if not track.mute]
 
 
 def find_left_standing(
@@ -83,7 +87,7 @@ def find_left_standing(
 ) -> dict[bpy.types.Object, Array]:
     """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
     worlds: dict[bpy.types.Object, Array] = {}
-    for thing in {thing for thing, _ in _tracks_of(_carries_of(carrier))}:
+    for thing in {thing for thing, _ in _find_tracks(_list_carry_ids(carrier))}:
         if carries_by_others(thing, carrier) or object_state.is_carried(thing):
             continue
         with before_take(thing, carrier, frame_start, kept) as (copy, scene):
@@ -94,9 +98,9 @@ def find_left_standing(
     return worlds
 
 
-def carried_by(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:
+def find_carries(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:
     """The things that a take carries, each with the action that moves it."""
-    return {thing: track.strips[0].action for thing, track in _tracks_of({take[CARRY]} if CARRY in take else set())}
+    return {thing: track.strips[0].action for thing, track in _find_tracks({take[CARRY]} if CARRY in take else set())}
 
 
 def is_simulated(thing: bpy.types.Object) -> bool:
@@ -107,7 +111,7 @@ def is_simulated(thing: bpy.types.Object) -> bool:
 
 
 def _list_carry_channels(thing: bpy.types.Object) -> set[Key]:
-    curves = (curve for track in _carry_tracks(thing) for curve in actions.curves_of_user(track.strips[0]))
+    curves = (curve for track in _list_carry_tracks(thing) for curve in actions.curves_of_user(track.strips[0]))
     return {(curve.data_path, curve.array_index) for curve in curves}
 
 
@@ -131,7 +135,7 @@ def follow_takes(carrier: bpy.types.Object) -> None:
     playing = {
         take.action.get(CARRY) for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])
     }
-    for thing, track in _tracks_of(_carries_of(carrier)):
+    for thing, track in _find_tracks(_list_carry_ids(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
         _release(thing)
         _arrange(thing)
@@ -144,7 +148,7 @@ def _replaces(above: layers.AnimationLayer, take: layers.AnimationLayer) -> bool
 
 def drop(take: bpy.types.Action) -> None:
     """Removes the carries of a take that is being deleted."""
-    for thing, action in carried_by(take).items():
+    for thing, action in find_carries(take).items():
         _release(thing)
         layers.withdraw(thing, action)
         if not action.users:
@@ -152,24 +156,24 @@ def drop(take: bpy.types.Action) -> None:
         _arrange(thing)
 
 
-def _carries_of(carrier: bpy.types.Object) -> set[str]:
+def _list_carry_ids(carrier: bpy.types.Object) -> set[str]:
     return {entry.action[CARRY] for entry in carrier.stridepath.takes if entry.action and CARRY in entry.action}
 
 
-def _carry_tracks(thing: bpy.types.Object) -> list[bpy.types.NlaTrack]:
+def _list_carry_tracks(thing: bpy.types.Object) -> list[bpy.types.NlaTrack]:
     tracks = thing.animation_data.nla_tracks if thing.animation_data else ()
     return [track for track in tracks if track.strips and track.strips[0].action and CARRY in track.strips[0].action]
 
 
-def _tracks_of(takes: set[str]) -> list[tuple[bpy.types.Object, bpy.types.NlaTrack]]:
+def _find_tracks(takes: set[str]) -> list[tuple[bpy.types.Object, bpy.types.NlaTrack]]:
     things = [thing for thing in bpy.data.objects if thing.type != "ARMATURE" and not thing.library] if takes else []
-    found = ((thing, track) for thing in things for track in _carry_tracks(thing))
+    found = ((thing, track) for thing in things for track in _list_carry_tracks(thing))
     return [(thing, track) for thing, track in found if track.strips[0].action[CARRY] in takes]
 
 
 def _arrange(thing: bpy.types.Object) -> None:
     """Has each carry that is heard hold its end until the next begins. With none, the thing goes back."""
-    strips = sorted((track.strips[0] for track in _carry_tracks(thing) if not track.mute), key=lambda s: s.frame_start)
+    strips = sorted(_list_heard_strips(thing), key=lambda strip: strip.frame_start)
     for strip, later in zip(strips, strips[1:], strict=False):
         strip.extrapolation, strip.use_sync_length = "NOTHING", False
         strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start - JUST_BEFORE)

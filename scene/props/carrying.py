@@ -21,14 +21,14 @@ from ...core.work import Work
 from .. import object_state
 from ..edits import splice
 from ..keys import actions, handover, layers
-from ..keys.actions import heard
+from ..keys.actions import index_heard
 from ..keys.keying import Keying
 from ..library import playback
 from ..scratch import exists
 from ..units import into_metres
 from . import carry_keys, carry_strips
 from .carry_keys import Deltas, PropEdits
-from .kept_carries import KeptCarry, held_before, kept_carries, take_before
+from .kept_carries import KeptCarry, find_kept_carries, held_before, take_before
 
 MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
 
@@ -43,9 +43,9 @@ class PropActions(NamedTuple):
 def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[PropActions]:
     """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`."""
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
-    kept = kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
+    kept = find_kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _find_edited_take(keying), {}, []
-    earlier = carry_strips.carried_by(source) if source else {}
+    earlier = carry_strips.find_carries(source) if source else {}
     for thing in dict.fromkeys([*kept, *things]):
         if not exists(thing):
             raise StridepathError("The object to carry has been deleted")
@@ -60,7 +60,7 @@ def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.ty
         found[thing] = action
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
     whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
-    return PropActions(found, notes + _notes_on_edits_left(keying, source, [*whole, *edited]))
+    return PropActions(found, notes + _note_edits_left(keying, source, [*whole, *edited]))
 
 
 def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
@@ -120,11 +120,11 @@ def _find_edited_take(keying: Keying) -> bpy.types.Action | None:
     return keying.kept.action if keying.kept else None
 
 
-def _notes_on_edits_left(keying: Keying, source: bpy.types.Action | None, spared: list[bpy.types.Object]) -> list[str]:
+def _note_edits_left(keying: Keying, source: bpy.types.Action | None, spared: list[bpy.types.Object]) -> list[str]:
     take = source or handover.find_displaced_take(keying.armature, int(keying.frames[0]), int(keying.frames[-1]))
     return [
         f"The edited keys of {thing.name!r} were not carried over. They stay with the take {take.name!r}"
-        for thing, action in (carry_strips.carried_by(take).items() if take else ())
+        for thing, action in (carry_strips.find_carries(take).items() if take else ())
         if take and thing not in spared and carry_keys.find_edits(action, thing)
     ]
 
@@ -133,10 +133,11 @@ def _write_new(action: bpy.types.Action, carried: PropTrack, edits: PropEdits | 
     thing = carried.thing
     made = played = _find_deltas(carried, keying, None)
     if edits:
-        frames = _new_frames(edits, made, keying)
+        frames = _map_edit_frames(edits, made, keying)
         played = carry_keys.apply_edits(made, edits.change, frames)
         for key in edits.added:
-            splice.move_keys(splice.copy_curve(heard(edits.action, thing)[key], action), edits.change.frames, frames)
+            copy = splice.copy_curve(index_heard(edits.action, thing)[key], action)
+            splice.move_keys(copy, edits.change.frames, frames)
     yield from carry_keys.write(action, thing, made, played, carried.grips)
 
 
@@ -146,23 +147,23 @@ def _write_kept(
     """Writes a thing's kept frames as they played, edits and all, and then whatever the new frames do with it."""
     made, edits = carry_keys.read_as_made(kept.action, thing), carry_keys.find_edits(kept.action, thing)
     played = carry_keys.apply_edits(made, edits.change, edits.change.frames) if edits else made
-    made, played = (_kept_part(deltas, kept) for deltas in (made, played))
+    made, played = (_cut_kept_part(deltas, kept) for deltas in (made, played))
     grips = kept.grips
     if carried:
         new = _find_deltas(carried, keying, kept)
         made, played, grips = made.join(new), played.join(new), grips + carried.grips
     for key in edits.added if edits else ():
-        copy = splice.copy_curve(heard(kept.action, thing)[key], action)
+        copy = splice.copy_curve(index_heard(kept.action, thing)[key], action)
         splice.move_keys(copy, np.zeros(1), np.array([kept.shift]))
     yield from carry_keys.write(action, thing, made, played, grips)
 
 
-def _kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
+def _cut_kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
     last = np.clip(kept.until, deltas.first, deltas.frames[-1])
     return deltas.on(np.arange(deltas.first, last + 1))._replace(first=deltas.first + kept.shift)
 
 
-def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
+def _map_edit_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     """For each frame of the edits: the same place along the curve, with picking up and putting down still the ends."""
     old, ends = edits.change.frames, made.frames[[0, -1]]
     within = np.clip(old, *edits.span)

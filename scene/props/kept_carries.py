@@ -41,22 +41,22 @@ def continue_carries(cues: Sequence[BaseCue], take: bpy.types.Action, last: int,
 
     If it carries on from another take, the cues are for the frames after `opening`. If not, they cover all.
     """
-    held = _held_on(take, last)
+    held = _find_held(take, last)
     if opening is None:
         cued = {cue.target for cue in cues if isinstance(cue, Carry)}
         return keep_in_hand(cues, {thing: grip for thing, grip in held.items() if thing not in cued}, last)
     reached = max(last, opening + math.ceil(ARM_SECONDS * scene_fps()))
-    done = _done_between(cues, take, opening, last)
+    done = _list_done_carries(cues, take, opening, last)
     left = [cue for cue in cues if not any(cue is other for other in done)]
     left = [replace(cue, not_before=reached) if isinstance(cue, Carry) else cue for cue in left]
     return keep_in_hand(left, held, last)
 
 
-def _done_between(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int, last: int) -> list[Carry]:
+def _list_done_carries(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int, last: int) -> list[Carry]:
     """The Carries that are over by frame `last`: one for each time that the take puts a thing down after `opening`."""
     carries = [cue for cue in cues if isinstance(cue, Carry)]
     done = [cue for cue in carries if cue.frames and cue.frames[1] <= opening]
-    for thing, action in carry_strips.carried_by(take).items():
+    for thing, action in carry_strips.find_carries(take).items():
         own = [cue for cue in carries if cue.target == thing and cue.to is not None and cue not in done]
         times = sum(grip.left_at is not None and opening < grip.last <= last for grip in read_grips(action))
         done += sorted(own, key=lambda cue: cue.along or cue.frames or (0, 0))[:times]
@@ -89,7 +89,7 @@ def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object
     take = take_before(armature, frame)
     return {
         thing: grip
-        for thing, grip in (_held_on(take, frame) if take else {}).items()
+        for thing, grip in (_find_held(take, frame) if take else {}).items()
         if carry_strips.can_be_carried(thing)
         and not any(
             grip.first < other.first <= frame
@@ -99,8 +99,9 @@ def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object
     }
 
 
-def _held_on(take: bpy.types.Action, frame: int) -> dict[bpy.types.Object, PropGrip]:
-    return {thing: grip for thing, action in carry_strips.carried_by(take).items() if (grip := _grip_on(action, frame))}
+def _find_held(take: bpy.types.Action, frame: int) -> dict[bpy.types.Object, PropGrip]:
+    carries = carry_strips.find_carries(take)
+    return {thing: grip for thing, action in carries.items() if (grip := _find_grip(action, frame))}
 
 
 def aim_as_on(cues: Sequence[BaseCue], frame: int) -> list[BaseCue]:
@@ -112,14 +113,14 @@ def aim_as_on(cues: Sequence[BaseCue], frame: int) -> list[BaseCue]:
     ]
 
 
-def _grip_on(action: bpy.types.Action, frame: int) -> PropGrip | None:
+def _find_grip(action: bpy.types.Action, frame: int) -> PropGrip | None:
     begun = [grip for grip in read_grips(action) if grip.first <= frame]
     return begun[-1] if begun and (begun[-1].left_at is None or frame < begun[-1].last) else None
 
 
 def aim_where_left(cues: Sequence[BaseCue], take: bpy.types.Action, locks: Sequence[Kept]) -> list[BaseCue]:
     """Aims each Carry of a thing that the locked frames put down before it at the place where they left it."""
-    carried, aimed = carry_strips.carried_by(take), []
+    carried, aimed = carry_strips.find_carries(take), []
     for cue in cues:
         if isinstance(cue, Carry) and cue.target in carried:
             grips = [grip for grip in read_grips(carried[cue.target]) if _ends_before(grip, cue)]
@@ -135,15 +136,15 @@ def _ends_before(grip: PropGrip, cue: Carry) -> bool:
     return cue.frames is not None and grip.last < cue.frames[0]
 
 
-def kept_carries(kept: KeptKeys, cues: Sequence[BaseCue], frame_start: int) -> dict[bpy.types.Object, KeptCarry]:
+def find_kept_carries(kept: KeptKeys, cues: Sequence[BaseCue], frame_start: int) -> dict[bpy.types.Object, KeptCarry]:
     """The carries that begin on kept frames, by thing, unless a cue makes them again."""
     found = {}
-    for thing, action in carry_strips.carried_by(kept.action).items():
+    for thing, action in carry_strips.find_carries(kept.action).items():
         own = [cue for cue in cues if isinstance(cue, Carry) and cue.target == thing]
         if any(cue.not_before in (None, frame_start) for cue in own):
             continue
         begins = min([grip.first for grip in read_grips(action)], default=action.frame_range[0])
         for first, last, shift in kept.ranges[:1] if own else kept.ranges:
-            if first <= begins <= last and (own or not _grip_on(action, last)):
+            if first <= begins <= last and (own or not _find_grip(action, last)):
                 found[thing] = KeptCarry(action, last, shift)
     return found

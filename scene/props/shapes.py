@@ -62,14 +62,14 @@ def _read_mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int
         return points, read_triangle_corners(mesh).tolist()
 
 
-def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
+def find_rail(obj: bpy.types.Object, frame: int) -> Rail | None:
     """The top of a curve, or of a long thin mesh."""
     points = _read_mesh(obj, frame)[0]
     if obj.type == "CURVE":
         line = read_path(obj, frame)[0].points
         radius = norm(points - line[len(line) // 2]).min() if len(points) else 0.0
         line = line[select_linear_keys(line, RAIL_TOLERANCE)]
-        return _rail(line, min(radius, THICKEST_RAIL / 2))
+        return _make_rail(line, min(radius, THICKEST_RAIL / 2))
     if len(points) < 2:
         return None
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -78,10 +78,10 @@ def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
     radius = norm(points - middle - along[:, None] * axis).max()
     if np.ptp(along) < SHORTEST_RAIL or radius > THICKEST_RAIL / 2:
         return None
-    return _rail(middle + np.outer([along.min(), along.max()], axis), radius)
+    return _make_rail(middle + np.outer([along.min(), along.max()], axis), radius)
 
 
-def _rail(line: Array, radius: float) -> Rail:
+def _make_rail(line: Array, radius: float) -> Rail:
     return Rail(tuple(map(tuple, (line + to_xyz(0j, radius)).tolist())))
 
 
@@ -99,7 +99,7 @@ def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
     return PropShape(matrices.apply(np.linalg.inv(world), middle), float(radius), height, widths)
 
 
-def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:
+def find_top(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:
     """The places on an object where a thing of this radius can stand. None for an object with no faces."""
     points, triangles = _read_mesh(table, frame)
     if not triangles:
@@ -129,7 +129,7 @@ def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None
     raise StridepathError(f"{table.name!r} has no level top to put anything down on. Choose another, or an empty")
 
 
-def free_part_of(top: Surface, radius: float, boxes: Iterable[Array]) -> Surface:
+def find_free_part(top: Surface, radius: float, boxes: Iterable[Array]) -> Surface:
     """Where a thing of this radius is clear of those boxes that stand on the top. Each is its corners in the world."""
     places = np.array(top.points)
     for corners in boxes:

@@ -10,7 +10,7 @@ from ...core.body.body import HUMAN_LEG
 from ...core.motion import matrices
 from ...core.work import run
 from ..doubles import make_double
-from ..export.file_skeleton import standing_copy
+from ..export.file_skeleton import make_standing_copy
 from ..export.recording import Recording
 from ..keys.takes import FOOT_COLOURS, Take, print_corners
 from ..meshes import read_points
@@ -77,7 +77,7 @@ def _find_box_corners(mesh: bpy.types.Mesh) -> Array:
 
 def add_mannequin(scene: bpy.types.Scene, take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
     """Gives a double that has no mesh something to be seen by."""
-    rig = run(read_rig(standing_copy(double, upright), stored.bone_map(take.armature), take.action))
+    rig = run(read_rig(make_standing_copy(double, upright), stored.bone_map(take.armature), take.action))
     mannequin = create_mannequin(double, rig)
     scene.collection.objects.link(mannequin)
     return mannequin

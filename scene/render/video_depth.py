@@ -13,7 +13,7 @@ from ...core.work import Progress, Work
 from .. import object_state
 from ..doubles import Copies, make_double
 from ..drivers import drive_by
-from ..export.file_skeleton import upright_of
+from ..export.file_skeleton import make_upright
 from ..rig.outfit import find_rendered_objects, is_always_hidden
 from .preview_render import NAME, read_pixels, render_frame, use_render_scene
 from .preview_stage import add_mannequin
@@ -57,7 +57,7 @@ def _fill(scene: bpy.types.Scene, shot: VideoShot, with_scenery: bool) -> Copies
     doubles = {actor: make_double(actor.take, actor.outfit, scene) for actor in shot.actors}
     for actor, double in doubles.items():
         if not double.meshes:
-            upright = upright_of(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
+            upright = make_upright(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
             mannequin = add_mannequin(scene, actor.take, double.armature, upright)
             if not is_always_hidden(double.armature, "hide_render"):  # so it is hidden and shown with its armature
                 drive_by(mannequin, "hide_render", double.armature)

@@ -14,7 +14,7 @@ from ...core.video.keypoints import NAMES, Keypoints, find_anchors, project
 from ...core.work import Progress, Work, run
 from .. import object_state
 from ..doubles import check_present, make_double, play_double
-from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
+from ..export.file_skeleton import SAME_PLACE, make_standing_copy, make_upright
 from ..library import playback
 from ..rig.outfit import Outfit, is_always_hidden, list_skinning_armatures
 from ..rig.rig import Rig, find_matrix_in_armature, read_rig
@@ -56,8 +56,8 @@ def read_keypoints(shot: VideoShot) -> Work[Array]:
 def _attach_keypoints(actor: VideoActor) -> _BoneKeypoints:
     take = actor.take
     with discard_new_data():
-        upright = upright_of(object_state.read_world_matrix(take.armature, take.frame_start))
-        armature = standing_copy(make_double(take, actor.outfit).armature, upright)
+        upright = make_upright(object_state.read_world_matrix(take.armature, take.frame_start))
+        armature = make_standing_copy(make_double(take, actor.outfit).armature, upright)
         rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
         if rig.body.legs[0].paw:
             raise StridepathError(

@@ -17,7 +17,7 @@ from . import rigify
 from .controls import ControlBone, find_followed_controls, find_holder, find_ik_handles, list_active_constraints
 
 
-class Placement(NamedTuple):
+class RigPlacement(NamedTuple):
     """The armature object's transform, from its own space to metres."""
 
     rotation: Array
@@ -39,20 +39,20 @@ class RigBones(NamedTuple):
     read_from: tuple[str, ...]
     controls: tuple[ControlBone, ...]
     roles: dict[str, str]  # those that the kind of rig settles
-    place: Placement
+    place: RigPlacement
     moment: ObjectState  # in which the armature was read
 
 
-def read_placement(armature: bpy.types.Object, matrix: Array) -> Placement:
+def read_placement(armature: bpy.types.Object, matrix: Array) -> RigPlacement:
     scales = norm(matrix[:3, :3].T)
     if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
         raise StridepathError(
             f"{armature.name!r} is scaled unevenly or mirrored, so its feet cannot be planted. Apply its scale"
         )
-    return Placement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
+    return RigPlacement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
 
 
-def read_rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+def read_rest_rotations(armature: bpy.types.Object, place: RigPlacement, names: list[str] | tuple[str, ...]) -> Array:
     """(bones, 4) rest rotations of the named bones, in the world."""
     axes = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
     return quat.multiply(place.rotation, quat.from_matrix(axes))
@@ -111,7 +111,7 @@ def list_ancestors(parents: dict[str, str], name: str) -> list[str]:
     return line
 
 
-def _make_skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
+def _make_skeleton(armature: bpy.types.Object, place: RigPlacement, parents: dict[str, str]) -> Skeleton:
     """The skeleton of bones with these parents by name. It can be posed only if they come parents first."""
     index = {name: joint for joint, name in enumerate(parents)}
     bones = [armature.data.bones[name] for name in parents]
@@ -168,7 +168,7 @@ def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict
     return (*controls, *others.values())
 
 
-def _read_rigify_bones(armature: bpy.types.Object, place: Placement, moment: ObjectState) -> RigBones:
+def _read_rigify_bones(armature: bpy.types.Object, place: RigPlacement, moment: ObjectState) -> RigBones:
     """The bones of a Rigify rig. Its controls stand for the joints, since each one's head is on its joint."""
     skeleton = _make_skeleton(armature, place, rigify.read_hierarchy(armature))
     found = guess_roles(skeleton, skeleton.rest)

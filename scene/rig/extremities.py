@@ -89,7 +89,7 @@ def read_underlying_pose(
 def _sample_channels(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[dict[Key, Array]]:
     """The values of these channels on each frame, whether they are keyed or only set."""
     played = {key: np.full(len(frames), value) for key, value in object_state.read_values(armature, keys).items()}
-    animated = keys & layers.keyed(layers.playing(armature))
+    animated = keys & layers.list_channels(layers.playing(armature))
     if animated:
         read = partial(object_state.read_values, keys=animated)
         rows = yield from object_state.follow_object(armature, "character", frames, read)

@@ -20,7 +20,7 @@ def make_held_channels(
     armature: bpy.types.Object, rig: Rig, driven: Array, own: Sequence[Channel], frame: Array, also_keyed: set[Key]
 ) -> list[Channel]:
     """A key at rest for each such control that is posed or animated, and one for each animated switch or constraint."""
-    keyed = layers.keyed(layer for layer in layers.playing(armature) if not layer.is_home) | also_keyed
+    keyed = layers.list_channels(layer for layer in layers.playing(armature) if not layer.is_home) | also_keyed
     held: dict[Key, float] = {}
     if not is_plain(armature):
         shown = [rig.bones.read_from[joint] for joint in np.flatnonzero(driven)]

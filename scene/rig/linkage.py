@@ -95,7 +95,7 @@ class Linkage:
         home = parent.head + quat.rotate(parent.turn, link.head - self.links[link.parent].head)
         return inherited, quat.multiply(parent.turn, link.axes), home
 
-    def placed(self, n: int, local: Local, world: World) -> Placed:
+    def place_link(self, n: int, local: Local, world: World) -> Placed:
         """Puts a link in the world, given its own values. `world` has the links that carry it."""
         rest = self.links[n].rest
         inherited, axes, home = self._carrier(n, world)
@@ -114,7 +114,7 @@ class Linkage:
     def world(self, values: list[Local]) -> World:
         world: World = {}
         for n in self.order:
-            world[n] = self.placed(n, values[n], world)
+            world[n] = self.place_link(n, values[n], world)
         return world
 
     def motion(self, world: World) -> Motion:
@@ -136,14 +136,14 @@ class Linkage:
         at_rest = quat.rotate(quat.inverse(self.rig.body.stance[limb.top]), limb.bends)
         return quat.rotate(world[self.of_joint[limb.top]].turn, at_rest)
 
-    def replanted(self, limb: Limb, values: list[Local], world: World, foot: Placed, share: Array) -> list[Local]:
+    def replant(self, limb: Limb, values: list[Local], world: World, foot: Placed, share: Array) -> list[Local]:
         """`values`, with the leg bent so that its foot comes this share of the way back to `foot`.
 
         `world` has the links that carry the leg.
         """
         values, world, links = list(values), dict(world), self.leg_links(limb)
         for n in links:
-            world[n] = self.placed(n, values[n], world)
+            world[n] = self.place_link(n, values[n], world)
         thigh, shin, ankle = (self.of_joint[joint] for joint in (limb.top, limb.middle, limb.end))
         was = dict(world)
         top, middle, end = (was[n].head for n in (thigh, shin, ankle))
@@ -161,11 +161,11 @@ class Linkage:
             if n in turns:
                 rotation = self.local(n, was[n]._replace(turn=turns[n]), world).rotation
                 values[n] = values[n]._replace(rotation=rotation)
-            world[n] = self.placed(n, values[n], world)
+            world[n] = self.place_link(n, values[n], world)
         return values
 
 
-def linkage_of(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkage:
+def make_linkage(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkage:
     skeleton, controls, bones = rig.bones.skeleton, rig.bones.controls, armature.data.bones
     index = {name: n for n, name in enumerate(poses.bones)}
     heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
@@ -188,5 +188,5 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkag
     return Linkage(rig, [links[n] for n in range(len(links))])
 
 
-def values_of(poses: BonePoses) -> list[Local]:
+def split_poses(poses: BonePoses) -> list[Local]:
     return [Local(poses.rotations[:, n], poses.locations[:, n]) for n in range(len(poses.bones))]

@@ -58,7 +58,7 @@ def is_always_hidden(obj: bpy.types.Object, switch: str) -> bool:
     """Whether the switch is on, and has neither keys nor a driver."""
     if not getattr(obj, switch):
         return False
-    return not list_drivers(obj, switch) and (switch, 0) not in layers.keyed(layers.playing(obj))
+    return not list_drivers(obj, switch) and (switch, 0) not in layers.list_channels(layers.playing(obj))
 
 
 def list_skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:

@@ -171,7 +171,7 @@ def _rekey_action(
 
 def _scale_values(curve: bpy.types.FCurve, scale: float) -> None:
     for name in actions.KEY_POINTS:
-        points = actions.key_field(curve, name)
+        points = actions.read_key_field(curve, name)
         points[:, 1] *= scale
         curve.keyframe_points.foreach_set(name, points.ravel())
 

@@ -19,7 +19,7 @@ from .. import object_state
 from ..keys.actions import Key
 from ..library import cache, playback, stance_revision
 from . import skin
-from .bones import Placement, RigBones, is_plain, read_bones
+from .bones import RigBones, RigPlacement, is_plain, read_bones
 from .controls import ControlBone, find_holder
 from .rig_settings import describe_rig
 
@@ -32,7 +32,7 @@ NUDGE = 0.01  # radians
 class Rig:
     bones: RigBones
     body: Body
-    place: Placement
+    place: RigPlacement
     carriers: Array  # (controls, controls): how much of each control's turn each control's parent follows
     shape: str  # the same wherever the object stands on the floor
 

@@ -38,7 +38,7 @@ ORIGIN: tuple[Spot, ...] = (("", (0, 0, 0)),)
 def objects_of(cue: BaseCue) -> list[bpy.types.Object]:
     """The objects that a cue depends on."""
     values = [getattr(cue, option.name) for option in options_of(type(cue)) if option.holds is Holds.OBJECT]
-    return [_object(cue, value) for value in values if value is not None and not isinstance(value, tuple)]
+    return [_require_object(cue, value) for value in values if value is not None and not isinstance(value, tuple)]
 
 
 def target_of(cue: BaseCue) -> bpy.types.Object | None:
@@ -47,10 +47,10 @@ def target_of(cue: BaseCue) -> bpy.types.Object | None:
         return None
     if isinstance(cue, Face) and isinstance(cue.facing_object, tuple):
         return None
-    return _character_or_itself(_object(cue, cue.facing_object))
+    return _character_or_itself(_require_object(cue, cue.facing_object))
 
 
-def _object(cue: BaseCue, given: object) -> bpy.types.Object:
+def _require_object(cue: BaseCue, given: object) -> bpy.types.Object:
     is_faced = isinstance(cue, StopAndFace | Face)
     if isinstance(cue, Sit):
         return seats.require_seat(cue)
@@ -76,7 +76,7 @@ def state_of(target: bpy.types.Object) -> object:
     obj = _character_or_itself(target)
     while obj:
         own = [layer for layer in layers.playing(obj) if carry_strips.CARRY not in layer.action]
-        keyed = {path for path, _ in layers.keyed(own)}
+        keyed = {path for path, _ in layers.list_channels(own)}
         state += [
             tuple(getattr(obj, name)) for name in ("location", *object_state.ROTATIONS, "scale") if name not in keyed
         ]
@@ -155,7 +155,7 @@ class _Aimer:
 
     def aim_facing(self, cue: Face) -> Face:
         if target := target_of(cue):
-            aim = self.at_object(target, _spots(target, ("thigh.L", "thigh.R")))
+            aim = self.at_object(target, _find_spots(target, ("thigh.L", "thigh.R")))
         elif isinstance(cue.facing_object, tuple):
             aim = Point((cue.facing_object[0], cue.facing_object[1], 0))
         else:
@@ -165,19 +165,19 @@ class _Aimer:
     def aim_look_or_reach(self, cue: Look | Reach) -> AimedCue:
         if isinstance(cue.target, tuple):
             return replace(cue, aim=Point(cue.target))
-        target = _character_or_itself(_object(cue, cue.target))
+        target = _character_or_itself(_require_object(cue, cue.target))
         if target == self.performer:
             raise StridepathError(f"The {cue} is aimed at {target.name!r}, the character itself. Choose another target")
         if isinstance(cue, Look):
             return replace(cue, aim=self.at_object(target, _find_named_spots(cue, target, "head")))
-        rail = None if may_move(target) else shapes.rail_of(target, self.frame)
+        rail = None if may_move(target) else shapes.find_rail(target, self.frame)
         return replace(cue, aim=rail or self.at_object(target, _find_named_spots(cue, target, f"hand.{cue.hand}"), 1))
 
     def aim_at_prop(self, cue: Carry, path: Path | None = None) -> Carry:
         """Fills in the thing's place and size, and where it goes. With no path, it must be in hand already."""
         if isinstance(cue.target, tuple):
             raise StridepathError(f"The {cue} needs an object to pick up, not a point. Choose one")
-        thing = _object(cue, cue.target)
+        thing = _require_object(cue, cue.target)
         carry_strips.check_can_be_carried(thing)
         shape = shapes.measure_prop(thing, self.frame)
         if path and not cue.in_hand:
@@ -189,13 +189,13 @@ class _Aimer:
     def _landing(self, cue: Carry, radius: float) -> Aim | None:
         if cue.to is None or isinstance(cue.to, tuple):
             return cue.to and Point(cue.to)  # type: ignore[return-value]
-        table = _object(cue, cue.to)
+        table = _require_object(cue, cue.to)
         if table == cue.target:
             raise StridepathError(f"The {cue} is to put {table.name!r} down on itself. Choose another place")
-        top = None if may_move(table) else shapes.top_of(table, self.frame, radius)
+        top = None if may_move(table) else shapes.find_top(table, self.frame, radius)
         if top is None:
             return self.at_object(table, ORIGIN, 1)
-        return shapes.free_part_of(top, radius, self._boxes_beside(cue.target, table))
+        return shapes.find_free_part(top, radius, self._boxes_beside(cue.target, table))
 
     def _boxes_beside(self, thing: bpy.types.Object, table: bpy.types.Object) -> Iterator[Array]:
         """The corners of the other things that stand still, or that have been carried somewhere and left there."""
@@ -225,13 +225,13 @@ def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path
 def _find_named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
     if target.type == "ARMATURE" and cue.bone in target.data.bones:
         return ((cue.bone, (0, 0, 0)),)
-    spots = _spots(target, (cue.bone or usual,))
+    spots = _find_spots(target, (cue.bone or usual,))
     if cue.bone and (len(spots) > 1 or spots == ORIGIN):
         raise StridepathError(f"The {cue} is aimed at {cue.bone!r}, but {target.name!r} has no such bone or part")
     return spots
 
 
-def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
+def _find_spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     """These parts of a character, the deforming bones of any other armature, or an object's origin."""
     if target.type != "ARMATURE" or not target.data.bones:
         return ORIGIN
@@ -292,7 +292,7 @@ def aim_cue(
         case Carry():
             return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):
-            aim = aimer.at_object(target, _spots(target, ("thigh.L", "thigh.R")), 1)
+            aim = aimer.at_object(target, _find_spots(target, ("thigh.L", "thigh.R")), 1)
             toward = to_xy(aim.at(np.array([frame], np.int64), path.points[:1])[0] - path.at(cue.at))
             if abs(toward) < NEAREST:
                 raise StridepathError(

@@ -42,7 +42,7 @@ def put(cue: Record, path: Path, metres: float) -> None:
 def distance_of(cue: Record, path: Path) -> float:
     """Metres along the path. Where it passes the cue's place more than once, on the pass that the cue was put on."""
     to_world = into_metres(cue.id_data.matrix_world) @ _find_applied_transform(cue)
-    along, apart, moves = _passes(path, matrices.apply(to_world, np.array(cue.place)))
+    along, apart, moves = _find_passes(path, matrices.apply(to_world, np.array(cue.place)))
     likely = apart <= apart.min() + NEARLY_AS_CLOSE
     same_way = likely & (dot(moves, to_world[:3, :3] @ np.array(cue.heading)) >= 0)
     if same_way.any():
@@ -56,7 +56,7 @@ def distance_of(cue: Record, path: Path) -> float:
 
 def note_shape(cue: Record) -> None:
     """Takes in any transform that has been applied. Writes only on a change, since writing is itself a change."""
-    basis, points = _shape(cue.id_data)
+    basis, points = _read_shape(cue.id_data)
     if np.array_equal(basis.ravel(), cue.seen_basis) and np.array_equal(points.ravel(), cue.seen_points):
         return
     if not (np.isfinite(basis).all() and np.isfinite(points).all()):
@@ -67,7 +67,7 @@ def note_shape(cue: Record) -> None:
     _remember_shape(cue)
 
 
-def _passes(path: Path, point: Array) -> tuple[Array, Array, Array]:
+def _find_passes(path: Path, point: Array) -> tuple[Array, Array, Array]:
     """For each place where the path comes closest to `point`: metres along, metres apart, and the way that it runs."""
     starts, moves = path.points[:-1], np.diff(path.points, axis=0)
     shares = dot(point - starts, moves) / dot(moves, moves)
@@ -86,7 +86,7 @@ def _find_applied_transform(cue: Record) -> Array:
 
     Both change the object's transform and its points together, so that the points stay where they were.
     """
-    basis, points = _shape(cue.id_data)
+    basis, points = _read_shape(cue.id_data)
     seen_basis = np.reshape(cue.seen_basis, (4, 4))
     seen_points = np.reshape(cue.seen_points, (3, 3))
     if not seen_basis.any() or np.array_equal(points, seen_points):
@@ -97,7 +97,7 @@ def _find_applied_transform(cue: Record) -> Array:
     return _inverse(basis) @ seen_basis
 
 
-def _shape(curve: bpy.types.Object) -> tuple[Array, Array]:
+def _read_shape(curve: bpy.types.Object) -> tuple[Array, Array]:
     """The object's own transform, and the first, middle and last of its points."""
     basis = np.array(curve.matrix_basis, np.float64)
     for spline in curve.data.splines:
@@ -108,7 +108,7 @@ def _shape(curve: bpy.types.Object) -> tuple[Array, Array]:
 
 
 def _remember_shape(cue: Record) -> None:
-    basis, points = _shape(cue.id_data)
+    basis, points = _read_shape(cue.id_data)
     cue.seen_basis = basis.ravel()
     cue.seen_points = points.ravel()
 

@@ -10,7 +10,7 @@ from ...core.errors import StridepathError
 from ...core.request.options import Holds, Option, options_of
 from ...core.request.registry import cue_type
 from ..units import metres_per_unit
-from .options import property_for
+from .options import make_property
 from .records import Record
 
 OUTLIVED = ("facing_object", "target")  # options whose cue goes on using the place of an object that is deleted
@@ -42,7 +42,7 @@ def _properties(option: Option) -> dict[str, object]:
 
     told = "Where to aim, in the world, while there is no object"
     return {
-        option.name: property_for(option, on_object_chosen),
+        option.name: make_property(option, on_object_chosen),
         place: FloatVectorProperty(name="Point", description=told, subtype="TRANSLATION", update=on_place_typed),
         has_place: BoolProperty(description="Whether there is a place to aim at"),
     }

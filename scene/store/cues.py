@@ -20,7 +20,7 @@ from ..sets.curves import read_path
 from . import cue_places, cue_targets, records, stored
 from .cue_places import distance_of, put
 from .lengths import in_metres
-from .options import property_for, store, values_of, with_properties
+from .options import make_property, read_values, store, with_properties
 from .records import Record, overridable
 
 KINDS = [(kind.kind, kind.title, kind.description, kind.icon, number) for number, kind in enumerate(CUE_TYPES)]
@@ -55,7 +55,7 @@ class StridepathSpanEnd(Record):
 
 @overridable
 @in_metres
-@with_properties({name: property_for(option) for name, option in OPTIONS.items()})
+@with_properties({name: make_property(option) for name, option in OPTIONS.items()})
 @with_properties(cue_targets.properties_for(OPTIONS.values()))
 @with_properties(cue_places.properties())
 class StridepathCue(Record):
@@ -68,8 +68,8 @@ class StridepathCue(Record):
         get=lambda cue: cue.distance,
         set=_set_at,
     )
-    facing: property_for(OPTIONS["facing"], _face_direction)
-    along: property_for(OPTIONS["along"], _anchor_span)
+    facing: make_property(OPTIONS["facing"], _face_direction)
+    along: make_property(OPTIONS["along"], _anchor_span)
     span_start: PointerProperty(type=StridepathSpanEnd)
     span_end: PointerProperty(type=StridepathSpanEnd)
     timed: BoolProperty(name="On a Frame", description="Be here on a given frame, and not whenever the travel arrives")
@@ -162,7 +162,7 @@ def note_faced_places(scene: bpy.types.Scene) -> None:
 def as_typed(cue: Record) -> BaseCue:
     """A cue as it is stored, at the place where it was last read. A deleted object gives way to its place."""
     kind = cue_type(cue.kind)
-    values = values_of(cue, options_of(kind))
+    values = read_values(cue, options_of(kind))
     for option in cue_targets.object_options(cue):
         values[option] = cue_targets.point_of(cue, option) or cue_targets.live_object(cue, option)
     if values.get("frames"):

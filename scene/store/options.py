@@ -35,7 +35,7 @@ def suggest_styles(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _t
     return sorted({name for library in built for name in list_style_names(library)})
 
 
-def property_for(option: Option, update: Update | None = None) -> object:
+def make_property(option: Option, update: Update | None = None) -> object:
     shared: dict[str, object] = {"name": option.title, "description": option.description}
     if update:
         shared["update"] = update
@@ -90,10 +90,10 @@ def with_properties(properties: Mapping[str, object]) -> Callable[[type], type]:
 
 def with_options(*kinds: type) -> Callable[[type], type]:
     """Gives a property group a property for each stored option of these dataclasses."""
-    return with_properties({option.property_name: property_for(option) for option in stored_options(*kinds)})
+    return with_properties({option.property_name: make_property(option) for option in list_stored_options(*kinds)})
 
 
-def stored_options(*kinds: type) -> list[Option]:
+def list_stored_options(*kinds: type) -> list[Option]:
     """The options of these dataclasses that have a Blender property."""
     return [option for kind in kinds for option in options_of(kind) if option.title]
 
@@ -101,7 +101,7 @@ def stored_options(*kinds: type) -> list[Option]:
 def read_settings(group: bpy.types.PropertyGroup, kind: type) -> dict[str, Any]:
     """A property group's values for a dataclass's options. Zero or blank stands for None, where that is the default."""
     settings = {}
-    for option in stored_options(kind):
+    for option in list_stored_options(kind):
         value = getattr(group, option.property_name)
         value = value.strip() if isinstance(value, str) else value
         is_optional = option.default is None and "default" not in option.sidebar
@@ -109,7 +109,7 @@ def read_settings(group: bpy.types.PropertyGroup, kind: type) -> dict[str, Any]:
     return settings
 
 
-def values_of(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict[str, object]:
+def read_values(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict[str, object]:
     values = {}
     for option in options:
         value = getattr(group, option.name)

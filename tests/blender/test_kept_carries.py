@@ -22,7 +22,7 @@ def errand(cup, table, first, last):
 
 
 def lift_keys(take, cup, rows):
-    action = carry_strips.carried_by(take.action)[cup]
+    action = carry_strips.find_carries(take.action)[cup]
     for point in actions.curves(action).find("delta_location", index=2).keyframe_points[rows]:
         point.co.y += 0.1
     action.update_tag()

@@ -24,7 +24,7 @@ def turn_head(take):
 
 
 def turned_frames(take):
-    values = actions.key_field(head_curve(take), "co")[:, 1]
+    values = actions.read_key_field(head_curve(take), "co")[:, 1]
     return np.flatnonzero(values - np.median(values) > 0.3)
 
 
