@@ -169,7 +169,7 @@ def test_deleting_things_mid_run_leaves_nothing(victim, library, curve):
 
 def test_only_what_changed_is_built_again(library, curve, monkeypatch):
     first, calls = api.follow_curve(library, curve), []
-    for name in ("prepare", "build_graph"):
+    for name in ("prepare_clip", "build_graph"):
         monkeypatch.setattr(
             building, name, lambda *given, name=name, real=getattr(building, name): calls.append(name) or real(*given)
         )
@@ -177,7 +177,7 @@ def test_only_what_changed_is_built_again(library, curve, monkeypatch):
     assert keys_of(api.follow_curve(library, curve).action) == keys_of(first.action) and not calls
     library.clips["walk"].start = 7.25
     library.build()
-    assert calls == ["prepare", "build_graph"]
+    assert calls == ["prepare_clip", "build_graph"]
 
     library.clips["walk"].start = 1
     cache.memory.kinds.clear()
