@@ -11,7 +11,7 @@ import bpy
 from ..core.errors import StridepathError
 from ..core.request.values import check_frame, check_number, check_pair, check_switch
 from ..core.video.keypoints import WITHOUT_TOES
-from ..core.video.presets import PRESETS, Size, VideoPreset, frame_count, sample_times
+from ..core.video.presets import PRESETS, Size, VideoPreset, count_pictures, sample_times
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.render import video_files
@@ -101,7 +101,7 @@ def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, fr
         first, last = (check_frame(frame, "frames") for frame in ends)
     if last < first:
         raise StridepathError(f"The video's last frame, {last}, is before its first, {first}")
-    count = frame_count(last - first, scene_fps(), fps, frame_step)
+    count = count_pictures(last - first, scene_fps(), fps, frame_step)
     if count > MOST_PICTURES:
         raise StridepathError(f"A control video has at most {MOST_PICTURES:,} frames, not {count:,}. Choose a range")
     return sample_times(first, count, scene_fps(), fps).tolist()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, cross, norm
+from ..arrays import Array, X, cross, norm, running_length
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import anatomy, names
@@ -159,7 +159,7 @@ class Body:
         """World rotations, with those of the joints under `top` put in their parents' spaces."""
         joints, local = self.skeleton.subtree(self.top)[1:], rotations.copy()
         parents = [self.skeleton.parents[joint] for joint in joints]
-        local[:, joints] = quat.multiply(quat.inverse(rotations[:, parents]), rotations[:, joints])
+        local[:, joints] = quat.relative(rotations[:, parents], rotations[:, joints])
         return local
 
     def from_local(self, local: Array) -> Array:
@@ -171,12 +171,11 @@ class Body:
 
     def arm_joints(self, side: str) -> list[int]:
         """The joints of an arm, from its collar bone to its fingertips."""
-        chain_to = self.skeleton.chain_to
-        return self.skeleton.subtree(chain_to(self.roles[f"hand.{side}"])[len(chain_to(self.chest))])
+        return self.skeleton.subtree(self.skeleton.chain_from(self.chest, self.roles[f"hand.{side}"])[0])
 
     def locate_on_chest(self, rotations: Array) -> Array:
         """The joints' places in the chest's space, for (..., joints, 4) world rotations."""
-        places = self.skeleton.positions(quat.multiply(quat.inverse(rotations[..., self.chest, None, :]), rotations))
+        places = self.skeleton.positions(quat.relative(rotations[..., self.chest, None, :], rotations))
         return places - places[..., self.chest, None, :]
 
     def from_rest(self, motion: Motion) -> Motion:
@@ -227,28 +226,18 @@ def make_body(
         underside = None if shoe is None else make_mesh_underside(skeleton, stance, ankle, shoe)
         legs.append(Leg(f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw, others, underside))
     soles = [standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs]
-    sole = np.mean(soles)
-    if four_legged and any(shoe is None for shoe in shoes):  # front and hind paws share one floor
-        sole = min(soles)
-        legs = [_set_sole_depth(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
-    legs = [
-        _add_bare_underside(standing, leg) if foot.paw or foot.raised else leg
-        for leg, foot in zip(legs, feet, strict=True)
-    ]
+    shares_floor = four_legged and any(shoe is None for shoe in shoes)  # between front and hind paws
+    sole = min(soles) if shares_floor else np.mean(soles)
+    for n, (leg, foot) in enumerate(zip(legs, feet, strict=True)):
+        if shares_floor:
+            bottom = sole - standing.rest[leg.ankle, 2]
+            leg = legs[n] = replace(leg, heel=np.r_[leg.heel[:2], bottom], tip=np.r_[leg.tip[:2], bottom])
+        if leg.underside is None and (foot.paw or foot.raised):
+            length = running_length(standing.rest[[leg.hip, leg.knee, leg.ankle]])[-1]
+            legs[n] = replace(leg, underside=make_bone_underside(standing, leg.ankle, leg.tip[2], length))
     flesh = None if vertices is None or four_legged else make_colliders(skeleton, roles, stance, vertices)
     hips = stances.midpoint(standing.rest, roles, "thigh")
     return Body(standing.translate(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs), flesh)
-
-
-def _add_bare_underside(standing: Skeleton, leg: Leg) -> Leg:
-    if leg.underside is not None:
-        return leg
-    length = float(norm(np.diff(standing.rest[[leg.hip, leg.knee, leg.ankle]], axis=0)).sum())
-    return replace(leg, underside=make_bone_underside(standing, leg.ankle, leg.tip[2], length))
-
-
-def _set_sole_depth(leg: Leg, depth: float) -> Leg:
-    return replace(leg, heel=np.r_[leg.heel[:2], depth], tip=np.r_[leg.tip[:2], depth])
 
 
 def _find_foot_joints(standing: Skeleton, roles: Roles, part: str, side: str, paw: bool) -> _FootJoints:

@@ -88,11 +88,8 @@ class Hand:
 
     def is_flat(self, rotations: Array) -> Array:
         """Per frame: whether the fingers are as they were modelled, and were modelled straight."""
-        bends = [
-            dot(self._find_bone_directions(joints)[-1], self.normal)
-            for name, joints in self.fingers.items()
-            if name != "thumb"
-        ]
+        fingers = [joints for name, joints in self.fingers.items() if name != "thumb"]
+        bends = [dot(self._find_bone_directions(joints)[-1], self.normal) for joints in fingers]
         if not bends or np.mean(bends) > np.sin(np.radians(sum(_FLEXION["relaxed"][0]))):
             return np.zeros(len(rotations), bool)
         alike = np.abs(dot(rotations[:, self.joints], rotations[:, self.wrist, None]))

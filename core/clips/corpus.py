@@ -130,12 +130,9 @@ class Corpus:
         """Each clip's frames."""
         return [slice(start, end) for start, end in pairwise(self.bounds.tolist())]
 
-    def find_same_clip(self, clip: Clip) -> slice | None:
-        """The frames of the clip here that has the name and side of one from another corpus."""
-        return self._spans_by_name.get((clip.name, clip.mirrored))
-
     @cached_property
-    def _spans_by_name(self) -> dict[tuple[str, bool], slice]:
+    def spans_by_name(self) -> dict[tuple[str, bool], slice]:
+        """Each clip's frames, by its name and whether it is mirrored."""
         return {(clip.name, clip.mirrored): span for clip, span in zip(self.clips, self.spans, strict=True)}
 
     @cached_property
@@ -204,7 +201,7 @@ def assemble_corpus(
 
 
 def _find_clip_points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
-    if earlier and earlier.body is body and (span := earlier.find_same_clip(clip)):
+    if earlier and earlier.body is body and (span := earlier.spans_by_name.get((clip.name, clip.mirrored))):
         rotations, hips = earlier.frames.rotations[span], earlier.frames.hips[span]
         if np.array_equal(rotations, clip.frames.rotations) and np.array_equal(hips, clip.frames.hips):
             return earlier.points[span]

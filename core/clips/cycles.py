@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import CLEARLY_LESS, TINY, Array, constant_runs, interpolate, neighbours, runs
+from ..arrays import CLEARLY_LESS, TINY, Array, constant_runs, direction_of, interpolate, neighbours, runs
 from ..motion import quat
 from .frames import RATE, Frames
 
@@ -105,8 +105,7 @@ def find_typical_cycle(clips: Sequence[Frames], gait: int) -> GaitCycle | None:
     The usual speed alone does not tell it, since a start or a stop passes through that too.
     """
     steps = np.concatenate([frames.step[frames.label == gait] for frames in clips])
-    direction = np.exp(1j * np.angle(steps)).mean()
-    usual = np.median(np.abs(steps)) * np.exp(1j * np.angle(direction))
+    usual = np.median(np.abs(steps)) * direction_of(direction_of(steps).mean())
     cycles = _find_candidate_cycles(clips, gait, usual)
     if not cycles:
         return None

@@ -40,9 +40,8 @@ def mirror_clips(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClas
 
 def measure_arm_posture(body: Body, frames: Frames) -> Array:
     """The mean places of the elbows and wrists, in the chest's space."""
-    on_chest = quat.relative(frames.rotations[:, body.chest, None], frames.rotations)
-    places = body.skeleton.positions(on_chest).mean(axis=0)
-    return places[joint_pair(body.roles, "forearm") + joint_pair(body.roles, "hand")] - places[body.chest]
+    joints = joint_pair(body.roles, "forearm") + joint_pair(body.roles, "hand")
+    return body.locate_on_chest(frames.rotations)[:, joints].mean(axis=0)
 
 
 def _collect_strides(clips: Sequence[Clip], classes: Sequence[MotionClass]) -> Work[dict[int, Frames]]:

@@ -15,7 +15,7 @@ from ..body.body import Body, make_body
 from ..body.posture import pick_standing_frames, straighten_posture
 from ..errors import StridepathError
 from ..motion import bvh
-from ..motion.skeleton import Motion, Skeleton
+from ..motion.skeleton import Motion, Skeleton, sum_offsets
 from ..work import Progress, Work, as_stage
 from . import capture
 from .capture import CaptureFormat
@@ -194,9 +194,6 @@ def _apply_true_offsets(skeleton: Skeleton, motion: Motion) -> Skeleton:
     """The skeleton with the offsets that its joints really have, where position channels overrule the header."""
     offsets = np.median(skeleton.local_offsets(motion), axis=0)
     tolerance = SAME_OFFSET * np.abs(motion.positions).max()
-    rest = skeleton.rest.copy()
-    for joint, parent in enumerate(skeleton.parents):
-        if parent >= 0:
-            same = np.allclose(offsets[joint], skeleton.offsets[joint], atol=tolerance)
-            rest[joint] = rest[parent] + (skeleton.offsets[joint] if same else offsets[joint])
+    is_kept = np.isclose(offsets, skeleton.offsets, atol=tolerance).all(axis=1) | (np.array(skeleton.parents) < 0)
+    rest = sum_offsets(skeleton.parents, np.where(is_kept[:, None], skeleton.offsets, offsets))
     return replace(skeleton, rest=rest, tips=skeleton.tips + rest - skeleton.rest)

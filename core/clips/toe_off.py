@@ -5,7 +5,7 @@ Otherwise planting would pull the foot down flat, and the hips after it into a c
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, norm, runs, smoothstep, to_xy, to_xyz
+from ..arrays import Array, X, Y, Z, direction_of, norm, runs, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body, Leg
 from ..motion import quat
@@ -55,7 +55,7 @@ def _roll_onto_ball(leg: Leg, motion: Motion, gaps: Array) -> tuple[Array, Array
     """The ankle's shift and the foot's turn, as a vector, that lower the ball by `gaps` within the leg's reach."""
     rotation = motion.rotations[:, leg.ankle]
     foot = quat.rotate(rotation, leg.ball)
-    axis = to_xyz(np.exp(1j * np.angle(to_xy(quat.rotate(rotation, Y)))))
+    axis = to_xyz(direction_of(to_xy(quat.rotate(rotation, Y))))
     room = np.maximum(STEEPEST - np.arcsin(np.clip(-quat.rotate(rotation, X)[:, 2], -1, 1)), 0)
     turns = axis[:, None] * np.minimum(HEEL_RAISES, room[:, None])[..., None]
     shifts = (foot - Z * gaps[:, None])[:, None] - quat.rotate(quat.from_vector(turns), foot[:, None])

@@ -29,12 +29,12 @@ class Spline(NamedTuple):
         """Evaluates the spline at these times, in frames. It is held beyond its ends."""
         if len(self.times) == 1:
             return np.repeat(self.values, len(times), axis=0)
-        span, rise, leaving, arriving = _basis(self.times, times)
+        span, rise, leaving, arriving = _evaluate_basis(self.times, times)
         start, end = self.values[span], self.values[span + 1]
         return start + rise * (end - start) + leaving * self.slopes[span] + arriving * self.slopes[span + 1]
 
 
-def _basis(keys: Array, times: Array) -> tuple[Array, Array, Array, Array]:
+def _evaluate_basis(keys: Array, times: Array) -> tuple[Array, Array, Array, Array]:
     """The span that each time is in, and as columns the weights of that span's rise and of its two slopes."""
     span = np.clip(np.searchsorted(keys, times, "right") - 1, 0, len(keys) - 2)
     length = (keys[span + 1] - keys[span])[:, None]
@@ -158,7 +158,7 @@ def _fit_slopes(values: Array, own: Array, keys: Array, loose: Array) -> Spline:
     before, after = np.r_[rises[:1], rises], np.r_[rises, rises[-1:]]
     flat = (before * after == 0) | ((before * after < 0) & loose[keys, None])
 
-    span, rise, leaving, arriving = _basis(keys, np.arange(len(values)))
+    span, rise, leaving, arriving = _evaluate_basis(keys, np.arange(len(values)))
     missing = values - held[span] - rise * rises[span]
 
     def by_span(terms: Array) -> Array:

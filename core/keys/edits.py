@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, interpolate, norm, runs, smooth, smoothstep, unit
+from ..arrays import Array, look_up, norm, runs, smooth, smoothstep, unit
 from ..motion import quat
 from ..pose.performance import EASE_SECONDS
 from .time_mapping import DistanceTrack
@@ -76,9 +76,8 @@ def find_edits(
         lasts = first == 0 and last == count
         before, after = (0, 0) if lasts else (1 if first > 0 else ease, 1 if last < count else ease)
         rows = np.clip(np.arange(first - before, last + after), 0, count - 1)
-        share = np.r_[
-            smoothstep(np.arange(before) / ease), np.ones(last - first), smoothstep(np.arange(after) / ease)[::-1]
-        ]
+        fade_in, fade_out = (smoothstep(np.arange(length) / ease) for length in (before, after))
+        share = np.r_[fade_in, np.ones(last - first), fade_out[::-1]]
         own = None
         if redrawn is not None and bare[first:last].any():
             own = np.c_[redrawn[rows, :4], redrawn[rows, 4] * share].astype(np.float32)
@@ -94,10 +93,9 @@ def apply_edit(edit: HandEdit, frames: Array, values: Array, may_replace: bool) 
     `may_replace`, the animator's curve stands in for the new motion there.
     """
     values, reach = values.copy(), edit.reach(frames, len(values))
-    rows = np.interp(reach, frames, np.arange(len(frames)))
-    values[reach] = apply_change(edit.part.kind, values[reach], interpolate(edit.change, rows))
+    values[reach] = apply_change(edit.part.kind, values[reach], look_up(reach, frames, edit.change))
     if may_replace and edit.redrawn is not None:
-        redrawn = interpolate(edit.redrawn, rows)
+        redrawn = look_up(reach, frames, edit.redrawn)
         values[reach] = quat.slerp(values[reach], unit(redrawn[:, :4]), redrawn[:, 4])
     return values
 

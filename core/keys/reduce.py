@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, interpolate, norm
+from ..arrays import Array, look_up, norm
 
 
 def select_linear_keys(values: Array, tolerance: float) -> Array:
@@ -11,8 +11,7 @@ def select_linear_keys(values: Array, tolerance: float) -> Array:
     keep = (frames == 0) | (frames == len(values) - 1)
     while True:
         keys = np.flatnonzero(keep)
-        interpolated = interpolate(values[keys], np.interp(frames, keys, np.arange(len(keys))))
-        errors = norm(interpolated - values)
+        errors = norm(look_up(frames, keys, values[keys]) - values)
         span_of = np.cumsum(keep) - 1
         worst = np.maximum.reduceat(errors, keys)[span_of]
         split = (errors == worst) & (errors > tolerance)

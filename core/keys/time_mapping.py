@@ -105,8 +105,8 @@ class TakeMapping:
         gone = [n for n, at in enumerate(places) if all(abs(at - wait.at) > reach for wait in self.new.waits)]
         come = [wait for wait in self.new.waits if all(abs(at - wait.at) > reach for at in places)]
         for part in ("start", "way", "end"):
-            left = [places[n] for n in gone if _position_of_wait(self.old, self.old.waits[n]) == part]
-            arrived = [wait for wait in come if _position_of_wait(self.new, wait) == part]
+            left = [places[n] for n in gone if _locate_wait(self.old, self.old.waits[n]) == part]
+            arrived = [wait for wait in come if _locate_wait(self.new, wait) == part]
             while len(left) > len(arrived):
                 left.remove(max(left, key=lambda at: min((abs(at - wait.at) for wait in arrived), default=0)))
             while len(arrived) > len(left):
@@ -114,7 +114,7 @@ class TakeMapping:
             pairs += zip(left, arrived, strict=True)
         return pairs
 
-    def _matching_wait(self, at: float) -> WaitSpan | None:
+    def _match_wait(self, at: float) -> WaitSpan | None:
         was, wait = min(self._pairs, key=lambda pair: abs(pair[0] - at), default=(np.inf, None))
         return wait if abs(was - at) <= SAME_WAIT * self.curve.size else None
 
@@ -127,7 +127,7 @@ class TakeMapping:
         distance, waits, met = before.copy(), [], []
         for wait in track.waits:
             at = float(self.curve.metres(wait.at))
-            met.append(now := self._matching_wait(at))
+            met.append(now := self._match_wait(at))
             moved = now.at - at if now else 0
             beyond = np.abs(before - at) - WAIT_REACH * self.curve.size
             distance += moved * np.clip(1 - beyond / (2 * abs(moved) + CREEP), 0, 1)
@@ -152,8 +152,8 @@ class TakeMapping:
     def has_lost(self, track: DistanceTrack) -> bool:
         """Whether a mapped track lies, but for its first and last rows, in a wait that the new take lacks."""
         last = len(track.distance) - 2
-        return any(wait.first <= 1 and wait.last >= last and not self._matching_wait(wait.at) for wait in track.waits)
+        return any(wait.first <= 1 and wait.last >= last and not self._match_wait(wait.at) for wait in track.waits)
 
 
-def _position_of_wait(track: DistanceTrack, wait: WaitSpan) -> str:
+def _locate_wait(track: DistanceTrack, wait: WaitSpan) -> str:
     return "start" if wait.first == 0 else "end" if wait.last == len(track.distance) - 1 else "way"

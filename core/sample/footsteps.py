@@ -72,19 +72,19 @@ def schedule_swings(root: RootMotion, style: GaitStyle) -> list[list[SwingTiming
 def animate_foot(leg: Leg, side: int, swings: list[SwingTiming], root: RootMotion, style: GaitStyle) -> FootAnimation:
     """Poses one foot on every frame, in the world. `side` is 1 for the left and -1 for the right."""
     frames = np.arange(len(root.speed))
-    place, yaw = _footprint(leg, side, root, style, swings[0].lift - RATE / 3 if swings else 0)
+    place, yaw = _place_footprint(leg, side, root, style, swings[0].lift - RATE / 3 if swings else 0)
     places, yaws = np.full(len(frames), place), np.full(len(frames), yaw)
     lift, contact = np.zeros(len(frames)), np.ones(len(frames), bool)
     keys = [(-1e6, 0.0)]
     for swing in swings:
-        goal, goal_yaw = _footprint(leg, side, root, style, swing.middle)
+        goal, goal_yaw = _place_footprint(leg, side, root, style, swing.middle)
         run = _value_at(root.running, swing.lift)
         share = np.clip((frames - swing.lift) / (swing.land - swing.lift), 0, 1)
         places += (goal - place) * smoothstep(share)
         yaws += (goal_yaw - yaw) * smoothstep(share)
         lift += LIFT.at(run) * np.sin(np.pi * share ** LIFT_SKEW.at(run)) ** 2
         contact &= (share == 0) | (share == 1)
-        keys += _pitch_keys(swing, run, min(abs(goal - place) / FULL_STRIDE, 1), keys[-1][0])
+        keys += _make_pitch_keys(swing, run, min(abs(goal - place) / FULL_STRIDE, 1), keys[-1][0])
         place, yaw = goal, goal_yaw
     pitch = smooth(np.interp(frames, *np.transpose(keys)), 1)
     flat = quat.about(Z, yaws + side * TOE_OUT)
@@ -96,7 +96,7 @@ def animate_foot(leg: Leg, side: int, swings: list[SwingTiming], root: RootMotio
     return FootAnimation(ball - quat.rotate(rotation, leg.ball), rotation, toe, contact)
 
 
-def _footprint(leg: Leg, side: int, root: RootMotion, style: GaitStyle, time: float) -> tuple[complex, float]:
+def _place_footprint(leg: Leg, side: int, root: RootMotion, style: GaitStyle, time: float) -> tuple[complex, float]:
     """The place of the ball and the heading, for a foot that is under the body at this time."""
     places = root.places
     inside = float(np.clip(time, 0, len(places) - 1))
@@ -107,7 +107,7 @@ def _footprint(leg: Leg, side: int, root: RootMotion, style: GaitStyle, time: fl
     return complex(interpolate(places, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
 
 
-def _pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:
+def _make_pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:
     """Frames and pitches, from the heel's lifting to its lying flat again. A short step has `size` of the roll."""
     air = swing.land - swing.lift
     heel_lifts = max(swing.lift - air * HEEL_RISE.at(run), flat_since + 0.1)

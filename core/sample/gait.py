@@ -9,7 +9,7 @@ from ..clips.frames import RATE
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .footsteps import FootAnimation, animate_foot, schedule_swings
-from .posture import BREATH_SECONDS, StepSignals, idle_wave, pose_upper_body, turn_pelvis
+from .posture import BREATH_SECONDS, StepSignals, make_idle_wave, pose_upper_body, turn_pelvis
 from .root_motion import ByGait, GaitStyle, RootMotion, integrate_root_motion
 
 LEAD = RATE  # frames made before the first and after the last, so that the ends move as the middle does
@@ -38,14 +38,12 @@ def synthesize_gait(body: Body, speed: Array, turning: Array, style: GaitStyle =
     """Makes motion and its true contacts, from m/s and radians a second on each frame."""
     root = integrate_root_motion(np.pad(speed, LEAD, "edge"), np.pad(turning, LEAD, "edge"), body.hip_height, LEAD)
     swings = schedule_swings(root, style)
-    feet = [
-        animate_foot(leg, side, own, root, style) for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)
-    ]
-    left, right = feet
+    left = animate_foot(body.legs[0], 1, swings[0], root, style)
+    right = animate_foot(body.legs[1], -1, swings[1], root, style)
+    feet = [left, right]
     scissor = (to_xy(left.ankle - right.ankle) * np.exp(-1j * root.heading)).real
-    signals = StepSignals(
-        smooth(scissor, SCISSOR_SMOOTHING), smooth(left.contact * 1.0 - right.contact, SUPPORT_SMOOTHING)
-    )
+    support = left.contact * 1.0 - right.contact
+    signals = StepSignals(smooth(scissor, SCISSOR_SMOOTHING), smooth(support, SUPPORT_SMOOTHING))
 
     pelvis = turn_pelvis(root, signals, style)
     hips = _place_hips(body, root, signals, pelvis, feet)
@@ -64,7 +62,7 @@ def synthesize_gait(body: Body, speed: Array, turning: Array, style: GaitStyle =
 
 def _place_hips(body: Body, root: RootMotion, signals: StepSignals, pelvis: Array, feet: list[FootAnimation]) -> Array:
     """Places the hips over the standing leg, sinking as it takes the weight, and never too high for the feet."""
-    sway = SWAY.at(root.running) * signals.support + STANDING_SWAY * idle_wave(root, 2 * BREATH_SECONDS)
+    sway = SWAY.at(root.running) * signals.support + STANDING_SWAY * make_idle_wave(root, 2 * BREATH_SECONDS)
     bounce = BOUNCE * root.running * smooth((feet[0].contact | feet[1].contact) * 1.0, BOUNCE_SMOOTHING)
     landed = np.zeros(len(sway))
     for foot in feet:

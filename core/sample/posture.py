@@ -63,7 +63,7 @@ class StepSignals(NamedTuple):
     support: Array  # 1 with the weight on the left leg, and -1 on the right
 
 
-def idle_wave(root: RootMotion, seconds: float) -> Array:
+def make_idle_wave(root: RootMotion, seconds: float) -> Array:
     """A sine wave of this period, which shows only while the figure stands."""
     wave = np.sin(2 * np.pi * np.arange(len(root.speed)) / (seconds * RATE))
     return wave * (1 - smoothstep(root.speed / AT_REST))
@@ -73,14 +73,14 @@ def turn_pelvis(root: RootMotion, signals: StepSignals, style: GaitStyle) -> Arr
     """Rotates the pelvis in the world: it turns with the leading leg, and drops on the side of the swinging one."""
     run = root.running
     roll = HIP_DROP.at(run) * signals.support - root.bank
-    return _orient(root, -PELVIS_TWIST.at(run) * signals.scissor, PELVIS_LEAN * _lean(root, style), roll)
+    return _orient(root, -PELVIS_TWIST.at(run) * signals.scissor, PELVIS_LEAN * _find_lean(root, style), roll)
 
 
 def pose_upper_body(
     body: Body, root: RootMotion, signals: StepSignals, style: GaitStyle, pelvis: Array, sink: Array
 ) -> Array:
     """Every joint's rotations, with the legs as the pelvis carries them. `sink` is metres under the hips' usual."""
-    run, lean, breath = root.running, _lean(root, style), idle_wave(root, BREATH_SECONDS)
+    run, lean, breath = root.running, _find_lean(root, style), make_idle_wave(root, BREATH_SECONDS)
     turn_ahead = _delay(root.heading, -LOOK_AHEAD) - root.heading
     chest = _orient(
         root,
@@ -121,7 +121,7 @@ def _pose_arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array
     return shoulder, upper, forearm, quat.multiply(forearm, quat.about(Z, -side * drag))
 
 
-def _lean(root: RootMotion, style: GaitStyle) -> Array:
+def _find_lean(root: RootMotion, style: GaitStyle) -> Array:
     """The trunk's forward lean in radians, into speed and into a start. A stop leans back, and then rocks forward."""
     surge = smooth(derivative(root.speed, RATE), SURGE_SMOOTHING * RATE)
     settling = SURGE_LEAN * (surge - REBOUND * _delay(surge, REBOUND_LAG))

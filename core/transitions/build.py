@@ -19,7 +19,7 @@ from .distance import PointClouds, distance_table
 from .edges import SPACING, CandidateEdges, Edges, GraphNodes, make_clip_edges, make_transition_edges, measure_edges
 from .graph import MotionGraph
 from .minima import Minima, may_join
-from .selection import MOST_OUTGOING, TRANSITIONS_PER_SLICE, first_of_each, select_transitions
+from .selection import MOST_OUTGOING, TRANSITIONS_PER_SLICE, pick_first_of_each, select_transitions
 
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 FAST = 1.8  # m/s: over this pace the threshold grows with it,
@@ -175,7 +175,7 @@ class _GraphBuilder:
         allowed = (distance < BRIDGE_LIMIT) & may_join(corpus, leave, enter) & ~self._is_banned(leave, enter)
         best = np.argsort(distance, kind="stable")
         best = best[allowed[best]]
-        if len(best := first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]):
+        if len(best := pick_first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]):
             self._add(Minima.between(self.clouds, leave[best], enter[best]))
 
     def _is_banned(self, leave: Array, enter: Array) -> Array:

@@ -109,7 +109,7 @@ def make_clip_edges(corpus: Corpus, nodes: GraphNodes) -> CandidateEdges:
     source = np.flatnonzero(corpus.frames_left[nodes.frames] > 0)
     start, end = nodes.frames[source], nodes.frames[source + 1]
     plays = EdgePlayback(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
-    return CandidateEdges(source, source + 1, _label_bits_between(corpus, start + 1, end), plays, np.zeros(len(start)))
+    return CandidateEdges(source, source + 1, _collect_label_bits(corpus, start + 1, end), plays, np.zeros(len(start)))
 
 
 def make_transition_edges(corpus: Corpus, clouds: PointClouds, nodes: GraphNodes, pairs: Minima) -> CandidateEdges:
@@ -118,7 +118,7 @@ def make_transition_edges(corpus: Corpus, clouds: PointClouds, nodes: GraphNodes
     source, target = nodes.before(leave), nodes.after(enter)
     start, end = nodes.frames[source], nodes.frames[target]
     plays = EdgePlayback(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
-    labels = _label_bits_between(corpus, start + 1, leave + WINDOW - 1) | _label_bits_between(corpus, enter, end)
+    labels = _collect_label_bits(corpus, start + 1, leave + WINDOW - 1) | _collect_label_bits(corpus, enter, end)
     return CandidateEdges(source, target, labels, plays, pairs.distance)
 
 
@@ -144,7 +144,7 @@ def measure_edges(corpus: Corpus, nodes: GraphNodes, edges: CandidateEdges) -> E
     return Edges(edges.source, edges.target, edges.labels, plays, edges.distance, *measures)
 
 
-def _label_bits_between(corpus: Corpus, first: Array, last: Array) -> Array:
+def _collect_label_bits(corpus: Corpus, first: Array, last: Array) -> Array:
     """The bits of the labels in each range of frames, `last` included. Few ranges have more than one."""
     labels = corpus.frames.label
     bits = to_label_bits(labels[first])

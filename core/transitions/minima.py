@@ -81,7 +81,7 @@ def make_corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, PointClouds] | Non
 
 def _reuse_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: PointClouds) -> PointClouds | None:
     """The clip's earlier clouds, if all that they were made from is the same."""
-    before = earlier.find_same_clip(clip)
+    before = earlier.spans_by_name.get((clip.name, clip.mirrored))
     if before is None or earlier.body.scale != corpus.body.scale:
         return None
     now = corpus.points[span], clip.frames.step, clip.frames.turn
@@ -146,11 +146,11 @@ def _search_leaves(
             proposed.append(_find_near_pairs(corpus, sketches, rows, leaf, limit, partners))
         if n % LEAVES_PER_SLICE == 0:
             yield Progress(STAGE, 0.4 * n / len(leaves))
-    keys = yield from _unique_keys(proposed, len(corpus) ** 2)
+    keys = yield from _merge_keys(proposed, len(corpus) ** 2)
     best = yield from _find_best_partners(corpus, keys, cloud_distance)
     keys = yield from _descend(corpus, keys, sketch_distance, _NEAR, share=0.5)
     keys = yield from _descend(corpus, keys, cloud_distance, _AROUND, share=0.6)
-    keys = yield from _unique_keys([keys, best], len(corpus) ** 2)
+    keys = yield from _merge_keys([keys, best], len(corpus) ** 2)
     found = []
     for batch in batches(len(keys), BATCH):
         some = Minima.between(clouds, *np.divmod(keys[batch], len(corpus)))
@@ -171,15 +171,15 @@ def _find_near_pairs(corpus: Corpus, sketches: Array, rows: Array, leaf: Array, 
     apart[:, 1:][adjacent & ~falls] = np.inf
     nearest = np.argpartition(apart, min(partners, len(leaf) - 1), axis=1)[:, :partners]
     close = np.take_along_axis(apart, nearest, axis=1) < (SKETCH_SLACK * limit) ** 2
-    return _key(np.broadcast_to(rows[:, None], nearest.shape)[close], leaf[nearest[close]], len(corpus))
+    return _make_key(np.broadcast_to(rows[:, None], nearest.shape)[close], leaf[nearest[close]], len(corpus))
 
 
-def _key(a: Array, b: Array, frames: int) -> Array:
+def _make_key(a: Array, b: Array, frames: int) -> Array:
     """One number for a pair of windows, in either order."""
     return np.minimum(a, b, dtype=np.int64) * frames + np.maximum(a, b)
 
 
-def _unique_keys(parts: list[Array], bound: int) -> Work[Array]:
+def _merge_keys(parts: list[Array], bound: int) -> Work[Array]:
     """Sorts the keys and drops repeats, a range of values at a time so that no step is long."""
     keys = yield from bulk.concatenate(parts, STAGE)
     count = 1 + len(keys) // KEYS_PER_RANGE
@@ -207,10 +207,10 @@ def _descend(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array, s
             settled.append(reached[stayed])
             moving.append(reached[~stayed])
             yield Progress(STAGE, share)
-        keys = yield from _unique_keys(moving, len(corpus) ** 2)
+        keys = yield from _merge_keys(moving, len(corpus) ** 2)
         if not len(keys):
             break
-    return (yield from _unique_keys(settled, len(corpus) ** 2))
+    return (yield from _merge_keys(settled, len(corpus) ** 2))
 
 
 def _step_down(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array) -> tuple[Array, Array]:
@@ -223,7 +223,7 @@ def _step_down(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array)
     values[:, 0] -= PLATEAU
     best = values.argmin(axis=1)
     rows = np.arange(len(keys))
-    return _key(first[rows, best], second[rows, best], len(corpus)), best == 0
+    return _make_key(first[rows, best], second[rows, best], len(corpus)), best == 0
 
 
 def _find_best_partners(corpus: Corpus, keys: Array, measure: PairDistance) -> Work[Array]:

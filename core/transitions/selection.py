@@ -49,11 +49,11 @@ def _select_diverse(corpus: Corpus, node: Array, far_ends: Array, count: int) ->
     Synthesized clips are counted apart, or their exact copies of one cycle would crowd out the captured turns.
     """
     node_and_clip = node.astype(np.int64) * len(corpus.clips) + corpus.clip_of[far_ends]
-    few = first_of_each(np.arange(len(node)), node_and_clip, MOST_PER_CLIP)
-    return first_of_each(few, 2 * node[few] + corpus.synthesized[far_ends[few]].astype(np.int64), count)
+    few = pick_first_of_each(np.arange(len(node)), node_and_clip, MOST_PER_CLIP)
+    return pick_first_of_each(few, 2 * node[few] + corpus.synthesized[far_ends[few]].astype(np.int64), count)
 
 
-def first_of_each(items: Array, groups: Array, count: int) -> Array:
+def pick_first_of_each(items: Array, groups: Array, count: int) -> Array:
     """The first `count` items of each group, in their order."""
     order = stable_order(groups)
     in_order = groups[order]

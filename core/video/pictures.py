@@ -55,15 +55,15 @@ def _fill_ellipse(picture: Array, centre: complex, half_axis: complex, half_widt
     half_length = abs(half_axis)
     if half_length == 0:
         return
-    rows = _pixel_range(centre.imag, abs(half_axis.imag) + half_width, picture.shape[0])
-    columns = _pixel_range(centre.real, abs(half_axis.real) + half_width, picture.shape[1])
+    rows = _find_pixel_range(centre.imag, abs(half_axis.imag) + half_width, picture.shape[0])
+    columns = _find_pixel_range(centre.real, abs(half_axis.real) + half_width, picture.shape[1])
     ys, xs = np.ogrid[rows, columns]
     local = (xs + 0.5 + 1j * (ys + 0.5) - centre) * half_length / half_axis
     inside = (local.real / half_length) ** 2 + (local.imag / half_width) ** 2 <= 1
     picture[rows, columns][inside] = np.round(colour)
 
 
-def _pixel_range(middle: float, reach: float, side: int) -> slice:
+def _find_pixel_range(middle: float, reach: float, side: int) -> slice:
     return slice(max(int(middle - reach), 0), min(int(middle + reach) + 1, side))
 
 

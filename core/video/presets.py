@@ -36,7 +36,7 @@ PRESETS = {
 }
 
 
-def frame_count(span: int, scene_fps: float, fps: float, frame_step: int) -> int:
+def count_pictures(span: int, scene_fps: float, fps: float, frame_step: int) -> int:
     """The most pictures that the model takes, and that end no more than `span` scene frames after the first."""
     intervals = math.floor(span * fps / scene_fps + ROUNDING)
     return intervals - intervals % frame_step + 1

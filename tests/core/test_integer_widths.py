@@ -70,7 +70,7 @@ def test_sets_of_labels_and_keys_of_pairs_are_wide_whatever_they_are_made_from()
     labels = np.arange(MAX_LABELS, dtype=np.int32)
     assert labels[has_label(labels, pack_labels(*labels[[1, 31, 32, -1]]))].tolist() == [1, 31, 32, MAX_LABELS - 1]
     first, second = np.array([[600_000], [500_000]], np.int32)
-    assert minima._key(first, second, 650_000).tolist() == [500_000 * 650_000 + 600_000]
+    assert minima._make_key(first, second, 650_000).tolist() == [500_000 * 650_000 + 600_000]
 
 
 def library_with_labels(count):

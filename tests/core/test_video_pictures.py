@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from stridepath.core.video.pictures import draw_depth, draw_pose
-from stridepath.core.video.presets import frame_count, sample_times
+from stridepath.core.video.presets import count_pictures, sample_times
 
 
 def person(count=18, **places):
@@ -45,6 +45,6 @@ def test_the_count_is_the_most_that_obeys_the_rule_and_fits(seed):
     rng = np.random.default_rng(seed)
     span, step = int(rng.integers(0, 400)), int(rng.choice([1, 4, 8]))
     scene_fps, fps = rng.choice([16, 24, 24 / 1.001, 25, 30, 60], 2)
-    count = frame_count(span, scene_fps, fps, step)
+    count = count_pictures(span, scene_fps, fps, step)
     times = sample_times(-7, count + step, scene_fps, fps)
     assert (count - 1) % step == 0 and times[0] == -7 and times[count - 1] <= span - 7 < times[-1]

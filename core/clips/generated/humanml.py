@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, norm
+from ...motion.bvh import MAX_VALUE
 
 ROOT_COLUMNS = 4  # half the turn, the step's x and z, and the height
 STILLER = 3  # times, that the feet must stand with an absolute root, before it is believed
@@ -13,20 +14,19 @@ def count_joints(columns: int) -> int:
     return (columns + 1) // 12
 
 
-def count_used_columns(columns: int) -> int:
-    """How many leading columns are read. The rest were all worked out from the positions."""
-    return ROOT_COLUMNS + 3 * (count_joints(columns) - 1)
+def split_columns(vectors: Array) -> list[Array]:
+    """The columns that place the joints, and those of each joint's step, with zero for any step that is broken.
 
-
-def find_velocity_columns(columns: int) -> slice:
-    """The columns of each joint's step. They follow a position and a rotation for each joint but the root."""
-    joints = count_joints(columns)
-    first = ROOT_COLUMNS + (3 + 6) * (joints - 1)
-    return slice(first, first + 3 * joints)
+    The steps follow a position and a rotation for each joint but the root. All else was worked out from the positions.
+    """
+    joints = count_joints(vectors.shape[-1])
+    steps = vectors[..., ROOT_COLUMNS + (3 + 6) * (joints - 1) :][..., : 3 * joints]
+    steps = np.where(np.abs(steps, dtype=float) <= MAX_VALUE, steps, 0)
+    return [vectors[..., : ROOT_COLUMNS + 3 * (joints - 1)], steps]
 
 
 def decode_positions(vectors: Array, velocities: Array, feet: list[int]) -> Array:
-    """(frames, joints, 3) joint positions from the used columns.
+    """(frames, joints, 3) joint positions from what `split_columns` gives.
 
     CondMDI and GMD keep the root's place and heading where the others keep their changes. A file is read their way
     only if that both stills its feet and agrees better with its velocities, which tell a glide from a stand.

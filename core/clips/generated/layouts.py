@@ -46,6 +46,8 @@ SMPL_JOINTS = (22, 24, 52, 55)
 LIMB_PARTS = ("Leg", "Foot", "ForeArm", "Hand")  # the joints at the ends of the long bones
 STRETCH = 0.15  # the share by which such a bone may usually be off its usual length
 PROPORTION = 1.6  # times longer or shorter, beside the others, than the figure's
+JOINT_ORDER_ADVICE = "Save positions in SMPL's order of joints, or export BVH"
+RAW_OUTPUT_ADVICE = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
 RIGID = 0.01  # of a thigh: the most that a joint may stray from where its parent's rotation puts it
 
 
@@ -256,16 +258,13 @@ def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
     def load() -> list[Array]:
         vectors = file.read(key)
         vectors = vectors[:, :, 0].swapaxes(1, 2) if time_axis == -1 else vectors.reshape(-1, frames, columns)
-        velocities = vectors[..., humanml.find_velocity_columns(columns)]  # which are only a hint, and may be broken
-        velocities = np.where(np.abs(velocities, dtype=float) <= MAX_VALUE, velocities, 0)
-        return [vectors[..., : humanml.count_used_columns(columns)], velocities]
+        return humanml.split_columns(vectors)
 
     def decode(name: str, arrays: list[Array], resampler: Resampler) -> DecodedClip:
         vectors, velocities = arrays
         joints = humanml.decode_positions(resampler.fill_gaps(vectors), resampler.fill_gaps(velocities), feet)
         positions = joints[:, figure.columns]
-        advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
-        _check_human(name, figure, positions, advice)
+        _check_human(name, figure, positions, RAW_OUTPUT_ADVICE)
         return DecodedClip(*solve_rotations(figure, resampler.resample(positions), AXES["Y"]), "Y")
 
     fps = KIT_FPS if figure is templates.KIT else HUMANML_FPS
@@ -277,12 +276,7 @@ def _decode_from_positions(figure: SkeletonTemplate, positions: Array) -> Decode
     return DecodedClip(*solve_rotations(figure, positions, AXES[up]), up)
 
 
-def _check_human(
-    name: str,
-    figure: SkeletonTemplate,
-    positions: Array,
-    advice: str = "Save positions in SMPL's order of joints, or export BVH",
-) -> None:
+def _check_human(name: str, figure: SkeletonTemplate, positions: Array, advice: str = JOINT_ORDER_ADVICE) -> None:
     """Refuses other numbers that come in the same shapes: rotations, a hand, or joints in another order."""
     ends = [joint for part in LIMB_PARTS for joint in figure.pair(part)]
     lengths = norm(positions[:, ends] - positions[:, [figure.parents[joint] for joint in ends]])

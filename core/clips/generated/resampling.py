@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, interpolate, neighbours, runs, unit
+from ...arrays import Array, look_up, neighbours, runs, unit
 from ...errors import StridepathError
 from ...motion import quat
 from ...motion.bvh import MAX_VALUE
@@ -20,8 +20,7 @@ class Resampler:
 
     def fill_gaps(self, values: Array) -> Array:
         """A row for every frame from the first good one to the last, given a row for each good frame."""
-        frames = np.arange(self.good[0], self.good[-1] + 1)
-        return interpolate(values, np.interp(frames, self.good, np.arange(len(self.good))))
+        return look_up(np.arange(self.good[0], self.good[-1] + 1), self.good, values)
 
     def resample(self, values: Array) -> Array:
         """Gapless rows at RATE. Straight lines between 20 frames a second would show, so this is Catmull-Rom."""
