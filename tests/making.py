@@ -102,7 +102,7 @@ def real_library(*files, numbered=False):
     captures, _ = read(*files)
     body = captures[0].body
     motions = [
-        make_retargeter(c.body, body)(c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures
+        make_retargeter(c.body, body)(c.motion[slice(*find_usable_range(c.motion, c.body.roles))]) for c in captures
     ]
     names = [str(n) if numbered else capture.name for n, capture in enumerate(captures)]
     return library_from(dict(zip(names, motions, strict=True)), body)

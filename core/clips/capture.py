@@ -168,16 +168,16 @@ def count_frozen_frames(changes: Array) -> int:
     return int(moving[0]) + 1
 
 
-def find_usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, int]:
-    """The frames left when calibration poses at either end are taken off."""
-    first = _count_calibration_frames(motion, roles, fps)
+def find_usable_range(motion: Motion, roles: Roles) -> tuple[int, int]:
+    """The frames of a motion at RATE that are left when calibration poses at either end are taken off."""
+    first = _count_calibration_frames(motion, roles)
     if first >= len(motion):
         return first, first
     backwards = motion[first:][::-1]
-    return first, len(motion) - _count_calibration_frames(backwards, roles, fps)
+    return first, len(motion) - _count_calibration_frames(backwards, roles)
 
 
-def _count_calibration_frames(motion: Motion, roles: Roles, fps: float) -> int:
+def _count_calibration_frames(motion: Motion, roles: Roles) -> int:
     first = count_frozen_frames(norm(np.diff(motion.positions, axis=0)).mean(axis=1))
     if not joint_pair(roles, "hand"):
         return first
@@ -189,7 +189,7 @@ def _count_calibration_frames(motion: Motion, roles: Roles, fps: float) -> int:
         return first
     # A held T-pose ends when the arms are down, or a second after they have left it.
     held = _count_leading(spread > ARMS_OUT)
-    return first + held + _count_leading(spread[held : held + round(fps)] > ARMS_DOWN)
+    return first + held + _count_leading(spread[held : held + RATE] > ARMS_DOWN)
 
 
 def _count_leading(mask: Array) -> int:

@@ -90,7 +90,7 @@ def find_usable_frames(capture: Capture) -> tuple[int, int]:
 
 
 def _require_usable_range(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
-    first, last = find_usable_range(motion, dict(roles), RATE)
+    first, last = find_usable_range(motion, dict(roles))
     if last - first < 2:
         raise StridepathError(f"{name} holds only a T-pose or a single pose, not motion. Use a longer clip")
     return first, last

@@ -51,7 +51,6 @@ def test_a_t_pose_lead_in_is_trimmed(held, lowering):
             [t_pose[np.zeros(held, np.int64)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]
         ),
         BODY.roles,
-        30,
     )
     assert held + lowering / 2 <= first <= held + lowering and last == held + lowering + len(WALK)
 

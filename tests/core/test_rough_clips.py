@@ -53,7 +53,7 @@ def test_noisy_samples_have_the_clean_ones_contacts_and_labels(fault, seed):
 def test_noisy_captures_have_the_clean_ones_contacts_and_labels(fault, mocap):
     files = [next(mocap.glob(f"accad_male1/Male1_{n}_*")) for n in ("A2", "B2", "B6", "B12", "C04")]
     captures, _ = read(*files, mocap / "cmu_16/16_21.bvh", mocap / "cmu_16/16_02.bvh")
-    clips = [(c.body, c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures]
+    clips = [(c.body, c.motion[slice(*find_usable_range(c.motion, c.body.roles))]) for c in captures]
     assert_like_clean(clips, fault, 0)
 
 

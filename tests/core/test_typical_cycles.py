@@ -27,9 +27,7 @@ def corpus_of(motions, body=BODY):
 def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
     captures, _ = read(*(mocap / "accad_male1").glob("Male1_C[012][1-7]*"))
     body = captures[0].body
-    library = library_from(
-        {c.name: c.motion[slice(*find_usable_range(c.motion, body.roles, 30))] for c in captures}, body
-    )
+    library = library_from({c.name: c.motion[slice(*find_usable_range(c.motion, body.roles))] for c in captures}, body)
     for cycle in (library.cycle(RUN), find_typical_cycle([clip.frames for clip in library.clips], RUN)):
         assert 18 <= cycle.period <= 23 and np.ptp(np.abs(cycle.frames.step)) * 30 < 0.4
     sources = run(make_clip_sampler(library, [RUN], (), climbs=False))
