@@ -6,7 +6,7 @@ from stridepath.core.planners.agents import senses
 from stridepath.core.planners.agents.arenas import STEP, Chases, Errands
 from stridepath.core.planners.agents.layouts import KINDS, draw_layouts
 from stridepath.core.planners.agents.senses import CHASING
-from stridepath.core.planners.agents.teacher import taught_velocities
+from stridepath.core.planners.agents.teacher import teach_velocities
 from stridepath.core.planners.agents.training import STEERING, going_by, run_errands
 from timing import peak_gb, show, show_slices, sliced
 
@@ -73,7 +73,7 @@ layouts = api.run(draw_layouts(FLOORS, np.random.default_rng(UNSEEN)))
 found = {
     "Trained": errands(going_by(run.weights)),
     "Imitation only": errands(going_by(imitated)),
-    "ORCA with the route finder": errands(taught_velocities),
+    "ORCA with the route finder": errands(teach_velocities),
 }
 all_arrive = np.isfinite([errand.seconds for errand in found.values()]).all(axis=0)
 show(f"Agents with a goal on {FLOORS} floors", str(len(all_arrive)))

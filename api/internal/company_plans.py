@@ -20,7 +20,7 @@ from ...core.planners.route_cues import apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
-from ...core.request.limits import check_duration, check_take_length, expected_seconds
+from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.route import MovingPoint, Route
 from ...core.request.seats import Sit
 from ...core.request.shot import Effort, Shot
@@ -71,7 +71,7 @@ def plan_formation(
     path = read_path(way, first)[0]
     cues = along.cues_on(path)
     check_duration(cues, first, scene_fps())
-    check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
+    check_take_length(estimate_seconds(cues, path, first, scene_fps()), first, scene_fps())
     cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first), [path])
     shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)  # whose cues are not yet aimed
     check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)

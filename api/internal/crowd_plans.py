@@ -11,12 +11,12 @@ from ...core.body.clearance import BodyBuild, Clearance
 from ...core.errors import StridepathError, public_class
 from ...core.path.path import MAX_METRES, Path
 from ...core.path.scenery import Scenery
-from ...core.planners.agents.crowds import learned_steering
+from ...core.planners.agents.crowds import make_learned_steering
 from ...core.planners.crowd.floors import across_set
 from ...core.planners.crowd.flow import Way
 from ...core.planners.crowd.glances import with_glances
 from ...core.planners.crowd.people import Hero, Heroes
-from ...core.planners.crowd.plan import expected_total, listed_names, plan_routes, routes_if_they_fit
+from ...core.planners.crowd.plan import estimate_total, list_names, plan_routes, routes_if_they_fit
 from ...core.planners.crowd.simulation import Crowd
 from ...core.planners.crowd.steering import Steering, avoiding
 from ...core.planners.crowd.trails import Hold, PlannedRoute
@@ -119,7 +119,7 @@ def plan_crowd(
 
     steering: Steering = avoiding
     if crowd.steering == "learned":
-        steering = learned_steering((yield from train_steering(library, characters[0])))
+        steering = make_learned_steering((yield from train_steering(library, characters[0])))
 
     def plan_with(clearances: Sequence[Clearance]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
         casting = mixture.casting(characters, clearances, len(asked), settings.seed)
@@ -134,7 +134,7 @@ def plan_crowd(
         builds = [each.build for each in clearances]
         ways = yield from _map_ways(asked, crowd.width, builds, settings)
         if held:
-            _check_total(expected_total(ways, walkers, held), count)
+            _check_total(estimate_total(ways, walkers, held), count)
         whole = Crowd(ways, walkers, full, settings.seed, held, avoided, steering, casting.walkers)
         return (yield from _plan_clear_of(whole, spared))
 
@@ -219,7 +219,5 @@ def _plan_clear_of(crowd: Crowd, spared: Sequence[Sequence[Hero]]) -> Work[tuple
         given_up += [hero.name for hero in groups.pop(0)]
     else:
         routes = yield from plan_routes(crowd)
-    note = (
-        f"There is no room to keep clear of {listed_names(given_up)}, so the crowd does not. Widen its way, or move it"
-    )
+    note = f"There is no room to keep clear of {list_names(given_up)}, so the crowd does not. Widen its way, or move it"
     return routes, (note,) if given_up else ()

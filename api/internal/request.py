@@ -12,7 +12,7 @@ from ...core.errors import StridepathError
 from ...core.path.path import Path
 from ...core.request import values
 from ...core.request.cues import BaseCue, GaitForFrames
-from ...core.request.limits import check_duration, check_take_length, expected_seconds
+from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.shot import Clock, Shot
 from ...core.work import Work
 from ...scene.keys.takes import Take
@@ -69,7 +69,7 @@ class Request:
         cues = self._cues_on(path)
         if not (self.settings.lock or self.after):
             check_duration(cues, first, scene_fps())
-            check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
+            check_take_length(estimate_seconds(cues, path, first, scene_fps()), first, scene_fps())
         self._read_pushes(cues)
         if self.polished is not None:
             armature = check_library(self.library).armature

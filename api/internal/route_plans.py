@@ -155,4 +155,4 @@ def move_onto(route: Route, path: Line) -> Route:
     covered = route.distance
     shares = covered / covered[-1] if covered[-1] > 0 else np.linspace(0, 1, len(covered))
     times = np.linspace(route.times[0], route.times[-1], 2 + int(SAMPLES * np.ptp(route.times)))
-    return route.rerouted(times, path.at(np.interp(times, route.times, shares) * path.length))
+    return route.reroute(times, path.at(np.interp(times, route.times, shares) * path.length))

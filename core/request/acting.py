@@ -164,7 +164,7 @@ class Carry(AimedCue):
         return both if self.radius > ONE_HANDED * body.scale else self.hand
 
     def grasp(self, hand: Hand) -> Array:
-        """From the wrist to the thing's middle, in the stance."""
+        """The offset from the wrist to the thing's middle, in the stance."""
         is_shared = len(self.sides(hand.body)) > 1
         return hand.palm + max(self.radius, self.half_width * is_shared) * hand.normal
 

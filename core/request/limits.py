@@ -39,7 +39,7 @@ def check_take_length(seconds: float, first_frame: int, fps: float) -> None:
         )
 
 
-def expected_seconds(
+def estimate_seconds(
     cues: Sequence[BaseCue],
     path: Path,
     first_frame: int,

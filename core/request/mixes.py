@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 
 def parse_mix(text: str) -> dict[str, float]:
-    """From words such as "walk 4, run 1" or "old 50%"."""
+    """Reads shares from words such as "walk 4, run 1" or "old 50%"."""
     mix = {}
     for part in filter(str.strip, re.split("[,;]", text)):
         if found := re.fullmatch(r"(.*?)[\s:=]*(\d+(?:\.\d*)?|\.\d+)?\s*(%?)", part.strip(), re.DOTALL):

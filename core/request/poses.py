@@ -13,7 +13,7 @@ from .waypoints import Waypoint
 
 @dataclass(frozen=True, eq=False)
 class KeyPose:
-    """On the character, wherever in the world it was posed. Two are equal if they were read from the same keys."""
+    """A pose of the character, wherever in the world it was made. Two are equal if read from the same keys."""
 
     motion: Motion  # one frame
     posed: Array  # per joint. The others go on as the travel has them

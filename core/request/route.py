@@ -48,7 +48,7 @@ class Route:
         """The route with these cues after its own, which they overrule."""
         return replace(self, cues=(*self.cues, *cues))
 
-    def rerouted(self, times: Array, points: Array) -> Self:
+    def reroute(self, times: Array, points: Array) -> Self:
         """The route through other points, with its gaits and cues at the same times as before."""
         moved = replace(self, times=times, points=points, labels=self.labels_at(times))
         before = np.interp(times, self.times, self.distance)

@@ -20,7 +20,7 @@ EASE_SECONDS = 0.6
 
 @dataclass(frozen=True)
 class SpanCue(BaseCue):
-    """With neither `along` nor `frames`, it holds through the whole take."""
+    """A cue that holds through a stretch. With neither `along` nor `frames`, that is the whole take."""
 
     _: KW_ONLY
     along: tuple[float, float] | None = option(
@@ -67,7 +67,7 @@ class SpanCue(BaseCue):
         return np.ones(len(frame), bool)
 
     def weights(self, frame: Array, distance: Array, fps: float, seconds: float = EASE_SECONDS) -> Array:
-        """For the same rows, which are evenly spaced in time: 1 within the span, easing to 0 outside it."""
+        """A weight for each of these frames, which are evenly spaced: 1 within the span, easing to 0 outside it."""
         return ease_around(self.covers(frame, distance), seconds * fps)
 
 
@@ -130,7 +130,7 @@ class Face(SpanCue):
         return f"keep facing {faced}{self.span_caption()}"
 
     def headings(self, frame: Array, place: Array) -> Array:
-        """To be faced on these scene frames, from these complex places."""
+        """The angles to be faced on these scene frames, from these complex places."""
         if self.places is None:
             return np.full(len(frame), self.facing)
         return np.angle(self.places(frame) - place)

@@ -39,13 +39,13 @@ def in_order(waypoints: Iterable[Waypoint], path: Path) -> list[Waypoint]:
     for waypoint in sorted([*waypoints, Waypoint(path.length)], key=lambda waypoint: waypoint.at):
         at = path.length if waypoint.at > path.length - SAME_PLACE else max(waypoint.at, 0)
         if at - ordered[-1].at < min(SAME_PLACE, path.length):
-            ordered[-1] = _merged(ordered[-1], waypoint)
+            ordered[-1] = _merge(ordered[-1], waypoint)
         else:
             ordered.append(replace(waypoint, at=at))
     return ordered
 
 
-def _merged(first: Waypoint, second: Waypoint) -> Waypoint:
+def _merge(first: Waypoint, second: Waypoint) -> Waypoint:
     values = {}
     for field in fields(Waypoint)[1:]:
         a, b = getattr(first, field.name), getattr(second, field.name)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ..errors import StridepathError
 from ..library.library import MotionLibrary
 from ..locomotion.limits import gait_limits
-from ..request.limits import check_take_length, expected_seconds
+from ..request.limits import check_take_length, estimate_seconds
 from ..request.shot import Shot
 
 
@@ -18,7 +18,7 @@ def check_shot_length(library: MotionLibrary, ratio: float, shot: Shot, before: 
         return limits.gait.speed * ratio if speed is None else max(speed, limits.speed_range[0] * ratio)
 
     fps = shot.clock.fps
-    seconds = expected_seconds(
+    seconds = estimate_seconds(
         shot.cues, shot.path, shot.frame_start + round(before * fps), fps, pace, shot.label, shot.speed
     )
     check_take_length(before + seconds, shot.frame_start, fps)

@@ -47,7 +47,7 @@ def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) 
             raise StridepathError(f"The route of {route.name!r} runs into {blocked.name!r}. {error}") from None
         shift = np.abs(places - to_xy(points)).max()
         points, notes = to_xyz(places, points[:, 2]), [f"The route was led {shift:.2f} m round {blocked.name!r}"]
-    return route.rerouted(times, points), notes
+    return route.reroute(times, points), notes
 
 
 def _find_stands(times: Array, distance: Array, build: BodyBuild) -> list[tuple[int, int]]:

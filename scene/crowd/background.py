@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.motion.skeleton import Motion
-from ...core.planners.crowd.stills import Sketch, flip_book, sketched
+from ...core.planners.crowd.stills import Sketch, flip_book, make_sketch
 from ...core.planners.crowd.timetable import Appearance, timetable
 from ...core.work import Progress, Work
 from .. import object_state
@@ -58,7 +58,7 @@ class Extra:
 
     def add(self, motion: Motion, first: int, crowd_size: int) -> None:
         self.firsts.append(first)
-        self.sketches.append(sketched(self.rig.body, motion, crowd_size, np.random.default_rng(len(self.firsts))))
+        self.sketches.append(make_sketch(self.rig.body, motion, crowd_size, np.random.default_rng(len(self.firsts))))
 
     def most_stills(self, share: float) -> int:
         """How many stills it may have, where `share` is its part of all that the crowd can afford."""

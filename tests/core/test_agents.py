@@ -16,13 +16,13 @@ from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.agents import layouts, senses, training
 from stridepath.core.planners.agents.arenas import Errands
 from stridepath.core.planners.agents.coaching import with_help
-from stridepath.core.planners.agents.crowds import learned_steering
+from stridepath.core.planners.agents.crowds import make_learned_steering
 from stridepath.core.planners.agents.movers import Limits, Movers
 from stridepath.core.planners.agents.planning import plan_stories
 from stridepath.core.planners.agents.rehearsal import STEP, Margins, Playthrough, Scene, SceneRehearsal, Tactics
 from stridepath.core.planners.agents.roles import Role
 from stridepath.core.planners.agents.senses import CHASING, GOING
-from stridepath.core.planners.agents.teacher import taught_velocities
+from stridepath.core.planners.agents.teacher import teach_velocities
 from stridepath.core.planners.agents.terrain import survey
 from stridepath.core.planners.agents.touches import beads_of, mutual_depths
 from stridepath.core.planners.crowd.people import Hero, Heroes, Walker
@@ -107,7 +107,7 @@ def test_routes_are_straight_on_an_open_floor_and_the_teacher_gets_there_on_ever
     spots, zeros = floors().spots[0], np.zeros(layouts.SPOTS - 1, np.int64)
     assert np.allclose(floors().left(zeros, zeros, spots[1:]), np.abs(spots[1:] - spots[0]), rtol=0.05)
     errands = Errands(floors(), np.arange(len(layouts.KINDS)), np.random.default_rng(3))
-    assert np.isfinite(run(training.run_errands(errands, taught_velocities))).mean() > 0.9
+    assert np.isfinite(run(training.run_errands(errands, teach_velocities))).mean() > 0.9
 
 
 def test_training_that_is_stopped_in_every_stage_ends_the_same(monkeypatch):
@@ -178,7 +178,7 @@ def test_a_crowd_goes_where_the_policy_steers_it_within_its_way():
     weights = policy()
     weights["going.actor.2.bias"][1] = 0.4  # bears left
     way = corridor(make_path(np.array([(0, 0), (6, 0)], float)), 3, 1)
-    (route,) = run(plan_routes(Crowd([way], [Walker(0, 1.4, 1)], steering=learned_steering(weights))))
+    (route,) = run(plan_routes(Crowd([way], [Walker(0, 1.4, 1)], steering=make_learned_steering(weights))))
     assert route.points[-1, 0] > 5.8 and 1 < route.points[-1, 1] < 1.35
 
 

@@ -12,7 +12,7 @@ from stridepath.core.path.path import make_path
 from stridepath.core.planners.company.formation import form
 from stridepath.core.planners.company.meeting import Meeting, plan_meeting
 from stridepath.core.planners.company.members import Member, RoutedPart
-from stridepath.core.planners.company.plan import plan_company, resized
+from stridepath.core.planners.company.plan import plan_company, resize_body
 from stridepath.core.planners.company.trailing import routes_behind, trail_of
 from stridepath.core.request.route import Route
 from stridepath.core.request.shorthand import Cue, checked_cues
@@ -26,7 +26,7 @@ CLOCK = Clock(1, 30)
 
 def cast(*sizes):
     return [
-        Member(name, performer(pack(), target=resized(pack().body, size)))
+        Member(name, performer(pack(), target=resize_body(pack().body, size)))
         for name, size in zip("AB", sizes, strict=True)
     ]
 

@@ -16,7 +16,7 @@ from stridepath.core.path.scenery import Scenery
 from stridepath.core.planners.company.formation import form
 from stridepath.core.planners.company.meeting import Meeting, plan_meeting
 from stridepath.core.planners.company.members import Member
-from stridepath.core.planners.company.plan import resized
+from stridepath.core.planners.company.plan import resize_body
 from stridepath.core.planners.company.trailing import trail_of
 from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Walker
@@ -133,7 +133,7 @@ def test_one_who_stands_alone_shifts_its_weight():
 
 def test_a_meeting_that_is_too_early_names_a_frame_that_suits_both():
     members = [
-        Member(name, performer(pack(), target=resized(pack().body, size))) for name, size in (("A", 1), ("B", 0.7))
+        Member(name, performer(pack(), target=resize_body(pack().body, size))) for name, size in (("A", 1), ("B", 0.7))
     ]
     shot = Shot(make_path([(0, 0), (6, 0)]), make_level_ground(0), Clock(1, 30))
     with pytest.raises(StridepathError, match=r"^'B' cannot get to the meeting by frame 10\. The earliest") as refusal:

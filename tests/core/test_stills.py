@@ -6,14 +6,14 @@ from making import BODY, samples
 from stridepath.core.arrays import Z, norm
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
-from stridepath.core.planners.crowd.stills import flip_book, sketched
+from stridepath.core.planners.crowd.stills import flip_book, make_sketch
 from stridepath.core.planners.crowd.timetable import NOBODY, Appearance, slots_of, timetable
 from stridepath.core.work import run
 
 
 def shown(motions, most):
     rng = np.random.default_rng(0)
-    sketches = [sketched(BODY, motion, len(motions), rng) for motion in motions]
+    sketches = [make_sketch(BODY, motion, len(motions), rng) for motion in motions]
     book = run(flip_book(BODY, sketches, most, rng))
     errors = []
     for motion, sketch, pages in zip(motions, sketches, book.pages, strict=True):

@@ -53,7 +53,7 @@ CLOSING = 0.06  # for each metre that a chaser gains
 
 
 class Contacts(NamedTuple):
-    """Each agent's, after a step."""
+    """What each agent touches, or comes near to, in a step."""
 
     hit_wall: Array
     room: Array
@@ -192,7 +192,7 @@ class Chases(Arena):
         return self.movers.gaps(np.arange(len(self.rivals)), self.rivals)
 
     def caught(self) -> Array:
-        """Not through a wall."""
+        """Whether each is within reach of its rival, with no wall between."""
         halfway = (self.movers.places + self.aims.places) / 2
         return (self.apart() < CAUGHT) & (self.room(halfway[:, None])[:, 0] > -senses.RAY_SLACK)
 
@@ -239,7 +239,7 @@ def _limits(speeds: Array, rng: np.random.Generator) -> Limits:
 
 
 def _traps(layouts: Layouts, floors: Array, goals: Array, starts: Array, rng: np.random.Generator) -> Array:
-    """Of some places between each start and its goal, the one with the longest detour. With none, the start."""
+    """Picks a place between each start and its goal that has the longest detour. With none, it is the start."""
     ends = layouts.spots[floors, goals][:, None]
     shape = (len(floors), TRAPS_TRIED)
     shares = rng.uniform(0.1, 0.8, shape) + 0.15j * rng.standard_normal(shape)

@@ -30,7 +30,7 @@ HALT_COST = 3.0
 TURN_COST = 1.5  # a second of turning at a radian a second
 
 
-def _troubles(scene: Scene, played: Playthrough) -> tuple[Array, Array, Array]:
+def _find_troubles(scene: Scene, played: Playthrough) -> tuple[Array, Array, Array]:
     """For each agent who has a way: whether it got lost, whether it is late for how far it got, and the metres left."""
     lost, late, left = np.zeros((3, len(scene.roles)))
     for n, (role, way) in enumerate(zip(scene.roles, scene.terrain.ways, strict=True)):
@@ -72,7 +72,7 @@ def _turns(steps: Array) -> Array:
 def with_help(scene: Scene, played: Playthrough, rng: np.random.Generator) -> Tactics | None:
     """Signposts first. If that is not enough, those in trouble who go one way wait for those who go the other."""
     tactics = played.tactics
-    lost, late, _ = _troubles(scene, played)
+    lost, late, _ = _find_troubles(scene, played)
     troubled = np.logical_or(lost, late)
     if (troubled & ~tactics.guided).any():
         return tactics._replace(guided=tactics.guided | troubled)
@@ -89,9 +89,9 @@ def with_help(scene: Scene, played: Playthrough, rng: np.random.Generator) -> Ta
     return tactics._replace(sets_off=reactions + waits * delays)
 
 
-def faults(scene: Scene, played: Playthrough) -> tuple[float, ...]:
-    """By which the best rehearsal is chosen: those who fail, and then the seconds that are wasted or look bad."""
-    lost, _, left = _troubles(scene, played)
+def score_rehearsal(scene: Scene, played: Playthrough) -> tuple[float, ...]:
+    """Counts those who fail, and then the seconds that are wasted or look bad. The least is the best."""
+    lost, _, left = _find_troubles(scene, played)
     speeds = scene.limits.speed
     steps = np.diff(to_xy(played.points), axis=0)
     moving = np.abs(steps) > HALTED * speeds * STEP

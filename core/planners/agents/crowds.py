@@ -16,11 +16,11 @@ STEERINGS = ("orca", "learned")
 SLOWEST = 0.3  # m/s that a walker is taken to want, for a body of adult size
 
 
-def learned_steering(weights: Weights) -> Steering:
-    return partial(avoiding, choose=partial(_chosen, weights))
+def make_learned_steering(weights: Weights) -> Steering:
+    return partial(avoiding, choose=partial(_choose_velocities, weights))
 
 
-def _chosen(weights: Weights, situation: Situation, preferred: Array) -> Array:
+def _choose_velocities(weights: Weights, situation: Situation, preferred: Array) -> Array:
     """Each aims far off along its preferred velocity. Companions take no notice of each other."""
     count, flow = len(preferred), situation.flow
     everyone = Bodies.concatenate(situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0])))

@@ -144,7 +144,7 @@ class Layouts:
         return _interpolate(self.routes, floors * SPOTS + goals, places[:, None])[:, 0]
 
     def onward(self, floors: Array, goals: Array, places: Array) -> Array:
-        """The direction of that way."""
+        """The direction of the best way from each place to a spot."""
         around = _interpolate(self.routes, floors * SPOTS + goals, places[:, None] + FEELERS)
         return direction_of(-(around * FEELERS).sum(axis=1))
 
@@ -176,7 +176,7 @@ def _floor(kind: Callable[[np.random.Generator], FloorPlan], rng: np.random.Gene
 
 
 def _spots(plan: FloorPlan, room: Array, rng: np.random.Generator) -> list[complex]:
-    """On a ring, so that everyone meets in the middle; or the first half on one side and the rest on the other."""
+    """Draws spots on a ring, so that everyone meets in the middle; or half on one side and half on the other."""
     if plan.may_ring and rng.random() < 0.4:
         ring = rng.uniform(*RING) * np.exp(2j * np.pi * np.arange(SPOTS) / SPOTS)
         directions = np.exp(2j * np.pi * rng.random((SPOTS, SPOTS_TRIED)))

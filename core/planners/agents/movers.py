@@ -22,7 +22,7 @@ MEMORIES = np.array([1.5, 6.0])  # seconds over which each memory of where it ha
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """Each has a row for every agent."""
+    """The agents' sizes, and how fast they go and turn. Each array has a row for every agent."""
 
     scale: Array  # beside an adult's
     radius: Array  # metres
@@ -72,7 +72,7 @@ class Movers:
         return direction_of(aims.places - self.places) * np.where(aims.flees, -1, 1)
 
     def top_speeds(self, aims: Aims, braking: Array | None = None) -> Array:
-        """Those from which each can still stop at its aim, or fall in behind it, braking at these m/s^2."""
+        """The speeds from which each can still stop at its aim, or fall in behind it, braking at these m/s^2."""
         left = np.maximum(np.abs(aims.places - self.places) - aims.reach, 0)
         receding = np.maximum((aims.velocities * self.axes(aims).conj()).real, 0) * (left > 0)
         braking = ARRIVING * self.limits.hardest.braking if braking is None else braking

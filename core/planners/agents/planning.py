@@ -10,7 +10,7 @@ from ...errors import StridepathError
 from ...learn.autodiff import Weights
 from ...work import Work
 from . import senses
-from .coaching import REACTIONS, faults, when_to_give_up, with_help
+from .coaching import REACTIONS, score_rehearsal, when_to_give_up, with_help
 from .movers import Movers
 from .notes import notes_on
 from .rehearsal import STEP, Playthrough, Scene, SceneRehearsal, Tactics, sight_pairs
@@ -26,7 +26,7 @@ NUDGE_SLACK = 0.01
 
 
 class Story(NamedTuple):
-    """One agent's."""
+    """Where one agent went, and what became of it."""
 
     points: Array  # (times, 3)
     notes: list[str]
@@ -65,7 +65,7 @@ def _best_rehearsal(
         if (has_enough and is_dear) or (helped is None and (has_enough or scene.has_goal.sum() < 2)):
             break
         tactics = helped or tactics._replace(sets_off=rng.uniform(*REACTIONS, len(scene.roles)))
-    return min(rehearsals, key=partial(faults, scene))
+    return min(rehearsals, key=partial(score_rehearsal, scene))
 
 
 def clear_starts(scene: Scene) -> Array:

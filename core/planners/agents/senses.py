@@ -55,7 +55,7 @@ CHASING = Policy("chasing", INPUTS + RIVAL_INPUTS, ACTIONS, HINTS, WIDTHS)  # an
 
 
 class Wall(NamedTuple):
-    """The nearest to each agent."""
+    """The wall that is nearest to each agent."""
 
     room: Array
     away: Array
@@ -81,7 +81,7 @@ def cast_rays(movers: Movers, directions: Array, room: Room) -> Array:
 
 
 def observe(movers: Movers, aims: Aims, room: Room, pairs: Pairs) -> Array:
-    """(agents, INPUTS)."""
+    """The (agents, INPUTS) that a policy is given."""
     limits, axes = movers.limits, movers.axes(aims)
     along = axes.conj()
     rays = cast_rays(movers, np.c_[axes[:, None] * WALL_RAYS, movers.headings], room)
@@ -92,10 +92,10 @@ def observe(movers: Movers, aims: Aims, room: Room, pairs: Pairs) -> Array:
     others = pairs[1] != aims.rivals[pairs[0]]
     return _columns(
         3 * (np.exp(-rays / NEAR) - np.exp(-SIGHT / NEAR)),
-        *_people(movers, along, pairs[0][others], pairs[1][others]),
+        *_observe_people(movers, along, pairs[0][others], pairs[1][others]),
         2 * trails,
-        *_felt(nearest_wall(movers.places, limits.scale, room), limits.scale, along),
-        *_felt(nearest_wall(glanced, limits.scale, room), limits.scale, along),
+        *_feel_wall(nearest_wall(movers.places, limits.scale, room), limits.scale, along),
+        *_feel_wall(nearest_wall(glanced, limits.scale, room), limits.scale, along),
         3 * np.exp(-ahead * limits.scale / (movers.speeds + TINY)) * (ahead < SIGHT),  # how soon it would hit a wall
         movers.velocities * along / limits.speed,
         movers.headings * along,
@@ -137,21 +137,21 @@ def threats(movers: Movers, a: Array, b: Array) -> tuple[Array, Array]:
     scale = movers.limits.scale[a]
     apart = (movers.places[b] - movers.places[a]) / scale
     drift = (movers.velocities[b] - movers.velocities[a]) / scale
-    return _meeting(apart, drift, (movers.limits.radius[a] + movers.limits.radius[b]) / scale)
+    return _foresee_encounters(apart, drift, (movers.limits.radius[a] + movers.limits.radius[b]) / scale)
 
 
-def _meeting(apart: Array, drift: Array, touching: Array) -> tuple[Array, Array]:
+def _foresee_encounters(apart: Array, drift: Array, touching: Array) -> tuple[Array, Array]:
     soon = np.clip(-(apart * drift.conj()).real / (drift.real**2 + drift.imag**2 + TINY), 0, FORESIGHT)
     nearest = apart + drift * soon
     return np.maximum(1 - (np.abs(nearest) - touching) / WIDE_MARGIN, 0) * np.exp(-soon / NEAR), nearest
 
 
-def _felt(wall: Wall, scale: Array, along: Array) -> tuple[Array, Array]:
+def _feel_wall(wall: Wall, scale: Array, along: Array) -> tuple[Array, Array]:
     closeness = 2 * (np.exp(-np.clip(wall.room / scale, 0, MOST_ROOM) / CLOSE) - np.exp(-MOST_ROOM / CLOSE))
     return closeness, closeness * wall.away * along
 
 
-def _people(movers: Movers, along: Array, a: Array, b: Array) -> list[Array]:
+def _observe_people(movers: Movers, along: Array, a: Array, b: Array) -> list[Array]:
     """The danger of going along each of PEOPLE_RAYS, that of going on as it is and its side, and the nearest few."""
     limits, velocities = movers.limits, movers.velocities
     frame = along[a] / limits.scale[a]
@@ -159,7 +159,7 @@ def _people(movers: Movers, along: Array, a: Array, b: Array) -> list[Array]:
     touching = (limits.radius[a] + limits.radius[b]) / limits.scale[a]
     drift = (velocities[b] * frame)[:, None] - (limits.speed / limits.scale)[a, None] * PEOPLE_RAYS
     drift = drift.astype(np.complex64)
-    by_ray, _ = _meeting(apart[:, None].astype(np.complex64), drift, touching[:, None].astype(np.float32))
+    by_ray, _ = _foresee_encounters(apart[:, None].astype(np.complex64), drift, touching[:, None].astype(np.float32))
     as_it_is, passes = threats(movers, a, b)
     dangers = np.zeros((len(along), len(PEOPLE_RAYS) + 1))
     sides = np.zeros(len(along), complex)

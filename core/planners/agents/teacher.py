@@ -15,7 +15,7 @@ ONCOMING = -0.5  # m/s along its own way
 IN_THE_WAY = 0.9  # metres to either side
 
 
-def taught_velocities(errands: Errands) -> Array:
+def teach_velocities(errands: Errands) -> Array:
     movers, (a, b) = errands.movers, errands.pairs
     to_goal = errands.aims.places - movers.places
     onward = np.where(np.abs(to_goal) < LAST_METRE, direction_of(to_goal), errands.onward())

@@ -26,7 +26,7 @@ POST_SIDES = 12
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    """Its queries are asked from (n, 3) points on the floor, about (n, k) complex places."""
+    """The agents' map and ways. It is asked from (n, 3) points on the floor, about (n, k) complex places."""
 
     walkmap: WalkMap | None  # None for an open, level floor
     ways: list[Array | None]  # for each role, evenly spaced points to its goal or to where its quarry starts
@@ -78,7 +78,7 @@ def survey(scenery: Scenery, roles: Sequence[Role], seconds: float) -> Work[Terr
             if len(scenery.faces) and norm(end - role.start) > role.build.radius:
                 finding = find_way(scenery, replace(tallest, radius=role.build.radius), stops)
                 stops = yield from as_stage(finding, "Finding ways", n / len(roles))
-            ways[n] = _evenly(stops, WAY_SPACING * role.build.scale)
+            ways[n] = _space_evenly(stops, WAY_SPACING * role.build.scale)
         except StridepathError as error:
             barriers[n] = str(error)
         yield Progress("Finding ways", n / len(roles))
@@ -92,13 +92,13 @@ def survey(scenery: Scenery, roles: Sequence[Role], seconds: float) -> Work[Terr
 
 
 def _line(role: Role, way: Array | None, seconds: float) -> Array:
-    """As much of its way as it has time for; with none, of the straight line to its goal."""
+    """The part of an agent's way that it has time for; with no way, of the straight line to its goal."""
     if way is None:
-        way = _evenly(np.array([role.start, role.start if role.goal is None else role.goal]), role.build.scale)
+        way = _space_evenly(np.array([role.start, role.start if role.goal is None else role.goal]), role.build.scale)
     return way[running_length(to_xy(way)) <= role.speed * seconds]
 
 
-def _evenly(points: Array, spacing: float) -> Array:
+def _space_evenly(points: Array, spacing: float) -> Array:
     along = running_length(to_xy(points))
     wanted = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
     return np.stack([np.interp(wanted, along, values) for values in points.T], axis=1)

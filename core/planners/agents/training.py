@@ -21,7 +21,7 @@ from . import senses
 from .arenas import STEP, Arena, Chases, Errands
 from .layouts import Layouts, draw_layouts
 from .senses import CHASING, GOING
-from .teacher import taught_velocities
+from .teacher import teach_velocities
 
 IMITATING = "Imitating"
 PRACTISING = "Practising"
@@ -104,7 +104,7 @@ def _imitation(run: TrainingRun, layouts: Layouts) -> Objective:
         seen, answers = [], []
         for time in range(HORIZON):
             observations = errands.seen()
-            right = senses.to_actions(errands.movers, errands.aims, taught_velocities(errands))
+            right = senses.to_actions(errands.movers, errands.aims, teach_velocities(errands))
             seen.append(observations[errands.going])
             answers.append(right[errands.going])
             actions = np.where(taught[:, None], right, GOING.act(weights, observations))

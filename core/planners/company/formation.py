@@ -7,7 +7,6 @@ each other, and step out again before they catch up.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -97,7 +96,7 @@ class Formation:
         points = np.array([look_up(own, self.distance, lane) for lane, own in zip(self.lanes, along, strict=True)])
         return points + (self.queue.at(-along) - self.queue.points[0]) if self.queue else points
 
-    def led_along(self, lane: Array) -> "Formation":
+    def lead_along(self, lane: Array) -> "Formation":
         """The formation with another lane for the first. Where that has it further back, a file keeps its gaps."""
         old = to_xy(self.lanes[0])
         ahead = ((to_xy(lane) - old) * np.exp(-1j * np.angle(np.gradient(old)))).real

@@ -130,7 +130,7 @@ def _check_in_time(members: Sequence[Member], shots: Sequence[Shot], frame: int)
 
 
 def _arrival(places: Array, size: float) -> int:
-    """The first of those that stay near the last."""
+    """The row of the first of these places from which all stay near the last."""
     return int(np.flatnonzero(np.abs(places - places[-1]) > THERE * size).max(initial=-1)) + 1
 
 

@@ -119,7 +119,7 @@ def stride_shares(members: Sequence[Member]) -> list[float]:
 def clear_for_all(
     members: Sequence[Member], shot: Shot, poses: Mapping[str, Array] | None = None
 ) -> Work[tuple[Shot, list[str]]]:
-    """With its path steered round what any of them would graze, and notes of that."""
+    """The shot with its path steered round what any of them would graze, and notes of that."""
     notes = []
     for member in sorted(members, key=lambda member: -member.build.radius):
         with naming(member.name):

@@ -72,11 +72,11 @@ def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
     """The first member, at the size whose own speed lies between those of the slowest and the fastest."""
     first, speeds = members[0].performer, [member.speed(label) for member in members]
     shared = min(np.sqrt(min(speeds) * max(speeds)), SMALLEST_HURRY * min(speeds))
-    body = resized(first.body, float(shared / speeds[0]))
+    body = resize_body(first.body, float(shared / speeds[0]))
     return replace(first, retargeter=replace(first.retargeter, target=body))
 
 
-def resized(body: Body, by: float) -> Body:
+def resize_body(body: Body, by: float) -> Body:
     """The body at another size, as far as directing reads it. It cannot be posed."""
     legs = tuple(replace(leg, heel=leg.heel * by, ball=leg.ball * by, tip=leg.tip * by) for leg in body.legs)
     return replace(body, skeleton=body.skeleton.translate(np.zeros(3), by), legs=legs)
@@ -161,7 +161,7 @@ def plan_company(
         return (yield from rehearse_company(shot, formation))
 
     def try_out(own: Shot) -> Work[Company]:
-        company = yield from rehearse_company(own, formation.led_along(own.path.at(formation.distance)))
+        company = yield from rehearse_company(own, formation.lead_along(own.path.at(formation.distance)))
         part = first_part(company)
         unprompted = replace(part.shot, cues=[cue for cue in part.shot.cues if not isinstance(cue, Prompt)])
         yield from replace(part, shot=unprompted).perform(members[0].performer)

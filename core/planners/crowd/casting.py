@@ -70,8 +70,8 @@ class Casting:
 
     def _parties(self, count: int) -> list[tuple[int, bool]]:
         """Each party's size and whether it stands, as near to the shares as whole people come, in a random order."""
-        standing = _rounded(self.standing * count)
-        grouped = _rounded(self.groups * count)
+        standing = _round_half_up(self.standing * count)
+        grouped = _round_half_up(self.groups * count)
         talking = _in_groups(self.groups * standing, min(standing, max(grouped, 2)))
         strolling = _in_groups(grouped - talking, count - standing)
         parties = [(size, True) for size in _sizes(talking, standing)]
@@ -79,7 +79,7 @@ class Casting:
         return [parties[n] for n in np.random.default_rng([self.seed, count]).permutation(len(parties))]
 
 
-def _rounded(people: float) -> int:
+def _round_half_up(people: float) -> int:
     return int(people + 0.5)
 
 
@@ -87,7 +87,7 @@ def _in_groups(wanted: float, most: int) -> int:
     """The nearest number that makes twos and threes."""
     if wanted < 1 or most < 2:
         return 0
-    return min(max(_rounded(wanted), 2), most)
+    return min(max(_round_half_up(wanted), 2), most)
 
 
 def _sizes(grouped: int, count: int) -> list[int]:

@@ -76,7 +76,7 @@ class Hero:
 
 
 class Heroes:
-    """All of them as one table."""
+    """Any number of heroes, as one table."""
 
     def __init__(self, heroes: Sequence[Hero]) -> None:
         self.names = [hero.name for hero in heroes]

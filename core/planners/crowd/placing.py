@@ -103,7 +103,7 @@ class Placer:
         return None
 
     def under_way(self, party: Bodies, speed: float) -> PlacedWalkers | None:
-        """Anywhere on the way: abreast, or else in file."""
+        """Places a party anywhere on the way: abreast, or else in file."""
         middles = self._spots(PARTY_SPOTS, True)
         for across, margin in ((1j, ELBOW_ROOM), (1, FILE_ROOM)):
             radii = party.radii(margin)
@@ -117,7 +117,7 @@ class Placer:
         return None
 
     def _spots(self, count: int, anywhere: bool) -> Spots:
-        """Random ones. Those who are far from them all are set aside."""
+        """Draws random spots, and sets aside the people who are far from them all."""
         places, left = self.way.spots(self.rng, count, anywhere)
         centre = places.mean()
         reach = np.abs(places - centre).max() + self.present.radii(ENTRY_SIGHT + self.margin)
@@ -156,7 +156,9 @@ def _on_one_level(heights: Array, scale: float, others: Bodies) -> Array:
     return np.abs(heights - others.heights) < STOREY * np.maximum(others.scales, scale)
 
 
-def standing(way: Way, rng: np.random.Generator, party: Bodies, others: Bodies) -> tuple[PlacedWalkers, Array] | None:
+def place_standing(
+    way: Way, rng: np.random.Generator, party: Bodies, others: Bodies
+) -> tuple[PlacedWalkers, Array] | None:
     """A place for a party to stand, where it is least in the way; and the angle that each of them faces.
 
     `others` are those who stand already, and every place where a hero treads.

@@ -27,7 +27,7 @@ def plan_routes(crowd: Crowd) -> Work[list[PlannedRoute]]:
     raise StridepathError((yield from _refusal(crowd, fits)))
 
 
-def expected_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -> float:
+def estimate_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -> float:
     """About how many come and go, without planning them."""
     lengths = [way.spots(np.random.default_rng(0), LENGTH_SAMPLES, False)[1].mean() for way in ways]
     return float(sum(1 + hold.seconds * walker.speed / lengths[walker.way] for walker in walkers))
@@ -57,7 +57,7 @@ def _refusal(crowd: Crowd, fits: int) -> Work[str]:
     """Says how many would fit, and names the heroes if they are what is in the way."""
     what = f"{len(crowd.walkers)} walkers do not fit{' at once' if crowd.hold else ''}"
     if crowd.heroes and (yield from routes_if_they_fit(replace(crowd, heroes=()))):
-        names = listed_names([hero.name for hero in crowd.heroes])
+        names = list_names([hero.name for hero in crowd.heroes])
         if not fits:
             return f"No walker can keep clear of {names}. Widen the way, move it, or choose other heroes"
         return (
@@ -67,6 +67,6 @@ def _refusal(crowd: Crowd, fits: int) -> Work[str]:
     return f"{what} without bumping or jamming; {fits} would. Ask for fewer, or give them more room"
 
 
-def listed_names(names: Sequence[str]) -> str:
+def list_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
     return ", ".join(map(repr, names[:NAMED])) + more

@@ -155,7 +155,7 @@ class Simulation:
             way, party = self.ways[self.way[rows[0]]], now.bodies.pick(rows)
             if self.stands[rows[0]]:
                 others = Bodies.concatenate(now.bodies.pick(now.present), trodden)
-                found = placing.standing(way, self.rng, party, others)
+                found = placing.place_standing(way, self.rng, party, others)
                 if found is None:
                     return False
                 self._enter(rows, *found)
@@ -187,7 +187,7 @@ class Simulation:
         return Placer(way, self.rng, self.now.bodies.pick(self.now.present), heroes, self.margin)
 
     def _let_in(self, heroes: tuple[Bodies, Array]) -> None:
-        """One at a time, so that a party needs no wider an entrance than its way."""
+        """Lets in those who are due one at a time, so that a party needs no wider an entrance than its way."""
         now = self.now
         ready = now.waiting & (now.due <= now.step * STEP)
         for n in np.unique(self.way[ready]):
@@ -302,7 +302,7 @@ class Simulation:
         now.due[row] = now.step * STEP
 
     def _sample_flow(self, active: Array) -> FlowSample:
-        """Each walker's, from its own way."""
+        """The flow at each of these walkers, on its own way."""
         gathered = FlowSample.empty(len(active))
         for n in np.unique(self.way[active]):
             rows = self.way[active] == n

@@ -37,8 +37,8 @@ class FlipBook(NamedTuple):
     error: float  # metres, the mean by which that leaves a joint out of place
 
 
-def sketched(body: Body, motion: Motion, walkers: int, rng: np.random.Generator) -> Sketch:
-    """Of one of this many walkers."""
+def make_sketch(body: Body, motion: Motion, walkers: int, rng: np.random.Generator) -> Sketch:
+    """Sketches the motion of one of this many walkers."""
     points, weights = _points(body, motion), _weights(body)
     centres = (body.hips(motion.positions) + motion.positions[:, _head(body)]) / 2
     headings = stance.measure_headings(motion.positions, body.roles)

@@ -13,7 +13,7 @@ MOST_CELLS = 16_000_000  # Geometry Nodes count them in single precision
 
 
 class Appearance(NamedTuple):
-    """One walker's, with a row for each frame from its first."""
+    """Where one walker is and how it looks, with a row for each frame from its first."""
 
     first: int
     places: Array
@@ -32,7 +32,7 @@ class Timetable(NamedTuple):
 
 
 def slots_of(spans: Sequence[tuple[int, int]]) -> Array:
-    """As few as there can be, for these first and last frames. One stays empty for a frame between two walkers."""
+    """Gives these first and last frames as few slots as can be. One stays empty for a frame between two walkers."""
     slots, left = np.zeros(len(spans), np.int64), np.full(len(spans), -np.inf)
     for n in sorted(range(len(spans)), key=lambda n: spans[n]):
         slots[n] = np.argmax(left < spans[n][0] - 1)

@@ -76,7 +76,7 @@ def first_bump(whole: Snapshot, people: Sequence[Person], heroes: Heroes) -> Wor
 
 
 def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
-    """To each other or to a hero. How near heroes come to each other is their own affair."""
+    """Whether any are too near each other or a hero. How near heroes come to each other is their own affair."""
     everyone = people
     if len(heroes):
         others, futures = heroes.foreseen(now)
@@ -110,7 +110,7 @@ def routes_of(whole: Snapshot, people: Sequence[Person], hold: Hold | None) -> W
 
 
 def _on_frames(times: Array, points: Array, hold: Hold) -> tuple[Array, Array]:
-    """From its first whole frame to the last before its next step, on which whoever takes its place enters."""
+    """Trims a trail to whole frames. It ends before its next step, on which whoever takes its place enters."""
     gone = times[-1] + STEP
     first = np.ceil(times[0] * hold.fps - SAME_FRAME) / hold.fps
     last = (np.ceil(gone * hold.fps - SAME_FRAME) - 1) / hold.fps

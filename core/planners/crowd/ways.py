@@ -87,7 +87,7 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
 
 
 def corridor_through(scenery: Scenery, build: BodyBuild, path: Path, width: float) -> Work[Corridor]:
-    """One that is steered round what its curve grazes, and narrows where the set leaves it less room."""
+    """A corridor that is steered round what its curve grazes, and narrows where the set leaves it less room."""
     half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
     clear, _ = yield from steer_path(scenery, build, path, SteeringLimits(half_width=half_width))
     way = corridor(clear, width, build.scale)

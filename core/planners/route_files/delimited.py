@@ -31,10 +31,10 @@ def read_table(data: bytes, name: str) -> Table:
     if delimiter == "\t" and not any("\t" in line for line in top[header:]):  # as numpy's savetxt writes them
         delimiter = " "
     rows = _rows(chain(top[header:], lines), header, delimiter, titles, name)
-    return Table(name, rows, titles, "".join(top[:header]), _stated_rate(top))
+    return Table(name, rows, titles, "".join(top[:header]), _find_rate(top))
 
 
-def _stated_rate(lines: list[str]) -> float | None:
+def _find_rate(lines: list[str]) -> float | None:
     for pattern in _RATES:
         if found := re.search(pattern, "".join(lines), re.IGNORECASE):
             return float(found[1].replace(",", "."))

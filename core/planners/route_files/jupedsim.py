@@ -21,7 +21,7 @@ _STATED_UNIT = re.compile(r"coordinates.{0,20}\bin (cm|mm)\b", re.IGNORECASE)
 
 
 def wrote(table: Table) -> bool:
-    """Its header is a comment, with only blanks between the titles, and it counts in frames."""
+    """Whether the header is a comment, with only blanks between the titles, and time is counted in frames."""
     header = table.preamble.splitlines()[-1]
     if not header.startswith("#") or header.lstrip("#").split() != list(table.titles):
         return False

@@ -87,7 +87,7 @@ def read_table(table: Table) -> Work[list[Route]]:
 
 
 def _parts(title: str) -> tuple[str, str]:
-    """For "person_x", "person" and "x". The first is empty where the title names no element."""
+    """Splits "person_x" into "person" and "x". The first is empty where the title names no element."""
     found = _TITLE.fullmatch(title.strip().lower())
     assert found
     return found[1] or "", found[2]

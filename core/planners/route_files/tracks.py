@@ -12,7 +12,7 @@ from .limits import MAX_SECONDS
 
 
 class Place(NamedTuple):
-    """On the floor, in metres."""
+    """A point on the floor, in metres, and the gait there."""
 
     x: float
     y: float

@@ -27,7 +27,7 @@ def read_steps(table: Table) -> Work[list[Route]]:
 
 
 def _places(steps: list[tuple[float, float, Place, Place]]) -> dict[float, Place]:
-    """By time. The end of a step counts where the agent then waits or leaves; otherwise the next start does."""
+    """An agent's places by time. A step's end counts where it then waits or leaves; otherwise the next start does."""
     places = {}
     next_start = float("inf")
     for start_time, end_time, start, end in sorted(steps, reverse=True):
