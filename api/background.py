@@ -51,7 +51,7 @@ def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Obj
     armatures = list(dict.fromkeys(each.armature if isinstance(each, Take) else each for each in values.as_list(crowd)))
     if not armatures:
         raise StridepathError("A background needs at least one of a crowd's walkers")
-    walks = [_take_of(armature) for armature in armatures]
+    walks = [_read_walker_take(armature) for armature in armatures]
     bpy.context.view_layer.update()  # a script may have just moved something
     outfits = find_outfits(armatures)
     extras: dict[Hashable, Extra] = {}
@@ -76,7 +76,7 @@ def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Obj
     return baked
 
 
-def _take_of(walker: bpy.types.Object) -> Take:
+def _read_walker_take(walker: bpy.types.Object) -> Take:
     records.check_editable(require(walker, "ARMATURE", "walker"))
     take = takes.read_take(walker, walkers.route_action(walker))
     assert take

@@ -27,7 +27,7 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from ..scene.store import stored
-from .importing import check_format, clip_files, refusal
+from .importing import check_format, find_clip_files, make_refusal
 from .internal.character import Target, check_rig
 from .internal.paths import file_path
 from .job import Job
@@ -71,11 +71,11 @@ def clean_up_clip(
             raise StridepathError(
                 "`unit`, `up` and `fps` are for a file. Give them to reload_clip for a library's clip"
             )
-        armature, reading = source.armature if target is None else target, _from_library(source, name)
+        armature, reading = source.armature if target is None else target, _load_from_library(source, name)
     elif target is None:
         raise StridepathError("A clip from a file needs a character to play it. Give an armature as `target`")
     else:
-        armature, reading = target, _from_file(file_path(source), name, file_format)
+        armature, reading = target, _read_from_file(file_path(source), name, file_format)
     rig = yield from check_rig(armature, output)
     chosen = yield from reading
     corpus = yield from assemble_corpus(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
@@ -87,30 +87,30 @@ def clean_up_clip(
     return (yield from character.key(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
 
 
-def _from_library(library: Library, name: str | None) -> Work[_Chosen]:
-    name = _one_of(library.clips.keys(), name, "The library")
+def _load_from_library(library: Library, name: str | None) -> Work[_Chosen]:
+    name = _choose_clip(library.clips.keys(), name, "The library")
     entry = library.clips[name]
     span = entry.start, entry.end, entry.fps
     rig, clip, marks = yield from building.load_clip(library.armature, name)
     return _Chosen(rig.body, clip, len(sample_frames(name, *span)), marks)
 
 
-def _from_file(path: str, name: str | None, file_format: CaptureFormat) -> Work[_Chosen]:
+def _read_from_file(path: str, name: str | None, file_format: CaptureFormat) -> Work[_Chosen]:
     if not path:
         raise StridepathError("No file was given to clean up")
     messages: list[str] = []
-    captures, notes = yield from read_files(clip_files(path, messages), read_clip_file, file_format, {})
+    captures, notes = yield from read_files(find_clip_files(path, messages), read_clip_file, file_format, {})
     messages += notes
     if not captures:
-        raise refusal(messages)
+        raise make_refusal(messages)
     names = [capture.name for capture in captures]
-    capture = captures[names.index(_one_of(names, name, os.path.basename(os.path.normpath(path))))]
+    capture = captures[names.index(_choose_clip(names, name, os.path.basename(os.path.normpath(path))))]
     first, last = find_usable_frames(capture)
     clip = prepare_clip(capture.body, capture.name, capture.motion[first:last])
     return _Chosen(capture.body, replace(clip, first_frame=1 + first), last - first, notes=messages)
 
 
-def _one_of(names: Sequence[str], name: str | None, owner: str) -> str:
+def _choose_clip(names: Sequence[str], name: str | None, owner: str) -> str:
     if name is None and len(names) == 1:
         return names[0]
     if name is not None and name in names:

@@ -17,7 +17,7 @@ from ..scene.sets.ground import Meshes
 from ..scene.settings import CrowdSettings, Frames, Shares, SimulationSettings, TakeSettings
 from .background import commit_as_background
 from .internal.agent_plans import Agent, check_agents, commit_agents, plan_agents
-from .internal.crowd_plans import Ways, marks_of_ways, plan_crowd
+from .internal.crowd_plans import Ways, list_way_marks, plan_crowd
 from .internal.walkers import Targets
 from .job import Job
 from .library import Library
@@ -80,7 +80,7 @@ def crowd(
     if background:
         return (yield from commit_as_background(plan))
     takes = yield from plan.commit()
-    scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, marks_of_ways(curves))))
+    scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, list_way_marks(curves))))
     return takes
 
 

@@ -29,7 +29,7 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
 from ..scene.settings import TakeSettings
-from .internal.character import Character, character_for
+from .internal.character import Character, load_character
 from .internal.joining import read_last_pose
 from .job import Job
 from .library import Library
@@ -176,7 +176,7 @@ def driver(
     """
     settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
     frame_start = settings.frame_start
-    character = yield from character_for(library, target, afresh=True, frame=frame_start)
+    character = yield from load_character(library, target, afresh=True, frame=frame_start)
     origin, heading = character.start(frame_start)
     floor, start = character.surroundings(ground, frame_start, origin)
     gaits = [character.library.find_gait(label)]

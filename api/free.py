@@ -34,7 +34,7 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes, make_set_ground
 from ..scene.settings import TakeSettings
-from .internal.character import Character, character_for
+from .internal.character import Character, load_character
 from .internal.joining import read_last_pose, read_lead_in
 from .job import Job
 from .library import Library
@@ -82,7 +82,7 @@ def join_clips(
     """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
     first, second = values.check_text(first, "first"), values.check_text(second, "second")
     frame_start = values.check_frame(frame_start)
-    character = yield from character_for(library, target, output, afresh=True, frame=frame_start)
+    character = yield from load_character(library, target, output, afresh=True, frame=frame_start)
     frames = free.join_clips(character.library, first, second)
     return (yield from key_clips(character, frames, f"{first} to {second}", ground, frame_start, output))
 
@@ -110,7 +110,7 @@ def wander(
     if not find_engine(engine).wanders:
         able = " or ".join(repr(each.name) for each in ENGINES if each.wanders)
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
-    character = yield from character_for(library, target, output, afresh=True, frame=frame_start)
+    character = yield from load_character(library, target, output, afresh=True, frame=frame_start)
     built, (origin, heading) = character.library, character.start(frame_start)
     gait = built.find_gait(label)
     performer = yield from character.performer(engine, tuning)
@@ -166,7 +166,7 @@ def from_words(
     cues = _check_prompts(prompts)
     seconds, seed = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.check_whole(seed, "seed")
     clock = Clock(values.check_frame(frame_start), scene_fps())
-    character = yield from character_for(library, target, output, afresh=True, frame=frame_start)
+    character = yield from load_character(library, target, output, afresh=True, frame=frame_start)
     prompting = Prompting.of(character.library, (yield from character.interpret_prompts(cues)))
     notes = prompting.notes()  # which refuses a prompt before any training
     performer = yield from character.performer(DIFFUSION.name)

@@ -46,7 +46,7 @@ def _check_can_add_clips(armature: bpy.types.Object) -> None:
         rest_pose.check(armature, library)
 
 
-def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
+def find_clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     files: list[Path] = []
     for given in values.as_list(paths):
         path = full_path(given)
@@ -90,7 +90,7 @@ def import_clips(
     stored.settings()
     file_format = check_format(unit, up, fps)
     messages: list[str] = []
-    files, armature = clip_files(paths, messages), None
+    files, armature = find_clip_files(paths, messages), None
     if not isinstance(bone_map, Mapping | None):
         raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
     if library is not None:
@@ -134,7 +134,7 @@ def is_sample(library: Library) -> bool:
     return list(clips.load_known_actors(library.armature)) == [SAMPLE_ACTOR]
 
 
-def refusal(messages: list[str]) -> StridepathError:
+def make_refusal(messages: list[str]) -> StridepathError:
     more = f" (and {len(messages) - 3} more)" if len(messages) > 3 else ""
     return StridepathError("; ".join(messages[:3]) + more or "No files were given to import")
 
@@ -147,7 +147,7 @@ def _add_captures(
     bone_map: Mapping[str, str] | None = None,
 ) -> Work[Library]:
     if not captures:
-        raise refusal(messages)
+        raise make_refusal(messages)
     actors, is_new = clips.load_known_actors(armature), armature is None
     if not is_new and not actors:
         actors[""] = []  # the artist's own armature, which no file's skeleton is
@@ -164,7 +164,7 @@ def _add_captures(
         rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.load_rig(armature))
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)
         if not entries:
-            raise refusal(messages)
+            raise make_refusal(messages)
         if is_new:
             bpy.context.scene.collection.objects.link(armature)
             actions.assign(armature, entries[0].action)
@@ -214,7 +214,7 @@ def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types
         armature, rig, [action for action in dict.fromkeys(chosen) if action not in listed], messages
     )
     if messages and not entries:
-        raise refusal(messages)
+        raise make_refusal(messages)
     clips.add_entries(require(armature, "ARMATURE", "armature"), entries, clips.load_known_actors(armature))
     return Library(armature, messages)
 

@@ -25,7 +25,7 @@ from ..scene.keys.takes import Take
 from ..scene.library import engines, playback
 from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
-from .internal.character import character_for
+from .internal.character import load_character
 from .internal.commit import commit_alone
 from .job import Job
 from .library import Library
@@ -46,14 +46,14 @@ def inbetween(
     if parts is not None and not (isinstance(parts, str) and parts in PARTS):
         raise StridepathError(f"`parts` must be None or one of {', '.join(PARTS)}, not {parts!r}")
     require(armature, "ARMATURE", "character")
-    _frames_of(action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
-    character = yield from character_for(library, armature)
+    _list_frames(_find_action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
+    character = yield from load_character(library, armature)
     remade = find_remade_joints(character.retargeter, parts)
     model, notes = yield from engines.prepare_model(character.library_armature, character.built, DIFFUSION, Tuning())
     assert isinstance(model, GenerativeModel)
 
-    began, action = time.perf_counter(), action_to_fill(character.present(), frames_kept)
-    frames = _frames_of(action, armature, frames_kept)
+    began, action = time.perf_counter(), _find_action_to_fill(character.present(), frames_kept)
+    frames = _list_frames(action, armature, frames_kept)
     kept = np.isin(frames, frames_kept) | (frames < frames_kept[0]) | (frames > frames_kept[-1])
     character = yield from character.at(int(frames[0]))
     rig, clock = character.rig, Clock(int(frames[0]), scene_fps())
@@ -65,7 +65,7 @@ def inbetween(
     return (yield from commit_alone(replace(job, mends=played), "in-betweens", character.library.labels, began))
 
 
-def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:
+def _find_action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:
     """The uppermost action that poses the armature between these frames."""
     posing = [layer for layer in reversed(layers.playing(armature)) if playback.animates(layer.action, armature)]
     posing = [layer for layer in posing if not layer.is_home]
@@ -92,7 +92,7 @@ def _check_kept_frames(keep: object) -> list[int]:
     return frames
 
 
-def _frames_of(action: bpy.types.Action, armature: bpy.types.Object, kept: list[int]) -> Array:
+def _list_frames(action: bpy.types.Action, armature: bpy.types.Object, kept: list[int]) -> Array:
     """Every frame from the first to the last that has keys or is kept."""
     keyed = [end for curve in actions.curves(action, armature) for end in curve.range()]
     start, end = math.floor(min(keyed)), math.ceil(max(keyed))

@@ -22,7 +22,7 @@ from ..scene.library.clips import sample_frames
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists, require, scene_fps
 from .free import key_clips
-from .internal.character import character_for
+from .internal.character import load_character
 from .job import Job
 from .library import Library, check_library
 
@@ -40,7 +40,7 @@ def preview_transition(library: Library, inspection: Inspection, transition: Tra
     check_instance(inspection, "inspection", Inspection, "what api.inspect gives")
     check_instance(transition, "transition", Transition, "one of an inspection's transitions")
     frames = free.play_transition(inspection.library, transition.edge)
-    character = yield from character_for(library, None)
+    character = yield from load_character(library, None)
     return (yield from key_clips(character, frames, "transition", None, 1, Output()))
 
 

@@ -42,7 +42,7 @@ def _refuse_deleted(work: Callable[P, Work[T]]) -> Callable[P, Work[T]]:
 
     @wraps(work)
     def begin(*args: P.args, **kwargs: P.kwargs) -> Work[T]:
-        given = [(block, block.name) for block in _datablocks([*args, *kwargs.values()]) if exists(block)]
+        given = [(block, block.name) for block in _list_datablocks([*args, *kwargs.values()]) if exists(block)]
         return _guard(work(*args, **kwargs), given)
 
     return begin
@@ -56,12 +56,12 @@ def _guard(work: Work[T], given: list[tuple[bpy.types.ID, str]]) -> Work[T]:
         raise StridepathError(f"Stopped, because {name} was deleted") from error
 
 
-def _datablocks(value: object) -> list[bpy.types.ID]:
+def _list_datablocks(value: object) -> list[bpy.types.ID]:
     """The datablocks that an argument is or holds, as a list, a library, a take or a cue does."""
     if isinstance(value, bpy.types.ID):
         return [value]
     if isinstance(value, list | tuple):
-        return [block for member in value for block in _datablocks(member)]
+        return [block for member in value for block in _list_datablocks(member)]
     return [field for field in getattr(value, "__dict__", {}).values() if isinstance(field, bpy.types.ID)]
 
 

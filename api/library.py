@@ -43,18 +43,18 @@ class Trained:
     def of(run: TrainingRun, library: MotionLibrary) -> "Trained":
         changed = find_changed_clips(run.clips, library)
         score = run.facts.get(agents.ARRIVING, measure_generalisation(run))
-        return Trained(run.engine, run.effort, score, verdict_of(run), changed, list(run.losses))
+        return Trained(run.engine, run.effort, score, describe_run(run), changed, list(run.losses))
 
     def __str__(self) -> str:
         subject = "The agents' steering" if self.engine == agents.STEERING.name else f"The engine {self.engine!r}"
         return f"{subject} is trained at {self.effort} effort. {self.verdict}"
 
 
-def verdict_of(run: TrainingRun) -> str:
+def describe_run(run: TrainingRun) -> str:
     return agents.verdict(run) if run.engine == agents.STEERING.name else describe_score(run)
 
 
-def learned_engine(name: object) -> Learner:
+def find_learner(name: object) -> Learner:
     """The learned engine of this name, or the agents' steering, which is trained and stored in the same way."""
     if isinstance(name, str) and name == agents.STEERING.name:
         return agents.STEERING
@@ -168,7 +168,7 @@ class Library:
 
         The model is saved with the file. Work that is closed keeps its run, and the same call goes on with it.
         """
-        chosen = learned_engine(engine)
+        chosen = find_learner(engine)
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
         library = (yield from self.built()).library
@@ -178,14 +178,14 @@ class Library:
     def trained(self, engine: str) -> Trained | None:
         """The finished model that a learned engine would use, if there is one."""
         self._require()
-        finished = models.load_finished_run(self.armature, learned_engine(engine).name)
+        finished = models.load_finished_run(self.armature, find_learner(engine).name)
         return Trained.of(finished, run(self.built()).library) if finished else None
 
     @public
     def forget(self, engine: str) -> None:
         """Removes a learned engine's model, and any run that was stopped."""
         self._require()
-        models.forget(self.armature, learned_engine(engine).name)
+        models.forget(self.armature, find_learner(engine).name)
 
     def _require(self) -> Record:
         stored.bring_up_to_date(require(self.armature, "ARMATURE", "library's armature"))

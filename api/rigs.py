@@ -18,7 +18,7 @@ from .internal.outputs import spare_used_files, writing
 from .internal.paths import full_path
 
 
-def _ready(armature: bpy.types.Object) -> bpy.types.Object:
+def _evaluate(armature: bpy.types.Object) -> bpy.types.Object:
     """The armature, with the pose and true `matrix_world` that it lacks just after a script has made or turned it."""
     stored.bring_up_to_date(require(armature, "ARMATURE", "armature"))
     bpy.context.view_layer.update()
@@ -32,7 +32,7 @@ def _ready(armature: bpy.types.Object) -> bpy.types.Object:
 @public
 def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     """Every part's bone, or "" where there is none: as worked out, with the stored choices on top."""
-    chosen = stored.bone_map(_ready(armature))
+    chosen = stored.bone_map(_evaluate(armature))
     bones = read_bones(armature, tuple(chosen.values()))
     found = {
         role: bones.skeleton.names[joint] for role, joint in guess_roles(bones.skeleton, bones.skeleton.rest).items()
@@ -48,7 +48,7 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     for part, bone in parts.items():
         if not isinstance(bone, str):
             raise StridepathError(f'The bone map gives {bone!r} for {part!r}. Give a bone\'s name, or "" for none')
-    bones = read_bones(_ready(armature), tuple(parts.values()))
+    bones = read_bones(_evaluate(armature), tuple(parts.values()))
     if parts:
         find_roles(bones.skeleton, bones.skeleton.rest, bones.roles | dict(parts), repr(armature.name))
     stored.store_bone_map(armature, dict(parts))

@@ -24,13 +24,12 @@ from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes
 from ..scene.settings import Frames, TakeSettings
 from .background import commit_as_background
-from .internal.character import character_for
+from .internal.character import load_character
 from .internal.cued_routes import Cues, check_cues
 from .internal.route_plans import Source, give_cues, move_onto, plan_again, plan_routes, solve_clear_of, steer_routes
-from .internal.walkers import CastRoutes, Targets, members_of, probe_ground
+from .internal.walkers import CastRoutes, Targets, list_members, load_characters, probe_ground
 from .job import Job
 from .library import Library
-from .scene_plan import ScenePlan
 
 EDITABLE = 0.002  # the share of a route's extent by which its curve may stray, to have few points
 TRIES = 4  # seeds, for steps that keep an agent's limbs out of its obstacles
@@ -73,15 +72,11 @@ def perform_routes(
 ) -> Work[list[Take]]:
     """A take on each armature from its timed route. This is all that a new planner of routes needs of Blender."""
     armatures, planned = zip(*routes, strict=True)
-    characters = []
-    for n, armature in enumerate(armatures):
-        characters.append((yield from character_for(library, armature, settings.output, afresh=n == 0)))
+    characters = yield from load_characters(library, armatures, settings.output, copied=False)
     cast = CastRoutes(planned, characters, settings, probe_ground(settings, characters))
     cast = yield from give_cues((yield from steer_routes(cast)), check_cues(cues))
-    takes = []
-    for n in range(len(planned)):
-        takes.append((yield from cast.plan_take(n)))
-    return (yield from ScenePlan(name, takes, settings).commit())
+    plan = yield from cast.plan(name, copied=False)
+    return (yield from plan.commit())
 
 
 @public
@@ -89,9 +84,8 @@ def route_curve(walker: bpy.types.Object) -> bpy.types.Object:
     """A new curve along a walker's route. `redo_walker` follows any edit to it."""
     walk = walkers.read_walk(require(walker, "ARMATURE", "walker"))
     points = walk.route.points
-    curve = create_curve(
-        points[select_linear_keys(points, EDITABLE * np.ptp(points, axis=0).max())], f"{walker.name} route"
-    )
+    kept = select_linear_keys(points, EDITABLE * np.ptp(points, axis=0).max())
+    curve = create_curve(points[kept], f"{walker.name} route")
     revisions.tie_curve(walker, curve, read_path(curve, walk.frame_start)[0])
     return curve
 
@@ -121,7 +115,7 @@ def redo_walker(
         walk.frame_start,
         polish,
         lock,
-        members_of(walk.ground if ground is None else ground) or None,
+        list_members(walk.ground if ground is None else ground) or None,
         walk.output,
         walk.tuning,
     )
@@ -130,7 +124,7 @@ def redo_walker(
     paths = [] if drawn is None else [read_path(drawn, walk.frame_start)[0]]
     if curve is None and own and not revisions.is_edited(own, paths[0]):
         paths = []  # the route itself is more exact
-    character = yield from character_for(library, walker, walk.output, afresh=True, paths=paths)
+    character = yield from load_character(library, walker, walk.output, afresh=True, paths=paths)
     route = move_onto(walk.route, paths[0]) if paths else walk.route
     cast = CastRoutes([route], [character], settings, probe_ground(settings, [character]))
     old = walkers.route_action(walker)

@@ -22,7 +22,7 @@ from ..scene.keys.takes import Take
 from ..scene.settings import TakeSettings
 from ..scene.store import stored
 from .internal import kept_frames, polish
-from .internal.character import character_for
+from .internal.character import load_character
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
 from .internal.copies import Copier
 from .internal.joining import find_lead_in, open_with
@@ -186,7 +186,7 @@ class ScenePlan:
         record.update(dict(self.record))
         if not self.curve:
             record[FOLLOWS] = self.follows or self.name
-        if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.opening_of(kept.action)):
+        if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.read_opening(kept.action)):
             record[kept_frames.OPENING] = opening
         if planned.walk:
             walkers.store_walk(pending.take.action, planned.walk)
@@ -200,6 +200,6 @@ def perform_shots(
     """A take on each armature from its shot. This is all that a new planner needs of Blender."""
     planned = []
     for n, (armature, shot) in enumerate(shots):
-        character = yield from character_for(library, armature, settings.output, afresh=n == 0, paths=[shot.path])
+        character = yield from load_character(library, armature, settings.output, afresh=n == 0, paths=[shot.path])
         planned.append(PlannedTake(character, shot))
     return (yield from ScenePlan(name, planned, settings).commit())

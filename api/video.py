@@ -62,10 +62,10 @@ def control_video(
     scenery = check_switch(scenery, "scenery")
     chosen = outputs.join_into_shot(outputs.check_takes(takes))
     check_unstretched()
-    times = _times(chosen, frames, rate, model.frame_step)
+    times = _list_times(chosen, frames, rate, model.frame_step)
     cameras = choose_cameras(bpy.context.scene, times)
     actors = list(map(VideoActor, chosen, find_outfits([take.armature for take in chosen])))
-    shot = VideoShot(actors, times, cameras, *_canvas(model, size))
+    shot = VideoShot(actors, times, cameras, *_choose_canvas(model, size))
 
     painters: dict[str, video_files.Painter] = {"depth": partial(render_depth, shot, scenery)}
     if files.keys() & {"pose", "keypoints"}:
@@ -94,7 +94,7 @@ def _check_files(named: dict[str, File]) -> dict[str, Path]:
     return files
 
 
-def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
+def _list_times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
     first, last = outputs.frame_range(takes)
     if frames is not None:
         ends = check_pair(frames, "frames", "a first and a last frame")
@@ -107,7 +107,7 @@ def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, fr
     return sample_times(first, count, scene_fps(), fps).tolist()
 
 
-def _canvas(model: VideoPreset, size: Size | None) -> tuple[Size, float]:
+def _choose_canvas(model: VideoPreset, size: Size | None) -> tuple[Size, float]:
     """The picture's size and its pixels' aspect. They are square at any size but the scene's own."""
     if size is not None:
         return outputs.check_size(size), 1.0

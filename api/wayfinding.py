@@ -56,25 +56,25 @@ def find_route(
     list_objects(ground, "ground")
     bpy.context.view_layer.update()  # a script may have just moved something
     named = [("start", start), *(("via", place) for place in between), ("goal", goal)]
-    stops = np.array([_point(place, role, frame) for role, place in named])
-    build = yield from build_of(target)
+    stops = np.array([_read_point(place, role, frame) for role, place in named])
+    build = yield from measure_build(target)
     if target is None:
         scenery = yield from read_solid_scenery(ground, frame)
     else:
         scenery = yield from read_obstacles(ground, target, bpy.context.scene.frame_current if frame is None else frame)
     yield Progress("Reading the set", 1)
     line = yield from find_way(scenery, build, stops)
-    return _curve(fit_bezier(line, TOLERANCE * build.scale), name)
+    return _make_curve(fit_bezier(line, TOLERANCE * build.scale), name)
 
 
-def build_of(target: bpy.types.Object | None) -> Work[BodyBuild]:
+def measure_build(target: bpy.types.Object | None) -> Work[BodyBuild]:
     if target is None:
         return BodyBuild.adult()
     rig = yield from building.load_rig(require(target, "ARMATURE", "character"))
     return BodyBuild.of(rig.body)
 
 
-def way_round(
+def find_way_round(
     curve: bpy.types.Object, ground: Meshes, target: bpy.types.Object | None, frame: int
 ) -> Work[bpy.types.Object]:
     """A route between the ends of a curve that is blocked, by way of its stops, with its cues."""
@@ -84,7 +84,7 @@ def way_round(
     if path.closed:
         stops |= {path.length / 3, 2 * path.length / 3}
     points = path.at([0, *sorted(at for at in stops if 0 < at < path.length), path.length])
-    floor = make_mesh_probe(ground, (yield from build_of(target)).scale, points, frame)(points)
+    floor = make_mesh_probe(ground, (yield from measure_build(target)).scale, points, frame)(points)
     points[:, 2] = np.where(np.isnan(floor), points[:, 2], floor)
     name = f"{require(curve, 'CURVE', 'path').name} Route"
     route = yield from find_route.work(
@@ -117,7 +117,7 @@ def _move_cue(cue: BaseCue, old: Path, new: Path) -> BaseCue:
     return cue
 
 
-def _point(place: object, role: str, frame: int | None) -> Array:
+def _read_point(place: object, role: str, frame: int | None) -> Array:
     """A place as a point in metres. Its height is NaN if none was given."""
     if isinstance(place, bpy.types.Object):
         if not exists(place):
@@ -129,7 +129,7 @@ def _point(place: object, role: str, frame: int | None) -> Array:
     return np.array([*members, np.nan][:3], float)
 
 
-def _curve(knots: BezierKnots, name: str) -> bpy.types.Object:
+def _make_curve(knots: BezierKnots, name: str) -> bpy.types.Object:
     curve = create_curve(knots.points, name, bezier=True)
     curve.show_in_front = True  # or the floor that it lies on would hide it
     spline, origin = curve.data.splines[0], np.array(curve.location)

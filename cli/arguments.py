@@ -35,10 +35,10 @@ def parse(words: Sequence[str]) -> Options:
     """Only the options that were given, and the `command`."""
     if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
         words = ["walk", *words]
-    return vars(_parser().parse_args(words))
+    return vars(_make_parser().parse_args(words))
 
 
-def _parser() -> argparse.ArgumentParser:
+def _make_parser() -> argparse.ArgumentParser:
     main = _Parser(
         prog="blender --command stridepath",
         description="Keyframed walks from your own motion capture.",

@@ -127,7 +127,7 @@ def _make_shots(opened: _OpenJob, share: slice, overwrite: bool) -> Work[tuple[i
     mine, unfinished = range(len(files))[share], {}
     for index in mine:
         part = yield from opened.parts.load(index)
-        if part is None or part.outputs != tuple(map(inputs.file_digest, files[index])):
+        if part is None or part.outputs != tuple(map(inputs.digest_file, files[index])):
             unfinished[index] = files[index]
     if unfinished:
         yield from _make_each(opened, unfinished)
@@ -164,7 +164,7 @@ def _make_shot(opened: _OpenJob, index: int, options: Options, files: results.Fi
         part, committing = SavedPart.of(solved), plan.commit_solved(solved)
     if files:
         yield from results.write((yield from committing), files, options)
-    yield from opened.parts.save(index, replace(part, outputs=tuple(map(inputs.file_digest, files))))
+    yield from opened.parts.save(index, replace(part, outputs=tuple(map(inputs.digest_file, files))))
 
 
 def _commit_shot(opened: _OpenJob, part: SavedPart, options: Options) -> Work[list[api.Take]]:

@@ -36,36 +36,29 @@ def parse_cue(given: str | Options) -> Cue | BaseCue:
     """A cue from text such as "at=6,wait=2" or "kind=wait,at=6", or from a job's object with the same keys."""
     pairs = split_fields(given) if isinstance(given, str) else given.items()
     written = {key.strip().lower(): value for key, value in pairs if value is not None}
-    if "kind" in written:
-        kind = _kind_named(str(written.pop("kind")).strip(), given)
-        known = {option.name: option.holds for option in options_of(kind)}
-        values = _values(written, known, given)
-        if missing := [name for name in known if _is_required(name, known[name]) and name not in values]:
-            raise StridepathError(f"The cue {given!r} needs {' and '.join(map(repr, missing))}")
-        return kind(**values)
-    names_object = not re.fullmatch(r"[-+]?[\d.]+", str(written.get("facing", 0)).strip())
-    return Cue(**_values(written, SHORTHAND | {"facing": Holds.OBJECT} if names_object else SHORTHAND, given))
-
-
-def _is_required(name: str, holds: Holds) -> bool:
-    return name in REQUIRED and holds is not Holds.FRAME_OR_NONE
-
-
-def _kind_named(name: str, cue: str | Options) -> type[BaseCue]:
+    if "kind" not in written:
+        names_object = not re.fullmatch(r"[-+]?[\d.]+", str(written.get("facing", 0)).strip())
+        return Cue(**_parse_values(written, SHORTHAND | {"facing": Holds.OBJECT} if names_object else SHORTHAND, given))
     kinds = {kind.kind.lower(): kind for kind in CUE_TYPES}
-    if name.lower() not in kinds:
-        raise StridepathError(f"The cue {cue!r} is of an unknown kind. It may be {', '.join(kinds)}")
-    return kinds[name.lower()]
+    kind = kinds.get(str(written.pop("kind")).strip().lower())
+    if kind is None:
+        raise StridepathError(f"The cue {given!r} is of an unknown kind. It may be {', '.join(kinds)}")
+    known = {option.name: option.holds for option in options_of(kind)}
+    values = _parse_values(written, known, given)
+    required = [name for name in known if name in REQUIRED and known[name] is not Holds.FRAME_OR_NONE]
+    if missing := [name for name in required if name not in values]:
+        raise StridepathError(f"The cue {given!r} needs {' and '.join(map(repr, missing))}")
+    return kind(**values)
 
 
-def _values(written: Options, known: dict[str, Holds], cue: str | Options) -> Options:
+def _parse_values(written: Options, known: dict[str, Holds], cue: str | Options) -> Options:
     for key in written:
         if key not in known:
             raise StridepathError(f"The cue {cue!r} has an unknown key {key!r}. It may have {', '.join(known)}")
-    return {key: _value(known[key], value, cue) for key, value in written.items()}
+    return {key: _parse_value(known[key], value, cue) for key, value in written.items()}
 
 
-def _value(holds: Holds, value: object, cue: str | Options) -> object:
+def _parse_value(holds: Holds, value: object, cue: str | Options) -> object:
     """The value of one of a cue's options, from its text. Angles are written in degrees."""
     text = str(value).strip()
     match holds:
@@ -74,7 +67,7 @@ def _value(holds: Holds, value: object, cue: str | Options) -> object:
         case Holds.TEXT | Holds.CHOICE | Holds.LABEL | Holds.CLIP | Holds.STYLE | Holds.ACTION:
             return text
         case Holds.OBJECT if isinstance(value, list) or POINT.fullmatch(text):
-            return _value(Holds.NUMBERS, value, cue)
+            return _parse_value(Holds.NUMBERS, value, cue)
         case Holds.OBJECT:
             return find_object(text)
         case Holds.SWITCH:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import bpy
 
-from ..api.importing import clip_files
+from ..api.importing import find_clip_files
 from ..core.errors import StridepathError
 from ..core.sentences.folder import FILES
 from .options import Options
@@ -22,23 +22,22 @@ _GLB_HEADER = struct.Struct("<12xI4x")  # up to the JSON, whose length it gives
 def list_named(options: Options) -> list[Path]:
     """The files that the options name, with the buffers and images of the glTF files among them."""
     files = [Path(options[name]) for name in NAMED if name in options]
-    files += clip_files(options.get("clips", []), [])
+    files += find_clip_files(options.get("clips", []), [])
     if "sentence_model" in options:
         files += [Path(options["sentence_model"], name) for name in FILES]
     models = [file for file in files if file.suffix.lower() in (".gltf", ".glb")]
-    return files + [part for model in models for part in _parts_of_gltf(model)]
+    return files + [part for model in models for part in _list_gltf_parts(model)]
 
 
 def list_linked() -> list[Path]:
     """The files that the open file draws on: linked libraries, with those that they link, images and caches."""
-    images = [image for image in bpy.data.images if image.source == "FILE"]
     files = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries if not library.packed_file]
-    files += [_file_of(image) for image in images if not image.packed_file]
-    files += [_file_of(cache) for cache in bpy.data.cache_files]
+    images = [image for image in bpy.data.images if image.source == "FILE" and not image.packed_file]
+    files += [Path(bpy.path.abspath(each.filepath, library=each.library)) for each in (*images, *bpy.data.cache_files)]
     return sorted(files, key=lambda file: file.name)
 
 
-def file_digest(file: Path) -> str:
+def digest_file(file: Path) -> str:
     """A digest of the file's content, which is empty if there is no such file."""
     try:
         if not file.is_file():
@@ -52,16 +51,12 @@ def file_digest(file: Path) -> str:
 def stamp(files: Sequence[Path]) -> str:
     """A digest that changes with any of the files or with the add-on's code, but not with where they are kept."""
     root = Path(__file__).parent.parent
-    code = sorted(file_digest(source) for folder in CODE for source in (root / folder).rglob("*.py"))
-    contents = [(file.name, file_digest(file)) for file in files]
+    code = sorted(digest_file(source) for folder in CODE for source in (root / folder).rglob("*.py"))
+    contents = [(file.name, digest_file(file)) for file in files]
     return hashlib.sha256(repr((code, contents)).encode()).hexdigest()
 
 
-def _file_of(block: bpy.types.Image | bpy.types.CacheFile) -> Path:
-    return Path(bpy.path.abspath(block.filepath, library=block.library))
-
-
-def _parts_of_gltf(model: Path) -> list[Path]:
+def _list_gltf_parts(model: Path) -> list[Path]:
     try:
         with model.open("rb") as file:
             length = -1

@@ -32,10 +32,8 @@ class JobFile:
         """One shot's options, with full paths. Those that set the stage are the same for every shot."""
         options = dict(self.written[index])
         for name in options.keys() & PATHS:
-            if isinstance(options[name], list):
-                options[name] = [self._full(path) for path in options[name]]
-            else:
-                options[name] = self._full(options[name])
+            given = options[name]
+            options[name] = list(map(self._full, given)) if isinstance(given, list) else self._full(given)
         return options
 
     def _full(self, path: str) -> str:
@@ -104,11 +102,7 @@ def _parse_value(name: str, option: Flag, value: object) -> object:
     """An option's value from a job file, where one value stands for a list of one. Raises ValueError."""
     if not option.is_list:
         return _parse_member(name, option, value)
-    if (
-        not isinstance(value, list)
-        or (name == "points" and _is_one_path(value))
-        or (name == "via" and _is_point(value))
-    ):
+    if not isinstance(value, list) or _is_one_value(name, value):
         value = [value]
     if option.repeated and option.count and value:
         groups = value if isinstance(value[0], list) else [value]
@@ -118,16 +112,13 @@ def _parse_value(name: str, option: Flag, value: object) -> object:
     return [_parse_member(name, option, member) for member in value]
 
 
-def _is_point(value: list[object]) -> bool:
-    return bool(value) and isinstance(value[0], int | float)
-
-
-def _is_one_path(points: list[object]) -> bool:
-    """Whether these are the points of one path, as [[0, 0], [5, 0]] are, and no list of paths or of texts."""
-    if not points or isinstance(points[0], str):
-        return False
-    first = points[0]
-    return not (isinstance(first, list) and first and isinstance(first[0], list))
+def _is_one_value(name: str, members: list[object]) -> bool:
+    """Whether a list is one place on the way, as [4, 0] is, or one path, as [[0, 0], [5, 0]] is, and not several."""
+    first = members[0] if members else ""
+    if name == "via":
+        return isinstance(first, int | float)
+    is_path = isinstance(first, str) or (isinstance(first, list) and first and isinstance(first[0], list))
+    return name == "points" and not is_path
 
 
 def _parse_member(name: str, option: Flag, value: object) -> object:

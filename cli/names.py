@@ -29,12 +29,12 @@ def find_object(name: Name) -> bpy.types.Object:
 
 def find_object_or_collection(name: Name) -> bpy.types.Object | bpy.types.Collection:
     found = _find(name, "object or collection", bpy.context.scene.objects, bpy.data.collections)
-    if lost := next((block for block in _contents(found) if block.is_missing), None):
+    if lost := next((block for block in _walk_contents(found) if block.is_missing), None):
         raise StridepathError(f"{found.name!r} needs {lost.name!r} from {lost.library.filepath}, which cannot be found")
     return found
 
 
-def _contents(block: bpy.types.Object | bpy.types.Collection) -> Iterator[bpy.types.ID]:
+def _walk_contents(block: bpy.types.Object | bpy.types.Collection) -> Iterator[bpy.types.ID]:
     """The thing itself, and the collections, objects and meshes that it is made of."""
     yield block
     if isinstance(block, bpy.types.Collection):
@@ -43,7 +43,7 @@ def _contents(block: bpy.types.Object | bpy.types.Collection) -> Iterator[bpy.ty
         yield from filter(None, [block.data])
         members = list(filter(None, [block.instance_collection]))
     for member in members:
-        yield from _contents(member)
+        yield from _walk_contents(member)
 
 
 def find_action(name: Name) -> bpy.types.Action:

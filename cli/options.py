@@ -52,7 +52,7 @@ def flags_of(*kinds: type) -> dict[str, Flag]:
     return flags
 
 
-def _tuning_flags() -> dict[str, Flag]:
+def _make_tuning_flags() -> dict[str, Flag]:
     """A flag for each setting of each engine, whose help names the engines that use it."""
     flags = {}
     for engine in ENGINES:
@@ -62,7 +62,7 @@ def _tuning_flags() -> dict[str, Flag]:
     return flags
 
 
-def _cue_help() -> str:
+def _describe_cue_keys() -> str:
     kinds = (f"{kind.kind.lower()} ({', '.join(option.name for option in options_of(kind))})" for kind in CUE_TYPES)
     return (
         "keys: at, label, speed, frame, wait, facing (degrees or an object), clip, frames=A:B; "
@@ -122,7 +122,7 @@ FILES = {
     "scenery": Flag("depth shows all that the scene renders, not only the characters (default: yes)", bool),
 }
 SEED = {"seed": TAKE["seed"]}
-TUNING = _tuning_flags()
+TUNING = _make_tuning_flags()
 EFFORT = {"effort": Flag("how long any training takes (default: as saved, or normal)", choices=tuple(EFFORTS))}
 ENGINE = {
     **SEED,
@@ -153,7 +153,7 @@ WALK = ENGINE | {
     "bezier": Flag("curve smoothly through the points", bool),
     "cyclic": Flag("close the points into a ring", bool),
     **flags_of(CurveSettings),
-    "cue": Flag(_cue_help(), metavar="at=6,wait=2", repeated=True),
+    "cue": Flag(_describe_cue_keys(), metavar="at=6,wait=2", repeated=True),
     "keep": Flag("keep all of the character's present action and carry on from it, or keep nothing", bool),
     **AGAIN,
     "after": Flag("carry on from the end of this action", metavar="ACTION"),

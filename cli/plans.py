@@ -12,7 +12,7 @@ from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators.agents import simulate_listed
-from ..operators.company import library_of
+from ..operators.company import choose_library
 from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, SimulationSettings, TakeSettings
 from . import requests
 from .cues import POINT, split_fields
@@ -54,7 +54,7 @@ def _list_ways(options: Options) -> list[bpy.types.Object | Areas]:
     return ways
 
 
-def _own_options(formation: str) -> set[str]:
+def _list_own_options(formation: str) -> set[str]:
     """The options that this formation takes, of those that only some take."""
     way = {"leader"} if formation == "follow" else set(ALONG_A_CURVE)
     return way.union(flags_of(FORMATIONS[formation])) - ({"end_standing"} if formation == "meet" else set())
@@ -62,14 +62,14 @@ def _own_options(formation: str) -> set[str]:
 
 def _plan_company(given: Options) -> Work[ScenePlan]:
     formation = "follow" if "leader" in given else given.get("formation", "abreast")
-    for name in sorted(set().union(*map(_own_options, FORMATIONS)) - _own_options(formation)):
+    for name in sorted(set().union(*map(_list_own_options, FORMATIONS)) - _list_own_options(formation)):
         if name in given:
             raise StridepathError(f"--{name.replace('_', '-')} has no meaning in the formation {formation!r}")
     options = overlay(given.get("saved_for", {}).get(formation, {}), given)
     if not options.get("target"):
         raise StridepathError("The command together needs a --scene, and its characters' names after --target")
     targets = requests.targets(options)
-    libraries = [library_of(each, requests.library(options), options.get("own_clips", False)) for each in targets]
+    libraries = [choose_library(each, requests.library(options), options.get("own_clips", False)) for each in targets]
     if formation == "follow" and "leader" not in options:
         raise StridepathError("Following needs --leader")
     curve = None if formation == "follow" else requests.curve(options)

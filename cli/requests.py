@@ -88,11 +88,11 @@ def curve_settings(options: Options, path: bpy.types.Object | None) -> CurveSett
 
 def walk(options: Options) -> Request:
     path, settings = curve(options), TakeSettings(**{"polish": False, **take_arguments(options)})
-    along, pushes = curve_settings(options, path), dict(map(_push, options.get("push", ())))
-    return Request(library(options), path, target(options), along, settings, _earlier_action(options), pushes)
+    along, pushes = curve_settings(options, path), dict(map(_parse_push, options.get("push", ())))
+    return Request(library(options), path, target(options), along, settings, _find_earlier_action(options), pushes)
 
 
-def _earlier_action(options: Options) -> bpy.types.Action | None:
+def _find_earlier_action(options: Options) -> bpy.types.Action | None:
     if "after" in options:
         return find_action(options["after"])
     if not options.get("keep") or "lock" in options:
@@ -107,7 +107,7 @@ def make_curve(points: str | Sequence[Sequence[float]], options: Options) -> bpy
     return api.create_curve(points, options.get("name", "Path"), **pick(options, "cyclic", "bezier"))
 
 
-def _push(text: str) -> tuple[int, list[float]]:
+def _parse_push(text: str) -> tuple[int, list[float]]:
     frame, *velocity = (parse_number(part, text) for part in re.split("[:,]", text))
     if not math.isfinite(frame):
         raise StridepathError(f"The push {text!r} is not FRAME:VX,VY")
@@ -122,13 +122,13 @@ def _find_route(options: Options) -> bpy.types.Object:
         raise StridepathError("Give a goal, a curve or points, but only one of them")
     if ground is None:
         raise StridepathError("A goal is reached through a set. Give the --ground")
-    start = _place(options["start"]) if "start" in options else character
-    via = [_place(place) for place in options.get("via", ())]
+    start = _parse_place(options["start"]) if "start" in options else character
+    via = [_parse_place(place) for place in options.get("via", ())]
     name, frame = options.get("name", "Route"), options.get("frame_start")
-    return api.find_route(start, _place(options["goal"]), ground, via, target=character, frame=frame, name=name)
+    return api.find_route(start, _parse_place(options["goal"]), ground, via, target=character, frame=frame, name=name)
 
 
-def _place(given: str | list[float]) -> Place:
+def _parse_place(given: str | list[float]) -> Place:
     if not isinstance(given, str):
         return given
     if _NUMBERS.fullmatch(given) and given not in bpy.context.scene.objects:

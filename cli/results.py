@@ -10,7 +10,7 @@ import bpy
 from .. import api
 from ..api import video
 from ..api.background import commit_as_background
-from ..api.internal.agent_plans import outcomes
+from ..api.internal.agent_plans import list_outcomes
 from ..api.internal.outputs import PREVIEWS, check_output, frame_range, writing
 from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
@@ -112,4 +112,4 @@ def _make_report(made: Made) -> dict[str, object]:
 def summarise(made: Made) -> str:
     if isinstance(made, api.Background):
         return str(made)
-    return str(made[0].report) if len(made) == 1 else "\n".join([f"{len(made)} takes", *outcomes(made)])
+    return str(made[0].report) if len(made) == 1 else "\n".join([f"{len(made)} takes", *list_outcomes(made)])

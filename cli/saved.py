@@ -3,7 +3,7 @@
 import bpy
 
 from ..operators import choices
-from ..operators.company import members
+from ..operators.company import list_members
 from ..operators.crowds import crowd_arguments
 from ..operators.video import video_options
 from ..scene.settings import FORMATIONS, CurveSettings, SimulationSettings, TakeSettings
@@ -22,7 +22,7 @@ def read(command: str) -> Options:
     options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
     options |= _point_to(library=choices.in_scene(settings.library_armature), ground=choices.ground(context))
     if command in ("walk", "together", "simulate") and settings.keep == "LOCK":
-        options["lock"] = choices.locked_ranges(context)
+        options["lock"] = choices.read_locked_ranges(context)
     if target := choices.in_scene(settings.target):
         options["target"] = [pointer(target)]
     if command == "walk":
@@ -56,7 +56,7 @@ def _read_company(context: bpy.types.Context) -> Options:
     return {
         "formation": company.formation,
         "own_clips": company.own_clips,
-        "target": [pointer(each) for each in members(context)],
+        "target": [pointer(each) for each in list_members(context)],
         "saved_for": {name: shared | read_settings(company, kind) for name, kind in FORMATIONS.items()},
     }
 

@@ -6,7 +6,8 @@ from ..api.job import Job, select_arguments
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import inputs, plans, requests, results, stage, training
+from ..scene.library import models
+from . import inputs, plans, requests, results, stage
 from .options import Options, overlay, pick
 
 FREE_CALLS: dict[str, Job[..., api.Take]] = {"clean": api.clean_up_clip, "join": api.join_clips, "wander": api.wander}
@@ -25,7 +26,8 @@ def run(command: str, given: Options) -> Work[str]:
     results.spare(inputs.list_named(given), files, options.get("overwrite", False))
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
-        training.choose_effort(options)
+        if "effort" in options:  # of any training that the command turns out to need
+            models.choose_effort(requests.library(options).armature, options["effort"])
     if command in plans.COMMANDS:
         made = yield from results.commit((yield from plans.plan_command(command, options)), options)
     elif command == "simulate":

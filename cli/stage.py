@@ -28,7 +28,9 @@ _MARK = re.compile(r"(.+?):([^:]+?)(?::(-?[\d.]+):(-?[\d.]+))?")
 
 def open_scene(command: str, options: Options) -> Options:
     """Opens the scene and imports the character. Returns what the scene says for options that are not given."""
-    _check_clips_exist(options)
+    for path in map(full_path, options.get("clips", ())):
+        if not path.exists():  # an unwatched command must not replace a good output with a poorer one
+            raise StridepathError(f"{path} does not exist")
     defaults = {}
     if "scene" in options:
         _open(Path(options["scene"]))
@@ -46,16 +48,9 @@ def open_scene(command: str, options: Options) -> Options:
     return defaults
 
 
-def _check_clips_exist(options: Options) -> None:
-    """Refuses a missing clip, since an unwatched command must not replace a good output with a poorer one."""
-    for path in map(full_path, options.get("clips", ())):
-        if not path.exists():
-            raise StridepathError(f"{path} does not exist")
-
-
 def load_library(options: Options) -> Work[Pointer]:
     """Imports and marks the clips. Returns the library's armature."""
-    library = yield from _library(options)
+    library = yield from _choose_library(options)
     if "threshold" in options:
         library.settings.threshold = GraphSettings(options["threshold"]).threshold
     if "sentence_model" in options:
@@ -112,7 +107,7 @@ def _import_character(path: Path) -> bpy.types.Object:
     return max(armatures, key=lambda obj: (len(obj.data.bones), obj.name))
 
 
-def _library(options: Options) -> Work[api.Library]:
+def _choose_library(options: Options) -> Work[api.Library]:
     library = None
     if "library" in options:
         library = api.Library(find_object(options["library"]))

@@ -36,13 +36,15 @@ def run(given: Options) -> Work[str]:
     file = check_output(given["output"], (".blend",))
     options = overlay(stage.open_scene("train", given), given)
     results.spare(inputs.list_named(given), [file], options.get("overwrite", False))
-    engines = given.get("engine") or [_read_saved_engine(options)]
+    if not (given.get("engine") or _learns(options)):
+        raise StridepathError("The command train needs --engine, or a --scene in which a learned engine is chosen")
+    engines = given.get("engine") or [options["engine"]]
     options["library"] = yield from stage.load_library(options)
     library, lines = requests.library(options), []
     for engine in engines:
         if options.get("afresh"):
             library.forget(engine)
-        lines.append(str((yield from library.train.work(engine, _effort(options)))))
+        lines.append(str((yield from library.train.work(engine, _read_effort(options)))))
     chosen = [engine for engine in engines if engine != STEERING.name]
     if chosen and "scene" not in options:
         stored.writable_settings().engine = chosen[0]
@@ -51,24 +53,12 @@ def run(given: Options) -> Work[str]:
     return "\n".join([*lines, f"Wrote {file}"])
 
 
-def _read_saved_engine(options: Options) -> str:
-    if not _learns(options):
-        raise StridepathError("The command train needs --engine, or a --scene in which a learned engine is chosen")
-    return options["engine"]
-
-
 def _learns(options: Options) -> bool:
     return isinstance(find_engine(options.get("engine", FOR_CURVES)), LearnedEngine)
 
 
-def _effort(options: Options) -> str:
+def _read_effort(options: Options) -> str:
     return options.get("effort") or requests.library(options).settings.effort
-
-
-def choose_effort(options: Options) -> None:
-    """Sets the effort of any training that the command turns out to need."""
-    if "effort" in options:
-        models.choose_effort(requests.library(options).armature, options["effort"])
 
 
 @dataclass(frozen=True)
@@ -80,12 +70,12 @@ class SharedModels:
 
     def provide(self, options: Options) -> Work[None]:
         """Gives the open scene the models that the options call for, trained here unless another shard is at it."""
-        for name in _lacking(options):
+        for name in _list_lacking(options):
             yield from self._provide(options | {"engine": name})
 
     def install(self, options: Options) -> None:
         """Gives the open scene those of the models that have been trained already."""
-        for name in _lacking(options):
+        for name in _list_lacking(options):
             _install(requests.library(options).armature, self._file(options | {"engine": name}))
 
     def _provide(self, options: Options) -> Work[None]:
@@ -103,12 +93,12 @@ class SharedModels:
     def _file(self, options: Options) -> Path:
         staging = sorted(pick(self.parts.job.written[0], *STAGE).items())
         digest = hashlib.sha256(json.dumps([self.parts.stamp, staging]).encode()).hexdigest()
-        return self.parts.folder / f"{options['engine']}-{_effort(options)}-{digest[:32]}.model"
+        return self.parts.folder / f"{options['engine']}-{_read_effort(options)}-{digest[:32]}.model"
 
     def _train(self, options: Options, file: Path, lock: Path) -> Work[None]:
         library, engine = requests.library(options), options["engine"]
         try:
-            for progress in library.train.work(engine, _effort(options)):
+            for progress in library.train.work(engine, _read_effort(options)):
                 with suppress(OSError):  # at worst another shard trains too
                     lock.touch()
                 yield progress
@@ -121,7 +111,7 @@ class SharedModels:
             partial.write_bytes(finished.to_bytes())
 
 
-def _lacking(options: Options) -> list[str]:
+def _list_lacking(options: Options) -> list[str]:
     needed = [options["engine"]] if _learns(options) else []
     if options.get("steering") == "learned":
         needed.append(STEERING.name)

@@ -8,7 +8,7 @@ import bpy
 from mathutils import Vector
 
 from .. import api
-from ..api.internal.agent_plans import outcomes
+from ..api.internal.agent_plans import list_outcomes
 from ..api.internal.walkers import Targets
 from ..core.errors import StridepathError
 from ..core.planners.agents.notes import is_failure
@@ -69,7 +69,7 @@ def simulate_listed(
             rows.remove(row)
             _recast(row, None if agent.is_its_own_start else take.armature, agent.name)
             row.likeness = likeness
-    own.failures = "\n".join(outcomes(takes))
+    own.failures = "\n".join(list_outcomes(takes))
     own.frames = takes[0].frame_start, takes[0].frame_end
     return takes
 
@@ -98,7 +98,7 @@ def _has_agents(context: bpy.types.Context) -> str | None:
         return str(error)
 
 
-def _mark(context: bpy.types.Context, name: str, shape: str, place: Vector) -> bpy.types.Object:
+def _add_mark(context: bpy.types.Context, name: str, shape: str, place: Vector) -> bpy.types.Object:
     mark = bpy.data.objects.new(name, None)
     mark.empty_display_type = shape
     mark.empty_display_size = MARK_SIZE / metres_per_unit()
@@ -117,7 +117,7 @@ class STRIDEPATH_OT_add_agent(Button):
         settings, unit = context.scene.stridepath_agents, metres_per_unit()
         context.view_layer.update()
         placed = [row.start for row in settings.agents if choices.in_scene(row.start)]
-        selected = {obj.find_armature() or obj for obj in context.selected_objects}
+        selected = set(map(choices.find_character, context.selected_objects))
         selected -= {*placed, *(row.copy for row in settings.agents)}
         new = sorted((obj for obj in selected if obj.type == "ARMATURE"), key=lambda obj: obj.name)
         frame = context.scene.stridepath.frame_start
@@ -126,11 +126,11 @@ class STRIDEPATH_OT_add_agent(Button):
             place = context.scene.cursor.location.copy()
             while any((obj.matrix_world.translation - place).length * unit < BESIDE.length / 2 for obj in placed):
                 place += BESIDE / unit
-            starts = [(_mark(context, f"Start {len(settings.agents) + 1}", "SINGLE_ARROW", place), place)]
+            starts = [(_add_mark(context, f"Start {len(settings.agents) + 1}", "SINGLE_ARROW", place), place)]
         for start, place in starts:
             row = settings.agents.add()
             row.start = start
-            row.goal = _mark(context, f"Goal {len(settings.agents)}", "SPHERE", place + TO_THE_GOAL / unit)
+            row.goal = _add_mark(context, f"Goal {len(settings.agents)}", "SPHERE", place + TO_THE_GOAL / unit)
         settings.index = len(settings.agents) - 1
 
 
@@ -159,7 +159,7 @@ class STRIDEPATH_OT_simulate(LongButton):
         takes = yield from simulate_listed(
             scene, library, choices.character(context), obstacles=own.obstacles, **options
         )
-        said = outcomes(takes)
+        said = list_outcomes(takes)
         if any(map(is_failure, said)):
             self.report({"WARNING"}, ". ".join(said))
             return None

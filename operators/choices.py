@@ -29,6 +29,11 @@ def in_scene(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return obj if obj and obj.users_scene else None
 
 
+def find_character(obj: bpy.types.Object | None) -> bpy.types.Object:
+    """The armature that an object is the body of, or else the object itself."""
+    return obj and (obj.find_armature() or obj)
+
+
 def library_entry(context: bpy.types.Context) -> bpy.types.PropertyGroup:
     armature = in_scene(context.scene.stridepath.library_armature)
     return armature and stored.library_entry(armature)
@@ -64,7 +69,7 @@ def walker(context: bpy.types.Context) -> bpy.types.Object:
     active = context.view_layer.objects.active
     if active and active.type == "CURVE":
         active = revisions.walker_of(active, context.scene)
-    armature = active and (active.find_armature() or active)
+    armature = find_character(active)
     return armature if armature and layers.top_action(armature, ROUTE) else None
 
 
@@ -95,7 +100,7 @@ def move_lock_rows(scene: bpy.types.Scene, take: api.Take) -> None:
         row.lock_start, row.lock_end = take.moved(row.lock_start), take.moved(row.lock_end)
 
 
-def locked_ranges(context: bpy.types.Context) -> list[tuple[int, int]]:
+def read_locked_ranges(context: bpy.types.Context) -> list[tuple[int, int]]:
     if context.scene.stridepath.keep != "LOCK":
         return []
     return [(row.lock_start, row.lock_end) for row in lock_rows(context.scene)]
@@ -104,7 +109,7 @@ def locked_ranges(context: bpy.types.Context) -> list[tuple[int, int]]:
 def take_arguments(context: bpy.types.Context) -> dict[str, Any]:
     """The fields of `TakeSettings`, which the API's calls have as arguments."""
     return read_settings(context.scene.stridepath, TakeSettings) | {
-        "lock": locked_ranges(context),
+        "lock": read_locked_ranges(context),
         "ground": ground(context),
         "output": output(context),
         "tuning": tuning(context),

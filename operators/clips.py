@@ -22,7 +22,7 @@ from .running import Button, Dialog, FilePicker, LongButton
 CLIP_FILES = ";".join(f"*{suffix}" for suffix in SUFFIXES)
 
 
-def _told(library: api.Library) -> str:
+def _announce(library: api.Library) -> str:
     bpy.context.scene.stridepath.messages = "\n".join(library.messages)
     return f"{len(library.clips)} clips in the library" + "; see the notes under the list" * bool(library.messages)
 
@@ -69,7 +69,7 @@ class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
         paths = [folder / file.name for file in self.files if file.name] or [folder]
         into = choices.library(context) if choices.library_entry(context) and not self.is_separate(context) else None
         up = None if self.up == "AUTO" else self.up
-        return _told(
+        return _announce(
             (yield from api.import_clips.work(paths, into, unit=UNITS.get(self.unit), up=up, fps=self.fps or None))
         )
 
@@ -80,7 +80,7 @@ class STRIDEPATH_OT_load_sample(LongButton):
     bl_idname, bl_label = "stridepath.load_sample", "Load Sample"
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        return _told((yield from api.load_sample.work()))
+        return _announce((yield from api.load_sample.work()))
 
 
 class STRIDEPATH_OT_add_actions(LongButton):
@@ -108,7 +108,7 @@ class STRIDEPATH_OT_add_actions(LongButton):
         else:
             offered = [armature.animation_data and armature.animation_data.action]
         chosen = [action for action in offered if action and playback.animates(action, armature)]
-        return _told((yield from api.library_from_actions.work(armature, chosen)))
+        return _announce((yield from api.library_from_actions.work(armature, chosen)))
 
 
 class STRIDEPATH_OT_add_mannequin(LongButton):

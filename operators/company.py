@@ -4,7 +4,7 @@ import bpy
 
 from .. import api
 from ..api.internal.company_plans import plan_formation
-from ..api.internal.polish import notes_on_edits
+from ..api.internal.polish import list_edit_notes
 from ..core.work import Work
 from ..scene.settings import FORMATIONS, TakeSettings
 from ..scene.store import stored
@@ -13,20 +13,16 @@ from . import choices
 from .running import LongButton
 
 
-def members(context: bpy.types.Context) -> list[bpy.types.Object]:
+def list_members(context: bpy.types.Context) -> list[bpy.types.Object]:
     """The selected characters, by armature or by body: the active one, then the rest by name. A leader is left out."""
     company, objects = context.scene.stridepath.company, context.view_layer.objects
     leader = company.leader if company.formation == "follow" else None
-    armatures = {_character(obj) for obj in objects.selected} - {_character(leader)}
-    active = _character(objects.active)
+    armatures = {choices.find_character(obj) for obj in objects.selected} - {choices.find_character(leader)}
+    active = choices.find_character(objects.active)
     return sorted((obj for obj in armatures if obj.type == "ARMATURE"), key=lambda obj: (obj != active, obj.name))
 
 
-def _character(obj: bpy.types.Object | None) -> bpy.types.Object:
-    return obj and (obj.find_armature() or obj)
-
-
-def library_of(armature: bpy.types.Object, shared: api.Library, own_clips: bool) -> api.Library:
+def choose_library(armature: bpy.types.Object, shared: api.Library, own_clips: bool) -> api.Library:
     return api.Library(armature) if own_clips and stored.library_entry(armature) else shared
 
 
@@ -38,7 +34,7 @@ def _has_way(context: bpy.types.Context) -> str | None:
 
 
 def _has_members(context: bpy.types.Context) -> str | None:
-    formation, count = context.scene.stridepath.company.formation, len(members(context))
+    formation, count = context.scene.stridepath.company.formation, len(list_members(context))
     if formation == "follow":
         return None if count else "Select the characters who follow"
     if formation == "meet":
@@ -53,9 +49,9 @@ class STRIDEPATH_OT_walk_together(LongButton):
     needs = (choices.has_library, _has_way, _has_members)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        scene, armatures = context.scene, members(context)
+        scene, armatures = context.scene, list_members(context)
         company = scene.stridepath.company
-        libraries = [library_of(each, choices.library(context), company.own_clips) for each in armatures]
+        libraries = [choose_library(each, choices.library(context), company.own_clips) for each in armatures]
         curve = None if company.formation == "follow" else choices.curve(context)
         kind, settings = FORMATIONS[company.formation], TakeSettings(**choices.take_arguments(context))
         along, own = choices.curve_settings(context, curve), kind(**read_settings(company, kind))
@@ -64,9 +60,5 @@ class STRIDEPATH_OT_walk_together(LongButton):
         takes = yield from plan.commit()
         if settings.lock:
             choices.move_lock_rows(scene, takes[0])
-        return _summarise(takes)
-
-
-def _summarise(takes: list[api.Take]) -> str:
-    names = ", ".join(take.armature.name for take in takes)
-    return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *notes_on_edits(takes)])
+        names = ", ".join(take.armature.name for take in takes)
+        return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *list_edit_notes(takes)])

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..api.internal.agent_plans import outcomes
+from ..api.internal.agent_plans import list_outcomes
 from ..api.internal.outputs import frame_range
 from ..core.work import Work
 from ..scene.crowd import earlier_crowds
@@ -30,7 +30,7 @@ def _walker_arguments(context: bpy.types.Context) -> dict:
     }
 
 
-def _curves(context: bpy.types.Context) -> list[bpy.types.Object]:
+def _list_curves(context: bpy.types.Context) -> list[bpy.types.Object]:
     selected = sorted((obj for obj in context.selected_objects if obj.type == "CURVE"), key=lambda obj: obj.name)
     return selected or list(filter(None, [choices.curve(context)]))
 
@@ -39,7 +39,7 @@ def _has_ways(context: bpy.types.Context) -> str | None:
     crowd = context.scene.stridepath.crowd
     if crowd.source == "AREAS":
         return None if crowd.start and crowd.goal else "Pick a mesh to start from and one to go to"
-    return None if _curves(context) else "Select one or more curves"
+    return None if _list_curves(context) else "Select one or more curves"
 
 
 def crowd_arguments(scene: bpy.types.Scene, holds: bool) -> dict:
@@ -69,7 +69,9 @@ class STRIDEPATH_OT_make_crowd(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         crowd = context.scene.stridepath.crowd
-        ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
+        ways = (
+            _list_curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
+        )
         options = crowd_arguments(context.scene, crowd.hold) | _walker_arguments(context)
         takes = yield from api.crowd.work(choices.library(context), ways, heroes=crowd.heroes, **options)
         if "hold" in options:
@@ -134,9 +136,9 @@ class STRIDEPATH_OT_redo_walker(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         walker = choices.walker(context)
         ground = choices.ground(context) if read_walk(walker).ground is None else None
-        again = {"lock": choices.locked_ranges(context), "polish": context.scene.stridepath.polish}
+        again = {"lock": choices.read_locked_ranges(context), "polish": context.scene.stridepath.polish}
         take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground, **again)
-        return ". ".join(outcomes([take]))
+        return ". ".join(list_outcomes([take]))
 
 
 class STRIDEPATH_OT_to_background(LongButton):

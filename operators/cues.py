@@ -44,7 +44,7 @@ def span_metres(context: bpy.types.Context, cue: Record, path: Path) -> tuple[fl
     return float(first), float(last)
 
 
-def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> BaseCue:
+def _make_first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> BaseCue:
     """A new cue in the widest gap between the others, with the selected object as its target."""
     listed, cue = choices.curve(context).stridepath_cues, kind()
     places = np.sort([0, path.length, *(cues.distance_of(each, path) for each in listed if cues.is_placed(each))])
@@ -64,16 +64,16 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
         case Layer():
             return replace(cue, clip_name=clip)
         case Look():
-            return replace(cue, target=selected or _point_beside(path, (start + end) / 2, FIRST_POINT[Look]))
+            return replace(cue, target=selected or _find_point_beside(path, (start + end) / 2, FIRST_POINT[Look]))
         case Reach():
-            at = _before(path, selected, waits[-1] if waits else (start + end) / 2)
+            at = _find_metres_before(path, selected, waits[-1] if waits else (start + end) / 2)
             at = next((wait for wait in waits if abs(wait - at) < ARMS_LENGTH), at)
-            point = _point_beside(path, at, FIRST_POINT[Reach])
+            point = _find_point_beside(path, at, FIRST_POINT[Reach])
             return replace(cue, target=selected or point, along=(at, at + cues.SAME_PLACE))
         case Carry():
-            return replace(cue, target=selected, along=(_before(path, selected, start), path.length))
+            return replace(cue, target=selected, along=(_find_metres_before(path, selected, start), path.length))
         case Sit():
-            return replace(cue, seat=selected, at=path.nearest(_place_of(selected)) if selected else cue.at)
+            return replace(cue, seat=selected, at=path.nearest(_read_place(selected)) if selected else cue.at)
     return cue
 
 
@@ -85,16 +85,16 @@ def _find_selected_target(context: bpy.types.Context) -> bpy.types.Object | None
     return None if character and character in (obj, obj.parent, obj.find_armature()) else obj
 
 
-def _place_of(obj: bpy.types.Object) -> Array:
+def _read_place(obj: bpy.types.Object) -> Array:
     return object_state.read_world_matrix(obj, None)[:3, 3]
 
 
-def _before(path: Path, obj: bpy.types.Object | None, otherwise: float) -> float:
+def _find_metres_before(path: Path, obj: bpy.types.Object | None, otherwise: float) -> float:
     """Metres along the curve at which the object is just ahead."""
-    return max(path.nearest(_place_of(obj)) - ARMS_LENGTH / 2, cues.SAME_PLACE) if obj else otherwise
+    return max(path.nearest(_read_place(obj)) - ARMS_LENGTH / 2, cues.SAME_PLACE) if obj else otherwise
 
 
-def _point_beside(path: Path, at: float, offset: tuple[float, float, float]) -> tuple[float, ...]:
+def _find_point_beside(path: Path, at: float, offset: tuple[float, float, float]) -> tuple[float, ...]:
     way = np.exp(1j * np.angle(to_xy(path.at(at + 0.1) - path.at(at - 0.1))))
     return tuple((path.at(at) + to_xyz(way * complex(*offset[:2]), offset[2])).tolist())
 
@@ -110,7 +110,7 @@ class STRIDEPATH_OT_add_cue(Button):
     def act(self, context: bpy.types.Context) -> None:
         curve, settings = choices.curve(context), stored.writable_settings()
         path = read_path(curve)[0]
-        cues.add(curve, _first_cue(context, cue_type(self.kind), path), path)
+        cues.add(curve, _make_first_cue(context, cue_type(self.kind), path), path)
         settings.cue_index = len(curve.stridepath_cues) - 1
 
 
@@ -129,13 +129,13 @@ class STRIDEPATH_OT_remove_cue(Button):
         settings.cue_index = max(min(settings.cue_index, len(listed) - 1), 0)
 
 
-def _chosen_cue(context: bpy.types.Context) -> Record:
+def chosen_cue(context: bpy.types.Context) -> Record:
     listed = choices.curve(context).stridepath_cues
     return listed[min(context.scene.stridepath.cue_index, len(listed) - 1)]
 
 
 def _has_pose_cue(context: bpy.types.Context) -> str | None:
-    is_chosen = choices.curve(context).stridepath_cues and _chosen_cue(context).kind == Pose.kind
+    is_chosen = choices.curve(context).stridepath_cues and chosen_cue(context).kind == Pose.kind
     return None if is_chosen else "Choose a Pose cue"
 
 
@@ -146,7 +146,7 @@ class STRIDEPATH_OT_use_present_pose(Button):
     needs = (choices.has_library, choices.has_curve, choices.can_edit_cues, _has_pose_cue)
 
     def act(self, context: bpy.types.Context) -> None:
-        cue = _chosen_cue(context)
+        cue = chosen_cue(context)
         cue.action, cue.action_frame = poses.capture_present_pose(choices.character(context)), 1
 
 

@@ -17,10 +17,10 @@ MOST_NAMED = 12  # frames or stretches of them, in the panel
 TITLES = {"upper": "Upper Body", "arm.L": "Left Arm", "arm.R": "Right Arm"}
 
 
-def selected_frames(context: bpy.types.Context) -> list[int]:
+def list_selected_frames(context: bpy.types.Context) -> list[int]:
     """The frames on which the timeline shows a selected key of the character's active action."""
     frames: set[int] = set()
-    for curve in _shown_curves(context, choices.character(context)):
+    for curve in _list_shown_curves(context, choices.character(context)):
         selected = np.zeros(len(curve.keyframe_points), bool)
         curve.keyframe_points.foreach_get("select_control_point", selected)
         if selected.any():
@@ -28,7 +28,7 @@ def selected_frames(context: bpy.types.Context) -> list[int]:
     return sorted(frames)
 
 
-def _shown_curves(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.FCurve]:
+def _list_shown_curves(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.FCurve]:
     """The curves that the timeline shows. Where no keyed bone is selected, every visible bone counts."""
     curves = list(actions.curves_of_user(armature.animation_data))
     visible = [bone for bone in armature.pose.bones if _is_visible(bone)]
@@ -70,7 +70,7 @@ def why_not_between(keep: list[int]) -> str | None:
 
 def what_is_kept(context: bpy.types.Context) -> str:
     """The panel's line on which frames are kept, once the button can be pressed."""
-    keep = selected_frames(context)
+    keep = list_selected_frames(context)
     if reason := why_not_between(keep):
         return reason
     stretches = np.split(keep, np.flatnonzero(np.diff(keep) > 1) + 1)
@@ -99,7 +99,7 @@ class STRIDEPATH_OT_inbetween(LongButton):
     )
 
     def work(self, context: bpy.types.Context) -> Work[api.Take]:
-        keep = selected_frames(context)
+        keep = list_selected_frames(context)
         if reason := why_not_between(keep):
             raise StridepathError(reason)
         parts, seed = None if self.parts == WHOLE else self.parts, context.scene.stridepath.seed

@@ -28,7 +28,7 @@ PAGES = (
 )
 
 
-def transitions(inspector: bpy.types.PropertyGroup) -> list[api.Transition]:
+def _list_transitions(inspector: bpy.types.PropertyGroup) -> list[api.Transition]:
     with suppress(StridepathError):
         return showing.inspection.transitions(inspector.first, inspector.second) if showing.inspection else []
     return []
@@ -36,13 +36,13 @@ def transitions(inspector: bpy.types.PropertyGroup) -> list[api.Transition]:
 
 def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
     inspector = context.window_manager.stridepath_inspector
-    return next(iter(transitions(inspector)[inspector.index : inspector.index + 1]), None)
+    return next(iter(_list_transitions(inspector)[inspector.index : inspector.index + 1]), None)
 
 
 def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     pictures.inspected.clear()
     inspector.rows.clear()
-    for each in transitions(inspector) if inspector.page == "JOINS" else ():
+    for each in _list_transitions(inspector) if inspector.page == "JOINS" else ():
         inspector.rows.add().name = f"{each.from_frame:.0f} to {each.to_frame:.0f}:  {100 * each.distance:.1f} cm apart"
     with suppress(StridepathError):  # no clip is named yet, or the Training panel says what is wrong
         if showing.inspection and (picture := _draw_page(inspector, showing.inspection, context)) is not None:
@@ -87,7 +87,7 @@ class StridepathInspector(bpy.types.PropertyGroup):
     index: IntProperty(name="Transition", description="The transition marked in red", min=0, update=repaint)
 
 
-def inspected(context: bpy.types.Context) -> Work[None]:
+def _inspect_library(context: bpy.types.Context) -> Work[None]:
     name, manager = getattr(choices.clip(context), "name", ""), context.window_manager
     showing.inspection = yield from api.inspect.work(choices.library(context))
     inspector = manager.stridepath_inspector
@@ -101,7 +101,7 @@ class STRIDEPATH_OT_inspect(LongButton):
     needs = (choices.has_library,)
 
     def work(self, context: bpy.types.Context) -> Work[None]:
-        return inspected(context)
+        return _inspect_library(context)
 
 
 def _check(library: api.Library, subject: str | api.Take) -> Work[str]:
@@ -160,7 +160,7 @@ class STRIDEPATH_OT_ban_transition(LongButton):
         assert transition
         library.ban_transition(*transition[:4])
         try:
-            yield from inspected(context)
+            yield from _inspect_library(context)
         except GeneratorExit:
             library.settings.bans.remove(len(library.settings.bans) - 1)
             raise

@@ -76,7 +76,7 @@ class LiveUpdate:
     def update(self, request: Request, character: Character, signature: Signature) -> Work[None]:
         settings = request.settings
         request = replace(request, settings=replace(settings, output=replace(settings.output, nla=False)))
-        plan, take = request.plan(character), _take_along(request, character)
+        plan, take = request.plan(character), _find_take_along(request, character)
         joined = yield from plan.join(plan.takes[0])
         solver = plan.solver(joined)
         shot = replace(solver.prepare_shot(), kept=None)
@@ -151,7 +151,7 @@ class LiveUpdate:
                 remembered.popitem(last=False)
 
     def _is_as_seen(self, request: Request, character: Character) -> bool:
-        take = _take_along(request, character)
+        take = _find_take_along(request, character)
         return bool(take and self.keyed and self.keyed.stamp == _stamp(take))
 
     def _is_own(self, take: Take) -> bool:
@@ -162,7 +162,7 @@ class LiveUpdate:
         self, request: Request, plan: ScenePlan, solved: SolvedTake, shot: Shot, signature: Signature
     ) -> Work[None]:
         (planned,) = plan.takes
-        earlier = _take_along(request, planned.character)
+        earlier = _find_take_along(request, planned.character)
         own = earlier.action if earlier and self._is_own(earlier) else None
         before = fingerprints.content(own, planned.character.armature) if own else None
         (take,) = yield from replace(plan, takes=[replace(planned, replaces=own)]).commit_solved(solved)
@@ -177,7 +177,7 @@ class LiveUpdate:
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """Plays the artist's own take again, in place of one that was made here."""
-        armature, earlier = character.present(), _take_along(request, character)
+        armature, earlier = character.present(), _find_take_along(request, character)
         if earlier and earlier.action != action and self._is_own(earlier):
             stored.unlist_take(armature, earlier.action)
         if action not in layers.playing_actions(armature):
@@ -200,7 +200,7 @@ def _travel_on(direction: str) -> None:
             step()
 
 
-def _take_along(request: Request, character: Character) -> Take | None:
+def _find_take_along(request: Request, character: Character) -> Take | None:
     """The take that the character plays, if it was made for the request's curve."""
     take = takes.playing_take(character.armature)
     return take if take and stored.curve_of_take(character.armature, take.action) == request.curve else None
@@ -239,8 +239,8 @@ def _find_unchanged_frames(keyed: _SeenTake, shot: Shot, take: Take, size: float
     old = keyed.shot
     along = np.arange(0, min(old.path.length, shot.path.length), COMPARED_EVERY * size)
     moved = along[norm(old.path.at(along) - shot.path.at(along)) > MOVED * size]
-    changed = set(map(_to_the_centimetre, old.cues)) ^ set(map(_to_the_centimetre, shot.cues))
-    places = [_beginning(cue) for cue in changed]
+    changed = set(map(_round_place, old.cues)) ^ set(map(_round_place, shot.cues))
+    places = [_find_beginning(cue) for cue in changed]
     distance = np.array(take.record["distance"])
     count = int(np.searchsorted(distance, min([*moved[:1], *places, along[-1]]) - LEAD * size))
     count = min(count, len(keyed.frames.motion))
@@ -249,7 +249,7 @@ def _find_unchanged_frames(keyed: _SeenTake, shot: Shot, take: Take, size: float
     return Kept(keyed.frames.motion[:count], take.frame_start, (0, distance[count - 1]))
 
 
-def _beginning(cue: BaseCue) -> float:
+def _find_beginning(cue: BaseCue) -> float:
     """Metres along the curve before which it has no say."""
     if isinstance(cue, PlacedCue):
         return cue.at
@@ -266,5 +266,5 @@ def _trim_to_answer(kept: Kept | None, answer: Result, size: float) -> Kept | No
     return replace(kept, motion=kept.motion[:count]) if count > 1 else None
 
 
-def _to_the_centimetre(cue: BaseCue) -> BaseCue:
+def _round_place(cue: BaseCue) -> BaseCue:
     return replace(cue, at=round(cue.at, 2)) if isinstance(cue, PlacedCue) else cue

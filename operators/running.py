@@ -31,10 +31,10 @@ def advance(work: Work[object]) -> None:
             return
 
 
-def refusal(error: Exception) -> str:
-    return (
-        str(error) if isinstance(error, StridepathError) else "Stopped, because something that it was using was deleted"
-    )
+def describe_refusal(error: Exception) -> str:
+    if isinstance(error, StridepathError):
+        return str(error)
+    return "Stopped, because something that it was using was deleted"
 
 
 def asks_to_stop(context: bpy.types.Context, event: bpy.types.Event) -> bool:
@@ -82,7 +82,7 @@ class Button(bpy.types.Operator):
         return {"FINISHED"}
 
     def refuse(self, error: Exception) -> set[str]:
-        showing.problem = type(self).problem = refusal(error)
+        showing.problem = type(self).problem = describe_refusal(error)
         self.report({"ERROR"}, showing.problem)
         redraw()
         return {"CANCELLED"}

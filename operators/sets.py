@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from .. import api
-from ..api.wayfinding import build_of, way_round
+from ..api.wayfinding import find_way_round, measure_build
 from ..core.arrays import Array, to_xy
 from ..core.body.clearance import BodyBuild
 from ..core.errors import StridepathError
@@ -20,7 +20,7 @@ from ..scene.units import metres_per_unit
 from . import choices
 from .live import is_dragging
 from .path import NAVIGATION, begin_pointing, choose_curve, end_pointing, ray_under_mouse
-from .running import LongButton, advance, refusal
+from .running import LongButton, advance, describe_refusal
 from .state import redraw, showing
 
 SETTLING = 0.3  # seconds after a change in the scene, when the map is looked at again
@@ -32,7 +32,7 @@ def has_ground(context: bpy.types.Context) -> str | None:
     return None if choices.ground(context) else "Pick a ground or a ground set first, under Ground"
 
 
-def _whereabouts(context: bpy.types.Context) -> Array | None:
+def _locate_character(context: bpy.types.Context) -> Array | None:
     """The floor under the character, on the present frame."""
     if take := choices.take(context):
         return take.track[np.clip(context.scene.frame_current - take.frame_start, 0, len(take.track) - 1)]
@@ -40,7 +40,7 @@ def _whereabouts(context: bpy.types.Context) -> Array | None:
     return object_state.read_world_matrix(character, None)[:3, 3] if character else None
 
 
-def _point_clicked(context: bpy.types.Context, event: bpy.types.Event) -> Array | None:
+def _find_clicked_point(context: bpy.types.Context, event: bpy.types.Event) -> Array | None:
     """The point clicked on what is shown of the set, so that a roof can be hidden to click under it."""
     ground = choices.ground(context)
     hidden = {obj.name for obj in list_objects(ground, "ground") if not obj.visible_get()}
@@ -58,7 +58,7 @@ class STRIDEPATH_OT_go_there(LongButton):
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if reason := choices.in_viewport(context):
             return self.refuse(StridepathError(reason))
-        start = _whereabouts(context)
+        start = _locate_character(context)
         self.stops: list[Array] = [] if start is None else [start]
         outcome = begin_pointing(self, context, "CROSSHAIR", HINT)
         if not self.stops:
@@ -81,7 +81,7 @@ class STRIDEPATH_OT_go_there(LongButton):
 
     def _click(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
         """Takes in a click, and returns whether it was on the goal."""
-        point = _point_clicked(context, event)
+        point = _find_clicked_point(context, event)
         showing.captions = [HINT] if point is not None else ["That is not on the ground", HINT]
         redraw()
         if point is None:
@@ -94,11 +94,11 @@ class STRIDEPATH_OT_go_there(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         """Finds the way. From a script, the goal is the 3D cursor."""
         cursor = np.array(context.scene.cursor.location) * metres_per_unit()
-        start, *via, goal = getattr(self, "stops", None) or [_whereabouts(context), cursor]
+        start, *via, goal = getattr(self, "stops", None) or [_locate_character(context), cursor]
         if start is None:
             raise StridepathError("Import clips or pick a character first")
         target = choices.character(context)
-        return _chosen(api.find_route.work(start, goal, choices.ground(context), via, target=target))
+        return _choose_found(api.find_route.work(start, goal, choices.ground(context), via, target=target))
 
     def cancel(self, context: bpy.types.Context) -> None:
         end_pointing(context)
@@ -113,10 +113,10 @@ class STRIDEPATH_OT_find_the_way(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         curve, frame = choices.curve(context), context.scene.stridepath.frame_start
-        return _chosen(way_round(curve, choices.ground(context), choices.character(context), frame))
+        return _choose_found(find_way_round(curve, choices.ground(context), choices.character(context), frame))
 
 
-def _chosen(finding: Work[bpy.types.Object]) -> Work[str]:
+def _choose_found(finding: Work[bpy.types.Object]) -> Work[str]:
     curve = yield from finding
     choose_curve(bpy.context, curve)
     return f"Made {curve.name!r}. Edit it as any curve, or press Generate"
@@ -150,7 +150,7 @@ class Walkable:
                 redraw()
             self.clear()
             return
-        scenery, build = load_scenery(choices.ground(context)), run(build_of(choices.character(context)))
+        scenery, build = load_scenery(choices.ground(context)), run(measure_build(choices.character(context)))
         cursor = np.array([context.scene.cursor.location]) * metres_per_unit()
         places = np.round(to_xy(showing.path.points if showing.path else cursor))
         if self.source != (scenery, build, places.tobytes()):
@@ -182,6 +182,6 @@ def _tick() -> float | None:
         return BETWEEN_SLICES if walkable.refresh(bpy.context) else None
     except StridepathError as error:
         walkable.patches = walkable.work = None
-        showing.problem = refusal(error)
+        showing.problem = describe_refusal(error)
         redraw()
         return None

@@ -21,7 +21,7 @@ from ..scene.store import cues, records
 from ..scene.store.records import Record
 from . import choices
 from .live import LiveUpdate, Signature, is_dragging
-from .running import WAITING, advance, refusal
+from .running import WAITING, advance, describe_refusal
 from .state import redraw, showing
 from .training import learns
 
@@ -64,7 +64,7 @@ class Watcher:
         except (StridepathError, ReferenceError) as error:
             showing.sketch = None
             if context.window_manager.stridepath_live:
-                showing.problem = refusal(error)
+                showing.problem = describe_refusal(error)
         self.work = None
         context.view_layer.update()  # now, or the scratch scene of a NURBS curve would wake the watcher for ever
         redraw()
@@ -81,7 +81,7 @@ class Watcher:
         library, engine, runs = choices.library(context), context.scene.stridepath.engine, _read_stored_runs(context)
         is_trained = not learns(context) or bool(models.digest(library.armature, engine))
         if runs:
-            names = {clip.name for clip in _open_clips(library.armature, library.settings)}
+            names = {clip.name for clip in _list_open_clips(library.armature, library.settings)}
             yield from building.were_clips_edited(library.armature, names)
         built = yield from library.built(afresh=False)
         showing.taken_for = summarize_labels(built.library)
@@ -120,11 +120,11 @@ def _describe_training(context: bpy.types.Context, entry: Record) -> list[object
     trims = [(clip.start, clip.end, clip.fps, clip.use_floor, clip.floor) for clip in entry.clips]
     marks = [(mark.kind, mark.start, mark.end, mark.label, mark.foot) for clip in entry.clips for mark in clip.marks]
     armature = settings.library_armature
-    keys = [actions.fingerprint(clip.action, armature) for clip in _open_clips(armature, entry)]
+    keys = [actions.fingerprint(clip.action, armature) for clip in _list_open_clips(armature, entry)]
     return [digests, entry.mirror, trims, marks, keys]
 
 
-def _open_clips(armature: bpy.types.Object, entry: Record) -> list[Record]:
+def _list_open_clips(armature: bpy.types.Object, entry: Record) -> list[Record]:
     """The clips whose action the armature has, which is how an artist edits their keys."""
     action = armature.animation_data and armature.animation_data.action
     return [clip for clip in entry.clips if action and clip.action == action]

@@ -7,7 +7,6 @@ import numpy as np
 from mathutils import Matrix
 
 from ..core.arrays import Array, Z
-from ..core.path.path import Path
 from ..operators import choices
 from ..operators.cues import span_metres
 from ..operators.state import showing
@@ -38,12 +37,12 @@ class SpanHandles(NamedTuple):
     ties: Array  # (n, 2, 3): lines to its targets
 
 
-def _shown_cues(context: bpy.types.Context) -> list[tuple[int, Record]]:
+def _list_shown_cues(context: bpy.types.Context) -> list[tuple[int, Record]]:
     curve = choices.curve(context)
     return [(n, cue) for n, cue in enumerate(curve.stridepath_cues if curve else ()) if cue.enabled]
 
 
-def _targets(cue: Record) -> list[Array]:
+def _locate_targets(cue: Record) -> list[Array]:
     """The places of a cue's targets in metres, as the viewport has them."""
     found = []
     for option in cue_targets.object_options(cue):
@@ -56,33 +55,29 @@ def _targets(cue: Record) -> list[Array]:
     return found
 
 
-def spans(context: bpy.types.Context) -> list[SpanHandles]:
+def list_spans(context: bpy.types.Context) -> list[SpanHandles]:
     """The spans to draw. One of frames is shown where the take is on those frames, if there is a take."""
     path = showing.path
     found: list[SpanHandles] = []
-    for number, cue in _shown_cues(context):
+    for number, cue in _list_shown_cues(context):
         if path and is_span(cue) and (metres := span_metres(context, cue, path)):
-            found.append(_span(number, cue, path, metres, SPAN_RISE * (len(found) + 1)))
+            rise, targets = SPAN_RISE * (len(found) + 1), _locate_targets(cue)
+            line = path.at(np.linspace(*metres, SPAN_POINTS)) + rise * Z
+            starts = line[[0, -1]] if len(targets) == 2 else line[[SPAN_POINTS // 2]]
+            found.append(SpanHandles(number, cue, line, rise, np.array(list(zip(starts, targets, strict=False)))))
     return found
 
 
-def _span(number: int, cue: Record, path: Path, metres: tuple[float, float], rise: float) -> SpanHandles:
-    line, targets = path.at(np.linspace(*metres, SPAN_POINTS)) + rise * Z, _targets(cue)
-    starts = line[[0, -1]] if len(targets) == 2 else line[[SPAN_POINTS // 2]]
-    return SpanHandles(number, cue, line, rise, np.array(list(zip(starts, targets, strict=False))))
-
-
-def handles(context: bpy.types.Context) -> list[Handle]:
+def list_handles(context: bpy.types.Context) -> list[Handle]:
     path = showing.path
     found = [
         Handle(number, cue, "AT", path.at(distance_of(cue, path)))
-        for number, cue in _shown_cues(context)
+        for number, cue in _list_shown_cues(context)
         if path and is_placed(cue)
     ]
-    for span in spans(context):
-        found += [
-            Handle(span.number, span.cue, end, span.line[n], span.rise) for end, n in (("FIRST", 0), ("LAST", -1))
-        ]
+    for span in list_spans(context):
+        for end, place in (("FIRST", span.line[0]), ("LAST", span.line[-1])):
+            found.append(Handle(span.number, span.cue, end, place, span.rise))
     return found
 
 
@@ -102,7 +97,7 @@ class STRIDEPATH_GGT_cues(bpy.types.GizmoGroup):
         """The handles come and go with the cues, in `draw_prepare`."""
 
     def draw_prepare(self, context: bpy.types.Context) -> None:
-        wanted = handles(context)
+        wanted = list_handles(context)
         for _ in range(len(wanted) - len(self.gizmos)):
             gizmo = self.gizmos.new("GIZMO_GT_move_3d")
             gizmo.draw_options = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}

@@ -17,7 +17,7 @@ from ..operators.sets import walkable
 from ..operators.state import captions, showing
 from ..scene.keys.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
-from .handles import CUE_COLOUR, SPAN_COLOUR, handles, spans
+from .handles import CUE_COLOUR, SPAN_COLOUR, list_handles, list_spans
 from .path import caption
 
 WORST_ERROR = 0.2  # metres, drawn full red
@@ -27,28 +27,28 @@ WALKABLE_COLOUR = (0.1, 0.75, 0.45, 0.4)
 TRIANGLES = [0, 1, 2, 0, 2, 3]  # of a quad
 
 
-def _vertices(metres: Array) -> Array:
+def _make_vertices(metres: Array) -> Array:
     return np.ascontiguousarray(metres.reshape(-1, 3) / metres_per_unit(), "f4")
 
 
-def _lines(segments: Array, colours: Array | tuple[float, ...], width: float) -> None:
+def _draw_lines(segments: Array, colours: Array | tuple[float, ...], width: float) -> None:
     """(n, 2, 3) segments in metres, with one RGBA colour or one for each."""
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * bpy.context.preferences.system.ui_scale)
     each = np.repeat(np.broadcast_to(colours, (len(segments), 4)), 2, axis=0)
-    batch_for_shader(shader, "LINES", {"pos": _vertices(segments), "color": each.astype("f4")}).draw(shader)
+    batch_for_shader(shader, "LINES", {"pos": _make_vertices(segments), "color": each.astype("f4")}).draw(shader)
 
 
-def _strip(points: Array) -> Array:
+def _make_segments(points: Array) -> Array:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
-def _footprints(rows: Array) -> None:
+def _draw_footprints(rows: Array) -> None:
     shader, corners = gpu.shader.from_builtin("FLAT_COLOR"), print_corners(rows)[:, TRIANGLES]
     colours = np.repeat(np.array(FOOT_COLOURS)[rows[:, 1].astype(np.int64) % 2], 6, axis=0)
-    batch_for_shader(shader, "TRIS", {"pos": _vertices(corners), "color": colours.astype("f4")}).draw(shader)
+    batch_for_shader(shader, "TRIS", {"pos": _make_vertices(corners), "color": colours.astype("f4")}).draw(shader)
 
 
 def _draw_walkable(patches: Array) -> None:
@@ -56,11 +56,11 @@ def _draw_walkable(patches: Array) -> None:
     shader.bind()
     shader.uniform_float("color", WALKABLE_COLOUR)
     if walkable.batch is None:
-        walkable.batch = batch_for_shader(shader, "TRIS", {"pos": _vertices(patches[:, TRIANGLES])})
+        walkable.batch = batch_for_shader(shader, "TRIS", {"pos": _make_vertices(patches[:, TRIANGLES])})
     walkable.batch.draw(shader)
 
 
-def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
+def _draw_take(take: Take, settings: bpy.types.PropertyGroup) -> None:
     record = take.record
     track = take.track
     size = np.ptp(track, axis=0).max() / max(take.report.duration_s, 1) + 1e-3
@@ -71,29 +71,29 @@ def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
             if settings.colour == "LABEL"
             else np.minimum(2 * np.c_[error, 1 - error, 0 * error], 0.9)
         )
-        _lines(_strip(track + 0.005 * size * Z), np.c_[colours, np.ones(len(colours))], 3)
+        _draw_lines(_make_segments(track + 0.005 * size * Z), np.c_[colours, np.ones(len(colours))], 3)
     if settings.show_footprints and len(record["footprints"]):
-        _footprints(take.footprints)
+        _draw_footprints(take.footprints)
     frames = [source.frame_start - take.frame_start for source in take.report.sources[1:]]
     if settings.show_transitions and frames:
-        _lines(np.stack([track[frames], track[frames] + 0.4 * size * Z], axis=1), (1, 1, 1, 1), 2)
+        _draw_lines(np.stack([track[frames], track[frames] + 0.4 * size * Z], axis=1), (1, 1, 1, 1), 2)
 
 
-def _spans(context: bpy.types.Context) -> None:
+def _draw_spans(context: bpy.types.Context) -> None:
     """Draws each span as a band over its stretch of the curve, with a line to its target."""
-    for span in spans(context):
+    for span in list_spans(context):
         colour = (*SPAN_COLOUR, 0.9 if span.number == context.scene.stridepath.cue_index else 0.45)
-        _lines(_strip(span.line), colour, 5)
+        _draw_lines(_make_segments(span.line), colour, 5)
         if len(span.ties):
-            _lines(span.ties, colour, 1.5)
+            _draw_lines(span.ties, colour, 1.5)
 
 
-def _unnatural(found: Naturalness) -> None:
+def _draw_unnatural(found: Naturalness) -> None:
     """The pose with which each range begins, and the way of the hips through it."""
     if found.spans:
         poses = [found.bones[span.start] for span in found.spans]
-        ways = [_strip(found.hips[span]) for span in found.spans]
-        _lines(np.concatenate(poses + ways), (*UNNATURAL_COLOUR, 1), 3)
+        ways = [_make_segments(found.hips[span]) for span in found.spans]
+        _draw_lines(np.concatenate(poses + ways), (*UNNATURAL_COLOUR, 1), 3)
 
 
 def draw_scene() -> None:
@@ -106,23 +106,23 @@ def draw_scene() -> None:
     if context.window_manager.stridepath_walkable and walkable.patches is not None and len(walkable.patches):
         _draw_walkable(walkable.patches)
     if showing.sketch:
-        _footprints(showing.sketch.footprints)
-        _lines(showing.sketch.ghosts, (1, 1, 1, 0.7), 2.5)
+        _draw_footprints(showing.sketch.footprints)
+        _draw_lines(showing.sketch.ghosts, (1, 1, 1, 0.7), 2.5)
     elif showing.line is None and (take := choices.take(context)):
-        _take(take, settings)
+        _draw_take(take, settings)
     gpu.state.depth_test_set("NONE")
     if showing.path and settings.show_tight:
         for start, end in showing.tight:
-            _lines(_strip(showing.path.at(np.linspace(start, end, 24))), TIGHT_COLOUR, 6)
-    _spans(context)
+            _draw_lines(_make_segments(showing.path.at(np.linspace(start, end, 24))), TIGHT_COLOUR, 6)
+    _draw_spans(context)
     if checked := shown_check(context):
-        _unnatural(checked.naturalness)
+        _draw_unnatural(checked.naturalness)
     if showing.line is not None and len(showing.line) > 1:
-        _lines(_strip(showing.line), (*CUE_COLOUR, 1), 4)
+        _draw_lines(_make_segments(showing.line), (*CUE_COLOUR, 1), 4)
     gpu.state.blend_set("NONE")
 
 
-def _text(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) -> None:
+def _draw_caption(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) -> None:
     blf.size(0, TEXT_SIZE * bpy.context.preferences.system.ui_scale)
     blf.color(0, *colour, 1)
     blf.enable(0, blf.SHADOW)
@@ -132,7 +132,7 @@ def _text(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) 
     blf.disable(0, blf.SHADOW)
 
 
-def _playing(take: Take, frame: int) -> list[str]:
+def _describe_source(take: Take, frame: int) -> list[str]:
     for source in take.report.sources:
         if source.frame_start <= frame <= source.frame_end:
             at = np.interp(frame, [source.frame_start, source.frame_end], [source.clip_start, source.clip_end])
@@ -143,11 +143,11 @@ def _playing(take: Take, frame: int) -> list[str]:
     return []
 
 
-def _cue_captions(context: bpy.types.Context) -> None:
+def _draw_cue_captions(context: bpy.types.Context) -> None:
     """Draws a caption beside each cue's first handle, moved up where one would cover another."""
     scale = context.preferences.system.ui_scale
     taken: list[tuple[float, float, float]] = []  # left, right and height, in pixels
-    for handle in handles(context):
+    for handle in list_handles(context):
         pixel = location_3d_to_region_2d(context.region, context.region_data, handle.place / metres_per_unit())
         if pixel is None or handle.end == "LAST":
             continue
@@ -157,14 +157,14 @@ def _cue_captions(context: bpy.types.Context) -> None:
         while any(left < end and x < right and abs(y - height) < LINE_HEIGHT * scale for left, right, height in taken):
             y += LINE_HEIGHT * scale / 4
         taken.append((x, end, y))
-        _text(text, x, y, CUE_COLOUR if handle.end == "AT" else SPAN_COLOUR)
+        _draw_caption(text, x, y, CUE_COLOUR if handle.end == "AT" else SPAN_COLOUR)
 
 
-def _unnatural_captions(context: bpy.types.Context, found: Naturalness) -> None:
+def _draw_unnatural_captions(context: bpy.types.Context, found: Naturalness) -> None:
     for span, frames in zip(found.spans, found.unnatural, strict=True):
         place = found.hips[span.start] / metres_per_unit()
         if (pixel := location_3d_to_region_2d(context.region, context.region_data, place)) is not None:
-            _text(str(frames), pixel.x + 14 * context.preferences.system.ui_scale, pixel.y, UNNATURAL_COLOUR)
+            _draw_caption(str(frames), pixel.x + 14 * context.preferences.system.ui_scale, pixel.y, UNNATURAL_COLOUR)
 
 
 def draw_text() -> None:
@@ -172,10 +172,10 @@ def draw_text() -> None:
     if not context.space_data.overlay.show_overlays:
         return
     scale, lines = context.preferences.system.ui_scale, showing.captions
-    _cue_captions(context)
+    _draw_cue_captions(context)
     if checked := shown_check(context):
-        _unnatural_captions(context, checked.naturalness)
+        _draw_unnatural_captions(context, checked.naturalness)
     if not lines and context.scene.stridepath.show_source and (take := choices.take(context)):
-        lines = _playing(take, context.scene.frame_current)
+        lines = _describe_source(take, context.scene.frame_current)
     for n, line in enumerate(reversed(lines)):
-        _text(line, 70 * scale, (20 + 18 * n) * scale)
+        _draw_caption(line, 70 * scale, (20 + 18 * n) * scale)

@@ -11,7 +11,8 @@ from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.spans import SpanCue
 from ..operators import choices
-from ..operators.company import STRIDEPATH_OT_walk_together, members
+from ..operators.company import STRIDEPATH_OT_walk_together, list_members
+from ..operators.cues import chosen_cue
 from ..operators.state import showing
 from ..scene.settings import FORMATIONS
 from ..scene.store.cue_targets import live_object
@@ -32,7 +33,7 @@ def caption(record: Record, with_span: bool = True) -> str:
     return cue.caption()
 
 
-def _shown_options(cue: Record) -> list[str]:
+def _list_shown_options(cue: Record) -> list[str]:
     """A cue's rows, with its span last. A target with no object shows its point, and only a character has bones."""
     options = sorted(options_of(cue_type(cue.kind)), key=lambda option: option.holds in SPANS)
     names = [option.name for option in options]
@@ -80,8 +81,8 @@ class STRIDEPATH_PT_cues(Folded):
         row.operator("stridepath.remove_cue", text="", icon="REMOVE")
         if curve and curve.stridepath_cues:
             layout.template_list("STRIDEPATH_UL_cues", "", curve, "stridepath_cues", settings, "cue_index", rows=2)
-            cue = curve.stridepath_cues[min(settings.cue_index, len(curve.stridepath_cues) - 1)]
-            fields(self.form(), cue, *_shown_options(cue))
+            cue = chosen_cue(context)
+            fields(self.form(), cue, *_list_shown_options(cue))
             if cue.kind == Pose.kind:
                 layout.operator("stridepath.use_present_pose", icon=Pose.icon)
 
@@ -103,6 +104,6 @@ class STRIDEPATH_PT_company(Folded):
         own = [option.property_name for option in list_stored_options(FORMATIONS[company.formation])]
         leader = ["leader"] if company.formation == "follow" else []
         fields(layout, company, "formation", *leader, *own, "own_clips")
-        if chosen := members(context):
+        if chosen := list_members(context):
             paragraph(layout, f"{ORDERS[company.formation]}: {', '.join(each.name for each in chosen)}")
         main_button(layout, STRIDEPATH_OT_walk_together, "COMMUNITY")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ..api.library import verdict_of
+from ..api.library import describe_run
 from ..core.errors import StridepathError
 from ..core.learn.run import TrainingRun
 from ..core.learn.summary import draw_loss
@@ -48,7 +48,7 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
     widgets = STEERING_WIDGETS if name == STEERING.name else ENGINE_WIDGETS
     if training.under_way and (training.under_way[-1].run.engine == STEERING.name) == (name == STEERING.name):
         now = training.under_way[-1]
-        _draw_run(layout, widgets.losses, now.run, f"Training: {_share(now.run)}", now.describe_time_left())
+        _draw_run(layout, widgets.losses, now.run, f"Training: {_format_progress(now.run)}", now.describe_time_left())
         paragraph(layout, "Esc stops it. It can be resumed")
         return
     try:
@@ -63,11 +63,11 @@ def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: 
     if stopped and showing.changed_clips.get(stopped):
         paragraph(layout, "It cannot be resumed, since clips have changed", "INFO")
     if stopped:
-        _draw_run(layout, widgets.losses, stopped, f"Stopped at {_share(stopped)}")
+        _draw_run(layout, widgets.losses, stopped, f"Stopped at {_format_progress(stopped)}")
     elif finished:
         _draw_run(layout, widgets.losses, finished, "Trained")
     if finished:
-        paragraph(layout, "Takes use the last finished model" if stopped else verdict_of(finished))
+        paragraph(layout, "Takes use the last finished model" if stopped else describe_run(finished))
     elif context.window_manager.stridepath_live and widgets is ENGINE_WIDGETS:
         paragraph(layout, "Live Update waits until it is trained", "INFO")
     elif not stopped:
@@ -97,5 +97,5 @@ def _draw_run(layout: bpy.types.UILayout, picture: Picture, run: TrainingRun, st
         column.label(text=text)
 
 
-def _share(run: TrainingRun) -> str:
+def _format_progress(run: TrainingRun) -> str:
     return f"{100 * run.step // run.steps}%"

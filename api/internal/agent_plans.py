@@ -42,11 +42,11 @@ from ...scene.sets.places import ObjectPlace
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
-from .character import Character, character_for
+from .character import Character, load_character
 from .cued_routes import CueAimer, check_cues
-from .polish import DISPLACED, notes_on_edits
+from .polish import DISPLACED, list_edit_notes
 from .solving import PlannedTake, SolvedTake
-from .walkers import CastRoutes, Targets, characters_for, measure_worn_clearance, members_of, probe_ground
+from .walkers import CastRoutes, Targets, list_members, load_characters, measure_worn_clearance, probe_ground
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
 Clearances: TypeAlias = dict[tuple[Character, int], Clearance]  # by character and gait
@@ -138,12 +138,12 @@ def _name_agents(agents: Sequence[Agent]) -> list[str]:
 def _cast_characters(
     library: Library, agents: Sequence[Agent], targets: Targets, settings: TakeSettings
 ) -> Work[list[Character]]:
-    copied = yield from characters_for(library, targets, settings.output)
+    copied = yield from load_characters(library, targets, settings.output)
     cast, turns = [], count()
     for agent in agents:
         character = copied[0 if agent.is_its_own_start else next(turns) % len(copied)]
         if agent.armature:
-            character = yield from character_for(library, agent.armature, settings.output, frame=settings.frame_start)
+            character = yield from load_character(library, agent.armature, settings.output, frame=settings.frame_start)
         cast.append(character)
     return cast
 
@@ -184,17 +184,17 @@ def _drop_to_floor(point: Array, probe: Probe | None, level: float, described: s
     return np.r_[point[:2], height]
 
 
-def _marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
+def _list_marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
     """The objects that mark a start or a goal, which are no obstacles wherever they are filed."""
     return [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
 
 
 def _read_scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], settings: TakeSettings) -> Scenery:
     things = [obj for obj in list_objects(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
-    return load_scenery([*things, *members_of(settings.ground)], settings.frame_start)
+    return load_scenery([*things, *list_members(settings.ground)], settings.frame_start)
 
 
-def _posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
+def _make_posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
     """A post for each character who stands about. One on a start or a goal is taken to mark it."""
     places = np.array([point for each in players for point in (each.role.start, each.role.goal) if point is not None])
     posts = {}
@@ -224,7 +224,7 @@ def plan_agents(
     shared = check_cues(cues)
     asked = [[*shared, *check_cues(agent.cues)] if agent.cues else shared for agent in agents]
     bpy.context.view_layer.update()  # a script may have just moved something
-    scenery = _read_scenery(obstacles, _marks(agents), settings)
+    scenery = _read_scenery(obstacles, _list_marks(agents), settings)
     starts, goals = [], []
     for agent in agents:
         starts.append((yield from _read_spot(agent.start, settings.frame_start)))
@@ -242,8 +242,8 @@ def plan_agents(
     zero, actors = settings.clock, [agent.armature for agent in agents]
     standing, passing = yield from heroes.bystanders(list(filter(None, actors)), zero, zero.frame_at(seconds))
     passing += yield from heroes.moving_things([obstacles or (), settings.ground or ()], zero, zero.frame_at(seconds))
-    passing = [hero for hero in passing if hero.name not in {mark.name for mark in _marks(agents)}]
-    scenery += _posts(standing, players)
+    passing = [hero for hero in passing if hero.name not in {mark.name for mark in _list_marks(agents)}]
+    scenery += _make_posts(standing, players)
     if settings.ground is None and len(scenery.faces):
         scenery = scenery.add_endless_floor(level)
 
@@ -303,13 +303,13 @@ def commit_agents(
     bpy.data.batch_remove([old for old, armature in untouched if exists(old) and revisions.is_as_made(old, armature)])
     for take in made:
         take.action.pop(revisions.REROUTED, None)  # which a take that keeps frames has from the one before
-        revisions.store_obstacles(take.action, members_of(obstacles), _marks(agents))
+        revisions.store_obstacles(take.action, list_members(obstacles), _list_marks(agents))
         revisions.mark_as_made(take.action, take.armature)
         revisions.untie_curve(take.armature)
     return made
 
 
-def outcomes(made: Sequence[Take]) -> list[str]:
+def list_outcomes(made: Sequence[Take]) -> list[str]:
     """The notes of these takes that say who failed, who caught whom, and what became of hand edits."""
     notes = [note for take in made for note in take.report.notes]
-    return [note for note in notes if is_failure(note) or is_catch(note)] + notes_on_edits(made)
+    return [note for note in notes if is_failure(note) or is_catch(note)] + list_edit_notes(made)

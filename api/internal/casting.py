@@ -27,7 +27,7 @@ from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import FOLLOWS, ScenePlan
-from .character import Character, character_for
+from .character import Character, load_character
 from .joining import LeadIn, find_lead_in
 from .solving import PlannedTake
 from .walkers import Targets, probe_ground
@@ -37,7 +37,7 @@ Libraries: TypeAlias = Library | Sequence[Library]
 MOST_MEMBERS = 12
 
 
-def armatures_of(
+def check_armatures(
     targets: Targets | bpy.types.Collection, fewest: int, most: int = MOST_MEMBERS
 ) -> list[bpy.types.Object]:
     """The checked armatures of a company. Those of a collection are in the order of their names."""
@@ -56,10 +56,7 @@ def armatures_of(
 
 def check_independent(obj: bpy.types.Object, armatures: Sequence[bpy.types.Object]) -> None:
     """Raises if a take on one of the armatures would move the object."""
-    parent = obj.parent
-    while parent and parent not in armatures:
-        parent = parent.parent
-    if parent:
+    if parent := next((armature for armature in armatures if obj in armature.children_recursive), None):
         raise StridepathError(f"{obj.name!r} is parented to {parent.name!r}, which would carry it. Clear its parent")
 
 
@@ -84,7 +81,7 @@ class CompanyCast:
         characters, members = [], []
         for n, (own, armature) in enumerate(zip(libraries, armatures, strict=True)):
             afresh, first = own not in libraries[:n], settings.frame_start
-            character = yield from character_for(own, armature, settings.output, afresh, paths=paths, frame=first)
+            character = yield from load_character(own, armature, settings.output, afresh, paths=paths, frame=first)
             characters.append(character)
             performer = yield from character.performer()
             members.append(Member(armature.name, performer, character.read_worn_skin()))

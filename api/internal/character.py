@@ -149,7 +149,7 @@ class Character(Target):
         return read
 
 
-def character_for(
+def load_character(
     library: Library,
     target: bpy.types.Object | None,
     output: Output = Output(),

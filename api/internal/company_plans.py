@@ -44,7 +44,7 @@ from ...scene.settings import (
     TakeSettings,
 )
 from ..scene_plan import ScenePlan
-from .casting import MOST_MEMBERS, CompanyCast, Libraries, armatures_of, check_independent
+from .casting import MOST_MEMBERS, CompanyCast, Libraries, check_armatures, check_independent
 from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
 from .joining import measure_delay
 from .kept_frames import find_first_frame
@@ -65,7 +65,7 @@ def plan_formation(
         return (yield from _plan_following(library, way, targets, settings, along, own))
     if isinstance(own, MeetingSettings):
         along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
-    armatures = armatures_of(targets, 2, 2 if isinstance(own, MeetingSettings) else MOST_MEMBERS)
+    armatures = check_armatures(targets, 2, 2 if isinstance(own, MeetingSettings) else MOST_MEMBERS)
     bpy.context.view_layer.update()  # a script may have just moved something
     first = find_first_frame(armatures, settings)
     path = read_path(way, first)[0]
@@ -102,7 +102,7 @@ def _plan_together(
 ) -> Work[ScenePlan]:
     shot = yield from _start_as_they_are(cast, shot, follows)
     asked = yield from cast.characters[0].interpret_prompts(shot.cues)
-    steering = replace(shot, cues=[each for cue in asked for each in _for_rehearsal(cue, cast, shot)])
+    steering = replace(shot, cues=[each for cue in asked for each in _aim_for_rehearsal(cue, cast, shot)])
     steering = reserve_stops(cast.members, steering, single_file)
     dodges, waits = yield from dodges_for_all(cast.members, steering)
     steering, notes = yield from clear_for_all(cast.members, steering, dodges.poses)
@@ -110,19 +110,19 @@ def _plan_together(
 
     def part_in(company: Company, n: int = 0) -> RoutedPart:
         routes = company.routes()
-        cues = [each for cue in asked for each in _for_member(cue, cast, company, n)]
-        cues += [cue for cue in steering.cues if n == _taker_of(cue, steering, len(routes), single_file)]
+        cues = [each for cue in asked for each in _aim_for_member(cue, cast, company, n)]
+        cues += [cue for cue in steering.cues if n == _find_taker(cue, steering, len(routes), single_file)]
         cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
         route = routes[n].with_cues(*(company.glances(n) if own.glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
-        return RoutedPart(_shot_of(cast, n, route), partial(company.on_curve, n))
+        return RoutedPart(_make_shot(cast, n, route), partial(company.on_curve, n))
 
     company = yield from plan_company(cast.members, steering, own.gap, single_file, waits, part_in)
     parts = [part_in(company, n) for n in range(len(bodies))]
     return cast.plan("Together", parts, follows, notes + dodges.notes + company.notes(own.gap))
 
 
-def _for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[BaseCue]:
+def _aim_for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[BaseCue]:
     """The cue aimed for the first of the company. Of one that is aimed at a companion, only its time is left."""
     companion = find_companion(cue, cast.armatures)
     if companion is None:
@@ -137,14 +137,14 @@ def _for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[BaseCue]
     )
 
 
-def _taker_of(cue: BaseCue, shot: Shot, count: int, in_file: bool) -> int | None:
+def _find_taker(cue: BaseCue, shot: Shot, count: int, in_file: bool) -> int | None:
     """The member who alone takes an aimed cue, if it is for one only: a seat, or a thing to handle."""
     if isinstance(cue, Sit):
         return sitter_of(cue, shot, count, in_file)
     return 0 if isinstance(cue, Reach | Carry) else None
 
 
-def _for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> list[BaseCue]:
+def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> list[BaseCue]:
     """A cue that all share, aimed for this one. Its route has the pace and the styles already."""
     if isinstance(cue, (*PACING, Style, Sit, Reach, Carry)):
         return []
@@ -159,7 +159,7 @@ def _for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> li
     return [cast.aim(cue, company.shot.path, n)]
 
 
-def _shot_of(cast: CompanyCast, n: int, route: Route) -> Shot:
+def _make_shot(cast: CompanyCast, n: int, route: Route) -> Shot:
     ground_under, seed = partial(cast.ground_under, n=n), cast.settings.seed_of(n)
     return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
 
@@ -207,7 +207,7 @@ def _plan_following(
     own: FollowingSettings,
 ) -> Work[ScenePlan]:
     gap, label = own.gap, along.label
-    armatures = armatures_of(targets, 1)
+    armatures = check_armatures(targets, 1)
     leader = _check_leader(leader, armatures)
     first, last = _check_followed_frames(leader, own.frames)
     styled = Style(along.style or "")
@@ -226,7 +226,7 @@ def _plan_following(
     if along.cues:
         routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues)
         notes += later
-    parts = [RoutedPart(_shot_of(cast, n, route)) for n, route in enumerate(routes)]
+    parts = [RoutedPart(_make_shot(cast, n, route)) for n, route in enumerate(routes)]
     return cast.plan("Following", parts, leader.name, notes)
 
 

@@ -40,7 +40,7 @@ from .agent_plans import train_steering
 from .character import Character
 from .cued_routes import CueAimer, check_cues
 from .mixtures import Mixture
-from .walkers import CastRoutes, Targets, characters_for, measure_worn_clearance, probe_ground
+from .walkers import CastRoutes, Targets, load_characters, measure_worn_clearance, probe_ground
 
 
 @public_class
@@ -90,10 +90,13 @@ def plan_crowd(
     """The plan in which copies of the targets walk these ways, and keep clear of each other."""
     count, full, mixture = crowd.count, crowd.full, Mixture.of(crowd)
     named = None if crowd.heroes is None else scene_heroes.list_heroes(crowd.heroes)
-    if crowd.hold:
-        _check_hold(*crowd.hold)
-        settings = replace(settings, frame_start=crowd.hold[0])
-    zero, last = settings.clock, crowd.hold[1] if crowd.hold else None
+    first, last = crowd.hold or (settings.frame_start, None)
+    if last is not None and not 0 < last - first <= MAX_SECONDS * scene_fps():
+        raise StridepathError(
+            f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
+        )
+    settings = replace(settings, frame_start=first)
+    zero = settings.clock
 
     bpy.context.view_layer.update()  # a script may have just moved something
     curves = values.as_list(curves)
@@ -101,8 +104,8 @@ def plan_crowd(
     if not asked:
         raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
     paths = [way for way in asked if isinstance(way, Path)]
-    cues = _cues_of_ways(crowd, curves, asked)
-    characters = yield from characters_for(library, targets, settings.output, paths)
+    cues = _read_way_cues(crowd, curves, asked)
+    characters = yield from load_characters(library, targets, settings.output, paths)
     clearances = []
     for character in characters:
         clearances.append((yield from measure_worn_clearance(character, mixture.gaits_in(character.library))))
@@ -110,7 +113,7 @@ def plan_crowd(
     if named is None:
         sources = [library.armature, *(character.present() for character in characters)]
         acting, idling, parked = yield from scene_heroes.find_heroes(sources, zero, last)
-        others = yield from scene_heroes.other_crowds(marks_of_ways(curves), zero, last)
+        others = yield from scene_heroes.other_crowds(list_way_marks(curves), zero, last)
         avoided, spared = (acting, [parked, idling, others]) if held else ([], [parked, idling, others, acting])
     else:
         avoided, spared = (yield from scene_heroes.track_heroes(named, zero, last)), []
@@ -169,23 +172,16 @@ def plan_crowd(
     return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
 
 
-def _cues_of_ways(crowd: CrowdSettings, curves: Ways, ways: Sequence[Path | Areas]) -> list[list[BaseCue]]:
+def _read_way_cues(crowd: CrowdSettings, curves: list, ways: Sequence[Path | Areas]) -> list[list[BaseCue]]:
     """The checked cues that the walkers of each way take."""
     shared = check_cues(crowd.cues, max(way.length if isinstance(way, Path) else MAX_METRES for way in ways))
     return [
         [*checked_cues(read_cues(curve, way), way), *shared] if crowd.curve_cues and isinstance(way, Path) else shared
-        for curve, way in zip(values.as_list(curves), ways, strict=True)
+        for curve, way in zip(curves, ways, strict=True)
     ]
 
 
-def _check_hold(first: int, last: int) -> None:
-    if not 0 < last - first <= MAX_SECONDS * scene_fps():
-        raise StridepathError(
-            f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
-        )
-
-
-def marks_of_ways(curves: Ways) -> list[bpy.types.Object]:
+def list_way_marks(curves: Ways) -> list[bpy.types.Object]:
     """The curve or the start area of each way."""
     return [way.start if isinstance(way, Areas) else way for way in values.as_list(curves)]
 

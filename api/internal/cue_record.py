@@ -82,17 +82,17 @@ def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, ground: Ground
 
 
 def _digest(values: Sequence[object]) -> int:
-    return zlib.crc32(repr(_plain(values)).encode())
+    return zlib.crc32(repr(_make_plain(values)).encode())
 
 
-def _plain(value: object) -> object:
+def _make_plain(value: object) -> object:
     """The value as numbers and text, the same after the sidebar's properties have held it."""
     if isinstance(value, bpy.types.ID):
         if not exists(value):
             return None
-        return _plain([value.name, targets.state_of(value)]) if isinstance(value, bpy.types.Object) else value.name
+        return _make_plain([value.name, targets.state_of(value)]) if isinstance(value, bpy.types.Object) else value.name
     if isinstance(value, Mapping):
-        return _plain(sorted(value.items()))
+        return _make_plain(sorted(value.items()))
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [_make_plain(each) for each in value]
     return round(float(value), 3) + 0.0 if is_number(value) else value

@@ -45,10 +45,12 @@ def find_first_frame(
 ) -> int:
     """The frame on which these characters' takes begin. One that keeps frames of an action begins where that does."""
     kept = [(find_action_to_keep(armature, settings.locked_ranges, after), armature) for armature in armatures]
-    return min((_frames_of(action, armature)[0] for action, armature in kept if action), default=settings.frame_start)
+    return min(
+        (_find_frame_range(action, armature)[0] for action, armature in kept if action), default=settings.frame_start
+    )
 
 
-def _frames_of(action: bpy.types.Action, armature: bpy.types.Object) -> Frames:
+def _find_frame_range(action: bpy.types.Action, armature: bpy.types.Object) -> Frames:
     """The first and last frame of its motion. A walker's has a key beyond each, which hides it."""
     first, last = (round(frame) for frame in actions.frame_range(action, armature))
     return (first + 1, last - 1) if walkers.is_hidden_by(action, armature) else (first, last)
@@ -73,7 +75,7 @@ def find_action_to_keep(
     return playing[0]
 
 
-def opening_of(action: bpy.types.Action) -> int | None:
+def read_opening(action: bpy.types.Action) -> int | None:
     """The last of the frames that a take carried on from, if it did. They are kept with any that are locked."""
     return action[RECORD].get(OPENING) if RECORD in action else None
 
@@ -88,7 +90,7 @@ def read_kept(character: Character, action: bpy.types.Action, lock: Frames | Non
 
 
 def _clip_to_action(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
-    start, end = _frames_of(action, armature)
+    start, end = _find_frame_range(action, armature)
     if lock is None:
         return start, end
     first, last = max(lock[0], start), min(lock[1], end)
@@ -113,14 +115,16 @@ def list_ways_to_lock(
     if RECORD not in action:
         return [tuple(ranges)]
     earlier = []
-    if (opening := opening_of(action)) is not None:
+    if (opening := read_opening(action)) is not None:
         earlier = [(_clip_to_action(character.armature, action, None)[0], opening)]
         ranges = [lock for lock in ranges if lock[1] > opening]
     curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
     if before := read_asked(action, curve):
         new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
         for lock in ranges:
-            _check_no_new_cue_within(lock, metres_of(action, np.array(lock), path, character.size), new, character.size)
+            _check_no_new_cue_within(
+                lock, measure_metres(action, np.array(lock), path, character.size), new, character.size
+            )
     distance = curve.metres(np.array(action[RECORD]["distance"]))
     changed = find_changed_rows(action, curve, shot.ground, describe_shot(shot))
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
@@ -145,11 +149,11 @@ def read_locks(
     for lock in joined:
         kept = yield from read_kept(character, action, lock)
         if RECORD in action:
-            start, end = metres_of(action, np.array(lock), path, character.size).tolist()
+            start, end = measure_metres(action, np.array(lock), path, character.size).tolist()
             since = locks[-1].distance[1] + PAST_KEPT * character.size if locks else -np.inf
-            stood = _seconds_stood(action, lock, character.size)
+            stood = _measure_waits(action, lock, character.size)
             until = start + (-PAST_KEPT if stood[0] else AT_WAIT) * character.size
-            floats = _waits_changed(action, path, character.size, cues, since, until)
+            floats = _have_waits_changed(action, path, character.size, cues, since, until)
             kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
         else:
             span = np.array([path.nearest(hips, 0) for hips in character.rig.body.hips(kept.motion.positions[[0, -1]])])
@@ -166,7 +170,7 @@ def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue],
             is_on_a_locked_frame = cue.frame is not None and first <= cue.frame <= last
             is_within = is_on_a_locked_frame or start - PAST_KEPT * size <= cue.at <= end + PAST_KEPT * size
         else:
-            is_within = any(start + PAST_KEPT * size < at < end - PAST_KEPT * size for at, _ in stops_of([cue]))
+            is_within = any(start + PAST_KEPT * size < at < end - PAST_KEPT * size for at, _ in list_stops([cue]))
         if is_within:
             raise StridepathError(
                 f"The {cue} lies in the locked frames {first} to {last}, which were made without it. "
@@ -174,18 +178,18 @@ def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue],
             )
 
 
-def _seconds_stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
+def _measure_waits(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
     """Seconds for which a take has been waiting on the first of these frames, and on the last."""
     waits = make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
     rows = [frame - take[RECORD]["frame_start"] for frame in lock]
-    since = (opening_of(take) or take[RECORD]["frame_start"]) - take[RECORD]["frame_start"]
+    since = (read_opening(take) or take[RECORD]["frame_start"]) - take[RECORD]["frame_start"]
     first, last = (
         next((max(row - max(w.first, since), 0) for w in waits if w.first <= row <= w.last), 0) for row in rows
     )
     return first / scene_fps(), last / scene_fps()
 
 
-def metres_of(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
+def measure_metres(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
     """How far along the path these frames of an earlier take are."""
     distance = interpolate(np.array(take[RECORD]["distance"]), frames - take[RECORD]["frame_start"])
     return curve_since(take, path, size).metres(distance)
@@ -196,11 +200,11 @@ def _is_near(character: Character, action: bpy.types.Action, path: Path, last: i
         return True
     if RECORD not in action:
         return False
-    left, reached = metres_of(action, np.array([last, first]), path, character.size)
+    left, reached = measure_metres(action, np.array([last, first]), path, character.size)
     return bool(reached - left < SHORTEST_WAY * character.size)
 
 
-def stops_of(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
+def list_stops(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
     """Where the cues hold the character up, and for what."""
     waypoints = [waypoint for cue in cues for waypoint in cue.waypoints() if waypoint.stops or waypoint.clip]
     stops = [(float(waypoint.at), f"{waypoint.wait or 0:.2f} {waypoint.clip}") for waypoint in waypoints]
@@ -208,20 +212,18 @@ def stops_of(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
     return tuple(sorted(stops + sits))
 
 
-def _waits_changed(
+def _have_waits_changed(
     take: bpy.types.Action, path: Path, size: float, cues: Sequence[BaseCue], start: float, end: float
 ) -> bool:
     """Whether the waits from `start` to `end` metres have changed, where no timed mark makes up for that."""
     marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
     start = max([start, *(at - AT_WAIT * size for at in marks if at < end)])
-    curve, asked = curve_since(take, path, size), [stop for stop in stops_of(cues) if start < stop[0] < end]
+    curve, asked = curve_since(take, path, size), [stop for stop in list_stops(cues) if start < stop[0] < end]
     if "stops" in take[RECORD]:
         before = [what for at, what in json.loads(take[RECORD]["stops"]) if start < curve.metres(at) < end]
         return before != [what for _, what in asked]
-    stood = [
-        curve.metres(wait.at)
-        for wait in make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
-    ]
+    track = make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size)
+    stood = [curve.metres(wait.at) for wait in track.waits]
     waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
     return any(all(abs(at - was) > SAME_WAIT * size for was in stood) for at in waits)
 
@@ -237,7 +239,7 @@ def move_to_schedule(lock: Kept, shot: Shot) -> Kept:
     return lock if abs(delay) < ON_TIME else replace(lock, frame_start=lock.frame_start + round(delay * shot.clock.fps))
 
 
-def kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:
+def make_kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:
     starts = [frame_start + row for row in find_kept_starts(result)]
     pairs = zip(kept, starts, strict=True)
     return KeptKeys(action, tuple(Range(k.frame_start, k.frame_end, start - k.frame_start) for k, start in pairs))
@@ -250,7 +252,7 @@ def restore_distances(result: Result, frame_start: int, kept: KeptKeys, path: Pa
     distance = result.distance.copy()
     for first, last, shift in kept.ranges:
         frames = np.arange(first, last + 1)
-        distance[frames + shift - frame_start] = metres_of(kept.action, frames, path, size)
+        distance[frames + shift - frame_start] = measure_metres(kept.action, frames, path, size)
     return replace(result, distance=distance)
 
 

@@ -29,7 +29,7 @@ class Mixture:
     def of(crowd: CrowdSettings) -> "Mixture":
         """Raises for a mix that has no usable shares."""
         labels = (parse_mix(crowd.labels) or None) if isinstance(crowd.labels, str) else crowd.labels
-        return Mixture(_shares(labels, "gaits", "{'walk': 4, 'run': 1}"), _style_shares(crowd.styles), crowd)
+        return Mixture(_read_shares(labels, "gaits", "{'walk': 4, 'run': 1}"), _read_style_shares(crowd.styles), crowd)
 
     def gaits_in(self, library: MotionLibrary) -> list[int]:
         """The library's index of each gait. Raises if it lacks one."""
@@ -68,7 +68,7 @@ class Mixture:
         )
 
 
-def _shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
+def _read_shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
     names = list(mix) if isinstance(mix, Mapping) else values.as_list(mix) or [None]
     shares = list(mix.values()) if isinstance(mix, Mapping) else [1] * len(names)
     if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
@@ -78,10 +78,10 @@ def _shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
     return {name or None: share for name, share in zip(names, shares, strict=True)}
 
 
-def _style_shares(styles: Shares) -> dict[str | None, float]:
+def _read_style_shares(styles: Shares) -> dict[str | None, float]:
     """The share of each style. Where they add up to less than one, the rest are plain."""
     mix = parse_mix(styles) if isinstance(styles, str) else styles
     if isinstance(mix, Mapping) and all(is_number(share) and share == 0 for share in mix.values()):
         return {None: 1}
-    shares = _shares(mix, "styles", "{'plain': 3, 'old': 1}")
+    shares = _read_shares(mix, "styles", "{'plain': 3, 'old': 1}")
     return shares | {None: shares.get(None, 0) + max(1 - sum(shares.values()), 0)}

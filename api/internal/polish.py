@@ -22,7 +22,7 @@ from ...scene.library import playback
 from ...scene.scratch import exists, scene_fps
 from .character import Character
 from .cue_record import describe_shot
-from .kept_frames import stops_of
+from .kept_frames import list_stops
 
 Polish: TypeAlias = Take | bpy.types.Action | bool | None
 DISPLACED = "is kept with any hand edits, but no longer plays"
@@ -54,7 +54,7 @@ def find_heritage(
             if frames is not None and locked.holds(shot.clock.frame_start + np.round(frames[1:-1])).any():
                 inside.append(edit)
     line = sample_curve(path.points, path.distance, character.size)
-    return Heritage(line, carried, inside, stops_of(shot.cues), describe_shot(shot))
+    return Heritage(line, carried, inside, list_stops(shot.cues), describe_shot(shot))
 
 
 def note_edits_left(
@@ -78,7 +78,7 @@ def _find_edits(action: bpy.types.Action, character: Character, path: Path, resu
     return find_hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
 
 
-def notes_on_edits(made: Iterable[Take]) -> list[str]:
+def list_edit_notes(made: Iterable[Take]) -> list[str]:
     """What the reports of these takes say became of hand edits."""
     notes = (note for take in made for note in take.report.notes)
     return [note for note in notes if "hand edits" in note.lower()]

@@ -23,7 +23,7 @@ from ...scene.sets.curves import read_path
 from ...scene.settings import CurveSettings, TakeSettings
 from ..library import Library, check_library
 from ..scene_plan import ScenePlan
-from .character import Character, character_for
+from .character import Character, load_character
 from .kept_frames import find_first_frame
 from .polish import check_polished
 from .solving import PlannedTake, SolvedTake, find_ground, list_carried_things
@@ -74,7 +74,7 @@ class Request:
         if self.polished is not None:
             armature = check_library(self.library).armature
             check_polished(self.polished, require(self.target or armature, "ARMATURE", "character"))
-        return (yield from character_for(self.library, self.target, self.settings.output, afresh, paths=[path]))
+        return (yield from load_character(self.library, self.target, self.settings.output, afresh, paths=[path]))
 
     def plan(self, character: Character) -> ScenePlan:
         along, settings = self.along, self.settings

@@ -32,7 +32,7 @@ from ..scene_plan import FOLLOWS, ScenePlan
 from .cued_routes import CueAimer, Cues, check_cues
 from .paths import full_path
 from .solving import SolvedTake, list_carried_things
-from .walkers import CastRoutes, Targets, characters_for, members_of, probe_ground
+from .walkers import CastRoutes, Targets, list_members, load_characters, probe_ground
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
 MAPPED = 20_000  # metres from the origin past which a file's routes are taken to be in a map's coordinates
@@ -75,7 +75,7 @@ def plan_routes(
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
     checked = check_cues(cues, max(route.distance[-1] for route in routes), "the longest route")
-    characters = yield from characters_for(library, targets, settings.output)
+    characters = yield from load_characters(library, targets, settings.output)
     probe, notes = probe_ground(settings, characters), []
     if not is_file:
         settings = replace(settings, frame_start=0)  # the objects' keys are on the scene's own frames
@@ -132,7 +132,7 @@ def solve_clear_of(
 ) -> Work[tuple[ScenePlan, SolvedTake]]:
     """An agent's motion, and the plan with the seed that gave it. Raises if it touches something with every seed."""
     settings, (character,), (route,) = cast.settings, cast.characters, cast.routes
-    scenery = load_scenery([*obstacles, *members_of(settings.ground)], settings.frame_start)
+    scenery = load_scenery([*obstacles, *list_members(settings.ground)], settings.frame_start)
     is_empty = not len(scenery.faces)
     if settings.ground is None and not is_empty:
         scenery = scenery.add_endless_floor(route.points[0, 2])

@@ -147,17 +147,17 @@ class TakeSolver:
         result = yield from perform(shot)
         if shot.frame_start < first:  # the lead-in stays a part of the take before
             result = result.trim(slice(first - shot.frame_start, None), shot.clock.fps)
-        keys = kept_frames.kept_keys(action, kept, result, first) if action else None
-        return SolvedTake(
-            self.planned.shot, result.noting(kept_frames.note_moved_ranges(keys)) if keys else result, keys
-        )
+        if not action:
+            return SolvedTake(self.planned.shot, result)
+        keys = kept_frames.make_kept_keys(action, kept, result, first)
+        return SolvedTake(self.planned.shot, result.noting(kept_frames.note_moved_ranges(keys)), keys)
 
     def prepare_shot(self, locks: Sequence[Kept] = (), action: bpy.types.Action | None = None) -> Shot:
         """The planned shot with these frames of the action kept, its cues aimed, and what is held kept in hand."""
         planned, character, shot = self.planned, self.planned.character, self.planned.shot
         path, ground, first = shot.path, shot.ground, planned.frame_start
         kept = locks[0] if locks and locks[0].frame_start == first else None
-        opening = (kept.frame_end if planned.after else kept_frames.opening_of(action)) if kept and action else None
+        opening = (kept.frame_end if planned.after else kept_frames.read_opening(action)) if kept and action else None
         cues = self._prepare_cues(locks, action, kept, opening)
         if kept and opening is not None:
             row = min(opening, kept.frame_end) - first
@@ -224,18 +224,18 @@ class TakeSolver:
 def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
     """The cue, aimed at where its target is halfway through its stand, if that makes a difference."""
     if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and object_state.is_animated(cue.seat):
-        measured = seats.measure_seat(cue, _middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
+        measured = seats.measure_seat(cue, _find_middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
         assert measured.faces is not None and cue.faces is not None
         return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
     target = targets.target_of(cue)
     if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
         return cue
-    aimed = targets.aim_cue(cue, shot.path, _middle_frame(cue.at, shot, result, size))
+    aimed = targets.aim_cue(cue, shot.path, _find_middle_frame(cue.at, shot, result, size))
     assert isinstance(aimed, StopAndFace)
     return aimed if abs(wrap(aimed.facing - cue.facing)) > AIMED else cue
 
 
-def _middle_frame(at: float, shot: Shot, result: Result, size: float) -> int:
+def _find_middle_frame(at: float, shot: Shot, result: Result, size: float) -> int:
     """The scene frame halfway through the stand at so many metres along the path."""
     apart = np.abs(result.distance - at)
     return shot.frame_start + int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * size)))

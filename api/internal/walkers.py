@@ -24,7 +24,7 @@ from ...scene.sets.ground import Meshes, make_ground, make_mesh_probe
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
-from .character import Character, character_for
+from .character import Character, load_character
 from .solving import PlannedTake, explain_refusals
 
 Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None
@@ -48,11 +48,12 @@ class CastRoutes:
     notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for single walkers, by route
     obstacles: Mapping[Character, Scenery] = field(default_factory=dict)  # that its takes are checked against
 
-    def plan(self, name: str, notes: Sequence[str] = ()) -> Work[ScenePlan]:
-        """The plan in which a new copy of its character walks each route."""
+    def plan(self, name: str, notes: Sequence[str] = (), copied: bool = True) -> Work[ScenePlan]:
+        """The plan in which each route is walked by a new copy of its character, or unless `copied` by that itself."""
         planned = []
         for n, route in enumerate(self.routes):
-            planned.append(replace((yield from self.plan_take(n)), copy_name=route.name or name))
+            take = yield from self.plan_take(n)
+            planned.append(replace(take, copy_name=route.name or name) if copied else take)
             yield Progress("Reading routes", n / len(self.routes))
         return ScenePlan(name, planned, self.settings, notes)
 
@@ -68,7 +69,7 @@ class CastRoutes:
         performer = yield from character.performer()
         with explain_refusals(notes):
             shot = shot_of_route(performer, route, ground_of, zero, seed)
-        ground = members_of(settings.ground)
+        ground = list_members(settings.ground)
         walk = Walk(route, settings.frame_start, seed, settings.engine, settings.output, ground, settings.tuning)
         return PlannedTake(character, shot, notes, walk=walk)
 
@@ -86,16 +87,16 @@ def measure_worn_clearance(character: Character, gaits: Sequence[int]) -> Work[C
     return (yield from measure_clearance(performer, worn, gaits, stands=True))
 
 
-def members_of(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:
+def list_members(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:
     if isinstance(ground, list | tuple):
-        return [each for member in ground for each in members_of(member)]
+        return [each for member in ground for each in list_members(member)]
     return [] if ground is None else [ground]
 
 
-def characters_for(
-    library: Library, targets: Targets, output: Output, paths: Sequence[Path] = ()
+def load_characters(
+    library: Library, targets: Targets, output: Output, paths: Sequence[Path] = (), copied: bool = True
 ) -> Work[list[Character]]:
     found: list[Character] = []
     for target in values.as_list(targets) or [None]:
-        found.append((yield from character_for(library, target, output, afresh=not found, paths=paths, copied=True)))
+        found.append((yield from load_character(library, target, output, afresh=not found, paths=paths, copied=copied)))
     return found

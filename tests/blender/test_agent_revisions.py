@@ -6,7 +6,7 @@ import pytest
 from staging import box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
-from stridepath.api.internal.agent_plans import outcomes
+from stridepath.api.internal.agent_plans import list_outcomes
 from stridepath.scene.crowd import copies, walkers
 from stridepath.scene.keys import actions
 
@@ -71,7 +71,7 @@ def test_an_edited_route_is_followed_but_not_into_an_obstacle(library):
 
     (take,) = api.simulate(library, [api.Agent(rig, (2, -1))], block, 4)
     assert abs(hips(joints(take))[0] + 1j) < 0.1  # where it was seen, and not at its origin
-    assert "edited route" in outcomes([take])[0]
+    assert "edited route" in list_outcomes([take])[0]
     curve.location.y = 1.5
     assert abs(api.redo_walker(library, rig).track[-1, 1] + 1) < 0.15  # that curve was of the earlier route
 

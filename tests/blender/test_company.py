@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from staging import animate, box, contents, empty, hips, joints, keys_of, make_rig
 from stridepath import api, cli
-from stridepath.api.internal.walkers import CastRoutes, characters_for
+from stridepath.api.internal.walkers import CastRoutes, load_characters
 from stridepath.core.arrays import to_xy
 from stridepath.core.request.cues import StopAndFace
 from stridepath.core.request.route import Route
@@ -18,7 +18,7 @@ from stridepath.scene.settings import TakeSettings
 
 
 def walkers_on(library, routes):
-    characters = run(characters_for(library, None, api.Output())) * len(routes)
+    characters = run(load_characters(library, None, api.Output())) * len(routes)
     return run(run(CastRoutes(routes, characters, TakeSettings(), None).plan("Walkers")).commit())
 
 

@@ -7,7 +7,7 @@ from staging import animate, every_head, make_rig
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.learn.run import EFFORTS
-from stridepath.operators.inbetweens import selected_frames, what_is_kept
+from stridepath.operators.inbetweens import list_selected_frames, what_is_kept
 from stridepath.scene.keys import actions
 
 
@@ -56,8 +56,8 @@ def test_only_the_keys_that_the_timeline_shows_are_kept():
     for bone in flags:
         bone.select = bone.name == "Head"
     context.scene.show_keys_from_selected_only = True
-    assert selected_frames(context) == [50, 80] and what_is_kept(context) == "Keeps frames 50 and 80"
+    assert list_selected_frames(context) == [50, 80] and what_is_kept(context) == "Keeps frames 50 and 80"
     context.scene.show_keys_from_selected_only = False
     assert what_is_kept(context) == "Keeps frames 1 to 3, 50 and 80"
     flags["Hips"].hide = True
-    assert selected_frames(context) == [50, 80]
+    assert list_selected_frames(context) == [50, 80]
