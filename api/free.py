@@ -178,7 +178,7 @@ def from_words(
     finisher = replace(finisher, cues=cues, first_pose=pose)
 
     def make(seed: int) -> Work[Result]:
-        frames = yield from prompting.freely(model, scene_frames, seed)
+        frames = yield from prompting.generate_freely(model, scene_frames, seed)
         return (yield from finisher.freely(frames, origin, heading))
 
     result = yield from best_take(make, seed)

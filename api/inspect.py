@@ -7,8 +7,7 @@ from ..core.body.body import Body
 from ..core.body.retarget import make_retargeter
 from ..core.clips.frames import RATE
 from ..core.engines.graph import free
-from ..core.engines.moglow.engine import MOGLOW
-from ..core.engines.moglow.model import FlowModel
+from ..core.engines.moglow.engine import MOGLOW, FlowModel
 from ..core.engines.moglow.naturalness import FEWEST_FRAMES, NaturalnessScorer
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError

@@ -1,7 +1,5 @@
 """The engines on the same work. A learned engine's set-up is its training, at normal effort."""
 
-from dataclasses import fields, is_dataclass
-
 import numpy as np
 from stridepath import api
 from stridepath.core.engines.registry import find_engine
@@ -44,12 +42,18 @@ def drive(driver):
     ) * FPS
 
 
+def arrays_in(value):
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, dict | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from arrays_in(part)
+    elif hasattr(value, "__dict__"):
+        yield from arrays_in({name: part for name, part in vars(value).items() if name != "library"})
+
+
 def megabytes(value):
-    if is_dataclass(value) and not isinstance(value, type):
-        return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "library")
-    if isinstance(value, dict | tuple):
-        return sum(map(megabytes, value.values() if isinstance(value, dict) else value))
-    return getattr(value, "nbytes", 0) / 2**20
+    return sum({id(array): array.nbytes for array in arrays_in(value)}.values()) / 2**20
 
 
 def model(library, engine, tuning=api.Tuning()):

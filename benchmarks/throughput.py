@@ -12,12 +12,11 @@ import torch
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from core.learn.tape import elu, gradients
-
 from core.engines.phased.networks import EXPERTS, WIDTH
 from core.learn import products
 from core.learn.adamw import AdamW
-from core.learn.layers import Experts
+from core.learn.autodiff import elu, value_and_gradients
+from core.learn.layers import MixtureOfExperts
 
 SIZES = (65, WIDTH, WIDTH, 71)
 BATCH = 128
@@ -25,12 +24,12 @@ STEPS = 200
 
 rng = np.random.default_rng(0)
 inputs, shares, answers = (rng.random((BATCH, size), np.float32) for size in (SIZES[0], EXPERTS, SIZES[-1]))
-layers = [Experts(str(n), *SIZES[n : n + 2], EXPERTS) for n in range(3)]
+layers = [MixtureOfExperts(str(n), *SIZES[n : n + 2], EXPERTS) for n in range(3)]
 weights = {name: array for layer in layers for name, array in layer.init_weights(rng).items()}
 moments = {}
 
 torch.set_num_threads(1)
-linears = torch.nn.ModuleList(torch.nn.Linear(layer.inputs, EXPERTS * layer.outputs) for layer in layers)
+linears = torch.nn.ModuleList(torch.nn.Linear(SIZES[n], EXPERTS * SIZES[n + 1]) for n in range(3))
 optimiser = torch.optim.AdamW(linears.parameters(), 1e-3)
 
 
@@ -41,7 +40,7 @@ def our_step(step):
             values = layer(given, elu(values) if n else values, shares)
         return ((values - answers) ** 2).mean()
 
-    AdamW(1e-3).update(weights, moments, gradients(loss, weights)[1], step, STEPS)
+    AdamW(1e-3).update(weights, moments, value_and_gradients(loss, weights)[1], step, STEPS)
 
 
 def their_step(step):

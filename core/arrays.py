@@ -1,14 +1,15 @@
 """Small array tools. Time is the first axis."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self, overload
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+Table = TypeVar("Table", bound=tuple)
 
 X, Y, Z = np.eye(3)
 GOLDEN_SHARE = 0.618034  # its multiples, less their whole parts, spread evenly from 0 to 1
@@ -213,6 +214,11 @@ def expand_ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Lists the members of ranges given by start and count. Returns each one's range, and the members."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
+
+
+def concatenate_rows(parts: Sequence[Table]) -> Table:
+    """Concatenates named tuples of arrays, field by field."""
+    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def stable_order(keys: Array) -> Array:

@@ -3,24 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..arrays import Array, norm
+from ..body.body import Body
 from ..clips.frames import RATE, WINDOW, Frames, choose_blend_length
 from ..clips.labels import IDLE
 from ..learn.poses import split_pose
 from ..work import Progress, Work, ready
 from .contract import ControlInput, Controller
 from .goals import IntoFrames, Stand, Stop, Travel, Turn
-from .pauses import find_active_range, trim_pauses
 from .planned import PlannedModel
-from .plans import PAST, RootTrack, TravelPlan, plan_stand, plan_travel, plan_turn
-from .rollout import GeneratedFrame, Rollout, TrainedNetwork, stack_frames
+from .plans import PAST, RootTrack, plan_stay, plan_travel
+from .rollout import GeneratedFrame, Rollout, stack_frames
 from .segment import History, Segment
 from .springs import SpringTrajectory
 from .stepping import FRAMES_PER_SLICE
+from .trained import TrainedNetwork
 from .trajectory_features import TrajectoryFeatures
 
 OPENINGS = 12  # examples that best suit the beginning, which seeds take in turn
@@ -28,6 +29,8 @@ MEETING_SECONDS = 0.7  # on either side of its place, within which other motion 
 MISS_WEIGHT = 0.5  # a metre that this is off its place counts as this many spreads of mismatch in the pose
 INPUT_SMOOTHING = 0.4  # the share of a change in the trajectory that each easing passes on in a frame
 MISMATCH_METRES = 0.15  # RMS between poses that are one spread apart
+ACTIVE_SPEED = 0.2  # m/s of the fastest joint, for a body of adult size, under which a frame is still
+MARGIN = 2  # still frames that are kept around a move
 
 
 class _PlacedFrame(NamedTuple):
@@ -41,10 +44,7 @@ class _PlacedFrame(NamedTuple):
 L = TypeVar("L", bound=TrainedNetwork)
 
 
-class AutoregressiveModel(PlannedModel, Generic[L]):
-    def __init__(self, trained: L) -> None:
-        self.trained, self.library = trained, trained.library
-
+class AutoregressiveModel(PlannedModel[L]):
     @abstractmethod
     def start_rollout(self, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0) -> Rollout:
         """Starts a rollout that leads on from these frames. It passes over `rank` better ways to begin."""
@@ -58,9 +58,6 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
             self.trained.check_knows(gait)
         return ready(RolloutController(self, history))
 
-    def _check_knows(self, gait: int) -> None:
-        self.trained.check_knows(gait)
-
     def make_first_frame(self, gait: int, speed: float, seed: int) -> Frames:
         """Makes a posed frame that goes straight on in this gait, at this speed in m/s."""
         frame = self._make_moving_frame(gait, speed)
@@ -72,16 +69,14 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         heading = float(guide.direction(goal.start)) - self.library.gaits[goal.gait].bearing
         history = History(frame, goal.start, guide.point(goal.start), heading)
         turn = int(replace(goal, seed=0).rng().integers(OPENINGS)) + goal.seed
-        return replace(
-            history, frames=self._pose_as_example(frame, plan_travel(self.library, history, goal).track, turn)
-        )
+        track = plan_travel(self.library, history, goal).track
+        return replace(history, frames=self._pose_as_example(frame, track, turn))
 
     def _make_moving_frame(self, gait: int, speed: float) -> Frames:
         """Makes one frame that travels in this gait at this speed, in any pose."""
         step = np.full(1, speed / RATE * np.exp(1j * self.library.gaits[gait].bearing))
-        return replace(
-            self.library.frames[:1].remove_root_motion(), step=step, label=np.full(1, gait), source=np.full(1, -1)
-        )
+        frame = self.library.frames[:1].remove_root_motion()
+        return replace(frame, step=step, label=np.full(1, gait), source=np.full(1, -1))
 
     def _pose_as_example(self, frame: Frames, track: RootTrack, turn: int) -> Frames:
         """Poses a frame as one of the examples that best suit the track's beginning, which are taken in turn."""
@@ -91,7 +86,7 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         return replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=contacts > 0.5)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        track = plan_turn(goal.angle) if isinstance(goal, Turn) else plan_stand(2 + int(goal.seconds * RATE))
+        track = plan_stay(goal)
         made: list[GeneratedFrame] = []
         for placed in self._roll_out(history.frames, track, holds_place=False):
             made.append(placed.made)
@@ -99,8 +94,11 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
                 yield Progress("Standing", len(made) / len(track.places))
         frames = stack_frames(made, np.full(len(made), IDLE, np.int64))
         if isinstance(goal, Turn):
-            frames = trim_pauses(self.library.body, history.frames[-1:], frames)
-        return Segment.on_the_spot(self.trained.name, history, frames, float(track.headings[-1] - frames.turn.sum()))
+            move = _find_move(self.library.body, frames)
+            before, frames = frames[move.start - 1 : move.start], frames[move]
+            if move.start:
+                frames = frames.inertialize_from(history.frames[-1:], before, WINDOW)
+        return Segment.on_the_spot(self.name, history, frames, float(track.headings[-1] - frames.turn.sum()))
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         plan, guide = plan_travel(self.library, history, goal), goal.guide
@@ -119,20 +117,15 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
                 break
             if n % FRAMES_PER_SLICE == 0:
                 yield Progress("Following the curve", alongs[-1] / guide.length)
-        return self._make_segment(plan, placed, np.array(alongs[1:]), goal)
-
-    def _make_segment(self, plan: TravelPlan, placed: list[_PlacedFrame], along: Array, goal: Travel) -> Segment:
+        along = np.array(alongs[1:])
         frames = stack_frames([each.made for each in placed], plan.track.labels[1 : len(placed) + 1])
         if isinstance(goal.ending, IntoFrames):
             frames = self._blend_into(frames, goal.ending.frames, along - goal.end, plan.stops)
         elif isinstance(goal.ending, Stop):
-            frames = frames[: find_active_range(self.library.body, frames).stop]
-        count = len(frames)
-        last = placed[count - 1]
-        segment = Segment.from_engine(
-            self.trained.name, frames, along[:count], np.zeros(count), last.place, last.heading
-        )
-        return replace(segment, standing=plan.stops and not isinstance(goal.ending, IntoFrames))
+            frames = frames[: _find_move(self.library.body, frames).stop]
+        count, standing = len(frames), plan.stops and not isinstance(goal.ending, IntoFrames)
+        _, place, heading = placed[count - 1]
+        return Segment.from_engine(self.name, frames, along[:count], np.zeros(count), place, heading, standing)
 
     def _blend_into(self, frames: Frames, following: Frames, misses: Array, stops: bool) -> Frames:
         """Cuts the frames where they are most like the first of `following`, near its place, and eases them into it."""
@@ -157,12 +150,21 @@ class AutoregressiveModel(PlannedModel, Generic[L]):
         place, heading = complex(track.places[0]), float(track.headings[0])
         for n in range(len(track.places) - 1):
             offset = (track.places[n : n + 1] - place) * np.exp(-1j * heading) / scale
-            made = rollout.step(
-                trajectory.pick(n).correct_drift(offset * holds_place, track.headings[n : n + 1] - heading)
-            )
+            desired = trajectory.pick(n).correct_drift(offset * holds_place, track.headings[n : n + 1] - heading)
+            made = rollout.step(desired)
             place += made.step * np.exp(1j * heading)
             heading += made.turn
             yield _PlacedFrame(made, place, heading)
+
+
+def _find_move(body: Body, frames: Frames) -> slice:
+    """Finds a move between still frames, since a network has no sense of when one is over. With none it gives all."""
+    points = body.pose(*frames.to_world(*frames.track())).positions[:, body.landmarks]
+    is_quick = norm(np.diff(points, axis=0, prepend=points[:1])).max(axis=1) * RATE > ACTIVE_SPEED * body.scale
+    active = np.flatnonzero(is_quick | ~frames.contacts.all(axis=1) | (frames.label != IDLE))
+    if not len(active):
+        return slice(0, len(frames))
+    return slice(max(active[0] - MARGIN, 0), min(active[-1] + 1 + MARGIN, len(frames)))
 
 
 def _extrapolate_track(frames: Frames) -> RootTrack:
@@ -178,9 +180,8 @@ class RolloutController(Controller):
         self.trained = model.trained
         self.springs = SpringTrajectory(history, model.library.body.scale)
         trajectory = self.trained.trajectory_features(_extrapolate_track(history)).pick(0)
-        self.desired = self.smoothed_once = self.smoothed_twice = (
-            trajectory  # eased twice, so that no change of mind is a jolt
-        )
+        # It is eased twice, so that no change of mind is a jolt.
+        self.desired = self.smoothed_once = self.smoothed_twice = trajectory
         self.rollout = model.start_rollout(history, trajectory)
 
     def step(self, control: ControlInput) -> Frames:

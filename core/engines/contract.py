@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..clips.frames import Frames
 from ..library.gaits import GaitStats
@@ -32,18 +32,12 @@ class ControlInput:
 class Controller(ABC):
     """A character that is steered a frame at a time."""
 
+    can_be_pushed = False
+    readings: Mapping[str, float] = {}  # figures that explain the last frame to the artist
+
     @abstractmethod
     def step(self, control: ControlInput) -> Frames:
         """Makes the next frame."""
-
-    @property
-    def can_be_pushed(self) -> bool:
-        return False
-
-    @property
-    def readings(self) -> Mapping[str, float]:
-        """Figures that explain the last frame to the artist."""
-        return {}
 
 
 class Model(ABC):
@@ -57,6 +51,10 @@ class Model(ABC):
 
     def with_seed(self, seed: int) -> "Model":
         """Returns the model with its controllers and waits drawing from this seed. Goals bring their own."""
+        return self
+
+    def with_settings(self, settings: Any) -> "Model":
+        """Returns a trained model with other settings. It is quick, and leaves this one as it was."""
         return self
 
     def make_weight_shifter(self, stand: Frames) -> WeightShifter | None:

@@ -4,7 +4,7 @@ Each frame says which of the two made it, so the report shows the share.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..clips.frames import RATE, WINDOW, Frames
@@ -84,6 +84,7 @@ class _FallbackController(Controller):
         if self.steady_gait is None and self._is_up_to_speed(control.gait):
             self.active, self.steady_gait = self.model.steady.controller(self.recent, control.gait), control.gait
         frame = self.active.step(control)
+        self.can_be_pushed, self.readings = self.active.can_be_pushed, self.active.readings
         self.recent = Frames.concatenate([self.recent[1 - WINDOW :], frame])
         return frame
 
@@ -91,11 +92,3 @@ class _FallbackController(Controller):
         if gait not in self.gaits or (self.recent.label != gait).any():
             return False
         return bool(abs(self.recent.step[-1]) * RATE > UP_TO_SPEED * self.model.library.gaits[gait].speed)
-
-    @property
-    def can_be_pushed(self) -> bool:
-        return self.active.can_be_pushed
-
-    @property
-    def readings(self) -> Mapping[str, float]:
-        return self.active.readings

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..clips.frames import Frames
 from ..clips.labels import IDLE
+from ..errors import NoPlanFound
 from ..path.guide import Guide
 from ..request.shot import Effort
 
@@ -77,6 +78,10 @@ class Turn(_SeededGoal):
     """From a stand, turn on the spot and stand again."""
 
     angle: float
+
+    def make_refusal(self) -> NoPlanFound:
+        degrees = np.degrees(abs(self.angle))
+        return NoPlanFound(f"The library cannot turn {degrees:.0f} degrees on the spot. Add a clip that does")
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,6 @@ class Trainer(ABC):
     stages: dict[str, int]  # the title of each, in order, with its steps at normal effort
     Settings: type = NoSettings  # which bear on playing only, so that changing them trains nothing
     step_costs: dict[str, float] = {}  # how long a stage's step takes, beside the others'; by default 1
-    wanders = False
 
     @abstractmethod
     def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]: ...
@@ -47,10 +46,6 @@ class Trainer(ABC):
     def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         """Makes a model from a finished run. The library's clips may have changed since, but not its skeleton."""
 
-    def apply_settings(self, model: Model, settings: Any) -> Model:
-        """Returns one of its models with other settings. It is quick, and leaves the first as it was."""
-        return model
-
 
 @dataclass(frozen=True)
 class LearnedEngine(Engine[Any]):
@@ -59,15 +54,13 @@ class LearnedEngine(Engine[Any]):
     method: Trainer = field(kw_only=True)
 
     @staticmethod
-    def of(name: str, title: str, description: str, method: Trainer) -> "LearnedEngine":
+    def of(name: str, title: str, description: str, method: Trainer, wanders: bool = False) -> "LearnedEngine":
         def prepare(library: MotionLibrary, settings: Any, store: Store) -> Work[Model]:
             run = yield from engine.begin(library)
             yield from engine.advance(library, run)
-            return method.apply_settings((yield from engine.model(library, run)), settings)
+            return (yield from engine.model(library, run)).with_settings(settings)
 
-        engine = LearnedEngine(
-            name, title, description, method.Settings, prepare, wanders=method.wanders, method=method
-        )
+        engine = LearnedEngine(name, title, description, method.Settings, prepare, wanders=wanders, method=method)
         return engine
 
     def begin(self, library: MotionLibrary, effort: str = "normal", seed: int = 0) -> Work[TrainingRun]:

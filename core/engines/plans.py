@@ -14,7 +14,7 @@ from ..learn.training_clips import label_idle_by_speed
 from ..library.library import MotionLibrary
 from ..locomotion.limits import is_a_run
 from ..locomotion.speed import SLOWEST_IN_A_BEND, AccelerationLimits, bend_speeds, speed_profile
-from .goals import IntoFrames, IntoGait, Stop, Travel
+from .goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from .segment import History
 
 PAST, FUTURE = 12, 26  # frames of track on either side of now that a network may be told of
@@ -53,9 +53,8 @@ def plan_travel(library: MotionLibrary, history: History, goal: Travel) -> Trave
     first_speed = 0.0 if history.standing else float(np.abs(history.frames.step[-3:]).mean()) * RATE
     last_speed = _last_speed(library, goal)
     end = max(goal.end, history.along + guide.spacing)
-    changing = float(
-        abs(last_speed**2 - goal.speed**2) / (2 * LIMITS.at(max(goal.speed, last_speed), guide.scale).braking)
-    )
+    braking = LIMITS.at(max(goal.speed, last_speed), guide.scale).braking
+    changing = float(abs(last_speed**2 - goal.speed**2) / (2 * braking))
     if isinstance(ending, IntoGait):
         changing = max(changing, CHANGE_SECONDS * (goal.speed + last_speed) / 2)
     far = end + OVERRUN_SECONDS * last_speed
@@ -65,9 +64,8 @@ def plan_travel(library: MotionLibrary, history: History, goal: Travel) -> Trave
     if isinstance(ending, IntoGait):  # a body slows to turn round, as it does in the drills
         pivoting = np.interp(grid, (end - changing, end - changing / 2, end), (0, 1, 0))
         cruising *= (1 - (1 - PIVOT_PACE) * pivoting * abs(_bearing_change(library, goal.gait, ending)) / np.pi) ** 2
-    along = _distances_by_frame(
-        grid, _speeds(grid, courses, np.sqrt(cruising), first_speed, guide.scale), history.standing
-    )
+    speeds = _speeds(grid, courses, np.sqrt(cruising), first_speed, guide.scale)
+    along = _distances_by_frame(grid, speeds, history.standing)
 
     gaits = np.full(len(along), goal.gait, np.int64)
     bearings = np.full(len(along), library.gaits[goal.gait].bearing)
@@ -77,7 +75,8 @@ def plan_travel(library: MotionLibrary, history: History, goal: Travel) -> Trave
     if (before := int(history.frames.label[-1])) != IDLE and before in library.gaits:
         gaits[: min(round(CHANGE_SECONDS * RATE / 2), int(np.searchsorted(along, end)) // 2)] = before
 
-    places = guide.sample(guide.points, along) + _overrun_offsets(goal, along)
+    overrun = np.maximum(along - guide.length, 0)  # the guide goes straight on past its end
+    places = guide.sample(guide.points, along) + overrun * guide.tangents[-1]
     headings = smooth(np.interp(along, grid, courses) - bearings, SIGMA)
     rejoining = 1 - smoothstep(np.arange(len(along)) / min(REJOINING, len(along) - 1))
     places += (history.place - places[0]) * rejoining
@@ -88,11 +87,13 @@ def plan_travel(library: MotionLibrary, history: History, goal: Travel) -> Trave
     return TravelPlan(RootTrack(places, headings, floor, labels), along, last_speed == 0)
 
 
-def plan_turn(angle: float) -> RootTrack:
-    """Plans a turn on the spot at the origin, in as many steps as the drills take."""
-    frames = 2 * STEP_FRAMES * max(int(np.ceil((abs(angle) - OVERTURN) / STEP_ANGLE)), 1)
+def plan_stay(goal: Turn | Stand) -> RootTrack:
+    """Plans a stand at the origin, or a turn there in as many steps as the drills take."""
+    if isinstance(goal, Stand):
+        return plan_stand(2 + int(goal.seconds * RATE))
+    frames = 2 * STEP_FRAMES * max(int(np.ceil((abs(goal.angle) - OVERTURN) / STEP_ANGLE)), 1)
     turned = smooth(np.clip(np.arange(-LEAD, frames + LEAD + PAST) / frames, 0, 1), SIGMA)
-    return plan_stand(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))
+    return plan_stand(len(turned))._replace(headings=goal.angle * (turned - turned[0]) / (turned[-1] - turned[0]))
 
 
 def plan_stand(count: int) -> RootTrack:
@@ -149,8 +150,3 @@ def _bearing_change(library: MotionLibrary, gait: int, ending: IntoGait) -> floa
     if ending.through is None:
         return wrap(after - before)
     return wrap(ending.through - before) + wrap(after - ending.through)
-
-
-def _overrun_offsets(goal: Travel, along: Array) -> Array:
-    """The guide goes straight on past its end."""
-    return np.maximum(along - goal.guide.length, 0) * goal.guide.tangents[-1]

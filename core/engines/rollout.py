@@ -2,22 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, smoothstep
 from ..clips.frames import RATE, Frames
-from ..errors import NoPlanFound
-from ..learn.poses import FootPoints, PoseCode, split_pose
-from ..library.library import MotionLibrary
-from ..locomotion.limits import is_a_run
-from .foot_release import FootRelease
-from .plans import RootTrack
-from .trajectory_features import TrajectoryFeatures, extract_trajectory_features
+from ..learn.poses import split_pose
+from .trained import TrainedNetwork
+from .trajectory_features import TrajectoryFeatures
 
-# Speeds are in m/s, for a body of adult size.
+# Speeds are in m/s and lengths in metres, for a body of adult size.
 EASING = 1 - smoothstep(np.arange(1, 16) / 15)  # what is left, on each frame, of the gap to the frames before
 PLANTED = 0.4  # a contact above this counts
 DRAGGED = 0.4  # unless the foot slips by this much, and this share of the speed: held, it would snap free
@@ -25,42 +20,8 @@ DRAGGED_SHARE = 0.55
 CORRECTED_SHARE = 0.9  # the share of a planted foot's slip that the root takes up
 MOST_CORRECTION = 0.25
 STILL_FOOT = 0.03  # feet that slip by less than this hold the root equally
-
-
-class TrainedNetwork(ABC):
-    """What any autoregressive network has, once it is ready for one library."""
-
-    name: str  # of its engine
-    library: MotionLibrary
-    labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
-    climbs: bool = False  # whether it was shown slopes
-
-    @property
-    @abstractmethod
-    def code(self) -> PoseCode: ...
-
-    def trajectory_features(self, track: RootTrack) -> TrajectoryFeatures:
-        """Extracts a track's features. A network that saw no slopes is told of none, as those weights are random."""
-        if not self.climbs:
-            track = track._replace(floor=np.zeros(len(track.floor)))
-        return extract_trajectory_features(track, self.labels, self.library.body.scale)
-
-    def check_knows(self, gait: int) -> None:
-        if gait not in self.labels:
-            raise NoPlanFound(
-                f"The engine {self.name!r} has not learned {self.library.labels[gait]!r}. It learns the ways of "
-                "travelling that the clips have when it is trained. Train it again, or use another engine"
-            )
-
-    @cached_property
-    def runs(self) -> Array:
-        """The indices, among the network's labels, of the gaits that are runs on two legs."""
-        on_two_legs = not self.library.body.legs[0].paw
-        return np.flatnonzero([on_two_legs and label >= 0 and is_a_run(self.library, label) for label in self.labels])
-
-    @cached_property
-    def foot_points(self) -> FootPoints:
-        return FootPoints(self.library.body)
+LINGERING = 0.7  # seconds after a run through which its last steps still count
+LONGEST_DRAG = 0.08  # metres, after which a runner's foot is let go
 
 
 class GeneratedFrame(NamedTuple):
@@ -84,6 +45,33 @@ class NetworkOutput(NamedTuple):
     pose: Array
     move: Array  # the forward, leftward and turning speeds beyond the desired ones
     contacts: Array  # about 1 for a foot that is down
+
+
+class FootRelease:
+    """How far each foot that is down has slipped forward since the root passed over it. Only a run's slips count.
+
+    A network blurs a run's brief stance into a longer and slower one. Planted for all of that, the foot would be left
+    far behind, and the hips would sink to reach it.
+    """
+
+    def __init__(self, legs: int) -> None:
+        self.running = 0.0
+        self.drags = np.zeros(legs)
+
+    def update(self, running: float, velocity: complex, feet: Array, slips: Array, down: Array) -> None:
+        """Takes in one more frame, which is a run by the share `running`. `feet` and `slips` are (legs, 2) complex."""
+        self.running = max(running, self.running - 1 / (LINGERING * RATE))
+        if not self.running:
+            self.drags[:] = 0
+            return
+        course = np.exp(-1j * np.angle(velocity))
+        trails = (feet.mean(axis=1) * course).real < 0
+        forward = np.maximum((slips * course).real.min(axis=1), 0)
+        self.drags = down * (self.drags + self.running * trails * forward / RATE)
+
+    @property
+    def released(self) -> Array:
+        return self.drags > LONGEST_DRAG
 
 
 class Rollout(ABC):
@@ -128,9 +116,8 @@ class Rollout(ABC):
         is_held = np.abs(slips - correction).min(axis=1) < DRAGGED + DRAGGED_SHARE * abs(velocity)
         down = contacts > PLANTED
         self.trailing.update(float(trajectory.gaits[0, learned.runs].sum()), velocity, feet, slips - correction, down)
-        return GeneratedFrame(
-            step - correction * scale / RATE, turn, hips, rotations, down & is_held & ~self.trailing.released
-        )
+        planted = down & is_held & ~self.trailing.released
+        return GeneratedFrame(step - correction * scale / RATE, turn, hips, rotations, planted)
 
 
 def _root_correction(slips: Array, contacts: Array) -> complex:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, wrap
 from ..clips.frames import WINDOW, Frames
 from ..path.guide import Guide
+from .goals import Stand, Turn
 
 NO_ENGINE = ""  # as the maker of frames that are played as they are
 MADE = "+"  # likewise before the name of a move that was made for want of a clip
@@ -85,10 +86,10 @@ class Segment:
 
     @staticmethod
     def from_engine(
-        engine: str, frames: Frames, along: Array, bend: Array, place: complex, heading: float
+        engine: str, frames: Frames, along: Array, bend: Array, place: complex, heading: float, standing: bool = False
     ) -> "Segment":
         count = len(frames)
-        return Segment(frames, along, bend, np.full(count, engine), Readings.none(count), place, heading)
+        return Segment(frames, along, bend, np.full(count, engine), Readings.none(count), place, heading, standing)
 
     @staticmethod
     def on_the_spot(engine: str, history: History, frames: Frames, bend: float = 0.0) -> "Segment":
@@ -97,8 +98,14 @@ class Segment:
         along = np.full(len(frames), history.along)
         heading = history.heading + frames.turn.sum() + bend
         bends = bend * turning / turning.sum()
-        segment = Segment.from_engine(engine, frames.remove_travel(), along, bends, history.place, heading)
-        return replace(segment, standing=True)
+        return Segment.from_engine(engine, frames.remove_travel(), along, bends, history.place, heading, standing=True)
+
+    @staticmethod
+    def for_stay(engine: str, history: History, frames: Frames, goal: Turn | Stand) -> "Segment":
+        """Played frames on the spot, made to turn by just the goal's angle, or not at all in a stand."""
+        if isinstance(goal, Turn):
+            return Segment.on_the_spot(engine, history, frames, float(wrap(goal.angle - frames.turn.sum())))
+        return Segment.on_the_spot(engine, history, frames.remove_root_motion())
 
     @staticmethod
     def concatenate(parts: "Sequence[Segment]") -> "Segment":

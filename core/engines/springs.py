@@ -60,7 +60,7 @@ class SpringTrajectory:
         return (wanted + lacking) / RATE, turns
 
 
-def turning_radii(speed: float, scale: float, turns: Array) -> Array:
+def measure_turning_radii(speed: float, scale: float, turns: Array) -> Array:
     """The radii of the circles that are driven by always asking for this speed, with each of these turns left."""
     half_life = float(np.interp(speed / scale, LIMITS.paces, TURNING))
     return speed * (1 - SLOWING * smoothstep(turns / WIDEST_TURN)) * half_life / (np.log(2) * turns)

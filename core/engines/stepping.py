@@ -15,7 +15,7 @@ from ..library.library import MotionLibrary
 from ..path.guide import Guide
 from ..path.projection import bend_back, is_astray, project
 from ..work import Progress, Work
-from .contract import ControlInput, Controller, Model
+from .contract import ControlInput, Model
 from .goals import FACING_SLACK, Goal, IntoFrames, Stand, Stop, Travel, Turn
 from .segment import History, Readings, Segment
 
@@ -50,11 +50,9 @@ class SegmentBuilder:
         self.alongs.append(self.along)
         self.bends.append(float(bend))
 
-    def segment(self, engine: str) -> Segment:
-        frames = Frames.concatenate(self.frames)
-        return Segment.from_engine(
-            engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading
-        )
+    def segment(self, engine: str, standing: bool = False) -> Segment:
+        frames, along, bends = Frames.concatenate(self.frames), np.array(self.alongs), np.array(self.bends)
+        return Segment.from_engine(engine, frames, along, bends, self.place, self.heading, standing)
 
 
 class OpeningModel(Model):
@@ -93,12 +91,18 @@ class SteppingModel(OpeningModel):
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [])
-        if isinstance(goal, Turn):
-            frames = _turn_in_place(controller, goal.angle)
-            return Segment.on_the_spot(self.name, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-        return Segment.on_the_spot(
-            self.name, history, (yield from _stand_in_place(controller, goal)).remove_root_motion()
-        )
+        angle = goal.angle if isinstance(goal, Turn) else 0.0
+        count = SETTLING_SECONDS * RATE if isinstance(goal, Turn) else 1 + int(goal.seconds * RATE)
+        frames = []
+        for n in range(count):
+            frames.append(controller.step(ControlInput(0j, IDLE, angle)))
+            if isinstance(goal, Turn):
+                angle = wrap(angle - frames[-1].turn[0])
+                if abs(angle) < FACING_SLACK and _has_settled(frames):
+                    break
+            if n % FRAMES_PER_SLICE == 0:
+                yield Progress("Standing", n / count)
+        return Segment.for_stay(self.name, history, Frames.concatenate(frames), goal)
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [goal.gait])
@@ -122,7 +126,7 @@ class SteppingModel(OpeningModel):
             readings.append(controller.readings)
             if _has_settled(builder.frames):
                 break
-        segment = replace(builder.segment(self.name), readings=Readings.of(readings), standing=stops)
+        segment = replace(builder.segment(self.name, stops), readings=Readings.of(readings))
         if isinstance(goal.ending, IntoFrames):
             frames = segment.frames.inertialize_into(goal.ending.frames[:1], segment.frames[-1:], WINDOW)
             return replace(segment, frames=frames)
@@ -140,22 +144,3 @@ class SteppingModel(OpeningModel):
 def _has_settled(frames: list[Frames]) -> bool:
     recent = Frames.concatenate(frames[-WINDOW:])
     return bool(len(recent) == WINDOW and (recent.label == IDLE).all() and recent.contacts.all())
-
-
-def _turn_in_place(controller: Controller, angle: float) -> Frames:
-    frames = []
-    for _ in range(SETTLING_SECONDS * RATE):
-        frames.append(controller.step(ControlInput(0j, IDLE, angle)))
-        angle = wrap(angle - frames[-1].turn[0])
-        if abs(angle) < FACING_SLACK and _has_settled(frames):
-            break
-    return Frames.concatenate(frames)
-
-
-def _stand_in_place(controller: Controller, goal: Stand) -> Work[Frames]:
-    frames, count = [], 1 + int(goal.seconds * RATE)
-    for n in range(count):
-        frames.append(controller.step(ControlInput(0j, IDLE)))
-        if n % FRAMES_PER_SLICE == 0:
-            yield Progress("Standing", n / count)
-    return Frames.concatenate(frames)

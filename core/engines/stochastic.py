@@ -3,7 +3,7 @@
 import zlib
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from ..clips.frames import Frames
 from ..request.options import Holds, check_options, option
 from ..work import Work
 from .autoregressive import AutoregressiveModel, L
-from .contract import Model
 from .goals import Goal, Stand, Turn
-from .learned import Trainer
 from .segment import History, Segment
 from .weight_shifts import WeightShifter
 
@@ -37,9 +35,9 @@ class StochasticModel(AutoregressiveModel[L]):
         model.seed = seed
         return model
 
-    def with_variety(self, variety: float) -> Self:
+    def with_settings(self, settings: VarietySettings) -> Self:
         model = copy(self)
-        model.variety = variety
+        model.variety = settings.variety
         return model
 
     def rng_after(self, recent: Frames) -> np.random.Generator:
@@ -57,13 +55,3 @@ class StochasticModel(AutoregressiveModel[L]):
         if isinstance(goal, Turn):
             return segment
         return replace(segment, frames=self.make_weight_shifter(segment.frames[-1:]).throughout(segment.frames))
-
-
-class StochasticTrainer(Trainer):
-    """A trainer whose models are stochastic, and have a variety to set."""
-
-    Settings = VarietySettings
-
-    def apply_settings(self, model: Model, settings: Any) -> Model:
-        assert isinstance(model, StochasticModel)
-        return model.with_variety(settings.variety)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, smooth
 from ..clips.frames import RATE, Frames
+from ..learn.augmentation import TrainingClip
 from .plans import FUTURE, PAST, RootTrack
 
 OFFSETS = np.array([-PAST, -6, 0, 3, 7, 12, 18, FUTURE])  # frames from now, between which the track is sampled
@@ -29,10 +30,6 @@ class TrajectoryFeatures(NamedTuple):
     climbs: Array  # m/s
     gaits: Array  # the share of each, now and soon
     atypicality: Array  # 0 but in some examples. Untold, a network would average all the ways that a gait is done
-
-    @staticmethod
-    def concatenate(parts: "Sequence[TrajectoryFeatures]") -> "TrajectoryFeatures":
-        return TrajectoryFeatures._make(np.concatenate(column) for column in zip(*parts, strict=True))
 
     def pick(self, frame: int) -> "TrajectoryFeatures":
         return TrajectoryFeatures(*(values[frame : frame + 1] for values in self))
@@ -91,6 +88,10 @@ def extract_trajectory_features(
     velocities = rates(track.places) * np.exp(-1j * track.headings)[:, None] / scale
     shares = smooth((track.labels[:, None] == np.array(labels)) * 1.0, GAIT_SMOOTHING * RATE)
     gaits = shares[np.minimum(frames + GAIT_OFFSETS, len(frames) - 1)].reshape(len(frames), -1)
-    return TrajectoryFeatures(
-        velocities, rates(track.headings), rates(track.floor) / scale, gaits, np.full(frames.shape, atypicality)
-    )
+    turns, climbs = rates(track.headings), rates(track.floor) / scale
+    return TrajectoryFeatures(velocities, turns, climbs, gaits, np.full(frames.shape, atypicality))
+
+
+def extract_clip_trajectory(piece: TrainingClip, labels: Sequence[int], scale: float) -> TrajectoryFeatures:
+    track = RootTrack(*piece.frames.track(), piece.floor, piece.frames.label)
+    return extract_trajectory_features(track, labels, scale, piece.atypicality)

@@ -41,9 +41,8 @@ class Draft(NamedTuple):
 def travels(library: MotionLibrary, found: PromptMatch) -> bool:
     """Whether the matched motion goes somewhere. A lunge or a take-off is quick, but does not."""
     step = abs(found.step) / library.body.scale
-    return step * RATE > STANDING_SPEED and (
-        library.motion_classes[found.label].travels or step * len(found.frames) > NOWHERE
-    )
+    gets_somewhere = library.motion_classes[found.label].travels or step * len(found.frames) > NOWHERE
+    return step * RATE > STANDING_SPEED and gets_somewhere
 
 
 def make_draft(library: MotionLibrary, found: PromptMatch, count: int, keeps_going: bool = False) -> Draft:
@@ -58,9 +57,8 @@ def make_draft(library: MotionLibrary, found: PromptMatch, count: int, keeps_goi
     landing = next((each for each in sequels if not set(each.words).isdisjoint(CLOSING)), None)
     if landing and _takes_off(library, once):
         once = _make_leap(library, once, _find_clip_frames(library, landing))
-    loops = [
-        _find_clip_frames(library, each) for each in sequels if _comes_round(library, _find_clip_frames(library, each))
-    ]
+    clips = [_find_clip_frames(library, each) for each in sequels]
+    loops = [frames for frames in clips if _comes_round(library, frames)]
     held = once[-1:].remove_root_motion()
     following = next((loop for loop in loops if _measure_distance(library, held, loop[:1]) < SAME_POSE), held)
     return Draft(_append_eased(library, once, _repeat(library, following, count))[:count], True)
@@ -104,9 +102,8 @@ def _append_eased(library: MotionLibrary, frames: Frames, following: Frames) -> 
 
 def _repeat(library: MotionLibrary, once: Frames, count: int) -> Frames:
     again = _append_eased(library, once, once)[len(once) :]
-    if len(once) > 1 and _measure_distance(library, once[:1], once[-1:]) < _measure_distance(
-        library, once[:1], once[1:2]
-    ):
+    closing = _measure_distance(library, once[:1], once[-1:])
+    if len(once) > 1 and closing < _measure_distance(library, once[:1], once[1:2]):
         again = again[1:]  # a loop's last pose is its first
     return Frames.concatenate([once] + [again] * (count // len(again)))[:count]
 

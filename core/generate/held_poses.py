@@ -4,21 +4,21 @@ The model falls back on what its clips mostly do, which is to stand and walk wit
 body has some leeway about the plain way from pose to pose. A guess within that stays, and one far beyond is dropped.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, X, Z, norm, smoothstep, to_xy, unit
+from ..arrays import Array, X, Z, norm, runs, smoothstep, to_xy, unit
 from ..body import ik, single_pose, stance
-from ..body.body import Body
+from ..body.body import WALKING_HEIGHT, Body
 from ..body.parts import PIECES, assign_pieces
 from ..clips.frames import RATE
-from ..engines.generative import InpaintedMotion
+from ..engines.generative import GenerativeModel, InpaintedMotion
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..pose.feet.edits import DRAGGED_BETWEEN_POSES
 from ..pose.lying import KNEELING
+from ..work import Work
 
 # Metres, for a body of adult size.
 LEEWAY = 0.04  # of a piece that both poses have alike and at rest
@@ -49,20 +49,70 @@ CARRY = 4  # frames for which a held pose goes on as it was going
 WAY_POINTS = 12  # along the plain way, from the nearest of which a guess is measured
 
 
-@dataclass(frozen=True, eq=False)
-class Gap:
+def fill_and_hold(
+    model: GenerativeModel, poses: Motion, known: Array, given: Array, rng: np.random.Generator
+) -> Work[InpaintedMotion]:
+    """Fills the frames that are not `known`, but for the `given` pieces, and holds what each gap's poses share."""
+    guess = yield from model.inpaint(poses, known, given, rng)
+    motion, contacts = Motion(guess.motion.positions.copy(), guess.motion.rotations.copy()), guess.contacts.copy()
+    for first, last in runs(~known):
+        span = slice(first - 1, last + 1)
+        before = first - 2 if first > 1 and known[first - 2] else first - 1
+        after = last + 1 if known[last + 1 : last + 2].any() else last
+        own = InpaintedMotion(guess.motion[span], guess.contacts[span])
+        body, beside = model.library.body, poses[np.array([before, after])]
+        gap = _Gap(body, own, beside, given)
+        if gap.lacks_steps and not given.any():
+            gap = _Gap(body, (yield from _walk_upright(model, own.motion, given, rng)), beside, given)
+        held = gap.hold_poses()
+        motion.positions[first:last] = held.motion.positions[1:-1]
+        motion.rotations[first:last] = held.motion.rotations[1:-1]
+        contacts[span] = held.contacts
+    return InpaintedMotion(motion, contacts)
+
+
+def _walk_upright(model: GenerativeModel, gap: Motion, given: Array, rng: np.random.Generator) -> Work[InpaintedMotion]:
+    """A model that never saw a crouch has no steps for one. So it walks between upright poses, and is lowered."""
+    body = model.library.body
+    first, last = WALKING_HEIGHT * body.hip_height - body.hips(gap.positions)[[0, -1], 2]
+    rise, frames = np.linspace(first, last, len(gap)), np.arange(len(gap))
+    walked = yield from model.inpaint(_raise_hips(body, gap, rise), np.isin(frames, frames[[0, -1]]), given, rng)
+    return InpaintedMotion(_raise_hips(body, walked.motion, -rise), walked.contacts)
+
+
+class _Gap:
     """A model's guess between two poses: on the library's body, at its rate, and over a floor at zero."""
 
-    body: Body
-    guess: InpaintedMotion  # from one kept pose to the next, with both
-    beside: Motion  # the frame before the first and the one after the last, or those poses again if these are unknown
-    given: Array  # which of PIECES are not to be made
+    def __init__(self, body: Body, guess: InpaintedMotion, beside: Motion, given: Array) -> None:
+        """`guess` goes from one kept pose to the next, with both. `given` says which of PIECES are not to be made.
+
+        `beside` has the frame before the first and the one after the last, or those poses again if these are unknown.
+        """
+        self.body, self.guess, self.given = body, guess, given
+        self._ends = ends = guess.motion[np.array([0, -1])]
+        self._plain_local, self._plain = _ease_between(body, ends, beside, len(guess.motion))
+        self._all = guess.motion, self._plain, beside
+        self._heights = [body.hips(each.positions)[:, None, 2:] for each in self._all]
+        self._down = np.array([single_pose.find_feet_down(body, ends[n : n + 1]) for n in range(2)])  # (2, legs)
+        self._on_feet = _is_on_feet(body, ends.positions)
+
+        places = to_xy(body.hips(guess.motion.positions))
+        moves = np.abs(np.diff(places))
+        self._travel = float(moves.sum() if given[0] else abs(places[-1] - places[0]))  # given hips may go and return
+        before, after = to_xy(body.soles(ends)[:, :, 1])
+        steps = self._down.any(axis=0) & (np.abs(after - before) > DRAGGED_BETWEEN_POSES * body.scale)
+        self._stays = self._travel < IN_PLACE * body.scale and not (steps.any() and self._on_feet.any())  # with no step
+        if self._stays or not moves.any():
+            self._pace = self._travel * RATE / len(moves)  # m/s of the hips while under way
+        else:
+            self._pace = float(RATE * np.average(moves, weights=moves))
 
     def hold_poses(self) -> InpaintedMotion:
         body, guess = self.body, self.guess.motion
         holds, contacts = self._weigh_upper_holds(), self.guess.contacts
         if self._stays:
-            holds[self._lower] = lower = self._weigh_lower_hold()
+            legs = assign_pieces(body)[[leg.knee for leg in body.legs]]  # of which an animal has four
+            holds[0] = holds[legs] = lower = self._weigh_lower_hold()
             if lower > 0.5:
                 contacts = np.tile(self._down.all(axis=0), (len(guess), 1))
         holds[self.given] = 0
@@ -82,81 +132,12 @@ class Gap:
         hovers = self.guess.contacts.any(axis=1).mean() < BORNE
         return bool(is_low and hovers and self._on_feet.all() and not self._stays)
 
-    @cached_property
-    def _ends(self) -> Motion:
-        return self.guess.motion[np.array([0, -1])]
-
-    @cached_property
-    def _lower(self) -> Array:
-        """The hips' piece and the legs', of which an animal has four."""
-        return np.r_[0, assign_pieces(self.body)[[leg.knee for leg in self.body.legs]]]
-
-    @cached_property
-    def _shares(self) -> Array:
-        """(frames, 3): of the way from pose to pose, and of the move beyond the first and beyond the last."""
-        since = np.arange(len(self.guess.motion))
-        share = smoothstep(since / since[-1])
-        carried = -since * np.exp(-since / CARRY) * (1 - share)
-        return np.c_[share, carried, carried[::-1]]
-
-    @cached_property
-    def _plain_local(self) -> Array:
-        ends, beside = (_to_local(self.body, poses.rotations) for poses in (self._ends, self.beside))
-        carried = np.tensordot(self._shares[:, 1:], quat.to_vector(quat.delta(ends, beside)), 1)
-        return quat.multiply(quat.from_vector(carried), quat.slerp(ends[:1], ends[1:], self._shares[:, :1]))
-
-    @cached_property
-    def _plain(self) -> Motion:
-        """Each joint eased from one pose to the other."""
-        ends, beside = (self.body.hips(poses.positions) for poses in (self._ends, self.beside))
-        hips = ends[0] + self._shares @ np.r_[np.diff(ends, axis=0), beside - ends]
-        return _pose_from_local(self.body, self._plain_local, hips)
-
-    @cached_property
-    def _travel(self) -> float:
-        """How far the hips go, in metres. Hips that are given may go off and come back."""
-        places = to_xy(self.body.hips((self.guess.motion if self.given[0] else self._ends).positions))
-        return float(np.abs(np.diff(places)).sum())
-
-    @cached_property
-    def _pace(self) -> float:
-        """The hips' speed while under way, in m/s."""
-        if self._stays:
-            return self._travel * RATE / (len(self.guess.motion) - 1)
-        moves = np.abs(np.diff(to_xy(self.body.hips(self.guess.motion.positions))))
-        return float(RATE * np.average(moves, weights=moves)) if moves.any() else 0.0
-
-    @cached_property
-    def _down(self) -> Array:
-        """(2, legs): which feet each of the two poses has down."""
-        return np.array([single_pose.find_feet_down(self.body, self._ends[n : n + 1]) for n in range(2)])
-
-    @cached_property
-    def _on_feet(self) -> Array:
-        """For each of the two poses: that it does not sit, kneel or lie."""
-        body, positions = self.body, self._ends.positions
-        if body.legs[0].paw:
-            return np.ones(2, bool)
-        feet = positions[:, [leg.ankle for leg in body.legs]].mean(axis=1)
-        knees = positions[:, [leg.knee for leg in body.legs], 2].min(axis=1)
-        is_over_feet = np.abs(to_xy(body.hips(positions) - feet)) < OVER_FEET * body.scale
-        return is_over_feet & (knees > KNEELING * body.scale)
-
-    @cached_property
-    def _stays(self) -> bool:
-        """Whether the poses call for no step."""
-        body = self.body
-        before, after = to_xy(body.soles(self._ends)[:, :, 1])
-        steps = self._down.any(axis=0) & (np.abs(after - before) > DRAGGED_BETWEEN_POSES * body.scale)
-        return self._travel < IN_PLACE * body.scale and not (steps.any() and self._on_feet.any())
-
     def _weigh_upper_holds(self) -> Array:
         """For each of PIECES, from 0 where the guess stays to 1 where it is dropped."""
         body, holds = self.body, np.zeros(len(PIECES))
         sway = LEEWAY * body.scale + SWAY * self._pace
-        holds[PIECES.index("spine")] = self._weigh_hold(
-            [_find_axes(body, each, body.chest, body.top) for each in self._all], sway
-        )
+        chests = [_find_axes(body, each, body.chest, body.top) for each in self._all]
+        holds[PIECES.index("spine")] = self._weigh_hold(chests, sway)
         if body.neck:
             heads = [_find_axes(body, each, body.neck[-1], body.chest) for each in self._all]
             holds[PIECES.index("head")] = self._weigh_hold(heads, sway)
@@ -198,14 +179,6 @@ class Gap:
         leeway = DIP * self.body.scale + BOB * self._pace + MOMENTUM * RATE * np.abs(beside - ends).max()
         return dips * (1 - leeway / max(dips.max(), leeway))
 
-    @property
-    def _all(self) -> tuple[Motion, Motion, Motion]:
-        return self.guess.motion, self._plain, self.beside
-
-    @property
-    def _heights(self) -> list[Array]:
-        return [self.body.hips(each.positions)[:, None, 2:] for each in self._all]
-
     def _weigh_hold(self, points: list[Array], leeway: float) -> float:
         """From 0 to 1: how far a piece's guess is dropped, by one (frames, points, n) measure of each of `_all`."""
         guessed, plain, beside = points
@@ -235,6 +208,29 @@ class Gap:
         left, right = (to_xy(positions[:, leg.ankle]) for leg in body.legs)
         ahead = ((left - right) * np.exp(-1j * stance.measure_headings(positions, body.roles))).real
         return bool(not self._down.all() or np.abs(ahead).max() > STRIDE * body.scale)
+
+
+def _ease_between(body: Body, ends: Motion, beside: Motion, count: int) -> tuple[Array, Motion]:
+    """Eases each joint from one pose to the other, carrying on the move beside each. Its local rotations come first."""
+    since = np.arange(count)
+    share = smoothstep(since / since[-1])
+    carried = -since * np.exp(-since / CARRY) * (1 - share)
+    shares = np.c_[share, carried, carried[::-1]]
+    own, outer = (_to_local(body, poses.rotations) for poses in (ends, beside))
+    turns = np.tensordot(shares[:, 1:], quat.to_vector(quat.delta(own, outer)), 1)
+    local = quat.multiply(quat.from_vector(turns), quat.slerp(own[:1], own[1:], shares[:, :1]))
+    own, outer = (body.hips(poses.positions) for poses in (ends, beside))
+    return local, _pose_from_local(body, local, own[0] + shares @ np.r_[np.diff(own, axis=0), outer - own])
+
+
+def _is_on_feet(body: Body, positions: Array) -> Array:
+    """For each pose: that it does not sit, kneel or lie."""
+    if body.legs[0].paw:
+        return np.ones(len(positions), bool)
+    feet = positions[:, [leg.ankle for leg in body.legs]].mean(axis=1)
+    knees = positions[:, [leg.knee for leg in body.legs], 2].min(axis=1)
+    is_over_feet = np.abs(to_xy(body.hips(positions) - feet)) < OVER_FEET * body.scale
+    return is_over_feet & (knees > KNEELING * body.scale)
 
 
 def _find_axes(body: Body, motion: Motion, joint: int, base: int) -> Array:
@@ -277,6 +273,6 @@ def _put_on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Mo
     return ik.solve_legs(body, grafted, [ik.FootTarget(ankle) for ankle in ankles.swapaxes(0, 1)])
 
 
-def raise_hips(body: Body, motion: Motion, rise: Array) -> Motion:
+def _raise_hips(body: Body, motion: Motion, rise: Array) -> Motion:
     """The motion, with the hips this much higher on each frame, over the same feet."""
     return _put_on_feet_of(body, motion.translate(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))

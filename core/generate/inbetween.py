@@ -28,7 +28,7 @@ from ..pose.result import Result
 from ..pose.retakes import refuse_gross
 from ..request.shot import Clock
 from ..work import Progress, Work
-from .filling import fill_and_hold
+from .held_poses import fill_and_hold
 from .stretch import match_bone_lengths
 
 # For a body of adult size.
@@ -73,9 +73,8 @@ class Inbetweening:
         size = stance.measure_leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
         if abs(size - 1) < SAME_SIZE:
             return (yield from self._make_at_size(seed, 1.0))
-        result = yield from replace(self, motion=self.motion.transform(quat.IDENTITY, 1 / size))._make_at_size(
-            seed, size
-        )
+        unscaled = replace(self, motion=self.motion.transform(quat.IDENTITY, 1 / size))
+        result = yield from unscaled._make_at_size(seed, size)
         motion = result.motion.transform(quat.IDENTITY, size)
         return replace(result, motion=motion, distance=size * result.distance, floor=size * result.floor)
 
@@ -176,18 +175,8 @@ class Inbetweening:
         distance = np.cumsum(np.abs(np.diff(places, prepend=places[0])))
         label, source = np.full(count, OTHER, np.int64), np.full(count, -1, np.int64)
         makers = np.where(self.kept, NO_ENGINE, self.model.name)
-        return Result(
-            motion,
-            contacts,
-            label,
-            source,
-            makers,
-            Readings.none(count),
-            distance,
-            np.zeros(count),
-            self._floor,
-            report,
-        )
+        readings, error = Readings.none(count), np.zeros(count)
+        return Result(motion, contacts, label, source, makers, readings, distance, error, self._floor, report)
 
 
 def _judge_gap(gap: Performance) -> Verdict:

@@ -50,7 +50,7 @@ class Prompting:
         """Raises for a prompt that describes nothing, or nothing that can be done along a curve."""
         for prompt, found in self.matched:
             lowest = self.library.frames.hips[found.frames, 2].min() / self.library.body.hip_height
-            if prompt.parts in LEADING and lowest < ON_THE_FLOOR and not self._is_gait(found):
+            if prompt.parts in LEADING and lowest < ON_THE_FLOOR and not _is_gait(self.library, found):
                 raise StridepathError(
                     f"The prompt {prompt.text!r} is for motion on the floor, which cannot follow a curve. "
                     "Use From Words, or perform the clip with a cue"
@@ -64,7 +64,7 @@ class Prompting:
             if found.unknown
         ]
 
-    def steered(self, shot: Shot) -> Shot:
+    def steer_shot(self, shot: Shot) -> Shot:
         """The shot, with the gait and style of each prompt that names one."""
         self.check()
         for prompt, found in self.matched:
@@ -77,23 +77,23 @@ class Prompting:
                     shot = self._set_gait(shot, prompt, manner.plain.name)
         return shot
 
-    def on_path(
+    def apply_to_path(
         self, model: GenerativeModel, frames: Frames, own: Array, spans: Sequence[Array], seed: int
     ) -> Work[Frames]:
         """Applies the prompts to a path's frames, of which `own` may be made again. `spans` has each one's frames."""
         for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
-            rng, moving = np.random.default_rng([seed, n]), frames.label != IDLE
+            player, moving = _PromptPlayer(self.library, model, [seed, n]), frames.label != IDLE
             if prompt.parts not in LEADING:
-                frames = yield from self._layer_over(model, frames, covered, found, prompt.parts, rng)
-            elif not self._travels(found):
-                frames = yield from self._regenerate(model, frames, covered & own & ~moving, found, None, rng)
+                frames = yield from player.layer_over(frames, covered, found, prompt.parts)
+            elif not travels(self.library, found):
+                frames = yield from player.regenerate(frames, covered & own & ~moving, found)
                 if prompt.parts is None and not self._find_gait(prompt, found):
-                    frames = yield from self._layer_over(model, frames, covered & moving, found, "upper", rng)
-            elif not self._is_only_a_gait(found):
-                frames = yield from self._regenerate(model, frames, covered & own & moving, found, None, rng)
+                    frames = yield from player.layer_over(frames, covered & moving, found, "upper")
+            elif not _is_only_a_gait(self.library, found):
+                frames = yield from player.regenerate(frames, covered & own & moving, found)
         return frames
 
-    def freely(self, model: GenerativeModel, frame: Array, seed: int) -> Work[Frames]:
+    def generate_freely(self, model: GenerativeModel, frame: Array, seed: int) -> Work[Frames]:
         """Generates these scene frames, at the library's rate. The body goes straight on, or stands if not told."""
         spans = [prompt.covers(frame, np.zeros(len(frame))) for prompt, _ in self.matched]
         calm = np.r_[self.library.stands, self.library.limb_speed.argmin()][:1]
@@ -102,54 +102,22 @@ class Prompting:
             if prompt.parts in LEADING:
                 which[covered] = len(choices)
                 choices.append(found)
-        frames = yield from self._generate_freely(model, choices, which, np.random.default_rng(seed))
+        frames = yield from _PromptPlayer(self.library, model, seed).generate_freely(choices, which)
         for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
             if prompt.parts not in LEADING:
-                rng = np.random.default_rng([seed, n])
-                frames = yield from self._layer_over(model, frames, covered, found, prompt.parts, rng)
+                player = _PromptPlayer(self.library, model, [seed, n])
+                frames = yield from player.layer_over(frames, covered, found, prompt.parts)
         return frames
-
-    def _travels(self, found: PromptMatch) -> bool:
-        return travels(self.library, found)
 
     def _find_gait(self, prompt: Prompt, found: PromptMatch) -> PromptMatch | None:
         """The gait that a prompt sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
         if prompt.parts not in LEADING:
             return None
-        if self._is_gait(found):
+        if _is_gait(self.library, found):
             return found
-        if self._travels(found):
+        if travels(self.library, found):
             return None
         return match_gait(self.library, learnable_gaits(self.library), prompt.text, prompt.means)
-
-    def _is_gait(self, found: PromptMatch) -> bool:
-        return found.label in learnable_gaits(self.library)
-
-    def _is_only_a_gait(self, found: PromptMatch) -> bool:
-        return self._is_gait(found) and set(found.words) <= set(list_label_words(self.library)[found.label])
-
-    def _regenerate(
-        self,
-        model: GenerativeModel,
-        frames: Frames,
-        which: Array,
-        found: PromptMatch,
-        parts: str | None,
-        rng: np.random.Generator,
-    ) -> Work[Frames]:
-        """Generates `which` frames anew. A gait needs no draft, and a part's would be out of step with the rest."""
-        of_labels = list_label_words(self.library)
-        words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
-        drafted = which & (parts is None and not self._is_gait(found))
-        nearness = drafted * (1 - ease_around(~which, EASE_SECONDS * RATE))
-        hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
-        for first, last in runs(drafted):
-            draft, plays_once = make_draft(self.library, found, last - first, self._travels(found)).add_lead_in()
-            hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
-            if plays_once:
-                known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
-        frames = replace(frames, hips=hips, rotations=rotations, contacts=contacts)
-        return model.generate_from_text(TextCondition(frames, known, words, nearness, parts), rng)
 
     def _set_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
         if prompt.frames:
@@ -167,18 +135,48 @@ class Prompting:
         ending = [ChangeGait(last, resumed)] if last < shot.path.length - NEAR else []
         return replace(shot, cues=[ChangeGait(max(first, 0), name), *ending, *others])
 
-    def _generate_freely(
-        self, model: GenerativeModel, choices: Sequence[PromptMatch], which: Array, rng: np.random.Generator
-    ) -> Work[Frames]:
+
+def _is_gait(library: MotionLibrary, found: PromptMatch) -> bool:
+    return found.label in learnable_gaits(library)
+
+
+def _is_only_a_gait(library: MotionLibrary, found: PromptMatch) -> bool:
+    return _is_gait(library, found) and set(found.words) <= set(list_label_words(library)[found.label])
+
+
+class _PromptPlayer:
+    """Has a model make the frames that prompts describe, drawing from one seed."""
+
+    def __init__(self, library: MotionLibrary, model: GenerativeModel, seed: int | list[int]) -> None:
+        self.library, self.model, self.rng = library, model, np.random.default_rng(seed)
+
+    def regenerate(self, frames: Frames, which: Array, found: PromptMatch, parts: str | None = None) -> Work[Frames]:
+        """Generates `which` frames anew. A gait needs no draft, and a part's would be out of step with the rest."""
+        of_labels = list_label_words(self.library)
+        words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
+        drafted = which & (parts is None and not _is_gait(self.library, found))
+        nearness = drafted * (1 - ease_around(~which, EASE_SECONDS * RATE))
+        hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
+        for first, last in runs(drafted):
+            draft, plays_once = make_draft(
+                self.library, found, last - first, travels(self.library, found)
+            ).add_lead_in()
+            hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
+            if plays_once:
+                known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
+        frames = replace(frames, hips=hips, rotations=rotations, contacts=contacts)
+        return self.model.generate_from_text(TextCondition(frames, known, words, nearness, parts), self.rng)
+
+    def generate_freely(self, choices: Sequence[PromptMatch], which: Array) -> Work[Frames]:
         """Each frame as its choice says, on a track like that of the choice's clip. A plain gait goes straight on."""
         drafts, known = [], np.zeros(len(which), bool)
         for first, last in constant_runs(which):
             found = choices[which[first]]
-            laid = make_draft(self.library, found, last - first, keeps_going=self._is_gait(found))
+            laid = make_draft(self.library, found, last - first, keeps_going=_is_gait(self.library, found))
             draft, plays_once = laid.add_lead_in() if first else laid
             if plays_once:  # the denoiser would only blur it, and stir what is held
                 known[first + JOIN if first else 0 : last] = True
-            if self._is_only_a_gait(found):
+            if _is_only_a_gait(self.library, found):
                 draft = replace(draft.remove_root_motion(), step=np.full(len(draft), found.step))
             drafts.append(draft)
         frames = Frames.concatenate(drafts)
@@ -187,27 +185,20 @@ class Prompting:
         eased = (frames.step + (eased - frames.step) * at_changes) * (1 - ease_around(known, STOPPING * RATE))
         frames = replace(frames, step=np.where(known, frames.step, eased))
         known[: min(WINDOW, len(drafts[0]))] = True
-        drafted = np.array([not self._is_only_a_gait(each) for each in choices])[which] * (1 - at_changes)
-        return model.generate_from_text(TextCondition(frames, known, [choices[n].words for n in which], drafted), rng)
+        drafted = np.array([not _is_only_a_gait(self.library, each) for each in choices])[which] * (1 - at_changes)
+        words = [choices[n].words for n in which]
+        return self.model.generate_from_text(TextCondition(frames, known, words, drafted), self.rng)
 
-    def _layer_over(
-        self,
-        model: GenerativeModel,
-        frames: Frames,
-        covered: Array,
-        found: PromptMatch,
-        parts: str,
-        rng: np.random.Generator,
-    ) -> Work[Frames]:
+    def layer_over(self, frames: Frames, covered: Array, found: PromptMatch, parts: str) -> Work[Frames]:
         """Lays a match over some parts. Travel is made in step with the body, and anything else as if it stood."""
         weights = ease_around(covered, EASE_SECONDS * RATE)
         if not weights.any():
             return frames
-        if self._travels(found):
-            other = yield from self._regenerate(model, frames, weights > 0, found, parts, rng)
+        if travels(self.library, found):
+            other = yield from self.regenerate(frames, weights > 0, found, parts)
         else:
             rows = np.flatnonzero(weights)
-            alone = yield from self._generate_freely(model, [found], np.zeros(np.ptp(rows) + 1, np.int64), rng)
+            alone = yield from self.generate_freely([found], np.zeros(np.ptp(rows) + 1, np.int64))
             other = alone[np.clip(np.arange(len(frames)) - rows[0], 0, len(alone) - 1)]
         body, rotations = self.library.body, frames.rotations.copy()
         is_left = find_pieces_outside(parts)[assign_pieces(body)]

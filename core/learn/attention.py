@@ -5,20 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from .autodiff import Value, Weights, detach, matmul, record, softmax
-from .layers import Dense
-from .products import has_tuned_blas
+from ..arrays import Array, dot
+from .autodiff import Value, Weights, detach, matmul, record, sigmoid, softmax
+from .layers import Dense, Module
+from .products import batched_product
 
 VARIANCE_FLOOR = 1e-5
 MASKED = -1e4  # added to a score, it leaves that key no share
-
-
-def batched_product(a: Array, b: Array) -> Array:
-    """Multiplies stacks of plain matrices: (..., n, k) times (..., k, m)."""
-    if has_tuned_blas():
-        return a @ b
-    return np.einsum("...ik,...kj->...ij", np.ascontiguousarray(a), np.ascontiguousarray(b))
 
 
 def batched_matmul(left: Value, right: Value) -> Value:
@@ -44,7 +37,7 @@ def standardise(values: Value, floor: float = VARIANCE_FLOOR) -> Value:
 
 
 def silu(values: Value) -> Value:
-    gate = 0.5 + 0.5 * np.tanh(0.5 * detach(values))
+    gate = sigmoid(detach(values))
     result = detach(values) * gate
     return record(result, (values, lambda g: g * (gate + result * (1 - gate))))
 
@@ -52,7 +45,7 @@ def silu(values: Value) -> Value:
 def soft_norm(vectors: Value, floor: float) -> Value:
     """The lengths of vectors along the last axis. Under `floor` they level off, so as to have a gradient at zero."""
     array = detach(vectors)
-    result = np.sqrt(np.einsum("...i,...i->...", array, array) + floor**2)
+    result = np.sqrt(dot(array, array) + floor**2)
     return record(result, (vectors, lambda g: array * (g / result)[..., None]))
 
 
@@ -68,7 +61,7 @@ def look_up(table: Value, rows: Array) -> Value:
 
 
 @dataclass(frozen=True)
-class LayerNorm:
+class LayerNorm(Module):
     name: str
     width: int
     floor: float = VARIANCE_FLOOR
@@ -83,8 +76,8 @@ class LayerNorm:
         return standardise(values, self.floor) * weights[f"{self.name}.gain"] + weights[f"{self.name}.bias"]
 
 
-@dataclass(frozen=True)
-class TransformerBlock:
+@dataclass
+class TransformerBlock(Module):
     """Self-attention and then two dense layers, each added to (n, tokens, width)."""
 
     name: str
@@ -95,48 +88,38 @@ class TransformerBlock:
     norms_first: bool = True  # or else after each sum, as in BERT
     floor: float = VARIANCE_FLOOR
 
-    @property
-    def _layers(self) -> dict[str, Dense | LayerNorm]:
-        square = (self.width, self.width)
-        sizes = dict.fromkeys(("query", "key", "value", "mix"), square)
-        sizes |= {"widen": (self.width, self.hidden), "narrow": (self.hidden, self.width)}
-        norms = {
-            part: LayerNorm(f"{self.name}.{part}", self.width, self.floor) for part in ("first_norm", "second_norm")
-        }
-        return {**{part: Dense(f"{self.name}.{part}", *size) for part, size in sizes.items()}, **norms}
-
-    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: array for layer in self._layers.values() for name, array in layer.init_weights(rng).items()}
+    def __post_init__(self) -> None:
+        name, width = self.name, self.width
+        self.projections = [Dense(f"{name}.{part}", width, width) for part in ("query", "key", "value")]
+        self.mix = Dense(f"{name}.mix", width, width)
+        self.widen = Dense(f"{name}.widen", width, self.hidden)
+        self.narrow = Dense(f"{name}.narrow", self.hidden, width)
+        self.norms = [LayerNorm(f"{name}.{part}", width, self.floor) for part in ("first_norm", "second_norm")]
+        self.parts = [*self.projections, self.mix, self.widen, self.narrow, *self.norms]
 
     def __call__(self, weights: Weights, tokens: Value, bias: Value) -> Value:
-        """Transforms tokens. `bias` is added to the (n, heads, queries, keys) scores, and UNHEARD there masks a key."""
-        layers = self._layers
-
-        def run_layer(part: str, values: Value) -> Value:
-            return layers[part](weights, values)
+        """Transforms tokens. `bias` is added to the (n, heads, queries, keys) scores, and MASKED there masks a key."""
 
         def attend(values: Value) -> Value:
             split = (*values.shape[:2], self.heads, -1)
-            query, key, value = (
-                run_layer(part, values).reshape(*split).swapaxes(1, 2) for part in ("query", "key", "value")
-            )
+            query, key, value = (layer(weights, values).reshape(*split).swapaxes(1, 2) for layer in self.projections)
             scores = batched_matmul(query, key.swapaxes(2, 3)) * (self.heads / self.width) ** 0.5
             attended_values = batched_matmul(softmax(scores + bias), value)
-            return run_layer("mix", attended_values.swapaxes(1, 2).reshape(*values.shape))
+            return self.mix(weights, attended_values.swapaxes(1, 2).reshape(*values.shape))
 
         def feed_forward(values: Value) -> Value:
-            return run_layer("narrow", self.activation(run_layer("widen", values)))
+            return self.narrow(weights, self.activation(self.widen(weights, values)))
 
-        for norm, branch in (("first_norm", attend), ("second_norm", feed_forward)):
+        for norm, branch in zip(self.norms, (attend, feed_forward), strict=True):
             if self.norms_first:
-                tokens = tokens + branch(run_layer(norm, tokens))
+                tokens = tokens + branch(norm(weights, tokens))
             else:
-                tokens = run_layer(norm, tokens + branch(tokens))
+                tokens = norm(weights, tokens + branch(tokens))
         return tokens
 
 
 @dataclass(frozen=True)
-class WordAttention:
+class WordAttention(Module):
     """Each token attends to its own few words of a vocabulary, whose keys and values are learned."""
 
     name: str

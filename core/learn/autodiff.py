@@ -5,7 +5,7 @@ forward pass serves both for training and for playing.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -170,6 +170,11 @@ def concatenate(*parts: Value) -> Value:
     bounds = [0, *accumulate(part.shape[-1] for part in parts)]
     whole = np.concatenate([detach(part) for part in parts], axis=-1)
     return record(whole, *zip(parts, map(between, bounds, bounds[1:]), strict=True))
+
+
+def split(values: Value, sizes: Sequence[int]) -> list[Value]:
+    """Splits values along the last axis into parts of these sizes."""
+    return [values[..., first:last] for first, last in pairwise([0, *accumulate(sizes)])]
 
 
 def softmax(scores: Value) -> Value:

@@ -1,11 +1,23 @@
 """Layers. Each is a name and its sizes: `init_weights` draws its weights, and a call is given the whole network's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array
-from .autodiff import Value, Weights, blend, convolve, matmul
+from .autodiff import Value, Weights, blend, convolve, elu, matmul, softmax
+
+GATE_WIDTH = 32
+
+
+class Module:
+    """A layer or a network. One made of others lists them in `parts`, in the order in which their weights are drawn."""
+
+    parts: Sequence["Module"] = ()
+
+    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: array for part in self.parts for name, array in part.init_weights(rng).items()}
 
 
 def _draw_weights(rng: np.random.Generator, inputs: int, shape: tuple[int, ...]) -> Array:
@@ -14,7 +26,7 @@ def _draw_weights(rng: np.random.Generator, inputs: int, shape: tuple[int, ...])
 
 
 @dataclass(frozen=True)
-class Dense:
+class Dense(Module):
     name: str
     inputs: int
     outputs: int
@@ -27,32 +39,34 @@ class Dense:
         return matmul(values, weights[f"{self.name}.matrix"]) + weights[f"{self.name}.bias"]
 
 
-@dataclass(frozen=True)
-class MixtureOfExperts:
+class MixtureOfExperts(Module):
     """Dense layers whose weights are blended, by other shares for each sample.
 
     Blending their outputs comes to the same, and takes one product for the whole batch.
     """
 
-    name: str
-    inputs: int
-    outputs: int
-    count: int
-
-    @property
-    def _side_by_side(self) -> Dense:
-        return Dense(self.name, self.inputs, self.count * self.outputs)
-
-    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        return self._side_by_side.init_weights(rng)
+    def __init__(self, name: str, inputs: int, outputs: int, count: int) -> None:
+        self.side_by_side, self.shape = Dense(name, inputs, count * outputs), (count, outputs)
+        self.parts = [self.side_by_side]
 
     def __call__(self, weights: Weights, values: Value, shares: Value) -> Value:
         """Applies the layer to (n, inputs) values, blending the experts by (n, count) shares."""
-        return blend(self._side_by_side(weights, values).reshape(-1, self.count, self.outputs), shares)
+        return blend(self.side_by_side(weights, values).reshape(-1, *self.shape), shares)
+
+
+class Gate(Module):
+    """A small network that gives each expert's share."""
+
+    def __init__(self, inputs: int, experts: int) -> None:
+        self.hidden, self.scores = Dense("gate.hidden", inputs, GATE_WIDTH), Dense("gate.scores", GATE_WIDTH, experts)
+        self.parts = [self.hidden, self.scores]
+
+    def __call__(self, weights: Weights, values: Value) -> Value:
+        return softmax(self.scores(weights, elu(self.hidden(weights, values))))
 
 
 @dataclass(frozen=True)
-class Convolution:
+class Convolution(Module):
     """A convolution along time, of (n, times, inputs) signals."""
 
     name: str

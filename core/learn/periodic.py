@@ -5,6 +5,7 @@ It must rebuild two seconds of the joints' velocities from a few sinusoids. Thei
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,10 +19,10 @@ from ..clips.labels import BANNED
 from ..work import Progress, Work, as_stage, ready
 from .adamw import AdamW
 from .autodiff import Value, Weights, elu, matmul, sin
-from .layers import Convolution
+from .layers import Convolution, Module
 from .products import product
 from .run import TrainingRun
-from .training import Loss, Objective, train
+from .training import Objective, train
 
 STAGE = "Finding rhythms"
 AXES = "rhythm.axes"  # among a run's tables
@@ -62,8 +63,9 @@ class _Sinusoids(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class PeriodicAutoencoder:
+class PeriodicAutoencoder(Module):
     axes: Array  # (3 * landmarks, COMPONENTS): how the landmarks mostly move, per metre of an adult
+    parts = _ENCODER + _DECODER
 
     @staticmethod
     def fit(corpus: Corpus) -> "PeriodicAutoencoder":
@@ -77,7 +79,7 @@ class PeriodicAutoencoder:
         return PeriodicAutoencoder(run.tables[AXES])
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        weights = {name: array for layer in _ENCODER + _DECODER for name, array in layer.init_weights(rng).items()}
+        weights = super().init_weights(rng)
         return {**weights, _PHASE: (rng.standard_normal((CHANNELS, SAMPLES, 2)) / SAMPLES).astype(np.float32)}
 
     def make_objective(self, corpus: Corpus, held_out: Collection[str]) -> Objective:
@@ -86,21 +88,16 @@ class PeriodicAutoencoder:
         usable = ~corpus.synthesized & (corpus.frames.label != BANNED)
         held = np.array([clip.name in held_out for clip in corpus.clips])[corpus.clip_of]
 
-        def make_loss(frames: Array) -> Loss:
-            def loss(weights: Weights, rng: np.random.Generator) -> Value:
-                middles = frames[rng.integers(len(frames), size=BATCH)]
-                clips = corpus.clip_of[middles, None]
-                tempos = rng.uniform(*TEMPOS, (BATCH, 1))
-                windows = _sample_windows(signals, middles, tempos, corpus.bounds[clips], corpus.bounds[clips + 1] - 1)
-                errors = (_decode(weights, _encode(weights, windows)) - windows) ** 2
-                return errors.sum(axis=2).mean()
+        def loss(frames: Array, weights: Weights, rng: np.random.Generator) -> Value:
+            middles = frames[rng.integers(len(frames), size=BATCH)]
+            clips = corpus.clip_of[middles, None]
+            tempos = rng.uniform(*TEMPOS, (BATCH, 1))
+            windows = _sample_windows(signals, middles, tempos, corpus.bounds[clips], corpus.bounds[clips + 1] - 1)
+            errors = (_decode(weights, _encode(weights, windows)) - windows) ** 2
+            return errors.sum(axis=2).mean()
 
-            return loss
-
-        held_frames = np.flatnonzero(usable & held)
-        return Objective(
-            OPTIMISER, make_loss(np.flatnonzero(usable & ~held)), make_loss(held_frames) if len(held_frames) else None
-        )
+        seen, unseen = np.flatnonzero(usable & ~held), np.flatnonzero(usable & held)
+        return Objective(OPTIMISER, partial(loss, seen), partial(loss, unseen) if len(unseen) else None)
 
     def phases(self, weights: Weights, points: Array) -> Work[Array]:
         """Finds the phases of one clip's (frames, landmarks, 3) points, in the root's space.

@@ -54,6 +54,11 @@ class PoseCode:
         return self.mean + product(codes, self._decoder)
 
 
+def even_out(spreads: Array) -> Array:
+    """Scales between each column's own spread, which would make too much of the least, and the widest."""
+    return np.sqrt(spreads * spreads.max())
+
+
 def split_pose(poses: Array) -> tuple[Array, Array]:
     return poses[..., :3], unit(poses[..., 3:].reshape(*poses.shape[:-1], -1, 4))
 

@@ -4,8 +4,9 @@ A stage is a series of rounds. Each round plays new episodes, and then learns fr
 depend only on the seed, the round's number and the weights that it began with, so a stopped run resumes exactly.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..arrays import TINY, Array
 from ..work import Progress, Work
 from .adamw import AdamW
 from .autodiff import Value, Weights, detach, elu
-from .layers import Dense
+from .layers import Dense, Module
 from .run import TrainingRun
 from .training import Objective
 
@@ -42,47 +43,31 @@ class Environment(Protocol):
         """Advances every actor by its row of the (actors, actions) array, which is unbounded."""
 
 
-@dataclass(frozen=True)
-class MLP:
-    name: str
-    sizes: tuple[int, ...]  # from its inputs to its outputs
-
-    @property
-    def _layers(self) -> list[Dense]:
-        return [Dense(f"{self.name}.{n}", *self.sizes[n : n + 2]) for n in range(len(self.sizes) - 1)]
+class MLP(Module):
+    def __init__(self, name: str, sizes: Sequence[int]) -> None:
+        """`sizes` goes from its inputs to its outputs."""
+        *self.hidden, self.last = (Dense(f"{name}.{n}", *size) for n, size in enumerate(pairwise(sizes)))
+        self.parts = [*self.hidden, self.last]
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        *hidden, last = self._layers
-        weights = {name: array for layer in hidden for name, array in layer.init_weights(rng).items()}
-        return weights | {name: FIRST_OUTPUT * array for name, array in last.init_weights(rng).items()}
+        weights = super().init_weights(rng)
+        weights[f"{self.last.name}.matrix"] *= FIRST_OUTPUT
+        return weights
 
     def __call__(self, weights: Weights, values: Value) -> Value:
-        *hidden, last = self._layers
-        for layer in hidden:
+        for layer in self.hidden:
             values = elu(layer(weights, values))
-        return last(weights, values)
+        return self.last(weights, values)
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Module):
     """An actor, which gives the mean of a Gaussian over actions, and a critic, which only training needs."""
 
-    name: str
-    inputs: int
-    actions: int
-    privileged_inputs: int = 0
-    widths: tuple[int, ...] = (64, 64)
-
-    @property
-    def _actor(self) -> MLP:
-        return MLP(f"{self.name}.actor", (self.inputs, *self.widths, self.actions))
-
-    @property
-    def _critic(self) -> MLP:
-        return MLP(f"{self.name}.critic", (self.inputs + self.privileged_inputs, *self.widths, 1))
-
-    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        return self._actor.init_weights(rng) | self._critic.init_weights(rng)
+    def __init__(self, name: str, inputs: int, actions: int, privileged_inputs: int, widths: Sequence[int]) -> None:
+        self.name, self.inputs, self.actions = name, inputs, actions
+        self._actor = MLP(f"{name}.actor", (inputs, *widths, actions))
+        self._critic = MLP(f"{name}.critic", (inputs + privileged_inputs, *widths, 1))
+        self.parts = [self._actor, self._critic]
 
     def act(self, weights: Weights, observations: Array) -> Value:
         """The (n, actions) mean actions. Any privileged inputs are left out."""
@@ -187,10 +172,8 @@ class PPO:
             steps.append((seen, actions, noise, value, np.array(rewards), np.array(ended), np.array(counted)))
             yield Progress("Playing", step / self.horizon)
         seen, actions, noise, values, rewards, ended, counted = map(np.stack, zip(*steps, strict=True))
-        last_value = self.policy.value(weights, environment.observe())
-        gains = estimate_advantages(rewards, np.vstack([values, last_value]), ended, self.discount, self.gae_lambda)[
-            counted
-        ]
+        with_last = np.vstack([values, self.policy.value(weights, environment.observe())])
+        gains = estimate_advantages(rewards, with_last, ended, self.discount, self.gae_lambda)[counted]
         returns = gains + values[counted]
         standard = (gains - gains.mean()) / (gains.std() + TINY)
         reward = float(rewards[counted].mean())

@@ -31,3 +31,10 @@ def product(a: Array, b: Array) -> Array:
     if b.shape[1] >= b.shape[0]:  # einsum is quickest along the longest run of memory
         return np.einsum("ik,kj->ij", np.ascontiguousarray(a), np.ascontiguousarray(b))
     return np.einsum("ik,jk->ij", np.ascontiguousarray(a), np.ascontiguousarray(b.T))
+
+
+def batched_product(a: Array, b: Array) -> Array:
+    """Multiplies stacks of plain matrices: (..., n, k) times (..., k, m)."""
+    if has_tuned_blas():
+        return a @ b
+    return np.einsum("...ik,...kj->...ij", np.ascontiguousarray(a), np.ascontiguousarray(b))

@@ -1,35 +1,28 @@
 """A gated recurrent unit (Cho and others 2014), run through a whole sequence as one operation of the tape."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from .autodiff import Value, Weights, detach, record, sigmoid
-from .layers import Dense
+from .layers import Dense, Module
 from .products import product
 
 MOST_KEPT = 0.9  # of the state in a frame. A slower unit could drift to where no short training sequence ever took it
 
 
-@dataclass(frozen=True)
-class GRU:
-    name: str
-    inputs: int
-    size: int
-
-    @property
-    def _drive(self) -> Dense:
-        return Dense(self.name, self.inputs, 3 * self.size)
+class GRU(Module):
+    def __init__(self, name: str, inputs: int, size: int) -> None:
+        self.name, self.size, self.drive = name, size, Dense(name, inputs, 3 * size)
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
         loop = rng.standard_normal((self.size, 3 * self.size)) / np.sqrt(self.size)
-        return {**self._drive.init_weights(rng), f"{self.name}.loop": loop.astype(np.float32)}
+        return {**self.drive.init_weights(rng), f"{self.name}.loop": loop.astype(np.float32)}
 
     def __call__(self, weights: Weights, values: Value, state: Array) -> Value:
         """The state after each of (times, n, inputs) values, given the (n, size) one before the first."""
-        return run_gru(self._drive(weights, values), weights[f"{self.name}.loop"], state)
+        return run_gru(self.drive(weights, values), weights[f"{self.name}.loop"], state)
 
 
 class _SavedStep(NamedTuple):

@@ -17,7 +17,7 @@ VERDICTS = (  # by the least share of its learning that must carry over
 )
 
 
-def stage_losses(run: TrainingRun) -> list[Array]:
+def split_losses(run: TrainingRun) -> list[Array]:
     """The losses of each stage, as far as it has got."""
     return np.split(np.array(run.losses), np.cumsum(list(run.stages.values()))[:-1])
 
@@ -26,7 +26,7 @@ def measure_generalisation(run: TrainingRun) -> float | None:
     """How far the loss fell on held-out clips, as a share of how far it fell on the others."""
     if run.score is None:
         return None
-    losses = stage_losses(run)[run.scored_stage]
+    losses = split_losses(run)[run.scored_stage]
     last = losses[-max(1, round(LAST_SHARE * len(losses))) :].mean()
     first = run.facts.get(UNTRAINED_LOSS, losses[0])
     if last >= first:
@@ -48,7 +48,7 @@ def draw_loss(run: TrainingRun) -> Array:
     """Draws the loss as (SIZE, SIZE, 3) colours, the bottom row first. Each stage fills the height."""
     picture = np.full((SIZE, SIZE, 3), BACKGROUND)
     first = 0
-    for steps, losses in zip(run.stages.values(), stage_losses(run), strict=True):
+    for steps, losses in zip(run.stages.values(), split_losses(run), strict=True):
         left = first * SIZE // run.steps
         right = (first + len(losses)) * SIZE // run.steps
         if first:

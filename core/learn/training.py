@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -48,16 +47,12 @@ def train(run: TrainingRun, objective_for: Callable[[str], Work[Objective]]) -> 
 def _take_step(run: TrainingRun, objective: Objective, first: int, steps: int) -> None:
     rng = np.random.default_rng([run.seed, run.step])
     with np.errstate(all="ignore"):  # an overflow shows in the loss
-        loss, found = value_and_gradients(partial(_batch_loss, objective.loss, rng), run.weights)
+        loss, found = value_and_gradients(lambda weights: objective.loss(weights, rng), run.weights)
     limit = DIVERGED * max(abs(run.losses[first]), 1) if run.step > first else math.inf
     if not loss < limit:
         raise _divergence_error(run)
     objective.optimiser.update(run.weights, run.moments, found, run.step - first, steps)
     run.losses.append(float(np.float32(loss)))
-
-
-def _batch_loss(loss: Loss, rng: np.random.Generator, weights: Weights) -> Value:
-    return loss(weights, rng)
 
 
 def _finish_stage(run: TrainingRun, objective: Objective, title: str) -> Work[None]:

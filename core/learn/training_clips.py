@@ -136,9 +136,8 @@ class ClipSampler:
         middle = rng.choice(np.flatnonzero(frames.label == gait))
         first = max(min(middle - LONGEST // 2, len(frames) - LONGEST), 0)
         frames = frames[first : first + LONGEST]
-        return TrainingClip.on_level_floor(
-            frames, max(atypicality, self._measure_atypical_posture(frames[frames.label == gait], gait))
-        )
+        of_posture = self._measure_atypical_posture(frames[frames.label == gait], gait)
+        return TrainingClip.on_level_floor(frames, max(atypicality, of_posture))
 
     def _measure_atypical_posture(self, frames: Frames, gait: int) -> float:
         """How far, from 0 to 1, the posture is from that of the gait's cycle, as with hands on hips and not swinging.
@@ -150,10 +149,8 @@ class ClipSampler:
         body, cycle = self.library.body, self.cycles[gait]
         apart = norm(measure_arm_posture(body, frames) - measure_arm_posture(body, cycle.frames)).max(initial=0)
         if strides := find_steady_strides(frames, gait):
-            own, usual = (
-                find_landmark_points(body, each).mean(axis=0) for each in (Frames.concatenate(strides), cycle.frames)
-            )
-            apart = max(apart, norm(own - usual).max())
+            own = find_landmark_points(body, Frames.concatenate(strides)).mean(axis=0)
+            apart = max(apart, norm(own - find_landmark_points(body, cycle.frames).mean(axis=0)).max())
         looseness = np.clip(abs(cycle.velocity) / body.scale / FAST, 1, FAST_LOOSE)  # as fast strides differ more
         return float(np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1)))
 
@@ -174,9 +171,9 @@ class ClipSampler:
             through = None
             if abs(np.angle(next_one.stride / before.stride)) > EITHER_WAY:
                 through = np.angle(before.stride) + rng.choice([-1, 1]) * np.pi / 2
-            changing, after = change_gait(self.library.body, before, next_one, change_at, through)
-            parts += [self._play_cycle(first, phase, change_at), changing]
-            phase = after
+            parts.append(self._play_cycle(first, phase, change_at))
+            changing, phase = change_gait(self.library.body, before, next_one, change_at, through)
+            parts.append(changing)
         stop, stop_at = self._draw_ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
         parts += [self._play_cycle(second, phase, stop_at), _with_label(stop, second), self._make_stand(HOLD)]
         return self._clean_up(parts)
@@ -197,9 +194,8 @@ class ClipSampler:
         body = self.library.body
         frames = lock_feet(body, Frames.concatenate(parts))
         smoothed = motion_to_frames(body, body.pose(*frames.to_world(*frames.track())), frames.contacts)
-        return TrainingClip.on_level_floor(
-            replace(smoothed, label=label_idle_by_speed(frames.label, smoothed.step, body.scale))
-        )
+        labels = label_idle_by_speed(frames.label, smoothed.step, body.scale)
+        return TrainingClip.on_level_floor(replace(smoothed, label=labels))
 
 
 def make_clip_sampler(
@@ -212,11 +208,7 @@ def make_clip_sampler(
     for gait in gaits:
         yield Progress("Making examples", 0)
         counts[gait] = [np.count_nonzero(piece.frames.label == gait) for piece in stretches]
-        own = [
-            piece.frames
-            for piece, count in zip(stretches, counts[gait], strict=True)
-            if count and not piece.atypicality
-        ]
+        own = [piece.frames for piece in stretches if gait in piece.frames.label and not piece.atypicality]
         cycle = (find_typical_cycle(own, gait) if own else None) or library.cycle(gait)
         if cycle and len(library.stands):
             cycles[gait] = cycle

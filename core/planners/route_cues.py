@@ -107,7 +107,7 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     path = make_path(route.points, f"the route of {route.name!r}")
     clock = Clock(zero.frame_at(route.times[0]), zero.fps)
     shot = Shot(path, walker.ground_under(path), clock, [walker.aim(cue, path) for cue in cues])
-    shot = Prompting.of(performer.library, shot.cues).steered(shot)
+    shot = Prompting.of(performer.library, shot.cues).steer_shot(shot)
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])
     shot = yield from solve_within_reach(performer.body, shot, ready)

@@ -39,15 +39,13 @@ def read_model(folder: Path) -> SentenceModel:
         name = VOCABULARY
         vocabulary = _parse_vocabulary((folder / name).read_text("utf-8-sig"), network)
         name = WEIGHTS
-        model = SentenceModel(
-            network, _rename_weights(_parse_safetensors((folder / name).read_bytes()), network), vocabulary
-        )
+        weights = _rename_weights(_parse_safetensors((folder / name).read_bytes()), network)
         tried = np.array([[0, network.pieces - 1]], np.int64)
-        if not np.isfinite(network(model.weights, tried, tried >= 0)).all():
+        if not np.isfinite(network(weights, tried, tried >= 0)).all():
             raise ValueError("its numbers are not finite")
     except (OSError, ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
         raise StridepathError(f"The sentence model's {name} cannot be used ({error}). {advice}") from None
-    return model
+    return SentenceModel(network, weights, vocabulary)
 
 
 def _parse_config(config: dict) -> Bert:
@@ -68,15 +66,13 @@ def _parse_safetensors(data: bytes) -> dict[str, Array]:
     start = 8 + int.from_bytes(data[:8], "little")
     if start > len(data):
         raise ValueError("it is not a whole safetensors file")
-    return {
-        name: np.frombuffer(
-            data, FLOATS[entry["dtype"]], int(np.prod(entry["shape"])), start + entry["data_offsets"][0]
-        )
-        .reshape(entry["shape"])
-        .astype(np.float32, copy=False)
-        for name, entry in json.loads(data[8:start]).items()
-        if entry.get("dtype") in FLOATS
-    }
+    tensors = {}
+    for name, entry in json.loads(data[8:start]).items():
+        if entry.get("dtype") in FLOATS:
+            count, offset = int(np.prod(entry["shape"])), start + entry["data_offsets"][0]
+            values = np.frombuffer(data, FLOATS[entry["dtype"]], count, offset)
+            tensors[name] = values.reshape(entry["shape"]).astype(np.float32, copy=False)
+    return tensors
 
 
 def _rename_weights(tensors: dict[str, Array], network: Bert) -> dict[str, Array]:

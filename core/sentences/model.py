@@ -33,21 +33,12 @@ class Bert:
     heads: int
     hidden: int
 
-    @property
-    def norm(self) -> LayerNorm:
-        return LayerNorm("norm", self.width, VARIANCE_FLOOR)
-
-    @property
-    def blocks(self) -> list[TransformerBlock]:
-        sizes = self.width, self.heads, self.hidden
-        return [
-            TransformerBlock(str(n), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR) for n in range(self.layers)
-        ]
-
     def __call__(self, weights: Mapping[str, Array], pieces: Array, is_token: Array) -> Array:
         """Embeds (n, length) rows of word pieces, padded to one length, as (n, width) unit vectors."""
-        tokens = self.norm(weights, weights["pieces"][pieces] + weights["places"][: pieces.shape[1]])
-        for block in self.blocks:
+        norm, sizes = LayerNorm("norm", self.width, VARIANCE_FLOOR), (self.width, self.heads, self.hidden)
+        tokens = norm(weights, weights["pieces"][pieces] + weights["places"][: pieces.shape[1]])
+        for layer in range(self.layers):
+            block = TransformerBlock(str(layer), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR)
             tokens = block(weights, tokens, np.float32(MASKED) * ~is_token[:, None, None])
         return unit((tokens * is_token[..., None]).sum(axis=1))
 

@@ -93,7 +93,7 @@ def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
-    director = yield from prepare_director(performer, shot if shot.schedule else prompting.steered(shot))
+    director = yield from prepare_director(performer, shot if shot.schedule else prompting.steer_shot(shot))
     shot = director.shot
     parts = yield from director.direct_all()
     ending = None if shot.schedule else find_ending(parts)
@@ -129,7 +129,7 @@ def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
 
 
 def _direct_only(performer: Performer, shot: Shot) -> Work[Rehearsal]:
-    shot = Prompting.of(performer.library, shot.cues).steered(shot)
+    shot = Prompting.of(performer.library, shot.cues).steer_shot(shot)
     director = yield from prepare_director(performer, shot)
     placed = in_order((yield from director.place_spans()), director.shot.path)
     parts = yield from director.direct(placed)
@@ -188,5 +188,5 @@ def _apply_prompts(
     own[0] = len(timeline.past) == 1  # or else it leads on from something
     if shot.loop:  # its two ends must meet
         own[:WINDOW] = own[-WINDOW:] = False
-    frames = yield from prompting.on_path(model, timeline.frames, own, spans, shot.seed)
+    frames = yield from prompting.apply_to_path(model, timeline.frames, own, spans, shot.seed)
     return replace(timeline, played=replace(played, frames=frames))

@@ -54,7 +54,7 @@ def prepare_model(
     settings = tuning.settings_for(engine)
     if isinstance(engine, LearnedEngine):
         model, notes = yield from _prepare_learned_model(armature, built, engine)
-        return PreparedModel(engine.method.apply_settings(model, settings), notes)
+        return PreparedModel(model.with_settings(settings), notes)
     key = ("model", built.key, engine.name, settings)
     if found := cache.memory.get(key):
         return found

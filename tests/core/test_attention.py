@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from stridepath.core.learn import attention
+from stridepath.core.learn import attention, products
 from stridepath.core.learn.attention import MASKED, LayerNorm, TransformerBlock, WordAttention
 from stridepath.core.learn.autodiff import value_and_gradients
 
@@ -28,7 +28,7 @@ CASES = {
 @pytest.mark.parametrize("blas", [True, False])
 @pytest.mark.parametrize("case", CASES)
 def test_gradients_match_finite_differences(case, blas, monkeypatch):
-    monkeypatch.setattr(attention, "has_tuned_blas", lambda: blas)
+    monkeypatch.setattr(products, "has_tuned_blas", lambda: blas)
     layer, forward = CASES[case]
     rng = np.random.default_rng(1)
     shapes = {"x": (2, 3, 4), "y": (2, 3, 4)} | {

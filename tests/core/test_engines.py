@@ -61,6 +61,13 @@ def turning(driven, degrees=(90, -60, 135, -170, 45, -100)):
     return np.mean([np.flatnonzero(np.r_[True, row])[-1] for row in wrong]) / 30
 
 
+class NextReward:
+    """In place of learned values, it makes a field greedy."""
+
+    def of(self, task, states, weights, angle, offset):
+        return task.reward(angle, offset)
+
+
 def test_springs_match_their_equation():
     offset, velocity, travel, damping = 1.0, 0.0, 0.0, 2 * np.log(2) / 0.3
     for _ in range(50_000):
@@ -125,7 +132,7 @@ def test_the_learned_field_beats_the_greedy_one_and_survives_compression():
         model.fields[WALK, False] = field
         return turning(driver(library, "field", model=GraphFallbackModel(library, model)))
 
-    learned, compressed, greedy = map(response, (field, thinned, replace(field, values=None)))
+    learned, compressed, greedy = map(response, (field, thinned, replace(field, values=NextReward())))
     assert learned < 0.8 * greedy and compressed < greedy
     assert thinned.values.table.nbytes < 0.25 * field.values.table.nbytes
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from stridepath.core.engines.moglow import examples, flow
+from stridepath.core.engines.moglow import examples
 from stridepath.core.engines.moglow.network import STATE, MoGlowNetwork, PoseHistory
 from stridepath.core.engines.moglow.rollout import SmoothNoise
 from stridepath.core.learn import autodiff
@@ -57,7 +57,7 @@ def test_the_whole_loss_has_the_gradient_that_finite_differences_give(monkeypatc
         rng.normal(size=(20, len(network.trajectory_scales))),
         rng.normal(size=(20, 5)) * network.spreads,
     )
-    rows = examples.Examples(trajectory, codes, rng.integers(2, size=(20, 2)), np.arange(20)[::-1])
+    rows = examples.FlowExamples(trajectory, codes, rng.integers(2, size=(20, 2)), np.arange(20)[::-1])
     loss = examples.make_likelihood_loss(network, rows, rows)
 
     def loss_of(given):
@@ -73,7 +73,7 @@ def test_the_whole_loss_has_the_gradient_that_finite_differences_give(monkeypatc
 @pytest.mark.parametrize("size", [2, 7, 48])
 def test_the_flow_inverts_both_ways(size):
     network, weights, expected, rng = situation(size, size)
-    inverse = flow.InverseFlow(network.flow, weights)
+    inverse = [step.make_inverse(weights) for step in network.flow]
     for noise in rng.normal(size=(5, 1, size)):
         codes = network.from_noise(inverse, noise, expected)
         assert network.to_noise(weights, codes, expected)[0][0] == pytest.approx(noise, abs=1e-8)

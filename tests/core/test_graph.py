@@ -153,6 +153,11 @@ def test_a_very_long_cycle_needs_no_recursion():
     assert np.ptp(run(prune.find_components(len(nodes), nodes, np.roll(nodes, -1)))) == 0
 
 
+@pytest.fixture
+def no_work_limit(monkeypatch):
+    monkeypatch.setitem(search.__globals__, "_select_beam", lambda states, due, budget: due)
+
+
 def best_route(*problem):
     return run(search(*problem))
 
@@ -169,6 +174,7 @@ def random_problem(seed):
         return after._replace(cost=after.cost + extra[edges] + 0.3 * np.abs(after.place - goal))
 
     rules = SearchRules(
+        graph,
         extend,
         lambda states: np.where(states.seconds > 1.7, np.abs(states.heading), np.inf),
         lambda _, edges: open_[edges],
@@ -188,27 +194,22 @@ def exhaustive(graph, states, rules, deepest=2.8):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_with_no_work_limit_the_search_equals_exhaustive_search(seed):
+def test_with_no_work_limit_the_search_equals_exhaustive_search(seed, no_work_limit):
     graph, starts, rules, rng = random_problem(seed)
     rules = replace(
         rules, allowed=lambda states, edges, allowed=rules.allowed: allowed(states, edges) & (states.seconds < 1.9)
     )
-    route = best_route(graph, starts, rules, SearchBudget(width=None), rng)
+    route = best_route(starts, rules, SearchBudget(), rng)
     assert route.cost == pytest.approx(exhaustive(graph, starts, rules))
     assert np.array_equal(graph.edges.source[route.edges], route.states.node[:-1])
     assert np.array_equal(graph.edges.target[route.edges], route.states.node[1:])
 
 
-def test_good_enough_stops_sooner_and_variety_draws_near_the_best():
-    graph, starts, rules, rng = random_problem(1)
-    extended = []
-    counting = replace(rules, extend=lambda states, edges: extended.append(len(edges)) or rules.extend(states, edges))
-    best, thorough = best_route(graph, starts, counting, SearchBudget(width=None), rng), sum(extended)
-    hasty = best_route(graph, starts, counting, SearchBudget(width=None, good_enough=100), rng)
-    assert best.cost <= hasty.cost < 100 and sum(extended) - thorough < thorough
+def test_variety_draws_near_the_best(no_work_limit):
+    _, starts, rules, rng = random_problem(1)
+    best = best_route(starts, rules, SearchBudget(), rng)
     drawn = [
-        best_route(graph, starts, rules, SearchBudget(variety=2), np.random.default_rng(seed % 6)).cost
-        for seed in range(12)
+        best_route(starts, rules, SearchBudget(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)
     ]
     assert drawn[:6] == drawn[6:] and len(set(drawn)) > 1 and max(drawn) <= best.cost + 2
 
@@ -217,6 +218,7 @@ def test_the_frames_played_end_where_the_search_said():
     graph, priced = sample_library().graph, GraphCosts(sample_library())
     lasting = graph.core(WALK)[graph.edges.target]
     turning = SearchRules(
+        graph,
         lambda states, edges: (after := priced.advance(states, edges))._replace(
             cost=after.cost + np.abs(after.place - 3j)
         ),
@@ -225,7 +227,6 @@ def test_the_frames_played_end_where_the_search_said():
     )
     route = run(
         receding_horizon_search(
-            graph,
             SearchStates.starting(np.flatnonzero(graph.core(WALK))[:1]),
             turning,
             SearchBudget(),

@@ -13,6 +13,7 @@ from stridepath.core.clips.labels import IDLE, WALK
 from stridepath.core.engines.moglow import naturalness
 from stridepath.core.engines.moglow.engine import MOGLOW
 from stridepath.core.engines.moglow.naturalness import NaturalnessScorer
+from stridepath.core.engines.stochastic import VarietySettings
 from stridepath.core.learn.run import TrainingRun
 from stridepath.core.library.naturalness import UNNATURAL_COLOUR, Naturalness
 from stridepath.core.motion import quat
@@ -40,11 +41,11 @@ def the_judge():
 
 
 def take(line, variety=0.5, **shot):
-    return follow(library(), line, engine="moglow", model=tiny().with_variety(variety), **shot)
+    return follow(library(), line, engine="moglow", model=tiny().with_settings(VarietySettings(variety)), **shot)
 
 
 def driven(variety, seed, count=120):
-    steering = driver(library(), "moglow", model=tiny().with_variety(variety).with_seed(seed))
+    steering = driver(library(), "moglow", model=tiny().with_settings(VarietySettings(variety)).with_seed(seed))
     for _ in range(count):
         steering.step(complex(library().gaits[WALK].speed))
     frames = Frames.concatenate(steering.frames)

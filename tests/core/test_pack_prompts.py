@@ -81,7 +81,7 @@ def test_a_few_words_find_the_plainest_clip(text, clip):
 @pytest.mark.parametrize(("text", "gait"), [("crouch", "crouch"), ("walk crouching", "crouch"), ("sit", None)])
 def test_along_a_curve_a_word_for_a_stand_and_a_gait_sets_the_gait(text, gait):
     shot = Shot(make_path(np.array([[0.0, 0], [5, 0]])), make_level_ground(0), Clock(1, 30))
-    assert Prompting(pack(), [Prompt(text)]).steered(shot).label == gait
+    assert Prompting(pack(), [Prompt(text)]).steer_shot(shot).label == gait
 
 
 def test_a_death_holds_its_end():

@@ -15,11 +15,11 @@ from stridepath.core.clips.clip import Clip, prepare_clip
 from stridepath.core.clips.cycles import GaitCycle
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
-from stridepath.core.engines.foot_release import FootRelease
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctionedNetwork
 from stridepath.core.engines.phased.phases import extract_foot_phase, extract_local_phases
 from stridepath.core.engines.plans import plan_stand
+from stridepath.core.engines.rollout import FootRelease
 from stridepath.core.engines.trajectory_features import extract_trajectory_features
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn.augmentation import TrainingClip, lock_feet, warp_clip

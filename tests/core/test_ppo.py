@@ -16,7 +16,7 @@ SLIP = 0.1  # the chance of a move at random
 DISCOUNT = 0.95
 PLACES = np.stack(np.divmod(np.arange(SIDE**2), SIDE), axis=1)
 NEXT = np.clip(PLACES[:, None] + [(0, 1), (1, 0), (0, -1), (-1, 0)], 0, SIDE - 1) @ [SIDE, 1]
-POLICY = Policy("grid", SIDE**2, 4, widths=(32,))
+POLICY = Policy("grid", SIDE**2, 4, 0, (32,))
 
 
 class Grid:

@@ -101,7 +101,7 @@ def test_a_gesture_is_made_in_a_wait():
 
 def test_with_no_curve_one_prompt_follows_another():
     prompting = Prompting(library(), [Prompt("walk", frames=(1, 90)), Prompt("wave", frames=(91, 220))])
-    frames = run(prompting.freely(model(), np.arange(1.0, 221), 0))
+    frames = run(prompting.generate_freely(model(), np.arange(1.0, 221), 0))
     places, headings = frames.track()
     motion = BODY.pose(*frames.to_world(places, headings))
     assert abs(places[80]) > 2.5 and abs(places[-1] - places[130]) < 0.2

@@ -11,10 +11,10 @@ from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.tuning import Tuning
 from stridepath.core.engines.vae import reinforcement
 from stridepath.core.engines.vae.autoencoder import LATENTS
-from stridepath.core.engines.vae.engine import VAE
-from stridepath.core.engines.vae.model import VaeModel
-from stridepath.core.engines.vae.reference import ReferenceMotion, usable_rows
+from stridepath.core.engines.vae.engine import VAE, VaeModel
+from stridepath.core.engines.vae.reference import ReferenceMotion, find_usable_rows
 from stridepath.core.engines.vae.states import gait_features
+from stridepath.core.engines.vae.trained import TrainedVae
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn.autodiff import value_and_gradients
 from stridepath.core.learn.run import TrainingRun
@@ -53,7 +53,7 @@ def with_weights(prefix, factor):
     weights = {
         name: array * (factor if name.startswith(prefix) else 1) for name, array in tiny().trained.weights.items()
     }
-    return VaeModel(replace(tiny().trained, weights=weights))
+    return VaeModel(TrainedVae(library(), replace(tiny().trained.run, weights=weights), tiny().trained.examples))
 
 
 def take(line, **shot):
@@ -69,7 +69,7 @@ def driven(model, velocity, frames):
 
 def test_the_loss_has_the_slope_that_its_gradient_says():
     trained, rng = tiny().trained, np.random.default_rng(0)
-    loss = trained.steering.autoencoder.make_loss(trained.examples, lambda: 0.0)
+    loss = trained.autoencoder.make_loss(trained.examples, lambda: 0.0)
     weights = {name: array.astype(float) for name, array in trained.weights.items()}
     _, found = value_and_gradients(lambda traced: loss(traced, np.random.default_rng(1)), weights)
     way = {name: 1e-6 * rng.standard_normal(array.shape) for name, array in found.items()}
@@ -83,8 +83,8 @@ def test_the_loss_has_the_slope_that_its_gradient_says():
 
 def test_the_encoders_latent_tells_the_decoder_something_of_the_next_frame():
     trained = tiny().trained
-    examples, autoencoder = trained.examples, trained.steering.autoencoder
-    rows = usable_rows(examples, 1)
+    examples, autoencoder = trained.examples, trained.autoencoder
+    rows = find_usable_rows(examples, 1)
     now, after, manners = (
         examples.states.pick(rows),
         examples.states.pick(rows + 1),
@@ -121,7 +121,7 @@ def test_it_sets_off_when_driven_even_with_a_policy_that_never_would():
 
 def test_seeds_matter_as_far_as_there_is_variety():
     def apart(variety):
-        model = VAE.method.apply_settings(tiny(), Tuning(variety=variety).settings_for(VAE))
+        model = tiny().with_settings(Tuning(variety=variety).settings_for(VAE))
         first, second = (model.with_seed(seed).start_rollout(walking, trajectory) for seed in (0, 1))
         return max(np.abs(first.step(trajectory).hips - second.step(trajectory).hips).max() for _ in range(RATE))
 
@@ -161,8 +161,9 @@ def test_even_a_wild_decoder_stays_within_bounds():
 
 def test_the_taught_policy_earns_more_than_none_or_its_opposite():
     def reward(heeding):
-        episodes = reinforcement.TrackingEnvironment(reinforcement.FineTuning(trained, []), np.random.default_rng(0))
-        act = trained.steering.policy.act
+        paths, left = trained.examples.trajectory, trained.examples.left
+        episodes = reinforcement.TrackingEnvironment(trained, paths, left, np.random.default_rng(0))
+        act = trained.policy.act
         return np.mean([episodes.step(heeding * act(trained.weights, episodes.observe())).rewards for _ in range(20)])
 
     trained = tiny().trained
@@ -170,7 +171,7 @@ def test_the_taught_policy_earns_more_than_none_or_its_opposite():
 
 
 def test_training_resumes_within_practice_which_changes_only_the_policy(monkeypatch):
-    for name, value in (("BODIES", 8), ("CRITIC_FIRST", 0), ("UPDATES", 2)):
+    for name, value in (("BODIES", 8), ("CRITIC_WARM_UP", 0), ("UPDATES", 2)):
         monkeypatch.setattr(reinforcement, name, value)
     whole = begun((2, 2, 5))
     work = VAE.advance(library(), whole)

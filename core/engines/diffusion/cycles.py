@@ -19,7 +19,7 @@ OFF_PACE = (0.2, 0.45)  # shares of the cycle's velocity, between which the trav
 SMOOTHING = 3  # frames
 
 
-def cycle_weights(library: MotionLibrary, frames: Frames, label: int) -> Array:
+def weigh_cycle(library: MotionLibrary, frames: Frames, label: int) -> Array:
     """How far to keep to this label's cycle on each frame, from 0 to 1."""
     own = library.frames.label[~library.synthesized] == label
     scarcity = np.interp(own.sum() / RATE, SCARCE, (1, 0)) * np.interp(own.mean(), OUTNUMBERED, (1, 0))

@@ -1,24 +1,16 @@
 """The transformer that predicts clean motion, its loss, and sampling from it."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array, smooth
 from ...body.parts import PIECES
-from ...learn.attention import (
-    LayerNorm,
-    TransformerBlock,
-    WordAttention,
-    batched_matmul,
-    batched_product,
-    look_up,
-    soft_norm,
-)
+from ...learn.attention import LayerNorm, TransformerBlock, WordAttention, batched_matmul, look_up, soft_norm
 from ...learn.autodiff import Value, Weights, matmul
-from ...learn.layers import Dense
+from ...learn.layers import Dense, Module
+from ...learn.products import batched_product
 from .pose_code import PartCode
 from .windows import LONGEST, PATCH, PLACING, MaskedWindows, split_patches
 
@@ -60,44 +52,25 @@ class _Conditioning(NamedTuple):
     inputs: Array  # (n, tokens, columns)
 
 
-@dataclass(frozen=True, eq=False)
-class Denoiser:
-    code: PartCode
-    words: int
-
-    @cached_property
-    def _embedding(self) -> Dense:
-        return Dense("embedding", 3 * len(self.code) + PLACING + len(PIECES) + 1, WIDTH)
-
-    @cached_property
-    def _word_attention(self) -> WordAttention:
-        return WordAttention("words", WIDTH, self.words)
-
-    @cached_property
-    def _blocks(self) -> list[TransformerBlock]:
-        return [TransformerBlock(f"block{n}", WIDTH, HEADS, HIDDEN) for n in range(BLOCKS)]
-
-    @cached_property
-    def _head(self) -> tuple[LayerNorm, Dense]:
-        return LayerNorm("norm", WIDTH), Dense("output", WIDTH, PATCH * (len(self.code) + len(self.code.body.legs)))
+class Denoiser(Module):
+    def __init__(self, code: PartCode, words: int) -> None:
+        self.code = code
+        self.embedding = Dense("embedding", 3 * len(code) + PLACING + len(PIECES) + 1, WIDTH)
+        self.word_attention = WordAttention("words", WIDTH, words)
+        self.blocks = [TransformerBlock(f"block{n}", WIDTH, HEADS, HIDDEN) for n in range(BLOCKS)]
+        self.norm = LayerNorm("norm", WIDTH)
+        self.output = Dense("output", WIDTH, PATCH * (len(code) + len(code.body.legs)))
+        self.parts = [self.embedding, self.word_attention, self.norm, self.output, *self.blocks]
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        norm, output = self._head
-        weights = (
-            self._embedding.init_weights(rng)
-            | self._word_attention.init_weights(rng)
-            | norm.init_weights(rng)
-            | output.init_weights(rng)
-        )
-        for layer in self._blocks:
-            weights |= layer.init_weights(rng)
+        weights = super().init_weights(rng)
         for name in weights:
             if name.endswith(("mix.matrix", "narrow.matrix", "output.matrix")):
                 weights[name] *= QUIET_START
         # Tokens know each other's places only by a bias for each distance. Heads begin by looking to either side.
         apart = np.arange(-FURTHEST, FURTHEST + 1)[:, None]
         bias = -np.abs(apart - np.array([-1, 1, -4, 4])) * np.array([1.5, 1.5, 0.3, 0.3])
-        return weights | {f"{block.name}.distances": bias.astype(np.float32) for block in self._blocks}
+        return weights | {f"{block.name}.distances": bias.astype(np.float32) for block in self.blocks}
 
     def loss(self, weights: Weights, windows: MaskedWindows, contacts: Array, rng: np.random.Generator) -> Value:
         """The denoising loss, at random noise levels, of windows whose codes are true on every frame."""
@@ -135,15 +108,13 @@ class Denoiser:
         By `drafted`, which is (n, frames) from 0 to 1, each prediction is drawn towards the windows' own codes.
         """
         conditioning = self._condition(windows)
-        clean = _residual(conditioning.base, conditioning)
+        clean, wordless = _residual(conditioning.base, conditioning), np.zeros_like(windows.word_mask)
         for level in LEVELS:
             noisy = _add_noise(clean, level, variety * rng.standard_normal(clean.shape, np.float32))
             levels = np.full(len(clean), level, np.float32)
             predicted = self._predict(weights, conditioning, windows.word_mask, noisy, levels)
             if guidance != 1 and level < LEVELS[-1]:  # the last step puts right what guidance overdid
-                unconditional = self._predict(
-                    weights, conditioning, np.zeros_like(windows.word_mask), noisy, levels
-                ).codes
+                unconditional = self._predict(weights, conditioning, wordless, noisy, levels).codes
                 predicted = predicted._replace(codes=unconditional + guidance * (predicted.codes - unconditional))
             if drafted is not None:
                 pull = batched_product(conditioning.release, (windows.codes - predicted.codes) * drafted[..., None])
@@ -158,26 +129,22 @@ class Denoiser:
         release = seamless - batched_product(windows.interpolation, seamless)
         patches = split_patches(base)
         slopes = patches[:, :, -1] - patches[:, :, 0]
-        inputs = np.concatenate(
-            [patches.mean(axis=2), 2 * slopes, windows.timing_features(self.code.body.scale)], axis=-1
-        )
+        timing = windows.timing_features(self.code.body.scale)
+        inputs = np.concatenate([patches.mean(axis=2), 2 * slopes, timing], axis=-1)
         return _Conditioning(base, (~given).astype(np.float32), release, inputs)
 
     def _predict(
         self, weights: Weights, conditioning: _Conditioning, said: Array, noisy: Array, levels: Array
     ) -> DenoisedMotion:
         count, length, channels = conditioning.base.shape
-        level = np.broadcast_to(levels[:, None, None], (*noisy.shape[:2], 1))
-        inputs = np.concatenate(
-            [conditioning.inputs, 2 * level * noisy * conditioning.free, 2 * level], axis=-1, dtype=np.float32
-        )
-        tokens = self._word_attention(weights, self._embedding(weights, inputs), said)
+        level = np.broadcast_to(2 * levels[:, None, None], (*noisy.shape[:2], 1))
+        inputs = np.concatenate([conditioning.inputs, level * noisy * conditioning.free, level], -1, dtype=np.float32)
+        tokens = self.word_attention(weights, self.embedding(weights, inputs), said)
         places = np.arange(length // PATCH)
         apart = places[:, None] - places + FURTHEST
-        for block in self._blocks:
+        for block in self.blocks:
             tokens = block(weights, tokens, look_up(weights[f"{block.name}.distances"], apart).swapaxes(0, 2))
-        norm, output = self._head
-        frames = output(weights, norm(weights, tokens)).reshape(count, length, -1)
+        frames = self.output(weights, self.norm(weights, tokens)).reshape(count, length, -1)
         codes = conditioning.base + batched_matmul(conditioning.release, frames[:, :, :channels]) * conditioning.free
         return DenoisedMotion(codes, frames[:, :, channels:] + 0.5)
 

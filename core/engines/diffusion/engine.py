@@ -21,10 +21,9 @@ from ...work import Progress, Work, ready
 from ..contract import Model
 from ..learned import InitialModel, LearnedEngine, Trainer
 from .denoiser import Denoiser
-from .examples import Examples
+from .examples import DenoiserExamples, make_shuffle
 from .model import DiffusionModel
 from .pose_code import PartCode
-from .shuffles import make_shuffle
 from .trained import NAME, TABLES, TrainedDenoiser
 
 STAGE = "Learning to denoise"
@@ -53,7 +52,7 @@ class DiffusionTrainer(Trainer):
         return ready(InitialModel(facts, tables, Denoiser(code, len(vocabulary)).init_weights(rng)))
 
     def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
-        trained, held_out = TrainedDenoiser.of(library, run), run.facts["held_out"]
+        trained, held_out = TrainedDenoiser(library, run), run.facts["held_out"]
         rng = np.random.default_rng(run.seed)
         captured = _cut_stretches(library, {clip.name for clip in library.clips} - set(held_out), rng)
         made = []
@@ -63,14 +62,12 @@ class DiffusionTrainer(Trainer):
         for _ in range(round(SHUFFLES * len(made)) if len(library.stands) else 0):
             made.append(TrainingClip.on_level_floor(make_shuffle(library, rng)))
             yield Progress("Making examples", 1)
-        examples = yield from Examples.of(library, captured, made, trained.vocabulary)
-        if not (unseen := _cut_stretches(library, held_out, rng)):
-            return Objective(OPTIMISER, _make_loss(examples, trained.denoiser), None)
-        tests = yield from Examples.of(library, unseen, [], trained.vocabulary)
-        return Objective(OPTIMISER, _make_loss(examples, trained.denoiser), _make_loss(tests, trained.denoiser))
+        loss = yield from _make_loss(trained, captured, made)
+        unseen = _cut_stretches(library, held_out, rng)
+        return Objective(OPTIMISER, loss, (yield from _make_loss(trained, unseen, [])) if unseen else None)
 
     def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
-        return ready(DiffusionModel(TrainedDenoiser.of(library, run)))
+        return ready(DiffusionModel(TrainedDenoiser(library, run)))
 
 
 def _choose_held_out(library: MotionLibrary, rng: np.random.Generator) -> list[str]:
@@ -88,17 +85,16 @@ def _cut_stretches(library: MotionLibrary, names: Collection[str], rng: np.rando
         if clip.name in names and not clip.synthesized:
             for first, last in runs(clip.frames.label != BANNED):
                 cuts = np.linspace(first, last, 2 + (last - first) // STRETCH).astype(np.int64)
-                stretches += [
-                    TrainingClip.on_level_floor(clip.frames[start:end], float(clip.mirrored))
-                    for start, end in pairwise(cuts)
-                ]
+                for start, end in pairwise(cuts):
+                    stretches.append(TrainingClip.on_level_floor(clip.frames[start:end], float(clip.mirrored)))
     order = rng.permutation(len(stretches))
     fits = np.cumsum([len(stretches[n].frames) for n in order]) <= MOST_CAPTURED
     return [stretches[n] for n in order[fits]]
 
 
-def _make_loss(examples: Examples, denoiser: Denoiser) -> Loss:
-    return lambda weights, rng: denoiser.loss(weights, *examples.draw_batch(denoiser.code, rng), rng)
+def _make_loss(trained: TrainedDenoiser, captured: list[TrainingClip], made: list[TrainingClip]) -> Work[Loss]:
+    examples = yield from DenoiserExamples.of(trained.library, captured, made, trained.vocabulary)
+    return lambda weights, rng: trained.denoiser.loss(weights, *examples.draw_batch(trained.code, rng), rng)
 
 
 DIFFUSION = LearnedEngine.of(

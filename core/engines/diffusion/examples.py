@@ -1,7 +1,7 @@
 """What the denoiser learns from: windows of motion at many tempos, each with some of it hidden."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,12 @@ import numpy as np
 from ...arrays import Array, interpolate, nearest_index
 from ...body.parts import PARTS, find_pieces_outside
 from ...clips.corpus import Corpus
+from ...clips.frames import Frames, motion_to_frames
+from ...clips.labels import IDLE
+from ...clips.spot_steps import step_on_the_spot
 from ...learn.augmentation import TrainingClip
 from ...library import words
+from ...library.library import MotionLibrary
 from ...work import Progress, Work
 from .pose_code import PartCode, ReferenceTrack, WorldPoses
 from .windows import CONTEXT, LONGEST, PATCH, MaskedWindows, guess_track
@@ -31,10 +35,16 @@ LONE_POSE = 0.3  # of the ends of a gap
 WORDLESS = 0.15  # on a path. Elsewhere there are no words
 LABEL_ONLY = 0.4
 WORD_LEFT_OUT = 0.15
+# Shuffles.
+MOVES = 4  # in one stretch
+PAUSES = (2, 16)  # frames before each
+SHIFTS = (0.1, 0.6)  # metres, for a body of adult size
+TURN_SPREAD = np.radians(40)
+TEMPOS = (0.65, 1.1)
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class DenoiserExamples:
     """Stretches of motion, end to end."""
 
     poses: WorldPoses
@@ -50,7 +60,7 @@ class Examples:
     @staticmethod
     def of(
         corpus: Corpus, captured: Sequence[TrainingClip], made: Sequence[TrainingClip], vocabulary: Sequence[str]
-    ) -> Work["Examples"]:
+    ) -> Work["DenoiserExamples"]:
         stretches, rows = [*captured, *made], []
         originals = np.unique(np.concatenate([clip.frames.label for clip in corpus.clips if not clip.mirrored]))
         for frames, _, atypicality in stretches:
@@ -62,7 +72,7 @@ class Examples:
             yield Progress("Making examples", len(rows) / len(stretches))
         hips, facing, pointers, places, headings, contacts, label, clip = map(np.concatenate, zip(*rows, strict=True))
         of_labels = words.list_label_words(corpus)
-        return Examples(
+        return DenoiserExamples(
             WorldPoses(hips, facing, pointers),
             ReferenceTrack(places, headings),
             contacts,
@@ -83,21 +93,11 @@ class Examples:
         given = np.array([_draw_given_parts(rng) for _ in on_path])
         poses = WorldPoses(*(_interpolate(values, at) for values in self.poses))
         guess = guess_track(poses, known | (given[:, :1] | on_path[:, None]))
-        own = (
-            np.where(on_path[:, None], interpolate(true, at), other)
-            for true, other in zip(self.root, guess, strict=True)
-        )
-        track = ReferenceTrack(*own)
-        said = (
-            self._draw_words(nearest_index(at[:, PATCH // 2 :: PATCH], len(self.label)), rng) & on_path[:, None, None]
-        )
-        return MaskedWindows(code.encode(poses, track), known, given, track, on_path, said), _interpolate(
-            self.contacts, at
-        )
-
-    @cached_property
-    def _starts(self) -> Array:
-        return np.cumsum(self.counts) - self.counts
+        own = zip(self.root, guess, strict=True)
+        track = ReferenceTrack(*(np.where(on_path[:, None], interpolate(true, at), other) for true, other in own))
+        said = self._draw_words(nearest_index(at[:, PATCH // 2 :: PATCH], len(self.label)), rng)
+        windows = MaskedWindows(code.encode(poses, track), known, given, track, on_path, said & on_path[:, None, None])
+        return windows, _interpolate(self.contacts, at)
 
     @cached_property
     def _weights(self) -> Array:
@@ -112,13 +112,27 @@ class Examples:
         totals = np.cumsum(self._weights[int(on_path)] * np.where(self.counts - 1 > times[-1], 1, TOO_SHORT))
         stretch = np.searchsorted(totals, rng.random() * totals[-1])
         last = self.counts[stretch] - 1
-        return self._starts[stretch] + np.minimum(times + rng.random() * max(last - times[-1], 0), last)
+        return self.counts[:stretch].sum() + np.minimum(times + rng.random() * max(last - times[-1], 0), last)
 
     def _draw_words(self, frames: Array, rng: np.random.Generator) -> Array:
         each_window = (len(frames), 1, 1)
         heard = rng.random((len(frames), 1, self.clip_masks.shape[1])) > WORD_LEFT_OUT
         described = self.clip_masks[self.clip[frames]] & heard & (rng.random(each_window) > LABEL_ONLY)
         return (self.label_masks[self.label[frames]] | described) & (rng.random(each_window) > WORDLESS)
+
+
+def make_shuffle(library: MotionLibrary, rng: np.random.Generator) -> Frames:
+    """Makes short moves between the library's stands. Blocked poses often ask for them, and few clips have any."""
+    body, stand = library.body, library.frames[rng.choice(library.stands, 1)].remove_root_motion()
+    parts = []
+    for _ in range(MOVES):
+        shift = body.scale * rng.uniform(*SHIFTS) * np.exp(2j * np.pi * rng.random())
+        move = step_on_the_spot(body, stand, shift, TURN_SPREAD * rng.standard_normal() * rng.integers(2))
+        parts += [stand[np.zeros(rng.integers(*PAUSES), np.int64)], move]
+    frames = Frames.concatenate(parts)
+    frames = frames.at(np.arange(0, len(frames) - 1, rng.uniform(*TEMPOS)))
+    smoothed = motion_to_frames(body, body.pose(*frames.to_world(*frames.track())), frames.contacts)
+    return replace(smoothed, label=np.full(len(frames), IDLE, np.int64))
 
 
 def _interpolate(values: Array, at: Array) -> Array:

@@ -69,11 +69,10 @@ def _inpaint_window(
     # Frames that are not to be read repeat the last that is, so that they have no say in which way the body turns.
     rows = placed[np.searchsorted(placed, np.arange(len(known) + spare), "right") - 1]
     poses = WorldPoses(*(values[None] for values in WorldPoses.of(body, motion[rows])))
-    track = (
-        ReferenceTrack(*(values[None] for values in path))
-        if path
-        else guess_track(poses, (rows == np.arange(len(rows)))[None])
-    )
+    if path:
+        track = ReferenceTrack(*(values[None] for values in path))
+    else:
+        track = guess_track(poses, (rows == np.arange(len(rows)))[None])
     wordless = np.zeros((1, len(rows) // PATCH, len(trained.vocabulary)), bool)
     codes, padded = trained.code.encode(poses, track), np.pad(known, (0, spare))
     windows = MaskedWindows(codes, padded[None], given[None], track, np.array([path is not None]), wordless)
@@ -82,6 +81,5 @@ def _inpaint_window(
     lost = product(windows.interpolation[0], trained.code.residual(WorldPoses(*(values[0] for values in poses)), root))
     rotations, hips = trained.code.decode(predicted.codes[0], lost)
     hips = to_xyz(root.places + to_xy(hips) * np.exp(1j * root.headings), hips[:, 2])
-    return InpaintedMotion(
-        body.pose(quat.rotate_about_z(rotations, root.headings[:, None]), hips), predicted.contacts[0] > 0.5
-    )
+    made = body.pose(quat.rotate_about_z(rotations, root.headings[:, None]), hips)
+    return InpaintedMotion(made, predicted.contacts[0] > 0.5)

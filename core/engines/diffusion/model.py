@@ -1,20 +1,19 @@
 """Meets goals with the denoiser: plans the root's track, and has it make a body that goes along it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ...arrays import Array
 from ...body.parts import find_pieces_outside
-from ...clips.frames import RATE, Frames
+from ...clips.frames import Frames
 from ...motion.skeleton import Motion
 from ...work import Work, ready
 from ..contract import Controller
 from ..generative import GenerativeModel, InpaintedMotion, TextCondition
 from ..goals import IntoFrames, Stand, Travel, Turn
 from ..planned import PlannedModel
-from ..plans import RootTrack, plan_stand, plan_travel, plan_turn
+from ..plans import RootTrack, plan_stay, plan_travel
 from ..segment import History, Segment
 from . import gaps
 from .controller import DiffusionController, hold_pose_on_track
@@ -25,12 +24,7 @@ from .windows import PATCH
 GUIDANCE = 1.3  # for prompts. More overdoes a style, and a label needs none
 
 
-class DiffusionModel(PlannedModel, GenerativeModel):
-    name = NAME
-
-    def __init__(self, trained: TrainedDenoiser) -> None:
-        self.trained, self.library = trained, trained.library
-
+class DiffusionModel(PlannedModel[TrainedDenoiser], GenerativeModel):
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in gaits:
             self.trained.check_knows(gait)
@@ -44,11 +38,8 @@ class DiffusionModel(PlannedModel, GenerativeModel):
         condition = PathCondition(wording.frames, wording.known, said, given, wording.drafted, GUIDANCE)
         return generate_along_track(self.trained, condition, rng)
 
-    def _check_knows(self, gait: int) -> None:
-        self.trained.check_knows(gait)
-
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        track = plan_turn(goal.angle) if isinstance(goal, Turn) else plan_stand(2 + int(goal.seconds * RATE))
+        track = plan_stay(goal)
         frames = yield from self._generate_along(history, track, len(track.places) - 1, goal.rng())
         return Segment.on_the_spot(NAME, history, frames)
 
@@ -60,8 +51,8 @@ class DiffusionModel(PlannedModel, GenerativeModel):
             count = int(np.clip(np.searchsorted(along, goal.end) - (following is not None), 1, count))
         frames = yield from self._generate_along(history, track, count, goal.rng(), following)
         place, heading = complex(track.places[count]), float(track.headings[count])
-        segment = Segment.from_engine(NAME, frames, along[1 : count + 1], np.zeros(count), place, heading)
-        return replace(segment, standing=stops and following is None)
+        standing = stops and following is None
+        return Segment.from_engine(NAME, frames, along[1 : count + 1], np.zeros(count), place, heading, standing)
 
     def _generate_along(
         self, history: History, track: RootTrack, count: int, rng: np.random.Generator, following: Frames | None = None

@@ -51,11 +51,16 @@ def generate_along_track(
             inside = np.minimum(rows, len(frames) - 1)
             known = (rows < gap) | (condition.known[inside] & (rows < min(last, len(frames))) & (kept == end))
             drafted = None if condition.drafted is None else condition.drafted[inside]
-            part = replace(
-                condition, frames=frames[inside], known=known, word_mask=condition.word_mask[inside], drafted=drafted
-            )
+            said = condition.word_mask[inside]
+            part = replace(condition, frames=frames[inside], known=known, word_mask=said, drafted=drafted)
             made = generate_window(trained, part, rng)
-            _write_poses(frames, gap, _blend_seams(made, frames, first, gap, kept, meets and kept == end, gap == start))
+            own = made[gap - first : kept - first]
+            if gap == start and gap:  # what the code lost of the known frames at each seam is eased in
+                own = own.inertialize_from(frames[gap - 1 : gap], made[gap - first - 1 : gap - first], WINDOW)
+            if meets and kept == end:
+                own = own.inertialize_into(frames[end : end + 1], made[end - first : end - first + 1], WINDOW)
+            for name in ("hips", "rotations", "contacts", "source"):
+                getattr(frames, name)[gap:kept] = getattr(own, name)
             gap = kept
             yield Progress("Denoising", gap / count)
     return frames[:count]
@@ -67,9 +72,8 @@ def generate_window(trained: TrainedDenoiser, condition: PathCondition, rng: np.
     gap, label = int(condition.known.argmin()), int(condition.frames.label[-1])
     has_draft = condition.drafted is not None and condition.drafted.any()
     is_free = not (has_draft or condition.given.any() or condition.known[gap:].any())
-    near = cycles.cycle_weights(trained.library, condition.frames, label) * (
-        condition.word_mask == trained.label_masks[label]
-    ).all(1)
+    says_only_label = (condition.word_mask == trained.label_masks[label]).all(axis=1)
+    near = cycles.weigh_cycle(trained.library, condition.frames, label) * says_only_label
     near[: max(gap - RECENT, 0)] = 0
     if not (is_free and near.any()):
         return made
@@ -81,32 +85,13 @@ def generate_window(trained: TrainedDenoiser, condition: PathCondition, rng: np.
 
 def _sample(trained: TrainedDenoiser, condition: PathCondition, rng: np.random.Generator) -> Frames:
     body, frames = trained.library.body, condition.frames
-    still = np.zeros(len(frames))
-    codes = trained.code.encode(
-        WorldPoses.of(body, body.pose(frames.rotations, frames.hips)), ReferenceTrack(still, still)
-    )
-    track, said = (
-        ReferenceTrack(*(values[None] for values in frames.track())),
-        condition.word_mask[None, PATCH // 2 :: PATCH],
-    )
+    poses, still = WorldPoses.of(body, body.pose(frames.rotations, frames.hips)), np.zeros(len(frames))
+    codes = trained.code.encode(poses, ReferenceTrack(still, still))
+    track = ReferenceTrack(*(values[None] for values in frames.track()))
+    said = condition.word_mask[None, PATCH // 2 :: PATCH]
     windows = MaskedWindows(codes[None], condition.known[None], condition.given[None], track, np.ones(1, bool), said)
     drafted = None if condition.drafted is None else condition.drafted[None]
     predicted = trained.denoiser.sample(trained.weights, windows, rng, VARIETY, condition.guidance, drafted)
     rotations, hips = trained.code.decode(predicted.codes[0])
     contacts, source = predicted.contacts[0] > 0.5, np.full(len(frames), -1, np.int64)
     return replace(frames, hips=hips, rotations=rotations.astype("f4"), contacts=contacts, source=source)
-
-
-def _blend_seams(made: Frames, frames: Frames, first: int, gap: int, end: int, meets: bool, leaves: bool) -> Frames:
-    """Frames `gap` to `end` of a window that begins on `first`, with what the code lost of its neighbours eased in."""
-    own = made[gap - first : end - first]
-    if leaves and gap:
-        own = own.inertialize_from(frames[gap - 1 : gap], made[gap - first - 1 : gap - first], WINDOW)
-    if meets:
-        own = own.inertialize_into(frames[end : end + 1], made[end - first : end - first + 1], WINDOW)
-    return own
-
-
-def _write_poses(frames: Frames, first: int, poses: Frames) -> None:
-    for name in ("hips", "rotations", "contacts", "source"):
-        getattr(frames, name)[first : first + len(poses)] = getattr(poses, name)

@@ -38,9 +38,8 @@ def plan_gap_track(library: MotionLibrary, motion: Motion, placed: Array, gap: i
             leaving = _estimate_pose_velocity(library, motion[gap - 1 : gap])
         if not placed[end + 1 : end + 2].any():
             arriving = _estimate_pose_velocity(library, motion[end : end + 1])
-        places[span], headings[span] = _plan_walk(
-            ReferenceTrack(places[span], headings[span]), leaving, arriving, scale
-        )
+        straight = ReferenceTrack(places[span], headings[span])
+        places[span], headings[span] = _plan_walk(straight, leaving, arriving, scale)
     sigma = ROOT_SMOOTHING * RATE
     return ReferenceTrack(smooth(places, sigma, keep_slope=True), smooth(np.unwrap(headings), sigma))
 
@@ -86,9 +85,8 @@ def _plan_walk(straight: ReferenceTrack, leaving: complex, arriving: complex, sc
     swerve = np.angle(smooth(np.gradient(places) / chord, TURN / 2) + TINY)
     turned = smoothstep((since + TURN_LEAD * (not goes_on)) / TURN)
     unturned = smoothstep((until + TURN_LEAD * (not is_going)) / TURN)
-    return ReferenceTrack(
-        places, straight.headings[0] + before * turned - after * (1 - unturned) + swerve * turned * unturned
-    )
+    headings = straight.headings[0] + before * turned - after * (1 - unturned) + swerve * turned * unturned
+    return ReferenceTrack(places, headings)
 
 
 def _velocity_falloff(frames: Array, length: float) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array, to_xy
 from ...clips.frames import RATE
-from ...learn.attention import batched_product
+from ...learn.products import batched_product
 from .pose_code import ReferenceTrack, WorldPoses
 
 PATCH = 4  # frames in a token
@@ -39,9 +39,8 @@ class MaskedWindows:
     @cached_property
     def interpolation(self) -> Array:
         """The (n, frames, frames) matrices that take values on the known frames to a smooth curve through them."""
-        return np.array(
-            [_interpolating_spline(k.tobytes(), bool(fades)) for k, fades in zip(self.known, self.on_path, strict=True)]
-        )
+        windows = zip(self.known, self.on_path, strict=True)
+        return np.array([_interpolating_spline(known.tobytes(), bool(fades)) for known, fades in windows])
 
     def timing_features(self, scale: float) -> Array:
         """The (n, tokens, columns) features that say where the known frames are, and how the track moves."""

@@ -19,9 +19,9 @@ from .states import (
     make_actions,
     measure_strain,
     project,
-    similarity,
     stack_moves,
     velocity_coordinates,
+    weigh_neighbours,
 )
 from .value_iteration import ControlTask, ValueFunction
 
@@ -37,20 +37,18 @@ class MotionField:
     library: MotionLibrary
     states: MotionStates
     task: ControlTask
-    values: ValueFunction | None  # None: the greedy policy, which looks only at the next reward
+    values: ValueFunction
 
 
 class FieldController(Controller):
+    can_be_pushed = True
+
     def __init__(self, field: MotionField, recent: Frames) -> None:
         """Starts from the pose and velocity of the last frames shown, whatever they are."""
         self.field = field
         self.shown = recent[-1:]
         self.velocity = self._velocity_of(recent)
         self.push_velocity = 0j
-
-    @property
-    def can_be_pushed(self) -> bool:
-        return True
 
     def step(self, control: ControlInput) -> Frames:
         return self.flow(-control.turn, 0.0, control.push)
@@ -60,7 +58,7 @@ class FieldController(Controller):
         states = self.field.states
         pose = project(self._bones(self.shown), states.pose_axes)
         near, squares = states.nearest(pose + self.velocity)
-        actions = make_actions(similarity(squares))
+        actions = make_actions(weigh_neighbours(squares))
         (points,), (moves,) = states.flow(pose, near, actions)
         reward = self.field.task.action_reward(moves, measure_strain(actions, squares)[0])
         chosen = int(np.argmax(self._values_after(points, moves, angle, offset) + reward))
@@ -87,15 +85,12 @@ class FieldController(Controller):
 
     def _values_after(self, points: Array, moves: Array, angle: float, offset: float) -> Array:
         """The value of where each action leads."""
-        states = self.field.states
-        task = self.field.task
+        states, task = self.field.states, self.field.task
         angles = angle + moves[:, 2]
         offsets = offset + task.sideways(moves, np.array(angle)) if task.line else np.zeros(len(moves))
-        if self.field.values is None:
-            return task.reward(angles, offsets)
         shortlist, _ = states.nearest(points.mean(axis=0)[None], min(SHORTLIST, len(states)))
         after, squares = states.among(points, np.tile(shortlist, (len(points), 1)), BLEND)
-        return self.field.values.of(task, after, similarity(squares), angles, offsets)
+        return self.field.values.of(task, after, weigh_neighbours(squares), angles, offsets)
 
     def _integrate(self, frames: Array, weights: Array, move: Array) -> Frames:
         shown = self.shown

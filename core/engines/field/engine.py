@@ -1,6 +1,7 @@
 """Motion fields as an engine: one is learned for each gait and task, when it is first wanted."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -41,9 +42,8 @@ class FieldModel(SteadyModel):
         if (gait, line) not in self.fields:
             usual = self.library.gaits[gait]
             task = ControlTask(line, self.library.body.scale, usual.speed, usual.bearing)
-            states, table = yield from self.store.get_or_make(
-                (gait, line), (MotionStates,), lambda: self._learn(gait, task)
-            )
+            learn = partial(self._learn, gait, task)
+            states, table = yield from self.store.get_or_make((gait, line), (MotionStates,), learn)
             values = compress_values(table, states.frames, int(self.settings.compression))
             self.fields[gait, line] = MotionField(self.library, states, task, values)
         return self.fields[gait, line]

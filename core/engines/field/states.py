@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import GOLDEN_SHARE, Array, dot, principal_axes
+from ...arrays import GOLDEN_SHARE, Array, concatenate_rows, dot, principal_axes
 from ...body.body import Body
-from ...clips.frames import RATE
 from ...errors import NoPlanFound
 from ...library.library import MotionLibrary
 from ...work import Progress, Work
@@ -85,7 +85,7 @@ def project(coordinates: Array, axes: Array) -> Array:
     return np.einsum("sk,dk->sd", coordinates, axes)
 
 
-def similarity(squares: Array) -> Array:
+def weigh_neighbours(squares: Array) -> Array:
     """Weights in proportion to 1 / distance^2, summing to 1 along the last axis."""
     weights = 1 / (squares + LEAST_SQUARE)
     return weights / weights.sum(axis=-1, keepdims=True)
@@ -171,8 +171,7 @@ def _fit_search_axes(bones: Array, velocity: Array) -> tuple[Array, Array]:
     return axes[:, now] + axes[:, later], np.ascontiguousarray(axes[:, width:])
 
 
-@dataclass(frozen=True, eq=False)
-class Successors:
+class Successors(NamedTuple):
     """What each action does from each state, worked out once."""
 
     states: Array  # (states, actions, BLEND)
@@ -185,12 +184,12 @@ def find_successors(states: MotionStates) -> Work[Successors]:
     parts = []
     for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // DISTANCES_PER_SLICE):
         near, squares = states.nearest(states.points[batch])
-        actions = make_actions(similarity(squares))
+        actions = make_actions(weigh_neighbours(squares))
         points, move = states.flow(states.pose[batch], near, actions)
         after, weights = _express_as_blends(states, points)
-        parts.append((after, weights, move, measure_strain(actions, squares)))
+        parts.append(Successors(after, weights, move, measure_strain(actions, squares)))
         yield Progress("Trying actions", batch[0] / len(states))
-    return Successors(*map(np.concatenate, zip(*parts, strict=True)))
+    return concatenate_rows(parts)
 
 
 def _express_as_blends(states: MotionStates, points: Array) -> tuple[Array, Array]:
@@ -199,8 +198,4 @@ def _express_as_blends(states: MotionStates, points: Array) -> tuple[Array, Arra
     apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
     best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
     squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
-    return np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), similarity(squares).astype("f4")
-
-
-def speeds_of(move: Array) -> Array:
-    return np.hypot(move[..., 0], move[..., 1]) * RATE
+    return np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), weigh_neighbours(squares).astype("f4")

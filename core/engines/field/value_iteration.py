@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array, constant_runs, neighbours, wrap
+from ...clips.frames import RATE
 from ...work import Progress, Work
-from .states import Successors, speeds_of
+from .states import Successors
 
 DISCOUNT = 0.99  # a frame
 ANGLES = 18  # samples of the heading's error, all the way round
@@ -44,7 +45,8 @@ class ControlTask:
         return -np.abs(wrap(angle)) - OFFSET_WEIGHT * np.abs(offset) / self.scale
 
     def action_reward(self, move: Array, strain: Array) -> Array:
-        return -PACE_WEIGHT * np.abs(speeds_of(move) / self.speed - 1) - STRAIN_WEIGHT * strain
+        speeds = np.hypot(move[..., 0], move[..., 1]) * RATE
+        return -PACE_WEIGHT * np.abs(speeds / self.speed - 1) - STRAIN_WEIGHT * strain
 
     def sideways(self, move: Array, angle: Array) -> Array:
         """How far (..., 3) moves go to the line's left."""
@@ -63,24 +65,11 @@ class ValueFunction:
         low, high, share = neighbours(self.at[states], len(self.table))
         rows = self.table[low] + (self.table[high] - self.table[low]) * share[..., None, None].astype("f4")
         grids = np.einsum("nk,nkao->nao", weights, rows)
-        return _at_offset(_at_angle(grids, angle), offset / (REACH * task.scale))
-
-
-def _at_angle(grids: Array, angle: Array) -> Array:
-    """Reads (n, ANGLES, offsets) values, each at its own angle, giving (n, offsets)."""
-    each = np.arange(len(grids))
-    at = angle * ANGLES / (2 * np.pi) % ANGLES
-    low = at.astype(np.int64)
-    first, second = grids[each, low % ANGLES], grids[each, (low + 1) % ANGLES]
-    return first + (second - first) * (at % 1)[:, None]
-
-
-def _at_offset(rows: Array, offset: Array) -> Array:
-    """Reads (n, offsets) values, each at its own offset, from -1 to 1."""
-    each = np.arange(len(rows))
-    count = rows.shape[1]
-    low, high, share = neighbours((offset + 1) / 2 * (count - 1), count)
-    return rows[each, low] + (rows[each, high] - rows[each, low]) * share
+        each, at = np.arange(len(grids)), angle * ANGLES / (2 * np.pi) % ANGLES
+        first, second = (grids[each, (at.astype(np.int64) + n) % ANGLES] for n in (0, 1))
+        by_offset, count = first + (second - first) * (at % 1)[:, None], grids.shape[2]
+        low, high, share = neighbours((offset / (REACH * task.scale) + 1) / 2 * (count - 1), count)
+        return by_offset[each, low] + (by_offset[each, high] - by_offset[each, low]) * share
 
 
 def compress_values(table: Array, frames: Array, every: int) -> ValueFunction:

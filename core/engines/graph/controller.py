@@ -26,7 +26,7 @@ TAKING_OVER = RATE // 3  # frames at least, over which other motion is left
 
 def learn_steering_table(graph_costs: GraphCosts, gait: int) -> Work[Array]:
     """Learns the best (nodes, DIRECTIONS) edges, or -1, by value iteration. Column d turns WANTED[d] to the left."""
-    library, graph = graph_costs.library, graph_costs.library.graph
+    library, graph = graph_costs.library, graph_costs.graph
     usable = _usable_edges(library, gait)
     table = np.full((len(graph.nodes), DIRECTIONS), -1, np.int32)
     if not len(usable):

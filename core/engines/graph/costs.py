@@ -1,8 +1,5 @@
 """What the graph's edges cost in quality. In these units a second spent 3 cm off the path costs about 1."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from ...arrays import Array
@@ -23,39 +20,29 @@ def join_cost(distance: Array) -> Array:
     return 0.5 * (distance / GOOD_DISTANCE) ** 2
 
 
-@dataclass(frozen=True, eq=False)
 class GraphCosts:
-    library: MotionLibrary
-
-    @cached_property
-    def prices(self) -> Array:
-        """The fixed cost of each edge."""
-        graph = self.library.graph
-        edges = graph.edges
-        library, reached = self.library, graph.nodes[edges.target]
+    def __init__(self, library: MotionLibrary) -> None:
+        self.library, self.graph = library, library.graph
+        edges, seconds = self.graph.edges, self.graph.seconds
+        reached = self.graph.nodes[edges.target]
         is_made_turn = library.synthesized & (library.frames.label == IDLE) & ~library.still
         is_made_move = is_made_turn | (library.ramp != STEADY)
         per_second = SYNTHESIZED_COST * edges.synthesized + library.odd_posture[reached]
         per_second += np.where(is_made_move[reached], MADE_MOVE_COST, 0)
-        return np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * graph.seconds
-
-    @cached_property
-    def _forgetting(self) -> Array:
-        """Per edge: the share of the recent transitions that still count after it."""
-        return np.exp(-self.library.graph.seconds / JUMP_MEMORY)
+        # Per edge: its fixed cost, and the share of the recent transitions that still count after it.
+        self.prices = np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * seconds
+        self._forgetting = np.exp(-seconds / JUMP_MEMORY)
 
     def price(self, states: SearchStates, edges: Array) -> tuple[Array, Array]:
         """What the edges cost these states, and their `jumps` after. A transition soon after others costs more."""
-        graph = self.library.graph
-        jumping = graph.edges.plays.jumps[edges]
+        jumping = self.graph.edges.plays.jumps[edges]
         recent = states.jumps * self._forgetting[edges]
         restlessness = np.where(jumping, np.maximum(recent - RESTLESS, 0) ** 2, 0)
         return self.prices[edges] + restlessness, np.where(jumping, recent + 1, recent)
 
     def advance(self, states: SearchStates, edges: Array) -> SearchStates:
         """Moves the states one edge on, at the edge's own price, with time as their progress."""
-        graph = self.library.graph
-        seconds = graph.seconds[edges]
+        graph, seconds = self.graph, self.graph.seconds[edges]
         price, jumps = self.price(states, edges)
         return SearchStates(
             graph.edges.target[edges],

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...arrays import Array, wrap
+from ...arrays import Array
 from ...clips.frames import RATE, Frames, choose_blend_length
 from ...clips.labels import IDLE, WALK, pack_labels
 from ...library import joins
@@ -42,7 +42,7 @@ class GraphModel(Model):
         if isinstance(goal, Travel):
             return self._travel(history, goal)
         assert history is not None
-        return self._turn(history, goal) if isinstance(goal, Turn) else self._stand(history, goal)
+        return self._stay(history, goal)
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in (*gaits, IDLE):
@@ -85,18 +85,13 @@ class GraphModel(Model):
             frame, _ = joins.find_nearest_stand(self.library, history.frames)
         return int(self.graph.node_of[frame])
 
-    def _turn(self, history: History, goal: Turn) -> Work[Segment]:
-        edges = yield from in_place.turn(self.graph_costs, self._standing_node(history), goal)
-        frames = self.graph.edges.plays[edges].frames(self.library)
-        return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-
-    def _stand(self, history: History, goal: Stand) -> Work[Segment]:
-        edges = yield from in_place.stand(self.graph_costs, self._standing_node(history), goal)
-        if len(edges):
-            frames = self.graph.edges.plays[edges].frames(self.library)
-        else:
-            frames = history.frames[np.full(1 + int(goal.seconds * RATE), -1)]
-        return Segment.on_the_spot(NAME, history, frames.remove_root_motion())
+    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
+        node = self._standing_node(history)
+        if isinstance(goal, Turn):
+            edges = yield from in_place.find_turn(self.graph_costs, node, goal)
+        elif not len(edges := (yield from in_place.find_stand(self.graph_costs, node, goal))):
+            return Segment.for_stay(NAME, history, history.frames[np.full(1 + int(goal.seconds * RATE), -1)], goal)
+        return Segment.for_stay(NAME, history, self.graph.edges.plays[edges].frames(self.library), goal)
 
     def _travel(self, history: History | None, goal: Travel) -> Work[Segment]:
         graph, rng, ending = self.graph, goal.rng(), goal.ending
@@ -116,9 +111,8 @@ class GraphModel(Model):
             at = np.array([node])
             starts = SearchStates.starting(at, place=history.place, heading=history.heading, along=history.along)
         else:
-            ways_in = joins.find_entries(
-                self.library, history.frames, joins.find_meeting_nodes(self.library, goal.gait)
-            )
+            meeting = joins.find_meeting_nodes(self.library, goal.gait)
+            ways_in = joins.find_entries(self.library, history.frames, meeting)
             starts = self._joining_states(history, ways_in)
 
         walk = yield from follow_path(self.graph_costs, goal, starts, end_costs, rng)
@@ -168,31 +162,24 @@ class GraphModel(Model):
         travel = np.r_[0, np.cumsum(np.abs(frames.step) + 1e-9)]
         along = np.interp(travel[1:], travel[np.r_[0, np.cumsum(plays.length)]], states.along)
         bend = np.repeat(measure_bends(self.graph, walk) / plays.length, plays.length)
-        segment = Segment.from_engine(NAME, frames, along, bend, complex(states.place[-1]), float(states.heading[-1]))
-        return replace(segment, standing=bool(self.graph.can_idle[states.node[-1]]))
+        stands = bool(self.graph.can_idle[states.node[-1]])
+        place, heading = complex(states.place[-1]), float(states.heading[-1])
+        return Segment.from_engine(NAME, frames, along, bend, place, heading, stands)
 
     def _blend_in(self, segment: Segment, history: History, ways: JoinCosts, node: int) -> Segment:
-        source, met = self.library.frames, ways.frame[node]
-        lead = source[met + 1 : self.graph.nodes[node] + 1]
-        whole = Segment.concatenate([_make_lead_segment(lead, history.along, history.place, history.heading), segment])
-        frames = whole.frames.inertialize_from(
-            history.frames[-1:], source[met : met + 1], choose_blend_length(ways.distance[node])
-        )
-        return replace(whole, frames=frames)
+        source, met, length = self.library.frames, ways.frame[node], choose_blend_length(ways.distance[node])
+        lead = _make_lead(source[met + 1 : self.graph.nodes[node] + 1], history.along, history.place, history.heading)
+        whole = Segment.concatenate([lead, segment])
+        return replace(whole, frames=whole.frames.inertialize_from(history.frames[-1:], source[met : met + 1], length))
 
     def _blend_out(self, segment: Segment, following: Frames, ways: JoinCosts, node: int) -> Segment:
-        source, met = self.library.frames, ways.frame[node]
-        tail = source[self.graph.nodes[node] + 1 : met]
-        whole = Segment.concatenate(
-            [segment, _make_lead_segment(tail, segment.along[-1], segment.place, segment.heading)]
-        )
-        frames = whole.frames.inertialize_into(
-            following[:1], source[met : met + 1], choose_blend_length(ways.distance[node])
-        )
-        return replace(whole, frames=frames)
+        source, met, length = self.library.frames, ways.frame[node], choose_blend_length(ways.distance[node])
+        tail = _make_lead(source[self.graph.nodes[node] + 1 : met], segment.along[-1], segment.place, segment.heading)
+        whole = Segment.concatenate([segment, tail])
+        return replace(whole, frames=whole.frames.inertialize_into(following[:1], source[met : met + 1], length))
 
 
-def _make_lead_segment(frames: Frames, along: float, place: complex, heading: float) -> Segment:
+def _make_lead(frames: Frames, along: float, place: complex, heading: float) -> Segment:
     """Makes a segment of the few frames between a node and outside motion."""
     alongs = along + np.cumsum(np.abs(frames.step))
     return Segment.from_engine(NAME, frames, alongs, np.zeros(len(frames)), place, heading + frames.turn.sum())

@@ -1,7 +1,6 @@
 """The rules for following one stretch of a path: what it costs, which edges may play, and where it ends."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,16 +74,16 @@ def follow_path(
     graph_costs: GraphCosts, goal: Travel, starts: SearchStates, end_costs: Array | None, rng: np.random.Generator
 ) -> Work[GraphWalk]:
     """Finds a walk along the guide. `end_costs` is per node, inf where it may not end; with None it passes through."""
-    graph, guide = graph_costs.library.graph, goal.guide
-    steers = not graph_costs.library.gaits[goal.gait].can_turn
-    following = _PathRules(graph_costs, goal, starts, end_costs, rng.random(len(graph.edges)), steers)
+    guide, cost_noise = goal.guide, rng.random(len(graph_costs.graph.edges))
+    following = _PathRules(graph_costs, goal, starts, end_costs, cost_noise)
+    rules = SearchRules(graph_costs.graph, following.extend, following.finish, following.allows)
     budget = following.budget()
     end = following.last + CREEP * guide.scale * (following.last - following.begin) / goal.speed
     starts = starts._replace(progress=starts.along)
-    walk = yield from receding_horizon_search(graph, starts, following.rules(), budget, rng, end)
-    if not steers and np.isfinite(budget.hard) and (walk is None or following.is_hopeless(walk)):
-        rules = replace(following, steers=True).rules()
-        walk = yield from receding_horizon_search(graph, starts, rules, replace(budget, hard=np.inf), rng, end)
+    walk = yield from receding_horizon_search(starts, rules, budget, rng, end)
+    if not following.steers and np.isfinite(budget.hard) and (walk is None or following.is_hopeless(walk)):
+        following.steers = True
+        walk = yield from receding_horizon_search(starts, rules, replace(budget, hard=np.inf), rng, end)
     if walk is None:
         raise NoPlanFound(
             f"No way was found from {guide.metres(following.begin):.1f} m to {guide.metres(goal.end):.1f} m "
@@ -100,41 +99,35 @@ def measure_bends(graph: MotionGraph, walk: GraphWalk) -> Array:
     return wrap(np.diff(walk.states.heading) - graph.edges.turn[walk.edges])
 
 
-@dataclass(frozen=True, eq=False)
 class _PathRules:
-    graph_costs: GraphCosts
-    goal: Travel
-    starts: SearchStates
-    end_costs: Array | None
-    cost_noise: Array  # per edge
-    steers: bool = False
+    def __init__(
+        self, graph_costs: GraphCosts, goal: Travel, starts: SearchStates, end_costs: Array | None, cost_noise: Array
+    ) -> None:
+        """`cost_noise` is per edge."""
+        self.graph_costs, self.goal, self.starts, self.end_costs = graph_costs, goal, starts, end_costs
+        self.graph, self.scale, self.cost_noise = graph_costs.graph, goal.guide.scale, cost_noise
+        self.steers = not graph_costs.library.gaits[goal.gait].can_turn
+        self.exact = not isinstance(goal.ending, IntoGait)  # whether the walk must end at the end, and not only near it
+        # The distances along the guide between which it plans.
+        self.begin = float(starts.along.min())
+        self.last = min(goal.end + goal.speed, goal.guide.length) if end_costs is None else goal.end
 
-    @cached_property
-    def graph(self) -> MotionGraph:
-        return self.graph_costs.library.graph
+        graph, core = self.graph, self.graph.core(goal.gait)
+        self.departure = self.find_routes_to(core)
+        here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
+        departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
+        in_gait = graph.within(pack_labels(goal.gait))
+        # Per edge: whether it is plain travel in the gait or on the way into that; and in the gait, dead ends included.
+        self.travels = in_gait & core[graph.edges.target] | departs
+        self.runs_out = in_gait & (graph.connectivity[graph.edges.target] != prune.CUT_OFF)
+        if end_costs is not None:
+            self.arrival = self.find_routes_to(np.isfinite(end_costs))
+            self.slack = self._measure_slack()
 
-    @cached_property
-    def scale(self) -> float:
-        return self.goal.guide.scale
-
-    @cached_property
-    def begin(self) -> float:
-        return float(self.starts.along.min())
-
-    @cached_property
-    def last(self) -> float:
-        """The distance along the guide at which planning ends."""
-        if self.end_costs is not None:
-            return self.goal.end
-        return min(self.goal.end + self.goal.speed, self.goal.guide.length)
-
-    @cached_property
-    def exact(self) -> bool:
-        """Whether the walk must end at the end, and not only near it."""
-        return not isinstance(self.goal.ending, IntoGait)
-
-    def rules(self) -> SearchRules:
-        return SearchRules(self.extend, self.finish, self.allows)
+        ramp = RAMP * goal.speed**2 / self.scale  # metres over which the wanted speed rises from rest, or falls to it
+        from_rest = (graph.label[starts.node] == IDLE).all()
+        to_rest = end_costs is not None and (graph.label[np.isfinite(end_costs)] == IDLE).all()
+        self.ramps = (ramp if from_rest else 1e-9), (ramp if to_rest else 1e-9)
 
     def budget(self) -> SearchBudget:
         """The search's budget for the goal's effort, with its progress in metres."""
@@ -142,13 +135,7 @@ class _PathRules:
         turns_sharply = self.graph_costs.library.gaits[self.goal.gait].turn_rate >= SHARP_TURN
         if self.goal.timed or self.end_costs is not None or not turns_sharply:
             budget = replace(budget, widest=0)  # what is hard here is not a corner that some clip could take
-        return replace(
-            budget,
-            band=budget.band * pace,
-            rate=budget.rate / pace,
-            horizon=budget.horizon * pace,
-            keep=budget.keep * pace,
-        )
+        return budget.scale_progress(pace)
 
     def is_hopeless(self, walk: GraphWalk) -> bool:
         bends = np.count_nonzero(np.abs(measure_bends(self.graph, walk)) > 1e-6)
@@ -170,17 +157,7 @@ class _PathRules:
             "Add one that does, or raise the transition threshold"
         )
 
-    @cached_property
-    def departure(self) -> _Reachability:
-        return self.find_routes_to(self.graph.core(self.goal.gait))
-
-    @cached_property
-    def arrival(self) -> _Reachability:
-        assert self.end_costs is not None
-        return self.find_routes_to(np.isfinite(self.end_costs))
-
-    @cached_property
-    def slack(self) -> float:
+    def _measure_slack(self) -> float:
         """How far from the end the walk may finish."""
         usual = max(self.scale, SLACK_SECONDS * self.goal.speed) * (SLACK if self.exact else 1)
         over = self.arrival.metres[self.starts.node].min() - (self.goal.end - self.begin)
@@ -192,29 +169,6 @@ class _PathRules:
                 f"It would work at {there + (over - ADVISED_SHORT * self.scale) * guide.ratio:.1f} m"
             )
         return max(usual, over + usual)
-
-    @cached_property
-    def travels(self) -> Array:
-        """Per edge: whether it is plain travel in the gait, or on the way into that."""
-        graph, gait = self.graph, self.goal.gait
-        here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
-        in_gait = graph.within(pack_labels(gait)) & graph.core(gait)[graph.edges.target]
-        departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
-        return in_gait | departs
-
-    @cached_property
-    def runs_out(self) -> Array:
-        """Per edge: whether it is in the gait, dead ends included."""
-        graph = self.graph
-        return graph.within(pack_labels(self.goal.gait)) & (graph.connectivity[graph.edges.target] != prune.CUT_OFF)
-
-    @cached_property
-    def ramps(self) -> tuple[float, float]:
-        """The metres over which the wanted speed rises from the start, and falls to the end."""
-        ramp, label = RAMP * self.goal.speed**2 / self.scale, self.graph.label
-        from_rest = (label[self.starts.node] == IDLE).all()
-        to_rest = self.end_costs is not None and (label[np.isfinite(self.end_costs)] == IDLE).all()
-        return (ramp if from_rest else 1e-9), (ramp if to_rest else 1e-9)
 
     def allows(self, states: SearchStates, edges: Array) -> Array:
         graph, goal = self.graph, self.goal

@@ -1,5 +1,6 @@
 """Performances that follow no path: one clip joined to another, and a random walk."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...transitions import prune
 from ...transitions.distance import distances
 from ...work import Work
 from .costs import JUMP_COST, GraphCosts, join_cost
-from .search import SearchBudget, SearchRules, SearchStates, receding_horizon_search
+from .search import SearchBudget, SearchRules, SearchStates, finish_at, receding_horizon_search
 
 UNASKED = (JUMP, OTHER, BANNED)  # labels that never play on the way
 TIME_COST = 2.0  # a second, on the way between two clips
@@ -57,9 +58,8 @@ def join_clips(library: MotionLibrary, first: str, second: str) -> Frames:
     if way.edges:
         parts.append(graph.edges.plays[np.array(way.edges)].frames(library))
     parts.append(source[graph.nodes[way.last] + 1 : left + 1])
-    middle = Frames.concatenate(parts).inertialize_from(
-        before[-1:], source[met : met + 1], choose_blend_length(leaving.distance[way.first])
-    )
+    length = choose_blend_length(leaving.distance[way.first])
+    middle = Frames.concatenate(parts).inertialize_from(before[-1:], source[met : met + 1], length)
     rest = after[1:].inertialize_from(middle[-1:], after[:1], choose_blend_length(arriving.distance[way.last]))
     return Frames.concatenate([before, middle, rest])
 
@@ -97,11 +97,9 @@ def wander(
         noise = (cost_noise[edges] + NOISE_SHIFT * (states.seconds // NOISE_SECONDS)) % 1
         return after._replace(cost=after.cost + graph.seconds[edges] * (NOISE * noise + OUTSIDE_COST * outside**2))
 
-    rules = SearchRules(
-        extend, lambda states: np.where(states.seconds >= planned, 0, np.inf), lambda _, edges: usable[edges]
-    )
+    rules = SearchRules(graph, extend, partial(finish_at, planned), lambda _, edges: usable[edges])
     starts = SearchStates.starting(rng.choice(np.flatnonzero(graph.captured_core(gait)), 1))
-    walk = yield from receding_horizon_search(graph, starts, rules, SearchBudget(variety=0.5), rng, planned)
+    walk = yield from receding_horizon_search(starts, rules, SearchBudget(variety=0.5), rng, planned)
     assert walk is not None  # a core has no dead ends
     return graph.edges.plays[walk.edges].frames(library)[: round(seconds * RATE) + 1]
 

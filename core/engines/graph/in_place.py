@@ -1,14 +1,15 @@
 """Searches that get nowhere: standing, and turning on the spot."""
 
+from functools import partial
+
 import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.labels import IDLE, pack_labels
-from ...errors import NoPlanFound
 from ...work import Work
 from ..goals import FACING_SLACK, Stand, Turn
 from .costs import GraphCosts
-from .search import SearchBudget, SearchRules, SearchStates, receding_horizon_search, search
+from .search import SearchBudget, SearchRules, SearchStates, finish_at, receding_horizon_search, search
 
 NO_TURN = 0.1  # radians that an edge of a quiet stand may turn
 UNREST = 0.05  # m/s of the limbs that cost 1 a second, for a body of adult size
@@ -20,9 +21,9 @@ OFF_FACING = 0.15  # radians that cost 1 at the end
 LONGEST_TURN = 9  # seconds
 
 
-def stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
+def find_stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
     """Finds edges that stand quietly for the goal's time; none if there is no such walk."""
-    library, graph = graph_costs.library, graph_costs.library.graph
+    library, graph = graph_costs.library, graph_costs.graph
     quiet = graph.within(pack_labels(IDLE)) & graph.can_idle[graph.edges.target] & (np.abs(graph.edges.turn) < NO_TURN)
     unrest = library.limb_speed[graph.nodes] / library.body.scale
 
@@ -31,18 +32,15 @@ def stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
         # Synthesized stands are perfectly still, so their price is what lets a living one win.
         return after._replace(cost=after.cost + graph.seconds[edges] * (unrest[after.node] / UNREST) ** 2)
 
-    def finish(states: SearchStates) -> Array:
-        return np.where(states.seconds >= goal.seconds - EARLY, 0, np.inf)
-
-    rules = SearchRules(extend, finish, lambda _, edges: quiet[edges])
+    rules = SearchRules(graph, extend, partial(finish_at, goal.seconds - EARLY), lambda _, edges: quiet[edges])
     starts = SearchStates.starting(np.array([node]))
-    walk = yield from receding_horizon_search(graph, starts, rules, SearchBudget(20, keep=2), goal.rng(), goal.seconds)
+    walk = yield from receding_horizon_search(starts, rules, SearchBudget(20, keep=2), goal.rng(), goal.seconds)
     return np.zeros(0, np.int64) if walk is None else walk.edges
 
 
-def turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
+def find_turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
     """Finds edges that turn on the spot by the goal's angle, and end standing."""
-    graph, scale = graph_costs.library.graph, graph_costs.library.body.scale
+    graph, scale = graph_costs.graph, graph_costs.library.body.scale
     usable = graph.within(pack_labels(IDLE)) & graph.core(IDLE)[graph.edges.target]
 
     def to_turn(states: SearchStates) -> Array:
@@ -59,11 +57,9 @@ def turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
         off = to_turn(states)
         return np.where(graph.can_idle[states.node] & (off < FACING_SLACK), (off / OFF_FACING) ** 2, np.inf)
 
-    rules = SearchRules(extend, finish, lambda states, edges: usable[edges] & (states.seconds < LONGEST_TURN))
+    rules = SearchRules(graph, extend, finish, lambda states, edges: usable[edges] & (states.seconds < LONGEST_TURN))
     starts = SearchStates.starting(np.array([node]), cost=TO_TURN * abs(goal.angle))
-    walk = yield from search(graph, starts, rules, SearchBudget(300, band=0.2), goal.rng())
+    walk = yield from search(starts, rules, SearchBudget(300, band=0.2), goal.rng())
     if walk is None:
-        raise NoPlanFound(
-            f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"
-        )
+        raise goal.make_refusal()
     return walk.edges

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, expand_ranges
+from ...arrays import Array, concatenate_rows, expand_ranges
 from ...transitions.graph import MotionGraph
 from ...work import Progress, Work, as_stage
 
@@ -38,10 +38,6 @@ class SearchStates(NamedTuple):
         zeros = {name: np.zeros(len(node), complex if name == "place" else float) for name in SearchStates._fields[1:]}
         return SearchStates(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
 
-    @staticmethod
-    def concatenate(parts: "Sequence[SearchStates]") -> "SearchStates":
-        return SearchStates(*map(np.concatenate, zip(*parts, strict=True)))
-
     def pick(self, which: Array | slice) -> "SearchStates":
         if isinstance(which, slice) or which.dtype == bool:
             return SearchStates(*[values[which] for values in self])
@@ -52,6 +48,7 @@ class SearchStates(NamedTuple):
 class SearchRules:
     """A caller's costs, halting rule and edge filter. Each function takes many states at once."""
 
+    graph: MotionGraph
     extend: Callable[[SearchStates, Array], SearchStates]  # the states after the edges; costs must not fall
     finish: Callable[[SearchStates], Array]  # the halting rule: a last cost, not negative, or inf to go on
     allowed: Callable[[SearchStates, Array], Array]  # which edges may follow
@@ -59,15 +56,17 @@ class SearchRules:
 
 @dataclass(frozen=True)
 class SearchBudget:
-    width: int | None = 70  # states extended in a round. None lifts the limit, and the search is exact
+    width: int = 70  # states extended in a round
     band: float = 0.3  # of progress: states this near the hindmost are extended together
     rate: float = 2.0  # what a unit of progress usually costs, for comparing states within the band
-    good_enough: float = 0.0  # a complete walk this cheap ends the search
     hard: float = 8.0  # a plan that costs this much more than usual is searched again, wider
     widest: int = 2  # how many plans may be searched a third time, wider still
     horizon: float = 3.4  # of progress: planned ahead at a time
     keep: float = 1.2  # and kept of each plan
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
+
+    def scale_progress(self, by: float) -> "SearchBudget":
+        return replace(self, band=self.band * by, rate=self.rate / by, horizon=self.horizon * by, keep=self.keep * by)
 
 
 class GraphWalk(NamedTuple):
@@ -90,11 +89,11 @@ class _Frontier(NamedTuple):
     @staticmethod
     def concatenate(parts: "Sequence[_Frontier]") -> "_Frontier":
         states, parents, edges = zip(*parts, strict=True)
-        return _Frontier(SearchStates.concatenate(states), np.concatenate(parents), np.concatenate(edges))
+        return _Frontier(concatenate_rows(states), np.concatenate(parents), np.concatenate(edges))
 
 
 def search(
-    graph: MotionGraph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
+    starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
 ) -> Work[GraphWalk | None]:
     """Finds the cheapest complete walk of one edge or more, or None."""
     none = np.full(len(starts.node), -1, np.int64)
@@ -102,10 +101,10 @@ def search(
     extended: list[_Frontier] = []
     complete: list[tuple[float, _Frontier]] = []
     bound, count = np.inf, 0
-    while len(frontier.edges) and bound > budget.good_enough + budget.variety:
+    while len(frontier.edges) and bound > budget.variety:
         due = frontier.states.progress <= frontier.states.progress.min() + budget.band
         front = frontier.pick(_select_beam(frontier.states, np.flatnonzero(due), budget))
-        children = _expand(graph, front.states, count, rules)
+        children = _expand(front.states, count, rules)
         extended.append(front)
         count += len(front.edges)
 
@@ -128,19 +127,17 @@ def search(
     return _backtrack(_Frontier.concatenate(extended), last, cost)
 
 
-def _expand(graph: MotionGraph, states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
-    first_edges = graph.bounds[states.node]
-    owner, edges = expand_ranges(first_edges, graph.bounds[states.node + 1] - first_edges)
+def _expand(states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
+    first_edges = rules.graph.bounds[states.node]
+    owner, edges = expand_ranges(first_edges, rules.graph.bounds[states.node + 1] - first_edges)
     allowed = np.flatnonzero(rules.allowed(states.pick(owner), edges))
     owner, edges = owner.take(allowed), edges.take(allowed)
     return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
 
 
 def _select_beam(states: SearchStates, due: Array, budget: SearchBudget) -> Array:
-    """Selects the states to extend, cheapest first. Under a work limit, those that are nearly the same count once."""
+    """Selects the states to extend, cheapest first. Those that are nearly the same count once."""
     due = due[np.argsort(states.cost[due] - budget.rate * states.progress[due], kind="stable")]
-    if budget.width is None:
-        return due
     due = due[: CANDIDATES * budget.width]
     heading = (states.heading[due] // SAME_HEADING).astype(np.int64)
     place = (states.along[due] // SAME_PLACE).astype(np.int64)
@@ -159,12 +156,7 @@ def _backtrack(extended: _Frontier, last: _Frontier, cost: float) -> GraphWalk:
 
 
 def receding_horizon_search(
-    graph: MotionGraph,
-    starts: SearchStates,
-    rules: SearchRules,
-    budget: SearchBudget,
-    rng: np.random.Generator,
-    end: float,
+    starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, end: float
 ) -> Work[GraphWalk | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     kept: list[GraphWalk] = []
@@ -172,12 +164,10 @@ def receding_horizon_search(
     while True:
         here = starts.progress.min()
         is_last = went_back or end - here < LAST_PLAN * budget.horizon
-        now = rules if is_last else replace(rules, finish=partial(_finish_at, here + budget.horizon))
+        now = rules if is_last else replace(rules, finish=partial(finish_at, here + budget.horizon))
         usual = starts.cost.min() + budget.rate * min(end - here, LAST_PLAN * budget.horizon)
         share = float((here - begin) / (end - begin + 1e-9))
-        plan, budget = yield from as_stage(
-            _search_and_widen(graph, starts, now, budget, rng, usual), "Searching", share
-        )
+        plan, budget = yield from as_stage(_search_and_widen(starts, now, budget, rng, usual), "Searching", share)
         if plan is None and is_last and kept and not went_back:  # what was kept may have led into a dead end
             starts, went_back = kept.pop().states.pick(slice(0, 1)), True
             continue
@@ -190,32 +180,25 @@ def receding_horizon_search(
         yield Progress("Searching", share)
 
 
-def _finish_at(progress: float, states: SearchStates) -> Array:
+def finish_at(progress: float, states: SearchStates) -> Array:
+    """The halting rule of a walk that need only get this far."""
     return np.where(states.progress >= progress, 0, np.inf)
 
 
 def _search_and_widen(
-    graph: MotionGraph,
-    starts: SearchStates,
-    rules: SearchRules,
-    budget: SearchBudget,
-    rng: np.random.Generator,
-    usual: float,
+    starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, usual: float
 ) -> Work[tuple[GraphWalk | None, SearchBudget]]:
     """Searches, and searches again wider if the plan costs much more than `usual`. Returns the budget left too.
 
     A narrow frontier drops the walks that pay early for a hard stretch, such as a corner.
     """
-    best = yield from search(graph, starts, rules, budget, rng)
-    width = budget.width
-    if width is None:
-        return best, budget
+    best = yield from search(starts, rules, budget, rng)
     for times in WIDER if budget.widest > 0 else WIDER[:1]:
         if best and best.cost <= usual + budget.hard * times / WIDER[0]:
             break
         if times == WIDER[-1]:
             budget = replace(budget, widest=budget.widest - 1)
-        wider = yield from search(graph, starts, rules, replace(budget, width=times * width), rng)
+        wider = yield from search(starts, rules, replace(budget, width=times * budget.width), rng)
         if wider and (best is None or wider.cost < best.cost):
             best = wider
     return best, budget
@@ -224,4 +207,4 @@ def _search_and_widen(
 def _concatenate_walks(walks: Sequence[GraphWalk]) -> GraphWalk:
     """Concatenates walks, of which each begins where the one before ends."""
     states = [walks[0].states, *(walk.states.pick(slice(1, None)) for walk in walks[1:])]
-    return GraphWalk(np.concatenate([walk.edges for walk in walks]), SearchStates.concatenate(states), walks[-1].cost)
+    return GraphWalk(np.concatenate([walk.edges for walk in walks]), concatenate_rows(states), walks[-1].cost)

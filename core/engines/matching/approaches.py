@@ -1,6 +1,5 @@
 """Distance matching: the stretches of clips that end in a stand, another gait or a given pose, and where they lead."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +19,18 @@ UNLIKE_SPEED = 0.25  # m/s of the root, likewise
 SYNTHESIZED_COST = 5.0  # a second
 
 
-@dataclass(frozen=True, eq=False)
 class Approaches:
     """Stretches of clips, each played from its `first` frame to its `last`, with no jump."""
 
-    features: FeatureDatabase
-    first: Array
-    last: Array
+    def __init__(self, features: FeatureDatabase, first: Array, last: Array) -> None:
+        self.features, self.first, self.last = features, first, last
+        self.seconds = (last - first + 1) / RATE
+        self.price = np.where(features.library.synthesized[first], SYNTHESIZED_COST * self.seconds, 0)
+        # Where the root is halfway through and at the end, from where it was before the first frame.
+        places, headings = features.library.track
+        start, into_root = places[first - 1], np.exp(-1j * headings[first - 1])
+        self.middle, self.move = (places[(first + last) // 2] - start) * into_root, (places[last] - start) * into_root
+        self.turn = headings[last] - headings[first - 1]
 
     def __len__(self) -> int:
         return len(self.first)
@@ -36,33 +40,6 @@ class Approaches:
 
     def frames(self, n: int) -> Array:
         return np.arange(self.first[n], self.last[n] + 1)
-
-    @cached_property
-    def seconds(self) -> Array:
-        return (self.last - self.first + 1) / RATE
-
-    @cached_property
-    def price(self) -> Array:
-        return np.where(self.features.library.synthesized[self.first], SYNTHESIZED_COST * self.seconds, 0)
-
-    @cached_property
-    def turn(self) -> Array:
-        _, headings = self.features.library.track
-        return headings[self.last] - headings[self.first - 1]
-
-    @cached_property
-    def middle(self) -> Array:
-        """Where the root is halfway through, from where it was before the first frame."""
-        return self._move_to((self.first + self.last) // 2)
-
-    @cached_property
-    def move(self) -> Array:
-        """Where the root is at the end, from where it was before the first frame."""
-        return self._move_to(self.last)
-
-    def _move_to(self, frames: Array) -> Array:
-        places, headings = self.features.library.track
-        return (places[frames] - places[self.first - 1]) * np.exp(-1j * headings[self.first - 1])
 
     @cached_property
     def _poses(self) -> Array:
@@ -84,18 +61,18 @@ def _poses(features: FeatureDatabase, frames: Array) -> Array:
     return np.c_[features.rows[frames][:, features.of_pose[features.term]], body, speed].astype("f4")
 
 
-def first_where(mask: Array) -> Array:
+def find_next(mask: Array) -> Array:
     """For each index, the first from it on at which `mask` holds; the length if there is none."""
     indices = np.arange(len(mask), dtype=np.int64)
     return np.minimum.accumulate(np.where(mask, indices, len(mask))[::-1])[::-1]
 
 
-def find_approaches(features: FeatureDatabase, arrived: Array, labels: int, shortest: int = SHORTEST) -> Approaches:
+def find_approaches(features: FeatureDatabase, arrived: Array, labels: int) -> Approaches:
     """Finds the stretches that play only these labels, given as bits, up to the first frame where `arrived` holds."""
     library = features.library
     frames = np.arange(len(library), dtype=np.int64)
     usable = has_label(library.frames.label, labels) & (library.connectivity != prune.CUT_OFF)
-    last = first_where(arrived)
-    fits = (last - frames <= np.minimum(library.frames_left, LONGEST)) & (last - frames >= shortest - 1)
-    fits &= (first_where(~usable) > last) & library.has_two_before
+    last = find_next(arrived)
+    fits = (last - frames <= np.minimum(library.frames_left, LONGEST)) & (last - frames >= SHORTEST - 1)
+    fits &= (find_next(~usable) > last) & library.has_two_before
     return Approaches(features, frames[fits], last[fits])

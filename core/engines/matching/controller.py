@@ -1,7 +1,5 @@
 """Motion matching a frame at a time, towards a wanted velocity."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from ...clips.frames import RATE, Frames
@@ -24,11 +22,7 @@ class MatchingController(Controller):
         self.inertia = Inertializer(self.library.frames, frame, shown)
         self.since_search = SEARCH_EVERY
         self.searched_for = ControlInput(0j, IDLE)
-        self.terms = np.zeros(len(features.names))
-
-    @property
-    def readings(self) -> Mapping[str, float]:
-        return dict(zip(self.features.names, self.terms.tolist(), strict=True))
+        self.readings = dict.fromkeys(features.names, 0.0)
 
     def step(self, control: ControlInput) -> Frames:
         features, source = self.features, self.library.frames
@@ -49,7 +43,8 @@ class MatchingController(Controller):
             if stuck or (wins and abs(best - following) >= NEAR):
                 following = best
             self.since_search, self.searched_for = 0, control
-        (self.terms,) = features.terms(np.array([following]), query)
+        (terms,) = features.terms(np.array([following]), query).tolist()
+        self.readings = dict(zip(features.names, terms, strict=True))
         return self.inertia.play(following)
 
     def _search_is_due(self, control: ControlInput) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import wrap
 from ...clips.frames import Frames, choose_blend_length
 from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, pack_labels
 from ...learn.periodic import learn_phases
@@ -38,15 +37,12 @@ class MatchingModel(OpeningModel):
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         first, _ = self._match_history(history.frames, IDLE)
-        played = (
-            in_place.turn(self.features, first, goal)
-            if isinstance(goal, Turn)
-            else in_place.stand(self.features, first, goal)
-        )
-        frames = yield from play_inertialized(self.library, first, history.frames[-1:], played)
         if isinstance(goal, Turn):
-            return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-        return Segment.on_the_spot(NAME, history, frames.remove_root_motion())
+            played = in_place.find_turn(self.features, first, goal)
+        else:
+            played = in_place.find_stand(self.features, first, goal)
+        frames = yield from play_inertialized(self.library, first, history.frames[-1:], played)
+        return Segment.for_stay(NAME, history, frames, goal)
 
     def _match_history(self, recent: Frames, gait: int) -> tuple[int, float | None]:
         """The library frame that stands for the last of these; and if it is not their own, how far it is from it."""
@@ -60,36 +56,24 @@ class MatchingModel(OpeningModel):
         library, shown = self.library, history.frames[-1:]
         first, mismatch = self._match_history(history.frames, goal.gait)
         label = int(library.frames.label[first])
-        departures = None if label == goal.gait else self._find_departures(label, goal.gait)
+        departures = None if label == goal.gait else self._find_changes(label, goal.gait)
         plan = yield from follow_path(self.features, history, first, goal, departures, self._find_arrivals(goal))
-        if mismatch is None:
-            frames = yield from play_inertialized(library, first, shown, plan.frames)
-        else:  # too far for inertia alone to hide
-            own = library.frames[first : first + 1]
-            frames = (yield from play_inertialized(library, first, own, plan.frames)).inertialize_from(
-                shown, own, choose_blend_length(mismatch)
-            )
-        segment = Segment.from_engine(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
-        segment = replace(
-            segment, readings=Readings(self.features.names, plan.terms), standing=isinstance(goal.ending, Stop)
-        )
-        return (
-            self._blend_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
-        )
-
-    def _blend_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
-        """Eases the segment into `following`, whose first frame takes the place of the segment's last."""
-        _, mismatches = joins.find_gait_exits(self.library, following, gait)
-        before = segment.first(len(segment) - 1)
-        return replace(
-            before,
-            frames=before.frames.inertialize_into(
-                following[:1], segment.frames[-1:], choose_blend_length(mismatches.min())
-            ),
-        )
+        own = library.frames[first : first + 1]
+        frames = yield from play_inertialized(library, first, shown if mismatch is None else own, plan.frames)
+        if mismatch is not None:  # too far for inertia alone to hide
+            frames = frames.inertialize_from(shown, own, choose_blend_length(mismatch))
+        stops = isinstance(goal.ending, Stop)
+        segment = Segment.from_engine(NAME, frames, plan.along, plan.bend, plan.place, plan.heading, stops)
+        segment = replace(segment, readings=Readings(self.features.names, plan.terms))
+        if not isinstance(goal.ending, IntoFrames):
+            return segment
+        # The first of the frames that follow takes the place of the segment's last.
+        _, mismatches = joins.find_gait_exits(library, goal.ending.frames, goal.gait)
+        eased = frames[:-1].inertialize_into(goal.ending.frames[:1], frames[-1:], choose_blend_length(mismatches.min()))
+        return replace(segment.first(len(eased)), frames=eased)
 
     def _find_changes(self, label: int, to: int) -> Approaches:
-        """Finds the approaches from one label into another, directly or through walking."""
+        """Finds the approaches from one label into another, directly or by a walk. With none, inertia serves."""
         if (label, to) not in self._approaches:
             library = self.library
             if to == IDLE:
@@ -99,11 +83,6 @@ class MatchingModel(OpeningModel):
             found = find_approaches(self.features, arrived, pack_labels(label, to, WALK))
             self._approaches[label, to] = found.pick(library.frames.label[found.first] == label)
         return self._approaches[label, to]
-
-    def _find_departures(self, label: int, gait: int) -> Approaches | None:
-        """Finds the approaches into a gait. With none, inertialization alone makes the change."""
-        found = self._find_changes(label, gait)
-        return found if len(found) else None
 
     def _find_arrivals(self, goal: Travel) -> Arrivals | None:
         library, ending = self.library, goal.ending
@@ -116,9 +95,8 @@ class MatchingModel(OpeningModel):
         elif isinstance(ending, Stop):
             approaches = self._find_changes(goal.gait, IDLE)
             if not len(approaches):  # inertia alone makes the stop
-                stands = library.stands[
-                    library.has_two_before[library.stands] & (library.frames_left[library.stands] > 0)
-                ]
+                stands = library.stands
+                stands = stands[library.has_two_before[stands] & (library.frames_left[stands] > 0)]
                 approaches = Approaches(self.features, stands, stands + 1)
         elif isinstance(ending, IntoGait):
             approaches = self._find_changes(goal.gait, ending.gait)

@@ -1,11 +1,10 @@
 """What frames are compared by: the feet, the hips, and where the root is about to go."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, dot, to_xy, to_xyz
+from ...arrays import Array, Rows, dot, to_xy, to_xyz
 from ...clips.frames import RATE
 from ...clips.labels import has_label
 from ...errors import StridepathError
@@ -52,40 +51,32 @@ class FeatureWeights:
 
 
 @dataclass(frozen=True, eq=False)
-class MatchCandidates:
+class MatchCandidates(Rows):
     """The frames that may be jumped to."""
 
     frames: Array
     rows: Array
     base: Array  # each row's squared length, and its bias
 
-    def pick(self, which: Array) -> "MatchCandidates":
-        return MatchCandidates(self.frames[which], self.rows[which], self.base[which])
-
     def costs(self, queries: Array) -> Array:
         """The (queries, frames) cost of each candidate as an answer to each query."""
         return self.base + dot(queries, queries)[:, None] - 2 * np.einsum("qk,fk->qf", queries, self.rows)
 
 
-@dataclass(frozen=True, eq=False)
 class FeatureDatabase:
-    library: MotionLibrary
-    times: Array
-    rows: Array  # (frames, features), normalised and weighted
-    mean: Array
-    scale: Array
-    term: Array  # each column's index into TERMS
-    _choices: dict[int, MatchCandidates] = field(default_factory=dict)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The names of the database's terms. The phase is one only where it has a weight."""
-        return TERMS[: self.term[-1] + 1]
-
-    @cached_property
-    def of_pose(self) -> Array:
-        """For each term, whether it is of the pose and not of the future."""
-        return np.array([name not in FUTURE_TERMS for name in self.names])
+    def __init__(self, library: MotionLibrary, weights: FeatureWeights, times: Array, groups: list[Array]) -> None:
+        """`groups` has the (frames, columns) features of each of TERMS. The phase is one only where it has a weight."""
+        self.library, self.times, self.names = library, times, TERMS[: len(groups)]
+        self.of_pose = np.array([name not in FUTURE_TERMS for name in self.names])  # for each term
+        self.term = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])  # of each column
+        usual = np.isin(library.frames.label, list(library.gaits))
+        least = (np.array(LEAST_SPREADS) * [*[library.body.scale] * 4, 1, 1])[: len(groups)]
+        spreads = np.maximum([np.sqrt(group[usual].var(axis=0).mean()) for group in groups], least)
+        raw = np.concatenate(groups, axis=1)
+        self.mean = raw[usual].mean(axis=0)
+        self.scale = (np.array([getattr(weights, name) for name in self.names]) / spreads)[self.term]
+        self.rows = ((raw - self.mean) * self.scale).astype("f4")  # normalised and weighted
+        self._choices: dict[int, MatchCandidates] = {}
 
     def queries(self, frames: Array, places: Array, facings: Array) -> Array:
         """The poses of `frames` with a wanted future: (n, times) complex places and directions in the root's space."""
@@ -131,15 +122,7 @@ def build_database(
     groups = [feet, velocities[:, :-1], velocities[:, -1], places.view(float), facings.view(float)]
     if phases is not None:
         groups.append(np.c_[phases.real, phases.imag])
-    groups = [group.reshape(len(library), -1) for group in groups]
-    usual = np.isin(library.frames.label, list(library.gaits))
-    least = (np.array(LEAST_SPREADS) * [*[library.body.scale] * 4, 1, 1])[: len(groups)]
-    spreads = np.maximum([np.sqrt(group[usual].var(axis=0).mean()) for group in groups], least)
-    term = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])
-    raw = np.concatenate(groups, axis=1)
-    mean = raw[usual].mean(axis=0)
-    scale = (np.array([getattr(weights, name) for name in TERMS[: len(groups)]]) / spreads)[term]
-    return FeatureDatabase(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
+    return FeatureDatabase(library, weights, counts / RATE, [group.reshape(len(library), -1) for group in groups])
 
 
 def _feet_and_velocities(library: MotionLibrary) -> tuple[Array, Array]:

@@ -3,13 +3,11 @@
 A chain gets into its gait, and out of it to a stop or another gait, by an approach that it plays whole.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, wrap
+from ...arrays import Array, concatenate_rows, wrap
 from ...clips.frames import RATE
 from ...clips.labels import pack_labels
 from ...path.projection import bend_back, is_astray, project
@@ -17,7 +15,7 @@ from ...work import Progress, Work
 from ..goals import IntoGait, PassThrough, Travel
 from ..segment import History
 from .approaches import JUMP_COST, SYNTHESIZED_COST, Approaches
-from .features import FeatureDatabase, MatchCandidates
+from .features import FeatureDatabase
 
 # Lengths are for a body of adult size.
 PLAY = 6  # frames between matches
@@ -131,7 +129,7 @@ def _backtrack(rounds: list[_Chains], chain: int) -> _Chains:
     for chains in reversed(rounds):
         trail.append(chains.pick(slice(chain, chain + 1)))
         chain = chains.parent[chain]
-    return _Chains(*map(np.concatenate, zip(*trail[::-1], strict=True)))
+    return concatenate_rows(trail[::-1])
 
 
 def _to_sequence(trail: _Chains) -> MatchSequence:
@@ -142,25 +140,14 @@ def _to_sequence(trail: _Chains) -> MatchSequence:
     return MatchSequence(frames, along, bend, terms, complex(trail.place[-1]), float(trail.heading[-1]))
 
 
-@dataclass(frozen=True, eq=False)
 class _BeamSearch:
-    features: FeatureDatabase
-    goal: Travel
-
-    @cached_property
-    def choices(self) -> MatchCandidates:
-        """The gait's candidates, captured if any are. Synthesized ones are slowed copies, and no way to take a bend."""
-        choices = self.features.choices(pack_labels(self.goal.gait))
-        captured = ~self.features.library.synthesized[choices.frames]
-        return choices.pick(captured) if captured.any() else choices
-
-    @cached_property
-    def cost_noise(self) -> Array:
-        return NOISE * self.goal.rng().random(len(self.choices.frames), "f4")
-
-    @cached_property
-    def bearing(self) -> float:
-        return self.features.library.gaits[self.goal.gait].bearing
+    def __init__(self, features: FeatureDatabase, goal: Travel) -> None:
+        self.features, self.goal, library = features, goal, features.library
+        choices = features.choices(pack_labels(goal.gait))
+        captured = ~library.synthesized[choices.frames]  # the others are slowed copies, and no way to take a bend
+        self.choices = choices[captured] if captured.any() else choices
+        self.cost_noise = NOISE * goal.rng().random(len(self.choices.frames), "f4")
+        self.bearing = library.gaits[goal.gait].bearing
 
     def following(self, chains: _Chains) -> Array:
         return self.features.library.successor[chains.frames[:, -1]]
@@ -255,11 +242,10 @@ class _BeamSearch:
         costs = chains.cost[:, None] + (miss / (MISS_CHANGE if isinstance(goal.ending, IntoGait) else MISS)) ** 2
         costs += approaches.jump_costs(self.following(chains)) + self.straying_costs(chains, approaches)
         costs += arrivals.costs + approaches.price + APPROACH_TIME * approaches.seconds
-        costs += np.abs(wrap(chains.heading[:, None] + approaches.turn - self.last_heading)) / OFF_FACING
+        costs += np.abs(wrap(chains.heading[:, None] + approaches.turn - self.last_heading())) / OFF_FACING
         chain, approach = np.unravel_index(costs.argmin(), costs.shape)
         return _Arrival(float(costs[chain, approach]), round_, int(chain), int(approach))
 
-    @cached_property
     def last_heading(self) -> float:
         goal = self.goal
         if goal.facing is not None:

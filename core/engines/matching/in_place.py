@@ -5,9 +5,8 @@ import numpy as np
 from ...arrays import Array, wrap
 from ...clips.frames import RATE
 from ...clips.labels import IDLE, pack_labels
-from ...errors import NoPlanFound
 from ..goals import Stand, Turn
-from .approaches import SYNTHESIZED_COST, Approaches, find_approaches, first_where
+from .approaches import SYNTHESIZED_COST, Approaches, find_approaches, find_next
 from .features import FeatureDatabase
 
 # Lengths are for a body of adult size.
@@ -20,10 +19,10 @@ OFF_FACING = 0.12  # radians that cost 1
 DRIFT = 0.1  # metres from the spot that cost 1
 
 
-def stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
-    """The library frames to play after `frame`: one still stretch after another, the cheapest for each second."""
+def find_stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
+    """Finds library frames to play after `frame`: one still stretch after another, the cheapest for each second."""
     library, rng = features.library, goal.rng()
-    last = np.minimum(first_where(~library.can_idle) - 1, np.arange(len(library)) + library.frames_left)
+    last = np.minimum(find_next(~library.can_idle) - 1, np.arange(len(library)) + library.frames_left)
     entries = np.flatnonzero(library.can_idle & library.has_two_before)
     unrest = np.r_[0, np.cumsum((library.limb_speed / (UNREST * library.body.scale)) ** 2)] / RATE
     parts, left = [], 1 + int(goal.seconds * RATE)
@@ -38,17 +37,15 @@ def stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
     return np.concatenate(parts)
 
 
-def turn(features: FeatureDatabase, frame: int, goal: Turn) -> Array:
-    """The library frames of the turn from one stand to another that is nearest to the goal's."""
+def find_turn(features: FeatureDatabase, frame: int, goal: Turn) -> Array:
+    """Finds the library frames of the turn from one stand to another that is nearest to the goal's."""
     library = features.library
     moves = find_approaches(features, library.can_idle, pack_labels(IDLE))
     from_rest = library.still[moves.first - 1]
     first = np.maximum(moves.first - LEAD, library.bounds[library.clip_of[moves.first]] + 2)
     turns = Approaches(features, first, moves.last).pick(from_rest)
     if not len(turns):
-        raise NoPlanFound(
-            f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"
-        )
+        raise goal.make_refusal()
     cost = turns.jump_costs(library.successor[frame : frame + 1])[0] + turns.price + TURNING_COST * turns.seconds
     cost += (wrap(turns.turn - goal.angle) / OFF_FACING) ** 2 + (np.abs(turns.move) / (DRIFT * library.body.scale)) ** 2
     return turns.frames(int(cost.argmin()))

@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, runs
+from ...arrays import Array, concatenate_rows, runs
 from ...clips.frames import RATE, Frames
 from ...clips.labels import BANNED
 from ...learn.augmentation import TrainingClip
 from ...learn.autodiff import Value, Weights, softplus
-from ...learn.poses import PoseCode
 from ...learn.training import Loss
 from ...library.library import MotionLibrary
 from ...work import Progress, Work
-from ..plans import RootTrack
-from ..trajectory_features import extract_trajectory_features
+from ..trained import TrainedNetwork
+from ..trajectory_features import extract_clip_trajectory
 from .network import GRAIN, STATE, MoGlowNetwork, PoseHistory
 
 LENGTH = 24  # frames in a sequence
@@ -36,7 +35,7 @@ STATE_NOISE = 0.3
 CONTACT_WEIGHT = 0.15
 
 
-class Examples(NamedTuple):
+class FlowExamples(NamedTuple):
     """A row for each frame of some pieces."""
 
     trajectory: Array
@@ -49,19 +48,14 @@ class Examples(NamedTuple):
         return np.flatnonzero(self.left >= LEAD + LENGTH - 1)
 
 
-def make_examples(
-    pieces: Sequence[TrainingClip], code: PoseCode, labels: Sequence[int], scale: float
-) -> Work[Examples]:
-    parts = []
-    for frames, floor, atypicality in pieces:
-        trajectory = extract_trajectory_features(
-            RootTrack(*frames.track(), floor, frames.label), labels, scale, atypicality
-        )
-        parts.append(
-            (trajectory.rows(), code.encode(code.poses(frames)), frames.contacts, np.arange(len(frames))[::-1])
-        )
+def make_examples(trained: TrainedNetwork, pieces: Sequence[TrainingClip]) -> Work[FlowExamples]:
+    code, parts = trained.code, []
+    for piece in pieces:
+        trajectory = extract_clip_trajectory(piece, trained.labels, trained.library.body.scale).rows()
+        codes = code.encode(code.poses(piece.frames))
+        parts.append((trajectory, codes, piece.frames.contacts, np.arange(len(codes))[::-1]))
         yield Progress("Making examples", len(parts) / len(pieces))
-    return Examples(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))
+    return FlowExamples(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))
 
 
 def sample_captured_motion(library: MotionLibrary, left_out: Collection[str], most: int) -> list[Frames]:
@@ -75,9 +69,9 @@ def sample_captured_motion(library: MotionLibrary, left_out: Collection[str], mo
     return stretches[:: 1 + sum(map(len, stretches)) // most]
 
 
-def make_likelihood_loss(network: MoGlowNetwork, travel: Examples, captured: Examples) -> Loss:
+def make_likelihood_loss(network: MoGlowNetwork, travel: FlowExamples, captured: FlowExamples) -> Loss:
     """Makes the loss: the negative log likelihood of each pose, and a little of that of its contacts."""
-    examples = Examples(*map(np.concatenate, zip(travel, captured, strict=True)))
+    examples = concatenate_rows([travel, captured])
     travel_firsts, captured_firsts = travel.firsts(), len(travel.left) + captured.firsts()
     is_guided = (np.arange(SEQUENCES) < SEQUENCES - UNGUIDED)[:, None]
 

@@ -2,43 +2,35 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Array
 from ...learn.autodiff import Value, Weights, concatenate, elu, exp, log, matmul, softplus
-from ...learn.layers import Dense
+from ...learn.layers import Dense, Module
 
-STEPS = 4
 HIDDEN = 48  # units in a coupling
 SCALE_OFFSET = 2.0  # inside the sigmoid, so that a coupling begins near the identity
 DEGREES_OF_FREEDOM = 50  # of the Student's t that the noise follows
 
+InverseStep = Callable[[Array, Array], Array]  # of (n, size) rows, with a context for each or one for all
 
-@dataclass(frozen=True)
-class FlowStep:
+
+class FlowStep(Module):
     """Activation normalisation, a linear mix that is kept as its LU factors, and an affine coupling."""
 
-    name: str
-    size: int
-    context: int
-
-    @cached_property
-    def _half(self) -> int:
-        return self.size // 2
-
-    @cached_property
-    def _layers(self) -> tuple[Dense, Dense]:
-        hidden = Dense(f"{self.name}.hidden", self._half + self.context, HIDDEN)
-        return hidden, Dense(f"{self.name}.out", HIDDEN, 2 * (self.size - self._half))
+    def __init__(self, name: str, size: int, context: int) -> None:
+        self.name, self.size, self._half = name, size, size // 2
+        self.hidden = Dense(f"{name}.hidden", self._half + context, HIDDEN)
+        self.out = Dense(f"{name}.out", HIDDEN, 2 * (size - self._half))
+        self.parts = [self.hidden, self.out]
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        hidden, out = self._layers
         shapes = {"bias": (self.size,), "log_scale": (self.size,), "factors": (self.size, self.size)}
-        zeros = {f"{self.name}.{name}": np.zeros(shape, np.float32) for name, shape in shapes.items()}
-        return zeros | hidden.init_weights(rng) | {name: 0 * array for name, array in out.init_weights(rng).items()}
+        weights = {f"{self.name}.{name}": np.zeros(shape, np.float32) for name, shape in shapes.items()}
+        weights |= super().init_weights(rng)
+        weights[f"{self.out.name}.matrix"] *= 0
+        return weights
 
     def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
         """Maps rows towards noise, and gives the logarithm of the map's determinant at each."""
@@ -50,12 +42,11 @@ class FlowStep:
         values = concatenate(kept, (changed + shifts) * exp(log_scales))
         return values, log_scales.sum(axis=-1) + (log_scale + log_diagonal).sum()
 
-    def make_inverse(self, weights: Mapping[str, Array]) -> Callable[[Array, Array], Array]:
+    def make_inverse(self, weights: Mapping[str, Array]) -> InverseStep:
         """Makes the inverse of `forward`, for (n, size) rows. It runs on every live frame, so it keeps off the tape."""
         half, count, bias = self._half, self.size - self._half, weights[f"{self.name}.bias"]
-        hidden, hidden_bias, out, out_bias = (
-            weights[f"{layer.name}.{part}"] for layer in self._layers for part in ("matrix", "bias")
-        )
+        hidden, hidden_bias = weights[f"{self.name}.hidden.matrix"], weights[f"{self.name}.hidden.bias"]
+        out, out_bias = weights[f"{self.name}.out.matrix"], weights[f"{self.name}.out.bias"]
         unmixing = np.linalg.inv(self._mix(weights)[0].astype(float)) * np.exp(-weights[f"{self.name}.log_scale"])
         unmixing = unmixing.astype(bias.dtype)
 
@@ -79,44 +70,9 @@ class FlowStep:
 
     def _coupling(self, weights: Weights, kept: Value, context: Value) -> tuple[Value, Value]:
         """The coupling's shifts, and the logarithms of its scales, which are sigmoids."""
-        hidden, out = self._layers
-        outputs = out(weights, elu(hidden(weights, concatenate(kept, context))))
+        outputs = self.out(weights, elu(self.hidden(weights, concatenate(kept, context))))
         count = self.size - self._half
         return outputs[..., :count], -1 * softplus(-SCALE_OFFSET - outputs[..., count:])
-
-
-@dataclass(frozen=True)
-class NormalisingFlow:
-    size: int
-    context: int
-
-    @cached_property
-    def steps(self) -> list[FlowStep]:
-        return [FlowStep(f"flow{n}", self.size, self.context) for n in range(STEPS)]
-
-    def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: array for step in self.steps for name, array in step.init_weights(rng).items()}
-
-    def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
-        """The noise that (..., size) values come from, and the logarithm of the map's determinant at each."""
-        log_determinant = 0.0
-        for step in self.steps:
-            values, own = step.forward(weights, values, context)
-            log_determinant = own + log_determinant
-        return values, log_determinant
-
-
-class InverseFlow:
-    """Maps noise back to values, for weights that no longer change."""
-
-    def __init__(self, flow: NormalisingFlow, weights: Mapping[str, Array]) -> None:
-        self.steps = [step.make_inverse(weights) for step in reversed(flow.steps)]
-
-    def __call__(self, noise: Array, context: Array) -> Array:
-        """Inverts (n, size) rows, with a context for each or one for all."""
-        for invert in self.steps:
-            noise = invert(noise, context)
-        return noise
 
 
 def log_density(noise: Value) -> Value:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, dot, norm, sliding_windows, smooth, to_xyz
+from ...arrays import Array, concatenate_rows, dot, norm, sliding_windows, smooth, to_xyz
 from ...body.body import Body
 from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, motion_to_frames
 from ...learn.poses import split_pose
@@ -46,7 +46,7 @@ class NaturalnessScorer:
         library, parts = trained.library, []
         for frames in sample_captured_motion(library, (), SAMPLED_FRAMES) or [library.frames]:
             parts.append((yield from measure_anomalies(trained, frames)))
-        surprise, jolt = map(np.concatenate, zip(*parts, strict=True))
+        surprise, jolt = concatenate_rows(parts)
         most_surprise = float(np.percentile(surprise, HIGH)) + SURPRISE_MARGIN
         most_jolt = max(JOLT_MARGIN * float(np.percentile(jolt, HIGH)), LEAST_JOLT)
         return NaturalnessScorer(trained, float(np.median(surprise)), most_surprise, most_jolt)
@@ -89,7 +89,6 @@ def _follows_sign_flip(poses: Array) -> Array:
 
 def _put_on_floor(body: Body, motion: Motion) -> Frames:
     lowest = body.soles(motion)[..., 2].min(axis=(1, 2))
-    floor = smooth(
-        np.percentile(sliding_windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1), ROOT_SMOOTHING * RATE
-    )
+    usual = np.percentile(sliding_windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1)
+    floor = smooth(usual, ROOT_SMOOTHING * RATE)
     return motion_to_frames(body, motion.translate(to_xyz(0j, -floor)), np.zeros((len(motion), len(body.legs)), bool))

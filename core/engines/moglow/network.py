@@ -1,21 +1,22 @@
 """The distribution of the next pose: a recurrent state sums up the past and the trajectory, and conditions the flow."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array
-from ...learn.autodiff import Value, Weights, concatenate, elu, exp, sigmoid
-from ...learn.layers import Dense
+from ...learn.autodiff import Value, Weights, concatenate, elu, exp, sigmoid, split
+from ...learn.layers import Dense, Module
+from ...learn.poses import even_out
 from ...learn.recurrent import GRU
 from ..trajectory_features import feature_scales
-from .flow import InverseFlow, NormalisingFlow, log_density
+from .flow import FlowStep, InverseStep, log_density
 
 FED_BACK = 24  # components of the last poses that the recurrent state sees
 WIDTH = 128
 STATE = 96
+FLOW_STEPS = 4
 CONTEXT = 32  # numbers that each coupling is given
 GRAIN = 0.008  # metres of noise in each component of a pose that is learned, which bounds the likelihood
 CHANGE_GAIN = 3.0  # on a pose's change in a frame, as an input
@@ -48,79 +49,52 @@ class PoseDistribution(NamedTuple):
     states: Value
 
 
-@dataclass(frozen=True, eq=False)
-class MoGlowNetwork:
-    spreads: Array  # of each component of a pose's code
-    labels: int
-    legs: int
-
-    @property
-    def size(self) -> int:
-        return len(self.spreads)
-
-    @cached_property
-    def flow(self) -> NormalisingFlow:
-        return NormalisingFlow(self.size, CONTEXT)
-
-    @cached_property
-    def _layers(self) -> tuple[Dense, GRU, Dense, Dense]:
-        inputs = len(self.trajectory_scales) + 2 * min(self.size, FED_BACK) + 3
-        return (
-            Dense("senses", inputs, WIDTH),
-            GRU("memory", WIDTH, STATE),
-            Dense("hidden", STATE + WIDTH, WIDTH),
-            Dense("out", WIDTH, 4 * self.size + CONTEXT + self.legs),
-        )
-
-    @cached_property
-    def trajectory_scales(self) -> Array:
-        return feature_scales(self.labels)
-
-    @cached_property
-    def _units(self) -> Array:
-        """Each component's scale: between its own spread, which would make too much of the least, and the widest's."""
-        return np.sqrt(self.spreads * self.spreads[0])
-
-    @cached_property
-    def _log_widths(self) -> Array:
-        """The logarithm of each component's width before any training."""
-        return np.log(self.spreads / 2 + GRAIN)
+class MoGlowNetwork(Module):
+    def __init__(self, spreads: Array, labels: int, legs: int) -> None:
+        """`spreads` has that of each component of a pose's code."""
+        self.spreads, self.size, self.trajectory_scales = spreads, len(spreads), feature_scales(labels)
+        self._units = even_out(spreads)[:FED_BACK]
+        self._log_widths = np.log(spreads / 2 + GRAIN)  # before any training
+        self._sizes = [*[self.size] * 4, CONTEXT, legs]  # of the parts of its output
+        self.senses = Dense("senses", len(self.trajectory_scales) + 2 * len(self._units) + 3, WIDTH)
+        self.memory = GRU("memory", WIDTH, STATE)
+        self.hidden = Dense("hidden", STATE + WIDTH, WIDTH)
+        self.out = Dense("out", WIDTH, sum(self._sizes))
+        self.flow = [FlowStep(f"flow{n}", self.size, CONTEXT) for n in range(FLOW_STEPS)]
+        self.parts = [self.senses, self.memory, self.hidden, self.out, *self.flow]
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        weights = {
-            name: array for layer in (*self._layers, self.flow) for name, array in layer.init_weights(rng).items()
-        }
+        weights = super().init_weights(rng)
         weights["out.matrix"] *= FIRST_GAIN
         return weights
 
     def predict(self, weights: Weights, trajectory: Array, past: PoseHistory, state: Array) -> PoseDistribution:
         """Predicts each next pose's distribution. Its centre carries on a share of the last pose and of its change."""
-        embedding, memory, hidden, out = self._layers
-        units = self._units[:FED_BACK]
-        codes, changes = past.codes[..., :FED_BACK] / units, CHANGE_GAIN * past.changes[..., :FED_BACK] / units
-        embedded = elu(
-            embedding(
-                weights, concatenate(trajectory / self.trajectory_scales, codes, changes, past.seen, past.noise_level)
-            )
-        )
-        states = memory(weights, embedded, state)
-        outputs = out(weights, elu(hidden(weights, concatenate(states, embedded))))
-        own, holding, coasting, widening = (outputs[..., n * self.size : (n + 1) * self.size] for n in range(4))
+        codes = past.codes[..., :FED_BACK] / self._units
+        changes = CHANGE_GAIN * past.changes[..., :FED_BACK] / self._units
+        inputs = concatenate(trajectory / self.trajectory_scales, codes, changes, past.seen, past.noise_level)
+        embedded = elu(self.senses(weights, inputs))
+        states = self.memory(weights, embedded, state)
+        outputs = self.out(weights, elu(self.hidden(weights, concatenate(states, embedded))))
+        own, holding, coasting, widening, context, contacts = split(outputs, self._sizes)
         own = own * self.spreads
         held = sigmoid(holding) * past.seen[..., :1]
         centres = own + held * (past.codes - own) + sigmoid(coasting) * past.changes
-        context, contacts = outputs[..., 4 * self.size : -self.legs], outputs[..., -self.legs :]
         return PoseDistribution(centres, widening + self._log_widths, context, contacts, states)
 
     def to_noise(self, weights: Weights, codes: Array, expected: PoseDistribution) -> tuple[Value, Value]:
         """Maps poses to the noise that they would be drawn from, with the logarithm of the whole map's determinant."""
-        standard = (codes - expected.centres) * exp(-1 * expected.log_widths)
-        noise, log_determinant = self.flow.forward(weights, standard, expected.context)
+        noise, log_determinant = (codes - expected.centres) * exp(-1 * expected.log_widths), 0.0
+        for step in self.flow:
+            noise, own = step.forward(weights, noise, expected.context)
+            log_determinant = own + log_determinant
         return noise, log_determinant - expected.log_widths.sum(axis=-1)
 
-    def from_noise(self, inverse: InverseFlow, noise: Array, expected: PoseDistribution) -> Array:
-        """Maps (n, size) rows of noise to poses, given one frame's distribution."""
-        return expected.centres[0] + np.exp(expected.log_widths[0]) * inverse(noise, expected.context[0])
+    def from_noise(self, inverses: Sequence[InverseStep], noise: Array, expected: PoseDistribution) -> Array:
+        """Maps (n, size) rows of noise to poses, given the inverse of each step and one frame's distribution."""
+        for invert in reversed(inverses):
+            noise = invert(noise, expected.context[0])
+        return expected.centres[0] + np.exp(expected.log_widths[0]) * noise
 
     def surprise(self, weights: Weights, codes: Array, expected: PoseDistribution) -> Value:
         """Minus the exact log likelihood of each pose, for each component, with lengths in grains."""

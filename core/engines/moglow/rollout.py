@@ -1,8 +1,7 @@
 """Draws poses from a trained flow, a frame at a time."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +10,14 @@ from ...arrays import TINY, Array
 from ...clips.frames import RATE, WINDOW, Frames
 from ...learn.autodiff import sigmoid
 from ...learn.poses import PoseCode
+from ...learn.run import TrainingRun
 from ...library.library import MotionLibrary
-from ..rollout import GeneratedFrame, NetworkOutput, Rollout, TrainedNetwork
+from ..rollout import GeneratedFrame, NetworkOutput, Rollout
+from ..stochastic import StochasticModel
+from ..trained import TrainedNetwork
 from ..trajectory_features import NEXT, OFFSETS, TrajectoryFeatures
-from .flow import InverseFlow
-from .network import STATE, MoGlowNetwork, PoseDistribution, PoseHistory
+from .flow import InverseStep
+from .network import GRAIN, STATE, MoGlowNetwork, PoseDistribution, PoseHistory
 
 NOISE_LEVEL = 0.85  # that the flow is told to have of its own poses. With less it drifts, and with more it shakes
 TEMPERATURES = (0.04, 0.6, 0.95)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
@@ -25,26 +27,24 @@ MOST_SPREADS = 12  # that a component may be from its mean
 WALK_BLUR = 0.25  # the weight in a pose of the one before, and of the one after
 RUN_BLUR = 0.12
 AHEAD = (OFFSETS[NEXT + 1] - 1) / 2  # frames by which the mean of the next span leads its first step
+COMPONENTS = (8, 48)  # of a pose, at least and at most
 
 
-@dataclass(frozen=True, eq=False)
+def trim_code(code: PoseCode) -> PoseCode:
+    """Drops the components that the grain would drown. All that the flow could draw for them is that noise."""
+    count = int(np.clip(np.count_nonzero(code.spreads > GRAIN / 2), *COMPONENTS))
+    return replace(code, axes=np.ascontiguousarray(code.axes[:, :count]), spreads=code.spreads[:count])
+
+
 class TrainedFlow(TrainedNetwork):
-    """A flow, ready for one library."""
-
-    name: str
-    library: MotionLibrary
-    labels: Sequence[int]
-    pose_code: PoseCode
-    network: MoGlowNetwork
-    weights: Mapping[str, Array]
-
-    @property
-    def code(self) -> PoseCode:
-        return self.pose_code
+    def __init__(self, library: MotionLibrary, run: TrainingRun) -> None:
+        super().__init__(library, run)
+        self.code = trim_code(self.code)
+        self.network = MoGlowNetwork(self.code.spreads, len(self.labels), len(library.body.legs))
 
     @cached_property
-    def inverse(self) -> InverseFlow:
-        return InverseFlow(self.network.flow, self.weights)
+    def inverses(self) -> list[InverseStep]:
+        return [step.make_inverse(self.weights) for step in self.network.flow]
 
 
 class SmoothNoise:
@@ -87,7 +87,7 @@ class PoseSampler:
     def _limit_to_centre(self, expected: PoseDistribution, noise: Array) -> Array:
         """Maps noise to a pose near the centre. Away from its examples the flow widens, and would drift further."""
         network = self.trained.network
-        middle, drawn = network.from_noise(self.trained.inverse, np.concatenate([0 * noise, noise]), expected)
+        middle, drawn = network.from_noise(self.trained.inverses, np.concatenate([0 * noise, noise]), expected)
         reach = REACH * np.linalg.norm(noise) / math.sqrt(network.size)
         code = middle + min(float(reach / (np.linalg.norm(drawn - middle) + TINY)), 1.0) * (drawn - middle)
         bound = MOST_SPREADS * network.spreads
@@ -97,26 +97,19 @@ class PoseSampler:
 class FlowRollout(Rollout):
     """A rollout that draws a frame ahead, so that each pose can be blended with both of its neighbours."""
 
-    def __init__(
-        self,
-        trained: TrainedFlow,
-        recent: Frames,
-        trajectory: TrajectoryFeatures,
-        variety: float,
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, model: StochasticModel[TrainedFlow], recent: Frames, trajectory: TrajectoryFeatures) -> None:
+        self.trained = trained = model.trained
         poses = trained.code.poses(recent[-WINDOW:])
-        self.trained = trained
         self.sampler = PoseSampler(trained, trained.code.encode(poses), trajectory)
-        self.noise = SmoothNoise(trained.network.size, rng)
-        self.temperature = float(np.interp(variety, (0, 0.5, 1), TEMPERATURES))
+        self.noise = SmoothNoise(trained.network.size, model.rng_after(recent))
+        self.temperature = float(np.interp(model.variety, (0, 0.5, 1), TEMPERATURES))
         self.next_contacts = recent.contacts[-1] * 1.0
         super().__init__(trained, poses[-1], self._predict_frame(trajectory).pose)
 
     def step(self, trajectory: TrajectoryFeatures) -> GeneratedFrame:
         """Makes a frame whose root goes exactly as desired. Moved by the feet, it would shake with their noise."""
         forward, leftward, turn = (trajectory.next_moves()[0] / RATE).tolist()
-        step = complex(forward, leftward) * np.exp(-1j * AHEAD * turn) * self.learned.library.body.scale
+        step = complex(forward, leftward) * np.exp(-1j * AHEAD * turn) * self.trained.library.body.scale
         return super().step(trajectory)._replace(step=step)
 
     def _predict_frame(self, trajectory: TrajectoryFeatures) -> NetworkOutput:

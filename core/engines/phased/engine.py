@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ... import bulk
+from ...arrays import Array
 from ...clips.corpus import find_landmark_points
 from ...clips.frames import Frames
 from ...learn import periodic
@@ -14,26 +16,34 @@ from ...learn.periodic import PeriodicAutoencoder
 from ...learn.poses import PoseCode
 from ...learn.run import TrainingRun
 from ...learn.training import PREPARING, Objective
-from ...learn.training_clips import can_learn_slopes
 from ...library.library import MotionLibrary
 from ...work import Progress, Work, as_stage, ready
+from ..autoregressive import AutoregressiveModel
 from ..contract import Model
-from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
 from ..learned import InitialModel, LearnedEngine, Trainer
-from .model import PhasedModel
+from ..rollout import Rollout
+from ..trained import DRAWING, TrainedNetwork, prepare_dataset
+from ..trajectory_features import TrajectoryFeatures
 from .networks import ExpertNetwork, GatedNetwork, PhaseFunctionedNetwork
 from .phases import LIMBS, Phases, extract_foot_phase, extract_local_phases
-from .predictor import Examples, Predictor, make_examples
-from .rollout import TrainedPredictor
+from .predictor import PhasedExamples, Predictor, make_examples
+from .rollout import PhasedRollout, TrainedPredictor
 
 STAGE = "Learning to move"
 STEPS = 12_000
 OPTIMISER = AdamW(3e-3)
 FRAMES_PER_STEP = 7  # of examples that are made, so that a longer run has more
-MOST_FRAMES = 200_000
 RECALLED_FRAMES = 6000  # by which a model tells the phase of other motion
-DRAWING = 0.7  # the share of preparing that is shown for drawing the pieces
 FLATTENING = 2.5
+
+
+class PhasedModel(AutoregressiveModel[TrainedPredictor]):
+    def start_rollout(self, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0) -> Rollout:
+        return PhasedRollout(self.trained, recent, trajectory, rank)
+
+    def _example(self, trajectory: TrajectoryFeatures, rank: int) -> tuple[Array, Array]:
+        chosen = self.trained.rank_examples(trajectory)[rank : rank + 1]
+        return self.trained.examples.codes[chosen], self.trained.examples.contacts[chosen]
 
 
 class PhasedTrainer(Trainer):
@@ -47,47 +57,35 @@ class PhasedTrainer(Trainer):
 
     def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         beginning, code, _ = yield from prepare_dataset(library, rng, self.climbs)
-        return beginning._replace(
-            weights=self._make_predictor(library, code, beginning.facts["labels"]).network.init_weights(rng)
-        )
+        predictor = self._make_predictor(library, code, len(beginning.facts["labels"]))
+        return beginning._replace(weights=predictor.network.init_weights(rng))
 
     def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
-        predictor = self._make_predictor(library, load_pose_code(run), run.facts["labels"])
-        count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
-        pieces = yield from as_stage(draw_training_clips(library, run, count, self.climbs), PREPARING, 0, DRAWING)
-        examples = yield from as_stage(self._make_examples(library, run, pieces), PREPARING, DRAWING, 1)
-        unseen = find_validation_clips(library, run)
-        if not unseen:
-            return Objective(OPTIMISER, predictor.make_loss(examples), None)
-        tests = yield from self._make_examples(library, run, unseen)
-        return Objective(OPTIMISER, predictor.make_loss(examples), predictor.make_loss(tests))
+        trained = TrainedNetwork(library, run, self.climbs)
+        predictor = self._make_predictor(library, trained.code, len(trained.labels))
+        pieces = yield from as_stage(trained.draw_clips(FRAMES_PER_STEP * run.stages[stage]), PREPARING, 0, DRAWING)
+        examples = yield from as_stage(self._make_examples(trained, pieces), PREPARING, DRAWING, 1)
+        unseen = trained.find_validation_clips()
+        held_out_loss = predictor.make_loss((yield from self._make_examples(trained, unseen))) if unseen else None
+        return Objective(OPTIMISER, predictor.make_loss(examples), held_out_loss)
 
     def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
-        count = min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE])
-        pieces = yield from draw_training_clips(library, run, count, self.climbs)
-        examples = yield from self._make_examples(library, run, pieces)
-        predictor = self._make_predictor(library, load_pose_code(run), run.facts["labels"])
-        labels, climbs = map_labels(library, run), self.climbs and can_learn_slopes(library)
-        return PhasedModel(TrainedPredictor(run.engine, library, predictor, run.weights, labels, examples, climbs))
+        trained = TrainedNetwork(library, run, self.climbs)
+        predictor = self._make_predictor(library, trained.code, len(trained.labels))
+        pieces = yield from trained.draw_clips(min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE]))
+        return PhasedModel(TrainedPredictor(trained, predictor, (yield from self._make_examples(trained, pieces))))
 
-    def _make_predictor(self, library: MotionLibrary, code: PoseCode, labels: Sequence[str]) -> Predictor:
-        return Predictor(self.network, code, len(labels), len(library.body.legs), self.channels)
+    def _make_predictor(self, library: MotionLibrary, code: PoseCode, labels: int) -> Predictor:
+        return Predictor(self.network, code, labels, len(library.body.legs), self.channels)
 
-    def _make_examples(
-        self, library: MotionLibrary, run: TrainingRun, pieces: Sequence[TrainingClip]
-    ) -> Work[Examples]:
-        code, labels = load_pose_code(run), map_labels(library, run)
-        parts: list[Examples] = []
+    def _make_examples(self, trained: TrainedNetwork, pieces: Sequence[TrainingClip]) -> Work[PhasedExamples]:
+        parts: list[PhasedExamples] = []
         for piece in pieces:
-            finding = self.phases(library, run, piece.frames)
+            finding = self.phases(trained.library, trained.run, piece.frames)
             phases = yield from as_stage(finding, "Making examples", len(parts) / len(pieces))
-            parts.append(make_examples(piece, phases, code, labels, library.body.scale))
+            parts.append(make_examples(trained, piece, phases))
             yield Progress("Making examples", len(parts) / len(pieces))
-        columns = []
-        for column in zip(*parts, strict=True):
-            columns.append(np.concatenate(column))
-            yield Progress("Making examples", 1)
-        return Examples(*columns)
+        return (yield from as_stage(bulk.concatenate(parts, "Making examples"), "Making examples", 1))
 
 
 class PfnnTrainer(PhasedTrainer):

@@ -1,19 +1,23 @@
 """From one frame and its trajectory to the next frame: the network's inputs, its outputs, and its loss."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array
 from ...learn.augmentation import TrainingClip
-from ...learn.autodiff import Value, Weights
-from ...learn.poses import PoseCode
+from ...learn.autodiff import Value, Weights, split
+from ...learn.poses import PoseCode, even_out
 from ...learn.training import Loss
-from ..plans import RootTrack
-from ..trajectory_features import SPANS, SPEED_SCALES, extract_trajectory_features, feature_scales, root_speeds
+from ..trained import TrainedNetwork
+from ..trajectory_features import (
+    SPANS,
+    SPEED_SCALES,
+    extract_clip_trajectory,
+    feature_scales,
+    root_speeds,
+)
 from .networks import ExpertNetwork
 from .phases import USUAL_ADVANCE, Phases
 
@@ -45,7 +49,8 @@ POINTER_WEIGHT = 0.2
 SOFTENING = 1e-4  # of a squared error, so that its root has a slope at zero
 
 
-class Examples(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class PhasedExamples:
     """A row for each frame of some pieces."""
 
     trajectory: Array
@@ -70,53 +75,25 @@ class FramePrediction(NamedTuple):
     pointers: Value  # the cosines and then the sines of where the angles belong. A lone phase has none
 
 
-@dataclass(frozen=True, eq=False)
 class Predictor:
-    kind: type[ExpertNetwork]
-    code: PoseCode
-    labels: int
-    legs: int
-    channels: int
-
-    @cached_property
-    def network(self) -> ExpertNetwork:
-        inputs = len(self._trajectory_scales) + FED_BACK
-        return self.kind(inputs, self.channels, int(self._bounds[-1]))
-
-    @cached_property
-    def _bounds(self) -> Array:
-        """The columns between the parts of the network's output."""
-        pointers = 2 * self.channels if self.channels > 1 else 0
-        return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels, pointers])
-
-    @cached_property
-    def _trajectory_scales(self) -> Array:
-        return feature_scales(self.labels)
-
-    @cached_property
-    def _code_units(self) -> Array:
-        """Each component's scale: between its own spread, which would make too much of the least, and the widest's."""
-        return np.sqrt(self.code.spreads * self.code.spreads[0]) + 1e-6
-
-    def normalise(self, trajectory: Array) -> Array:
-        return trajectory / self._trajectory_scales
+    def __init__(self, kind: type[ExpertNetwork], code: PoseCode, labels: int, legs: int, channels: int) -> None:
+        self.code, self.channels, self.trajectory_scales = code, channels, feature_scales(labels)
+        pointers = 2 * channels if channels > 1 else 0
+        self._sizes = [len(code.spreads), 3, legs, channels, channels, pointers]  # of the parts of its output
+        self._code_units = even_out(code.spreads) + 1e-6
+        self.network = kind(len(self.trajectory_scales) + FED_BACK, channels, sum(self._sizes))
 
     def __call__(
         self, weights: Weights, trajectory: Array, codes: Array, angles: Array, amplitudes: Array
     ) -> FramePrediction:
         fed_back = FEEDBACK_WEIGHT * codes[:, :FED_BACK] / self._code_units[:FED_BACK]
-        outputs = self.network(
-            weights, np.concatenate([self.normalise(trajectory), fed_back], axis=1), angles, amplitudes
-        )
-        code, move, contacts, advances, amplitudes, pointers = (
-            outputs[:, first:last] for first, last in zip(self._bounds, self._bounds[1:], strict=False)
-        )
-        advances = advances * ADVANCE_UNIT + USUAL_ADVANCE
-        return FramePrediction(
-            code * self._code_units, move, contacts + 0.5, advances, amplitudes + 1, pointers * POINTER_UNIT
-        )
+        inputs = np.concatenate([trajectory / self.trajectory_scales, fed_back], axis=1)
+        outputs = self.network(weights, inputs, angles, amplitudes)
+        code, move, contacts, advances, amplitudes, pointers = split(outputs, self._sizes)
+        code, advances = code * self._code_units, advances * ADVANCE_UNIT + USUAL_ADVANCE
+        return FramePrediction(code, move, contacts + 0.5, advances, amplitudes + 1, pointers * POINTER_UNIT)
 
-    def make_loss(self, examples: Examples) -> Loss:
+    def make_loss(self, examples: PhasedExamples) -> Loss:
         """Makes the loss. Frames come in consecutive pairs with the same noise, so that their change can be judged."""
         firsts = np.flatnonzero(examples.usable)
         postures = _mean_postures(examples.codes)
@@ -149,23 +126,14 @@ class Predictor:
         return loss
 
 
-def make_examples(piece: TrainingClip, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
-    frames = piece.frames
-    trajectory = extract_trajectory_features(
-        RootTrack(*frames.track(), piece.floor, frames.label), labels, scale, piece.atypicality
-    )
-    moves = root_speeds(frames, scale)
+def make_examples(trained: TrainedNetwork, piece: TrainingClip, phases: Phases) -> PhasedExamples:
+    frames, code, scale = piece.frames, trained.code, trained.library.body.scale
+    trajectory = extract_clip_trajectory(piece, trained.labels, scale)
+    codes, moves = code.encode(code.poses(frames)), root_speeds(frames, scale)
     usable = np.zeros(len(frames), bool)
     usable[EDGE:-EDGE] = True
-    columns = (
-        trajectory.rows(),
-        trajectory.next_moves(),
-        code.encode(code.poses(frames)),
-        moves,
-        frames.contacts,
-        *phases,
-    )
-    return Examples._make([*(column.astype(np.float32) for column in columns), usable])
+    columns = (trajectory.rows(), trajectory.next_moves(), codes, moves, frames.contacts, *phases)
+    return PhasedExamples(*[*(column.astype(np.float32) for column in columns), usable])
 
 
 def _draw_noise(rng: np.random.Generator, columns: int) -> Array:

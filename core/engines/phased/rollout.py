@@ -1,21 +1,18 @@
 """Runs a phased network a frame at a time: finds its phase, and keeps that in pace with the root."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array, dot, smoothstep, wrap
-from ...clips.frames import Frames
+from ...arrays import Array, dot, runs, smooth, smoothstep, wrap
+from ...clips.frames import RATE, Frames
 from ...clips.labels import IDLE
 from ...clips.stands import add_breathing
-from ...learn.poses import PoseCode
-from ...library.library import MotionLibrary
-from ..rollout import NetworkOutput, Rollout, TrainedNetwork
+from ..rollout import NetworkOutput, Rollout
+from ..trained import TrainedNetwork
 from ..trajectory_features import TrajectoryFeatures
-from .idle import make_idle_loop
-from .predictor import FED_BACK, Examples, FramePrediction, Predictor
+from .predictor import FED_BACK, FramePrediction, PhasedExamples, Predictor
 
 # Speeds are in m/s, for a body of adult size.
 MOVING_POSE_WEIGHT = 4.0  # beside the trajectory's, in telling the phase
@@ -29,33 +26,26 @@ MOST_AMPLITUDE = 1.5
 AT_REST = 0.01  # of the trajectory's activity
 IDLING_FRAMES = 12  # over which the idle comes and goes
 SET_OFF_DELAY = 3  # frames by which a driven body follows its trajectory
+SHORTEST_IDLE = RATE // 2  # frames
+IDLE_REACH = 5 * RATE  # frames on either side of the calmest
+TURNING_BACK = 2  # frames over which the idle is smoothed, so that its ends do not bounce
 
 
-@dataclass(frozen=True, eq=False)
 class TrainedPredictor(TrainedNetwork):
-    """A network, ready for one library."""
-
-    name: str  # of its engine
-    library: MotionLibrary
-    predictor: Predictor
-    weights: Mapping[str, Array]
-    labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
-    examples: Examples  # by which the phase of other motion is told
-    climbs: bool = False
-
-    @property
-    def code(self) -> PoseCode:
-        return self.predictor.code
+    def __init__(self, trained: TrainedNetwork, predictor: Predictor, examples: PhasedExamples) -> None:
+        """By the `examples` it tells the phase of other motion."""
+        super().__init__(trained.library, trained.run, trained.climbs)
+        self.predictor, self.examples = predictor, examples
 
     def rank_examples(
         self, trajectory: TrajectoryFeatures, codes: Array | None = None, pose_weight: float = 0.0
     ) -> Array:
         """Ranks the examples by their likeness to this trajectory, and to the codes of the frames up to now."""
         rows = np.flatnonzero(self.examples.usable)
-        apart = self.predictor.normalise(self.examples.trajectory[rows] - trajectory.rows())
+        apart = (self.examples.trajectory[rows] - trajectory.rows()) / self.predictor.trajectory_scales
         costs = dot(apart, apart) / trajectory.turns.size
         for age, code in enumerate(() if codes is None else codes[::-1]):
-            apart = (self.examples.codes[rows - age, :FED_BACK] - code[:FED_BACK]) / self.predictor.code.spread
+            apart = (self.examples.codes[rows - age, :FED_BACK] - code[:FED_BACK]) / self.code.spread
             costs += pose_weight * dot(apart, apart)
         return rows[np.argsort(costs, kind="stable")]
 
@@ -63,25 +53,37 @@ class TrainedPredictor(TrainedNetwork):
     def breaths(self) -> Array:
         """A loop of changes to a standing pose. What a network makes of a stand is its mean, which is a statue."""
         stand = self.library.frames[np.array([self.library.find_calmest_frame(self.library.find_gait(None))])]
-        poses = self.predictor.code.poses(add_breathing(self.library.body, stand, 0))
+        poses = self.code.poses(add_breathing(self.library.body, stand, 0))
         return poses - poses[0]
 
     @cached_property
     def idle(self) -> Array:
-        """A loop of changes to a standing pose, from the library's idle, for a body that has come to rest."""
-        return make_idle_loop(self.library, self.predictor.code)
+        """A loop of changes to a pose at rest: to and fro through the captured stand that the calmest frame is in."""
+        library = self.library
+        calmest = library.find_calmest_frame(library.find_gait(None))
+        stands = runs(library.still & (library.frames_left > 0))
+        first, last = next((stand for stand in stands if stand[0] <= calmest < stand[1]), (0, 0))
+        if last - first < SHORTEST_IDLE or library.synthesized[calmest]:
+            return np.zeros((1, len(self.code.mean)))
+        first, last = max(first, calmest - IDLE_REACH), min(last, calmest + IDLE_REACH)
+        frames, middle = library.frames[first:last], calmest - first
+        places, headings = frames.track()
+        places = (places - places[middle]) * np.exp(-1j * headings[middle])
+        rotations, hips = frames.to_world(places, headings - headings[middle])
+        poses = self.code.poses(replace(frames, rotations=rotations, hips=hips))
+        loop = np.roll(np.r_[poses, poses[-2:0:-1]], -middle, axis=0)
+        poses = smooth(np.tile(loop, (3, 1)), TURNING_BACK)[len(loop) : 2 * len(loop)]
+        return poses - poses[0]
 
 
 class PhasedRollout(Rollout):
-    def __init__(
-        self, trained: TrainedPredictor, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0
-    ) -> None:
+    def __init__(self, trained: TrainedPredictor, recent: Frames, trajectory: TrajectoryFeatures, rank: int) -> None:
         """Leads on from these frames, in the phase of the example that is most like them and the trajectory.
 
         With a `rank`, so many better examples are passed over.
         """
         self.trained = trained
-        code, examples = trained.predictor.code, trained.examples
+        code, examples = trained.code, trained.examples
         poses = code.poses(recent[-3:])
         codes = code.encode(poses)
         pose_weight = STANDING_POSE_WEIGHT if recent.label[-1] == IDLE else MOVING_POSE_WEIGHT
@@ -102,7 +104,7 @@ class PhasedRollout(Rollout):
         trained = self.trained
         prediction = self._predict(trajectory)
         activity = trajectory.activity()
-        pose = trained.predictor.code.decode(self.code)[0]
+        pose = trained.code.decode(self.code)[0]
         pose += (1 - activity) * trained.breaths[self.count % len(trained.breaths)]
         self.idling = max(self.idling - 1, 0) if activity > AT_REST else min(self.idling + 1, IDLING_FRAMES)
         if self.idling:

@@ -1,25 +1,22 @@
 """The conditional autoencoder of the next frame, and how it learns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Array
-from ...learn.autodiff import Value, Weights, concatenate, detach, elu, exp, softmax
-from ...learn.layers import Dense, MixtureOfExperts
+from ...learn.autodiff import Value, Weights, concatenate, detach, elu, exp, split
+from ...learn.layers import Gate, MixtureOfExperts, Module
 from ...learn.poses import PoseCode
 from ...learn.ppo import MLP
 from ...learn.training import Loss
-from .reference import ReferenceMotion, usable_rows
-from .states import Examples, FrameState, StateScales, gait_features
+from .reference import ReferenceMotion, find_usable_rows
+from .states import FrameState, StateScales, VaeExamples, gait_features
 
 LATENTS = 16
 WIDEST_LATENT = 4.0
 EXPERTS = 4
 WIDTH = 96
-GATE_WIDTH = 32
 ENCODER_WIDTH = 96
 FIRST_OUTPUTS = 0.3  # the share of their usual size that the decoder's begin with
 # In units of the state, for each unit that the decoder gives.
@@ -43,43 +40,23 @@ def clamp_latents(latents: Array) -> Array:
     return np.minimum(np.maximum(latents, -WIDEST_LATENT), WIDEST_LATENT).astype(np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class ConditionalVae:
-    code: PoseCode
-    units: StateScales
-    labels: int
-    legs: int
-
-    @cached_property
-    def features(self) -> int:
-        return 2 * len(self.units.pose) + 3 + self.legs
-
-    @cached_property
-    def _bounds(self) -> Array:
-        """The columns between the parts of the decoder's output."""
-        return np.cumsum([0, len(self.units.change), 3, self.legs, len(self.units.detail)])
-
-    @cached_property
-    def _encoder(self) -> MLP:
-        inputs = self.features + self.labels + 1 + int(self._bounds[3])
-        return MLP("encoder", (inputs, ENCODER_WIDTH, 2 * LATENTS))
-
-    @cached_property
-    def _gate(self) -> tuple[Dense, Dense]:
-        inputs = LATENTS + self.features + self.labels + 1
-        return Dense("gate.hidden", inputs, GATE_WIDTH), Dense("gate.scores", GATE_WIDTH, EXPERTS)
-
-    @cached_property
-    def _experts(self) -> tuple[MixtureOfExperts, MixtureOfExperts, MixtureOfExperts]:
-        return (
-            MixtureOfExperts("decoder.first", LATENTS + self.features + self.labels + 1, WIDTH, EXPERTS),
-            MixtureOfExperts("decoder.second", LATENTS + WIDTH, WIDTH, EXPERTS),
-            MixtureOfExperts("decoder.last", LATENTS + WIDTH, int(self._bounds[-1]), EXPERTS),
-        )
+class ConditionalVae(Module):
+    def __init__(self, code: PoseCode, units: StateScales, labels: int, legs: int) -> None:
+        self.code, self.units, self.labels = code, units, labels
+        self.features = 2 * len(units.pose) + 3 + legs
+        contacts = np.full(legs, CONTACT, np.float32)
+        output_units = [ACCELERATION * units.change, SPEEDING * units.move, contacts, DETAIL * units.detail]
+        self._sizes, self._output_units = [len(part) for part in output_units], np.concatenate(output_units)
+        condition = self.features + labels + 1
+        self.encoder = MLP("encoder", (condition + sum(self._sizes[:3]), ENCODER_WIDTH, 2 * LATENTS))
+        self.gate = Gate(LATENTS + condition, EXPERTS)
+        self.first = MixtureOfExperts("decoder.first", LATENTS + condition, WIDTH, EXPERTS)
+        self.second = MixtureOfExperts("decoder.second", LATENTS + WIDTH, WIDTH, EXPERTS)
+        self.last = MixtureOfExperts("decoder.last", LATENTS + WIDTH, sum(self._sizes), EXPERTS)
+        self.parts = [self.encoder, self.gate, self.first, self.second, self.last]
 
     def init_weights(self, rng: np.random.Generator) -> dict[str, Array]:
-        layers = (self._encoder, *self._gate, *self._experts)
-        weights = {name: array for layer in layers for name, array in layer.init_weights(rng).items()}
+        weights = super().init_weights(rng)
         weights["decoder.last.matrix"] *= FIRST_OUTPUTS
         each = np.ones(len(self.units.pose), np.float32)
         return weights | {"decoder.coasting": COASTING * each, "decoder.stiffness": STIFFNESS * each}
@@ -94,32 +71,23 @@ class ConditionalVae:
             (after.move - state.move) / (SURPRISING_MOVE * units.move),
             after.contacts - state.contacts,
         )
-        outputs = self._encoder(weights, seen)
+        outputs = self.encoder(weights, seen)
         return outputs[:, :LATENTS], outputs[:, LATENTS:]
 
     def decode(self, weights: Weights, state: FrameState, gait_inputs: Array, latents: Value) -> FrameState:
         """Makes the next state. The latent enters every layer, or the decoder would learn to do without it."""
-        first, second, last = self._experts
-        gate_hidden, gate_scores = self._gate
         seen = concatenate(latents, self.units.features(state), gait_inputs)
-        shares = softmax(gate_scores(weights, elu(gate_hidden(weights, seen))))
-        hidden = elu(first(weights, seen, shares))
-        hidden = elu(second(weights, concatenate(latents, hidden), shares))
-        outputs = last(weights, concatenate(latents, hidden), shares) * self._output_units
-        acceleration, speeding, contacts, detail = (
-            outputs[:, low:high] for low, high in zip(self._bounds, self._bounds[1:], strict=False)
-        )
+        shares = self.gate(weights, seen)
+        hidden = elu(self.first(weights, seen, shares))
+        hidden = elu(self.second(weights, concatenate(latents, hidden), shares))
+        outputs = self.last(weights, concatenate(latents, hidden), shares) * self._output_units
+        acceleration, speeding, contacts, detail = split(outputs, self._sizes)
         change = state.change * weights["decoder.coasting"] - state.pose * weights["decoder.stiffness"] + acceleration
         return FrameState(state.pose + change, change, state.move + speeding, contacts + 0.5, detail)
 
-    @cached_property
-    def _output_units(self) -> Array:
-        units, contacts = self.units, np.full(self.legs, CONTACT, np.float32)
-        return np.concatenate([ACCELERATION * units.change, SPEEDING * units.move, contacts, DETAIL * units.detail])
-
-    def make_loss(self, examples: Examples, progress: Callable[[], float]) -> Loss:
+    def make_loss(self, examples: VaeExamples, progress: Callable[[], float]) -> Loss:
         """Makes the loss of short rollouts, by scheduled sampling. `progress` gives the share of the stage done."""
-        firsts, gait_inputs = usable_rows(examples, ROLLOUT), gait_features(examples.trajectory)
+        firsts, gait_inputs = find_usable_rows(examples, ROLLOUT), gait_features(examples.trajectory)
 
         def loss(weights: Weights, rng: np.random.Generator) -> Value:
             reference = ReferenceMotion(examples, self.code, self.units, rng.choice(firsts, BODIES), rng)
@@ -128,9 +96,8 @@ class ConditionalVae:
             for _ in range(ROLLOUT):
                 gaits = gait_inputs[reference.rows]
                 reference.advance()
-                means, log_variances = self.encode(
-                    weights, FrameState._make(map(detach, state)), gaits, reference.state
-                )
+                before = FrameState._make(map(detach, state))
+                means, log_variances = self.encode(weights, before, gaits, reference.state)
                 deviations = exp(log_variances * 0.5)
                 latents = means + deviations * rng.standard_normal(means.shape, np.float32)
                 made = self.decode(weights, state, gaits, latents)

@@ -7,7 +7,7 @@ from ...clips.frames import RATE
 from ...learn.autodiff import Value, matmul
 from ...learn.poses import PoseCode
 from ..trajectory_features import ACTIVE_SPEED
-from .states import Examples, FrameState, StateScales
+from .states import FrameState, StateScales, VaeExamples
 
 EDGE = 4  # frames at the end of a piece, where its way on is only guessed
 SLACK = 3  # frames by which a body may be ahead of its example, or behind it
@@ -27,7 +27,7 @@ CONTACT_WEIGHT = 0.08
 SOFTENING = 1e-4  # of a squared error, so that its root has a slope at zero
 
 
-def usable_rows(examples: Examples, frames: int) -> Array:
+def find_usable_rows(examples: VaeExamples, frames: int) -> Array:
     """The examples' rows from which so many frames can be played, with only a few of those that stand."""
     rows, trajectory = np.flatnonzero(examples.left >= frames + EDGE), examples.trajectory
     is_active = np.maximum(np.abs(trajectory.velocities), np.abs(trajectory.turns)).max(axis=1) > ACTIVE_SPEED
@@ -38,7 +38,7 @@ class ReferenceMotion:
     """Follows the examples from some `rows`. Its `state` is what should have been made of them."""
 
     def __init__(
-        self, examples: Examples, code: PoseCode, units: StateScales, rows: Array, rng: np.random.Generator
+        self, examples: VaeExamples, code: PoseCode, units: StateScales, rows: Array, rng: np.random.Generator
     ) -> None:
         self.states, self.left, self.rows = examples.states, examples.left, rows
         self.spread, self.units = code.spread, units

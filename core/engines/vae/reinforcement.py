@@ -1,21 +1,20 @@
 """The policy's reinforcement stage: rewards for keeping to paths, sticks and targets, on feet that do not slide."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
-from ...arrays import Array, dot, norm
+from ...arrays import Array, concatenate_rows, dot, norm
 from ...clips.frames import RATE
 from ...learn.autodiff import Value
 from ...learn.poses import split_pose
 from ...learn.ppo import PPO, StepResult
 from ...learn.products import product
-from ...learn.run import TrainingRun
 from ...learn.training import Objective
+from ...work import Work
 from ..trajectory_features import TrajectoryFeatures
 from .states import FrameState, gait_features
+from .tasks import draw_task_trajectories
 from .trained import TrainedVae
 
 BODIES = 128
@@ -37,51 +36,41 @@ ENERGY_COST = 1.0  # for each spread of the poses by which their change changes
 MOST_COST = 3.0
 
 
-@dataclass(frozen=True, eq=False)
-class FineTuning:
-    trained: TrainedVae  # whose examples' paths are followed, as well as the tasks
-    tasks: Sequence[TrajectoryFeatures]
+def make_practice_objective(trained: TrainedVae, stage: str) -> Work[Objective]:
+    """Makes the objective of following the examples' paths, and as many frames of random tasks."""
+    run, policy, examples = trained.run, trained.policy, trained.examples
+    tasks = yield from draw_task_trajectories(trained, len(examples.left), np.random.default_rng(run.seed))
+    trajectory = concatenate_rows([examples.trajectory, *tasks])
+    left = np.concatenate([examples.left, *(np.arange(len(task.turns))[::-1] for task in tasks)])
+    names = [name for name in run.weights if name.startswith(f"{policy.name}.")]
+    taught = {name: run.moments.setdefault(TAUGHT + name, run.weights[name].copy()) for name in names}
 
-    @cached_property
-    def trajectory(self) -> TrajectoryFeatures:
-        return TrajectoryFeatures.concatenate([self.trained.examples.trajectory, *self.tasks])
+    def imitation_penalty(observations: Array, latents: Value) -> Value:
+        """Keeps the policy near what imitation taught it, since rewards say nothing of how a gait looks."""
+        apart = latents - policy.act(taught, observations)
+        return (apart * apart).sum() * (IMITATION_WEIGHT / len(observations))
 
-    @cached_property
-    def firsts(self) -> Array:
-        """The trajectory's rows from which a whole episode can be played."""
-        lefts = [self.trained.examples.left, *(np.arange(len(task.turns))[::-1] for task in self.tasks)]
-        return np.flatnonzero(np.concatenate(lefts) > HORIZON)
-
-    def make_objective(self, run: TrainingRun, stage: str) -> Objective:
-        policy = self.trained.steering.policy
-        names = [name for name in run.weights if name.startswith(f"{policy.name}.")]
-        taught = {name: run.moments.setdefault(TAUGHT + name, run.weights[name].copy()) for name in names}
-
-        def imitation_penalty(observations: Array, latents: Value) -> Value:
-            """Keeps the policy near what imitation taught it, since rewards say nothing of how a gait looks."""
-            apart = latents - policy.act(taught, observations)
-            return (apart * apart).sum() * (IMITATION_WEIGHT / len(observations))
-
-        ppo = PPO(
-            policy,
-            HORIZON,
-            UPDATES,
-            rate=LEARNING_RATE,
-            discount=DISCOUNT,
-            gae_lambda=GAE_LAMBDA,
-            spreads=SPREADS,
-            critic_warm_up=CRITIC_WARM_UP,
-            penalty=imitation_penalty,
-        )
-        return ppo.make_objective(run, stage, lambda rng: TrackingEnvironment(self, rng))
+    ppo = PPO(
+        policy,
+        HORIZON,
+        UPDATES,
+        rate=LEARNING_RATE,
+        discount=DISCOUNT,
+        gae_lambda=GAE_LAMBDA,
+        spreads=SPREADS,
+        critic_warm_up=CRITIC_WARM_UP,
+        penalty=imitation_penalty,
+    )
+    return ppo.make_objective(run, stage, partial(TrackingEnvironment, trained, trajectory, left))
 
 
 class TrackingEnvironment:
     """Bodies that each follow a stretch of trajectory, from the state of an example that was going much that way."""
 
-    def __init__(self, fine_tuning: FineTuning, rng: np.random.Generator) -> None:
-        self.trained, self.all_trajectories = fine_tuning.trained, fine_tuning.trajectory
-        self.rows = rng.choice(fine_tuning.firsts, BODIES)
+    def __init__(self, trained: TrainedVae, paths: TrajectoryFeatures, left: Array, rng: np.random.Generator) -> None:
+        """`left` has the frames that follow each row of `paths` in its piece."""
+        self.trained, self.paths = trained, paths
+        self.rows = rng.choice(np.flatnonzero(left > HORIZON), BODIES)
         self.leads = rng.choice([-1.0, 1.0], BODIES)
         self.astray, self.askew = np.zeros(BODIES, complex), np.zeros(BODIES)
         self._look_ahead()
@@ -114,15 +103,14 @@ class TrackingEnvironment:
         return StepResult(-(1 - DISCOUNT) * np.minimum(costs, MOST_COST), np.zeros(BODIES, bool))
 
     def _look_ahead(self) -> None:
-        self.planned = self.all_trajectories.at(self.rows)
+        self.planned = self.paths.at(self.rows)
         self.trajectory = self.planned.correct_drift(self.astray, self.askew)
 
     def _choose_first_states(self, rows: Array) -> FrameState:
         offered = self.trained.example_inputs[rows]
         wanted = self.trained.units.trajectory_inputs(self.trajectory, self.leads)
-        return self.trained.examples.states.pick(
-            rows[(dot(offered, offered) - 2 * product(wanted, offered.T)).argmin(1)]
-        )
+        nearest = (dot(offered, offered) - 2 * product(wanted, offered.T)).argmin(axis=1)
+        return self.trained.examples.states.pick(rows[nearest])
 
     def _feet(self) -> Array:
         """The (bodies, points) heels and balls, as complex places in the root's space, for a body of adult size."""

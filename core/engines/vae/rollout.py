@@ -5,6 +5,7 @@ import numpy as np
 from ...clips.frames import RATE, Frames
 from ...clips.labels import IDLE
 from ..rollout import NetworkOutput, Rollout
+from ..stochastic import StochasticModel
 from ..trajectory_features import TrajectoryFeatures
 from .autoencoder import LATENTS
 from .states import extract_states, gait_features
@@ -21,22 +22,15 @@ MOST_SPEED_ERROR = np.array([0.3, 0.3, 0.5], np.float32)  # m/s, for a body of a
 
 
 class VaeRollout(Rollout):
-    def __init__(
-        self,
-        trained: TrainedVae,
-        recent: Frames,
-        trajectory: TrajectoryFeatures,
-        variety: float,
-        rng: np.random.Generator,
-    ) -> None:
-        self.trained, self.variety, self.rng = trained, variety, rng
+    def __init__(self, model: StochasticModel[TrainedVae], recent: Frames, trajectory: TrajectoryFeatures) -> None:
+        self.trained = trained = model.trained
+        self.variety, self.rng = model.variety, model.rng_after(recent)
         state = extract_states(recent[-2:], trained.code, trained.library.body.scale).pick(slice(-1, None))
         if len(recent) == 1 and recent.label[-1] != IDLE:  # one frame does not tell which way its limbs swing
-            state = state._replace(
-                change=trained.examples.states.change[trained.rank_examples(trajectory, state.pose)[:1]]
-            )
+            nearest = trained.rank_examples(trajectory, state.pose)[:1]
+            state = state._replace(change=trained.examples.states.change[nearest])
         self.state = state
-        self.lead = float(rng.choice([-1, 1]))
+        self.lead = float(self.rng.choice([-1, 1]))
         self.latent_noise = np.zeros((1, LATENTS))
         self.is_free = False  # of the policy
         super().__init__(trained, trained.code.poses(recent[-1:])[0], trained.code.decode(state.code)[0])
@@ -46,14 +40,13 @@ class VaeRollout(Rollout):
 
     def _predict_frame(self, trajectory: TrajectoryFeatures) -> NetworkOutput:
         trained, state, desired = self.trained, self.state, trajectory.next_moves()
-        self.latent_noise = NOISE_CORRELATION * self.latent_noise + np.sqrt(
-            1 - NOISE_CORRELATION**2
-        ) * self.rng.standard_normal((1, LATENTS))
+        fresh = np.sqrt(1 - NOISE_CORRELATION**2) * self.rng.standard_normal((1, LATENTS))
+        self.latent_noise = NOISE_CORRELATION * self.latent_noise + fresh
         if self.is_free:
             state = state._replace(move=state.move + (desired - state.move) / (RETURN_SECONDS * RATE))
             latents = np.interp(self.variety, (0, 1), FREE_NOISE) * self.latent_noise
         else:
-            latents = trained.steering.policy.act(trained.weights, trained.observations(state, trajectory, self.lead))
+            latents = trained.policy.act(trained.weights, trained.observations(state, trajectory, self.lead))
             latents += POLICY_NOISE * self.variety * trajectory.activity() * self.latent_noise
         state = trained.step(state, gait_features(trajectory), latents)
         ahead = state.move - desired

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, runs
+from ...arrays import Array, concatenate_rows, runs
 from ...body.body import Body
 from ...clips.frames import Frames
 from ...learn.augmentation import TrainingClip
 from ...learn.autodiff import Value, concatenate
-from ...learn.poses import FootPoints, PoseCode, split_pose
+from ...learn.poses import FootPoints, PoseCode, even_out, split_pose
 from ...work import Progress, Work
-from ..plans import RootTrack
-from ..trajectory_features import TrajectoryFeatures, extract_trajectory_features, root_speeds
+from ..trajectory_features import TrajectoryFeatures, extract_clip_trajectory, root_speeds
 
 KEPT = 24  # components of a pose that go on from frame to frame. The rest are detail, which is made anew for each
 LEAST_SPEED_UNIT = 0.6  # m/s, for a body of adult size
@@ -66,16 +65,14 @@ class StateScales:
 
     @staticmethod
     def fit(body: Body, code: PoseCode, pieces: Sequence[TrainingClip]) -> "StateScales":
-        every = concatenate_states([extract_states(piece.frames, code, body.scale) for piece in pieces])
+        every = concatenate_rows([extract_states(piece.frames, code, body.scale) for piece in pieces])
         feet = FootPoints(body)(*split_pose(code.decode(every.code))).mean(axis=2) / body.scale
         centred = every.pose - every.pose.mean(axis=0)
         spreads = np.einsum("nk,nl->kl", centred, centred) + RIDGE * len(centred) * np.eye(KEPT)
         strides = np.linalg.solve(spreads, np.einsum("nk,nf->kf", centred, np.c_[feet.real, feet.imag]))
-        poses = _even_out(every.code.std(axis=0))
+        poses, changes = (even_out(values.std(axis=0)) + TINY_UNIT for values in (every.code, every.change))
         move = np.array([max(every.move[:, 0].std(), LEAST_SPEED_UNIT), SIDEWAYS_UNIT, TURNING_UNIT], np.float32)
-        return StateScales(
-            poses[:KEPT], _even_out(every.change.std(axis=0)), move, poses[KEPT:], strides.astype(np.float32)
-        )
+        return StateScales(poses[:KEPT], changes, move, poses[KEPT:], strides.astype(np.float32))
 
     @cached_property
     def _per_unit(self) -> Array:
@@ -88,22 +85,10 @@ class StateScales:
     def trajectory_inputs(self, trajectory: TrajectoryFeatures, lead: Array | float) -> Array:
         """The trajectory as the policy sees it. `lead` is 1 to set off with the first leg, and -1 with the second."""
         forward, leftward, turning = self.move
-        parts = [
-            trajectory.velocities.real / forward,
-            trajectory.velocities.imag / leftward,
-            trajectory.turns / turning,
-        ]
-        leading = (lead * setting_off(trajectory))[:, None]
+        velocities = trajectory.velocities
+        parts = [velocities.real / forward, velocities.imag / leftward, trajectory.turns / turning]
+        leading = (lead * measure_setting_off(trajectory))[:, None]
         return np.concatenate([*parts, trajectory.gaits, trajectory.atypicality, leading], axis=1, dtype=np.float32)
-
-
-def _even_out(spreads: Array) -> Array:
-    """Scales between each column's own spread, which would make too much of the least, and the widest."""
-    return np.sqrt(spreads * spreads.max()) + TINY_UNIT
-
-
-def concatenate_states(states: Sequence[FrameState]) -> FrameState:
-    return FrameState._make(np.concatenate(column) for column in zip(*states, strict=True))
 
 
 def gait_features(trajectory: TrajectoryFeatures) -> Array:
@@ -112,14 +97,14 @@ def gait_features(trajectory: TrajectoryFeatures) -> Array:
     return np.concatenate([now, trajectory.atypicality], axis=1, dtype=np.float32)
 
 
-def setting_off(trajectory: TrajectoryFeatures) -> Array:
+def measure_setting_off(trajectory: TrajectoryFeatures) -> Array:
     """How far a body is setting off, from 0 to 1. A policy that is not told which foot goes first lifts neither."""
     before, after = np.minimum(np.abs(trajectory.velocities[:, [0, -1]]) / SET_OFF, 1).T
     return (1 - before) * after
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class VaeExamples:
     """A row for each frame of some pieces."""
 
     states: FrameState
@@ -129,10 +114,8 @@ class Examples:
 
     def clamp(self, state: FrameState) -> FrameState:
         """Clamps a state to about the examples' range, so that nothing can run away however long it plays."""
-        return FrameState._make(
-            np.minimum(np.maximum(values, least), most)
-            for values, (least, most) in zip(state, self._limits, strict=True)
-        )
+        limited = zip(state, self._limits, strict=True)
+        return FrameState._make(np.minimum(np.maximum(values, least), most) for values, (least, most) in limited)
 
     @cached_property
     def _limits(self) -> list[tuple[Array, Array]]:
@@ -142,22 +125,20 @@ class Examples:
 
 def make_examples(
     pieces: Sequence[TrainingClip], code: PoseCode, labels: Sequence[int], scale: float
-) -> Work[Examples]:
+) -> Work[VaeExamples]:
     states, trajectory, leads = [], [], []
-    for frames, floor, atypicality in pieces:
-        states.append(extract_states(frames, code, scale))
-        trajectory.append(
-            extract_trajectory_features(RootTrack(*frames.track(), floor, frames.label), labels, scale, atypicality)
-        )
-        leads.append(_find_leading_legs(frames, trajectory[-1]))
+    for piece in pieces:
+        states.append(extract_states(piece.frames, code, scale))
+        trajectory.append(extract_clip_trajectory(piece, labels, scale))
+        leads.append(_find_leading_legs(piece.frames, trajectory[-1]))
         yield Progress("Making examples", len(states) / len(pieces))
     left = np.concatenate([np.arange(len(each))[::-1] for each in leads])
-    return Examples(concatenate_states(states), TrajectoryFeatures.concatenate(trajectory), np.concatenate(leads), left)
+    return VaeExamples(concatenate_rows(states), concatenate_rows(trajectory), np.concatenate(leads), left)
 
 
 def _find_leading_legs(frames: Frames, trajectory: TrajectoryFeatures) -> Array:
     leads = np.zeros(len(frames), np.float32)
     lifted = frames.contacts[:, 1].astype(np.int64) - frames.contacts[:, 0]
-    for first, last in runs(setting_off(trajectory) > 0):
+    for first, last in runs(measure_setting_off(trajectory) > 0):
         leads[first:last] = lifted[first + np.argmax(lifted[first:] != 0)]
     return leads

@@ -1,6 +1,6 @@
 """What the policy practises on, besides the examples' paths: the tracks that a stick makes, and the ways to targets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,8 @@ from ...work import Progress, Work
 from ..contract import ControlInput
 from ..plans import SPEED_SHARES, RootTrack
 from ..springs import COURSE_LEAD, SpringTrajectory
-from ..trajectory_features import TrajectoryFeatures, extract_trajectory_features
+from ..trained import TrainedNetwork
+from ..trajectory_features import TrajectoryFeatures
 
 TRACK_FRAMES = 20 * RATE
 HOLDS = (0.7, 3.5)  # seconds for which a stick is held
@@ -29,22 +30,16 @@ PLAIN_WEIGHT = 4.0  # how much more often a gait with no style comes up
 SteeringTask = Callable[[complex, float], ControlInput]  # from the root's place and heading
 
 
-def steer_towards(library: MotionLibrary, gait: int, velocity: complex, heading: float) -> ControlInput:
-    """The control that goes at this velocity in the world, for a body with this heading."""
-    own = velocity * np.exp(-1j * heading)
-    return ControlInput(own, gait, float(wrap(np.angle(own) - library.gaits[gait].bearing)))
-
-
 def draw_task_trajectories(
-    library: MotionLibrary, labels: Sequence[int], count: int, rng: np.random.Generator
+    trained: TrainedNetwork, count: int, rng: np.random.Generator
 ) -> Work[list[TrajectoryFeatures]]:
     """Draws the trajectories of random tasks, of about `count` frames in all."""
-    gaits = [label for label in labels[1:] if label >= 0]
+    library, gaits = trained.library, trained.gaits
     weights = np.array([1 if library.motion_classes[gait].style else PLAIN_WEIGHT for gait in gaits])
     found: list[TrajectoryFeatures] = []
     while len(found) * TRACK_FRAMES < count:
         track = yield from _draw_track(library, int(rng.choice(gaits, p=weights / weights.sum())), rng)
-        found.append(extract_trajectory_features(track, labels, library.body.scale))
+        found.append(trained.trajectory_features(track))
     return found
 
 
@@ -75,17 +70,19 @@ def _draw_task(
     seconds = rng.uniform(*TARGET_SECONDS)
     target = start + velocity * seconds
 
-    def by_stick(place: complex, heading: float) -> ControlInput:
-        return steer_towards(library, gait, velocity, heading)
+    def steer(wanted: complex, heading: float) -> ControlInput:
+        """The control that goes at this velocity in the world, for a body with this heading."""
+        own = wanted * np.exp(-1j * heading)
+        return ControlInput(own, gait, float(wrap(np.angle(own) - library.gaits[gait].bearing)))
 
     def to_target(place: complex, heading: float) -> ControlInput:
         way = target - place
         if (way / velocity).real < ARRIVING:
             return ControlInput(0j, IDLE)
-        return steer_towards(library, gait, speed * way / abs(way), heading)
+        return steer(speed * way / abs(way), heading)
 
     if rng.random() < TARGETS:
         return to_target, seconds + STAYING
     if rng.random() < LET_GO:
         return lambda place, heading: ControlInput(0j, IDLE), rng.uniform(*HOLDS)
-    return by_stick, rng.uniform(*HOLDS)
+    return lambda place, heading: steer(velocity, heading), rng.uniform(*HOLDS)

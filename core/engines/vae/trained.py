@@ -1,39 +1,36 @@
-"""The decoder and its policy, ready for one library."""
+"""The decoder and the policy that chooses its latents, with the examples that they begin from."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Array, dot
-from ...learn.poses import PoseCode
+from ...learn.ppo import Policy
+from ...learn.run import TrainingRun
 from ...library.library import MotionLibrary
-from ..rollout import TrainedNetwork
-from ..trajectory_features import TrajectoryFeatures
-from .autoencoder import clamp_latents
-from .policy import LatentSteering
-from .states import Examples, FrameState, StateScales
+from ..trained import TrainedNetwork
+from ..trajectory_features import GAIT_OFFSETS, SPANS, TrajectoryFeatures
+from .autoencoder import LATENTS, ConditionalVae, clamp_latents
+from .states import FrameState, StateScales, VaeExamples
 
-NAME = "vae"
+UNITS = "units."  # among a run's tables
+POLICY_WIDTHS = (128, 128)
+LAG_UNIT = 0.2  # units of the state, by which the root's speeds are usually not the desired ones
 
 
-@dataclass(frozen=True, eq=False)
+def make_policy(autoencoder: ConditionalVae) -> Policy:
+    trajectory_inputs = 3 * SPANS + len(GAIT_OFFSETS) * autoencoder.labels + 2
+    return Policy("policy", autoencoder.features + trajectory_inputs + 3, LATENTS, 0, POLICY_WIDTHS)
+
+
 class TrainedVae(TrainedNetwork):
-    library: MotionLibrary
-    steering: LatentSteering
-    weights: Mapping[str, Array]
-    labels: Sequence[int]
-    examples: Examples  # to begin from
-    name: str = NAME
-
-    @property
-    def code(self) -> PoseCode:
-        return self.steering.autoencoder.code
-
-    @property
-    def units(self) -> StateScales:
-        return self.steering.autoencoder.units
+    def __init__(self, library: MotionLibrary, run: TrainingRun, examples: VaeExamples) -> None:
+        super().__init__(library, run)
+        self.examples = examples
+        self.units = StateScales(*(run.tables[UNITS + field.name] for field in fields(StateScales)))
+        self.autoencoder = ConditionalVae(self.code, self.units, len(self.labels), len(library.body.legs))
+        self.policy = make_policy(self.autoencoder)
 
     @cached_property
     def example_inputs(self) -> Array:
@@ -50,8 +47,9 @@ class TrainedVae(TrainedNetwork):
 
     def observations(self, state: FrameState, trajectory: TrajectoryFeatures, leads: Array | float) -> Array:
         desired = self.units.trajectory_inputs(trajectory, leads)
-        return self.steering.observations(state, desired, trajectory.next_moves())
+        lag = (trajectory.next_moves() - state.move) / (LAG_UNIT * self.units.move)
+        return np.concatenate([self.units.features(state), desired, lag], axis=1)
 
     def step(self, state: FrameState, gait_inputs: Array, latents: Array) -> FrameState:
-        made = self.steering.autoencoder.decode(self.weights, state, gait_inputs, clamp_latents(latents))
+        made = self.autoencoder.decode(self.weights, state, gait_inputs, clamp_latents(latents))
         return self.examples.clamp(made)

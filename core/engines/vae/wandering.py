@@ -6,7 +6,7 @@ from ...clips.frames import RATE, Frames
 from ...work import Progress, Work
 from ..autoregressive import RolloutController
 from ..contract import ControlInput
-from ..springs import WIDEST_TURN, turning_radii
+from ..springs import WIDEST_TURN, measure_turning_radii
 from ..stepping import FRAMES_PER_SLICE
 from .rollout import VaeRollout
 
@@ -23,7 +23,7 @@ def wander(controller: RolloutController, gait: int, seconds: float, radius: flo
     assert isinstance(rollout, VaeRollout)
     speed, bearing = library.gaits[gait].speed, library.gaits[gait].bearing
     straight_on = ControlInput(speed * np.exp(1j * bearing), gait)
-    circles = turning_radii(speed, library.body.scale, TURNS)
+    circles = measure_turning_radii(speed, library.body.scale, TURNS)
     gentlest = min(np.count_nonzero(circles > CIRCLE * radius), len(TURNS) - 1)
     turn, circle = float(TURNS[gentlest]), float(circles[gentlest])
     place, heading, side = 0j, 0.0, 1

@@ -98,7 +98,7 @@ def reserve_stops(members: Sequence[Member], shot: Shot, in_file: bool) -> Shot:
             reservations = reserve(member.performer, replace(shot, cues=own))[1]
         stops += [StopAndWait(each.first, each.seconds or 0) for each in reservations if each.stops]
         stops += [BeOnFrame(each.first, each.frame) for each in reservations if each.frame is not None]
-    shot = Prompting.of(members[0].performer.library, shot.cues).steered(shot)
+    shot = Prompting.of(members[0].performer.library, shot.cues).steer_shot(shot)
     return replace(shot, cues=[*(cue for cue in shot.cues if not isinstance(cue, Pose)), *stops])
 
 
