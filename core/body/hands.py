@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, X, Y, Z, cross, dot, norm, unit
 from ..motion import quat
 from .anatomy import FINGERS
-from .body import Body
+from .body import Body, Limb
 
 KNUCKLES = 0.36  # of the forearm's length: how far they are from the wrist, on a hand with no fingers
 # Of the way from the wrist to the knuckles.
@@ -49,6 +49,10 @@ class Hand:
     normal: Array  # out of the palm
     size: float  # metres from the wrist to the knuckles
     fingers: dict[str, list[int]]
+
+    @property
+    def arm(self) -> Limb:
+        return self.body.arm(self.side)
 
     @property
     def outward(self) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, dot, envelope, norm, to_xy, unit
+from ..arrays import Array, Z, cross, dot, envelope, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from .body import Body, Limb
@@ -75,6 +75,18 @@ def bend_limb(
     for change, (bone, below) in zip(changes, bones, strict=True):
         joints = sorted(set(skeleton.subtree(bone)) - set(skeleton.subtree(below)))
         rotations[:, joints] = quat.multiply(change[:, None], motion.rotations[:, joints])
+
+
+def find_swivel(limb: Limb, motion: Motion, goal: Array, pole: Array, slack: Array | float) -> Array:
+    """The swivel that points the middle joint towards `pole`, once the limb reaches `goal`.
+
+    The joint counts as `slack` metres further the way that it bends, so that a straight limb points somewhere.
+    """
+    top, middle, end = limb.locate(motion)
+    bends, line = quat.rotate(motion.rotations[:, limb.top], limb.bends), unit(goal - top)
+    turn, _ = solve(top, middle, end, goal, bends)
+    hinge, wanted = cross(quat.rotate(turn, middle - top + slack * bends), line), cross(pole, line)
+    return np.arctan2(dot(cross(hinge, wanted), line), dot(hinge, wanted))
 
 
 def turn_chain(skeleton: Skeleton, joints: list[int], turn: Array, rotations: Array) -> None:

@@ -60,7 +60,7 @@ class DrivenMoves:
         elif label == IDLE:  # the engine is stepping on the spot, and a start has to wait for both feet
             return
         else:
-            phased = PhasedCycle.after(self.library, cycle_of(self.library, label), recent)
+            phased = PhasedCycle(self.library, cycle_of(self.library, label), recent)
             self.frames = self._stop(phased, label) if gait == IDLE else self._change(phased, gait)
         self.gait, self.fastest = gait, max(moving, key=self._speed)
 
@@ -86,7 +86,7 @@ class DrivenMoves:
     def _change(self, phased: PhasedCycle, gait: int) -> Frames:
         cycle = cycle_of(self.library, gait)
         haste = self._haste(cycle.velocity - phased.cycle.velocity)
-        return self._add_cycle(gait, *phased.change_to(self.library.body, cycle, haste=haste))
+        return self._add_cycle(gait, *phased.change_to(cycle, haste=haste))
 
     def _ramp(self, stand: Frames, gait: int) -> Ramp:
         ramp = ramp_between(self.library, stand, gait)

@@ -47,9 +47,12 @@ class GaitLimits:
 
 def gait_limits(library: MotionLibrary, label: int, gait: GaitStats | None = None) -> GaitLimits:
     """The limits of a lasting label. `gait` is given for an engine that has more speeds than the clips."""
-    runs = is_a_run(library, label)
-    longest = LONGEST_STRIDE if runs else _longest_walking_stride(library, label)
-    return GaitLimits(gait or library.gaits[label], runs, longest, _quick_tempo(library, label) if runs else 1.0)
+    own = library.gaits[label]
+    if not is_a_run(library, label):
+        return GaitLimits(gait or own, False, _longest_walking_stride(library, label), 1.0)
+    quick_step = QUICK_STEP * np.sqrt(library.body.scale)  # a pendulum's time goes with the root of its length
+    quick_tempo = float(np.clip(own.step_length / own.speed / quick_step, 1, QUICKEST_TEMPO))
+    return GaitLimits(gait or own, True, LONGEST_STRIDE, quick_tempo)
 
 
 def is_a_run(library: MotionLibrary, label: int) -> bool:
@@ -66,9 +69,3 @@ def _longest_walking_stride(library: MotionLibrary, label: int) -> float:
     without_lunging = LONGEST_STEP * scale / library.gaits[label].step_length
     without_jolting = FASTEST_SPEED * np.sqrt(bounce / (HARDEST_BOUNCE * scale))
     return float(np.clip(max(without_lunging, without_jolting), 1, LONGEST_STRIDE))
-
-
-def _quick_tempo(library: MotionLibrary, label: int) -> float:
-    gait = library.gaits[label]
-    quick_step = QUICK_STEP * np.sqrt(library.body.scale)  # a pendulum's time goes with the root of its length
-    return float(np.clip(gait.step_length / gait.speed / quick_step, 1, QUICKEST_TEMPO))

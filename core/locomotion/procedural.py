@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array
-from ..body.body import Body
 from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
@@ -22,27 +21,20 @@ OFF_SPEED = 0.5  # m/s, for a body of adult size, that count as a radian between
 LOOK_BACK = 2  # frames before the present one that are compared too, to tell which way the legs swing
 
 
-@dataclass(frozen=True, eq=False)
 class PhasedCycle:
-    """A gait's cycle, at the phase that the frames being shown have reached in it."""
+    """A gait's cycle, at the phase that the last of the frames being shown has reached in it."""
 
-    cycle: GaitCycle
-    phase: float  # of the last shown frame
-    shown: Frames
-
-    @staticmethod
-    def after(library: MotionLibrary, cycle: GaitCycle, shown: Frames) -> "PhasedCycle":
-        return PhasedCycle(cycle, cycle.find_phase(shown, stepping_joints(library)), shown)
+    def __init__(self, library: MotionLibrary, cycle: GaitCycle, shown: Frames) -> None:
+        self.body, self.cycle, self.shown = library.body, cycle, shown
+        self.phase = cycle.find_phase(shown, stepping_joints(library))
 
     def play(self, count: int) -> Frames:
         """The next frames of the cycle."""
         return self._lead_on(self.cycle.play(self.phase, count))
 
-    def change_to(
-        self, body: Body, cycle: GaitCycle, through: float | None = None, haste: float = 1.0
-    ) -> tuple[Frames, float]:
+    def change_to(self, cycle: GaitCycle, through: float | None = None, haste: float = 1.0) -> tuple[Frames, float]:
         """The frames of a change into another cycle, and the phase that they end in."""
-        frames, phase = change_gait(body, self.cycle, cycle, self.phase, through, haste)
+        frames, phase = change_gait(self.body, self.cycle, cycle, self.phase, through, haste)
         return self._lead_on(frames), phase
 
     def cycles_until(self, phase: float) -> float:
@@ -68,10 +60,8 @@ def has_clips_for(library: MotionLibrary, first: int, second: int) -> bool:
     """
     if library.motion_classes[first].style or library.motion_classes[second].style:
         return False
-    has_turns = (
-        label != IDLE and label in library.gaits and library.gaits[label].can_turn for label in (first, second)
-    )
-    return (first, second) in library.captured_changes or all(has_turns)
+    turning = {label for label, gait in library.gaits.items() if label != IDLE and gait.can_turn}
+    return (first, second) in library.captured_changes or {first, second} <= turning
 
 
 def enter_midway(

@@ -111,13 +111,6 @@ def _find_least_turn(
     """Per frame: the least turn that takes the hand clear. If none does, the one that leaves least inside."""
     shoulder, elbow, _ = body.arm(side).locate(motion)
     hand = flesh.hands[side].deform(motion)
-
-    def depths(rows: Array, angle: float) -> Array:
-        points = hand[rows]
-        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.pick(rows).turns(angle), strict=True):
-            points = pivot + quat.rotate(turn[:, None], points - pivot)
-        return skin.measure_penetration(flesh.solids, motion[rows], points, NEAR * body.scale)
-
     least = skin.measure_penetration(flesh.solids, motion, hand, 0.0)
     for first, last in runs(least > 0):
         if least[first:last].max() < graze * body.scale:
@@ -128,7 +121,10 @@ def _find_least_turn(
     for angle in np.arange(STEP, WIDEST + STEP / 2, STEP):
         if not len(rows):
             break
-        now = depths(rows, angle)
+        points = hand[rows]
+        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.pick(rows).turns(angle), strict=True):
+            points = pivot + quat.rotate(turn[:, None], points - pivot)
+        now = skin.measure_penetration(flesh.solids, motion[rows], points, NEAR * body.scale)
         better, clear = now < least[rows], now <= 0
         needed[rows[better]], least[rows[better]] = angle, now[better]
         needed[rows[clear]] -= STEP * now[clear] / (now[clear] - before[clear])

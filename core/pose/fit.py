@@ -49,9 +49,8 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
 
     unfitted = _trace_unfitted(timeline) - guide.sample_tangents(along)[0] + on_path
     strain = np.abs(_reach(*replace(frames, step=steps).track()) - _reach(places, headings))
-    return Fitted(
-        frames.at(at), *(interpolate(values, at) for values in (places, headings, along, stride, unfitted, strain))
-    )
+    tracks = places, headings, along, stride, unfitted, strain
+    return Fitted(frames.at(at), *(interpolate(values, at) for values in tracks))
 
 
 def _meet_pins(timeline: Timeline, places: Array, headings: Array, covered: Array) -> tuple[Array, Array]:
@@ -89,9 +88,8 @@ def _through(errors: dict[int, complex], covered: Array) -> Array:
     after = np.minimum(np.searchsorted(pins, covered), len(pins) - 1)
     before = np.maximum(np.searchsorted(pins, covered, "right") - 1, 0)
     reach = np.where(after > before, np.minimum(pins[after] - pins[before], PIN_REACH), PIN_REACH)
-    from_before, from_after = (
-        values[side] * (1 - smoothstep(np.abs(covered - pins[side]) / reach)) for side in (before, after)
-    )
+    sides = np.array([before, after])
+    from_before, from_after = values[sides] * (1 - smoothstep(np.abs(covered - pins[sides]) / reach))
     return np.where(after > before, from_before + from_after, from_before)
 
 

@@ -1,6 +1,6 @@
 """What cues ask of the body, as `solve.py` is given it. Arrays have a row for each frame of the take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..arrays import Array
@@ -41,12 +41,3 @@ class GazeGoal:
     locate: Callable[[Performance, Array, Array], Array]
     turns_chest: bool
     cue: Look | None = None  # None for a glance that goes with a hand
-
-
-@dataclass(frozen=True, eq=False)
-class PoseGoals:
-    """Kept frames and key poses are in the motion already. They show as weights that fall to zero."""
-
-    hands: Sequence[HandGoal]  # each takes its hand from where those before it have put it
-    gazes: Sequence[GazeGoal]  # where several hold at once, the later has its way
-    faced: Array  # from 0 to 1: how far a stop's own facing holds the chest

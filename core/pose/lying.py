@@ -107,12 +107,8 @@ def _measure_sinking(performance: Performance, solid: ConvexCollider, rotations:
     radii = (room / np.maximum(dot(DIRECTIONS[:, None], DIRECTIONS), TINY)).min(axis=1)
     surface = centre + DIRECTIONS * radii[:, None]
     lowest = dot(quat.rotate(quat.inverse(rotations), Z)[:, None], surface).min(axis=1)
-    return (
-        performance.smooth_floor
-        - performance.motion.positions[:, solid.joint, 2]
-        - lowest
-        - GIVE * performance.body.scale
-    )
+    height = performance.motion.positions[:, solid.joint, 2] + lowest
+    return performance.smooth_floor - height - GIVE * performance.body.scale
 
 
 def _raise_head(performance: Performance, head: ConvexCollider) -> Performance:
@@ -121,7 +117,7 @@ def _raise_head(performance: Performance, head: ConvexCollider) -> Performance:
     axis = unit(cross(quat.rotate(own, Z), Z))
     depths = [_measure_sinking(performance, head, quat.multiply(quat.about(axis, tilt), own)) for tilt in HEAD_TILTS]
     tilt = _ease_correction(performance, HEAD_TILTS[np.maximum(depths, 0).argmin(axis=0)])
-    return _turn_joint(performance, head.joint, axis, tilt)
+    return performance.turn_chain([head.joint], axis * tilt[:, None])
 
 
 def _raise_hand(performance: Performance, side: str) -> Performance:
@@ -149,7 +145,7 @@ def _tilt_hand(performance: Performance, side: str) -> Performance:
     needed = np.zeros(len(motion))
     needed[rows] = HAND_TILTS[np.maximum(depths, GIVE * body.scale).argmin(axis=0)]
     droop = np.maximum(smooth(-np.arcsin(along[:, 2]), HOLD_SMOOTHING * performance.fps / 2), 0)
-    return _turn_joint(performance, wrist, axis, np.minimum(_ease_correction(performance, needed), droop))
+    return performance.turn_chain([wrist], axis * np.minimum(_ease_correction(performance, needed), droop)[:, None])
 
 
 def _find_hand_points(body: Body, motion: Motion, side: str) -> Array:
@@ -170,9 +166,3 @@ def _find_hand_points(body: Body, motion: Motion, side: str) -> Array:
 
 def _ease_correction(performance: Performance, depth: Array) -> Array:
     return envelope(np.maximum(depth, 0), RISE_SMOOTHING * performance.fps) * performance.freedom
-
-
-def _turn_joint(performance: Performance, joint: int, axis: Array, angle: Array) -> Performance:
-    rotations = performance.motion.rotations.copy()
-    ik.turn_chain(performance.body.skeleton, [joint], axis * angle[:, None], rotations)
-    return performance.with_rotations(rotations)

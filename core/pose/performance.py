@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..arrays import Array, derivative, runs, smooth, smoothstep, to_xy, to_xyz
+from ..body import ik
 from ..body.body import Body
 from ..body.hands import Hand, find_hands
 from ..body.retarget import Retargeter
@@ -19,6 +20,7 @@ from ..path.ground import Ground
 from ..request.acting import Carry, HandCue, HandPose
 from ..request.cues import BaseCue
 from ..request.spans import SpanCue
+from ..request.waypoints import SAME_PLACE
 from .acting.carried import PlayedTake
 from .feet.climbing_clips import ClimbingCycles
 
@@ -76,6 +78,12 @@ class Performance:
             return self
         return replace(self, motion=self.body.pose(rotations, self.hips))
 
+    def turn_chain(self, joints: list[int], turn: Array) -> "Performance":
+        """Turns the last of a chain of joints by (frames, 3) rotation vectors, each taking an equal part."""
+        rotations = self.motion.rotations.copy()
+        ik.turn_chain(self.body.skeleton, joints, turn, rotations)
+        return self.with_rotations(rotations) if turn.any() else self
+
     def with_rows(self, rows: slice | Array, part: Motion) -> "Performance":
         return replace(self, motion=self.motion.with_rows(rows, part))
 
@@ -118,14 +126,16 @@ class Performance:
         """Per frame: how much of the cue a pass after `meet_kept_poses` is to show."""
         return cue.weights(self.frame, self.distance, self.fps) * self.freedom
 
-    def first_frame_of(self, cue: SpanCue) -> int:
-        """The scene frame on which a cue's span begins. The span must be in the take."""
-        return int(cue.frames[0] if cue.frames else self.frame[self.mark_span(cue)].min())
-
     def hand(self, cue: HandPose | HandCue | Carry) -> Hand:
         if not (hands := find_hands(self.body)):
             raise StridepathError(f"The {cue} needs a hand, and the character has none that is free. Remove the cue")
         return hands[cue.hand]
+
+    @property
+    def has_own_facing(self) -> Array:
+        """Per frame: whether it is at a stop with a facing of its own, such as a seat's."""
+        stops = [waypoint.at for cue in self.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
+        return (np.abs(self.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
     @cached_property
     def easing(self) -> Array:

@@ -140,13 +140,16 @@ class Finisher:
 
     def _plant(self, track: _FittedFrames) -> Work[tuple[Motion, Array]]:
         """The planted motion and its contacts, made in overlapping pieces that each lead on from the one before."""
-        contacts, first_pose = track.frames.contacts.copy(), self.first_pose
+        body, contacts, first_pose = self.retargeter.target, track.frames.contacts.copy(), self.first_pose
         parts: list[Motion] = []
         first = 0
         while True:
             is_last = len(contacts) - first < PIECE + 2 * OVERLAP
             span = slice(first, None if is_last else first + PIECE + OVERLAP)
-            piece = self._retarget(track.pick(span), contacts[span])
+            part = track.pick(span)
+            rotations, hips = part.frames.to_world(part.places, part.headings)
+            motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
+            piece = self._make_performance(part, motion, contacts[span])
             piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
             piece = run_passes(piece, self.origin)
             contacts[span] = piece.contacts
@@ -156,12 +159,6 @@ class Finisher:
             first_pose = piece.motion[PIECE : PIECE + 1]
             first += PIECE
             yield Progress("Planting feet", first / len(contacts))
-
-    def _retarget(self, track: _FittedFrames, contacts: Array) -> Performance:
-        body = self.retargeter.target
-        rotations, hips = track.frames.to_world(track.places, track.headings)
-        motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
-        return self._make_performance(track, motion, contacts)
 
     def _make_performance(self, track: _FittedFrames, motion: Motion, contacts: Array) -> Performance:
         frame = self.clock.frame_start + track.row.astype(np.int64)

@@ -95,13 +95,14 @@ class Report:
         return "\n".join(self.figures() + self.remarks())
 
 
-def combine_reports(reports: list[Report], frames: int, fps: float) -> Report:
-    """The report of parts that play in turn. Kept frames have no duration, so they count in no figure."""
+def combine_reports(reports: list[Report], makers: Array, fps: float) -> Report:
+    """The report of parts that play in turn, given each frame's maker. Kept frames count in no figure."""
     weights = [report.duration_s + 1e-9 for report in reports]
     return replace(
         reports[0],
-        frames=frames,
-        duration_s=(frames - 1) / fps,
+        frames=len(makers),
+        duration_s=(len(makers) - 1) / fps,
+        engine_share=engine_share(makers, reports[0].engine),
         transitions=sum(report.transitions for report in reports),
         path_error_before_cm=float(np.average([report.path_error_before_cm for report in reports], weights=weights)),
         path_error_after_cm=float(np.average([report.path_error_after_cm for report in reports], weights=weights)),

@@ -1,7 +1,7 @@
 """A finished take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from ..check.judge import Verdict
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..request.cues import BaseCue
-from .report import Report, combine_reports, engine_share
+from .report import Report, combine_reports
 
-_WHOLE = ("report", "cues")
 _ARRAYS = ("contacts", "label", "source", "engine", "distance", "error", "floor")
 
 
@@ -33,7 +32,7 @@ class Result:
     cues: Sequence[BaseCue] = ()  # that it was made with, aimed
 
     def __getitem__(self, frames: slice) -> "Result":
-        rows = {field.name: getattr(self, field.name)[frames] for field in fields(self) if field.name not in _WHOLE}
+        rows = {name: getattr(self, name)[frames] for name in ("motion", "readings", *_ARRAYS)}
         return replace(self, **rows)
 
     def trim(self, frames: slice, fps: float) -> "Result":
@@ -52,8 +51,7 @@ class Result:
     def concatenate(parts: "Sequence[Result]", fps: float) -> "Result":
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
         motion = Motion.concatenate([part.motion for part in parts])
-        report = combine_reports([part.report for part in parts], len(motion), fps)
-        report = replace(report, engine_share=engine_share(arrays["engine"], report.engine))
+        report = combine_reports([part.report for part in parts], arrays["engine"], fps)
         readings = Readings.concatenate([part.readings for part in parts])
         cues = max((part.cues for part in parts), key=len)
         return Result(motion, readings=readings, report=report, cues=cues, **arrays)

@@ -24,7 +24,7 @@ def best_take(make: Callable[[int], Work[Result]], seed: int) -> Work[Result]:
             break
         try:
             other = yield from make(seed + tried * SEED_STEP)
-        except StridepathError:  # other steps may leave a mark or a target out of reach
+        except StridepathError:  # the request has been met once, so any refusal is of this seed's steps alone
             continue
         best = min(best, other, key=_count_faults)
     return refuse_gross(best)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, norm
 from ..motion.skeleton import Motion
-from .goals import HandGoal, PoseGoals
+from .goals import GazeGoal, HandGoal
 from .performance import Performance
 from .solve_arms import clear_floor, solve_arm
 from .solve_head import solve_eyes, solve_head, turn_chest_to_gaze
@@ -19,14 +19,17 @@ from .unreachable import out_of_reach, too_far_apart
 NEAR_ENOUGH = 0.02  # metres, for an adult, by which a hand may miss a hard goal
 
 
-def solve_pose(performance: Performance, goals: PoseGoals) -> Performance:
-    """Poses the take to meet the goals. A hard goal that is missed is refused, and a soft one is noted."""
-    performance = turn_chest_to_gaze(performance, goals)
-    if goals.hands:
-        solved = _solve_hands(performance, goals.hands)
-        _refuse_missed_goals(performance, goals.hands, solved.motion)
+def solve_pose(performance: Performance, hands: Sequence[HandGoal], gazes: Sequence[GazeGoal]) -> Performance:
+    """Poses the take to meet the goals. A hard goal that is missed is refused, and a soft one is noted.
+
+    Each hand goal takes its hand from where those before it have put it. Of gazes at once, the later has its way.
+    """
+    performance = turn_chest_to_gaze(performance, gazes)
+    if hands:
+        solved = _solve_hands(performance, hands)
+        _refuse_missed_goals(performance, hands, solved.motion)
         performance = solved
-    return solve_eyes(solve_head(performance, goals.gazes), goals.gazes) if goals.gazes else performance
+    return solve_eyes(solve_head(performance, gazes), gazes) if gazes else performance
 
 
 def _solve_hands(performance: Performance, goals: Sequence[HandGoal]) -> Performance:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, cross, dot, envelope, norm, runs, smoothstep, unit
+from ..arrays import Array, X, Y, Z, dot, envelope, norm, runs, smoothstep, unit
 from ..body import ik
 from ..body.hands import Hand, find_hands
 from ..motion import quat
@@ -46,7 +46,7 @@ def solve_arm(performance: Performance, goal: HandGoal, wrists: Array) -> Perfor
     hand, rows = goal.hand, np.flatnonzero(np.maximum(goal.weight, goal.closed))
     if not len(rows):
         return performance
-    body, arm, own, weight = hand.body, hand.body.arm(hand.side), performance.motion[rows], goal.weight[rows]
+    body, arm, own, weight = hand.body, hand.arm, performance.motion[rows], goal.weight[rows]
     on_arc, solved = _place_on_arc(own, hand, wrists[rows], weight), own.rotations.copy()
     swivel = _take_part(quat.about(X, _natural_swivel(own, hand, on_arc)), weight)[:, 0]
     ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
@@ -70,7 +70,7 @@ def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Arra
 
     Between opposite directions, as from hanging to overhead, it goes round by the front and the side.
     """
-    arm, length = hand.body.arm(hand.side), hand.arm_length
+    arm, length = hand.arm, hand.arm_length
     shoulder = own.positions[:, arm.top]
     start, end = own.positions[:, arm.end] - shoulder, wanted - shoulder
     round_by = quat.rotate(own.rotations[:, hand.body.chest], X + hand.outward * Y)
@@ -104,21 +104,16 @@ def _soften_reach(reach: Array) -> Array:
 
 def _natural_swivel(own: Motion, hand: Hand, goal: Array) -> Array:
     """The turn about the line from shoulder to wrist that brings the elbow where it naturally goes."""
-    body, arm = hand.body, hand.body.arm(hand.side)
-    shoulder, elbow, wrist = (own.positions[:, joint] for joint in (arm.top, arm.middle, arm.end))
-    bends = quat.rotate(own.rotations[:, arm.top], arm.bends)
-    upper, _ = ik.solve(shoulder, elbow, wrist, goal, bends, np.zeros(len(goal)))
-    line = unit(goal - shoulder)
-    hinge = cross(quat.rotate(upper, elbow - shoulder) + 1e-3 * quat.rotate(upper, bends), line)
+    arm, chest = hand.arm, own.rotations[:, hand.body.chest]
     # The elbow goes with the shortest swing from the easy line, which has no flip anywhere that an arm can point.
-    easy, pole = (quat.rotate(own.rotations[:, body.chest], way * [1, hand.outward, 1]) for way in (EASY_LINE, ELBOW))
-    wanted = cross(quat.rotate(quat.swing(easy, line), pole), line)
-    return np.arctan2(dot(cross(hinge, wanted), line), dot(hinge, wanted))
+    easy, pole = (quat.rotate(chest, way * [1, hand.outward, 1]) for way in (EASY_LINE, ELBOW))
+    pole = quat.rotate(quat.swing(easy, goal - own.positions[:, arm.top]), pole)
+    return ik.find_swivel(arm, own, goal, pole, slack=1e-3)
 
 
 def _twist_forearm(hand: Hand, untwisted: Array, rotations: Array) -> None:
     """The hand has been turned from `untwisted`. The forearm turns with it, more so towards the wrist."""
-    skeleton, arm = hand.body.skeleton, hand.body.arm(hand.side)
+    skeleton, arm = hand.body.skeleton, hand.arm
     bone = skeleton.rest[arm.end] - skeleton.rest[arm.middle]
     axis = quat.rotate(rotations[:, arm.middle], unit(bone))
     twist = np.unwrap(quat.twist(quat.delta(untwisted, rotations[:, arm.end]), axis))

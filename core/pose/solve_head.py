@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, X, Y, Z, ease_around, interpolate, limit_rate, smooth, to_xy, wrap
+from ..arrays import TINY, Array, X, Y, Z, ease_around, fill_between, interpolate, limit_rate, smooth, to_xy, wrap
 from ..body import ik
 from ..body.parts import find_eyes
 from ..motion import quat
-from .goals import GAZE_SECONDS, GazeGoal, PoseGoals
+from .goals import GAZE_SECONDS, GazeGoal
 from .performance import Performance
 from .solve_trunk import twist_chest
 
@@ -45,23 +45,23 @@ def lead_into_turns(performance: Performance) -> Performance:
     body, fps = performance.body, performance.fps
     if not body.neck or body.legs[0].paw:
         return performance
-    facing, rotations = performance.facing, performance.motion.rotations.copy()
+    facing, rotations = performance.facing, performance.motion.rotations
     lead = np.clip(interpolate(facing, np.arange(len(facing)) + HEAD_LEAD * fps) - facing, -MOST_LEAD, MOST_LEAD)
     own = smooth(wrap(_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
     lacking = np.clip(lead - own, np.minimum(lead, 0), np.maximum(lead, 0))
-    ik.turn_chain(body.skeleton, body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None], rotations)
-    return performance.with_rotations(rotations)
+    return performance.turn_chain(body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None])
 
 
-def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Performance:
+def turn_chest_to_gaze(performance: Performance, goals: Sequence[GazeGoal]) -> Performance:
     """Turns the chest a share of the way. Where a stop has a facing, it turns only as far as the neck cannot."""
-    body, wanted = performance.body, [goal for goal in goals.gazes if goal.turns_chest]
+    body, wanted = performance.body, [goal for goal in goals if goal.turns_chest]
     if not wanted or not body.spine or body.legs[0].paw:
         return performance
     gaze = _merge([_find_gaze(performance, goal) for goal in wanted], performance.fps)
     beyond = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_ALONE, 0)
     needed = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_YAW, 0)
-    yaw = np.clip(CHEST_SHARE * beyond * (1 - goals.faced) + needed * goals.faced, -CHEST_YAW, CHEST_YAW)
+    faced = ease_around(performance.has_own_facing & (performance.seated == 0), GAZE_SECONDS * performance.fps)
+    yaw = np.clip(CHEST_SHARE * beyond * (1 - faced) + needed * faced, -CHEST_YAW, CHEST_YAW)
     left = quat.rotate(quat.about(Z, performance.facing), Y)
     turn = Z * yaw[:, None] - left * (CHEST_PITCH_SHARE * gaze.pitch)[:, None]
     turn = smooth(turn * gaze.weight[:, None], TARGET_SMOOTHING * performance.fps)
@@ -73,7 +73,7 @@ def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Performanc
 def solve_head(performance: Performance, goals: Sequence[GazeGoal]) -> Performance:
     """Turns the neck and head to the gaze goals, and notes each cue whose target is never in view."""
     body, facing, fps = performance.body, performance.facing, performance.fps
-    gazes, rotations = [_find_gaze(performance, goal) for goal in goals], performance.motion.rotations.copy()
+    gazes, rotations = [_find_gaze(performance, goal) for goal in goals], performance.motion.rotations
     for goal, own in zip(goals, gazes, strict=True):
         if goal.cue and not goal.cue.is_glance and not own.weight.any():
             caption = goal.cue.caption()
@@ -88,8 +88,7 @@ def solve_head(performance: Performance, goals: Sequence[GazeGoal]) -> Performan
     wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _sway(pitch, fps)
     before = _pointing(facing + yaw, pitch)
     after = _pointing(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
-    ik.turn_chain(body.skeleton, body.neck, quat.to_vector(quat.delta(before, after)), rotations)
-    return performance.with_rotations(rotations)
+    return performance.turn_chain(body.neck, quat.to_vector(quat.delta(before, after)))
 
 
 def solve_eyes(performance: Performance, goals: Sequence[GazeGoal]) -> Performance:
@@ -99,13 +98,12 @@ def solve_eyes(performance: Performance, goals: Sequence[GazeGoal]) -> Performan
         return performance
     gaze = _merge([_find_gaze(performance, goal) for goal in goals], fps)
     weight = interpolate(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps)
+    weight *= performance.freedom_of(body.neck[-1])
     rotations = performance.motion.rotations.copy()
     head, wanted = rotations[:, body.neck[-1]], quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
     in_head = _pointing(*np.clip(_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
     for eye in find_eyes(body):
-        turned = quat.slerp(
-            rotations[:, eye], quat.multiply(head, in_head), weight * performance.freedom_of(body.neck[-1])
-        )
+        turned = quat.slerp(rotations[:, eye], quat.multiply(head, in_head), weight)
         ik.turn_branch(body.skeleton, eye, turned, rotations)
     return performance.with_rotations(rotations)
 
@@ -121,7 +119,7 @@ def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
     rows = np.flatnonzero(weight)
     if not len(rows):
         return gazes[0]
-    held = (np.interp(np.arange(count), rows, values[rows]) for values in angles.T)
+    held = fill_between(angles[rows], rows, count).T
     return _Gaze(weight, *(smooth(limit_rate(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
 
 
@@ -133,13 +131,10 @@ def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     yaw, pitch = _angles(goal.locate(performance, rows, eyes) - eyes)
     yaw = wrap(yaw - performance.facing[rows])
     in_view = np.abs(yaw) < BEHIND
-    seen = np.zeros(count, bool)
-    seen[rows[in_view]] = True
-    seen &= goal.span
+    seen = goal.span & np.isin(np.arange(count), rows[in_view])
     if not seen.any():
         return _Gaze(*np.zeros((3, count)))
-    held = (np.interp(np.arange(count), rows[in_view], values[in_view]) for values in (yaw, pitch))
-    return _Gaze(ease_around(seen, ease), *held)
+    return _Gaze(ease_around(seen, ease), *fill_between(np.c_[yaw, pitch][in_view], rows[in_view], count).T)
 
 
 def _sway(angles: Array, fps: float) -> Array:

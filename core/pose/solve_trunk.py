@@ -53,10 +53,6 @@ class _Arm(NamedTuple):
     wrists: Array  # where it has
     weight: Array  # 1 there, easing to 0 as the trunk lets go
 
-    @property
-    def shoulder(self) -> int:
-        return self.hand.body.arm(self.hand.side).top
-
 
 class _Problem(NamedTuple):
     """The frames to be solved. Arrays have a row for each."""
@@ -121,9 +117,8 @@ def _steady(wishes: Array, arms: list[_Arm], fps: float) -> Array:
             own = wishes[(rows >= first) & (rows < last)]
             peaks = smooth(envelope(np.maximum(own, 0), sigma) - envelope(np.maximum(-own, 0), sigma), sigma)
             nearest = np.clip(rows, first, last - 1)
-            eased.append(
-                peaks[nearest - first] * smoothstep(1 - np.abs(rows - nearest) / (TRUNK_SECONDS * fps))[:, None]
-            )
+            weight = smoothstep(1 - np.abs(rows - nearest) / (TRUNK_SECONDS * fps))
+            eased.append(peaks[nearest - first] * weight[:, None])
     return np.max(eased, axis=0) + np.min(eased, axis=0)
 
 
@@ -131,7 +126,7 @@ def _lead_with_shoulders(body: Body, motion: Motion, arms: list[_Arm], ahead: Ar
     """Turns the chest and the collar bones towards the goals, the more the further those are."""
     rotations, twist = motion.rotations.copy(), np.zeros(len(motion))
     for arm in arms:
-        shoulder, collar = motion.positions[arm.exact, arm.shoulder], body.skeleton.parents[arm.shoulder]
+        shoulder, collar = motion.positions[arm.exact, arm.hand.arm.top], body.skeleton.parents[arm.hand.arm.top]
         line = arm.wrists[arm.exact] - shoulder
         stretch = smoothstep(2 * norm(line) / arm.hand.arm_length - 1)
         bearing = np.angle(to_xy(line) / ahead[arm.exact])
@@ -156,7 +151,7 @@ def twist_chest(body: Body, turn: Array, rotations: Array) -> None:
 
 def _state_problem(body: Body, motion: Motion, arms: list[_Arm], ahead: Array, seated: Array) -> _Problem:
     hips = body.hips(motion.positions)[:, None]
-    chains = motion.positions[:, [[*body.spine, arm.shoulder] for arm in arms]] - hips[:, None]
+    chains = motion.positions[:, [[*body.spine, arm.hand.arm.top] for arm in arms]] - hips[:, None]
     wrists = np.stack([arm.wrists for arm in arms], axis=1) - hips
     per_metre = np.stack([arm.exact / arm.hand.arm_length for arm in arms], axis=1)
     return _Problem(ahead, seated, np.diff(chains, axis=2, prepend=0), wrists, per_metre)
@@ -217,7 +212,7 @@ def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: A
     for side, hand in find_hands(body).items():
         free = np.reshape(1 - busy.get(side, 0), (-1, 1))
         for turn in (upright, to_xyz(ahead * hand.outward * CLEAR_OF_KNEE * dip)):
-            ik.turn_chain(skeleton, [body.arm(side).top], turn * free, rotations)
+            ik.turn_chain(skeleton, [hand.arm.top], turn * free, rotations)
     splays = [-KNEE_SPLAY * dip * np.sign(skeleton.rest[leg.hip, 1]) for leg in body.legs]
     feet = [foot._replace(swivel=splay) for foot, splay in zip(ik.find_feet(body, motion), splays, strict=True)]
     moved = ik.graft_legs(body, rotations, body.hips(motion.positions) + shift, motion)

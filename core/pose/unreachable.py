@@ -53,8 +53,8 @@ def out_of_reach(performance: Performance, goal: HandGoal, row: int, short: floa
 
 
 def _advise_where_to_stand(performance: Performance, missed: HandGoal, row: int) -> str:
-    body, length, goal = performance.body, missed.hand.arm_length, missed.wrists[row]
-    over = goal[2] - performance.motion.positions[row, body.arm(missed.hand.side).top, 2]
+    length, goal = missed.hand.arm_length, missed.wrists[row]
+    over = goal[2] - performance.motion.positions[row, missed.hand.arm.top, 2]
     if over > EASY_REACH * length:
         return "It is too high: lower it, or stand nearer"
     if goal[2] < performance.floor[row]:

@@ -18,9 +18,20 @@ SHORTEST_CUT = 5  # frames of standing that are worth cutting out
 
 
 def generate_captured(library: MotionLibrary, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
-    """The engine's own travel to the goal."""
-    segment = yield from _follow_guide(library, model, history, goal)
-    return segment if goal.pushes else _cut_dawdle(segment)  # pushes are timed by the frame
+    """The engine's own travel. A gait with no turns goes straight on, and is bent along the guide, as games do."""
+    if goal.pushes:  # which are timed by the frame, so that none can be cut
+        return (yield from model.generate(history, goal))
+    if model.widen_gait(library.gaits[goal.gait]).can_turn:
+        return _cut_dawdle((yield from model.generate(history, goal)))
+    guide, count = goal.guide, len(goal.guide.points)
+    straight = replace(guide, points=np.arange(count) * guide.spacing + 0j, tangents=np.ones(count, complex))
+    facing = None if goal.facing is None else float(wrap(goal.facing - guide.direction(goal.end)))
+    goal = replace(goal, guide=straight, facing=facing)
+    if isinstance(goal.ending, PassThrough) and not (history and history.standing):
+        goal = replace(goal, effort=Effort.DRAFT)  # with nothing to choose among, a wide search finds no more
+    segment = yield from model.generate(history and history.move_to_guide(guide, straight, history.along), goal)
+    bend = np.diff(np.unwrap(guide.direction(np.r_[goal.start, segment.along])))
+    return _cut_dawdle(replace(segment.move_to_guide(straight, guide), bend=segment.bend + bend))
 
 
 def count_frames_before_start(segment: Segment) -> int:
@@ -42,18 +53,3 @@ def _cut_dawdle(segment: Segment) -> Segment:
     along, engine, readings = segment.along[kept], segment.engine[kept], segment.readings[kept]
     frames = Frames.concatenate([frames[:first], rest])
     return replace(segment, frames=frames, along=along, bend=bend, engine=engine, readings=readings)
-
-
-def _follow_guide(library: MotionLibrary, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
-    """A gait that has no turns is steered as games do: it goes straight on, and is bent along the guide afterwards."""
-    if model.widen_gait(library.gaits[goal.gait]).can_turn or goal.pushes:
-        return (yield from model.generate(history, goal))
-    guide, count = goal.guide, len(goal.guide.points)
-    straight = replace(guide, points=np.arange(count) * guide.spacing + 0j, tangents=np.ones(count, complex))
-    facing = None if goal.facing is None else float(wrap(goal.facing - guide.direction(goal.end)))
-    goal = replace(goal, guide=straight, facing=facing)
-    if isinstance(goal.ending, PassThrough) and not (history and history.standing):
-        goal = replace(goal, effort=Effort.DRAFT)  # with nothing to choose among, a wide search finds no more
-    segment = yield from model.generate(history and history.move_to_guide(guide, straight, history.along), goal)
-    bend = np.diff(np.unwrap(guide.direction(np.r_[goal.start, segment.along])))
-    return replace(segment.move_to_guide(straight, guide), bend=segment.bend + bend)

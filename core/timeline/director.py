@@ -106,16 +106,10 @@ def _lead_on_from(moves: Moves, before: History) -> Timeline:
 
 
 def _pin_end(moves: Moves, timeline: Timeline, end: ResolvedCue) -> Timeline:
-    """Pins the timeline's last frame, unless its last cue has."""
-    if end.loops:
-        return _close_loop(moves, timeline)
-    if end.kept or end.stops or end.performs:  # pinned already
-        return timeline
-    return timeline.pin(moves.guide.on_path(end.along), hips=True)
-
-
-def _close_loop(moves: Moves, timeline: Timeline) -> Timeline:
-    """Makes the timeline end in the pose, place and heading that it begins in."""
+    """Pins the timeline's last frame, unless its last cue has. A loop ends in its first pose, place and heading."""
+    if not end.loops:
+        is_pinned = end.kept or end.stops or end.performs
+        return timeline if is_pinned else timeline.pin(moves.guide.on_path(end.along), hips=True)
     if timeline.played.standing:
         timeline = moves.play(timeline.inertialize_into(timeline.frames), timeline.frames[:1])
     heading = timeline.anchors[0].heading

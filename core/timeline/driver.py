@@ -78,7 +78,7 @@ class Steering:
         self.procedural = DrivenMoves(library, stand)  # played before the engine is asked again
         self.own_stand = None if stand == IDLE else make_stand_loop(library, stand)  # which the engine knows nothing of
         self.frames_stood = 0
-        self.make_weight_shifter = model.make_weight_shifter(first)
+        self.weight_shifter = model.make_weight_shifter(first)
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.limits = {gait: gait_limits(library, gait, model.widen_gait(library.gaits[gait])) for gait in gaits}
         self.gait = gaits[0]  # that was last asked for, other than a stand
@@ -114,9 +114,9 @@ class Steering:
         is_under_way = frame.label[0] != IDLE or (self.procedural and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
-        if self.make_weight_shifter:
+        if self.weight_shifter:
             at_rest = bool(control.gait == frame.label[0] == IDLE and frame.contacts.all())
-            frame = self.make_weight_shifter.next(frame, at_rest)
+            frame = self.weight_shifter.next(frame, at_rest)
         self.frames.append(frame)
         self.strides.append(stride)
         self.readings.append(self.controller.readings)
@@ -293,9 +293,9 @@ class Steering:
     def _trim(self, control: ControlInput) -> float:
         """The radians by which this frame is turned, beyond its own turn, towards the wanted heading."""
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
-        most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
-        most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
         if not (self.procedural or self.nears_obstacle) and self._gait(control).can_turn:
+            most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
+            most += OUTRIGHT * float(smoothstep(self.frames_off_course / (PATIENCE * RATE) - 1))
             return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
         most = self._turn_rate()
         wanted = float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))

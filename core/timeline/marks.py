@@ -132,7 +132,7 @@ class MarkTimer:
         if not (host and len(self.section.moves.library.stands)):
             return natural
         for _ in range(STAND_TRIES):
-            tried = yield from self.spend_at(host, max(spare, 1 / RATE)).attempt()
+            tried = yield from self.section.with_spare_time(host, max(spare, 1 / RATE)).attempt()
             tries.append(self.stretch_stand(tried, host))
             stood = tried.timeline.seconds[tried.slack].sum()
             if abs(self.lateness(tried)) < STAND_STRETCH * stood and self.strain(tries[-1]) < 1e-6:
@@ -158,13 +158,6 @@ class MarkTimer:
         if section.start is None and section.cues[0].along == 0 and not section.cues[0].performs:
             return section.cues[0]
         return mark if mark.halts else None
-
-    def spend_at(self, host: ResolvedCue, seconds: float) -> TimedSection:
-        """The section with these seconds of standing added at a cue."""
-        section, waiting = self.section, replace(host, spare=seconds)
-        if host is section.left:
-            return replace(section, left=waiting)
-        return replace(section, cues=[waiting if cue is host else cue for cue in section.cues])
 
     def too_soon(self, best: SectionTake) -> TooSoon:
         mark = self.section.cues[-1]

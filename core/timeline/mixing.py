@@ -1,21 +1,32 @@
-"""A mix of styles. The clips of its largest share play, and are blended in step with a cycle of each other share."""
+"""Gives frames whatever they lack of a mix of styles.
+
+The clips of its largest share play, and are blended in step with a cycle of each other share. A stand, or a gait that
+has no clips in a style, is given that style's posture.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, smooth, smoothstep
+from ..arrays import Array, norm, smooth, smoothstep
+from ..body import ik
+from ..body.body import Body
 from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE
 from ..clips.titles import Words
 from ..library.library import MotionLibrary
-from ..library.styles import Mix, choose_label, pick_main_style
+from ..library.styles import Mix, choose_label, measure_style_posture, pick_main_style, sample_posture_frames
 from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
-from .posture import CHANGE_SMOOTHING, add_postures, apply_styles, measure_lacking_shares
 from .timeline import Timeline
 
+Shares = Mapping[Words, Array]  # of each style, on each frame
+
+CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a change of style is
+HELD = 0.25  # metres from its plain place, for a body of adult size, at which a hand is held and not swung
+STEADYING = 0.85  # the share of the gait's lean and twist that the chest loses, when both are
 FADING_IN = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
 PHASE_REACH = 2  # frames on either side that tell a frame's phase
 PHASE_SMOOTHING = 1.5  # frames
@@ -25,7 +36,7 @@ SHORTEST_STEP = 0.2  # as a share of the clips' own
 def measure_mix_pace(library: MotionLibrary, label: int, mix: Mix) -> tuple[float, float]:
     """The mix's stride and tempo, as shares of the label's. Its speed lies between those of its styles."""
     own, plain = library.cycle(label), _cycle_in(library, label, frozenset())
-    if not (own and plain) or not is_blend(mix):
+    if not (own and plain) or not _is_blend(mix):
         return 1.0, 1.0
     cycles = [plain, *(_cycle_in(library, label, style) or plain for style in mix)]
     shares = np.array([1 - sum(mix.values()), *mix.values()])
@@ -35,16 +46,84 @@ def measure_mix_pace(library: MotionLibrary, label: int, mix: Mix) -> tuple[floa
     return stride, float(speed / abs(own.velocity)) / stride
 
 
-def is_blend(mix: Mix) -> bool:
+def measure_styled_speed(library: MotionLibrary, gait: int, mix: Mix) -> float:
+    """The m/s of a gait in a mix of styles, at the library's size."""
+    if not mix:
+        return library.gaits[gait].speed
+    label = choose_label(library, gait, pick_main_style(mix), None)
+    stride, tempo = measure_mix_pace(library, label, mix)
+    return library.gaits[label].speed * stride * tempo
+
+
+def _is_blend(mix: Mix) -> bool:
     """Whether any style of the mix has less than a whole share."""
     return any(share < 1 for share in mix.values())
 
 
-def blend_styles(library: MotionLibrary, timeline: Timeline, wanted: Mapping[Words, Array]) -> Timeline:
-    """Blends each style in by its `wanted` share on each frame. The legs now make what was warped of the travel."""
+def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
+    """The timeline in these mixes, each with a weight for each frame. A later one has its way over an earlier."""
+    if not weighted:
+        return timeline
+    wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
+    for mix, weight in weighted:
+        wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
+    lacking: Shares = {
+        style: _measure_lack(library, timeline.frames, style, shares) for style, shares in wanted.items()
+    }
+    if any(_is_blend(mix) for mix, _ in weighted):
+        timeline, lacking = _blend_cycles(library, timeline, lacking)
+    rotations = _add_postures(library, timeline.frames.rotations, lacking)
+    return timeline.with_frames(replace(timeline.frames, rotations=rotations))
+
+
+def _measure_lack(library: MotionLibrary, frames: Frames, style: Words, shares: Array) -> Array:
+    """The part of these shares of a style that each frame lacks by its clip. It is negative where it has too much."""
+    is_stand = (frames.label == IDLE) & (frames.source >= 0)
+    labels = np.where(is_stand, library.frames.label[frames.source], frames.label)
+    has = np.array([style <= set(manner.style) for manner in library.motion_classes])[labels]
+    return shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)
+
+
+def _add_postures(library: MotionLibrary, rotations: Array, lacking: Shares) -> Array:
+    """Adds this share of each style's posture on each frame."""
+    offsets = np.zeros((*rotations.shape[:2], 3))
+    for style, shares in lacking.items():
+        offsets += shares[:, None, None] * measure_style_posture(library, style)
+    rotations = quat.multiply(quat.from_vector(offsets), rotations)
+    for style, shares in lacking.items():
+        rotations = _hold_arms(library, rotations, style, shares)
+    return rotations.astype("f4")
+
+
+def _hold_arms(library: MotionLibrary, rotations: Array, style: Words, shares: Array) -> Array:
+    """Poses the arms that a style holds, as round a pistol, by the `shares` of it that the frames lack."""
+    body, weight = library.body, np.clip(shares, 0, 1)
+    if body.legs[0].paw or not body.has_arms or not weight.any():
+        return rotations
+    plain, styled = (quat.mean(frames.rotations) for frames in sample_posture_frames(library, style))
+    apart = norm(body.locate_on_chest(styled) - body.locate_on_chest(plain))
+    arms = [body.arm_joints(side) for side in "LR" if apart[body.arm(side).end] > HELD * body.scale]
+    rotations = rotations.copy()
+    if len(arms) == 2:
+        _steady_trunk(body, rotations, styled, STEADYING * weight)
+    held = quat.multiply(quat.delta(styled[body.chest], rotations[:, body.chest])[:, None], styled)
+    for arm in arms:
+        rotations[:, arm] = quat.slerp(rotations[:, arm], held[:, arm], weight[:, None])
+    return rotations
+
+
+def _steady_trunk(body: Body, rotations: Array, styled: Array, weight: Array) -> None:
+    """Each joint up the spine has more of the style's own rotation, so that an aim does not swing with the hips."""
+    own = rotations.copy()
+    shares = [*np.linspace(0, 1, len(body.spine) + 1)[1:], *np.ones(len(body.neck))]
+    for joint, share in zip([*body.spine, *body.neck], shares, strict=True):
+        ik.turn_branch(body.skeleton, joint, quat.slerp(own[:, joint], styled[joint], share * weight), rotations)
+
+
+def _blend_cycles(library: MotionLibrary, timeline: Timeline, lacking: Shares) -> tuple[Timeline, Shares]:
+    """Blends in each style that has a cycle, and says what is still lacking. The legs now make what was warped."""
     frames = timeline.frames
     offsets, hips, longer = np.zeros((*frames.rotations.shape[:2], 3)), frames.hips.copy(), np.zeros(len(frames))
-    lacking = {style: measure_lacking_shares(library, frames, style, shares) for style, shares in wanted.items()}
     unblended = {style: shares.copy() for style, shares in lacking.items()}
     for label in np.unique(frames.label).tolist():
         if not library.motion_classes[label].travels or not library.cycle(label):
@@ -54,17 +133,17 @@ def blend_styles(library: MotionLibrary, timeline: Timeline, wanted: Mapping[Wor
         playing = smooth((frames.label == label) * 1.0, CHANGE_SMOOTHING * RATE)
         playing *= smoothstep(np.interp(pace, FADING_IN, (0, 1)))
         phase = _find_phases(library, own, frames)
-        for style in wanted:
+        for style in lacking:
             if plain and (other := _cycle_in(library, label, style)):
                 share, first, second = lacking[style] * playing, plain.poses(phase), other.poses(phase)
                 offsets += share[:, None, None] * quat.to_vector(quat.delta(first.rotations, second.rotations))
                 hips += share[:, None] * (second.hips - first.hips)
                 longer += share * (abs(other.stride) - abs(plain.stride)) / abs(own.stride)
                 unblended[style] -= share
-    rotations = add_postures(library, quat.multiply(quat.from_vector(offsets), frames.rotations), unblended)
+    rotations = quat.multiply(quat.from_vector(offsets), frames.rotations)
     stride = np.maximum(1 + longer, SHORTEST_STEP)
     frames = replace(frames, step=frames.step * stride, hips=hips, rotations=rotations)
-    return replace(timeline, played=replace(timeline.played, frames=frames), stride=timeline.stride / stride)
+    return replace(timeline.with_frames(frames), stride=timeline.stride / stride), unblended
 
 
 def _cycle_in(library: MotionLibrary, label: int, style: Words) -> GaitCycle | None:
@@ -84,25 +163,3 @@ def _find_phases(library: MotionLibrary, cycle: GaitCycle, frames: Frames) -> Ar
         likeness += np.abs(np.einsum("fjk,pjk->fpj", legs[np.clip(rows + offset, 0, rows[-1])], own)).sum(axis=2)
     circle = np.exp(2j * np.pi * phases[likeness.argmax(axis=1)])
     return np.angle(smooth(circle, PHASE_SMOOTHING, keep_slope=True)) / (2 * np.pi)
-
-
-def measure_styled_speed(library: MotionLibrary, gait: int, mix: Mix) -> float:
-    """The m/s of a gait in a mix of styles, at the library's size."""
-    if not mix:
-        return library.gaits[gait].speed
-    label = choose_label(library, gait, pick_main_style(mix), None)
-    stride, tempo = measure_mix_pace(library, label, mix)
-    return library.gaits[label].speed * stride * tempo
-
-
-def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
-    """The timeline in these mixes, each with a weight for each frame. A later one has its way over an earlier."""
-    if not weighted:
-        return timeline
-    wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
-    for mix, weight in weighted:
-        wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
-    if any(is_blend(mix) for mix, _ in weighted):
-        return blend_styles(library, timeline, wanted)
-    frames = apply_styles(library, timeline.frames, wanted)
-    return replace(timeline, played=replace(timeline.played, frames=frames))

@@ -116,9 +116,6 @@ class Moves:
             )
         return nearest
 
-    def can_shuffle(self, timeline: Timeline, along: float) -> bool:
-        return timeline.played.standing and self.is_at(timeline, along, SHUFFLE) and not self.is_at(timeline, along)
-
     def shuffle(self, timeline: Timeline, along: float, gait: int) -> Timeline:
         """Steps from a stand to one that is too near to walk to, once with each foot, turning towards the way on."""
         history, since = timeline.history, last_frame(timeline)
@@ -176,10 +173,12 @@ class Moves:
         segment = yield from self.chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
         return timeline.then(segment).anchor()
 
-    def set_off(self, timeline: Timeline, gait: int) -> Work[Timeline]:
-        """Turns a standing character the way that the path goes on."""
-        heading = self.heading(timeline.along, gait)
-        if not timeline.played.standing or abs(wrap(heading - timeline.played.heading)) <= PLAIN_TURN:
+    def set_off(self, timeline: Timeline | None, goal: Travel) -> Work[Timeline | None]:
+        """Turns a standing character the way that the path goes on, if it has any way to go."""
+        if timeline is None or not timeline.played.standing or self.is_at(timeline, goal.end):
+            return timeline
+        heading = self.heading(timeline.along, goal.gait)
+        if abs(wrap(heading - timeline.played.heading)) <= PLAIN_TURN:
             return timeline
         turned = yield from self.face(timeline, heading)
         return turned.pin(self.guide.on_path(timeline.along))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, wrap
-from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..clips.ramps import SETTLING, Ramp, change_gait
@@ -123,10 +122,10 @@ class ProceduralSegment:
         cycles = (end - self.now.along) / abs(self.cycle.stride)
         is_worth_a_search = cycles > WORTH_A_SEARCH and self.goal.gait in self.library.captured_labels
         if (is_worth_a_search and not self.is_slowed) or self.now.standing:
-            yield from self._search(end, PassThrough())
+            yield from self._search(replace(self.goal, end=max(end, self.now.along), ending=PassThrough(), facing=None))
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
-            self._play(self._phase(self.cycle).play(count), NO_ENGINE)
+            self._play(PhasedCycle(self.library, self.cycle, self.now.frames).play(count), NO_ENGINE)
 
     def lead_into(self, frames: Frames) -> Work[None]:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
@@ -143,11 +142,11 @@ class ProceduralSegment:
             self.first_leg = int(np.argmin([abs(spare - round(spare)) for spare in spares]))
         self.set_off()
         if self.engine_parts.lead_in and self.room > FITTED_WITHIN * stride:
-            yield from self._search(self.goal.end, IntoFrames(frames))
+            yield from self._search(replace(self.goal, facing=None))
             return
         if self.room > FITTED_WITHIN * stride or self.now.standing:
             yield from self.travel(self.goal.end - stride)
-        phased = self._phase(cycle)
+        phased = PhasedCycle(self.library, cycle, self.now.frames)
         lead = phased.cycles_until(phase)
         count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
         travel = phased.play(max(count, 1))
@@ -189,9 +188,8 @@ class ProceduralSegment:
             return ramp
         length = shortest + max(np.ceil((self.room - shortest) / step), 0) * step
         share = max(self.room / length, SHORTEST_STRIDE)
-        return replace(
-            ramp, slow=ramp.slow.scale_stride(ramp.stand, share), fast=ramp.fast.scale_stride(ramp.stand, share)
-        )
+        slow, fast = ramp.slow.scale_stride(ramp.stand, share), ramp.fast.scale_stride(ramp.stand, share)
+        return replace(ramp, slow=slow, fast=fast)
 
     def _shortest_way(self, ramp: Ramp) -> float:
         (start, ends), (stop, begins) = ramp.start(self.first_leg), ramp.stop(0)
@@ -201,21 +199,18 @@ class ProceduralSegment:
         self._play(ramp.start(self.first_leg)[0], f"{MADE}{self.library.labels[self.goal.gait]} start")
 
     def _change(self, first: int, ending: IntoGait) -> None:
-        library, names = self.library, self.library.labels
-        before, after = (
-            self.cycle if gait == self.goal.gait else cycle_of(library, gait) for gait in (first, ending.gait)
-        )
-        frames, _ = self._phase(before).change_to(self.body, after, ending.through)
+        names, gaits = self.library.labels, (first, ending.gait)
+        before, after = (self.cycle if gait == self.goal.gait else cycle_of(self.library, gait) for gait in gaits)
+        frames, _ = PhasedCycle(self.library, before, self.now.frames).change_to(after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
-    def _search(self, end: float, ending: PassThrough | IntoFrames) -> Work[None]:
-        goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
+    def _search(self, goal: Travel) -> Work[None]:
+        goal = replace(goal, start=self.now.along)
         self._add((yield from generate_captured(self.library, self.model, self.now, goal)))
 
     def _brake(self, ramp: Ramp, steady: bool = True) -> Work[None]:
         if steady and self.engine_parts.stop:
-            goal = replace(self.goal, start=self.now.along)
-            self._add((yield from generate_captured(self.library, self.model, self.now, goal)))
+            yield from self._search(self.goal)
             return
         cycle, stride = ramp.fast, abs(ramp.fast.stride)
         for haste in HASTES if steady else HASTES[:1]:
@@ -229,7 +224,7 @@ class ProceduralSegment:
             yield from self.travel(self.goal.end - length - stride)
         # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
         hastes = [haste * share for share in HASTE_SHARES] if steady else [haste]
-        phased, choices = self._phase(cycle), []
+        phased, choices = PhasedCycle(self.library, cycle, self.now.frames), []
         for stop, begins in (replace(ramp, haste=each).stop(leg) for each in hastes for leg in (0, 1)):
             spare = (self.room - _length(stop)) / stride
             lead = phased.cycles_until(begins)
@@ -257,9 +252,6 @@ class ProceduralSegment:
         stand = self.now.frames[-1:] if self.now.standing else make_stand_pose(self.library, self.last_stand)
         ramp = ramp_between(self.library, stand, self.goal.gait)
         return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
-
-    def _phase(self, cycle: GaitCycle) -> PhasedCycle:
-        return PhasedCycle.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
         """Adds frames that go straight on, bent along the guide."""

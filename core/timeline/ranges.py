@@ -103,7 +103,7 @@ class RangePlacer:
             start = best.start + later * self._speed(self.library.find_gait(self.shot.label))
             try:
                 tried = yield from self._try(wanted, start, max(best.seconds - later - sooner, best.seconds / 2))
-            except StridepathError:  # it has come too near to another cue
+            except StridepathError:  # the cues have been met once, so only this try has come too near to one
                 tried = best
             if tried.covers and tried.early + tried.late < best.early + best.late:
                 best = tried
@@ -142,8 +142,6 @@ class RangePlacer:
         end = start + seconds * self._speed(gait)
         if end + self._speed(gait) >= self.shot.path.length:  # no room to change back
             return [change]
-        earlier = [
-            other.label for other in sorted(others, key=lambda other: other.at) if other.label and other.at <= end
-        ]
-        usual = self.library.find_gait(earlier[-1] if earlier else self.shot.label)
+        earlier = sorted((other for other in others if other.label and other.at <= end), key=lambda other: other.at)
+        usual = self.library.find_gait(earlier[-1].label if earlier else self.shot.label)
         return [change, Waypoint(end, label=self.library.labels[usual])]

@@ -38,9 +38,7 @@ def rephase(
     frames, count = timeline.frames, len(timeline)
     velocity = np.r_[frames.step[1:2], frames.step[1:]] * RATE / scale  # the first frame has no step
     spans = [(first, last - 1) for first, last in runs(np.abs(velocity) > UNDER_WAY)]
-    targets = [
-        PhaseTarget(frame, mismatch + PACE_COST * np.abs(velocity - velocity[frame])) for frame, mismatch in targets
-    ]
+    targets = [PhaseTarget(frame, cost + PACE_COST * np.abs(velocity - velocity[frame])) for frame, cost in targets]
 
     def span_of(target: PhaseTarget) -> tuple[int, int] | None:
         return next((span for span in spans if span[0] <= target.frame <= span[1]), None)
@@ -62,7 +60,7 @@ def rephase(
     # How much further the poses would now go than the root does, which their strides give up.
     further = np.gradient(at) * np.clip(interpolate(pace, low + share) / pace, *STRIDES)
     posed = replace(frames[low].blend(frames[high], share), step=frames.step * further, turn=frames.turn)
-    return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
+    return replace(timeline.with_frames(posed), stride=timeline.stride / further)
 
 
 def _find_shifts(targets: Sequence[PhaseTarget], span: tuple[int, int], is_open: tuple[bool, bool]) -> Array:

@@ -11,7 +11,7 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work
-from .moves import THERE, Moves, last_frame
+from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
 from .timeline import Timeline
@@ -49,6 +49,12 @@ class TimedSection:
             first = self.cues[0]
             return SectionTake(self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand))
         return done
+
+    def with_spare_time(self, host: ResolvedCue, seconds: float) -> "TimedSection":
+        """The section with these seconds of standing added at one of its cues."""
+        waiting = replace(host, spare=seconds)
+        cues = [waiting if cue is host else cue for cue in self.cues]
+        return replace(self, left=waiting if self.left is host else self.left, cues=cues)
 
     def _goal(self, cue: ResolvedCue) -> Travel:
         goal = self.moves.goal(cue.along, cue.gait, cue.speed)
@@ -97,25 +103,21 @@ class TimedSection:
             return done
         return (yield from self._stand(done, cue, cue.waypoint.wait or 0))
 
-    def _set_off(self, timeline: Timeline | None, goal: Travel) -> Work[Timeline | None]:
-        if timeline is None or self.moves.is_at(timeline, goal.end):
-            return timeline
-        return (yield from self.moves.set_off(timeline, goal.gait))
-
     def _stop(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         if timeline is None and goal.end < THERE * goal.guide.scale:
             facing = cue.waypoint.facing
             heading = self.moves.heading(0, cue.next_gait) if facing is None else facing
             return self.moves.begin_standing(heading, cue.stand)
-        if timeline and self.moves.can_shuffle(timeline, goal.end):
+        is_near = timeline and timeline.played.standing and self.moves.is_at(timeline, goal.end, SHUFFLE)
+        if timeline and is_near and not self.moves.is_at(timeline, goal.end):
             return self.moves.shuffle(timeline, goal.end, goal.gait)
-        timeline = yield from self._set_off(timeline, goal)
+        timeline = yield from self.moves.set_off(timeline, goal)
         return (yield from self.moves.stop(timeline, goal, self._pace(cue), cue.stand))
 
     def _pass(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         moves, since = self.moves, last_frame(timeline)
         is_end = cue.along >= moves.guide.length
-        timeline = yield from self._set_off(timeline, goal)
+        timeline = yield from self.moves.set_off(timeline, goal)
         if cue.next_gait != cue.gait and not is_end:
             changing = replace(goal, ending=IntoGait(cue.next_gait, cue.waypoint.bearing))
             timeline = yield from moves.travel(timeline, changing, self._pace(cue))
@@ -134,7 +136,7 @@ class TimedSection:
     def _meet(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         """Travels up to frames that are under way: kept ones, a clip's, or the timeline's own beginning."""
         moves = self.moves
-        timeline = yield from self._set_off(timeline, goal)
+        timeline = yield from self.moves.set_off(timeline, goal)
         if timeline is None and not cue.enters:  # there must be a beginning to come back to
             timeline = yield from moves.travel(None, replace(goal, end=goal.end / 3))
         frames, heading = self._frames_to_enter(timeline, cue)
@@ -183,5 +185,4 @@ class TimedSection:
 
 
 def _find_nearest_frame(timeline: Timeline, cue: ResolvedCue) -> int:
-    """The frame that is nearest to the cue."""
     return max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0

@@ -81,6 +81,9 @@ class Timeline:
             rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
         )
 
+    def with_frames(self, frames: Frames) -> "Timeline":
+        return replace(self, played=replace(self.played, frames=frames))
+
     def pin(
         self, place: complex, heading: float | None = None, hips: bool = False, frame: int | None = None
     ) -> "Timeline":
@@ -95,16 +98,11 @@ class Timeline:
     def inertialize_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
         """Changes the last frames to lead into the first of `following`."""
         eased = self.frames[1:].inertialize_into(following[:1], self.frames[-1:], length)
-        return replace(self, played=replace(self.played, frames=Frames.concatenate([self.frames[:1], eased])))
+        return self.with_frames(Frames.concatenate([self.frames[:1], eased]))
 
     def first(self, count: int) -> "Timeline":
-        return replace(
-            self,
-            played=self.played.first(count),
-            seconds=self.seconds[:count],
-            stride=self.stride[:count],
-            rigid=self.rigid[:count],
-        )
+        seconds, stride, rigid = self.seconds[:count], self.stride[:count], self.rigid[:count]
+        return replace(self, played=self.played.first(count), seconds=seconds, stride=stride, rigid=rigid)
 
     def on_scene_frames(self, fps: float) -> Array:
         """The timeline's frame, fractional, on each scene frame. Marks and the end fall on whole scene frames."""

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import ease_around, norm
+from ...arrays import norm
 from ...motion import quat
-from ..goals import GAZE_SECONDS, HandGoal, PoseGoals
+from ..goals import HandGoal
 from ..performance import Performance
 from ..solve import solve_pose
 from .carry import carry_goals
-from .face import find_own_facings
 from .lap import lap_goals
 from .look import glance_goals, look_goals
 from .reach import reach_goals, share_hands
@@ -19,14 +18,12 @@ ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is tak
 
 
 def meet_goals(performance: Performance) -> Performance:
-    """Gathers the goals that the cues state, and solves for them all."""
     carries = carry_goals(performance)
     hands = share_hands([*lap_goals(performance), *carries, *reach_goals(performance, carries)], performance.fps)
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]
     gazes = [*glance_goals(performance, hands), *look_goals(performance)]
-    faced = ease_around(find_own_facings(performance) & (performance.seated == 0), GAZE_SECONDS * performance.fps)
-    return solve_pose(performance, PoseGoals(hands, gazes, faced))
+    return solve_pose(performance, hands, gazes)
 
 
 def _join_to_kept_frames(performance: Performance, goal: HandGoal) -> HandGoal:

@@ -1,12 +1,11 @@
 """The hand goals of Carries: a thing is picked up, held upright before the body, and put down."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from ...arrays import Array, Y, Z, ease_around, smoothstep, to_xy, wrap
+from ...arrays import Array, Y, Z, ease_around, smoothstep, to_xy, to_xyz, wrap
 from ...body.hands import Hand, find_hands
 from ...errors import StridepathError
 from ...motion import quat
@@ -63,14 +62,27 @@ def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, s
                 raise hands_full(performance, later.start, held, cue, wider)
 
 
-@dataclass(frozen=True, eq=False)
 class _Load:
-    """One Carry's thing, on its way through the take. Arrays have a row for each frame."""
+    """One Carry's thing, on its way through the take. Arrays have a row for each frame.
 
-    performance: Performance
-    cue: Carry
-    rows: slice  # on which it is held. If they begin with the take, it begins in hand
-    stands_at: Array | None  # where an earlier Carry has left it
+    It is held on `rows`, and begins in hand if they begin with the take. An earlier Carry may have left it `stands_at`.
+    """
+
+    def __init__(self, performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> None:
+        self.performance, self.cue, self.rows, self.stands_at = performance, cue, rows, stands_at
+        body, fps, sides = performance.hand(cue).body, performance.fps, cue.sides(performance.body)
+        self.hands = [find_hands(body)[side] for side in sides]
+        called = [cue.called_away(side, performance.cues, performance.frame, performance.distance) for side in sides]
+        away = np.array([ease_around(each, ARM_SECONDS * fps) for each in called])
+        self.away = dict(zip(sides, away, strict=True))  # how far other cues have called each hand away
+        # (hands, frames): how much of the thing each bears. It shifts towards a hand that is left alone with it.
+        self.shares = 1 / len(away) + away.mean(axis=0) - away
+        self.shoulder = self._mean_of_hands([steady_shoulder(performance, hand, STEADYING) for hand in self.hands])
+        self.carried_middles, carried_yaw = self._hold_before_body()
+        self.ends = self._find_ends()
+        self.gone = {end: self._time_lift(end) for end in self.ends}
+        self.yaw = self._turn_to_ends(carried_yaw)
+        self.middles = self._trace(np.zeros_like(self.shoulder))  # before the trunk has bent
 
     def goal_of(self, hand: Hand) -> HandGoal:
         performance, cue, fps = self.performance, self.cue, self.performance.fps
@@ -94,70 +106,37 @@ class _Load:
             trunk_weight=ease_around(exact, TRUNK_SECONDS * fps),
             closed=weight if is_shared else close_on_arrival(near),
             pose="flat" if is_shared else "grip",
-            follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
+            follow_trunk=self._follow_trunk,
         )
 
     def _taken_by_gesture(self, hand: Hand, exact: Array, others_away: Array) -> Array:
         """How far a layer, or a key pose of the arm alone, has this hand. That may raise a cup to the lips."""
         performance, body = self.performance, self.performance.body
-        posed = performance.key_pose_share(body.arm(hand.side).middle) - performance.key_pose_share(body.top)
+        posed = performance.key_pose_share(hand.arm.middle) - performance.key_pose_share(body.top)
         gesture = np.maximum(arm_share(performance, hand.side), posed)
         for end in np.flatnonzero(exact):
             gesture = gesture * smoothstep(self.gone[end])
         return gesture * self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else gesture
 
-    @cached_property
-    def hands(self) -> list[Hand]:
-        body = self.performance.hand(self.cue).body
-        return [find_hands(body)[side] for side in self.cue.sides(body)]
-
-    @cached_property
-    def away(self) -> dict[str, Array]:
-        """By side: how far other cues have called that hand away."""
-        _, _, frame, distance, cues = self.performance.played
-        ease = ARM_SECONDS * self.performance.fps
-        return {h.side: ease_around(self.cue.called_away(h.side, cues, frame, distance), ease) for h in self.hands}
-
-    @cached_property
-    def shares(self) -> Array:
-        """(hands, frames): how much of the thing each bears. It shifts towards a hand that is left alone with it."""
-        away = np.array(list(self.away.values()))
-        return 1 / len(away) + away.mean(axis=0) - away
-
-    @cached_property
-    def outward(self) -> Array:
-        """From 1, where the left hand has it alone, to -1 where the right has."""
-        return np.einsum("h,hr->r", [hand.outward for hand in self.hands], self.shares)
-
     def _mean_of_hands(self, points: list[Array]) -> Array:
         return np.einsum("hr,hrk->rk", self.shares, points)
 
-    def _between_shoulders(self, joints: Array) -> Array:
-        return self._mean_of_hands([joints[:, hand.body.arm(hand.side).top] for hand in self.hands])
+    def _follow_trunk(self, moved: Array) -> Array:
+        return self._trace(self._mean_of_hands([moved[:, hand.arm.top] for hand in self.hands])) - self.middles
 
-    @cached_property
-    def shoulder(self) -> Array:
-        return self._mean_of_hands([steady_shoulder(self.performance, hand, STEADYING) for hand in self.hands])
-
-    @cached_property
-    def carried_yaw(self) -> Array:
-        """Of the hands, while the thing is just carried."""
-        return self.performance.facing - self.outward * TOE_IN
-
-    @cached_property
-    def carried_middles(self) -> Array:
-        """Where the thing's middle is while it is just carried."""
+    def _hold_before_body(self) -> tuple[Array, Array]:
+        """Where the thing's middle is while it is just carried, and the yaw of the hands then."""
         hand, radius, scale = self.hands[0], self.cue.radius, self.performance.body.scale
+        outward = np.einsum("h,hr->r", [hand.outward for hand in self.hands], self.shares)  # 1 for the left hand alone
         ahead, aside, up = CARRIED_AT * hand.arm_length
         ahead = max(ahead, radius + BELLY * scale - hand.size)
         aside += max(radius - ONE_HANDED * scale / 2, 0)  # clear of what the other hand holds
-        offset = np.stack(np.broadcast_arrays(ahead, aside * self.outward, up), axis=1)
-        grasps = [quat.rotate(_hold_upright(hand, self.carried_yaw), self.cue.grasp(hand)) for hand in self.hands]
-        grasp = self._mean_of_hands(grasps)
-        return self.shoulder + quat.rotate(quat.about(Z, self.performance.facing), offset) + grasp
+        offset = to_xyz((ahead + 1j * aside * outward) * np.exp(1j * self.performance.facing), up)
+        yaw = self.performance.facing - outward * TOE_IN
+        grasps = [quat.rotate(_hold_upright(hand, yaw), self.cue.grasp(hand)) for hand in self.hands]
+        return self.shoulder + offset + self._mean_of_hands(grasps), yaw
 
-    @cached_property
-    def ends(self) -> dict[int, Array]:
+    def _find_ends(self) -> dict[int, Array]:
         """By row: where its middle is as it is picked up, and as it is put down."""
         performance, cue, first, last = self.performance, self.cue, self.rows.start, self.rows.stop - 1
 
@@ -172,17 +151,15 @@ class _Load:
             ends[last] = nearest(_clear_of_lap(performance, cue.landing, cue.radius, last), last) + cue.height * Z
         return ends
 
-    @cached_property
-    def gone(self) -> dict[int, Array]:
-        """For each of the `ends`: how far the thing has left it, in the times that lifting takes."""
+    def _time_lift(self, end: int) -> Array:
+        """How far the thing has left one of its `ends`, in the times that lifting takes."""
         first, last, row = self.rows.start, self.rows.stop - 1, np.arange(len(self.performance.motion))
-        lift = min(LIFT_SECONDS * self.performance.fps, max((last - first) / max(len(self.ends), 1), 1))
-        return {end: np.maximum(row - end if end == first else end - row, 0) / lift for end in self.ends}
+        lift = min(LIFT_SECONDS * self.performance.fps, max((last - first) / len(self.ends), 1))
+        return np.maximum(row - end if end == first else end - row, 0) / lift
 
-    @cached_property
-    def yaw(self) -> Array:
-        """Of the hands, which point at the thing's place as it is picked up or put down, or lie flat on its sides."""
-        yaw, square_on = self.carried_yaw.copy(), self.cue.square_on
+    def _turn_to_ends(self, carried_yaw: Array) -> Array:
+        """The hands' yaw. They point at the thing's place as it is picked up or put down, or lie flat on its sides."""
+        yaw, square_on = carried_yaw.copy(), self.cue.square_on
         is_squared_up = len(self.hands) > 1 and self.stands_at is None
         for end, place in self.ends.items():
             toward = float(np.angle(to_xy(place - self.shoulder[end])))
@@ -191,11 +168,6 @@ class _Load:
             toward = wrap(toward - yaw[end]) + yaw[end]
             yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
         return yaw
-
-    @cached_property
-    def middles(self) -> Array:
-        """Where the thing's middle is, before the trunk has bent."""
-        return self._trace(np.zeros_like(self.shoulder))
 
     def _trace(self, sunk: Array) -> Array:
         """Where the thing's middle is, once the trunk has moved the shoulder by `sunk`."""

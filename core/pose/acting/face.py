@@ -9,7 +9,6 @@ from ...body import ik, stance
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.spans import EASE_SECONDS, Face
-from ...request.waypoints import SAME_PLACE
 from ..performance import Performance
 
 # The most that each turns beyond the one below it.
@@ -38,14 +37,8 @@ def keep_facing(performance: Performance) -> Performance:
         off = wrap(cue.headings(performance.frame, place) - heading)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
-    turn = limit_rate(turn * (1 - ease_around(find_own_facings(performance), EASE_SECONDS * fps)), FASTEST / fps)
+    turn = limit_rate(turn * (1 - ease_around(performance.has_own_facing, EASE_SECONDS * fps)), FASTEST / fps)
     return replace(performance, motion=_turn_body(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
-
-
-def find_own_facings(performance: Performance) -> Array:
-    """Per frame: whether it is at a stop with a facing of its own, such as a seat's, which overrules Keep Facing."""
-    stops = [waypoint.at for cue in performance.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
-    return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
 def _turn_body(performance: Performance, turn: Array) -> Motion:

@@ -20,7 +20,6 @@ def relax_fingers(body: Body, rotations: Array) -> Array:
 
 
 def pose_hands(performance: Performance) -> Performance:
-    """Poses the fingers for each Hand Pose."""
     for cue in performance.in_turn(performance.cues_of(HandPose)):
         hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
         hand.blend_fingers(cue.pose, performance.weights(cue), rotations)

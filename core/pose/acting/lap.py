@@ -38,7 +38,7 @@ def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
     above, outward = unit(cross(along, left)), hand.outward * left
     wrists = on_thigh(positions) + sitter.flesh * (WRIST_ABOVE * above + WRIST_OUTSIDE * outward)
     turns = hand.facing(unit(along - np.tan(FINGERS_IN) * outward), -above)
-    away = np.average(norm(wrists - positions[:, body.arm(hand.side).top]), weights=weight) / hand.arm_length
+    away = np.average(norm(wrists - positions[:, hand.arm.top]), weights=weight) / hand.arm_length
     fits = np.interp(away, SHORT_ARM, [1, 0]) * np.interp(sitter.thigh / sitter.girth, SHORT_LAP, [0, 1])
     weight = weight * fits * (1 - arm_share(performance, hand.side))
     never, none = np.zeros(len(weight), bool), np.zeros(len(weight))

@@ -27,7 +27,6 @@ POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without it
 
 
 def play_layers(performance: Performance) -> Performance:
-    """Plays the clip of each Layer on its parts of the body."""
     for cue in performance.in_turn(performance.cues_of(Layer)):
         performance = performance.with_rotations(_play_layer(performance, cue))
     return performance
@@ -35,9 +34,9 @@ def play_layers(performance: Performance) -> Performance:
 
 def hand_over_gestures(performance: Performance) -> Performance:
     """Where a performed clip gestures with an arm that carries, has the free arm make the gesture in mirror image."""
-    body, motion = performance.body, performance.motion
-    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) and find_hands(body) else []
-    for cue in performance.cues_of(PerformClip) if held else ():
+    body, motion, cues = performance.body, performance.motion, performance.cues_of(PerformClip)
+    held = carries_in_order(performance.played) if cues and find_hands(body) else []
+    for cue in cues if held else ():
         clip = performance.library.clip(cue.clip)
         playing = (performance.source >= clip.start) & (performance.source < clip.stop)
         is_full = {side: np.zeros(len(motion), bool) for side in SIDES}
@@ -165,7 +164,8 @@ def _close_loop(clip: Array) -> Array:
 
 def _clip_frames(performance: Performance, cue: Layer) -> Array:
     """Per row: how many of the clip's frames have played since the span began."""
-    since = performance.frame - performance.first_frame_of(cue)
+    first = cue.frames[0] if cue.frames else performance.frame[performance.mark_span(cue)].min()
+    since = performance.frame - int(first)
     if performance.loop_frames:  # the end of the lap leads into a span at its start
         lead = round(EASE_SECONDS * performance.fps)
         since = (since + lead) % performance.loop_frames - lead

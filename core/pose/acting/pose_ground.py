@@ -74,13 +74,10 @@ def _find_footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may
 
 def _move_with_ground(body: Body, pose: Motion, old: Array, new: Array, tilts: Array) -> Motion:
     """Each foot goes with the ground under it from one point to another, and the hips as far as the legs allow."""
-    feet = [
-        ik.FootTarget(
-            point + quat.rotate(tilt, pose.positions[:, leg.ankle] - was),
-            quat.multiply(tilt, pose.rotations[:, leg.ankle]),
-        )
-        for leg, was, point, tilt in zip(body.legs, old, new, tilts, strict=True)
-    ]
+    ankles = [leg.ankle for leg in body.legs]
+    places = new + quat.rotate(tilts, pose.positions[:, ankles] - old)
+    rotations = quat.multiply(tilts, pose.rotations[:, ankles])
+    feet = [ik.FootTarget(places[:, n], rotations[:, n]) for n in range(len(ankles))]
     moved = pose.translate(Z * (new - old)[:, 2].mean())
     drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, pose))
     return ik.solve_legs(body, ik.lower_pelvis(moved, drops), feet)

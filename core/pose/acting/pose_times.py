@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import TINY, Array, runs, smoothstep
 from ...motion.springs import GRAVITY
-from ..feet.footsteps import Footstep
+from ..feet.footsteps import Footstep, mark_contact
 
 MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
 OUT_OF_STANCE = 0.08  # likewise, from which a foot's place in the pose would spoil a stand
@@ -73,35 +73,36 @@ class PoseTiming:
         start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
         return self.between(start, self.first, self.through, self.through + ease)
 
-    def plant(self, leg: int) -> tuple[int, int] | None:
-        """The first and last row of the leg's plant that the pose falls in, or nearly."""
-        near, plants = NEARLY_DOWN * self.fps, [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
-        return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
+    def find_plant(self, steps: list[Footstep]) -> Footstep | None:
+        """The one of a leg's footsteps that the pose falls in, or nearly."""
+        near = NEARLY_DOWN * self.fps
+        return next((step for step in steps if step.land - near <= self.first <= step.lift + near), None)
 
-    def time_swing(self, leg: int, seconds: float, flight: Flight | None) -> Span:
+    def time_swing(self, steps: list[Footstep], seconds: float, flight: Flight | None) -> Span:
         """For a foot that the pose has up: its whole swing, and these seconds on either side if that costs no step."""
-        down, least = np.flatnonzero(self.contacts[:, leg]), seconds * self.fps
+        contact, least = mark_contact(steps, len(self.contacts)), seconds * self.fps
+        down = np.flatnonzero(contact)
         start, end = flight or (self.first - least, self.last + least)
         start = down[down <= start].max(initial=min(int(start), 0))
-        end = down[down >= end].min(initial=max(int(end) + 1, len(self.contacts) - 1))
-        if not flight and not self.contacts[self.first : self.last + 1, leg].any():
-            start, end = np.clip([start, end], *self._room_to_swing(leg, HURRIED * least))
+        end = down[down >= end].min(initial=max(int(end) + 1, len(contact) - 1))
+        if not flight and not contact[self.first : self.last + 1].any():
+            start, end = np.clip([start, end], *self._find_room_to_swing(steps, HURRIED * least))
         return self._bound(start, self.first, self.last, end)
 
-    def _room_to_swing(self, leg: int, least: float) -> tuple[float, float]:
+    def _find_room_to_swing(self, steps: list[Footstep], least: float) -> tuple[float, float]:
         """The rows at which a foot lifts and lands. For `least` rows on either side, it gives up to half of a plant."""
-        plants = [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
+        plants = [(step.land, step.lift) for step in steps]
         before = [np.clip(self.first - least, (first + last) / 2, last) for first, last in plants if last < self.first]
         after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
         return np.ceil(max(before, default=-np.inf)), np.floor(min(after, default=np.inf))
 
-    def time_step(self, leg: int, plant: Footstep, too_far: Array, miss: float) -> Span:
+    def time_step(self, plant: Footstep, too_far: Array, miss: float) -> Span:
         """For a foot that the pose has down: it takes its new place in the swing before, and leaves it in the next.
 
         It is not left there on the rows when that is `too_far` from the body. Where the travel has no swing for it,
         the feet step in turn.
         """
-        first, last, contact = plant.land, plant.lift, self.contacts[:, leg]
+        leg, first, last, contact = plant.leg, plant.land, plant.lift, self.contacts[:, plant.leg]
         if self.last > self.first:  # a held pose may outlast the plant
             last = min((end - 1 for _, end in runs(contact) if end > self.last), default=self.last)
         down, far, step = np.flatnonzero(contact), np.flatnonzero(too_far), STEP * self.fps
@@ -130,7 +131,7 @@ class PoseTiming:
         start, end = round(max(start, self.since)), round(min(end, self.until))
         return Span(min(start, first - 1), first, last, max(end, last + 1))
 
-    def flight(self, rise: float) -> Flight:
+    def time_flight(self, rise: float) -> Flight:
         """When a leap leaves and lands, if its top is this many metres up."""
         half = np.sqrt(2 * rise / GRAVITY) * self.fps
         borne = self.contacts.any(axis=1)
@@ -139,7 +140,7 @@ class PoseTiming:
         lands = end + int(np.r_[borne[end:], True].argmax())
         return Flight(int(max(leaves, self.since + 1)), int(min(lands, self.until - 1)))
 
-    def leaping(self, flight: Flight, heights: Array, top: float, upright: Array) -> Array:
+    def trace_leap(self, flight: Flight, heights: Array, top: float, upright: Array) -> Array:
         """The hips' heights, with a parabola through `top`. They leave and land at least as high as `upright`.
 
         The knees take up the speed at either end, or if they are bent already, they push from there.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, cross, distance_to_mask, ease_around, smooth, smoothstep, to_xy, to_xyz, unit
+from ...arrays import Array, Z, cross, distance_to_mask, ease_around, fill_between, smooth, smoothstep, to_xyz, unit
 from ...body.anatomy import SIDES
 from ...body.hands import Hand
 from ...errors import StridepathError
@@ -50,16 +50,16 @@ def _reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal
     rows = np.flatnonzero(weight)
     handiest = (shoulder + length * (ON_RAIL_AHEAD * ahead - ELBOW_SAG * Z))[rows]
     places = cue.places(performance.body, performance.motion[rows], performance.frame[rows], handiest)
-    places = let_go(_fill_take(places, rows, len(weight)), shoulder, span, fps)
+    places = let_go(fill_between(places, rows, len(weight)), shoulder, span, fps)
     along = unit(places - shoulder + length * (ELBOW_SAG * Z + ELBOW_BACK * ahead))
     inward = hand.outward * cross(along, Z)
-    over = cross(cross(Z, unit(to_xyz(to_xy(along)))), along)  # down, or ahead for a hand that points up
+    over = cross(cross(Z, unit(along * [1, 1, 0])), along)  # down, or ahead for a hand that points up
     normal = unit(inward) + OVERHAND * over if cue.pose in ("grip", "fist") else over + OVERHAND * unit(inward)
     if isinstance(cue, Reach) and isinstance(cue.aim, Rail):
-        along, normal = unit(to_xyz(to_xy(along)) + ahead), np.tile(-Z, (len(along), 1))
+        along, normal = unit(along * [1, 1, 0] + ahead), np.tile(-Z, (len(along), 1))
     turns = hand.facing(along, normal)
     wrists = places - quat.rotate(turns, hand.fingertip if cue.pose == "point" else hand.palm)
-    unposed = 1 - performance.key_pose_share(performance.body.arm(hand.side).middle)
+    unposed = 1 - performance.key_pose_share(hand.arm.middle)
     return HandGoal(
         cue,
         hand,
@@ -123,7 +123,7 @@ def share_hands(goals: Sequence[HandGoal], fps: float) -> list[HandGoal]:
 
 def steady_shoulder(performance: Performance, hand: Hand, seconds: float) -> Array:
     """Where a hand's shoulder is on each frame, smoothed over so many seconds."""
-    shoulders = performance.motion.positions[:, performance.body.arm(hand.side).top]
+    shoulders = performance.motion.positions[:, hand.arm.top]
     return smooth(shoulders, seconds * performance.fps, keep_slope=True)
 
 
@@ -132,14 +132,9 @@ def let_go(places: Array, shoulder: Array, span: Array, fps: float) -> Array:
     rows = np.flatnonzero(span)
     follows = 1 - ease_around(span, LETTING_GO * fps)
     drift = np.cumsum(np.gradient(shoulder - places, axis=0) * follows[:, None], axis=0)
-    return places + drift - _fill_take(drift[rows], rows, len(places))
+    return places + drift - fill_between(drift[rows], rows, len(places))
 
 
 def close_on_arrival(weight: Array) -> Array:
     """How far the fingers have closed, for a hand that is so far on its way."""
     return 1 - smoothstep((1 - weight) / CLOSING)
-
-
-def _fill_take(values: Array, rows: Array, count: int) -> Array:
-    """Fills in values for all `count` rows from those of some."""
-    return np.stack([np.interp(np.arange(count), rows, column) for column in values.T], axis=1)

@@ -26,19 +26,9 @@ class _SpanEnd(NamedTuple):
     end: int  # of its span
 
 
-class _Rest(NamedTuple):
-    """A stretch of the take in which the character waits or sits."""
-
-    first: int  # rows
-    last: int
-    room: int  # rows at each end that are left for a cue to ease in or out
-
-
 def time_spans_at_rest(performance: Performance) -> Performance:
     """Has a span begin or end once seated. That of a Reach or a Carry also waits for a stop and its turn."""
-    cues = [
-        _narrow_span(performance, cue) if isinstance(cue, SpanCue) and cue.along else cue for cue in performance.cues
-    ]
+    cues = [_narrow_span(performance, cue) if isinstance(cue, SpanCue) else cue for cue in performance.cues]
     is_same = all(new is old for new, old in zip(cues, performance.cues, strict=True))
     return performance if is_same else replace(performance, cues=cues)
 
@@ -46,9 +36,9 @@ def time_spans_at_rest(performance: Performance) -> Performance:
 def _narrow_span(performance: Performance, cue: SpanCue) -> BaseCue:
     """Narrows a cue's span to the frames that its ends are given at the rests that they touch."""
     within = list(cue.within)
-    for rest in _find_rests(performance, cue):
-        acts = _span_ends_at(performance, cue, rest.first)
-        for act, row in zip(acts, _spread_through_rest(acts, rest, performance.fps), strict=True):
+    for first, last in _find_rests(performance, cue) if cue.along else ():
+        acts = _span_ends_at(performance, cue, first)
+        for act, row in zip(acts, _spread_through_rest(acts, first, last, performance.fps), strict=True):
             if act.cue is cue:
                 within[act.end] = int(performance.frame[row])
     begins, ends = within
@@ -79,9 +69,8 @@ def _list_timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
         yield ENDS
 
 
-def _spread_through_rest(acts: list[_SpanEnd], rest: _Rest, fps: float) -> Array:
+def _spread_through_rest(acts: list[_SpanEnd], first: int, last: int, fps: float) -> Array:
     """A row for each of these ends. If all are beginnings they come early, and if all are ends they come late."""
-    first, last = rest.first + rest.room, rest.last - rest.room
     ends, needed = {act.end for act in acts}, (len(acts) - 1) * 2 * TRUNK_SECONDS * fps
     if ends == {BEGINS}:
         last = min(last, first + round(needed))
@@ -90,16 +79,17 @@ def _spread_through_rest(acts: list[_SpanEnd], rest: _Rest, fps: float) -> Array
     return np.linspace(first, last, len(acts)).round().astype(np.int64)
 
 
-def _find_rests(performance: Performance, cue: SpanCue) -> Iterator[_Rest]:
-    """The rests at which a cue is timed, the longest last, since a loop comes with parts of its other laps."""
+def _find_rests(performance: Performance, cue: SpanCue) -> Iterator[tuple[int, int]]:
+    """The first and last row of each wait and sit that times a cue, less the room for it to ease in and out."""
     fps, nowhere = performance.fps, np.zeros(len(performance.motion), bool)
     if isinstance(cue, Reach | Carry):
         waits = runs((nowhere | performance.waiting) & ~at_seats(performance.cues, performance.distance))
-        for start, stop in sorted(waits, key=lambda wait: wait[1] - wait[0]):
-            room = _rows_to_spare(performance, cue, start, stop)
-            yield _Rest(start, stop - 1, min(room, round(TRUNK_SECONDS * fps)))
+        for start, stop in sorted(waits, key=lambda wait: wait[1] - wait[0]):  # a loop has parts of other laps too
+            room = min(_rows_to_spare(performance, cue, start, stop), round(TRUNK_SECONDS * fps))
+            yield start + room, stop - 1 - room
     for start, stop in runs(nowhere | (performance.seated >= ON_THE_SEAT)):
-        yield _Rest(start, stop - 1, min(round(ON_SEAT_SECONDS * fps), (stop - start) // 3))
+        room = min(round(ON_SEAT_SECONDS * fps), (stop - start) // 3)
+        yield start + room, stop - 1 - room
 
 
 def _rows_to_spare(performance: Performance, cue: Reach | Carry, start: int, stop: int) -> int:

@@ -4,14 +4,12 @@ It steps back to the seat, sits down, sits, stands up, and steps forward into th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xyz
 from ...body import ik
-from ...body.body import Body
 from ...body.seat_fit import Sitter
 from ...clips.frames import RATE
 from ...motion import quat
@@ -76,78 +74,38 @@ def _find_stand(performance: Performance, seating: Seating) -> slice | None:
     return slice(int(there[start]), int(there[stop - 1]) + 1)
 
 
-@dataclass(frozen=True, eq=False)
 class _SeatedStretch:
     """The frames of one sit. They are made in the seat's space: facing +X, from the floor under the seated hips."""
 
-    performance: Performance
-    seating: Seating
-    frames: slice
-
-    @property
-    def body(self) -> Body:
-        return self.performance.body
-
-    @cached_property
-    def origin(self) -> Array:
-        return np.r_[self.seating.hips[:2], self.seating.feet[2]]
-
-    @cached_property
-    def turn(self) -> Array:
-        """From the seat's space to the world."""
-        return quat.about(Z, self.seating.facing)
+    def __init__(self, performance: Performance, seating: Seating, frames: slice) -> None:
+        self.performance, self.body, self.seating, self.frames = performance, performance.body, seating, frames
+        self.origin = np.r_[seating.hips[:2], seating.feet[2]]
+        self.turn = quat.about(Z, seating.facing)  # from the seat's space to the world
+        self.stand = performance.motion[frames].translate(-self.origin).transform(quat.inverse(self.turn))
+        self.time = np.arange(len(self.stand)) / performance.fps
+        self.drop = float(self.body.hip_height - self.own(seating.hips)[2])  # metres by which the hips come down
+        library, retargeter, pose = performance.library, performance.retargeter, self.stand.rotations[0]
+        moves = sit_moves.moves_down_and_up(library, retargeter, seating.clips, pose, self.drop, seating.hangs)
+        self.down, self.up = moves
+        # Seconds since the stand before, or until the stand after. The way out mirrors the way in.
+        is_going_down = self.time < (self.down.seconds + self.time[-1] - self.up.seconds) / 2
+        self.from_stand = np.where(is_going_down, self.time, self.time[::-1])
+        self.weight = smoothstep(self.from_stand / LEAVING_THE_STAND)  # of the sit's pose, beside the stand's
+        self.whole = self.join_moves()
 
     def own(self, point: Array) -> Array:
         return quat.rotate(quat.inverse(self.turn), point - self.origin)
 
-    @cached_property
-    def stand(self) -> Motion:
-        return self.performance.motion[self.frames].translate(-self.origin).transform(quat.inverse(self.turn))
-
-    @cached_property
-    def time(self) -> Array:
-        return np.arange(len(self.stand)) / self.performance.fps
-
-    @cached_property
-    def is_going_down(self) -> Array:
-        down, up = self.moves
-        return self.time < (down.seconds + self.time[-1] - up.seconds) / 2
-
-    @cached_property
-    def from_stand(self) -> Array:
-        """Seconds since the stand before, or until the stand after. The way out mirrors the way in."""
-        return np.where(self.is_going_down, self.time, self.time[::-1])
-
-    @cached_property
-    def weight(self) -> Array:
-        """Per frame: the share of the sit's pose, beside the stand's."""
-        return smoothstep(self.from_stand / LEAVING_THE_STAND)
-
-    @cached_property
-    def drop(self) -> float:
-        """Metres by which the hips come down."""
-        return float(self.body.hip_height - self.own(self.seating.hips)[2])
-
-    @cached_property
-    def moves(self) -> list[Move]:
-        library, retargeter, seating = self.performance.library, self.performance.retargeter, self.seating
-        stand = self.stand.rotations[0]
-        return sit_moves.moves_down_and_up(library, retargeter, seating.clips, stand, self.drop, seating.hangs)
-
-    def idle(self, seconds: Array) -> Array:
-        performance, frames = self.performance, self.seating.clips.idle
-        if frames is None:
-            return sit_moves.make_idle(self.body, self.stand.rotations[0], seconds)
-        return sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[frames], seconds)
-
-    @cached_property
-    def whole(self) -> Move:
+    def join_moves(self) -> Move:
         """The moves down, sitting and up, on each frame."""
-        down, up = self.moves
+        performance, down, up, idle = self.performance, self.down, self.up, self.seating.clips.idle
         since, until = self.time - STEPPING, self.time[::-1] - STEPPING
-        going, rising = down.at(since), up.at(until)
-        rotations = self.idle(since - down.seconds)
-        for move, past_its_end in ((going, since - down.seconds), (rising, until - up.seconds)):
+        going, rising, sat = down.at(since), up.at(until), since - down.seconds
+        if idle is None:
+            rotations = sit_moves.make_idle(self.body, self.stand.rotations[0], sat)
+        else:
+            rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], sat)
+        for move, past_its_end in ((going, sat), (rising, until - up.seconds)):
             rotations = quat.slerp(move.rotations, rotations, smoothstep(past_its_end / BLEND + 0.3)[:, None])
         rotations = quat.slerp(self.stand.rotations, self.lean_off_backrest(rotations), self.weight[:, None])
         back, lowered = np.minimum(going.back, rising.back), np.minimum(going.down, rising.down)
@@ -203,7 +161,7 @@ class _SeatedStretch:
     def sources(self) -> Array:
         """The library's frame for each of these, or -1 where it is made. The steps are still the stand's."""
         clips = self.seating.clips
-        down, up = (STEPPING + move.seconds for move in self.moves)
+        down, up = STEPPING + self.down.seconds, STEPPING + self.up.seconds
         source = np.full(len(self.time), -1, np.int64)
         if clips.idle is not None:
             source = clips.idle[sit_moves.to_and_fro(len(clips.idle), self.time - down).astype(np.int64)]
@@ -218,9 +176,6 @@ class _SeatedStretch:
         """The performance's notes, and one that names the moves that had to be made."""
         names = ("sitting down", "sitting", "standing up")
         made = [name for name, clip in zip(names, self.seating.clips, strict=True) if clip is None]
-        notes = (*self.performance.notes, *self.seating.notes)
-        if not made:
-            return notes
         frame = self.performance.frame[self.frames.start]
-        note = f"No clip fitted the seat at frame {frame}, so this was made: {', '.join(made)}"
-        return (*notes, note)
+        own = [f"No clip fitted the seat at frame {frame}, so this was made: {', '.join(made)}"] if made else []
+        return (*self.performance.notes, *self.seating.notes, *own)

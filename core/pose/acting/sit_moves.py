@@ -196,9 +196,8 @@ def to_and_fro(count: int, seconds: Array) -> Array:
 
 def make_idle(body: Body, stand: Array, seconds: Array) -> Array:
     """Rotations that breathe, sway and glance about."""
-    breath, sway, glance, nod = (
-        size * np.sin(2 * np.pi * seconds / period) for size, period in (BREATH, SWAY, GLANCE, NOD)
-    )
+    cycles = BREATH, SWAY, GLANCE, NOD
+    breath, sway, glance, nod = (size * np.sin(2 * np.pi * seconds / period) for size, period in cycles)
     rotations = _slouch(body, _square_trunk(body, stand, len(seconds)), np.ones(len(seconds)))
     rotations = _bend_trunk(body, rotations, Y, 0, -breath, nod)
     rotations = _bend_trunk(body, rotations, X, 0, sway, sway / 2)

@@ -24,9 +24,8 @@ def clear_captured_swings(performance: Performance, foot: FootTrack, contact: Ar
     """The lift on each frame, as one low arch through each swing, which leaves the capture's shape to it."""
     count, fps, arc = len(contact), performance.fps, np.zeros(len(contact))
     for first, end in runs(~contact):
-        arc[first:end] = np.sin(
-            np.pi * np.linspace(0 if first else 0.5, 1 if end < count else 0.5, end - first + 2)[1:-1]
-        )
+        phase = np.linspace(0 if first else 0.5, 1 if end < count else 0.5, end - first + 2)[1:-1]
+        arc[first:end] = np.sin(np.pi * phase)
     lift, swinging = np.zeros(count), foot[~contact]
     depth = measure_depth(performance, swinging, _find_sole(swinging), arc[~contact])
     lift[~contact] = np.maximum(depth + CLEARANCE * performance.body.scale * arc[~contact], 0)
@@ -62,7 +61,7 @@ def clear_made_swings(
     return envelope(np.maximum(depth - sunk + height * scale * moving, 0), LIFT_SMOOTHING * fps) * free
 
 
-def measure_depth(performance: Performance, foot: FootTrack, sole: Array, wariness: Array) -> Array:
+def measure_depth(performance: Performance, foot: FootTrack, sole: Array, wariness: Array | float) -> Array:
     """How far the (frames, points, 3) sole is under the ground; negative if it is above.
 
     `wariness` is the share of its clearance that each frame keeps from an edge before or behind it.

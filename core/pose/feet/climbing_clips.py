@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, interpolate, runs, smoothstep, to_xy
+from ...arrays import Array, X, interpolate, runs, smoothstep, to_xy, unit
 from ...body.anatomy import joint_pair
 from ...body.body import Body
 from ...body.retarget import Retargeter
@@ -68,9 +68,8 @@ def find_climbing_cycles(corpus: Corpus, retargeter: Retargeter) -> ClimbingCycl
     if corpus.body.legs[0].paw:
         return ClimbingCycles()
     steps = [step for clip in corpus.clips if clip.climbs for step in _find_climbing_steps(corpus.body, clip.frames)]
-    return ClimbingCycles(
-        *(_average_steps([step for step in steps if step.rise * way > 0], retargeter) for way in (1, -1))
-    )
+    up, down = [step for step in steps if step.rise > 0], [step for step in steps if step.rise < 0]
+    return ClimbingCycles(_average_steps(up, retargeter), _average_steps(down, retargeter))
 
 
 def _average_steps(steps: list[_Step], retargeter: Retargeter) -> ClimbingCycle | None:
@@ -87,9 +86,8 @@ def _average_steps(steps: list[_Step], retargeter: Retargeter) -> ClimbingCycle 
 
 def _find_landings(contacts: Array) -> list[tuple[int, int, int]]:
     """Each plant's first frame, its middle frame and its leg, in order."""
-    return sorted(
-        (first, (first + last) // 2, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down)
-    )
+    plants = [(first, last, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down)]
+    return sorted((first, (first + last) // 2, leg) for first, last, leg in plants)
 
 
 def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
@@ -98,8 +96,8 @@ def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
     motion = body.pose(*frames.to_world(places, headings))
     balls = body.soles(motion)[:, :, 1] / body.scale
     shoulders, hands = (motion.positions[:, joint_pair(body.roles, part)] for part in ("upper_arm", "hand"))
-    trunk = body.shoulders(motion.positions) - body.hips(motion.positions)
-    plain = (trunk[:, 2] >= UPRIGHT * np.linalg.norm(trunk, axis=1)) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
+    trunk = unit(body.shoulders(motion.positions) - body.hips(motion.positions))
+    plain = (trunk[:, 2] >= UPRIGHT) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
     for (start, stood, leg), (end, stands, other) in pairwise(_find_landings(frames.contacts)):
         move = balls[stands, other] - balls[stood, leg]
         going = (to_xy(move) * np.exp(-1j * headings[end])).real
@@ -108,10 +106,8 @@ def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
             at = np.linspace(start, end, PHASES + 1)
             height = interpolate(frames.hips[:, 2], at) / body.scale
             surge = (height - np.linspace(height[0], height[-1], PHASES + 1)) / abs(move[2])
-            lift = max(np.flatnonzero(frames.contacts[:end, other]), default=start)
-            swing = _measure_swing(
-                motion.rotations[lift : end + 1, body.legs[other].ankle], balls[lift : end + 1, other]
-            )
+            rows = slice(max(np.flatnonzero(frames.contacts[:end, other]), default=start), end + 1)
+            swing = _measure_swing(motion.rotations[rows, body.legs[other].ankle], balls[rows, other])
             yield _Step(leg, float(move[2]), quat.sample(frames.rotations, at[:-1]), swing, surge[:-1])
 
 

@@ -51,9 +51,8 @@ def relock_foot(foot: FootTrack, steps: Sequence[Footstep], fps: float, fixed: A
     """A foot that is planted already, on steps of which some have been moved or added. The others do not change."""
     count = len(foot.ankle)
     places, turns = _spread([step.was or step for step in steps], count, steps)
-    roll = Roll(
-        quat.rotate(quat.inverse(turns), foot.ankle - places), quat.multiply(quat.inverse(turns), foot.rotation)
-    )
+    to_step = quat.inverse(turns)
+    roll = Roll(quat.rotate(to_step, foot.ankle - places), quat.multiply(to_step, foot.rotation))
     is_flat = mark_contact([step for step in steps if step.added], count)
     roll.ankle[is_flat], roll.rotation[is_flat] = foot.leg.ball_height * Z - foot.leg.ball, quat.IDENTITY
     foot = lock_foot(foot, steps, roll, fps, fixed)
@@ -74,9 +73,8 @@ def steady_pitch(performance: Performance, foot: FootTrack) -> Array:
     fps, stride = performance.fps, performance.stride
     pitch = smooth(foot.pitch, PITCH_SMOOTHING * fps, keep_slope=True)
     # Nobody stands for long with the toes just raised, so that is an error of the capture.
-    lasting = smooth(
-        np.minimum(sliding_windows(pitch, round(ON_HEEL_SECONDS * fps)).max(axis=1), 0), ON_HEEL_SECONDS * fps / 4
-    )
+    highest = sliding_windows(pitch, round(ON_HEEL_SECONDS * fps)).max(axis=1)
+    lasting = smooth(np.minimum(highest, 0), ON_HEEL_SECONDS * fps / 4)
     pitch = pitch - lasting * (1 - smoothstep(-lasting / ON_HEEL - 1))
     pitch = pitch - WOBBLE * np.tanh(pitch / WOBBLE) * np.exp(-((pitch / (5 * WOBBLE)) ** 2))
     return pitch * np.where(foot.pitch < 0, stride**2, np.sqrt(stride))
@@ -99,12 +97,9 @@ def make_roll(
         rotation = quat.rotate_about_z(foot.rotation, -step_yaw)
         return Roll(leg.ball_height * Z - quat.rotate(rotation, foot.ball), rotation)
     pivot = np.clip(pivot, foot.yaw - step_yaw - TWIST, foot.yaw - step_yaw + TWIST)
-    rock = quat.twist(
-        quat.multiply(quat.inverse(quat.rotate_about_z(quat.about(Y, foot.pitch), foot.yaw)), foot.rotation), X
-    )
-    rotation = quat.rotate_about_z(
-        quat.multiply(quat.about(Y, pitch), quat.about(X, rock * smoothstep(pitch / ON_TIPTOE))), pivot
-    )
+    unrocked = quat.rotate_about_z(quat.about(Y, foot.pitch), foot.yaw)
+    rock = quat.twist(quat.multiply(quat.inverse(unrocked), foot.rotation), X) * smoothstep(pitch / ON_TIPTOE)
+    rotation = quat.from_euler(np.c_[rock, pitch, pivot], "XYZ")
     sole = leg.ball - leg.heel
     on_heel = quat.rotate(quat.about(Z, pivot), quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole)
     return Roll(leg.ball_height * Z + on_heel * has_heel - quat.rotate(rotation, foot.ball), rotation)

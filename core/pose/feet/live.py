@@ -38,11 +38,8 @@ class LivePlanter:
         self.floor += (under - self.floor) * (1 - 0.5 ** (1 / (FLOOR_FOLLOW * self.fps)))
         motion = motion.translate(self.floor * Z)
         ankles = motion.positions[0, [leg.ankle for leg in body.legs]]
-        shortening = np.zeros_like(ankles)
-        if stride != 1:
-            shortened = [warp_stride(leg, motion, travel, stride, self.floor) for leg in body.legs]
-            shortening = np.concatenate(shortened) - ankles
-        soles = body.soles(motion)[0] + shortening[:, None]
+        shortened = np.concatenate([warp_stride(leg, motion, travel, stride, self.floor) for leg in body.legs])
+        soles = body.soles(motion)[0] + (shortened - ankles)[:, None]
         self.offsets *= 0.5 ** (1 / (RELEASE * self.fps))
         if self.held is not None:
             pivot = (soles[:, 1, 2] < soles[:, 0, 2] + 0.003 * body.scale).astype(np.int64)
@@ -52,7 +49,7 @@ class LivePlanter:
         self.offsets[:, 2] = self._measure_lifts(soles + self.offsets[:, None] * [1, 1, 0], contacts, travel)
         self.held = soles + self.offsets[:, None]
 
-        feet = [ik.FootTarget(goal[None]) for goal in ankles + shortening + self.offsets]
+        feet = [ik.FootTarget(goal[None]) for goal in shortened + self.offsets]
         drops = ik.measure_drops(body, motion, feet, LONGEST_REACH * ik.measure_legs(body, motion)[1], WIDEST_REACH)
         self.dip = max(float((drops * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))
         return ik.solve_legs(body, ik.lower_pelvis(motion, drops * contacts, least=self.dip), feet)

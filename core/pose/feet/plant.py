@@ -185,7 +185,7 @@ def _lower_pelvis(performance: Performance, motion: Motion, feet: list[_PlantedF
 def _aim_leg(performance: Performance, motion: Motion, foot: _PlantedFoot) -> ik.FootTarget:
     """The foot's track, eased where it would snap the knee straight or fold it right up, and the knee's swivel."""
     track, leg, fps = foot.track, foot.track.leg, performance.fps
-    hip, knee, own = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    hip, knee, own = performance.body.limb(leg).locate(motion)
     captured, length = norm(own - hip), norm(knee - hip) + norm(own - knee)
     rise = _soften_knee(track.ankle - hip, captured, length, fps) * (1 - foot.firmness)
     swivel, shortest = -KNEE_FOLLOWS * foot.swivel, SHORTEST_REACH * length

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, cross, dot, envelope, interpolate, smooth, smoothstep, to_xy, to_xyz, unit
+from ...arrays import Array, X, Y, cross, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...motion import quat
@@ -143,15 +143,14 @@ def _scale_pitches(body: Body, swing: StairSwing) -> Array:
 def swing_over_treads(performance: Performance, foot: FootTrack, swings: list[StairSwing], pitch: Array) -> FootTrack:
     """The foot, with each of these swings made anew: at this pitch, and over every edge."""
     leg, ankle, rotation = foot.leg, foot.ankle.copy(), foot.rotation.copy()
+    outline = np.linspace(leg.heel, leg.tip, SOLE_POINTS) - leg.ball
     for swing in swings:
         rows, own = swing.rows, foot[swing.rows]
         share, change = np.linspace(0, 1, len(own.ankle)), pitch[rows] - foot.pitch[rows]
         change -= np.interp(share, [0, 1], change[[0, -1]])
         rotation[rows] = quat.multiply(quat.about(to_xyz(1j * np.exp(1j * foot.yaw[rows])), change), own.rotation)
         balls = to_xyz(_advance_ball(swing, to_xy(own.balls)), np.interp(share, [0, 1], own.balls[[0, -1], 2]))
-        sole = balls[:, None] + quat.rotate(
-            rotation[rows, None], np.linspace(leg.heel, leg.tip, SOLE_POINTS) - leg.ball
-        )
+        sole = balls[:, None] + quat.rotate(rotation[rows, None], outline)
         arc = np.sin(np.pi * share)
         hang = leg.ball_height + TOES_HANG * leg.tip[0] * arc**2  # near a tread, toes bend to lie flat on it
         sole[..., 2] = np.maximum(sole[..., 2], (balls[:, 2] - hang)[:, None])
@@ -243,13 +242,11 @@ def _time_as_captured(performance: Performance, hips: Array, steps: list[tuple[s
     fps, phase = performance.fps, count_steps(performance.contacts)
     steady, change = smooth(hips, STEP_SMOOTHING * fps, keep_slope=True), np.zeros(len(hips))
     for frames, rise in steps:
-        if frames.stop - frames.start < LONGEST_SWING * fps and (
-            cycle := _find_captured_cycle(performance, rise, frames)
-        ):
+        cycle = _find_captured_cycle(performance, rise, frames)
+        if cycle and frames.stop - frames.start < LONGEST_SWING * fps:
             surge = abs(rise) * np.interp(phase[frames], np.arange(PHASES) / PHASES, cycle.surge, period=1)
-            change[frames] = cycle.measure_likeness(abs(rise) / performance.body.scale) * (
-                steady[frames] + surge - hips[frames]
-            )
+            likeness = cycle.measure_likeness(abs(rise) / performance.body.scale)
+            change[frames] = likeness * (steady[frames] + surge - hips[frames])
     return smooth(change, ROLL_SMOOTHING * fps)
 
 
@@ -258,15 +255,11 @@ def swivel_over_toes(body: Body, motion: Motion, foot: FootTrack) -> Array:
 
     A straight leg's twist is mostly noise, which would swing the knee aside once it is bent for a step.
     """
-    leg, ankle = foot.leg, foot.ankle
-    hip, knee, own_ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    bends = quat.rotate(motion.rotations[:, leg.hip], body.limb(leg).bends)
-    turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends)
-    thigh = quat.rotate(turn, unit(knee - hip) + STRAIGHT_KNEE * bends)
-    line = unit(ankle - hip)
+    limb = body.limb(foot.leg)
+    hip, knee, _ = limb.locate(motion)
     left = quat.rotate(foot.rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
-    wanted = cross(line, left)
-    return np.arctan2(dot(cross(thigh, wanted), line), dot(thigh, wanted))
+    slack = STRAIGHT_KNEE * norm(knee - hip)[:, None]
+    return ik.find_swivel(limb, motion, foot.ankle, cross(foot.ankle - hip, left), slack)
 
 
 def weigh_stairs(performance: Performance, swings: list[StairSwing]) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...arrays import Array, find_viterbi_path, runs, to_xy
 from ...body.body import Body
-from ...clips.frames import Frames
 from ...path.guide import Guide
 from ...timeline.timeline import Timeline
 
@@ -22,17 +21,16 @@ STEPS_AVERAGED = 4
 MISCOUNT = 0.75  # steps too many or too few on a flight that are worth planning again for
 
 
-def find_footfalls(body: Body, frames: Frames, along: Array, stride: Array) -> Array:
-    """How far along each plant's ankle is, in order. `along` and `stride` have a row for each frame.
+def find_footfalls(body: Body, timeline: Timeline) -> Array:
+    """How far along the guide each plant's ankle is, in order.
 
     On four legs the hind pair counts. The front pair keeps step with it, and so has treads as far apart.
     """
+    frames = timeline.frames
     ankles = to_xy(body.pose(frames.rotations, frames.hips).positions[:, [leg.ankle for leg in body.legs[:2]]])
     ahead = (ankles * np.exp(-1j * np.angle(frames.step))[:, None]).real
-    places = along[:, None] + ahead * stride[:, None]
-    return np.sort(
-        [places[first:last, leg].mean() for leg, down in enumerate(frames.contacts.T[:2]) for first, last in runs(down)]
-    )
+    places = timeline.played.along[:, None] + ahead * timeline.stride[:, None]
+    return np.sort([places[first:last, leg].mean() for leg in (0, 1) for first, last in runs(frames.contacts[:, leg])])
 
 
 def measure_steps(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Array] | None:
@@ -42,7 +40,7 @@ def measure_steps(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, 
     """
     if not guide.flights:
         return None
-    falls = find_footfalls(body, timeline.frames, timeline.played.along, timeline.stride)
+    falls = find_footfalls(body, timeline)
     if body.legs[0].paw:  # in a gallop the two come down nearly together
         falls = (falls[1:] + falls[:-1]) / 2
     if len(falls) <= STEPS_AVERAGED:
@@ -66,23 +64,13 @@ def shift_onto_treads(body: Body, timeline: Timeline, guide: Guide, held: Sequen
     """
     if not guide.flights:
         return timeline
-    along = timeline.played.along
-    pins = along[[*(pin.frame for pin in timeline.pins), *held]]
-    falls = find_footfalls(body, timeline.frames, along, timeline.stride)
-    shifted, stretch = solve_tread_shifts(along, falls, pins, guide.flights)
-    return replace(timeline, played=replace(timeline.played, along=shifted), stride=timeline.stride * stretch)
-
-
-def solve_tread_shifts(along: Array, falls: Array, pins: Array, flights: Sequence[Array]) -> tuple[Array, Array]:
-    """`along` moved so that footfalls meet treads, and the factor by which that stretches each frame's stride.
-
-    The ends and the `pins` stay. All are distances as they would be with no stride shortened.
-    """
+    along, flights = timeline.played.along, guide.flights  # as they would be with no stride shortened
+    pins = along[[0, -1, *(pin.frame for pin in timeline.pins), *held]]
+    falls = find_footfalls(body, timeline)
     step = float(np.median(np.concatenate([np.diff(treads) for treads in flights])))
-    pins = np.r_[along[0], pins, along[-1]]
     places = np.unique(np.r_[pins, falls[(falls > along[0]) & (falls < along[-1])]])
     if len(places) < 3:
-        return along, np.ones(len(along))
+        return timeline
     costs = SHIFTED * SHIFTS**2 + _score_off_treads(places[:, None] + SHIFTS * step, flights)
     costs[np.isin(places, pins)] = np.where(np.abs(SHIFTS) < 1e-9, 0, np.inf)
     change = SHIFTS[:, None] - SHIFTS  # to each shift from each
@@ -91,7 +79,8 @@ def solve_tread_shifts(along: Array, falls: Array, pins: Array, flights: Sequenc
     shifts = step * SHIFTS[find_viterbi_path(costs, moves)]
     stretch = 1 + np.diff(shifts) / np.diff(places)
     between = np.clip(np.searchsorted(places, along) - 1, 0, len(stretch) - 1)
-    return along + np.interp(along, places, shifts), stretch[between]
+    played = replace(timeline.played, along=along + np.interp(along, places, shifts))
+    return replace(timeline, played=played, stride=timeline.stride * stretch[between])
 
 
 def _score_off_treads(places: Array, flights: Sequence[Array]) -> Array:

@@ -13,6 +13,7 @@ from ...body.skin import Skin
 from ...motion import quat
 from ..kept import fade_at_kept_poses
 from ..performance import Performance
+from .clearance import measure_depth
 from .foot import FootTrack, pitch_and_yaw
 from .footsteps import Footstep, mark_contact
 
@@ -50,8 +51,7 @@ def measure_sinking(performance: Performance, foot: FootTrack) -> Array:
     """How far the heel or the ball is under the ground on each frame beside a kept pose, and zero on the others."""
     rows, depth = performance.freedom < 1, np.zeros(len(foot.ankle))
     if rows.any():
-        floor = performance.ground.heights(to_xyz(to_xy(foot.soles[rows]), foot.floor[rows, None]))
-        depth[rows] = np.maximum((floor - foot.soles[rows, :, 2]).max(axis=1), 0)
+        depth[rows] = np.maximum(measure_depth(performance, foot[rows], foot.soles[rows], 0), 0)
     return depth
 
 
