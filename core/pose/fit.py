@@ -48,7 +48,7 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
     places, headings = _meet_pins(timeline, places, headings, covered)
 
     unfitted = _trace_unfitted(timeline) - guide.sample_tangents(along)[0] + on_path
-    strain = np.abs(_reach(*replace(frames, step=steps).track()) - _reach(places, headings))
+    strain = np.abs(_measure_reach(*replace(frames, step=steps).track()) - _measure_reach(places, headings))
     tracks = places, headings, along, stride, unfitted, strain
     return Fitted(frames.at(at), *(interpolate(values, at) for values in tracks))
 
@@ -56,7 +56,7 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
 def _meet_pins(timeline: Timeline, places: Array, headings: Array, covered: Array) -> tuple[Array, Array]:
     frames = timeline.frames
     facings = {pin.frame: pin.heading for pin in timeline.pins if pin.heading is not None}
-    headings = headings + _through({n: wrap(heading - headings[n]) for n, heading in facings.items()}, covered)
+    headings = headings + _correct_at_pins({n: wrap(heading - headings[n]) for n, heading in facings.items()}, covered)
     sway = to_xy(frames.hips) * np.exp(1j * headings)
     exact = {0, len(timeline) - 1, *timeline.marks}
     errors = {}
@@ -64,10 +64,10 @@ def _meet_pins(timeline: Timeline, places: Array, headings: Array, covered: Arra
         # Within a stand the hips are left their sway, or it would be taken out by sliding.
         pins_hips = pin.hips and (pin.frame in exact or frames.step[pin.frame] != 0)
         errors[pin.frame] = (pin.place - sway[pin.frame] if pins_hips else pin.place) - places[pin.frame]
-    return places + _through(errors, covered), headings
+    return places + _correct_at_pins(errors, covered), headings
 
 
-def _reach(places: Array, headings: Array) -> Array:
+def _measure_reach(places: Array, headings: Array) -> Array:
     """Where the root gets to in the second around each frame, seen from where it starts."""
     first, last = (np.clip(np.arange(len(places)) + side * RATE // 2, 0, len(places) - 1) for side in (-1, 1))
     return (places[last] - places[first]) * np.exp(-1j * headings[first])
@@ -79,7 +79,7 @@ def _spread(values: Array, covered: Array, keep_slope: bool = True) -> Array:
     return np.interp(covered, grid, smooth(np.interp(grid, covered, values), sigma, keep_slope))
 
 
-def _through(errors: dict[int, complex], covered: Array) -> Array:
+def _correct_at_pins(errors: dict[int, complex], covered: Array) -> Array:
     """A correction that is exactly the error on each pinned frame, and fades out away from them."""
     if not errors:
         return np.zeros(len(covered))

@@ -171,7 +171,7 @@ class Finisher:
         frames, fps = replace(track.frames, source=acted.source), self.clock.fps
         motion, contacts = acted.motion, acted.contacts
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
-        made = reports.synthesis_notes(self.library, frames.source, makers, self.clock.frame_start, fps)
+        made = reports.note_made_moves(self.library, frames.source, makers, self.clock.frame_start, fps)
         report = Report(
             self.engine,
             len(frames),
@@ -188,8 +188,10 @@ class Finisher:
 
     def _compare_with_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps
-        before = 100 * reports.path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
-        after = 100 * reports.path_errors(path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale)
+        before = 100 * reports.measure_path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
+        after = 100 * reports.measure_path_errors(
+            path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale
+        )
         after[at_seats(self.cues, result.distance)] = 0  # a seat is off the path by design
         pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
         strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))

@@ -121,7 +121,7 @@ def engine_share(makers: Array, engine: str) -> float:
     return float((made == engine).mean()) if len(made) else 1.0
 
 
-def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Array:
+def measure_path_errors(path: Path, track: Array, distance: Array, reach: float) -> Array:
     """How far each complex point is from the path within `reach` of its own distance along it."""
     errors = []
     for part in np.array_split(np.arange(len(track)), 1 + len(track) // 2000):
@@ -156,7 +156,7 @@ def _source_name(library: Corpus, frames: Array) -> str:
     return clip.name
 
 
-def synthesis_notes(library: Corpus, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:
+def note_made_moves(library: Corpus, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:
     """Names the made moves that a take plays. Every made clip begins or ends in the same made stand."""
     names = np.array([clip.name if clip.synthesized else "" for clip in library.clips])[library.clip_of[source]]
     names = np.where(source < 0, "", np.where(library.synthesized[source] & library.still[source], "stand", names))

@@ -14,7 +14,7 @@ from .performance import Performance
 from .solve_arms import clear_floor, solve_arm
 from .solve_head import solve_eyes, solve_head, turn_chest_to_gaze
 from .solve_trunk import solve_trunk
-from .unreachable import out_of_reach, too_far_apart
+from .unreachable import explain_miss, explain_too_far_apart
 
 NEAR_ENOUGH = 0.02  # metres, for an adult, by which a hand may miss a hard goal
 
@@ -42,7 +42,7 @@ def _solve_hands(performance: Performance, goals: Sequence[HandGoal]) -> Perform
     return solved
 
 
-def _misses(motion: Motion, goal: HandGoal) -> Array:
+def _measure_misses(motion: Motion, goal: HandGoal) -> Array:
     """Per frame: the metres from the wrist to its goal where that is a hard one, and zero elsewhere."""
     return norm(motion.positions[:, goal.hand.wrist] - goal.wrists) * goal.exact
 
@@ -50,12 +50,12 @@ def _misses(motion: Motion, goal: HandGoal) -> Array:
 def _refuse_missed_goals(performance: Performance, goals: Sequence[HandGoal], motion: Motion) -> None:
     """Raises for the first frame on which a hand misses. Its goal is tried alone, to tell which is at fault."""
     tolerance = NEAR_ENOUGH * performance.body.scale
-    misses = np.array([_misses(motion, goal) for goal in goals])
+    misses = np.array([_measure_misses(motion, goal) for goal in goals])
     if misses.max() <= tolerance:
         return
     row = int((misses.max(axis=0) > tolerance).argmax())
     due = [goal for goal in goals if goal.exact[row]]
-    alone = [_misses(_solve_hands(performance, [goal]).motion, goal)[row] for goal in due]
+    alone = [_measure_misses(_solve_hands(performance, [goal]).motion, goal)[row] for goal in due]
     if len(due) > 1 and max(alone) <= tolerance and due[0].cue is not due[-1].cue:
-        raise too_far_apart(performance, due, row, misses[:, row].max())
-    raise out_of_reach(performance, due[np.argmax(alone)], row, misses[:, row].max())
+        raise explain_too_far_apart(performance, due, row, misses[:, row].max())
+    raise explain_miss(performance, due[np.argmax(alone)], row, misses[:, row].max())

@@ -48,7 +48,7 @@ def solve_arm(performance: Performance, goal: HandGoal, wrists: Array) -> Perfor
         return performance
     body, arm, own, weight = hand.body, hand.arm, performance.motion[rows], goal.weight[rows]
     on_arc, solved = _place_on_arc(own, hand, wrists[rows], weight), own.rotations.copy()
-    swivel = _take_part(quat.about(X, _natural_swivel(own, hand, on_arc)), weight)[:, 0]
+    swivel = _take_part(quat.about(X, _find_easy_swivel(own, hand, on_arc)), weight)[:, 0]
     ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
     forearm_turn = quat.delta(own.rotations[:, arm.middle], solved[:, arm.middle])
     carried_along = quat.multiply(forearm_turn, own.rotations[:, arm.end])
@@ -102,7 +102,7 @@ def _soften_reach(reach: Array) -> Array:
     return np.minimum(reach, EASY_REACH + spare * np.tanh(np.maximum(reach - EASY_REACH, 0) / spare))
 
 
-def _natural_swivel(own: Motion, hand: Hand, goal: Array) -> Array:
+def _find_easy_swivel(own: Motion, hand: Hand, goal: Array) -> Array:
     """The turn about the line from shoulder to wrist that brings the elbow where it naturally goes."""
     arm, chest = hand.arm, own.rotations[:, hand.body.chest]
     # The elbow goes with the shortest swing from the easy line, which has no flip anywhere that an arm can point.

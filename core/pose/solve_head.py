@@ -47,7 +47,7 @@ def lead_into_turns(performance: Performance) -> Performance:
         return performance
     facing, rotations = performance.facing, performance.motion.rotations
     lead = np.clip(interpolate(facing, np.arange(len(facing)) + HEAD_LEAD * fps) - facing, -MOST_LEAD, MOST_LEAD)
-    own = smooth(wrap(_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
+    own = smooth(wrap(_to_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
     lacking = np.clip(lead - own, np.minimum(lead, 0), np.maximum(lead, 0))
     return performance.turn_chain(body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None])
 
@@ -80,14 +80,14 @@ def solve_head(performance: Performance, goals: Sequence[GazeGoal]) -> Performan
             performance = performance.noting(f"{caption!r} did nothing, since its target is behind the character")
     gaze = _merge(gazes, fps)
     weight = gaze.weight * performance.freedom_of(body.neck[-1])
-    yaw, pitch = _angles(quat.rotate(rotations[:, body.neck[-1]], X))
+    yaw, pitch = _to_angles(quat.rotate(rotations[:, body.neck[-1]], X))
     yaw = wrap(yaw - facing)
-    chest = wrap(_angles(quat.rotate(rotations[:, body.chest], Y))[0] - np.pi / 2 - facing)
+    chest = wrap(_to_angles(quat.rotate(rotations[:, body.chest], Y))[0] - np.pi / 2 - facing)
     chest = smooth(chest, SWAY_SMOOTHING * fps)
-    wanted_yaw = np.clip(gaze.yaw, chest - NECK_YAW, chest + NECK_YAW) + _sway(yaw, fps)
-    wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _sway(pitch, fps)
-    before = _pointing(facing + yaw, pitch)
-    after = _pointing(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
+    wanted_yaw = np.clip(gaze.yaw, chest - NECK_YAW, chest + NECK_YAW) + _keep_sway(yaw, fps)
+    wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _keep_sway(pitch, fps)
+    before = _from_angles(facing + yaw, pitch)
+    after = _from_angles(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
     return performance.turn_chain(body.neck, quat.to_vector(quat.delta(before, after)))
 
 
@@ -100,8 +100,8 @@ def solve_eyes(performance: Performance, goals: Sequence[GazeGoal]) -> Performan
     weight = interpolate(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps)
     weight *= performance.freedom_of(body.neck[-1])
     rotations = performance.motion.rotations.copy()
-    head, wanted = rotations[:, body.neck[-1]], quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
-    in_head = _pointing(*np.clip(_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
+    head, wanted = rotations[:, body.neck[-1]], quat.rotate(_from_angles(performance.facing + gaze.yaw, gaze.pitch), X)
+    in_head = _from_angles(*np.clip(_to_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
     for eye in find_eyes(body):
         turned = quat.slerp(rotations[:, eye], quat.multiply(head, in_head), weight)
         ik.turn_branch(body.skeleton, eye, turned, rotations)
@@ -128,7 +128,7 @@ def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     body, count, ease = performance.body, len(performance.motion), GAZE_SECONDS * performance.fps
     rows = np.flatnonzero(ease_around(goal.span, ease))
     eyes = performance.motion.positions[rows[:, None], find_eyes(body) or body.neck[-1:]].mean(axis=1)
-    yaw, pitch = _angles(goal.locate(performance, rows, eyes) - eyes)
+    yaw, pitch = _to_angles(goal.locate(performance, rows, eyes) - eyes)
     yaw = wrap(yaw - performance.facing[rows])
     in_view = np.abs(yaw) < BEHIND
     seen = goal.span & np.isin(np.arange(count), rows[in_view])
@@ -137,16 +137,16 @@ def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     return _Gaze(ease_around(seen, ease), *fill_between(np.c_[yaw, pitch][in_view], rows[in_view], count).T)
 
 
-def _sway(angles: Array, fps: float) -> Array:
+def _keep_sway(angles: Array, fps: float) -> Array:
     """The quick part of the head's own movement, which it keeps while it looks."""
     return SWAY * np.tanh((angles - smooth(angles, SWAY_SMOOTHING * fps)) / SWAY)
 
 
-def _angles(directions: Array) -> tuple[Array, Array]:
+def _to_angles(directions: Array) -> tuple[Array, Array]:
     """Yaw from +X, and pitch up from level."""
     level = to_xy(directions)
     return np.angle(level), np.arctan2(directions[:, 2], np.abs(level))
 
 
-def _pointing(yaw: Array, pitch: Array) -> Array:
+def _from_angles(yaw: Array, pitch: Array) -> Array:
     return quat.rotate_about_z(quat.about(Y, -pitch), yaw)

@@ -82,9 +82,9 @@ def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performa
     motion = _lead_with_shoulders(body, performance.motion[rows], arms, ahead)
     exact = np.any([arm.exact for arm in arms], axis=0)
     problem = _state_problem(body, motion, arms, ahead, seated).pick(exact)
-    wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
+    wishes = _minimize_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
     if wishes.any():
-        wishes = _least_effort(body, problem, _steady(wishes, arms, performance.fps))
+        wishes = _minimize_effort(body, problem, _steady(wishes, arms, performance.fps))
         bends = _spread(_limit(wishes), exact) * weight[rows, None]
         busy = {arm.hand.side: arm.weight / weight[rows] for arm in arms}
         motion = _bend_body(body, motion, bends, ahead, seated, busy)
@@ -163,7 +163,7 @@ def _limit(wishes: Array) -> Array:
     return most * np.tanh(wishes / most)
 
 
-def _trunk_moves(body: Body, bends: Array, ahead: Array, seated: Array) -> tuple[Array, Array]:
+def _move_trunk(body: Body, bends: Array, ahead: Array, seated: Array) -> tuple[Array, Array]:
     """For (..., rows, 4) bends: the turn of `body.top` and of each joint of the spine, and the hips' move."""
     forward, leftward, twist, dip = np.moveaxis(bends, -1, 0)
     lean, up_spine = (forward + 1j * leftward) * ahead, np.linspace(0, 1, len(body.spine) + 1)
@@ -175,25 +175,25 @@ def _trunk_moves(body: Body, bends: Array, ahead: Array, seated: Array) -> tuple
     return turns, body.leg_length * (standing + (sitting - standing) * seated[:, None])
 
 
-def _residuals(body: Body, problem: _Problem, wishes: Array, rest: Array) -> Array:
+def _measure_residuals(body: Body, problem: _Problem, wishes: Array, rest: Array) -> Array:
     """(..., rows, 4 + arms): the effort of each bend beyond its `rest`, and the strain on each arm."""
-    turns, shift = _trunk_moves(body, _limit(wishes), problem.ahead, problem.seated)
+    turns, shift = _move_trunk(body, _limit(wishes), problem.ahead, problem.seated)
     shoulders = shift[..., None, :] + quat.rotate(turns[..., None, :, :], problem.bones).sum(axis=-2)
     beyond = np.maximum(norm(problem.wrists - shoulders) * problem.per_metre - EASY_REACH, 0)
     return np.concatenate([EFFORT * (wishes - rest), STRAIN * beyond], axis=-1)
 
 
-def _least_effort(body: Body, problem: _Problem, rest: Array) -> Array:
+def _minimize_effort(body: Body, problem: _Problem, rest: Array) -> Array:
     """The (rows, 4) wishes that stay nearest to `rest` and bring the goals within reach, or as near as can be."""
     wishes, rows = rest.copy(), np.arange(len(rest))
     nudges = NUDGE * np.eye(len(MOST) + 1, len(MOST), -1)[:, None]
     for _ in range(ITERATIONS):
         part = problem.pick(rows)
-        now, *nudged = _residuals(body, part, wishes[rows] + nudges, rest[rows])
+        now, *nudged = _measure_residuals(body, part, wishes[rows] + nudges, rest[rows])
         slopes = (np.array(nudged) - now) / NUDGE
         normal, gradient = np.einsum("irk,jrk->rij", slopes, slopes), np.einsum("irk,rk->ri", slopes, now)
         steps = -np.linalg.solve(normal, gradient[..., None])[..., 0] * STEP_SHARES[:, None, None]
-        best = norm(_residuals(body, part, wishes[rows] + steps, rest[rows])).argmin(axis=0)
+        best = norm(_measure_residuals(body, part, wishes[rows] + steps, rest[rows])).argmin(axis=0)
         step = steps[best, np.arange(len(rows))]
         wishes[rows] += step
         if not len(rows := rows[norm(step) > NUDGE]):
@@ -204,7 +204,7 @@ def _least_effort(body: Body, problem: _Problem, rest: Array) -> Array:
 def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: Array, busy: dict[str, Array]) -> Motion:
     """Poses the bends over the same feet. The head stays nearer level, and an arm that is not `busy` hangs clear."""
     skeleton, rotations = body.skeleton, motion.rotations.copy()
-    turns, shift = _trunk_moves(body, bends, ahead, seated)
+    turns, shift = _move_trunk(body, bends, ahead, seated)
     for n, joint in enumerate([body.top, *body.spine]):
         ik.turn_branch(skeleton, joint, quat.multiply(turns[:, n], motion.rotations[:, joint]), rotations)
     upright, dip = -HANGING * to_xyz(1j * ahead * to_xy(bends)), bends[:, -1] * (1 - seated)

@@ -43,7 +43,7 @@ def tuck_arms(performance: Performance) -> Performance:
         around = wrist[rows, None] + ahead[rows, None] * ALONG[:, None] * scale
         inner = around - (outward * dot(wrist - motion.positions[:, body.chest], outward)[:, None])[rows, None]
         needed = np.zeros(len(motion))
-        needed[rows] = _overshoots(still, inner, around + outward[rows, None] * HAND_ROOM * scale)
+        needed[rows] = _measure_overshoots(still, inner, around + outward[rows, None] * HAND_ROOM * scale)
         if needed.any():
             inward = np.minimum(envelope(needed, TUCK_SMOOTHING * performance.fps), spare)
             swing = quat.swing(reach, reach - outward * inward[:, None])
@@ -73,7 +73,7 @@ def tuck_feet(performance: Performance) -> Performance:
     return performance
 
 
-def _overshoots(scenery: Scenery, starts: Array, ends: Array) -> Array:
+def _measure_overshoots(scenery: Scenery, starts: Array, ends: Array) -> Array:
     """For each frame of (frames, lines, 3) ends: the furthest that any of its lines goes past a face."""
     points = np.r_[starts, ends].reshape(-1, 3)
     low, high = points.min(axis=0), points.max(axis=0)

@@ -30,7 +30,9 @@ class OutOfReach(StridepathError):
         return OutOfReach(message, self.cue, self.place, self.frame, distance, self.is_seated)
 
 
-def too_far_apart(performance: Performance, goals: Sequence[HandGoal], row: int, short: float) -> StridepathError:
+def explain_too_far_apart(
+    performance: Performance, goals: Sequence[HandGoal], row: int, short: float
+) -> StridepathError:
     """The refusal of goals that can each be met on this row, but not together."""
     things = " and ".join(target_name(goal.cue) for goal in goals if goal.cue)
     return StridepathError(
@@ -39,7 +41,7 @@ def too_far_apart(performance: Performance, goals: Sequence[HandGoal], row: int,
     )
 
 
-def out_of_reach(performance: Performance, goal: HandGoal, row: int, short: float) -> OutOfReach:
+def explain_miss(performance: Performance, goal: HandGoal, row: int, short: float) -> OutOfReach:
     """The refusal of a goal that the hand is `short` of by so many metres on this row."""
     assert goal.cue
     distance = float(performance.distance[row])

@@ -26,15 +26,15 @@ def slow_for_bends(library: MotionLibrary, history: History | None, goal: Travel
     if library.gaits[goal.gait].can_turn and not is_a_run(library, goal.gait):
         return np.ones(len(guide.points))
     along = np.arange(len(guide.points)) * guide.spacing
-    straight = _speeds_if_straight(library, history, goal, speed, along)
-    shares = np.clip(_speeds_in_bends(guide, np.maximum(straight, speed)) / (straight + TINY), SLOWEST, 1)
+    straight = _find_speeds_if_straight(library, history, goal, speed, along)
+    shares = np.clip(_find_speeds_in_bends(guide, np.maximum(straight, speed)) / (straight + TINY), SLOWEST, 1)
     slowing = (1 - shares) * smoothstep(np.interp(guide.stride, CLIMBING, (0, 1)))
     if slowing[(along >= goal.start) & (along <= goal.end)].max(initial=0) < 1 - UNSEEN:
         return np.ones(len(along))
     return 1 - envelope(slowing, BEND_SMOOTHING * guide.scale / guide.spacing)
 
 
-def _speeds_in_bends(guide: Guide, paces: Array) -> Array:
+def _find_speeds_in_bends(guide: Guide, paces: Array) -> Array:
     """The speed at each sample from which every bend can still be taken, in gaits of these paces."""
     turns = wrap(np.diff(np.angle(guide.tangents), prepend=np.angle(guide.tangents[0])))
     curvature = smooth(turns, BEND_SMOOTHING * guide.scale / guide.spacing) / guide.spacing
@@ -44,7 +44,7 @@ def _speeds_in_bends(guide: Guide, paces: Array) -> Array:
     return speeds.reshape(laps, -1)[laps // 2]
 
 
-def _speeds_if_straight(
+def _find_speeds_if_straight(
     library: MotionLibrary, history: History | None, goal: Travel, speed: float, along: Array
 ) -> Array:
     """Roughly the speeds that there would be with no bends: less near a stand or a slower gait."""

@@ -12,7 +12,7 @@ from ..work import Work
 from .approach import add_approaches, read_clips
 from .marks import MarkTimer, TimedArrival, TooSoon
 from .moves import Moves
-from .plan import make_room, unmet_notes
+from .plan import make_room, note_unmet_changes
 from .resolve import ResolvedCue
 from .sections import TimedSection
 from .timeline import Pin, Timeline
@@ -33,7 +33,7 @@ def direct(
     planned = _select_cues_until(director.plan(cues), until)
     section = yield from director.last_section(planned, len(planned))
     timeline = _pin_end(moves, (yield from section.attempt()).timeline, planned[-1])
-    return replace(timeline, notes=tuple(unmet_notes(planned)))
+    return replace(timeline, notes=tuple(note_unmet_changes(planned)))
 
 
 @dataclass(frozen=True, eq=False)

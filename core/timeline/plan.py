@@ -37,7 +37,7 @@ def make_room(library: MotionLibrary, cues: Sequence[ResolvedCue], before: Histo
     return planned[1:] if before else planned
 
 
-def unmet_notes(cues: Sequence[ResolvedCue]) -> list[str]:
+def note_unmet_changes(cues: Sequence[ResolvedCue]) -> list[str]:
     """A note for each change of gait that there was no room for."""
     return [
         f"The {waypoint} leaves no room for {waypoint.label!r} before the stop at {cue.waypoint.at:.1f} m"

@@ -80,7 +80,7 @@ class ProceduralSegment:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
         self.engine_parts = engine_parts
         self.cycle = cycle_of(library, goal.gait)
-        share = _share_of_speed(library, history, goal)
+        share = _find_share_of_speed(library, history, goal)
         self.is_slowed = share < 1  # and so unlike any clip
         if self.is_slowed:
             self.cycle = self.cycle.scale_stride(make_stand_pose(library, IDLE), share)
@@ -269,7 +269,7 @@ class ProceduralSegment:
         self.now = self.now.after(segment)
 
 
-def _share_of_speed(library: MotionLibrary, history: History | None, goal: Travel) -> float:
+def _find_share_of_speed(library: MotionLibrary, history: History | None, goal: Travel) -> float:
     """The share of its speed that the goal's gait has room to reach, if it is both entered and left on the way."""
     if not isinstance(goal.ending, Stop | IntoGait):
         return 1.0

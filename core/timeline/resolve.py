@@ -81,18 +81,18 @@ def resolve(
 ) -> list[ResolvedCue]:
     """Resolves waypoints that are in order. `label` and `speed` hold at the start."""
     cues: list[ResolvedCue] = []
-    asked = _travelling_gait(library, waypoints[0].label or label)
+    asked = _find_travelling_gait(library, waypoints[0].label or label)
     gait = asked if waypoints[0].manner is None else waypoints[0].manner
     pace = waypoints[0].pace or (1.0, 1.0)
     for waypoint in waypoints:
-        next_asked = asked if waypoint.label is None else _travelling_gait(library, waypoint.label)
+        next_asked = asked if waypoint.label is None else _find_travelling_gait(library, waypoint.label)
         next_gait = gait if waypoint.label is None else next_asked
         if waypoint.manner is not None:
             next_gait = waypoint.manner
         if waypoint.clip is not None:
             library.clip(waypoint.clip)
         due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
-        own_speed = None if speed is None else _own_speed(library, asked, gait, speed, guide.ratio)
+        own_speed = None if speed is None else _resolve_speed(library, asked, gait, speed, guide.ratio)
         own_speed = own_speed if cues else None
         stand = choose_stand(library, gait) if waypoint.stand is None else waypoint.stand
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
@@ -103,7 +103,7 @@ def resolve(
     return cues
 
 
-def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
+def _find_travelling_gait(library: MotionLibrary, label: str | None) -> int:
     gait = library.find_gait(label)
     if gait == IDLE:
         raise StridepathError(
@@ -117,7 +117,7 @@ def _travelling_gait(library: MotionLibrary, label: str | None) -> int:
     return gait
 
 
-def _own_speed(library: MotionLibrary, asked: int, gait: int, speed: float, ratio: float) -> float:
+def _resolve_speed(library: MotionLibrary, asked: int, gait: int, speed: float, ratio: float) -> float:
     """A cue's speed at the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
     if library.motion_classes[gait].gait == library.motion_classes[asked].gait:
         _check_speed(library, gait, speed, ratio)

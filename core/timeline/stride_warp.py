@@ -85,7 +85,7 @@ class StrideWarper:
         """
         limits, samples = self.limits(goal.gait), len(goal.guide.points)
         segment = yield from self._search(history, goal, np.full(samples, stride))
-        found = max(_steady_speed(segment.frames), limits.gait.slow)
+        found = max(_measure_steady_speed(segment.frames), limits.gait.slow)
         needed, expected = split_speed(limits, wanted / np.array([found, goal.speed])).stride.tolist()
         if abs(needed - expected) < SAME_STRIDE:
             return segment, stride
@@ -120,7 +120,7 @@ def _generate_stretched(chooser: MoveChooser, history: History | None, goal: Tra
     return segment.move_to_guide(stretched, guide, lambda along: np.interp(along, there, here))
 
 
-def _steady_speed(frames: Frames) -> float:
+def _measure_steady_speed(frames: Frames) -> float:
     """The usual speed of these frames, leaving out any start and stop unless there is little else."""
     speeds = np.abs(frames.step) * RATE
     return float(np.median(speeds[speeds >= (1 - STEADY) * np.percentile(speeds, 75)]))
@@ -131,6 +131,6 @@ def _time_frames(frames: Frames, speed: float, restyled: Array, limits: GaitLimi
 
     The frames that are `restyled` are in the same gait, but another style or direction with a speed of its own.
     """
-    own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, _steady_speed(frames)
+    own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, _measure_steady_speed(frames)
     tempo = speed / np.where(restyled | (np.abs(own - usual) < STEADY * usual), own, usual).clip(TINY)
     return smooth(1 / np.clip(tempo, *limits.tempo_range), TEMPO_SMOOTHING * RATE) / RATE

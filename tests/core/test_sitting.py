@@ -11,7 +11,7 @@ from stridepath.core.library.sitting import find_sitting
 from stridepath.core.motion import quat
 from stridepath.core.navigation.seats import find_nearest_point, find_spot, make_height_field
 from stridepath.core.path.ground import survey_ground
-from stridepath.core.pose.acting.sit_moves import lean_of
+from stridepath.core.pose.acting.sit_moves import measure_lean
 from stridepath.core.request.acting import Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.seats import Sit
@@ -142,7 +142,7 @@ def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was
     assert np.abs(stance.measure_headings(motion.positions[first:last], BODY.roles)).max() < 0.05
     assert np.ptp(BODY.soles(motion[first - 25 : last + 25]), axis=0).max() < 1e-4
     assert slide(BODY, motion) < 0.5 and result.report.path_error_after_max_cm < 25
-    lean = np.degrees(lean_of(BODY, motion.rotations))
+    lean = np.degrees(measure_lean(BODY, motion.rotations))
     assert min(lean[first - 15 : first].max(), lean[last : last + 15].max()) > 28 and abs(lean[first + 40]) < 8
     middle = motion.positions[first + 40]
     for side in "LR":

@@ -9,20 +9,22 @@ from ...motion import quat
 from ..goals import HandGoal
 from ..performance import Performance
 from ..solve import solve_pose
-from .carry import carry_goals
-from .lap import lap_goals
-from .look import glance_goals, look_goals
-from .reach import reach_goals, share_hands
+from .carry import make_carry_goals
+from .lap import make_lap_goals
+from .look import make_glance_goals, make_look_goals
+from .reach import make_reach_goals, share_hands
 
 ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is taken to be holding a goal already
 
 
 def meet_goals(performance: Performance) -> Performance:
-    carries = carry_goals(performance)
-    hands = share_hands([*lap_goals(performance), *carries, *reach_goals(performance, carries)], performance.fps)
+    carries = make_carry_goals(performance)
+    hands = share_hands(
+        [*make_lap_goals(performance), *carries, *make_reach_goals(performance, carries)], performance.fps
+    )
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]
-    gazes = [*glance_goals(performance, hands), *look_goals(performance)]
+    gazes = [*make_glance_goals(performance, hands), *make_look_goals(performance)]
     return solve_pose(performance, hands, gazes)
 
 

@@ -14,8 +14,8 @@ from ...request.aims import FINGER_ROOM, Aim, Surface
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
 from ..performance import Performance
 from .carried import carries_in_order, thumb_up
-from .layer import arm_share
-from .reach import AT_A_PINCH, close_on_arrival, hands_full, let_go, steady_shoulder
+from .layer import weigh_arm_layers
+from .reach import AT_A_PINCH, close_on_arrival, explain_full_hands, let_go, steady_shoulder
 
 LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
 LINGERING = 2.0  # times that, for which it is kept above a high top
@@ -33,7 +33,7 @@ TOE_IN = np.radians(15)
 WITH_TRUNK = np.array([0.4, 0.4, 1.0])  # the share of its shoulder's move that a carried thing makes
 
 
-def carry_goals(performance: Performance) -> list[HandGoal]:
+def make_carry_goals(performance: Performance) -> list[HandGoal]:
     """A goal for each hand of each Carry. Those of second hands come first, so that any other goal has its way."""
     carries = carries_in_order(performance.played)
     _check_hands_are_free(performance, carries)
@@ -57,9 +57,9 @@ def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, s
     for (held, rows), (cue, later) in combinations(carries, 2):
         if later.start < rows.stop:
             if cue.target == held.target or cue.hand == held.hand:
-                raise hands_full(performance, later.start, held, cue)
+                raise explain_full_hands(performance, later.start, held, cue)
             if (wider := max(held, cue, key=lambda each: each.radius)).radius > AT_A_PINCH * performance.body.scale:
-                raise hands_full(performance, later.start, held, cue, wider)
+                raise explain_full_hands(performance, later.start, held, cue, wider)
 
 
 class _Load:
@@ -113,7 +113,7 @@ class _Load:
         """How far a layer, or a key pose of the arm alone, has this hand. That may raise a cup to the lips."""
         performance, body = self.performance, self.performance.body
         posed = performance.key_pose_share(hand.arm.middle) - performance.key_pose_share(body.top)
-        gesture = np.maximum(arm_share(performance, hand.side), posed)
+        gesture = np.maximum(weigh_arm_layers(performance, hand.side), posed)
         for end in np.flatnonzero(exact):
             gesture = gesture * smoothstep(self.gone[end])
         return gesture * self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else gesture

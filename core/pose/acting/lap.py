@@ -7,7 +7,7 @@ from ...body.hands import Hand, find_hands
 from ...body.seat_fit import Sitter
 from ..goals import HandGoal
 from ..performance import Performance
-from .layer import arm_share
+from .layer import weigh_arm_layers
 
 HANDS_LAND = 0.6  # the share of the way back onto a seat by which the hands are on the thighs
 SMOOTHING = 0.1  # seconds
@@ -19,15 +19,15 @@ SHORT_ARM = (1.1, 1.5)  # arms' lengths to the thigh, between which the hand giv
 SHORT_LAP = (1.0, 1.5)  # a thigh's length over the trunk's girth; under the first, the belly hides the lap
 
 
-def lap_goals(performance: Performance) -> list[HandGoal]:
+def make_lap_goals(performance: Performance) -> list[HandGoal]:
     """A soft goal for each hand, wherever the character is on a seat."""
     if not np.any(performance.seated):
         return []
     weight = smooth(smoothstep(performance.seated / HANDS_LAND), SMOOTHING * performance.fps)
-    return [_lap_goal(performance, hand, weight) for hand in find_hands(performance.body).values()]
+    return [_make_lap_goal(performance, hand, weight) for hand in find_hands(performance.body).values()]
 
 
-def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
+def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
     body, positions, sitter = hand.body, performance.motion.positions, Sitter(hand.body)
     hip, knee = (body.roles[f"{part}.{hand.side}"] for part in ("thigh", "shin"))
 
@@ -40,7 +40,7 @@ def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
     turns = hand.facing(unit(along - np.tan(FINGERS_IN) * outward), -above)
     away = np.average(norm(wrists - positions[:, hand.arm.top]), weights=weight) / hand.arm_length
     fits = np.interp(away, SHORT_ARM, [1, 0]) * np.interp(sitter.thigh / sitter.girth, SHORT_LAP, [0, 1])
-    weight = weight * fits * (1 - arm_share(performance, hand.side))
+    weight = weight * fits * (1 - weigh_arm_layers(performance, hand.side))
     never, none = np.zeros(len(weight), bool), np.zeros(len(weight))
     return HandGoal(
         None,

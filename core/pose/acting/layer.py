@@ -64,7 +64,7 @@ def _mirror_arm(body: Body, rotations: Array, side: str) -> Array:
     return mirrored
 
 
-def arm_share(performance: Performance, side: str) -> Array:
+def weigh_arm_layers(performance: Performance, side: str) -> Array:
     """Per frame: how much of that arm the layers have."""
     layers = [cue for cue in performance.cues_of(Layer) if cue.parts in ("upper", "arms", f"arm.{side}")]
     return np.max([np.zeros(len(performance.motion)), *(performance.weights(cue) * cue.weight for cue in layers)], 0)
@@ -74,7 +74,7 @@ def _play_layer(performance: Performance, cue: Layer) -> Array:
     """The take's rotations with one Layer played over them."""
     body, rotations = performance.body, performance.motion.rotations.copy()
     clip, loops = _retarget_clip(performance, cue)
-    limbs = _limb_joints(body, cue)
+    limbs = _list_limb_joints(body, cue)
     weight = performance.weights(cue) * cue.weight
     rows = np.flatnonzero(weight)
     if not len(rows):
@@ -83,14 +83,14 @@ def _play_layer(performance: Performance, cue: Layer) -> Array:
     first, last = body.locate_on_chest(clip[[0, -1]])[:, limbs]
     ends_as_it_began = norm(last - first).max() < ENDS_AS_IT_BEGAN * body.scale
     if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or ends_as_it_began)):
-        clip, at = _close_loop(clip), _looping_frames(performance, cue, len(clip) - 1)
+        clip, at = _close_loop(clip), _time_loop(performance, cue, len(clip) - 1)
     else:
-        at = _holding_frames(performance, cue, len(clip) - 1)
+        at = _time_once_through(performance, cue, len(clip) - 1)
     own, played = rotations[rows], quat.sample(clip, at[rows])
     wanted = own.copy()
     _add_trunk(performance, cue.parts, clip, played, wanted)
     to_chest = quat.delta(played[:, body.chest], wanted[:, body.chest])
-    arms = [joint for joint in limbs if joint not in _head_joints(body)]
+    arms = [joint for joint in limbs if joint not in _list_head_joints(body)]
     wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
     rotations[rows] = _blend(body, own, wanted, weight[rows])
     return rotations
@@ -107,15 +107,15 @@ def _retarget_clip(performance: Performance, cue: Layer) -> tuple[Array, bool]:
     return relax_fingers(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
 
 
-def _head_joints(body: Body) -> list[int]:
+def _list_head_joints(body: Body) -> list[int]:
     return body.skeleton.subtree(body.neck[0]) if body.neck else []
 
 
-def _limb_joints(body: Body, cue: Layer) -> list[int]:
+def _list_limb_joints(body: Body, cue: Layer) -> list[int]:
     """The joints of the arms and head that a Layer moves."""
     if body.legs[0].paw and cue.parts != "head":
         raise StridepathError(f"The {cue} is for {cue.parts!r}, but on four legs only the head is free. Choose 'head'")
-    joints = _head_joints(body) if cue.parts in ("upper", "head") else []
+    joints = _list_head_joints(body) if cue.parts in ("upper", "head") else []
     for side in SIDES:
         if cue.parts in ("upper", "arms", f"arm.{side}") and f"hand.{side}" in body.roles:
             joints = joints + body.arm_joints(side)
@@ -140,7 +140,7 @@ def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array,
             quat.multiply(quat.delta(each[:, body.chest], stand[:, body.chest])[:, None], each)
             for each in (clip, played, own)
         )
-    for joint in (body.spine if parts == "upper" else []) + _head_joints(body):
+    for joint in (body.spine if parts == "upper" else []) + _list_head_joints(body):
         upright, clips, theirs = (pitch_and_yaw(each[:, joint])[0] for each in (stand, clip, under))
         stoop = np.mean(clips - upright)
         shared = np.clip(smooth(theirs, POSTURE_SECONDS * performance.fps) - upright, min(stoop, 0), max(stoop, 0))
@@ -162,7 +162,7 @@ def _close_loop(clip: Array) -> Array:
     return quat.multiply(quat.from_vector(gap * share[:, None, None]), clip)
 
 
-def _clip_frames(performance: Performance, cue: Layer) -> Array:
+def _count_clip_frames(performance: Performance, cue: Layer) -> Array:
     """Per row: how many of the clip's frames have played since the span began."""
     first = cue.frames[0] if cue.frames else performance.frame[performance.mark_span(cue)].min()
     since = performance.frame - int(first)
@@ -172,19 +172,19 @@ def _clip_frames(performance: Performance, cue: Layer) -> Array:
     return since * RATE / performance.fps
 
 
-def _looping_frames(performance: Performance, cue: Layer, period: int) -> Array:
+def _time_loop(performance: Performance, cue: Layer, period: int) -> Array:
     """Per row: the fractional frame of a clip that goes round every `period` frames."""
-    at = _clip_frames(performance, cue)
+    at = _count_clip_frames(performance, cue)
     if performance.loop_frames:  # a whole number of times round, or the take's own seam would show
         lap = performance.loop_frames * RATE / performance.fps
         at = at * max(round(lap / period), 1) * period / lap
     return at % period
 
 
-def _holding_frames(performance: Performance, cue: Layer, last: int) -> Array:
+def _time_once_through(performance: Performance, cue: Layer, last: int) -> Array:
     """Per row: the fractional frame of a clip that plays once. Time slows to a stop at each end of it."""
     settle = min(SETTLE_SECONDS * RATE, last / 2)
     speed = smoothstep(np.linspace(0, last + settle, 200) / settle)
     played = np.cumsum(np.minimum(speed, speed[::-1]))
-    at = (_clip_frames(performance, cue) + settle / 2) / (last + settle)
+    at = (_count_clip_frames(performance, cue) + settle / 2) / (last + settle)
     return interpolate(played, at * (len(played) - 1)) * last / played[-1]

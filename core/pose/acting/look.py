@@ -17,7 +17,7 @@ GLANCE_OVER = 0.55  # of the way up to its own height that the head aims, since 
 GLANCE_SECONDS = (0.5, 0.1)  # before and after a hand arrives
 
 
-def look_goals(performance: Performance) -> list[GazeGoal]:
+def make_look_goals(performance: Performance) -> list[GazeGoal]:
     """The goals of the Look cues. The chest does not turn to a thing that the character carries."""
     cues, held = performance.cues_of(Look), [cue.target for cue in performance.cues_of(Carry)]
     if cues and not performance.body.neck:
@@ -34,7 +34,7 @@ def _locate_target(cue: Look, performance: Performance, rows: Array, eyes: Array
     return carried[0].middles[rows] if carried else cue.aim.at(performance.frame[rows], eyes)
 
 
-def glance_goals(performance: Performance, hands: Sequence[HandGoal]) -> list[GazeGoal]:
+def make_glance_goals(performance: Performance, hands: Sequence[HandGoal]) -> list[GazeGoal]:
     """A glance for each time that a hand arrives at something in the scene, the earliest first."""
     before, after = (round(seconds * performance.fps) for seconds in GLANCE_SECONDS)
     aimed = [goal for goal in hands if isinstance(goal.cue, AimedCue) and performance.body.neck]

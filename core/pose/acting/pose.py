@@ -17,7 +17,7 @@ from ...request.poses import Pose
 from ..performance import Performance
 from .pose_feet import LaidPose, PosedFoot
 from .pose_ground import find_low_feet, is_on_stairs, lay_on_ground, take_legs_of_travel
-from .pose_times import NEAR, PoseTiming, seconds_for
+from .pose_times import NEAR, PoseTiming, choose_ease
 
 # Metres, for a body of adult size.
 OUT_OF_STEP = 0.4  # between a planted foot and its place in the pose
@@ -87,7 +87,7 @@ class _Warp:
         assert self.cue.key_pose
         performance, body, moment, posed = self.performance, self.body, self.moment, self.cue.key_pose.posed
         miss = (norm(self.pose.motion.positions[0] - performance.motion.positions[moment.first]) * posed).max()
-        weights = moment.weigh_body(seconds_for(miss / body.scale))[:, None] * posed  # (frames, joints)
+        weights = moment.weigh_body(choose_ease(miss / body.scale))[:, None] * posed  # (frames, joints)
         made = replace(performance, key_posed=np.maximum(performance.key_posed, weights))
         if not posed[body.top]:
             rows = np.flatnonzero(weights.any(axis=1))

@@ -14,7 +14,7 @@ from ..feet.foot import pitch_and_yaw, read_foot
 from ..feet.foot_lock import relock_foot
 from ..feet.footsteps import Footstep, find_footsteps, insert_footstep, insert_swing, mark_contact, put_on_ground
 from ..performance import Performance
-from .pose_times import Flight, PoseTiming, seconds_for
+from .pose_times import Flight, PoseTiming, choose_ease
 
 # Metres, for a body of adult size.
 SLIDE = 0.012  # that a foot is moved by without a step
@@ -98,7 +98,7 @@ class PosedFoot:
 
     def _lift_foot(self, steps: list[Footstep]) -> list[Footstep]:
         """The leg's footsteps with a swing through the pose."""
-        span = self.moment.time_swing(steps, seconds_for(self.miss, in_the_air=True), self.pose.flight)
+        span = self.moment.time_swing(steps, choose_ease(self.miss, in_the_air=True), self.pose.flight)
         self.moved = self.posed = self.moment.between(*span)
         if not self.pose.flight:  # straight to a far place it would pass near the hip, and flip and snap the knee
             self.by_joints = float(smoothstep(self.miss / FAR - 1))
@@ -113,7 +113,7 @@ class PosedFoot:
         step = put_on_ground(self.performance, replace(was, place=place, yaw=was.yaw + turn, was=was))
         span = moment.time_step(step, self._find_too_far(step), self.miss)
         self.moved = moment.between(*span)
-        self.posed = self.moved * moment.ease_over(seconds_for(self.miss))
+        self.posed = self.moved * moment.ease_over(choose_ease(self.miss))
         edited = insert_footstep(steps, replace(step, land=span.first, lift=span.last), span.start, span.end)
         is_lifted = moment.contacts[:, self.number] & ~mark_contact(edited, len(self.moved))
         return steps if self._is_near(step, was) and is_lifted.any() else edited

@@ -23,7 +23,7 @@ SPRING = 0.35  # in which the knees give before a leap and after it
 HURRIED = 0.6  # of the time that a foot in the air would take, which it makes do with between two steps
 
 
-def seconds_for(miss: float, in_the_air: bool = False) -> float:
+def choose_ease(miss: float, in_the_air: bool = False) -> float:
     return float(np.interp(miss, MISSES, SWINGS if in_the_air else EASES))
 
 

@@ -28,14 +28,14 @@ CLOSING = 0.15  # the last share of a hand's way, in which its fingers close
 AT_A_PINCH = 0.15  # metres, for an adult: the radius of the widest thing that is handled while the other hand is full
 
 
-def reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> list[HandGoal]:
+def make_reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> list[HandGoal]:
     """The goals of the cues that place a palm. Where two overlap, the hand leaves the earlier in time for the later."""
     goals = []
     for side in SIDES:
         cues = performance.in_turn([cue for cue in performance.cues_of(HandCue) if cue.hand == side])
         spans = [performance.mark_span(cue) for cue in cues]
         for n, (cue, span) in enumerate(zip(cues, spans, strict=True)):
-            goal = _reach_goal(performance, cue, span)
+            goal = _make_reach_goal(performance, cue, span)
             for later in spans[n + 1 :]:
                 if (later & span).any():
                     goal = replace(goal, exact=goal.exact & (distance_to_mask(later) >= ARM_SECONDS * performance.fps))
@@ -43,7 +43,7 @@ def reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> list[H
     return goals
 
 
-def _reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal:
+def _make_reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal:
     hand, fps = performance.hand(cue), performance.fps
     weight, length = ease_around(span, ARM_SECONDS * fps), hand.arm_length
     shoulder, ahead = steady_shoulder(performance, hand, STEADYING), to_xyz(np.exp(1j * performance.facing))
@@ -83,15 +83,15 @@ def _bring_load(performance: Performance, reach: HandGoal, carries: Sequence[Han
             continue
         assert isinstance(carry.cue, Carry) and reach.cue
         if carry.cue.radius > AT_A_PINCH * performance.body.scale:
-            raise hands_full(performance, int(clash.argmax()), carry.cue, reach.cue, carry.cue)
+            raise explain_full_hands(performance, int(clash.argmax()), carry.cue, reach.cue, carry.cue)
         if not (carry.full & ~carry.exact)[reach.exact].all():
-            raise hands_full(performance, int(clash.argmax()), carry.cue, reach.cue)
+            raise explain_full_hands(performance, int(clash.argmax()), carry.cue, reach.cue)
         wrists = reach.places - quat.rotate(carry.turns, reach.hand.palm)
         return replace(reach, wrists=wrists, turns=carry.turns, closed=0 * reach.closed, pose=None)
     return reach
 
 
-def hands_full(
+def explain_full_hands(
     performance: Performance, row: int, held: Carry, wanted: HandCue | Carry, too_wide: Carry | None = None
 ) -> StridepathError:
     """The refusal of a cue for which no hand is free on this row."""

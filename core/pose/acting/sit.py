@@ -115,7 +115,7 @@ class _SeatedStretch:
         body = self.body
         trunk = body.skeleton.rest[body.arm("L").top, 2] - body.hip_height
         furthest = -np.arcsin(np.clip((self.seating.back - Sitter(body).girth) / trunk, 0, 1))
-        excess = np.maximum(furthest - sit_moves.lean_of(body, rotations), 0)
+        excess = np.maximum(furthest - sit_moves.measure_lean(body, rotations), 0)
         return sit_moves.lean_forward(body, rotations, envelope(excess, SMOOTHING * self.performance.fps))
 
     def to_seat_space(self, foot: FootTrack) -> FootTrack:

@@ -65,7 +65,7 @@ class Move:
         return Move(quat.sample(self.rotations, frames), back, down, bounce)
 
 
-def lean_of(body: Body, rotations: Array) -> Array:
+def measure_lean(body: Body, rotations: Array) -> Array:
     """Radians that the trunk is forward of how it stands."""
     line, upright = (find_trunk_line(body, each) for each in (rotations, quat.identity(len(body.skeleton))))
     return np.arcsin(line[..., 0]) - np.arcsin(upright[0])
@@ -115,7 +115,7 @@ def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, d
         bounce = height - height[0] - (height[-1] - height[0]) * down
         return Move(rotations, back, down, bounce - np.minimum(bounce, 0) * down)
 
-    lean, time = lean_of(body, rotations), np.linspace(0, 1, len(hips))
+    lean, time = measure_lean(body, rotations), np.linspace(0, 1, len(hips))
     bow = np.maximum(lean - np.interp(time, [0, 1], lean[[0, -1]]), 0) + np.radians(3) * np.sin(np.pi * time) ** 2
     bow = smooth(bow, 2, keep_slope=True)
     peak = lean[bow.argmax()]
