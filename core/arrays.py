@@ -160,11 +160,6 @@ def look_up(at: Array, keys: Array, values: Array) -> Array:
     return interpolate(values, np.asarray(np.interp(at, keys, np.arange(len(keys)))))
 
 
-def fill_between(values: Array, rows: Array, count: int) -> Array:
-    """Values for all `count` rows, interpolated from those of some rising `rows`."""
-    return interpolate(values, np.interp(np.arange(count), rows, np.arange(len(rows))))
-
-
 def neighbours(at: Array, count: int) -> tuple[Array, Array, Array]:
     """The whole indices around fractional ones, and the share of the way from the lower to the higher."""
     at = np.clip(at, 0, count - 1)

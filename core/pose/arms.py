@@ -1,11 +1,10 @@
 """The passes that keep a character's hands out of its own body, as its mesh has it."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Y, cross, dot, envelope, runs, smooth, unit
+from ..arrays import Array, Rows, Y, cross, dot, envelope, runs, smooth, unit
 from ..body import ik, skin
 from ..body.anatomy import SIDES
 from ..body.body import Body
@@ -31,15 +30,13 @@ BEND_SMOOTHING = 0.05
 TURN_SMOOTHING = 0.1
 
 
-class _ArmSwing(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _ArmSwing(Rows):
     """How an arm goes out from the body, on each frame."""
 
     axis: Array  # at the shoulder: it swings a hanging arm sideways, and a bent one round from the chest
     hinge: Array  # of the elbow
     spare_bend: Array
-
-    def pick(self, rows: Array) -> "_ArmSwing":
-        return _ArmSwing(*(values[rows] for values in self))
 
     def turns(self, angle: Array | float) -> tuple[Array, Array]:
         """The turns of the elbow and of the shoulder that swing the arm out by this angle."""
@@ -78,7 +75,7 @@ def clear_arms(performance: Performance, share: Array | float = 1.0, joints: set
         if not len(rows):
             continue
         arm, way = body.arm(side), _plan_swing(body, motion, side, fps)
-        needed[rows] = _find_least_turn(body, flesh, motion[rows], side, way.pick(rows), graze)
+        needed[rows] = _find_least_turn(body, flesh, motion[rows], side, way[rows], graze)
         angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
         for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
             ik.turn_chain(body.skeleton, [joint], quat.to_vector(turn), rotations)
@@ -122,7 +119,7 @@ def _find_least_turn(
         if not len(rows):
             break
         points = hand[rows]
-        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.pick(rows).turns(angle), strict=True):
+        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way[rows].turns(angle), strict=True):
             points = pivot + quat.rotate(turn[:, None], points - pivot)
         now = skin.measure_penetration(flesh.solids, motion[rows], points, NEAR * body.scale)
         better, clear = now < least[rows], now <= 0

@@ -19,7 +19,7 @@ NO_DIRECTION = 0.01  # metres a frame; any shorter a move says little of which w
 
 
 class Fitted(NamedTuple):
-    """At the scene's rate and the library's size."""
+    """A timeline on its path, at the scene's rate and the library's size."""
 
     frames: Frames
     places: Array

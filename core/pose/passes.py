@@ -50,7 +50,7 @@ class Pass(NamedTuple):
 
 
 def note_missed_spans(performance: Performance) -> Performance:
-    """Only of a take that is all new, since a span may lie in kept frames."""
+    """Notes each span that lies outside the take. One may lie in kept frames, so the take must be all new."""
     if performance.first_pose is None and performance.last_pose is None:
         for cue in performance.cues_of(SpanCue):
             if not performance.mark_span(cue).any():

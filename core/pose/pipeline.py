@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, interpolate, nearest_index, to_xy
+from ..arrays import Array, Rows, interpolate, nearest_index, to_xy
 from ..body.retarget import Retargeter
 from ..body.speeds import WALKING_PACE
 from ..check.evidence import Evidence
@@ -36,7 +35,8 @@ PIECE = 780  # frames finished at a time, so that a long take can report progres
 OVERLAP = 90
 
 
-class _FittedFrames(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _FittedFrames(Rows):
     """Frames on their final track, at the library's size and the scene's rate."""
 
     frames: Frames
@@ -47,9 +47,6 @@ class _FittedFrames(NamedTuple):
     floor: Array
     stride: Array
     waiting: Array
-
-    def pick(self, which: slice | Array) -> "_FittedFrames":
-        return _FittedFrames(*(values[which] for values in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +125,7 @@ class Finisher:
     def _finish_loop(self, track: _FittedFrames) -> Work[Performance]:
         """A loop is finished with its own end before it and its own start after it."""
         period = len(track.frames) - 1
-        acted = yield from self._finish(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
+        acted = yield from self._finish(track[np.arange(-OVERLAP, period + 1 + OVERLAP) % period], period)
         middle = OVERLAP + np.arange(period + 1) % period
         lap = self._make_performance(track, acted.motion[middle], acted.contacts[middle])
         return replace(lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues)
@@ -146,7 +143,7 @@ class Finisher:
         while True:
             is_last = len(contacts) - first < PIECE + 2 * OVERLAP
             span = slice(first, None if is_last else first + PIECE + OVERLAP)
-            part = track.pick(span)
+            part = track[span]
             rotations, hips = part.frames.to_world(part.places, part.headings)
             motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
             piece = self._make_performance(part, motion, contacts[span])
@@ -169,7 +166,6 @@ class Finisher:
 
     def _make_result(self, track: _FittedFrames, acted: Performance, makers: Array, readings: Readings) -> Result:
         frames, fps = replace(track.frames, source=acted.source), self.clock.fps
-        motion, contacts = acted.motion, acted.contacts
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
         made = reports.note_made_moves(self.library, frames.source, makers, self.clock.frame_start, fps)
         report = Report(
@@ -179,19 +175,15 @@ class Finisher:
             transitions=max(len(sources) - 1, 0),
             engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
-            notes=[*self.notes, *made],
+            notes=[*self.notes, *made, *acted.notes],
         )
-        error = np.zeros(len(frames))
-        return Result(
-            motion, contacts, frames.label, frames.source, makers, readings, track.distance, error, track.floor, report
-        ).noting(acted.notes)
+        rows = frames.label, frames.source, makers, readings, track.distance, np.zeros(len(frames)), track.floor
+        return Result(acted.motion, acted.contacts, *rows, report)
 
     def _compare_with_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps
-        before = 100 * reports.measure_path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
-        after = 100 * reports.measure_path_errors(
-            path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale
-        )
+        tracks = fitted.unfitted * guide.ratio, to_xy(body.hips(result.motion.positions))
+        before, after = (100 * reports.measure_path_errors(path, each, result.distance, body.scale) for each in tracks)
         after[at_seats(self.cues, result.distance)] = 0  # a seat is off the path by design
         pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
         strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))

@@ -141,13 +141,13 @@ def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -
         if source[first] >= 0:
             clip = library.clips[library.clip_of[source[first]]]
             start, end = library.action_frame[source[[first, last - 1]]].astype(float).tolist()
-            frames, name = (frame_start + first, frame_start + last - 1), _source_name(library, source[first:last])
+            frames, name = (frame_start + first, frame_start + last - 1), _name_source(library, source[first:last])
             found.append(Source(*frames, name, start, end, clip.mirrored, clip.synthesized))
     return found
 
 
-def _source_name(library: Corpus, frames: Array) -> str:
-    """Of a stretch of one clip. A made move begins and ends in a plain stand or gait, which is no part of it."""
+def _name_source(library: Corpus, frames: Array) -> str:
+    """Names a stretch of one clip. A made move begins and ends in a plain stand or gait, which is no part of it."""
     clip, labels = library.clips[library.clip_of[frames[0]]], library.frames.label[frames]
     if clip.synthesized and library.still[frames].all():
         return "stand"

@@ -52,7 +52,7 @@ def _finish_middle_cycle(finisher: Finisher, period: int, origin: Array, heading
     heading -= headings[-1]
     origin = origin - to_xyz(places[-1] * np.exp(1j * heading) * retargeter.ratio)
     length = max(round(period * clock.fps / RATE), 1)
-    result = (yield from finisher.freely(frames, origin, heading))[length : 2 * length + 1]
+    result = (yield from finisher.freely(frames, origin, heading)).trim(slice(length, 2 * length + 1), clock.fps)
     sources = find_sources(corpus, result.source[:-1], clock.frame_start, clock.fps)
-    report = replace(result.report, frames=length + 1, duration_s=length / clock.fps, sources=sources)
+    report = replace(result.report, sources=sources)
     return finisher.check(replace(result, distance=result.distance - result.distance[0], report=report))

@@ -14,7 +14,7 @@ from .performance import Performance
 from .solve_arms import clear_floor, solve_arm
 from .solve_head import solve_eyes, solve_head, turn_chest_to_gaze
 from .solve_trunk import solve_trunk
-from .unreachable import explain_miss, explain_too_far_apart
+from .unreachable import explain_conflict, explain_miss
 
 NEAR_ENOUGH = 0.02  # metres, for an adult, by which a hand may miss a hard goal
 
@@ -57,5 +57,5 @@ def _refuse_missed_goals(performance: Performance, goals: Sequence[HandGoal], mo
     due = [goal for goal in goals if goal.exact[row]]
     alone = [_measure_misses(_solve_hands(performance, [goal]).motion, goal)[row] for goal in due]
     if len(due) > 1 and max(alone) <= tolerance and due[0].cue is not due[-1].cue:
-        raise explain_too_far_apart(performance, due, row, misses[:, row].max())
+        raise explain_conflict(performance, due, row, misses[:, row].max())
     raise explain_miss(performance, due[np.argmax(alone)], row, misses[:, row].max())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, X, Y, Z, ease_around, fill_between, interpolate, limit_rate, smooth, to_xy, wrap
+from ..arrays import TINY, Array, X, Y, Z, ease_around, interpolate, limit_rate, look_up, smooth, to_xy, wrap
 from ..body import ik
 from ..body.parts import find_eyes
 from ..motion import quat
@@ -119,7 +119,7 @@ def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
     rows = np.flatnonzero(weight)
     if not len(rows):
         return gazes[0]
-    held = fill_between(angles[rows], rows, count).T
+    held = look_up(np.arange(count), rows, angles[rows]).T
     return _Gaze(weight, *(smooth(limit_rate(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
 
 
@@ -134,7 +134,7 @@ def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
     seen = goal.span & np.isin(np.arange(count), rows[in_view])
     if not seen.any():
         return _Gaze(*np.zeros((3, count)))
-    return _Gaze(ease_around(seen, ease), *fill_between(np.c_[yaw, pitch][in_view], rows[in_view], count).T)
+    return _Gaze(ease_around(seen, ease), *look_up(np.arange(count), rows[in_view], np.c_[yaw, pitch][in_view]).T)
 
 
 def _keep_sway(angles: Array, fps: float) -> Array:

@@ -5,11 +5,12 @@ They are found by Gauss-Newton steps, on all frames and for both hands at once.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, Rows, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
 from ..body.hands import Hand, find_hands
@@ -54,7 +55,8 @@ class _Arm(NamedTuple):
     weight: Array  # 1 there, easing to 0 as the trunk lets go
 
 
-class _Problem(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Problem(Rows):
     """The frames to be solved. Arrays have a row for each."""
 
     ahead: Array  # the way that the hips face, complex
@@ -62,9 +64,6 @@ class _Problem(NamedTuple):
     bones: Array  # (rows, arms, trunk's joints, 3): end to end, from the hips to each shoulder
     wrists: Array  # (rows, arms, 3): the goals, from the hips
     per_metre: Array  # (rows, arms): one over the arm's length, or zero for an arm with no goal on that row
-
-    def pick(self, rows: Array) -> "_Problem":
-        return _Problem(*(values[rows] for values in self))
 
 
 def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performance:
@@ -81,7 +80,7 @@ def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performa
     ahead, seated = np.exp(1j * performance.facing[rows]), np.broadcast_to(performance.seated, len(weight))[rows]
     motion = _lead_with_shoulders(body, performance.motion[rows], arms, ahead)
     exact = np.any([arm.exact for arm in arms], axis=0)
-    problem = _state_problem(body, motion, arms, ahead, seated).pick(exact)
+    problem = _state_problem(body, motion, arms, ahead, seated)[exact]
     wishes = _minimize_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
     if wishes.any():
         wishes = _minimize_effort(body, problem, _steady(wishes, arms, performance.fps))
@@ -188,7 +187,7 @@ def _minimize_effort(body: Body, problem: _Problem, rest: Array) -> Array:
     wishes, rows = rest.copy(), np.arange(len(rest))
     nudges = NUDGE * np.eye(len(MOST) + 1, len(MOST), -1)[:, None]
     for _ in range(ITERATIONS):
-        part = problem.pick(rows)
+        part = problem[rows]
         now, *nudged = _measure_residuals(body, part, wishes[rows] + nudges, rest[rows])
         slopes = (np.array(nudged) - now) / NUDGE
         normal, gradient = np.einsum("irk,jrk->rij", slopes, slopes), np.einsum("irk,rk->ri", slopes, now)

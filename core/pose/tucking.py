@@ -25,7 +25,7 @@ TUCK_SMOOTHING = 0.12  # seconds
 
 
 def tuck_arms(performance: Performance) -> Performance:
-    """Only while the body is under way, since one that stands may mean to touch something."""
+    """Draws arms in from the set while the body is under way. One that stands may mean to touch something."""
     body, motion, scenery = performance.body, performance.motion, performance.ground.scenery
     if scenery is None or body.legs[0].paw or not body.has_arms or performance.retargeter.arm_space:
         return performance

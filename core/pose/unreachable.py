@@ -30,9 +30,7 @@ class OutOfReach(StridepathError):
         return OutOfReach(message, self.cue, self.place, self.frame, distance, self.is_seated)
 
 
-def explain_too_far_apart(
-    performance: Performance, goals: Sequence[HandGoal], row: int, short: float
-) -> StridepathError:
+def explain_conflict(performance: Performance, goals: Sequence[HandGoal], row: int, short: float) -> StridepathError:
     """The refusal of goals that can each be met on this row, but not together."""
     things = " and ".join(target_name(goal.cue) for goal in goals if goal.cue)
     return StridepathError(

@@ -13,7 +13,7 @@ TEMPO_SMOOTHING = 0.15  # seconds
 
 
 class Pin(NamedTuple):
-    """On this frame the root, or the hips themselves, must be exactly here."""
+    """A place where the root, or the hips themselves, must be exactly on one frame."""
 
     frame: int
     place: complex  # on the path, at the library's size

@@ -39,9 +39,8 @@ class Walls:
     def move_to(self, place: complex) -> Work[None]:
         """Follows the character over the floor, and maps the set about it when that is due."""
         if abs(place - self.centre) > self.reach / 2:
-            tiles, self.reach = next(
-                grow_search_windows(self.scenery, self.build, np.array([place]), MAPPED * self.build.reach)
-            )
+            windows = grow_search_windows(self.scenery, self.build, np.array([place]), MAPPED * self.build.reach)
+            tiles, self.reach = next(windows)
             self.floor, self.centre = (yield from build_walk_map(self.scenery, self.build, tiles)), place
         self.point = to_xyz(place, measure_room(self.floor, np.array([[place]]), self.point[2]).height[0, 0])
 
@@ -54,10 +53,8 @@ class Walls:
         most = min(least + max(abs(wanted), speed) * LOOK_AHEAD, self.reach / 2)
         ways = way * np.exp(1j * self._side_to_slide(way, most) * SWERVES)
         distance, room = cast_rays(self.floor, self.point, ways, most)
-        runs, is_roomy = (
-            measure_free_run(distance, room, TIGHT * scale),
-            measure_free_run(distance, room, BERTH * scale) == most,
-        )
+        runs = measure_free_run(distance, room, TIGHT * scale)
+        is_roomy = measure_free_run(distance, room, BERTH * scale) == most
         is_open = is_roomy if is_roomy.any() else runs == most
         best = int((is_open if is_open.any() else runs * np.cos(SWERVES)).argmax())
         # The room that a stop needs shrinks as the body slows, which must not set it off again.

@@ -19,9 +19,8 @@ ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is tak
 
 def meet_goals(performance: Performance) -> Performance:
     carries = make_carry_goals(performance)
-    hands = share_hands(
-        [*make_lap_goals(performance), *carries, *make_reach_goals(performance, carries)], performance.fps
-    )
+    hands = [*make_lap_goals(performance), *carries, *make_reach_goals(performance, carries)]
+    hands = share_hands(hands, performance.fps)
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]
     gazes = [*make_glance_goals(performance, hands), *make_look_goals(performance)]

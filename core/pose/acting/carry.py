@@ -137,7 +137,7 @@ class _Load:
         return self.shoulder + offset + self._mean_of_hands(grasps), yaw
 
     def _find_ends(self) -> dict[int, Array]:
-        """By row: where its middle is as it is picked up, and as it is put down."""
+        """The rows on which the thing is picked up and put down, with where its middle is on each."""
         performance, cue, first, last = self.performance, self.cue, self.rows.start, self.rows.stop - 1
 
         def nearest(aim: Aim, row: int) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, cross, distance_to_mask, ease_around, fill_between, smooth, smoothstep, to_xyz, unit
+from ...arrays import Array, Z, cross, distance_to_mask, ease_around, look_up, smooth, smoothstep, to_xyz, unit
 from ...body.anatomy import SIDES
 from ...body.hands import Hand
 from ...errors import StridepathError
@@ -50,7 +50,7 @@ def _make_reach_goal(performance: Performance, cue: HandCue, span: Array) -> Han
     rows = np.flatnonzero(weight)
     handiest = (shoulder + length * (ON_RAIL_AHEAD * ahead - ELBOW_SAG * Z))[rows]
     places = cue.places(performance.body, performance.motion[rows], performance.frame[rows], handiest)
-    places = let_go(fill_between(places, rows, len(weight)), shoulder, span, fps)
+    places = let_go(look_up(np.arange(len(span)), rows, places), shoulder, span, fps)
     along = unit(places - shoulder + length * (ELBOW_SAG * Z + ELBOW_BACK * ahead))
     inward = hand.outward * cross(along, Z)
     over = cross(cross(Z, unit(along * [1, 1, 0])), along)  # down, or ahead for a hand that points up
@@ -132,7 +132,7 @@ def let_go(places: Array, shoulder: Array, span: Array, fps: float) -> Array:
     rows = np.flatnonzero(span)
     follows = 1 - ease_around(span, LETTING_GO * fps)
     drift = np.cumsum(np.gradient(shoulder - places, axis=0) * follows[:, None], axis=0)
-    return places + drift - fill_between(drift[rows], rows, len(places))
+    return places + drift - look_up(np.arange(len(span)), rows, drift[rows])
 
 
 def close_on_arrival(weight: Array) -> Array:

@@ -42,7 +42,7 @@ NOD = (np.radians(2), 4.7)
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """From a stand to a sit, at the library's rate. Standing up is one of these played backward."""
+    """A move from a stand to a sit, at the library's rate. Standing up is one of these played backward."""
 
     rotations: Array
     back: Array  # the share of its way that the hips have gone over the floor
@@ -90,8 +90,8 @@ def _find_needed_lean(body: Body, drop: float) -> float:
     return float(np.interp(drop / body.leg_length, DROPS, LEANS))
 
 
-def _progress(values: Array) -> Array:
-    """From 0 to 1, never going back, and at rest at both ends."""
+def _measure_progress(values: Array) -> Array:
+    """The share of their way that values have gone: never going back, and at rest at both ends."""
     share = np.maximum.accumulate(np.clip((values - values[0]) / (values[-1] - values[0] + TINY), 0, 1))
     share = smooth(np.pad(share, 3, "edge"), 1)[3:-3]
     return (share - share[0]) / max(share[-1] - share[0], TINY)
@@ -107,10 +107,10 @@ def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, d
     body = retargeter.target
     hips = retargeter.hips(frames.to_world(*frames.track())[1])[::direction]
     rotations = retargeter.rotations(frames.rotations)[::direction]
-    back = _progress(np.abs(to_xy(hips - hips[-1])))
+    back = _measure_progress(np.abs(to_xy(hips - hips[-1])))
     height = hips[:, 2]
     if hangs:
-        back = _progress(smooth(back, CLIMB_SMOOTHING * len(back)))
+        back = _measure_progress(smooth(back, CLIMB_SMOOTHING * len(back)))
         down = _rise_of_hop(back)
         bounce = height - height[0] - (height[-1] - height[0]) * down
         return Move(rotations, back, down, bounce - np.minimum(bounce, 0) * down)
@@ -122,7 +122,7 @@ def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, d
     least, most = _find_needed_lean(body, drop) * np.array(OWN_LEAN)
     wanted = np.clip(peak, least, most)
     rotations = lean_forward(body, rotations, (wanted - peak) * bow / bow.max())
-    return Move(rotations, back, _progress(height), np.zeros(len(hips)))
+    return Move(rotations, back, _measure_progress(height), np.zeros(len(hips)))
 
 
 def _square_trunk(body: Body, stand: Array, count: int) -> Array:
