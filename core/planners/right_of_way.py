@@ -142,7 +142,7 @@ def _visit_patches(journey: Journey, side: float) -> tuple[Array, Array]:
     rows, which = np.nonzero(np.abs(patches - places) * side <= journey.radius)
     storeys = np.round(journey.points[rows, 2] / (2 * STOREY))
     x, y, z = (values.astype(np.int64) for values in (patches[rows, which].real, patches[rows, which].imag, storeys))
-    return (x << 36) + (y << 10) + z, rows
+    return np.ravel_multi_index((x, y, z), (2**26, 2**26, 2**10), mode="wrap"), rows
 
 
 def _find_crossings(journey: Journey, heroes: Heroes) -> list[tuple[int, int]]:
