@@ -4,7 +4,7 @@ The clips of its largest share play, and are blended in step with a cycle of eac
 has no clips in a style, is given that style's posture.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,7 @@ from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
 from .timeline import Timeline
 
-Shares = Mapping[Words, Array]  # of each style, on each frame
+Shares = dict[Words, Array]  # of each style, on each frame
 
 CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a change of style is
 HELD = 0.25  # metres from its plain place, for a body of adult size, at which a hand is held and not swung
@@ -67,9 +67,7 @@ def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[t
     wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
     for mix, weight in weighted:
         wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
-    lacking: Shares = {
-        style: _measure_lack(library, timeline.frames, style, shares) for style, shares in wanted.items()
-    }
+    lacking = {style: _measure_lack(library, timeline.frames, style, shares) for style, shares in wanted.items()}
     if any(_is_blend(mix) for mix, _ in weighted):
         timeline, lacking = _blend_cycles(library, timeline, lacking)
     rotations = _add_postures(library, timeline.frames.rotations, lacking)
