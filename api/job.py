@@ -33,7 +33,7 @@ class Job(Generic[P, T]):
 
 
 def select_arguments(job: Job[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the offered values that the job has arguments for."""
+    """The offered values that the job has arguments for."""
     return {name: offered[name] for name in signature(job).parameters if name in offered}
 
 

@@ -14,8 +14,9 @@ from ..core.navigation.bezier_fit import BezierKnots, fit_bezier
 from ..core.navigation.wayfinding import find_way
 from ..core.path.path import Path
 from ..core.request import values
-from ..core.request.cues import BaseCue, PlacedCue
+from ..core.request.cues import BaseCue
 from ..core.request.options import is_number
+from ..core.request.route import move_cue
 from ..core.request.spans import SpanCue
 from ..core.work import Progress, Work
 from ..scene import object_state
@@ -106,15 +107,10 @@ def _close(spline: bpy.types.Spline) -> None:
 
 
 def _move_cue(cue: BaseCue, old: Path, new: Path) -> BaseCue:
-    def nearest(at: float) -> float:
-        return new.nearest(old.at(at), at * new.length / old.length)
-
-    if isinstance(cue, PlacedCue):
-        return replace(cue, at=nearest(cue.at))
-    if isinstance(cue, SpanCue) and cue.along:
-        first, last = sorted(map(nearest, cue.along))
-        return replace(cue, along=(first, last))
-    return cue
+    moved = move_cue(cue, lambda at: new.nearest(old.at(at), at * new.length / old.length))
+    if isinstance(moved, SpanCue) and moved.along:  # the new way may pass its ends in the other order
+        return replace(moved, along=(min(moved.along), max(moved.along)))
+    return moved
 
 
 def _read_point(place: object, role: str, frame: int | None) -> Array:

@@ -32,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(words: Sequence[str]) -> Options:
-    """Only the options that were given, and the `command`."""
+    """The `command`, and only those options that were given."""
     if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
         words = ["walk", *words]
     return vars(_make_parser().parse_args(words))

@@ -257,7 +257,7 @@ def _find_beginning(cue: BaseCue) -> float:
 
 
 def _trim_to_answer(kept: Kept | None, answer: Result, size: float) -> Kept | None:
-    """As many of the kept frames as a remembered answer begins with."""
+    """The kept frames, cut to those that a remembered answer begins with."""
     if kept is None:
         return None
     count = min(len(kept.motion), len(answer.motion))

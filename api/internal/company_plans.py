@@ -85,7 +85,7 @@ def plan_formation(
 
 
 def _start_as_they_are(cast: CompanyCast, shot: Shot, follows: str) -> Work[Shot]:
-    """Those who come from takes just before set off as those end: under way, or from rest with time to turn."""
+    """The shot, setting off as its characters' takes just before end: under way, or from rest with time to turn."""
     turns, is_under_way = [], False
     for n, character in enumerate(cast.characters):
         if lead_in := (yield from cast.find_lead_in(n, shot.path, follows)):

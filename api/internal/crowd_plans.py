@@ -88,7 +88,7 @@ def plan_crowd(
     library: Library, curves: Ways, targets: Targets, settings: TakeSettings, crowd: CrowdSettings
 ) -> Work[ScenePlan]:
     """The plan in which copies of the targets walk these ways, and keep clear of each other."""
-    count, full, mixture = crowd.count, crowd.full, Mixture.of(crowd)
+    count, full, mixture = crowd.count, crowd.full, Mixture(crowd)
     named = None if crowd.heroes is None else scene_heroes.list_heroes(crowd.heroes)
     first, last = crowd.hold or (settings.frame_start, None)
     if last is not None and not 0 < last - first <= MAX_SECONDS * scene_fps():

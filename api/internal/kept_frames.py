@@ -59,7 +59,7 @@ def _find_frame_range(action: bpy.types.Action, armature: bpy.types.Object) -> F
 def find_action_to_keep(
     armature: bpy.types.Object, ranges: Sequence[Frames], after: bpy.types.Action | None
 ) -> bpy.types.Action | None:
-    """For locked `ranges`, the uppermost action that the armature plays on the first of them."""
+    """The action `after`, or else the uppermost that the armature plays on the first of the locked `ranges`."""
     if after is not None:
         if not playback.animates(after, armature):
             raise StridepathError(f"{armature.name!r} has no action to carry on from. Generate or assign one")

@@ -1,7 +1,6 @@
 """What a crowd is made of, as a caller asks for it: its gaits and styles, and who stands or has company."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,17 +18,14 @@ from ...scene.settings import GROUP_SHARE, STANDING_SHARE, CrowdSettings, Shares
 from .character import Character
 
 
-@dataclass(frozen=True)
 class Mixture:
-    gaits: dict[str | None, float]  # None is the usual one
-    styles: dict[str | None, float]  # None is plain
-    crowd: CrowdSettings
+    """A crowd's shares of each gait and each style, by name. Raises for a mix that has no usable shares."""
 
-    @staticmethod
-    def of(crowd: CrowdSettings) -> "Mixture":
-        """Raises for a mix that has no usable shares."""
+    def __init__(self, crowd: CrowdSettings) -> None:
         labels = (parse_mix(crowd.labels) or None) if isinstance(crowd.labels, str) else crowd.labels
-        return Mixture(_read_shares(labels, "gaits", "{'walk': 4, 'run': 1}"), _read_style_shares(crowd.styles), crowd)
+        self.gaits = _read_shares(labels, "gaits", "{'walk': 4, 'run': 1}")  # None is the usual one
+        self.styles = _read_style_shares(crowd.styles)  # None is plain
+        self.crowd = crowd
 
     def gaits_in(self, library: MotionLibrary) -> list[int]:
         """The library's index of each gait. Raises if it lacks one."""
