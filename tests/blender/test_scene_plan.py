@@ -154,7 +154,7 @@ def test_a_new_wait_before_a_companys_locked_frames_moves_them(library, pair):
     first = api.together(library, curve, pair)
     again = api.together(library, curve, pair, cues=[api.Cue(1.5, wait=2)], lock=lock)
     for old, new in zip(first, again, strict=True):
-        shift = new.translate(lock[0]) - lock[0]
+        shift = new.moved(lock[0]) - lock[0]
         assert 60 < shift < 120
         assert np.allclose(new.track[99 + shift : 120 + shift], old.track[99:120], atol=1e-3)
 
