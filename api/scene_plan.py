@@ -9,6 +9,8 @@ from typing import TypeVar
 import bpy
 import numpy as np
 
+from ..core.check.bumps import Torso, find_bumps
+from ..core.check.judge import Verdict
 from ..core.errors import StridepathError
 from ..core.pose.acting.carried import PlayedTake, time_carries_by_hands
 from ..core.pose.result import Result
@@ -55,6 +57,7 @@ class ScenePlan:
     follows: str = ""  # what an earlier take of the same shot is known by, if not by `name`
     curve: bpy.types.Object | None = None  # of a character alone, which lists its take under it
     record: Mapping[str, str] = field(default_factory=dict)  # further entries for each take's record
+    others: Sequence[Torso] = ()  # who are animated already, and whom no take may pass through
 
     def solve(self, n: int, perform: Perform | None = None) -> Work[SolvedTake]:
         """The motion of one take. It leads on from the character's take before, unless that cannot be done."""
@@ -108,7 +111,7 @@ class ScenePlan:
         The artist's own characters are all solved before any is keyed, so that their keys suit the scene as it then
         is. A copy is keyed as soon as it is solved, so that a crowd's motion is never all in memory.
         """
-        solve, solved = solve or self.solve, {}
+        solve, solved, torsos = solve or self.solve, {}, list(self.others)
         for n, planned in enumerate(self.takes):
             if not planned.copy_name:
                 solved[n] = yield from self.as_step(n, solve(n))
@@ -116,6 +119,7 @@ class ScenePlan:
             copier, pending = Copier(self.name, made), []
             for n, planned in enumerate(self.takes):
                 motion = solved.pop(n, None) or (yield from self.as_step(n, solve(n)))
+                motion = motion._replace(result=_judge_among(torsos, planned, motion.result))
                 pending.append((yield from self.as_step(n, self._prepare(planned, motion, copier, made))))
             for character in {planned.character for planned in self.takes}:
                 character.present()
@@ -191,6 +195,17 @@ class ScenePlan:
         if planned.walk:
             walkers.store_walk(pending.take.action, planned.walk)
         return pending
+
+
+def _judge_among(torsos: list[Torso], planned: PlannedTake, result: Result) -> Result:
+    """The result with a fault for each of these characters that it passes through. It is then added to them."""
+    name, report = planned.copy_name or planned.character.present().name, result.report
+    own = Torso.of(name, planned.frame_start, planned.character.rig.body, result.motion)
+    bumps = list(find_bumps(own, torsos))
+    torsos.append(own)
+    return (
+        result.with_verdict(Verdict(report.foot_slide_cm_s / 100, sorted(report.faults + bumps))) if bumps else result
+    )
 
 
 @Job

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import X, to_xy
+from ...core.check.bumps import Torso
 from ...core.errors import StridepathError
 from ...core.library.styles import parse_style_mix
 from ...core.path.path import make_path
@@ -227,7 +228,8 @@ def _plan_following(
         routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues)
         notes += later
     parts = [RoutedPart(_make_shot(cast, n, route)) for n, route in enumerate(routes)]
-    return cast.plan("Following", parts, leader.name, notes)
+    others = [Torso.upright(leader.name, first, way.points, ahead.size)]
+    return replace(cast.plan("Following", parts, leader.name, notes), others=others)
 
 
 def _cue_followers(
