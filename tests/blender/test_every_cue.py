@@ -223,6 +223,7 @@ def test_each_cue_has_its_effect(library, entry, cues):
 
 
 @pytest.mark.parametrize("entry", ENTRY_POINTS)
+@pytest.mark.faults("pop")  # the model has had only a few steps of training
 def test_a_prompt_has_its_effect(library, entry, monkeypatch):
     with monkeypatch.context() as briefly:
         briefly.setitem(EFFORTS, "normal", 0.0005)

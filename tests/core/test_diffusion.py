@@ -95,7 +95,7 @@ def test_any_keys_at_any_rate_give_whole_motion(fps):
 @pytest.mark.faults("skid")
 def test_a_long_gap_is_walked_facing_the_way():
     stand = samples()["idle"].motion[:1]
-    ends = type(stand).joined([stand, stand.translate(np.array([0, 6.0, 0]))])
+    ends = type(stand).concatenate([stand, stand.translate(np.array([0, 6.0, 0]))])
     made = filled(ends.at(np.linspace(0, 1, 181)), [0, 180])
     ankles = to_xy(made.motion.positions[40:140, [leg.ankle for leg in BODY.legs]]).imag
     assert np.count_nonzero(np.diff(ankles[:, 0] > ankles[:, 1])) >= 4, "the feet pass each other"
@@ -106,7 +106,7 @@ def test_a_long_gap_is_walked_facing_the_way():
 @pytest.mark.parametrize(("shift", "count"), [((0, 0.5, 0), 40), ((-0.3, 0, 0), 30), ((0.7, 0.2, 0), 200)])
 def test_a_stand_that_is_moved_steps_there(shift, count):
     stand = samples()["idle"].motion[:1]
-    ends = type(stand).joined([stand, stand.translate(np.array(shift))])
+    ends = type(stand).concatenate([stand, stand.translate(np.array(shift))])
     made = filled(ends.at(np.linspace(0, 1, count + 1)), [0, count]).motion
     assert BODY.soles(made)[..., 2].min(axis=2).max(axis=0).min() > 0.01, "each foot is lifted"
     assert slide(BODY, made) < 5

@@ -240,7 +240,7 @@ def test_a_controller_alone_follows_a_curve_stops_and_turns():
 def test_the_live_planter_holds_sliding_feet_without_seeing_ahead():
     sample, planter = samples()["walk"], LivePlanter(BODY, make_level_ground(0), 0, 30)
     skating = sample.motion.translate(np.arange(len(sample.motion))[:, None] * [0.002, 0.002, 0])
-    shown = type(skating).joined(
+    shown = type(skating).concatenate(
         [planter.plant(skating[n : n + 1], contacts) for n, contacts in enumerate(sample.contacts)]
     )
     assert slide(BODY, skating) > 5 and slide(BODY, shown) < 0.5
