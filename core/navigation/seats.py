@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, expand_ranges, sliding_windows, to_xy, to_xyz
 from ..body.clearance import STEEP_STAIR, BodyBuild
-from ..body.seat_fit import Sitter
+from ..body.seat_fit import GIRTH, Sitter
 from ..path.scenery import Scenery
 from ..work import run
 from .rasterizing import find_nearest_on_segments, rasterize
@@ -30,6 +30,8 @@ BACK = 0.15  # above the seat, at which something behind is surely its back
 FOOTING = 0.35  # the depth of a footrest or a dais, from which it is stood on
 
 DEEPEST = 6  # times the sitter's girth: how far behind the front a back is looked for
+SMALLEST = 0.35  # beside an adult, down to which a sitter looks as far as one, since the furniture is no smaller
+SKEWED = 0.2  # the slope of a front edge, from which what rises behind it is an arm or a headboard at the side
 DIRECTIONS = 24
 ROUND = 0.92  # an outline's smallest bounding rectangle over its largest, above which it has no sides
 # What the faults of a place cost, beside being a metre further from the cue.
@@ -106,7 +108,7 @@ def pick_obstructing_faces(faces: Array, floor: float, scale: float) -> Array:
 
 def make_height_field(faces: Array, around: complex, floor: float, scale: float) -> HeightField:
     """The height field of (n, 3, 3) triangles, near a complex point."""
-    cell, reach = CELL * scale, REACH / CELL
+    cell, reach = CELL * scale, REACH / CELL / np.clip(scale, SMALLEST, 1)
     axis, has_sides = _find_box_axis(to_xy(faces).ravel())
     plan = to_xyz((to_xy(faces) - around) / (cell * axis))[..., :2]  # in cells
     low = np.maximum(plan.min(axis=(0, 1)), -reach) - 1
@@ -200,7 +202,8 @@ def _find_spot_for_facing(
     half_width, uneven = round(sitter.half_width / cell), UNEVEN * scale
     fronts = sliding_windows(_find_first(np.isfinite(heights)), half_width)
     front = fronts.min(axis=1)
-    rows, depth = np.arange(len(heights)), np.arange(round(DEEPEST * sitter.girth / cell))
+    deepest = DEEPEST * max(sitter.girth, GIRTH * min(scale / SMALLEST, 1))
+    rows, depth = np.arange(len(heights)), np.arange(round(deepest / cell))
 
     def from_front(values: Array) -> Array:
         return values[rows[:, None], np.minimum(front[:, None] + depth, values.shape[1] - 1)]
@@ -223,6 +226,7 @@ def _find_spot_for_facing(
     if relief.has_sides:
         crooked = np.minimum(np.ptp(fronts, axis=1), half_width)
         cost += CROOKED * CELL * np.maximum(crooked - 2, 0)
+        cost += NO_BACK * (np.abs(fronts[:, 0] - fronts[:, -1]) > SKEWED * 2 * half_width)
     cost += WRONG_HEIGHT * ((top - floor < sitter.lowest) | (top - floor > sitter.highest))
     cost[(room < LEAST_ROOM * scale) | (length == 0)] = np.inf
     n = int(cost.argmin())

@@ -87,6 +87,18 @@ def test_a_back_decides_the_way_to_sit_wherever_the_curve_is(boxes):
         assert spot.top(0.2) == pytest.approx(0.45)
 
 
+@pytest.mark.parametrize("size", [0.45, 0.58, 1])
+def test_a_sitter_of_any_size_takes_a_sofa_or_a_bed_square_on_and_by_the_cue(size):
+    sitter = Sitter(BODY)
+    vars(sitter).update({name: size * metres for name, metres in vars(SITTER).items()})
+    bed = [((-1.4, -1, 0), (0, 1, 0.45)), ((-1.4, 1, 0), (0, 1.05, 1))]
+    for boxes, cue in [(SOFA, 1 + 0.3j), (SOFA, -2 - 0.3j), (bed, 1 - 0.2j)]:
+        faces = faces_of(boxes, 0, 0)
+        relief = make_height_field(faces, find_nearest_point(faces, cue), 0, sitter.scale)
+        spot = find_spot(relief, sitter, 0, cue, cue.real)
+        assert spot.forward == pytest.approx(1) and spot.edge == pytest.approx(1j * cue.imag, abs=0.03)
+
+
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_bench_is_taken_at_the_part_nearest_the_cue_from_the_side_of_the_curve(side):
     spot = spot_on(faces_of(BENCH, 0, 0), 2 * side + 1.7j, side)
@@ -132,6 +144,7 @@ def test_a_log_is_sat_on_at_its_top():
     ]
     spot = spot_on(faces, 2 + 0j, 1)
     assert spot.forward == pytest.approx(1) and spot.top(0.2) == pytest.approx(0.5, abs=0.01) and spot.room > 0.2
+    assert abs(spot.edge.imag) < 0.02
 
 
 def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was_made():
