@@ -28,6 +28,7 @@ from ..units import into_metres
 from . import poses, seats
 
 LOOK_EVERY = 4  # frames, at a target that moves and is not held
+WITHIN_STEPS = 2.0  # metres from a stop, in which a thing may be picked up
 NEAREST = 1e-3  # metres on the floor, within which there is no direction to face
 EYES_OVER_HEAD = 0.08  # metres over the head's joint, for an adult
 
@@ -215,7 +216,9 @@ def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path
     """Fills in the sides that two hands would take a thing by, for one who comes to it along the path."""
     if cue.is_held_from_start(cue.covers(np.array([frame], np.int64), np.zeros(1))):
         return replace(cue, half_width=shape.half_width_across(float(np.angle(to_xy(path.points[1] - path.points[0])))))
-    at = cue.along[0] if cue.along else path.nearest(middle) - shape.radius
+    at = path.nearest(middle) - shape.radius  # where it is first picked up, if that is not at the start of this span
+    if cue.along and abs(to_xy(middle - path.at(cue.along[0]))) < WITHIN_STEPS:
+        at = cue.along[0]
     square_on = shape.square_on(float(np.angle(to_xy(middle - path.at(at)))))
     if square_on is None:
         return cue

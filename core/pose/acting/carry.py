@@ -39,6 +39,7 @@ def make_carry_goals(performance: Performance) -> list[HandGoal]:
     _check_hands_are_free(performance, carries)
     goals: list[HandGoal] = []
     put_down: dict[object, Array] = {}
+    turned: dict[object, float] = {}  # the yaw that each thing has been given so far
     radii = {cue.target: cue.radius for cue, _ in carries if cue.landing}
     for cue, rows in carries:
         if performance.loop_frames and (cue.along or cue.frames or cue.landing):
@@ -47,7 +48,9 @@ def make_carry_goals(performance: Performance) -> list[HandGoal]:
         for thing, middle in put_down.items():
             if isinstance(cue.landing, Surface) and thing in radii:
                 cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
-        load = _Load(performance, cue, rows, stands_at)
+        turn = turned.get(cue.target, 0.0)
+        load = _Load(performance, cue, rows, stands_at, turn)
+        turned[cue.target] = turn + load.yaw[rows.stop - 1] - load.yaw[rows.start]
         goals += map(load.goal_of, load.hands)
         put_down[cue.target] = load.middles[rows.stop - 1]
     return sorted(goals, key=lambda goal: goal.cue is not None and goal.hand.side == goal.cue.hand)
@@ -65,10 +68,11 @@ def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, s
 class _Load:
     """One Carry's thing, on its way through the take. Arrays have a row for each frame.
 
-    It is held on `rows`, and begins in hand if they begin with the take. An earlier Carry may have left it `stands_at`.
+    It is held on `rows`, and begins in hand if they begin with the take.
+    Earlier Carries may have left it at `stands_at`, with a `turn`.
     """
 
-    def __init__(self, performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> None:
+    def __init__(self, performance: Performance, cue: Carry, rows: slice, stands_at: Array | None, turn: float) -> None:
         self.performance, self.cue, self.rows, self.stands_at = performance, cue, rows, stands_at
         body, fps, sides = performance.hand(cue).body, performance.fps, cue.sides(performance.body)
         self.hands = [find_hands(body)[side] for side in sides]
@@ -81,7 +85,7 @@ class _Load:
         self.carried_middles, carried_yaw = self._hold_before_body()
         self.ends = self._find_ends()
         self.gone = {end: self._time_lift(end) for end in self.ends}
-        self.yaw = self._turn_to_ends(carried_yaw)
+        self.yaw = self._turn_to_ends(carried_yaw, turn)
         self.middles = self._trace(np.zeros_like(self.shoulder))  # before the trunk has bent
 
     def goal_of(self, hand: Hand) -> HandGoal:
@@ -157,14 +161,13 @@ class _Load:
         lift = min(LIFT_SECONDS * self.performance.fps, max((last - first) / len(self.ends), 1))
         return np.maximum(row - end if end == first else end - row, 0) / lift
 
-    def _turn_to_ends(self, carried_yaw: Array) -> Array:
+    def _turn_to_ends(self, carried_yaw: Array, turn: float) -> Array:
         """The hands' yaw. They point at the thing's place as it is picked up or put down, or lie flat on its sides."""
         yaw, square_on = carried_yaw.copy(), self.cue.square_on
-        is_squared_up = len(self.hands) > 1 and self.stands_at is None
         for end, place in self.ends.items():
             toward = float(np.angle(to_xy(place - self.shoulder[end])))
-            if square_on is not None and is_squared_up and end == self.rows.start:
-                toward += wrap(2 * (square_on - toward)) / 2
+            if square_on is not None and len(self.hands) > 1 and end == self.rows.start:
+                toward += wrap(2 * (square_on + turn - toward)) / 2
             toward = wrap(toward - yaw[end]) + yaw[end]
             yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
         return yaw
