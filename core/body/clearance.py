@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Z
+from ..motion import quat
+from ..motion.skeleton import Motion
 from .anatomy import joint_pair
 from .body import Body
 
@@ -115,6 +117,16 @@ class BodyBuild:
     @property
     def cell(self) -> float:
         return min(CELL * self.reach, self.radius / 2)
+
+
+def locate_balls(body: Body, motion: Motion) -> tuple[Array, Array]:
+    """The chest and the head as two balls: their (frames, 2, 3) middles, and their radii."""
+    joints = [body.chest, body.roles.get("head", body.chest)]
+    boxes = {solid.joint: solid.box for solid in body.flesh.solids} if body.flesh else {}
+    bare = CROWN * body.scale / 2 * np.r_[1 + Z, 1 - Z]
+    high, low = np.split(np.array([boxes.get(joint, bare) for joint in joints]), 2, axis=1)
+    middles = motion.positions[:, joints] + quat.rotate(motion.rotations[:, joints], (high - low) / 2)
+    return middles, np.median(high + low, axis=1) / 2
 
 
 class Bulk(NamedTuple):

@@ -1,11 +1,13 @@
 """Finds where the body passes through the set, as that is on each frame."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, Z, distance_to_mask, interpolate, runs
+from ..arrays import Array, X, Y, Z, distance_to_mask, interpolate, runs
 from ..body.body import Body
+from ..body.clearance import locate_balls
 from ..body.hands import find_hands
 from ..motion import quat
 from ..path.penetration import measure_set_penetration
@@ -15,9 +17,11 @@ from .stick_figure import has_free_arms
 
 SAMPLES_A_SECOND = 15
 THROUGH = 0.06  # metres, for an adult, by which a bone must be inside something
+CORE = 0.6  # of the radius of the chest or the head: nothing may cut so deep, however thin it is
 SWEEP_SECONDS = 0.25  # before and after a frame: the chest's way in that time is tried as a bone too
 SAME_COLLISION = 0.3  # seconds
 SWEPT = "chest"
+BALLS = ("upper body", "skull")
 
 
 def find_collisions(take: Evidence) -> Iterator[Fault]:
@@ -29,7 +33,7 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
     names, *points = zip(*_list_segments(take), strict=True)
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)
-    is_through = depths > THROUGH * body.scale
+    is_through = depths > THROUGH * body.scale * ~np.isin(names, BALLS)
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
     for first, last in runs(distance_to_mask(is_through.any(axis=1)) <= SAME_COLLISION * SAMPLES_A_SECOND / 2):
         is_gross = is_through[first:last, -1].any()
@@ -45,6 +49,9 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     yield "trunk", take.body.hips(positions), positions[:, take.body.chest]  # a pelvis's bone may begin under the seat
     for name, (top, end) in _list_bones(take.body).items():
         yield name, positions[:, top], positions[:, end]
+    middles, radii = locate_balls(take.body, take.motion)
+    for n, pole, side in product(range(len(BALLS)), (Z, -Z), (X, Y, -X, -Y)):  # the edges of a cage round each core
+        yield BALLS[n], middles[:, n] + CORE * radii[n] * pole, middles[:, n] + CORE * radii[n] * side
     for cue in take.cues_of(Carry):
         hands = [find_hands(take.body)[side] for side in cue.sides(take.body)]
         carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)

@@ -1,11 +1,12 @@
 """The solver's first stage: the back and the knees help arms that are too short, over feet that stay where they are.
 
 Each frame has four unknowns, its *bends*: a lean forward, a lean to the left, a twist, and a dip of the hips.
-They are found by Gauss-Newton steps, on all frames and for both hands at once.
+They are found by Gauss-Newton steps, on all frames and for both hands at once. The chest and the head stay before
+or above the furniture that they lean towards, so that they clear it on the way down and up too.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ import numpy as np
 from ..arrays import Array, Rows, Z, constant_runs, envelope, interpolate, norm, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
+from ..body.clearance import BodyBuild, locate_balls
 from ..body.hands import Hand, find_hands
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..navigation.seats import make_height_field
 from .goals import TRUNK_SECONDS, HandGoal
 from .performance import Performance
 
@@ -26,6 +29,12 @@ MOST = np.array([*np.radians([115, 50, 45]), 0.68])
 MOST_OTHER_WAY = np.array([*np.radians([14, 50, 45]), 0.002])
 EFFORT = np.array([1.0, 1.5, 2.0, 3.0])  # of one unit
 STRAIN = 30.0  # the effort of an arm's length beyond easy reach: the arm is straight as the bends near their limits
+CROWDING = 3.0  # the effort of crowding the set. It grows ever more slowly, so that a hand's goal has its way
+# Metres, for a body of adult size.
+BERTH = 0.05  # that the chest and the head keep from the set
+GIVE = 0.08  # into that, from which the effort levels off
+OUTWARD = np.arange(0, 1.2, 0.025)  # from the hips, at which the set's height is read
+ACROSS = np.linspace(-0.14, 0.14, 5)
 ITERATIONS = 20
 STEP_SHARES = np.array([1, 0.5, 0.25, 0.1, 0.03, 0.01, 0])  # of a Gauss-Newton step, that are tried
 NUDGE = 1e-4  # for finite differences, and the step under which the search is over
@@ -61,9 +70,12 @@ class _Problem(Rows):
 
     ahead: Array  # the way that the hips face, complex
     seated: Array
-    bones: Array  # (rows, arms, trunk's joints, 3): end to end, from the hips to each shoulder
+    bones: Array  # (rows, arms + 2, trunk's joints, 3): end to end, from the hips to each shoulder, chest and head
     wrists: Array  # (rows, arms, 3): the goals, from the hips
     per_metre: Array  # (rows, arms): one over the arm's length, or zero for an arm with no goal on that row
+    radii: Array  # (rows, 2): of the chest and the head, with their berth
+    way: Array  # in which the trunk leans, complex
+    skyline: Array  # (rows, places): the set's top at each of `OUTWARD` that way, from the hips
 
 
 def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performance:
@@ -83,6 +95,9 @@ def solve_trunk(performance: Performance, goals: Sequence[HandGoal]) -> Performa
     problem = _state_problem(body, motion, arms, ahead, seated)[exact]
     wishes = _minimize_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
     if wishes.any():
+        problem = _survey_set(performance, rows[exact], problem, wishes)
+        if _measure_residuals(body, problem, wishes, wishes)[:, -2:].any():
+            wishes = _minimize_effort(body, problem, 0 * wishes)
         wishes = _minimize_effort(body, problem, _steady(wishes, arms, performance.fps))
         bends = _spread(_limit(wishes), exact) * weight[rows, None]
         busy = {arm.hand.side: arm.weight / weight[rows] for arm in arms}
@@ -150,10 +165,34 @@ def twist_chest(body: Body, turn: Array, rotations: Array) -> None:
 
 def _state_problem(body: Body, motion: Motion, arms: list[_Arm], ahead: Array, seated: Array) -> _Problem:
     hips = body.hips(motion.positions)[:, None]
-    chains = motion.positions[:, [[*body.spine, arm.hand.arm.top] for arm in arms]] - hips[:, None]
+    middles, radii = locate_balls(body, motion)
+    ends = np.concatenate([motion.positions[:, [arm.hand.arm.top for arm in arms]], middles], axis=1)
+    spines = np.repeat(motion.positions[:, None, body.spine], ends.shape[1], axis=1)
+    bones = np.diff(np.concatenate([spines, ends[:, :, None]], axis=2) - hips[:, None], axis=2, prepend=0)
     wrists = np.stack([arm.wrists for arm in arms], axis=1) - hips
     per_metre = np.stack([arm.exact / arm.hand.arm_length for arm in arms], axis=1)
-    return _Problem(ahead, seated, np.diff(chains, axis=2, prepend=0), wrists, per_metre)
+    radii = np.tile(radii + BERTH * body.scale, (len(hips), 1))
+    return _Problem(ahead, seated, bones, wrists, per_metre, radii, ahead, np.full((len(hips), 1), -np.inf))
+
+
+def _survey_set(performance: Performance, rows: Array, problem: _Problem, wishes: Array) -> _Problem:
+    """Fills in the skyline of the set, in the direction in which these wishes take the head."""
+    body, scenery, hips = performance.body, performance.ground.obstacles, performance.hips[rows]
+    if scenery is None:
+        return problem
+    scale, way = body.scale, np.exp(1j * np.angle(to_xy(_locate_ends(body, problem, wishes)[:, -1])))
+    places = to_xy(hips)[:, None, None] + way[:, None, None] * scale * (OUTWARD[:, None] + 1j * ACROSS)
+    tops, patches = np.full(places.shape[:2], -np.inf), np.round(hips / scale)
+    for patch in np.unique(patches[wishes.any(axis=1)], axis=0):
+        own = (patches == patch).all(axis=1)
+        floor, corners = performance.floor[rows][own].mean(), to_xyz(places[own].ravel())
+        near = scenery.firm(scale).crop(corners.min(axis=0), corners.max(axis=0))
+        faces = near.faces[(near.high[:, 2] > floor + scale / 4) & (near.low[:, 2] < floor + BodyBuild.of(body).height)]
+        if len(faces):
+            tops[own] = make_height_field(faces, places[own].mean(), floor, scale).at(places[own]).max(axis=-1)
+    tops -= hips[:, 2:]
+    tops[tops[:, 0] > problem.bones[:, -1, :, 2].sum(axis=1)] = -np.inf  # a sloping roof, which stooping only leaves
+    return replace(problem, way=way, skyline=tops)
 
 
 def _limit(wishes: Array) -> Array:
@@ -174,12 +213,27 @@ def _move_trunk(body: Body, bends: Array, ahead: Array, seated: Array) -> tuple[
     return turns, body.leg_length * (standing + (sitting - standing) * seated[:, None])
 
 
-def _measure_residuals(body: Body, problem: _Problem, wishes: Array, rest: Array) -> Array:
-    """(..., rows, 4 + arms): the effort of each bend beyond its `rest`, and the strain on each arm."""
+def _locate_ends(body: Body, problem: _Problem, wishes: Array) -> Array:
+    """(..., rows, arms + 2, 3): where the wishes put each shoulder, the chest and the head."""
     turns, shift = _move_trunk(body, _limit(wishes), problem.ahead, problem.seated)
-    shoulders = shift[..., None, :] + quat.rotate(turns[..., None, :, :], problem.bones).sum(axis=-2)
+    return shift[..., None, :] + quat.rotate(turns[..., None, :, :], problem.bones).sum(axis=-2)
+
+
+def _measure_crowding(body: Body, problem: _Problem, balls: Array) -> Array:
+    """How far each of the (..., rows, 2, 3) balls must go back or up, to be clear of the skyline."""
+    past = (to_xy(balls) / problem.way[:, None]).real[..., None] - body.scale * OUTWARD
+    under = problem.skyline[:, None] - balls[..., 2:]
+    outside = np.hypot(np.minimum(past, 0), np.minimum(under, 0))
+    return np.maximum(problem.radii + (np.maximum(np.minimum(past, under), 0) - outside).max(axis=-1), 0)
+
+
+def _measure_residuals(body: Body, problem: _Problem, wishes: Array, rest: Array) -> Array:
+    """(..., rows, 6 + arms): each bend's effort beyond its `rest`, each arm's strain, and each ball's crowding."""
+    shoulders, balls = np.split(_locate_ends(body, problem, wishes), [-2], axis=-2)
+    bent, upright = (_measure_crowding(body, problem, each) for each in (balls, problem.bones[:, -2:].sum(axis=2)))
+    crowding = np.log1p(np.maximum(bent - upright, 0) / (GIVE * body.scale))
     beyond = np.maximum(norm(problem.wrists - shoulders) * problem.per_metre - EASY_REACH, 0)
-    return np.concatenate([EFFORT * (wishes - rest), STRAIN * beyond], axis=-1)
+    return np.concatenate([EFFORT * (wishes - rest), STRAIN * beyond, CROWDING * crowding], axis=-1)
 
 
 def _minimize_effort(body: Body, problem: _Problem, rest: Array) -> Array:

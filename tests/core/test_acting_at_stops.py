@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from building import block, plane, scenery
 from handling import LINE, carry, palms, played, take
 from making import BODY, speeds, track
 from stridepath.core.arrays import Z, norm, to_xy, wrap
@@ -145,6 +146,34 @@ def test_with_no_room_to_step_the_character_still_turns():
     ground = replace(make_level_ground(0), scenery=table, obstacles=table)
     result = take(Cue(3, wait=1), reach(place := (3, 0.85, 0.9)), ground=lambda _: ground)
     assert len(touching(result, place)) >= 30
+
+
+FURNITURE = {
+    "shelves": ([block((2.5, 0.68, z), (3.5, 1.1, z + 0.03)) for z in (0.1, 0.47, 0.9, 1.1, 1.3)], (3, 0.85, 0.56)),
+    "cupboard": ([block((2, 0.6, 0), (4, 1.2, 0.9)), block((2, 0.68, 1.25), (4, 1.2, 2))], (3, 1.1, 0.97)),
+    "wall": ([block((2, 0.8, 0), (4, 0.9, 2.4))], (3, 0.76, 0.15)),
+}
+
+
+@pytest.mark.parametrize("name", FURNITURE)
+def test_a_stoop_keeps_the_head_before_the_furniture(name):
+    blocks, place = FURNITURE[name]
+    room = scenery({name: np.concatenate(blocks), "Floor": plane((-2, -3), (10, 3))})
+    ground = replace(make_level_ground(0), scenery=room, obstacles=room)
+    result = take(Cue(3, wait=1), reach(place), ground=lambda _: ground)
+    head = BODY.roles["head"]
+    skulls = result.motion.positions[:, head] + quat.rotate(result.motion.rotations[:, head], 0.1 * Z)
+    assert len(touching(result, place)) >= 30 and skulls[:, 1].max() < blocks[-1][..., 1].min() - 0.08
+
+
+def test_a_box_that_is_picked_up_again_is_taken_by_its_sides():
+    box = carry("box", (2.5, 0, 0.9), 0.12, along=(2, 4), landing=Point((4.4, 0.3, 0.9)), half_width=0.2, square_on=0)
+    again = replace(box, along=(4.3, 8), landing=None)
+    result = take(Cue(2, wait=1), Cue(4, wait=1), Cue(4.3, wait=1), box, again)
+    (thing,) = track_props(played(result))
+    across = palms(result.motion, "L") - palms(result.motion, "R")
+    first, second = (quat.rotate(quat.inverse(thing.turns[grip.first]), across[grip.first]) for grip in thing.grips)
+    assert np.abs(first) == pytest.approx([0, 0.4, 0], abs=0.02) == np.abs(second)
 
 
 def test_things_are_picked_up_in_turn_and_a_full_hand_goes_down_with_the_body():

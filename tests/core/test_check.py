@@ -150,6 +150,14 @@ def test_a_wall_that_is_walked_through_is_named():
     )
 
 
+@pytest.mark.parametrize("over, is_cut", [(0.1, True), (0.3, False)])
+def test_a_thin_board_that_cuts_the_skull_is_named(over, is_cut):
+    height = take().motion.positions[:, BODY.roles["head"], 2].mean() + over
+    ground = replace(make_level_ground(0), scenery=scenery({"Board": plane((5, -1), (5.4, 1), height)}))
+    causes = [fault.cause for fault in judge(replace(take(), ground=ground)).faults]
+    assert causes == ["the skull passes through 'Board'"] * is_cut
+
+
 def test_a_carried_thing_that_goes_through_a_lintel_is_named():
     pole = Carry("Pole", aim=Point((0, 0, 1)), radius=0.02, height=1.5)
     ground = replace(make_level_ground(0), scenery=scenery({"Lintel": block((5, -3, 2), (6, 3, 2.3))}))
