@@ -266,7 +266,7 @@ def _score_discomfort(heights: Array, profile: Array, edge: Array, top: Array, s
     weights = (reach + 1 - np.abs(aside)) / (reach + 1) ** 2
     beside = np.clip(np.arange(len(heights))[:, None] + aside, 0, len(heights) - 1)
     before_back = np.maximum(_find_median_height(_pick_first_flat(profile, scale), top.min())[beside], top[:, None])
-    backed = np.clip((profile.max(axis=1)[beside] - before_back) / (BACK * scale), 0, 1)
+    backed = np.interp((profile.max(axis=1)[beside] - before_back) / scale, [UNEVEN, BACK], [0, 1])
     under_thighs = np.minimum(edge + _to_cells(SURFACE[1] / 2), heights.shape[1] - 1)
     is_cramped = np.abs(heights[beside, under_thighs[:, None]] - top[:, None]) > UNEVEN * scale
     return ((NO_BACK * (1 - backed) + CRAMPED * is_cramped) * weights).sum(axis=1)

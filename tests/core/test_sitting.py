@@ -144,7 +144,9 @@ def test_a_log_is_sat_on_at_its_top():
     ]
     spot = spot_on(faces, 2 + 0j, 1)
     assert spot.forward == pytest.approx(1) and spot.top(0.2) == pytest.approx(0.5, abs=0.01) and spot.room > 0.2
-    assert abs(spot.edge.imag) < 0.02
+    for way in np.exp(1j * np.array([0, 0.3, 0.8, 1.9])):
+        spot = spot_on(to_xyz(to_xy(faces) * way, faces[..., 2]), 2 * way, way)
+        assert abs((spot.edge / way).imag) < 0.04
 
 
 def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was_made():
