@@ -248,11 +248,12 @@ def test_locked_ranges_move_in_time_only_when_a_wait_before_them_changes(toleran
 
 
 def test_a_range_locked_in_the_middle_of_a_wait_leaves_the_wait_its_length(library):
+    unlocked = api.follow_curve(library, line(0, 5), cues=[api.Cue(3, wait=4)], seed=1)
     first = api.follow_curve(library, line(0, 5), cues=[api.Cue(3, wait=3)])
     lock = standing(first)[[25, 50]].tolist()
     take = api.follow_curve(library, line(0, 5), cues=[api.Cue(3, wait=4)], lock=lock, seed=1)
     assert keys_of(take.action, *lock) == keys_of(first.action, *lock)
-    assert len(standing(take)) == pytest.approx(120, abs=20)
+    assert 120 <= len(standing(take)) == pytest.approx(len(standing(unlocked)), abs=10)
 
 
 @pytest.mark.versions
