@@ -54,6 +54,11 @@ def cross(a: Array, b: Array) -> Array:
     return components(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
+def angle_about(axis: Array, start: Array, end: Array) -> Array:
+    """Radians from `start` to `end` about a unit `axis`, to which `start` is square."""
+    return np.arctan2(dot(cross(start, end), axis), dot(start, end))
+
+
 def to_xy(points: Array) -> Array:
     """Projects (..., 3) points onto the floor, as x + iy."""
     return points[..., 0] + 1j * points[..., 1]
@@ -119,6 +124,12 @@ def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
 def space_evenly(start: Any, end: Any, spacing: float) -> Array:
     """Numbers, or complex places, from `start` to `end` that are less than `spacing` apart."""
     return np.linspace(start, end, 2 + int(abs(end - start) / spacing))
+
+
+def space_rows(line: Array, spacing: float) -> Array:
+    """Fractional indices into a polyline, evenly along it and less than `spacing` apart."""
+    covered = running_length(line)
+    return np.interp(space_evenly(0, covered[-1], spacing), covered, np.arange(len(line)))
 
 
 def sliding_windows(values: Array, reach: int) -> Array:

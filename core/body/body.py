@@ -122,6 +122,11 @@ class Body:
         """The joints from above the chest to the head. Empty with no head."""
         return self.skeleton.chain_from(self.chest, self.roles["head"]) if "head" in self.roles else []
 
+    @property
+    def head(self) -> int:
+        """The head's joint, or the chest's on a body with no head."""
+        return self.roles.get("head", self.chest)
+
     def limb(self, leg: Leg) -> Limb:
         hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
         bends_back = (leg.paw or self.crouches) and cross(knee - hip, ankle - knee)[1] < 0
@@ -215,7 +220,7 @@ def make_body(
     four_legged = stances.is_on_four_legs(standing, roles, standing.still())
     limbs = [(parts, side) for parts in ([LEG, ARM] if four_legged else [LEG]) for side in SIDES]
     feet = [_find_foot_joints(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
-    depths = _measure_floor_depths(skeleton, standing, feet, floor)
+    depths = _measure_floor_depths(skeleton, standing, feet, np.nan if floor is None else floor)
     shoes = [_pick_shoe_vertices(skeleton, foot, vertices) for foot in feet]
     legs = []
     for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
@@ -257,18 +262,14 @@ def _find_other_toes(standing: Skeleton, foot: _FootJoints) -> tuple[int, ...]:
     return tuple(joint for joint in anatomy.find_toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
 
 
-def _measure_floor_depths(
-    skeleton: Skeleton, standing: Skeleton, feet: list[_FootJoints], floor: float | None
-) -> list[float | None]:
-    """How far the floor is under each ankle."""
-    if floor is None:
-        return [None for _ in feet]
+def _measure_floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_FootJoints], floor: float) -> Array:
+    """How far the floor is under each ankle. An unknown floor is NaN, and so are its depths."""
     depths = skeleton.rest[[foot.ankle for foot in feet], 2] - floor
-    if not feet[0].paw:
-        # An actor's two legs differ in length, and that must not make one sole thicker.
-        lowest = standing.rest[[foot.toe or foot.ankle for foot in feet], 2]
-        depths = depths - (lowest - lowest.mean())
-    return list(depths)
+    if feet[0].paw:
+        return depths
+    # An actor's two legs differ in length, and that must not make one sole thicker.
+    lowest = standing.rest[[foot.toe or foot.ankle for foot in feet], 2]
+    return depths - (lowest - lowest.mean())
 
 
 def _pick_shoe_vertices(skeleton: Skeleton, foot: _FootJoints, vertices: Vertices | None) -> Vertices | None:
@@ -279,7 +280,7 @@ def _pick_shoe_vertices(skeleton: Skeleton, foot: _FootJoints, vertices: Vertice
 
 
 def _find_sole_points(
-    standing: Skeleton, foot: _FootJoints, scale: float, depth: float | None, shoe: Array | None
+    standing: Skeleton, foot: _FootJoints, scale: float, depth: float, shoe: Array | None
 ) -> tuple[Array, Array, Array]:
     """Heel, ball and tip, from the foot's mesh if there is one and from usual proportions if not."""
     ball = _find_ball(standing, foot, scale)
@@ -314,15 +315,15 @@ def _find_ball(standing: Skeleton, foot: _FootJoints, scale: float) -> Array:
     return tip if least * scale < tip[0] < most * scale and tip[2] < 0 else FOOT_BALL * scale
 
 
-def _guess_sole_height(standing: Skeleton, foot: _FootJoints, ball: Array, scale: float, depth: float | None) -> float:
+def _guess_sole_height(standing: Skeleton, foot: _FootJoints, ball: Array, scale: float, depth: float) -> float:
     """The height of the sole of a foot with no mesh, in metres from the ankle."""
     least, most = np.array(BALL_HEIGHTS) * scale
     if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
         most += max(standing.rest[foot.toe, 2] - standing.tips[standing.subtree(foot.toe), 2].min(), 0)
     if foot.toe is None:  # its ball is a guess, and the foot's own bone may lie on the floor
         least += min(ball[2], 0)
-    is_believable = depth is not None and least <= depth + ball[2] <= most
-    bottom = -depth if depth is not None and is_believable else ball[2] - BALL_HEIGHT * scale
+    is_believable = least <= depth + ball[2] <= most
+    bottom = -depth if is_believable else ball[2] - BALL_HEIGHT * scale
     if not foot.paw:
         return bottom
     pads = [joint for joint in standing.subtree(foot.ankle) if not names.matches(standing.names[joint], names.END)]

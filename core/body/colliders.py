@@ -71,9 +71,8 @@ def _make_hand_skin(skeleton: Skeleton, roles: Roles, stance: Array, vertices: V
     if not len(own.points):
         return bone
     surface = skin.bind(own, joints, skeleton, stance)
-    return skin.concatenate(
-        bone, surface.keep_outermost(skeleton.with_rest_pose(stance), spacing=HAND_SPACING * float(norm(forearm)))
-    )
+    surface = surface.keep_outermost(skeleton.with_rest_pose(stance), spacing=HAND_SPACING * float(norm(forearm)))
+    return Skin(joints, np.r_[bone.weights, surface.weights], np.r_[bone.offsets, surface.offsets])
 
 
 def make_mesh_underside(skeleton: Skeleton, stance: Array, ankle: int, shoe: Vertices) -> Skin:

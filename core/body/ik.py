@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, cross, dot, envelope, norm, to_xy, unit
+from ..arrays import Array, Z, angle_about, cross, dot, envelope, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from .body import Body, Limb
@@ -85,8 +85,8 @@ def find_swivel(limb: Limb, motion: Motion, goal: Array, pole: Array, slack: Arr
     top, middle, end = limb.locate(motion)
     bends, line = quat.rotate(motion.rotations[:, limb.top], limb.bends), unit(goal - top)
     turn, _ = solve(top, middle, end, goal, bends)
-    hinge, wanted = cross(quat.rotate(turn, middle - top + slack * bends), line), cross(pole, line)
-    return np.arctan2(dot(cross(hinge, wanted), line), dot(hinge, wanted))
+    hinge = cross(quat.rotate(turn, middle - top + slack * bends), line)
+    return angle_about(line, hinge, cross(pole, line))
 
 
 def turn_chain(skeleton: Skeleton, joints: list[int], turn: Array, rotations: Array) -> None:

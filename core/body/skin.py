@@ -93,11 +93,6 @@ def bind_rigidly(joints: list[int], owners: list[int], offsets: Array) -> Skin:
     return Skin(joints, weights, np.repeat(offsets[:, None], len(joints), axis=1))
 
 
-def concatenate(first: Skin, second: Skin) -> Skin:
-    """One skin from two that have the same joints."""
-    return Skin(first.joints, np.r_[first.weights, second.weights], np.r_[first.offsets, second.offsets])
-
-
 @dataclass(frozen=True, eq=False)
 class ConvexCollider:
     """The convex shape around the flesh on one joint, measured from that joint in the stance."""

@@ -7,7 +7,7 @@ the stance mean the same on every skeleton, which is all that mirroring and reta
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
+from ..arrays import Array, X, Y, Z, angle_about, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from .anatomy import ARM, LEG, SIDES, Roles, has_arms, joint_pair, limb_joints
@@ -181,8 +181,7 @@ def _straighten_limb(
     bend = quat.rotate(quat.inverse(motion.rotations[:, upper]), cross(moving[:, 0], moving[:, 1])).mean(axis=0)
     if norm(bend) > VISIBLE_BEND:
         seen = quat.rotate(stance[upper], bend)
-        twist = np.arctan2(dot(cross(seen, hinge), along), dot(seen, hinge))
-        skeleton.turn_subtree(stance, upper, quat.about(along, twist))
+        skeleton.turn_subtree(stance, upper, quat.about(along, angle_about(along, seen, hinge)))
     skeleton.aim(stance, lower, bones[1], along)
 
 

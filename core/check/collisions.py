@@ -68,7 +68,7 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
 
 def _list_bones(body: Body) -> dict[str, tuple[int, int]]:
     """The joints at the ends of each bone that must stay clear, by name. Feet and hands are meant to touch things."""
-    bones = {"head": (body.chest, body.roles.get("head", body.chest))}
+    bones = {"head": (body.chest, body.head)}
     for n, leg in enumerate(body.legs):
         bones |= {name_limb(body, n, "thigh"): (leg.hip, leg.knee), name_limb(body, n, "shin"): (leg.knee, leg.ankle)}
     for side, name in {"L": "left", "R": "right"}.items() if has_free_arms(body) else ():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -186,7 +187,7 @@ def find_whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
     return [
         (first, last)
         for own, other in (landings, landings[::-1])
-        for first, last in zip(own, own[1:], strict=False)
+        for first, last in pairwise(own)
         if SHORTEST <= last - first <= LONGEST
         and (frames.label[first : last + 1] == gait).all()
         and frames.contacts[first:last].any(axis=0).all()

@@ -118,15 +118,9 @@ def _find_swing_progress(time: Array, pairs: int, leads: bool) -> Array:
 def _lead_turn_with_head(body: Body, rotations: Array, heading: Array, weight: Array) -> Array:
     """The rotations with the chest, and still more the head, already turned as the hips will be a moment later."""
     rotations, frames = rotations.copy(), np.arange(len(heading))
-
-    def lead(count: int) -> Array:
-        return (np.interp(frames + count, frames, heading) - heading) * weight
-
-    chest = np.zeros(len(heading))
-    if body.spine and not body.legs[0].paw:  # on four legs the chest carries two of them
-        chest = lead(CHEST_LEAD)
-        for joint in body.spine:
-            body.skeleton.turn_subtree(rotations, joint, quat.about(Z, chest / len(body.spine)))
-    for joint in body.neck:
-        body.skeleton.turn_subtree(rotations, joint, quat.about(Z, (lead(HEAD_LEAD) - chest) / len(body.neck)))
+    chest, head = ((np.interp(frames + lead, frames, heading) - heading) * weight for lead in (CHEST_LEAD, HEAD_LEAD))
+    spine = [] if body.legs[0].paw else body.spine  # on four legs the chest carries two of them
+    for joints, turn in ((spine, chest), (body.neck, head - chest if spine else head)):
+        for joint in joints:
+            body.skeleton.turn_subtree(rotations, joint, quat.about(Z, turn / len(joints)))
     return rotations

@@ -160,6 +160,6 @@ class _SitAnalysis:
         unrest = self.library.limb_speed[self.first + idle].mean() / self.library.body.leg_length
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
         body = self.library.body
-        crown = quat.rotate(self.clip.frames.rotations[idle, body.roles.get("head", body.chest)], Z)
+        crown = quat.rotate(self.clip.frames.rotations[idle, body.head], Z)
         lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).max() / 2
         return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.name_penalty)

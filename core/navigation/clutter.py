@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, cross, norm, stable_order
+from ..arrays import TINY, Array, concatenate_rows, cross, norm, stable_order
 from ..bulk import batches
 from ..path.scenery import Scenery, SetObject, transform_points
 from ..work import Progress, Work
@@ -124,7 +124,7 @@ def separate_clutter(meshes: Sequence[MeshInstances]) -> Work[Scenery]:
             faces.append(copies.reshape(-1, 3, 3))
     if not measures:
         return Scenery.of({})
-    is_clutter = yield from _is_clutter(_PartMeasures(*map(np.concatenate, zip(*measures, strict=True))))
+    is_clutter = yield from _is_clutter(concatenate_rows(measures))
     verdicts = np.split(is_clutter, np.cumsum([len(parts.triangles) for parts in measures])[:-1])
     things: dict[SetObject, list[Array]] = {}
     for thing, own, parts, verdict in zip(owners, faces, measures, verdicts, strict=True):

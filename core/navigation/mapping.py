@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, expand_ranges, to_xy
+from ..arrays import Array, concatenate_rows, expand_ranges, to_xy
 from ..body.clearance import BANK, BodyBuild
 from ..bulk import batches
 from ..errors import StridepathError
@@ -110,7 +110,7 @@ def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build
         parts.append(_find_blocking_pieces(pieces, floors, spots[rows], SIDES[sides[rows]], build))
         yield Progress(STAGE, 0.7)
     nothing = Borders(*(np.array([value]) for value in (-1, complex(np.inf), 0, 0.0, 0.0)))
-    return Borders(*map(np.concatenate, zip(*parts, nothing, strict=True)))
+    return concatenate_rows([*parts, nothing])
 
 
 def _find_blocking_pieces(

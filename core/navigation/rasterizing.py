@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, cross, expand_ranges, stable_order, to_xy, unit
+from ..arrays import TINY, Array, concatenate_rows, cross, expand_ranges, stable_order, to_xy, unit
 from ..body.clearance import BANK
 from ..path.scenery import Scenery
 from ..work import Progress, Work
@@ -49,7 +49,7 @@ def rasterize(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
     for rows in slice_by_group(np.cumsum(sizes) // PIECES_PER_SLICE, 1):
         parts.append(_rasterize_faces(scenery, tiles, faces[rows], tile[rows]))
         yield Progress(STAGE, 0.4 * rows.stop / max(len(faces), 1))
-    pieces = CellPieces(*map(np.concatenate, zip(*parts, strict=True)))
+    pieces = concatenate_rows(parts)
     parts.clear()
     for rows in slice_by_group(pieces.cell // CELLS, 4 * PIECES_PER_SLICE):
         order = np.lexsort((pieces.low[rows], pieces.cell[rows]))

@@ -98,11 +98,6 @@ def _shift_path(path: Path, stations: Stations, offsets: Array) -> Path:
     return replace(path, points=points, distance=distance)
 
 
-def trace_floor_heights(walkmap: WalkMap, points: Array) -> Array:
-    """The floor's height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
-    return trace_spots(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
-
-
 def _steer_span(scenery: Scenery, build: BodyBuild, path: Path, stretch: _TroubleSpan) -> Work[tuple[Array, str]]:
     """Metres to the left that each station of a span moves, and the title of what it moves for."""
     stations, floor, is_held, furthest = stretch

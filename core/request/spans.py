@@ -66,9 +66,9 @@ class SpanCue(BaseCue):
             return (frame >= self.frames[0]) & (frame <= self.frames[1])
         return np.ones(len(frame), bool)
 
-    def weights(self, frame: Array, distance: Array, fps: float, seconds: float = EASE_SECONDS) -> Array:
+    def weights(self, frame: Array, distance: Array, fps: float) -> Array:
         """A weight for each of these frames, which are evenly spaced: 1 within the span, easing to 0 outside it."""
-        return ease_around(self.covers(frame, distance), seconds * fps)
+        return ease_around(self.covers(frame, distance), EASE_SECONDS * fps)
 
 
 @public_class

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, interpolate, nearest_index
+from ..arrays import Array, concatenate_rows, interpolate, nearest_index
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..engines.segment import History
@@ -234,7 +234,7 @@ class ShotDirector:
                 at = timeline.on_scene_frames(self.shot.clock.fps)[part.own]
                 distance = guide.sample(guide.distance, interpolate(timeline.played.along, at))
                 outlines.append(Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance))
-        return Outline(*map(np.concatenate, zip(*outlines, strict=True)))
+        return concatenate_rows(outlines)
 
     def check_pushes(self, parts: Parts) -> None:
         for frame in sorted(self.shot.pushes):

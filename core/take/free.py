@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, interpolate, running_length, smooth, space_evenly, to_xy, to_xyz
+from ..arrays import Array, interpolate, running_length, smooth, space_rows, to_xy, to_xyz
 from ..body.clearance import BodyBuild
 from ..body.retarget import Retargeter
 from ..clips.frames import RATE, Frames
@@ -42,7 +42,7 @@ def stays_clear(scenery: Scenery, retargeter: Retargeter, frames: Frames, start:
     places, headings = _trace_root(retargeter, frames, start, heading)
     for ahead in {0.0, measure_overhang(retargeter.target)}:
         line = places + ahead * np.exp(1j * headings)
-        line = interpolate(line, _space_rows(line, SPACING * build.radius))
+        line = interpolate(line, space_rows(line, SPACING * build.radius))
         height, least = start[2], None
         for first in range(0, len(line), CHECKED_POINTS):
             part = line[first : first + CHECKED_POINTS]
@@ -59,12 +59,6 @@ def _trace_root(retargeter: Retargeter, frames: Frames, start: Array, heading: f
     """The root's complex places in the world, and its headings."""
     places, headings = Frames.concatenate([frames[:1].remove_root_motion(), frames[1:]]).track(0j, heading)
     return to_xy(start) + places * retargeter.ratio, headings
-
-
-def _space_rows(line: Array, spacing: float) -> Array:
-    """Fractional indices into a complex polyline, evenly along it and at most `spacing` apart."""
-    covered = running_length(line)
-    return np.interp(space_evenly(0, covered[-1], spacing), covered, np.arange(len(line)))
 
 
 def _find_least_room(build: BodyBuild, at_start: float, from_start: Array) -> Array:
@@ -135,7 +129,7 @@ def bend_clear(
     places, headings = _trace_root(retargeter, frames, start, heading)
     covered = running_length(places)
     floor = yield from map_near(scenery, build, start[None], min(covered[-1], MAPPED * build.reach) + gap)
-    rows = _space_rows(places, SPACING * build.radius)
+    rows = space_rows(places, SPACING * build.radius)
     moves, noses = np.diff(interpolate(places, rows)), gap * np.exp(1j * interpolate(headings, rows[1:]))
     at_start = measure_room(floor, places[None, :1], start[2]).spare[0, 0]
     pieces = np.array_split(np.arange(len(moves)), min(1 + int(covered[-1] / (PIECE * build.scale)), len(moves)))

@@ -48,5 +48,5 @@ def aim_glances(
 def eye_height(body: Body) -> float:
     """Metres from the floor to the eyes of a body that stands."""
     rest = body.skeleton.rest
-    head = rest[body.neck[-1] if body.neck else body.chest, 2] - body.hips(rest)[2] + body.hip_height
+    head = rest[body.head, 2] - body.hips(rest)[2] + body.hip_height
     return float(head) + EYES_OVER_HEAD * body.scale

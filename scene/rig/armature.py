@@ -24,7 +24,7 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     heads, tips = quat.rotate(FRONT, skeleton.rest), quat.rotate(FRONT, skeleton.tips)
     for joint, children in enumerate(skeleton.children):
         if children:  # a bone points at its one child, or along the trunk
-            onward = [c for c in children if c in skeleton.chain_to(body.roles.get("head", body.chest))] or children
+            onward = [c for c in children if c in skeleton.chain_to(body.head)] or children
             tips[joint] = heads[max(onward, key=lambda child: len(skeleton.subtree(child)))]
     short = (norm(tips - heads) < 0.01 * body.scale) | np.isin(np.arange(len(heads)), skeleton.chain_to(body.top)[:-1])
     tips[short] = heads[short] + 0.04 * body.scale * Z

@@ -7,7 +7,7 @@ from stridepath.core.arrays import Z, norm
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.planners.crowd.stills import flip_book, make_sketch
-from stridepath.core.planners.crowd.timetable import NOBODY, Appearance, slots_of, timetable
+from stridepath.core.planners.crowd.timetable import NOBODY, Appearance, timetable
 from stridepath.core.work import run
 
 
@@ -55,5 +55,6 @@ def test_everyone_has_a_slot_to_themselves_and_no_slot_is_spare(seed):
 
 
 def test_a_table_that_nodes_could_not_count_through_is_refused():
+    walker = Appearance(1, np.zeros((100_000, 3)), np.zeros(100_000), np.zeros(100_000, np.int64))
     with pytest.raises(StridepathError, match="several parts"):
-        slots_of([(1, 100_000)] * 200)
+        timetable([walker] * 200)

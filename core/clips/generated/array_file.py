@@ -22,23 +22,14 @@ HEADER_BYTES = 2**14  # more than the longest that numpy reads
 ZIP_MAGIC = b"PK"
 PICKLE_MAGIC = b"\x80"
 ONLY = ""  # the key of a `.npy` file's one array
+NUMBERS, TEXT = "fiu", "SU"  # numpy's letters for those kinds of array
 _BAD_HEADER = (ValueError, TypeError, SyntaxError, tokenize.TokenError)
 _BAD_ARCHIVE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 class ArrayHeader(NamedTuple):
     shape: tuple[int, ...]
-    fortran_order: bool
     dtype: np.dtype
-    start: int  # of the data, in bytes
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.dtype.kind in "fiu"
-
-    @property
-    def is_text(self) -> bool:
-        return self.dtype.kind in "SU"
 
 
 @dataclass(frozen=True)
@@ -48,29 +39,19 @@ class ArrayFile:
 
     def find(self, *keys: str) -> str | None:
         """The first of these keys that names an array of numbers."""
-        return next((key for key in keys if key in self.headers and self.headers[key].is_numeric), None)
+        return next((key for key in keys if key in self.headers and self.headers[key].dtype.kind in NUMBERS), None)
 
     def shape(self, key: str) -> tuple[int, ...]:
         return self.headers[key].shape
 
     def read(self, key: str) -> Array:
         """An array of numbers or text, in the precision that it was saved in."""
-        shape, fortran_order, dtype, start = self.headers[key]
-        size = math.prod(shape) * dtype.itemsize
-        if size > MAX_BYTES:
+        shape, dtype = self.headers[key]
+        if math.prod(shape) * dtype.itemsize > MAX_BYTES:
             raise _make_size_error(self.path)
-        with _explain_errors(self.path), self._open(key) as file:
-            file.read(start)
-            return np.frombuffer(file.read(size), dtype).reshape(shape, order="F" if fortran_order else "C")
-
-    @contextmanager
-    def _open(self, key: str) -> Iterator[IO[bytes]]:
-        if key == ONLY:
-            with self.path.open("rb") as file:
-                yield file
-        else:
-            with zipfile.ZipFile(self.path) as archive, archive.open(f"{key}.npy") as member:
-                yield member
+        with _explain_errors(self.path), self.path.open("rb") as file:
+            contents = np.load(file, allow_pickle=False)
+            return contents if key == ONLY else contents[f"{key}.npy"]
 
 
 def open_array_file(path: Path) -> ArrayFile:
@@ -128,7 +109,7 @@ def _read_header(file: IO[bytes]) -> ArrayHeader:
     start = io.BytesIO(file.read(HEADER_BYTES))
     version = np.lib.format.read_magic(start)
     read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    shape, fortran_order, dtype = read(start)
+    shape, _, dtype = read(start)
     if any(length < 0 for length in shape):
         raise ValueError(shape)
-    return ArrayHeader(shape, fortran_order, dtype, start.tell())
+    return ArrayHeader(shape, dtype)

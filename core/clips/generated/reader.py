@@ -10,7 +10,7 @@ from ...errors import StridepathError
 from ...motion.bvh import MAX_SECONDS
 from ...work import Progress, Work
 from ..reading import RawClip, to_single_precision
-from .array_file import ArrayFile, make_pickle_error, open_array_file
+from .array_file import NUMBERS, TEXT, ArrayFile, make_pickle_error, open_array_file
 from .layouts import FileLayout, find_layout, holds_no_motion
 from .resampling import find_usable_frames, make_resampler
 
@@ -86,7 +86,7 @@ def _read_lengths(file: ArrayFile, layout: FileLayout) -> list[int]:
 def _read_frame_rate(file: ArrayFile, messages: list[str]) -> float | None:
     """Frames a second, saved as a number or as text such as "29.97" or "30000/1001". None if the file gives none."""
     keys = [key for wanted in RATE_KEYS for key in file.headers if key.lower() == wanted]
-    key = next((key for key in keys if file.headers[key].is_numeric or file.headers[key].is_text), None)
+    key = next((key for key in keys if file.headers[key].dtype.kind in NUMBERS + TEXT), None)
     if key is None:
         for unread in keys:
             messages.append(f"{file.path.name} gives its `{unread}` as neither a number nor text, so it was not read")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, X, Y, cross, dot, norm, runs, smooth, smoothstep, unit
+from ...arrays import Array, X, Y, angle_about, cross, dot, norm, runs, smooth, smoothstep, unit
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ..frames import RATE
@@ -151,8 +151,8 @@ def _pose_leg(figure: SkeletonTemplate, side: str, bones: Array, rotations: Arra
     rest_thigh, rest_shin, rest_foot = unit(figure.offsets[[knee, ankle, toe]])
     usual = _find_untwisted_hinge(rotations[:, 0], rest_thigh, X, LEG_MIDDLE * [sign, 1, 1], thigh)
     width, rest_width = cross(foot, shin), cross(rest_foot, rest_shin)
-    toes_out = _measure_angle_about(rest_thigh, X, rest_width + KNEE_SHARE * X)
-    by_foot = _measure_angle_about(thigh, usual, width + KNEE_SHARE * usual) - toes_out
+    toes_out = angle_about(rest_thigh, X, rest_width + KNEE_SHARE * X)
+    by_foot = angle_about(thigh, usual, width + KNEE_SHARE * usual) - toes_out
     hinge = _find_hinge(thigh, shin, usual, np.clip(by_foot, -FOOT_TURN, FOOT_TURN))
     rotations[:, hip] = _align_axes(rest_thigh, X, thigh, hinge)
     rotations[:, knee] = _align_axes(rest_shin, X, shin, hinge)
@@ -166,11 +166,6 @@ def _find_untwisted_hinge(trunk: Array, rest_bone: Array, rest_hinge: Array, mid
     return quat.rotate(rotation, unit(cross(cross(rest_bone, rest_hinge), rest_bone)))
 
 
-def _measure_angle_about(axis: Array, start: Array, end: Array) -> Array:
-    """Radians from `start` to `end` about a unit `axis`, to which `start` is square."""
-    return np.arctan2(dot(cross(start, end), axis), dot(start, end))
-
-
 def _ease_between(values: Array, limits: Array) -> Array:
     return smoothstep(np.interp(values, limits, (0, 1)))
 
@@ -180,7 +175,7 @@ def _find_hinge(upper: Array, lower: Array, untwisted: Array, usual_twist: Array
     upper, lower = unit(upper), unit(lower)
     normal = cross(upper, lower)
     bend = np.arctan2(norm(normal), dot(upper, lower))
-    seen = _measure_angle_about(upper, untwisted, normal)
+    seen = angle_about(upper, untwisted, normal)
     overstretched = _ease_between(np.abs(seen), BACKWARD_TWIST) * (1 - _ease_between(bend, OVERSTRETCH))
     trust = _ease_between(bend, CLEAR_BEND) * (1 - overstretched)
     sigma = TWIST_MEMORY * RATE

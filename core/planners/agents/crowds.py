@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Array, direction_of
+from ...arrays import Array, concatenate_rows, direction_of
 from ...learn.autodiff import Weights
 from ..crowd import orca
-from ..crowd.people import Bodies
 from ..crowd.steering import GUARD, Situation, Steering, avoiding
 from . import senses
 from .movers import MEMORIES, Aims, Limits, Movers
@@ -23,7 +22,7 @@ def make_learned_steering(weights: Weights) -> Steering:
 def _choose_velocities(weights: Weights, situation: Situation, preferred: Array) -> Array:
     """Each aims far off along its preferred velocity. Companions take no notice of each other."""
     count, flow = len(preferred), situation.flow
-    everyone = Bodies.concatenate(situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0])))
+    everyone = concatenate_rows([situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0]))])
     others = len(everyone.places) - count
     preferred = np.r_[preferred, np.zeros(others)]
     speeds = np.maximum(np.abs(preferred), SLOWEST * everyone.scales)

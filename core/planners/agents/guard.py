@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import TINY, Array, direction_of, rank_within
+from ...arrays import TINY, Array, concatenate_rows, direction_of, rank_within
 from ..crowd import orca
 from ..crowd.flow import FlowSample
 from ..crowd.people import Bodies, Heroes
@@ -78,7 +78,7 @@ def dodge_heroes(movers: Movers, heights: Array, wanted: Array, room: Room, hero
     limits, count = movers.limits, len(wanted)
     walkers = Bodies(movers.places, movers.velocities, heights, limits.radius, limits.scale)
     a, b = np.nonzero(np.outer(np.abs(wanted) > 0, np.ones(len(futures), bool)))
-    matter = Bodies.concatenate(walkers, others).on_one_level(a, count + b)
+    matter = concatenate_rows([walkers, others]).on_one_level(a, count + b)
     wall = nearest_wall(movers.places, limits.scale, room)
     flow = FlowSample(movers.headings, wall.room[:, None], wall.away[:, None], np.zeros(count), heights)
     situation = Situation(walkers, limits.speed, flow, np.arange(count, dtype=np.int64), others, futures)

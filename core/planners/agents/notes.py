@@ -23,7 +23,10 @@ def notes_on(scene: Scene, played: Playthrough, n: int) -> list[str]:
     if (moved := abs(to_xy(played.points[0, n] - role.start))) > NOTED_NUDGE * role.build.scale:
         notes.append(f"{role.name!r} starts {100 * moved:.0f} cm from where it was put, to have room")
     if (role.goal is not None or role.chases) and np.isinf(played.succeeded[n]):
-        notes.append(_failure(scene, played, n))
+        last = played.points[-1]
+        end = role.goal if role.rival is None else last[role.rival]
+        failure = NOT_ARRIVING if role.rival is None else f"{NOT_CATCHING} {scene.roles[role.rival].name!r}"
+        notes.append(f"{role.name!r} {failure}, and ends {norm(end - last[n]):.1f} m away. {_cause(scene, played, n)}")
     elif role.rival is not None and role.chases:
         notes.append(f"{role.name!r} {CATCHING} {scene.roles[role.rival].name!r} after {played.succeeded[n]:.1f} s")
     if played.tactics.guided[n]:
@@ -44,15 +47,6 @@ def is_failure(note: str) -> bool:
 
 def is_catch(note: str) -> bool:
     return f"' {CATCHING} " in note
-
-
-def _failure(scene: Scene, played: Playthrough, n: int) -> str:
-    role, last = scene.roles[n], played.points[-1]
-    if role.rival is None:
-        end, failure = role.goal, f"{role.name!r} {NOT_ARRIVING}"
-    else:
-        end, failure = last[role.rival], f"{role.name!r} {NOT_CATCHING} {scene.roles[role.rival].name!r}"
-    return f"{failure}, and ends {norm(end - last[n]):.1f} m away. {_cause(scene, played, n)}"
 
 
 def _cause(scene: Scene, played: Playthrough, n: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, Z, norm, running_length, to_xy, to_xyz
+from ...arrays import Array, Z, interpolate, norm, running_length, space_rows, to_xy, to_xyz
 from ...errors import StridepathError
 from ...navigation.mapping import map_near
 from ...navigation.walkmap import WalkMap
@@ -78,7 +78,7 @@ def survey(scenery: Scenery, roles: Sequence[Role], seconds: float) -> Work[Terr
             if len(scenery.faces) and norm(end - role.start) > role.build.radius:
                 finding = find_way(scenery, replace(tallest, radius=role.build.radius), stops)
                 stops = yield from as_stage(finding, "Finding ways", n / len(roles))
-            ways[n] = _space_evenly(stops, WAY_SPACING * role.build.scale)
+            ways[n] = interpolate(stops, space_rows(to_xy(stops), WAY_SPACING * role.build.scale))
         except StridepathError as error:
             barriers[n] = str(error)
         yield Progress("Finding ways", n / len(roles))
@@ -94,14 +94,9 @@ def survey(scenery: Scenery, roles: Sequence[Role], seconds: float) -> Work[Terr
 def _line(role: Role, way: Array | None, seconds: float) -> Array:
     """The part of an agent's way that it has time for; with no way, of the straight line to its goal."""
     if way is None:
-        way = _space_evenly(np.array([role.start, role.start if role.goal is None else role.goal]), role.build.scale)
+        ends = np.array([role.start, role.start if role.goal is None else role.goal])
+        way = interpolate(ends, space_rows(to_xy(ends), role.build.scale))
     return way[running_length(to_xy(way)) <= role.speed * seconds]
-
-
-def _space_evenly(points: Array, spacing: float) -> Array:
-    along = running_length(to_xy(points))
-    wanted = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
-    return np.stack([np.interp(wanted, along, values) for values in points.T], axis=1)
 
 
 def make_post(foot: Array, radius: float, height: float) -> Array:

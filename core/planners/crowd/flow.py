@@ -23,16 +23,6 @@ class FlowSample(NamedTuple):
     left: Array  # metres to go
     height: Array
 
-    @staticmethod
-    def empty(count: int) -> "FlowSample":
-        return FlowSample(
-            direction=np.empty(count, complex),
-            room=np.empty((count, 2)),
-            away=np.empty((count, 2), complex),
-            left=np.empty(count),
-            height=np.empty(count),
-        )
-
 
 class Way(Protocol):
     def spots(self, rng: np.random.Generator, count: int, anywhere: bool) -> tuple[Array, Array]:

@@ -40,10 +40,6 @@ class Bodies(NamedTuple):
     girths: Array
     scales: Array
 
-    @staticmethod
-    def concatenate(*parts: "Bodies") -> "Bodies":
-        return Bodies(*map(np.concatenate, zip(*parts, strict=True)))
-
     def pick(self, rows: Array | slice) -> "Bodies":
         return Bodies(*(values[rows] for values in self))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, concatenate_rows
 from .flow import Way
 from .people import AHEAD, STOREY, Bodies
 from .steering import ELBOW_ROOM, FILE_ROOM, WIDE_MARGIN
@@ -139,7 +139,7 @@ class Placer:
         heroes, futures = self.heroes, self.futures[:, HERO_CHECKS]
         if _meet(new, new.radii(WIDE_MARGIN), AHEAD[HERO_CHECKS], heroes, heroes.radii(WIDE_MARGIN), futures):
             return False
-        self.present = Bodies.concatenate(self.present, new)
+        self.present = concatenate_rows([self.present, new])
         return True
 
 

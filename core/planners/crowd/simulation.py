@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, constant_runs, direction_of
+from ...arrays import Array, concatenate_rows, constant_runs, direction_of
 from ...body.clearance import GIRTH
 from ...work import Progress, Work
 from . import placing, trails
@@ -154,7 +154,7 @@ class Simulation:
         for n, rows in enumerate(parties):
             way, party = self.ways[self.way[rows[0]]], now.bodies.pick(rows)
             if self.stands[rows[0]]:
-                others = Bodies.concatenate(now.bodies.pick(now.present), trodden)
+                others = concatenate_rows([now.bodies.pick(now.present), trodden])
                 found = placing.place_standing(way, self.rng, party, others)
                 if found is None:
                     return False
@@ -239,7 +239,7 @@ class Simulation:
         """Logs where everyone is, and moves them on. Returns the step at which a hitch began, if there is one."""
         now, crowd = self.now, self.crowd
         active = np.flatnonzero(now.present & ~self.stands)
-        flow = self._sample_flow(active)
+        flow, speeds = self._sample_flow(active)
         now.bodies.heights[active] = flow.height
         now.left[active] = flow.left
         there = now.bodies.pick(now.present)
@@ -253,7 +253,7 @@ class Simulation:
         if len(active):
             if len(self.heroes) and trails.any_too_close(there, self.heroes, now.step * STEP):
                 return now.step
-            now.bodies.velocities[active] = crowd.steering(self._situation(active, flow, heroes))
+            now.bodies.velocities[active] = crowd.steering(self._situation(active, flow, speeds, heroes))
             now.bodies.places[active] += now.bodies.velocities[active] * STEP
         now.step += 1
         last_step = np.abs(now.bodies.velocities[active]) * STEP if crowd.hold else 0  # a held route takes one more
@@ -261,29 +261,20 @@ class Simulation:
             self._leave(row)
         return None
 
-    def _situation(self, active: Array, flow: FlowSample, heroes: tuple[Bodies, Array]) -> Situation:
+    def _situation(self, active: Array, flow: FlowSample, own: Array, heroes: tuple[Bodies, Array]) -> Situation:
+        """Companions go at the slowest of their `own` speeds."""
         now = self.now
         parties = np.unique(self._companies()[active], return_inverse=True)[1]
         speeds = np.full(parties.max() + 1, np.inf)
-        np.minimum.at(speeds, parties, self._speeds(active, flow))
+        np.minimum.at(speeds, parties, own)
         speeds = speeds[parties]
         if now.step <= self.hitch:
             speeds = speeds * np.abs(self.velocity_noise[active])
             flow = flow._replace(direction=flow.direction * direction_of(self.velocity_noise[active]))
         standing = now.bodies.pick(self.stands)
         futures = np.r_[np.repeat(standing.places[:, None], len(AHEAD), axis=1), heroes[1]]
-        return Situation(
-            now.bodies.pick(active), speeds, flow, parties, Bodies.concatenate(standing, heroes[0]), futures
-        )
-
-    def _speeds(self, active: Array, flow: FlowSample) -> Array:
-        """Each walker's own speed, or less where it climbs."""
-        speeds = self.now.speeds[active]
-        for n in self.hilly:
-            if (rows := self.way[active] == n).any():
-                walkers, own = self.now.bodies.pick(active[rows]), FlowSample(*(values[rows] for values in flow))
-                speeds[rows] = speeds_on_slopes(self.ways[n], walkers, own, speeds[rows])
-        return speeds
+        others = concatenate_rows([standing, heroes[0]])
+        return Situation(now.bodies.pick(active), speeds, flow, parties, others, futures)
 
     def _leave(self, row: int) -> None:
         now = self.now
@@ -301,12 +292,14 @@ class Simulation:
         now.waiting[row] = True
         now.due[row] = now.step * STEP
 
-    def _sample_flow(self, active: Array) -> FlowSample:
-        """The flow at each of these walkers, on its own way."""
-        gathered = FlowSample.empty(len(active))
-        for n in np.unique(self.way[active]):
-            rows = self.way[active] == n
-            own = self.ways[n].sample_flow(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
-            for whole, part in zip(gathered, own, strict=True):
-                whole[rows] = part
-        return gathered
+    def _sample_flow(self, active: Array) -> tuple[FlowSample, Array]:
+        """The flow at each of these walkers, on its own way, and its own speed, or less where it climbs."""
+        now, ways, speeds, flows = self.now, self.way[active], self.now.speeds[active], []
+        for n in np.unique(ways).tolist() or [0]:  # with nobody about, the flow has no rows
+            rows = ways == n
+            walkers = now.bodies.pick(active[rows])
+            flows.append(self.ways[n].sample_flow(walkers.places, now.left[active[rows]]))
+            if n in self.hilly:
+                speeds[rows] = speeds_on_slopes(self.ways[n], walkers, flows[-1], speeds[rows])
+        by_walker = np.argsort(np.argsort(ways, kind="stable"))
+        return FlowSample(*(values[by_walker] for values in concatenate_rows(flows))), speeds

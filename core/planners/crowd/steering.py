@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import TINY, Array, direction_of, rank_within
+from ...arrays import TINY, Array, concatenate_rows, direction_of, rank_within
 from ...body.clearance import GIRTH
 from . import orca
 from .flow import FlowSample
@@ -64,7 +64,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     `choose` may make other velocities of those that follow the way.
     """
     walkers, flow, count = situation.walkers, situation.flow, len(situation.speeds)
-    everyone = Bodies.concatenate(walkers, situation.others)
+    everyone = concatenate_rows([walkers, situation.others])
     size = walkers.scales.max()
     bulk = 2 * max((everyone.girths - GIRTH * size).max(), 0)
     a, b = orca.close_pairs(everyone.places, FORESIGHT * size + bulk)

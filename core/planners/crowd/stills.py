@@ -40,7 +40,7 @@ class FlipBook(NamedTuple):
 def make_sketch(body: Body, motion: Motion, walkers: int, rng: np.random.Generator) -> Sketch:
     """Sketches the motion of one of this many walkers."""
     points, weights = _points(body, motion), _weights(body)
-    centres = (body.hips(motion.positions) + motion.positions[:, _head(body)]) / 2
+    centres = (body.hips(motion.positions) + motion.positions[:, body.head]) / 2
     headings = stance.measure_headings(motion.positions, body.roles)
     points = points - centres[:, None]
     shapes = to_xyz(to_xy(points) * np.exp(-1j * headings)[:, None], points[..., 2]) * weights[:, None]
@@ -70,13 +70,8 @@ def flip_book(body: Body, sketches: Sequence[Sketch], most: int, rng: np.random.
     return FlipBook(poses, [own[:length] for own, length in zip(pages, lengths, strict=True)], total / lengths.sum())
 
 
-def _head(body: Body) -> int:
-    return (body.neck or [body.chest])[-1]
-
-
 def _points(body: Body, motion: Motion) -> Array:
-    head = _head(body)
-    nose = motion.positions[:, head] + quat.rotate(motion.rotations[:, head], NOSE * body.scale * X)
+    nose = motion.positions[:, body.head] + quat.rotate(motion.rotations[:, body.head], NOSE * body.scale * X)
     soles = body.soles(motion).reshape(len(motion), -1, 3)
     return np.concatenate([motion.positions[:, body.landmarks], nose[:, None], soles], axis=1)
 

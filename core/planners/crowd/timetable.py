@@ -31,25 +31,20 @@ class Timetable(NamedTuple):
     stills: Array
 
 
-def slots_of(spans: Sequence[tuple[int, int]]) -> Array:
-    """Gives these first and last frames as few slots as can be. One stays empty for a frame between two walkers."""
+def timetable(appearances: Sequence[Appearance]) -> Timetable:
+    """Uses as few slots as can be. One stays empty for a frame between two walkers."""
+    spans = [(each.first, each.first + len(each.stills) - 1) for each in appearances]
     slots, left = np.zeros(len(spans), np.int64), np.full(len(spans), -np.inf)
     for n in sorted(range(len(spans)), key=lambda n: spans[n]):
         slots[n] = np.argmax(left < spans[n][0] - 1)
         left[slots[n]] = spans[n][1]
-    frames = max(last for _, last in spans) - min(spans)[0] + 1
-    if frames * (slots.max() + 1) > MOST_CELLS:
+    first = min(spans)[0]
+    frames, at_once = shape = max(last for _, last in spans) - first + 1, slots.max() + 1
+    if frames * at_once > MOST_CELLS:
         raise StridepathError(
-            f"A background of {slots.max() + 1:,} walkers at once over {frames:,} frames is too large: the two may "
+            f"A background of {at_once:,} walkers at once over {frames:,} frames is too large: the two may "
             f"multiply to {MOST_CELLS:,}. Make it in several parts"
         )
-    return slots
-
-
-def timetable(appearances: Sequence[Appearance]) -> Timetable:
-    spans = [(each.first, each.first + len(each.stills) - 1) for each in appearances]
-    slots, first = slots_of(spans), min(spans)[0]
-    shape = (max(last for _, last in spans) - first + 1, slots.max() + 1)
     places, steps = np.zeros((2, *shape, 3), np.float32)
     headings, stills = np.zeros(shape, np.float32), np.full(shape, NOBODY, np.int32)
     for each, slot in zip(appearances, slots, strict=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, constant_runs, interpolate, smooth, to_xyz
+from ...arrays import Array, concatenate_rows, constant_runs, interpolate, smooth, to_xyz
 from ...request.cues import BaseCue, StopAndFace
 from ...request.route import Route
 from ...request.spans import Style
@@ -52,7 +52,7 @@ class PlannedRoute(Route):
 
 def smooth_log(log: Sequence[Snapshot]) -> Work[Snapshot]:
     """All of the log as one, with each person's way smoothed."""
-    whole = Snapshot(*map(np.concatenate, zip(*log, strict=True)))
+    whole = concatenate_rows(log)
     for n, own in enumerate(_by_person(whole.people)):
         whole.places[own] = smooth(whole.places[own], SMOOTHING / STEP, keep_slope=True)
         if n % ROUTES_PER_SLICE == 0:
@@ -80,7 +80,7 @@ def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
     everyone = people
     if len(heroes):
         others, futures = heroes.foreseen(now)
-        everyone = Bodies.concatenate(people, others.pick(np.isfinite(futures[:, 0])))
+        everyone = concatenate_rows([people, others.pick(np.isfinite(futures[:, 0]))])
     radii = everyone.radii(SAFE)
     a, b = orca.close_pairs(everyone.places, 2 * radii.max())
     close = np.abs(everyone.places[a] - everyone.places[b]) < radii[a] + radii[b]

@@ -8,7 +8,8 @@ import numpy as np
 from ...arrays import Array, direction_of, sliding_windows, smooth, to_xy, to_xyz
 from ...body.clearance import BodyBuild
 from ...navigation.mapping import map_near
-from ...navigation.steering import SteeringLimits, steer_path, trace_floor_heights
+from ...navigation.stations import trace_spots
+from ...navigation.steering import SteeringLimits, steer_path
 from ...path.guide import Guide, make_guide
 from ...path.path import Path
 from ...path.projection import slide_along
@@ -94,13 +95,12 @@ def corridor_through(scenery: Scenery, build: BodyBuild, path: Path, width: floa
     guide, margin = way.guide, build.radius + KEEP_OFF * build.scale
     most = min(way.half_width, WIDEST_CHECKED * build.scale) + margin
     rows = np.arange(0, len(guide.points), max(1, int(build.cell / guide.spacing)))
-    points = to_xyz(guide.points, way.floor)[rows]
-    walkmap = yield from map_near(scenery, build.lead_along_curve(), points, most)
-    points[:, 2] = trace_floor_heights(walkmap, points)
-    if (walkmap.spots_at(points) < 0).any():  # it goes over a ledge or a bank
-        walkmap = yield from map_near(scenery, build.lead_along_curve().allow_high_steps(), points, most)
-        points[:, 2] = trace_floor_heights(walkmap, to_xyz(guide.points, way.floor)[rows])
-
+    for body in (build, build.allow_high_steps()):  # the second for a way over a ledge or a bank
+        points = to_xyz(guide.points, way.floor)[rows]
+        walkmap = yield from map_near(scenery, body.lead_along_curve(), points, most)
+        _, points[:, 2], _ = trace_spots(walkmap, points, np.zeros(len(points), bool), points[0, 2])
+        if (walkmap.spots_at(points) >= 0).all():
+            break
     free = np.array(
         [walkmap.measure_leeway(points, side * guide.tangents[rows], most - margin, margin) for side in (1j, -1j)]
     ).T

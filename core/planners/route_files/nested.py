@@ -27,11 +27,7 @@ def _rows(data: object, where: str, inherited: dict[str, object], depth: int) ->
     if "x" in own or "y" in own:
         lacking = {key: value for key, value in inherited.items() if own.isdisjoint(find_columns([key]))}
         yield Row(where, lacking | data)
-    else:
-        yield from _groups(data, where, inherited, depth)
-
-
-def _groups(data: dict[str, object], where: str, inherited: dict[str, object], depth: int) -> Iterator[Row]:
+        return
     plain = {key: value for key, value in data.items() if not isinstance(value, list | dict)}
     lists = [key for key, value in data.items() if isinstance(value, list)]
     objects = [key for key, value in data.items() if isinstance(value, dict)]

@@ -1,7 +1,7 @@
 """SUMO's floating car data (--fcd-output): its XML, its own CSV, and the CSV of its xml2csv."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import count
 from xml.parsers import expat
 
@@ -77,10 +77,14 @@ def read_table(table: Table) -> Work[list[Route]]:
     kinds = [kind for kind, attribute in titles.values() if attribute == "x"]
 
     def take(row: Row) -> None:
-        for kind, attributes in _elements(row, titles, kinds):
-            if len(kinds) == 1:
-                kind = _true_kind(kind, attributes, row.where)
-            traffic.add(kind, attributes, row.where)
+        for kind in kinds:
+            attributes = {
+                attribute: str(row.cells[title]).strip()
+                for title, (owner, attribute) in titles.items()
+                if owner in (kind, "timestep", "")
+            }
+            if attributes.get("id") or attributes["x"]:  # while nobody is about, a row has only a time
+                traffic.add(_true_kind(kind, attributes, row.where) if len(kinds) == 1 else kind, attributes, row.where)
 
     yield from table.read(take)
     return (yield from traffic.walks())
@@ -91,20 +95,6 @@ def _parts(title: str) -> tuple[str, str]:
     found = _TITLE.fullmatch(title.strip().lower())
     assert found
     return found[1] or "", found[2]
-
-
-def _elements(
-    row: Row, titles: Mapping[str, tuple[str, str]], kinds: list[str]
-) -> Iterator[tuple[str, dict[str, str]]]:
-    """The kind and attributes of whoever is in the row. While nobody is about, a row has only a time."""
-    for kind in kinds:
-        attributes = {
-            attribute: str(row.cells[title]).strip()
-            for title, (owner, attribute) in titles.items()
-            if owner in (kind, "timestep", "")
-        }
-        if attributes.get("id") or attributes["x"]:
-            yield kind, attributes
 
 
 def _true_kind(titled: str, attributes: Mapping[str, str], where: str) -> str:

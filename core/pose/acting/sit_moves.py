@@ -181,7 +181,7 @@ def moves_down_and_up(
 def play_captured_idle(retargeter: Retargeter, frames: Frames, seconds: Array) -> Array:
     """Rotations at these times. A steady list to one side is taken out, since the hand that propped it up is too."""
     body, rotations = retargeter.target, retargeter.rotations(frames.rotations)
-    joints = [body.top, body.chest, body.roles.get("head", body.chest)]
+    joints = [body.top, body.chest, body.head]
     for axis in (X, Z):
         usual = quat.twist(quat.mean(rotations[:, joints]), axis)
         rotations = _bend_trunk(body, rotations, axis, *-usual)
