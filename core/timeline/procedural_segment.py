@@ -257,7 +257,8 @@ class ProceduralSegment:
         """Adds frames that go straight on, bent along the guide."""
         guide, now = self.goal.guide, self.now
         along, course = now.along + advance_of(frames), np.angle(frames.track()[0][-1])
-        courses = np.unwrap(guide.direction(np.r_[now.along, along]))
+        furthest = self.goal.end if standing else np.inf  # a stop that is too long must not take the bend beyond
+        courses = np.unwrap(guide.direction(np.minimum(np.r_[now.along, along], furthest)))
         bend = np.diff(courses)
         bend[:WINDOW] += wrap(courses[0] - now.heading - course) / len(bend[:WINDOW])
         heading = now.heading + frames.turn.sum() + bend.sum()

@@ -17,6 +17,7 @@ from stridepath.core.request.aims import Point
 from stridepath.core.request.seats import Sit
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Kept
+from stridepath.core.timeline.procedural_segment import ProceduralSegment
 
 SITTER = Sitter(BODY)
 SIDES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
@@ -294,3 +295,17 @@ def test_a_seated_reach_leans_and_leaves_the_hips_on_the_seat():
     motion = follow(pack(), [0, 8], cues=[sit, Reach(place, aim=Point(place), along=(4, 4))]).motion
     assert norm(BODY.hips(motion.positions) - BODY.hips(plain.positions)).max() < 0.01
     assert norm(motion.positions[middle, BODY.arm("R").end] - place) < 0.1
+
+
+def test_a_made_stop_before_a_seat_does_not_take_the_bend_of_the_way_back(monkeypatch):
+    overturns = []
+
+    def add(maker, segment, original=ProceduralSegment._add):
+        if segment.standing and segment.along[-1] > maker.goal.end:
+            overturns.append(wrap(segment.heading - maker.goal.guide.direction(maker.goal.end)))
+        original(maker, segment)
+
+    monkeypatch.setattr(ProceduralSegment, "_add", add)
+    for metres in (3.1, 3.3, 3.5):
+        follow(pack(), [0, metres, metres - 1 + 2j], cues=[sit_on(BOX, metres, metres + 1.1, np.pi)])
+    assert np.abs(overturns).max() < 0.15
