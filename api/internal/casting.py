@@ -100,10 +100,10 @@ class CompanyCast:
         armature, first = self.armatures[n], self.settings.frame_start
         return aim_cue(keep_in_hand([cue], held_before(armature, first), first)[0], path, first, armature)
 
-    def find_lead_in(self, n: int, path: Path, follows: str) -> Work[LeadIn | None]:
+    def find_lead_in(self, n: int, path: Path, follows: str, further: float = 0.0) -> Work[LeadIn | None]:
         """The end of a take that one of them comes from, unless the new take is another go at that."""
         first = self.settings.frame_start
-        found = yield from find_lead_in(self.characters[n], first, path)
+        found = yield from find_lead_in(self.characters[n], first, path, further)
         return None if found and found.take.record.get(FOLLOWS) == follows and found.take.frame_end > first else found
 
     def plan(self, name: str, parts: Sequence[Part], follows: str, notes: Sequence[str] = ()) -> ScenePlan:

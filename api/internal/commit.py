@@ -29,7 +29,7 @@ class PendingTake(NamedTuple):
 
 def prepare_take(job: Keying, name: str, labels: tuple[str, ...], made: list[bpy.types.ID]) -> Work[PendingTake]:
     """Writes the actions of a take and of what it carries, and adds them to `made`. Nothing in the scene changes."""
-    began, result, carries = time.perf_counter(), job.result, None
+    began, result, carries = time.perf_counter(), job.result.note_missed_spans(job.frame_start), None
     if job.mends is not None:
         keys = yield from gaps.write_keys(job, name, made)
     else:

@@ -7,14 +7,23 @@ from functools import partial
 import bpy
 import numpy as np
 
-from ...core.arrays import X, to_xy
+from ...core.arrays import Array, X, to_xy
 from ...core.check.bumps import Torso
 from ...core.errors import StridepathError
 from ...core.library.styles import parse_style_mix
 from ...core.path.path import make_path
+from ...core.planners.company.formation import Room, measure_file, order_by_places
 from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
-from ...core.planners.company.plan import Company, dodges_for_all, plan_company, reserve_stops, sitter_of
+from ...core.planners.company.plan import (
+    Company,
+    dodges_for_all,
+    list_bulks,
+    list_rooms_to_perform,
+    plan_company,
+    reserve_stops,
+)
+from ...core.planners.company.seating import share_seats
 from ...core.planners.company.trailing import LeaderTrail, routes_behind, trail_of
 from ...core.planners.cued_walker import PACING
 from ...core.planners.route_cues import apply_cues
@@ -47,7 +56,7 @@ from ...scene.settings import (
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, CompanyCast, Libraries, check_armatures, check_independent
 from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
-from .joining import measure_delay
+from .joining import LeadIn, measure_delay
 from .kept_frames import find_first_frame
 from .walkers import Targets
 
@@ -85,26 +94,44 @@ def plan_formation(
     return (yield from _plan_together(cast, shot, way.name, own, single_file=formation == "file"))
 
 
-def _start_as_they_are(cast: CompanyCast, shot: Shot, follows: str) -> Work[Shot]:
+def _start_as_they_are(cast: CompanyCast, shot: Shot, lead_ins: Sequence[LeadIn | None]) -> Shot:
     """The shot, setting off as its characters' takes just before end: under way, or from rest with time to turn."""
-    turns, is_under_way = [], False
-    for n, character in enumerate(cast.characters):
-        if lead_in := (yield from cast.find_lead_in(n, shot.path, follows)):
-            turns.append(lead_in.seconds_to_turn(shot.path, character.size))
-            is_under_way |= not lead_in.is_standing
+    led = [(lead_in, each.size) for lead_in, each in zip(lead_ins, cast.characters, strict=True) if lead_in]
     cues = [cue for cue in shot.cues if cue != StopAndWait(0, END_STAND)]
-    if not turns or any(isinstance(cue, StopAndWait | StopAndFace) and cue.at == 0 for cue in cues):
+    if not led or any(isinstance(cue, StopAndWait | StopAndFace) and cue.at == 0 for cue in cues):
         return shot
-    return replace(shot, cues=cues if is_under_way else [*cues, StopAndWait(0, END_STAND + max(turns))])
+    if all(lead_in.is_standing for lead_in, _ in led):
+        cues.append(StopAndWait(0, END_STAND + max(lead_in.seconds_to_turn(shot.path, size) for lead_in, size in led)))
+    return replace(shot, cues=cues)
 
 
 def _plan_together(
     cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool
 ) -> Work[ScenePlan]:
-    shot = yield from _start_as_they_are(cast, shot, follows)
+    """Those who come from takes just before keep the order that they are in, unless the first has things to handle."""
+    lead_ins, order = [], list(range(len(cast.members)))
+    length = measure_file(list_bulks(cast.members, shot), own.gap)[-1]
+    for n in order:
+        lead_ins.append((yield from cast.find_lead_in(n, shot.path, follows, length)))
+    shot = _start_as_they_are(cast, shot, lead_ins)
+    starts = np.array([lead_in.place if lead_in else np.nan for lead_in in lead_ins], complex)
+    if all(lead_ins) and not any(isinstance(cue, Reach | Carry) for cue in shot.cues):
+        order = order_by_places(starts, shot.path, cast.characters[0].size, single_file)
+    cast = replace(cast, characters=[cast.characters[n] for n in order], members=[cast.members[n] for n in order])
+    plan = yield from _plan_in_order(cast, shot, follows, own, single_file, starts[order] if any(lead_ins) else None)
+    return replace(plan, takes=[plan.takes[n] for n in np.argsort(order)])
+
+
+def _plan_in_order(
+    cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool, starts: Array | None
+) -> Work[ScenePlan]:
     asked = yield from cast.characters[0].interpret_prompts(shot.cues)
     steering = replace(shot, cues=[each for cue in asked for each in _aim_for_rehearsal(cue, cast, shot)])
-    steering = reserve_stops(cast.members, steering, single_file)
+    backs = measure_file(list_bulks(cast.members, steering), own.gap)
+    sittings = list(share_seats(cast.members, steering, backs, single_file))
+    rooms = [Room(each.as_own().at, each.cue.at, in_file=True) for each in sittings if each.behind]
+    rooms += list_rooms_to_perform(cast.members, steering.cues, asked)
+    steering = reserve_stops(cast.members, steering, sittings)
     dodges, waits = yield from dodges_for_all(cast.members, steering)
     steering, notes = yield from clear_for_all(cast.members, steering, dodges.poses)
     bodies = [character.retargeter.target for character in cast.characters]
@@ -112,13 +139,14 @@ def _plan_together(
     def part_in(company: Company, n: int = 0) -> RoutedPart:
         routes = company.routes()
         cues = [each for cue in asked for each in _aim_for_member(cue, cast, company, n)]
-        cues += [cue for cue in steering.cues if n == _find_taker(cue, steering, len(routes), single_file)]
+        cues += [cue for cue in steering.cues if n == 0 and isinstance(cue, Reach | Carry)]
+        cues += [each.cue for each in sittings if each.member == n]
         cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
         route = routes[n].with_cues(*(company.glances(n) if own.glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
         return RoutedPart(_make_shot(cast, n, route), partial(company.on_curve, n))
 
-    company = yield from plan_company(cast.members, steering, own.gap, single_file, waits, part_in)
+    company = yield from plan_company(cast.members, steering, own.gap, single_file, waits, part_in, rooms, starts)
     parts = [part_in(company, n) for n in range(len(bodies))]
     return cast.plan("Together", parts, follows, notes + dodges.notes + company.notes(own.gap))
 
@@ -136,13 +164,6 @@ def _aim_for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[Base
     raise StridepathError(
         f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
     )
-
-
-def _find_taker(cue: BaseCue, shot: Shot, count: int, in_file: bool) -> int | None:
-    """The member who alone takes an aimed cue, if it is for one only: a seat, or a thing to handle."""
-    if isinstance(cue, Sit):
-        return sitter_of(cue, shot, count, in_file)
-    return 0 if isinstance(cue, Reach | Carry) else None
 
 
 def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> list[BaseCue]:

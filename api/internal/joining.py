@@ -73,13 +73,16 @@ def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:
     return lead_in.kept.motion[-1:] if lead_in else None
 
 
-def find_lead_in(character: Target, frame: int, path: Path) -> Work[LeadIn | None]:
-    """The motion that a take along this path leads on from. None if that ends too far from the path's start."""
+def find_lead_in(character: Target, frame: int, path: Path, further: float = 0.0) -> Work[LeadIn | None]:
+    """The motion that a take along this path leads on from. None if that ends too far from the path's start.
+
+    One of a company may be `further` off, by the company's length.
+    """
     lead_in = yield from read_lead_in(character, frame)
     if lead_in is None:
         return None
     rise = character.rig.body.soles(lead_in.kept.motion[-1:])[..., 2].min() - path.points[0, 2]
-    is_near = abs(lead_in.place - to_xy(path.points[0])) < BEGINNING * character.size
+    is_near = abs(lead_in.place - to_xy(path.points[0])) < BEGINNING * character.size + further
     return lead_in if is_near and abs(rise) < STOREY * character.size else None
 
 

@@ -90,7 +90,7 @@ def _keep_due_misses(take: Evidence, cue: Carry | HandCue, rows: Array, apart: A
             there = np.flatnonzero(take.at(end)[rows])
             due = round((max(waits) - SEAT_SLACK) * take.fps) - (take.at(end).sum() - len(there))
             is_whole = len(there) == take.at(end).sum()
-            apart[there[apart[there].argsort()[max(due, is_whole) :]]] = 0
+            apart[there[apart[there].argsort()[max(due, int(is_whole)) :]]] = 0
     return apart
 
 

@@ -5,7 +5,6 @@ from enum import Flag, auto
 from functools import partial
 from typing import NamedTuple
 
-from ..request.spans import SpanCue
 from ..work import Progress, Work
 from .acting.act import meet_goals
 from .acting.face import keep_facing
@@ -49,16 +48,6 @@ class Pass(NamedTuple):
     acts: bool = False  # whether it sees the whole take, once that is planted. The others see half a minute at a time
 
 
-def note_missed_spans(performance: Performance) -> Performance:
-    """Notes each span that lies outside the take. One may lie in kept frames, so the take must be all new."""
-    if performance.first_pose is None and performance.last_pose is None:
-        for cue in performance.cues_of(SpanCue):
-            if not performance.mark_span(cue).any():
-                frames = f"{performance.frame.min()} to {performance.frame.max()}"
-                performance = performance.noting(f"{cue.caption()!r} is outside the take, whose frames are {frames}")
-    return performance
-
-
 PASSES = (
     Pass(release_moving_feet, Origin.TAKES | Origin.GAPS),
     Pass(keep_facing, Origin.CAPTURED),
@@ -89,7 +78,6 @@ PASSES = (
     Pass(pose_hands, acts=True),
     Pass(strike_poses, acts=True),
     Pass(meet_goals, acts=True),
-    Pass(note_missed_spans, acts=True),
 )
 
 

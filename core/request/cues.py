@@ -34,6 +34,11 @@ class BaseCue:
         """A few words for the viewport and the list."""
         return self.title.lower()
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The first and last metre along the path at which it may act."""
+        return -math.inf, math.inf
+
     def check(self, path: Path) -> None:
         check_options(self, f"The {self}")
 
@@ -53,6 +58,10 @@ class PlacedCue(BaseCue):
 
     def __str__(self) -> str:
         return f"cue at {round(self.at, 2) if is_number(self.at) else self.at} m"
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.at, self.at
 
     def check(self, path: Path) -> None:
         super().check(path)

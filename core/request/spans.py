@@ -41,6 +41,10 @@ class SpanCue(BaseCue):
             if isinstance(value := getattr(self, name), Sized) and not isinstance(value, str):
                 vars(self)[name] = tuple(value)  # type: ignore[arg-type]
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.along or super().extent
+
     def options_holding(self, holds: Holds) -> list[str]:
         return [each.name for each in options_of(type(self)) if each.holds is holds]
 

@@ -120,7 +120,7 @@ def test_mistakes_are_named_and_change_nothing(library, couple):
         (lambda: api.meet(library, way, couple, at=9), "off the curve 'Way'"),
         (lambda: api.meet(library, way, couple, gap=7), "no room"),
         (lambda: api.meet(library, way, couple, frame=10), "cannot get to the meeting by frame 10"),
-        (lambda: api.meet(library, way, couple, at=3, cues=[api.Cue(3, wait=1)]), "between the two"),
+        (lambda: api.meet(library, way, couple, at=3, cues=[api.Cue(3, facing=1.0)]), "between the two"),
         (lambda: api.follow_leader(library, ann, couple), "'Ann' cannot follow itself"),
         (lambda: api.follow_leader(library, still, bob), "'Post' goes nowhere"),
         (lambda: api.follow_leader(library, ann, bob, frames=(1, 9)), "'Ann' goes nowhere"),

@@ -233,7 +233,7 @@ def test_fingers_curl_into_the_palm_by_their_pose(side):
 
 def test_a_cue_that_can_have_no_effect_is_named_in_the_report():
     cues = [look((-5, 0, 1.6)), HandPose("fist", frames=(900, 950))]
-    behind, late = follow(walks(), LINE, cues=cues).report.notes
+    behind, late = follow(walks(), LINE, cues=cues).note_missed_spans(1).report.notes
     assert "target is behind" in behind and "'fist, hand R, frames 900 to 950' is outside the take" in late
 
 

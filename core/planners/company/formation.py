@@ -7,6 +7,7 @@ each other, and step out again before they catch up.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from ...arrays import (
     runs,
     sliding_windows,
     smooth,
+    smoothstep,
     to_xy,
     to_xyz,
     wrap,
@@ -45,6 +47,7 @@ FORESIGHT = 0.4  # before and after a place with less room, for which that holds
 SHORTEST_MERGE = 1.5  # in which one steps in behind another
 SHORTEST_WAY = 0.5  # that a single file must be able to go
 OFF_THE_STAIRS = 0.4  # past the last riser, from where steps are full again
+LEVEL = 0.15  # by which two may be out of their order, and keep it
 WORTH_FORMING = 2.0  # of walking abreast between two narrow places
 
 STEEP = 0.35  # the grade of stairs
@@ -68,6 +71,20 @@ def least_apart(one: Bulk, other: Bulk) -> float:
 def least_in_file(ahead: Bulk, behind: Bulk) -> float:
     """So that no one treads on a heel."""
     return max(ahead.back + behind.front + (ahead.step + behind.step) / 2, least_apart(ahead, behind))
+
+
+def measure_file(bulks: Sequence[Bulk], gap: float) -> Array:
+    """The metres by which each is behind the first, in single file."""
+    return np.r_[0, np.cumsum([max(least_in_file(*pair), gap) for pair in pairwise(bulks)])]
+
+
+class Room(NamedTuple):
+    """What a cue needs of the formation, from one distance along the path to another."""
+
+    first: float
+    last: float
+    in_file: bool = False
+    apart: float = 0.0  # metres from hips to hips
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +128,7 @@ def form(
     widths: Widths | None,
     in_file: bool,
     reached: Sequence[tuple[float, Array]] = (),
+    rooms: Sequence[Room] = (),
 ) -> Formation:
     """The first is on the left, and leads in single file. `floor` gives the height at distances along the path.
 
@@ -119,16 +137,20 @@ def form(
     size = float(np.mean([bulk.size for bulk in bulks]))
     distance = np.linspace(0, path.length, 3 + int(path.length / (SPACING * size)))
     spacing, line, heights = distance[1], to_xy(path.at(distance)), floor(distance)
-    least = np.array([least_abreast(*pair) for pair in pairwise(bulks)])
-    closed, wanted = _offsets(least), _offsets(np.maximum(least, gap))
-    backs = np.r_[0, np.cumsum([max(least_in_file(*pair), gap) for pair in pairwise(bulks)])]
-
-    middle, is_narrow = _round_corners(line, wanted[0], size, spacing)
-    onward = direction_of(np.gradient(middle))
-    offsets = np.tile(wanted[:, None], len(distance))
+    least, backs = np.array([least_abreast(*pair) for pair in pairwise(bulks)]), measure_file(bulks, gap)
+    reach = np.maximum(least, gap).sum() / 2
+    middle, is_narrow = _round_corners(line, reach, size, spacing)
+    onward, apart = direction_of(np.gradient(middle)), np.zeros(len(distance))
+    for each in rooms:
+        is_there = (distance > each.first - FORESIGHT * size) & (distance < each.last + FORESIGHT * size)
+        spreading = max(SHORTEST_MERGE * size, MERGE_RUN * each.apart * len(least) / 2)
+        apart = np.maximum(apart, each.apart * ease_around(is_there, spreading / spacing))
+        is_narrow |= is_there & each.in_file
+    closed = _offsets(np.maximum(least[:, None], apart))
+    offsets = wanted = _offsets(np.maximum(least[:, None], np.maximum(apart, gap)))
     if widths and not in_file:
         margins = np.array([bulks[0].left, bulks[-1].right]) + ELBOW_ROOM * size
-        room = widths(to_xyz(middle, heights), onward, 2 * wanted[0] + margins.sum()) - margins
+        room = widths(to_xyz(middle, heights), onward, 2 * wanted.max() + margins.sum()) - margins
         room = sliding_windows(room, round(FORESIGHT * size / spacing)).min(axis=-1)
         room = smooth(-envelope(-room, FORESIGHT * size / spacing), 1)
         offsets = _within(room, closed, wanted)
@@ -138,18 +160,20 @@ def form(
         if ((to_xy(place) - middle[row]) / onward[row]).imag < offsets[0, row]:
             is_narrow |= np.abs(distance - metres) < FORESIGHT * size
 
-    merge = max(SHORTEST_MERGE * size, MERGE_RUN * wanted[0])
+    merge = max(SHORTEST_MERGE * size, MERGE_RUN * reach)
     is_narrow = _fill_gaps(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
     abreast = 1 - ease_around(is_narrow, merge / spacing)
     lanes = line + abreast * (middle + 1j * onward * offsets - line)
     holds_someone = is_narrow.copy()
-    reach = round(OFF_THE_STAIRS * size / spacing)
-    is_steep = np.ptp(sliding_windows(heights, reach), axis=1) > STEEP * 2 * reach * spacing
-    is_steep = sliding_windows(is_steep, reach).any(axis=1)
+    rows = round(OFF_THE_STAIRS * size / spacing)
+    is_steep = np.ptp(sliding_windows(heights, rows), axis=1) > STEEP * 2 * rows * spacing
+    is_steep = sliding_windows(is_steep, rows).any(axis=1)
     for first, last in runs(is_narrow | is_steep):  # nobody can catch up on stairs
         if len(narrow := first + np.flatnonzero(is_narrow[first:last])):
             holds_someone[narrow[0] : last + round(backs[-1] / spacing)] = True
-    strung = ease_around(holds_someone, STRINGING_RUN * backs[-1] / spacing)
+    strung = ease_around(holds_someone, STRINGING_RUN * backs[-1] / spacing) * np.maximum(
+        apart / np.diff(backs).min(), 1
+    )
     if path.length - backs[-1] * strung[-1] < SHORTEST_WAY * size * strung[-1]:
         raise StridepathError(
             f"At {path.length:.1f} m, {path.name} is too short for {len(bulks)} in single file, "
@@ -159,8 +183,8 @@ def form(
 
 
 def _offsets(gaps: Array) -> Array:
-    """The metres to the left of the middle at which members with these gaps walk."""
-    return gaps.sum() / 2 - np.r_[0, np.cumsum(gaps)]
+    """The (members, n) metres to the left of the middle at which those with these gaps walk."""
+    return gaps.sum(axis=0) / 2 - np.pad(np.cumsum(gaps, axis=0), [(1, 0), (0, 0)])
 
 
 def _round_corners(line: Array, reach: float, size: float, spacing: float) -> tuple[Array, Array]:
@@ -184,8 +208,8 @@ def _curvature(line: Array) -> Array:
 
 def _within(room: Array, closed: Array, wanted: Array) -> Array:
     """(members, n) offsets that keep the outermost within the (n, 2) room to the left and the right."""
-    spare = (room.sum(axis=1) / 2 - closed[0]) / max(wanted[0] - closed[0], TINY)
-    offsets = closed[:, None] + (wanted - closed)[:, None] * np.clip(spare, 0, 1)
+    spare = (room.sum(axis=1) / 2 - closed[0]) / np.maximum(wanted[0] - closed[0], TINY)
+    offsets = closed + (wanted - closed) * np.clip(spare, 0, 1)
     over_left, over_right = np.maximum(offsets[0] - room.T, 0)
     return offsets + over_right - over_left
 
@@ -197,6 +221,27 @@ def _fill_gaps(mask: Array, shortest: float) -> Array:
         if first > 0 and last < len(mask) and last - first < shortest:
             mask[first:last] = True
     return mask
+
+
+def order_by_places(places: Array, path: Path, size: float, in_file: bool) -> list[int]:
+    """Those at these complex places from left to right as the path sets off, or for a file from front to back."""
+    own = places / direction_of(to_xy(path.at(SHORTEST_WAY * size) - path.points[0]))
+    return np.argsort(LEVEL * size * np.arange(len(own)) - (own.real if in_file else own.imag)).tolist()
+
+
+def fall_in(points: Array, starts: Array, onward: Array, within: float, size: float) -> Array:
+    """(members, n, 3) points that begin at the complex `starts` and merge into these, `within` so many metres `onward`.
+
+    The company wheels about its middle as it does so, so that two who change places go round each other.
+    """
+    places = to_xy(points)
+    middle, starts = places.mean(axis=0), np.where(np.isnan(starts), places[:, 0], starts)
+    around = places - middle
+    wheel = np.angle(((starts - starts.mean()) * around[:, 0].conj()).sum())
+    away = starts - middle[0] - around[:, 0] * np.exp(1j * wheel)
+    length = max(MERGE_RUN * np.abs(starts - places[:, 0]).max(), SHORTEST_MERGE * size)
+    left = 1 - smoothstep(onward / min(length, within))
+    return to_xyz(middle + around * np.exp(1j * wheel * left) + away[:, None] * left, points[..., 2])
 
 
 def first_bump(points: Array, bulks: Sequence[Bulk]) -> tuple[int, int, int] | None:

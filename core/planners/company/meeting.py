@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from ...errors import StridepathError
 from ...path.path import Path
 from ...pose.result import Result
 from ...request.acting import Carry, Look, Reach
-from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait
+from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndFace, StopAndWait
+from ...request.poses import Pose
 from ...request.route import MovingPoint
 from ...request.shot import Effort, Shot
 from ...request.spans import SpanCue
@@ -18,6 +20,7 @@ from ...request.waypoints import SAME_PLACE
 from ...take.glances import eye_height
 from ...take.movers import dodges_for
 from ...take.performer import Performer
+from ...take.punctuality import SHORTEST_WAIT
 from ...take.solve import rehearse, solve, step_up
 from ...timeline.marks import TooSoon
 from ...work import Work
@@ -30,6 +33,7 @@ TOE_ROOM = 0.15
 SEARCH_STEP = 0.005
 THERE = 0.05  # from where they come to rest
 
+BEFORE_A_CLIP = 1.5 * SAME_PLACE  # metres at which one arrives, since a mark at a clip's own place times its middle
 TRIES = 3  # at arriving on the very frame
 SPARE = 2.0  # seconds that they stand on for, and that are cut off
 LOOKS_FROM = 3.0  # seconds before they arrive
@@ -49,6 +53,7 @@ class _CurveSection:
 
     start: float
     end: float
+    middle: float  # of the meeting, up to which cues are this side's
 
     @property
     def length(self) -> float:
@@ -78,6 +83,7 @@ class Approach:
     arrival: int  # the frame on which its hips are to get there
     frame_end: int
     settling: int  # frames that its stop is thought to go on for after that
+    short_by: float  # metres short of its way's end at which it arrives
     notes: Sequence[str] = ()
 
     def perform(self, performer: Performer) -> Work[Result]:
@@ -87,7 +93,7 @@ class Approach:
         while len(tries) < TRIES:
             try:
                 with measured_by(self.way.on_curve):
-                    timed = replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length, mark)])
+                    timed = replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length - self.short_by, mark)])
                     result = yield from solve(performer, timed)
             except StridepathError as error:
                 if tries:
@@ -102,10 +108,11 @@ class Approach:
                 break
             mark += early
         _, result = min(tries, key=lambda tried: tried[0])
-        last_kept = int(np.flatnonzero(result.label < 0).max(initial=0))  # which are never cut off
+        # Neither kept frames nor a clip that is performed there are ever cut off.
+        last_kept = int(np.flatnonzero((result.label < 0) | bool(self.short_by)).max(initial=0))
         count = max(self.frame_end - shot.frame_start, last_kept) + 1
-        report = replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
-        return replace(result[:count], report=report).noting(self.notes)
+        rows = np.minimum(np.arange(count), len(result.motion) - 1)  # one who is done a moment early holds its pose
+        return result.trim(rows, shot.clock.fps).noting(self.notes)
 
 
 def _too_soon(name: str, frame: int, earliest: int) -> StridepathError:
@@ -143,6 +150,13 @@ def plan_meeting(
 ) -> Work[list[Approach]]:
     """Each takes the cues on its own side, in the order in which it passes them, once they are `aimed` for it."""
     ways = _ways(members, shot, meeting)
+    leans = [
+        max((member.measure_lean(aimed(cue, n)) for cue in shot.cues if _is_at_stop(cue, way, member)), default=0)
+        for n, (member, way) in enumerate(zip(members, ways, strict=True))
+    ]
+    if any(leans):
+        gap = sum(max(lean, member.build.radius) for lean, member in zip(leans, members, strict=True))
+        ways = _ways(members, shot, replace(meeting, gap=max(meeting.gap, gap), at=ways[0].middle))
     _check_cues(shot, ways)
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
@@ -161,35 +175,63 @@ def plan_meeting(
 def _approaches(
     members: Sequence[Member], ways: Sequence[_CurveSection], sides: Sequence[Shot], meeting: Meeting
 ) -> Work[list[Approach]]:
-    places, shot = [to_xy(side.path.points[-1]) for side in sides], sides[0]
-    shots, eyes, settlings = [], [], []
-    for n, (member, own) in enumerate(zip(members, sides, strict=True)):
-        stop = StopAndFace(own.path.length, float(np.angle(places[1 - n] - places[n])), wait=0.0)
-        stand = replace(stop, wait=min(meeting.wait + SPARE, MAX_SECONDS))
+    places, shot, stays = [to_xy(side.path.points[-1]) for side in sides], sides[0], []
+    for n, (member, side) in enumerate(zip(members, sides, strict=True)):
         with naming(member.name), measured_by(ways[n].on_curve):
-            own = yield from step_up(member.performer, replace(own, cues=[stand, *own.cues]))
-        shots.append(own)
-        seen = yield from _rehearse_eyes(member, replace(own, cues=[stop, *own.cues[1:]]))
-        eyes.append(seen[: _arrival(to_xy(seen), member.performer.size) + 1])
-        settlings.append(len(seen) - len(eyes[-1]) if meeting.frame is None else 0)
-
-    unhurried = shot.frame_start + max(map(len, eyes)) - 1
+            stays.append((yield from _rehearse_stay(member, side, float(np.angle(places[1 - n] - places[n])), meeting)))
+    unhurried = shot.frame_start + max(len(stay.eyes) for stay in stays) - 1
     arrival = unhurried if meeting.frame is None else meeting.frame
     if arrival < unhurried:
-        yield from _check_in_time(members, shots, arrival)
-    frame_end, parts = arrival + round(meeting.wait * shot.clock.fps), []
-    for member, way, own, seen, settling in zip(members, ways, shots, eyes[::-1], settlings, strict=True):
-        eyes_met = MovingPoint(arrival + np.arange(1 - len(seen), 1), seen)
-        frames = arrival - round(LOOKS_FROM * shot.clock.fps), frame_end + round(SPARE * shot.clock.fps)
-        looks = [Look(aim=eyes_met, frames=frames, is_glance=True)] if member.performer.body.neck else []
-        parts.append(Approach(member.name, way, replace(own, cues=[*looks, *own.cues]), arrival, frame_end, settling))
+        yield from _check_in_time(members, [stay.arriving for stay in stays], arrival)
+    fps, seconds, parts = shot.clock.fps, max(meeting.wait, *(stay.seconds for stay in stays)), []
+    frame_end = arrival + round(seconds * fps)
+    for member, way, stay, other in zip(members, ways, stays, stays[::-1], strict=True):
+        wait = stay.stand.wait + seconds - stay.seconds if stay.seconds else seconds + SPARE
+        cues = [replace(stay.stand, wait=min(wait, MAX_SECONDS)), *stay.shot.cues]
+        if member.performer.body.neck:
+            eyes_met = MovingPoint(arrival + np.arange(1 - len(other.eyes), 1), other.eyes)
+            frames = arrival - round(LOOKS_FROM * fps), arrival if stay.short_by else frame_end + round(SPARE * fps)
+            cues.insert(0, Look(aim=eyes_met, frames=frames, is_glance=True))
+        settling = stay.settling if meeting.frame is None else 0
+        own = replace(stay.shot, cues=cues)
+        parts.append(Approach(member.name, way, own, arrival, frame_end, settling, stay.short_by))
     return parts
+
+
+class _Stay(NamedTuple):
+    """How one of the two arrives, and how long its cues keep it busy then."""
+
+    shot: Shot  # but for its stand
+    stand: StopAndFace
+    arriving: Shot  # which ends as it gets there
+    eyes: Array  # on each frame until then
+    settling: int
+    seconds: float  # zero if it has nothing to do
+    short_by: float
+
+
+def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting) -> Work[_Stay]:
+    there = [cue for cue in shot.cues if _acts_at(cue, shot.path.length)]
+    performs = any(isinstance(cue, PerformClip) for cue in there)
+    stand = StopAndFace(shot.path.length, facing, wait=SHORTEST_WAIT if performs else meeting.wait)
+    shot = yield from step_up(member.performer, replace(shot, cues=[stand, *shot.cues]))
+    arriving = replace(shot, cues=[replace(stand, wait=0.0), *(cue for cue in shot.cues[1:] if cue not in there)])
+    seen = yield from _rehearse_eyes(member, arriving)
+    count, short_by = _arrival(to_xy(seen), member.performer.size) + 1, BEFORE_A_CLIP * performs
+    if performs:
+        shot = replace(shot, cues=[*shot.cues, replace(stand, at=stand.at - short_by, wait=0.0)])
+    seconds = (len((yield from _rehearse_eyes(member, shot))) - count) / shot.clock.fps if there else 0.0
+    return _Stay(replace(shot, cues=shot.cues[1:]), stand, arriving, seen[:count], len(seen) - count, seconds, short_by)
+
+
+def _acts_at(cue: BaseCue, end: float) -> bool:
+    """Whether a cue begins at the end of a way, or puts a thing down there."""
+    return cue.extent[isinstance(cue, Carry) and cue.landing is not None] > end - SAME_PLACE
 
 
 def _rehearse_eyes(member: Member, shot: Shot) -> Work[Array]:
     """Where a member's eyes are on each frame of a rehearsal of the shot."""
-    with naming(member.name):
-        rehearsal = yield from rehearse(member.performer, replace(shot, effort=Effort.BACKGROUND))
+    rehearsal = yield from rehearse(member.performer, replace(shot, effort=Effort.BACKGROUND))
     height = shot.ground.along(rehearsal.distance) + eye_height(member.performer.body)
     return to_xyz(to_xy(shot.path.at(rehearsal.distance)), height)
 
@@ -212,12 +254,20 @@ def _ways(members: Sequence[Member], shot: Shot, meeting: Meeting) -> tuple[_Cur
             f"{gap:.2f} m apart at {at:.1f} m. Lengthen it, or move the meeting"
         )
     half = float(reach[is_apart.argmax()])
-    return _CurveSection(0.0, at - half), _CurveSection(path.length, at + half)
+    return _CurveSection(0.0, at - half, at), _CurveSection(path.length, at + half, at)
+
+
+def _is_at_stop(cue: BaseCue, way: _CurveSection, member: Member) -> bool:
+    """Whether the cue is this side's, and acts at or just before its stop."""
+    own = _cue_along(cue, way, takes_things=True)
+    return own is not None and own.extent[1] > way.length - SHORTEST_WAY * member.performer.size
 
 
 def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
+    """At the meeting they can wait and perform, but nothing else may steer them."""
     for cue in shot.cues:
-        if isinstance(cue, PlacedCue) and ways[0].end - SAME_PLACE < cue.at < ways[1].end + SAME_PLACE:
+        is_steering = isinstance(cue, PlacedCue) and not isinstance(cue, StopAndWait | PerformClip | Pose)
+        if is_steering and ways[0].end - SAME_PLACE < cue.extent[0] < ways[1].end + SAME_PLACE:
             raise StridepathError(
                 f"The {cue} lies between the two, who stop at {ways[0].end:.1f} and {ways[1].end:.1f} m. "
                 "Move it, or the meeting"
@@ -235,12 +285,15 @@ def _shot_along(shot: Shot, way: _CurveSection, takes_things: bool) -> Shot:
 
 
 def _cue_along(cue: BaseCue, way: _CurveSection, takes_things: bool) -> BaseCue | None:
-    """The cue with its distances along one side's way, or None if it is the other side's."""
-    if isinstance(cue, PlacedCue):
-        at = float(way.own(cue.at))
-        return replace(cue, at=max(at, 0)) if at < way.length else None
+    """The cue with its distances along one side's way, or None if it is the other side's.
+
+    What lies between a stop and the middle of the meeting is done at that stop, and what is in the middle by both.
+    """
+    first, last = sorted(way.own(np.array(cue.extent)).tolist())
+    middle = float(way.own(way.middle))
+    is_shared = last > middle - SAME_PLACE and isinstance(cue, Carry if np.isfinite(last) else Reach | Carry)
+    if first > middle + SAME_PLACE or (is_shared and not takes_things):
+        return None
     if isinstance(cue, SpanCue) and cue.along:
-        first, last = sorted(way.own(np.array(cue.along)).tolist())
-        is_shared = isinstance(cue, Carry) and last > way.length and not takes_things
-        return None if first > way.length or is_shared else replace(cue, along=(first, min(last, way.length)))
-    return None if isinstance(cue, Reach | Carry) and not takes_things else cue
+        return replace(cue, along=(min(first, way.length), min(last, way.length)))
+    return replace(cue, at=float(np.clip(first, 0, way.length))) if isinstance(cue, PlacedCue) else cue

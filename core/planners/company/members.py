@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, to_xy
 from ...body.clearance import BodyBuild, Bulk, Clearance
 from ...body.skin import Skin
 from ...errors import StridepathError
 from ...navigation.blockers import BlockedPathError
 from ...pose.result import Result
 from ...pose.unreachable import OutOfReach
+from ...request.acting import Layer
+from ...request.cues import BaseCue, PerformClip
+from ...request.poses import Pose
 from ...request.shot import Shot
 from ...take.clearing import keep_clear
 from ...take.performer import Performer
@@ -22,6 +25,7 @@ from ...work import Work, run
 
 STRIDE_APART = 0.07  # the share by which two companions' strides differ, so that they drift in and out of step
 MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
+BEYOND_THE_HEAD = 0.45  # metres, for an adult, that one who leans needs beyond the head's joint
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,19 @@ class Member:
         """The room that the member takes, with its props and the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
         return self._clearance(labels).measure_bulk(step * self.performer.ratio)
+
+    def measure_lean(self, cue: BaseCue) -> float:
+        """The metres from its place that the member's trunk and head take up, in what this aimed cue has it perform."""
+        library, body = self.performer.library, self.performer.body
+        if isinstance(cue, Pose) and cue.key_pose:
+            positions = cue.key_pose.motion.positions
+            heads = positions[:, body.roles.get("head", body.chest)] - body.hips(positions)
+        elif isinstance(cue, PerformClip) or (isinstance(cue, Layer) and cue.parts == "upper"):
+            clip = library.clip(cue.clip_name if isinstance(cue, Layer) else cue.clip)
+            heads = library.points[clip, -1] * self.performer.ratio if "head" in library.body.roles else np.zeros(3)
+        else:
+            return 0.0
+        return float(np.abs(to_xy(heads)).max() + BEYOND_THE_HEAD * body.scale)
 
     def _clearance(self, labels: Sequence[str | None]) -> Clearance:
         gaits = tuple(sorted({self.gait(label) for label in labels}))

@@ -7,7 +7,7 @@ rehearsal, which is slowed wherever the formation would hurry one of them.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -46,9 +46,10 @@ from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
 from ..reservations import reserve
-from .formation import Formation, Widths, first_bump, form, least_abreast
+from .formation import SHORTEST_MERGE, Formation, Room, Widths, fall_in, first_bump, form, least_abreast
 from .members import Member, RoutedPart, largest_build, naming, stride_shares
 from .queueing import line_up
+from .seating import Sitting
 
 REHEARSED = (GaitForFrames, Style, Face)  # which steer the travel, though they have no waypoints of their own
 
@@ -63,7 +64,7 @@ GLANCE_EVERY = (5.0, 10.0)
 GLANCE_LASTS = (0.3, 1.0)
 GLANCE_MARGIN = 1.0
 
-WALK_UP = 0.8  # metres, for a body of adult size, that the first has to its first stop for a thing
+WALK_UP = 0.8  # metres, for a body of adult size, that the first has to its first cue
 STILL = 0.01  # m/s, for a body of adult size
 GLANCE_AHEAD = 0.6  # of the distance to a companion: a glance goes this far in front of it, and the eyes do the rest
 
@@ -82,32 +83,39 @@ def resize_body(body: Body, by: float) -> Body:
     return replace(body, skeleton=body.skeleton.translate(np.zeros(3), by), legs=legs)
 
 
-def reserve_stops(members: Sequence[Member], shot: Shot, in_file: bool) -> Shot:
+def reserve_stops(members: Sequence[Member], shot: Shot, sittings: Sequence[Sitting]) -> Shot:
     """The shot with what a rehearsal must know of its aimed cues: the gaits of prompts, and stops for seats and poses.
 
-    A seat is taken by one member, while the others wait. Poses are aimed for the first.
+    Those who have no seat wait. Poses are aimed for the first.
     """
     stops: list[BaseCue] = []
-    for n, member in enumerate(members):
-        seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
-        own: list[PlacedCue] = [cue for cue in seats if sitter_of(cue, shot, len(members), in_file) == n]
-        own += [cue for cue in shot.cues if n == 0 and isinstance(cue, Pose)]
-        places = [cue.at for cue in own]
-        own += [cue for cue in shot.cues if isinstance(cue, StopAndWait) and cue.at in places]
-        with naming(member.name):
-            reservations = reserve(member.performer, replace(shot, cues=own))[1]
-        stops += [StopAndWait(each.first, each.seconds or 0) for each in reservations if each.stops]
+    takers: list[tuple[int, list[PlacedCue], float]] = [(0, [cue for cue in shot.cues if isinstance(cue, Pose)], 0.0)]
+    for n, own, behind in takers + [(each.member, [each.as_own()], each.behind) for each in sittings]:
+        waits = [cue for cue in shot.cues if isinstance(cue, StopAndWait) and any(cue.at == each.at for each in own)]
+        with naming(members[n].name):
+            reservations = reserve(members[n].performer, replace(shot, cues=[*own, *waits]))[1]
+        stops += [StopAndWait(each.first + behind, each.seconds or 0) for each in reservations if each.stops]
         stops += [BeOnFrame(each.first, each.frame) for each in reservations if each.frame is not None]
     shot = Prompting.of(members[0].performer.library, shot.cues).steer_shot(shot)
-    return replace(shot, cues=[*(cue for cue in shot.cues if not isinstance(cue, Pose)), *stops])
+    return replace(shot, cues=[*(cue for cue in shot.cues if not isinstance(cue, Pose | Sit)), *stops])
 
 
-def sitter_of(cue: Sit, shot: Shot, count: int, in_file: bool) -> int:
-    """Which of a company takes a seat: the first of a file, or else the one on its side."""
-    assert cue.faces is not None
-    behind, here, ahead = to_xy(shot.path.at(cue.at + np.array([-SAME_PLACE, 0, SAME_PLACE])))
-    is_on_left = np.angle((to_xy(cue.faces).mean() - here) / (ahead - behind)) >= 0
-    return 0 if in_file or is_on_left else count - 1
+def list_bulks(members: Sequence[Member], shot: Shot) -> list[Bulk]:
+    """The room that each takes in the shot's gaits."""
+    labels = [shot.label, *(cue.label for cue in shot.cues if isinstance(cue, ChangeGait | GaitForFrames))]
+    return [member.bulk(labels) for member in members]
+
+
+def list_rooms_to_perform(members: Sequence[Member], aimed: Sequence[BaseCue], asked: Sequence[BaseCue]) -> list[Room]:
+    """The room for what they perform while the `asked` cues have them turned, perhaps to each other."""
+    turned = [(cue.at, cue.at) for cue in asked if isinstance(cue, StopAndFace)]
+    turned += [cue.extent for cue in asked if isinstance(cue, Face)]
+    rooms = []
+    for cue, (first, last) in product(aimed, turned):
+        first, last = max(first, cue.extent[0] - SAME_PLACE), min(last, cue.extent[1] + SAME_PLACE)
+        if first <= last and (apart := max(a.measure_lean(cue) + b.measure_lean(cue) for a, b in pairwise(members))):
+            rooms.append(Room(first, last, apart=apart))
+    return rooms
 
 
 def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
@@ -129,18 +137,20 @@ def plan_company(
     in_file: bool = False,
     waits: Sequence[BaseCue] = (),
     first_part: "Callable[[Company], RoutedPart] | None" = None,
+    rooms: Sequence[Room] = (),
+    starts: Array | None = None,
 ) -> "Work[Company]":
     """The shot is one from `reserve_stops`, with its cues aimed. `waits` are not the artist's.
 
     The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
+    `starts` has the complex place at which each is already, or NaN.
     """
     frame = np.array([shot.clock.frame_start], np.int64)
     aims = [each for cue in shot.cues for each in list_stop_aims(shot, cue)]
     reached = [(stop.at, aim.at(frame, shot.path.at([stop.at]))[0]) for stop, aim in aims]
-    labels = [shot.label, *(cue.label for cue in shot.cues if isinstance(cue, ChangeGait | GaitForFrames))]
-    bulks = [member.bulk(labels) for member in members]
+    bulks = list_bulks(members, shot)
     widths = None if in_file else (yield from _widths(members, shot, gap))
-    formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file, reached)
+    formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file, reached, rooms)
     lead = formation.distance[formation.distance >= formation.head_start]
     if bump := first_bump(formation.points(lead), bulks):
         row, one, other = bump
@@ -149,13 +159,14 @@ def plan_company(
             f"{lead[row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
     setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
-    if behind := formation.head_start - _head_start(formation, stops, setter.size):
-        formation = replace(formation, queue=(yield from _queue(members, shot, formation, behind)))
+    head, queue = yield from _make_head_start(members, shot, formation, stops, setter.size)
+    formation = replace(formation, queue=queue)
 
     def rehearse_company(own: Shot, formation: Formation) -> Work[Company]:
         steered = replace(shot, cues=[*_steering(own), *waits], effort=Effort.BACKGROUND)
         turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
-        return Company(members, bulks, steered, formation, setter, (yield from rehearse(setter, steered)), stops, turns)
+        rehearsal = yield from rehearse(setter, steered)
+        return Company(members, bulks, steered, formation, setter, rehearsal, head, turns, starts)
 
     if not (stops and first_part):
         return (yield from rehearse_company(shot, formation))
@@ -171,23 +182,28 @@ def plan_company(
     return (yield from solve_within_reach(members[0].performer.body, replace(shot, path=lane), try_out))
 
 
-def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:
-    """The formation's head start, or less if the first would then begin at or past a thing that it stops for."""
-    return min([formation.head_start, *(max(stop.at - WALK_UP * size, 0) for stop in busy_stops)])
+def _make_head_start(
+    members: Sequence[Member], shot: Shot, formation: Formation, busy_stops: Sequence[Waypoint], size: float
+) -> Work[tuple[float, Path | None]]:
+    """Where the first begins, and any line behind the path's start that the others need for that.
 
-
-def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: float) -> Work[Path]:
-    """The line of this length behind where the last would begin, bent to where the set has room."""
+    It begins short of its first cue if the set has room for the line. It must do so where its hands have work.
+    """
+    busy = [stop.at for stop in busy_stops]
+    places = [cue.extent[1] for cue in shot.cues]
     lane, build = formation.lanes[-1], largest_build(members)
-    backward = float(np.angle(to_xy(lane[0] - lane[1])))
-    length = max(length, build.radius)
-    line = yield from line_up(shot.ground.obstacles, build, lane[formation.distance <= length], backward, length)
-    if line is None:
-        raise StridepathError(
-            f"There is no room at the start of {shot.path.name} for the others to line up behind "
-            f"{members[0].name!r}, who stops for a thing so soon. Start the curve {length:.1f} m further from that stop"
-        )
-    return make_path(line)
+    for kept in ([*busy, *(at for at in places if at > SAME_PLACE)], busy):
+        head = max(min(kept, default=np.inf) - WALK_UP * size, 0)
+        if head >= formation.head_start:
+            return formation.head_start, None
+        backward, length = float(np.angle(to_xy(lane[0] - lane[1]))), max(formation.head_start - head, build.radius)
+        line = yield from line_up(shot.ground.obstacles, build, lane[formation.distance <= length], backward, length)
+        if line is not None:
+            return head, make_path(line)
+    raise StridepathError(
+        f"There is no room at the start of {shot.path.name} for the others to line up behind "
+        f"{members[0].name!r}, who stops for a thing so soon. Start the curve {length:.1f} m further from that stop"
+    )
 
 
 def _steering(shot: Shot) -> list[BaseCue]:
@@ -229,8 +245,9 @@ class Company:
     formation: Formation
     setter: Performer
     rehearsal: Rehearsal
-    busy_stops: Sequence[Waypoint]  # at which the first's hands have work, as the artist asked for them
-    turns: Sequence[StopAndFace]  # that the first alone makes there
+    head_start: float  # metres along the path at which the first begins
+    turns: Sequence[StopAndFace]  # that the first alone makes, where its hands have work
+    starts: Array | None  # the complex place at which each is already, or NaN
 
     def routes(self) -> list[Route]:
         """Each member's route with its styles, with time zero on the shot's first frame."""
@@ -244,7 +261,8 @@ class Company:
 
     def carry_to(self, n: int, cue: AnyCue) -> AnyCue:
         """The cue with its distances along the curve changed to those that member `n` has covered by then."""
-        return carry_cue(cue, self._progress if isinstance(cue, PlacedCue) else self.lead, self._covered[n])
+        is_passed = isinstance(cue, PlacedCue) and cue.at <= self.head_start  # and so taken as it was rehearsed
+        return carry_cue(cue, self._progress if is_passed else self.lead, self._covered[n])
 
     def faced_by(self, n: int, faced: int) -> Array:
         """The point on each row that member `n` turns to, to face a companion. That one faces the others."""
@@ -294,16 +312,18 @@ class Company:
 
     @cached_property
     def lead(self) -> Array:
-        """Metres along the path, of the first. Any head start that it has is used up by the next stop or mark."""
-        busy = min((stop.at for stop in self.busy_stops), default=np.inf)
-        head = _head_start(self.formation, self.busy_stops, self.setter.size)
-        fixed = [each.at for each in self.rehearsal.waypoints if each.stops or each.frame is not None]
-        level = min((at for at in fixed if at > head + self.setter.size), default=self.shot.path.length)
-        return self._progress + head * np.maximum(1 - self._progress / max(min(level, busy), TINY), 0)
+        """Metres along the path, of the first. Any head start that it has is used up by the next waypoint."""
+        level = min(each.at for each in self.rehearsal.waypoints if each.at > self.head_start)
+        return self._progress + self.head_start * np.maximum(1 - self._progress / level, 0)
 
     @cached_property
     def points(self) -> Array:
-        return self.formation.points(self.lead)
+        """(members, rows, 3). Those who start out of their places are in them by the first stop that leaves time."""
+        points, first, size = self.formation.points(self.lead), self.lead[0], self.setter.size
+        if self.starts is None:
+            return points
+        stops = [each.at for each in self.rehearsal.waypoints if each.stops and each.at > first + SHORTEST_MERGE * size]
+        return fall_in(points, self.starts, self.lead - first, min(stops, default=self.lead[-1]) - first, size)
 
     @cached_property
     def _covered(self) -> Array:
