@@ -19,21 +19,12 @@ from .scene.store import agents, cues, schema, settings, upgrade
 
 _OPERATORS = [import_module(f".{each.name}", operators.__name__) for each in pkgutil.iter_modules(operators.__path__)]
 _PANELS = (clips, path, takes, training_panels, more, agent_panels, handles)  # in the order that the sidebar has them
-CLASSES = (
-    *schema.CLASSES,
-    cues.StridepathSpanEnd,
-    cues.StridepathCue,
-    *settings.CLASSES,
-    *agents.CLASSES,
-    inspector.StridepathInspector,
-    video.StridepathVideo,
-    *(
-        value
-        for module in (*_OPERATORS, *_PANELS)
-        for name, value in vars(module).items()
-        if name.startswith("STRIDEPATH_") and value.__module__ == module.__name__
-    ),
-)
+CLASSES = [
+    value
+    for module in (schema, cues, settings, agents, *_OPERATORS, *_PANELS)
+    for name, value in vars(module).items()
+    if name.startswith(("Stridepath", "STRIDEPATH_")) and value.__module__ == module.__name__
+]
 _LIVE_HELP = "While you move the curve or a cue, show the walk following it, and key it when you let go"
 _WALKABLE_HELP = "Show where the character can walk in the ground: its floors, ramps, stairs and doorways"
 _PROPERTIES = (

@@ -16,6 +16,7 @@ from ..core.work import Work
 from ..scene.export import take_files
 from ..scene.keys.takes import Take
 from ..scene.render import preview as previewing
+from ..scene.render.preview_camera import VIEWS
 from .internal import outputs
 from .job import Job
 
@@ -77,8 +78,8 @@ def preview(
     is_movie = file.suffix.lower() == ".mp4"
     if is_movie and not bpy.app.build_options.codec_ffmpeg:
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
-    if not isinstance(view, str) or view not in previewing.VIEWS:
-        raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
+    if not isinstance(view, str) or view not in VIEWS:
+        raise StridepathError(f"The view must be one of {', '.join(VIEWS)}, not {view!r}")
     chosen = outputs.join_into_shot(outputs.check_takes(takes))
     first, last = outputs.frame_range(chosen)
     if frames is None:

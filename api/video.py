@@ -17,7 +17,7 @@ from ..scene.keys.takes import Take
 from ..scene.render import video_files
 from ..scene.render.video_depth import render_depth
 from ..scene.render.video_pose import read_keypoints
-from ..scene.render.video_shot import VideoActor, VideoShot, choose_cameras
+from ..scene.render.video_shot import VideoShot, choose_cameras
 from ..scene.rig.outfit import find_outfits
 from ..scene.scratch import check_unstretched, scene_fps
 from .internal import outputs
@@ -64,7 +64,7 @@ def control_video(
     check_unstretched()
     times = _list_times(chosen, frames, rate, model.frame_step)
     cameras = choose_cameras(bpy.context.scene, times)
-    actors = list(map(VideoActor, chosen, find_outfits([take.armature for take in chosen])))
+    actors = list(zip(chosen, find_outfits([take.armature for take in chosen]), strict=True))
     shot = VideoShot(actors, times, cameras, *_choose_canvas(model, size))
 
     painters: dict[str, video_files.Painter] = {"depth": partial(render_depth, shot, scenery)}

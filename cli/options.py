@@ -11,7 +11,7 @@ from ..core.planners.agents.training import STEERING
 from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
 from ..core.video.presets import PRESETS
-from ..scene.render.preview import VIEWS
+from ..scene.render.preview_camera import VIEWS
 from ..scene.rig.keys import Output
 from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, SimulationSettings, TakeSettings
 

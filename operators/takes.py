@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
-from ..scene.render.preview import VIEWS
+from ..scene.render.preview_camera import VIEWS
 from ..scene.scene_time import find_played_takes
 from ..scene.scratch import scene_fps
 from ..scene.store import stored

@@ -1,19 +1,23 @@
 """A double is a temporary copy of a whole character that plays one take, so the artist's own is never touched."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from copy import copy as duplicate
+from typing import TypeVar
 
 import bpy
 
+from ..core.bulk import batches
 from ..core.errors import StridepathError
+from ..core.work import Progress, Work
 from . import object_state
 from .drivers import keep_evaluated, list_constraint_links, list_driver_targets, list_drivers
 from .keys import actions, layers
 from .keys.takes import Take
 from .rig.outfit import Outfit, is_always_hidden
 from .scene_time import is_playing
-from .scratch import discard_new_data, exists, require, use_scratch_scene
+from .scratch import discard_new_data, evaluate_scene, exists, require, use_scratch_scene
 
+T = TypeVar("T")
 Copies = dict[bpy.types.ID, bpy.types.ID]  # by original
 
 
@@ -51,17 +55,25 @@ def make_double(take: Take, outfit: Outfit, scene: bpy.types.Scene | None = None
     return double
 
 
-@contextmanager
-def play_double(take: Take, outfit: Outfit) -> Iterator[tuple[Outfit, bpy.types.Scene]]:
-    """A double in a scene of its own, with all that is made meanwhile removed afterwards. It is always evaluated."""
-    with discard_new_data(), use_scratch_scene() as scene:
-        double = make_double(take, outfit, scene)
-        for obj in (double.armature, *double.meshes):
-            keep_evaluated(obj)
-        for mesh in double.meshes:  # their vertices are not wanted, and deforming them is slow
-            for modifier in mesh.modifiers:
-                modifier.show_viewport = False
-        yield double, scene
+def follow_double(
+    take: Take,
+    outfit: Outfit,
+    frames: Sequence[float],
+    per_slice: int,
+    read: Callable[[Outfit, bpy.types.Depsgraph], T],
+) -> Work[list[T]]:
+    """Calls `read` with a double and its graph on each frame. Nothing of it is in the file between slices."""
+    found = []
+    for batch in batches(len(frames), per_slice):
+        with discard_new_data(), use_scratch_scene() as scene:
+            double = make_double(take, outfit, scene)
+            for obj in (double.armature, *double.meshes):
+                keep_evaluated(obj)
+                for modifier in obj.modifiers:  # the vertices are not wanted, and deforming them is slow
+                    modifier.show_viewport = False
+            found += [read(double, evaluate_scene(scene, frame)) for frame in frames[batch]]
+        yield Progress("Reading takes", batch.start / len(frames))
+    return found
 
 
 def list_leaders(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -121,10 +133,7 @@ def _repoint(block: bpy.types.ID, copies: Copies) -> None:
 
 def _set_keeping(owner: bpy.types.bpy_struct, name: str, target: bpy.types.ID, kept: tuple[str, ...]) -> None:
     """Sets a pointer, and puts back the properties that Blender resets when that is done."""
-    before = {}
-    for other in kept:
-        value = getattr(owner, other)
-        before[other] = value if isinstance(value, str) else value.copy()
+    before = {other: duplicate(getattr(owner, other)) for other in kept}
     setattr(owner, name, target)
     for other, value in before.items():
         setattr(owner, other, value)

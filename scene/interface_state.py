@@ -1,18 +1,33 @@
-"""Puts back what Blender drops when a window shows another scene for a moment."""
+"""Has Blender's operators work in a scratch scene, and puts back what Blender drops meanwhile."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import bpy
 
 from . import object_state
 from .keys import layers
-from .scratch import list_all_ids
+from .scratch import list_all_ids, renew_context, use_scratch_scene
 
 
 @contextmanager
-def preserve_interface_state() -> Iterator[None]:
-    """Restores unkeyed poses and camera views. Its body must not yield, or the artist's changes would be undone too.
+def work_in_scratch_scene() -> Iterator[bpy.types.Scene]:
+    """Makes operators act on an empty scene. Its body must not yield, or the artist's changes would be undone too."""
+    with _preserve_interface_state(), use_scratch_scene() as scene, ExitStack() as undo:
+        renew_context()
+        undo.callback(renew_context)
+        if window := bpy.context.window:  # importers look at it, so a context override is not enough
+            undo.callback(setattr, window, "view_layer", window.view_layer)
+            undo.callback(setattr, window, "scene", window.scene)
+            window.scene = scene
+        else:
+            undo.enter_context(bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]))
+        yield scene
+
+
+@contextmanager
+def _preserve_interface_state() -> Iterator[None]:
+    """Restores unkeyed poses and camera views.
 
     A scene that is shown again plays its keys afresh, and a viewport leaves its camera for a scene that has none.
     """

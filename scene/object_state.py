@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..core.arrays import Array
 from ..core.bulk import batches
@@ -15,7 +16,7 @@ from .drivers import keep_evaluated, list_drivers
 from .keys import layers
 from .keys.actions import Key
 from .scratch import evaluate_scene, exists, use_scratch_scene
-from .units import into_metres, into_units
+from .units import into_metres, metres_per_unit
 
 T = TypeVar("T")
 
@@ -175,7 +176,7 @@ def detach(copy: bpy.types.Object) -> None:
 def place_copy(copy: bpy.types.Object, world: Array) -> None:
     """Detaches a copy, and stands it at a world matrix in metres."""
     detach(copy)
-    copy.matrix_world = into_units(world)
+    copy.matrix_world = Matrix(np.vstack([world[:3] / metres_per_unit(), world[3]]).tolist())
 
 
 def read_values(obj: bpy.types.Object, keys: Iterable[Key]) -> dict[Key, float]:

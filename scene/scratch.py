@@ -63,27 +63,6 @@ def renew_context() -> None:
 
 
 @contextmanager
-def work_in_scene(scene: bpy.types.Scene) -> Iterator[None]:
-    """Makes operators act on `scene`. Importers look at the window, so a context override is not enough."""
-    renew_context()
-    window = bpy.context.window
-    if window is None:
-        try:
-            with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-                yield
-        finally:
-            renew_context()
-        return
-    real, layer = window.scene, window.view_layer
-    window.scene = scene
-    try:
-        yield
-    finally:
-        window.scene, window.view_layer = real, layer
-        renew_context()
-
-
-@contextmanager
 def silence_output() -> Iterator[None]:
     """Hides what Blender's importers, exporters and renderer print as they go."""
     sys.stdout.flush()

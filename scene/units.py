@@ -7,9 +7,9 @@ from mathutils import Matrix
 from ..core.arrays import Array
 
 
-def metres_per_unit(scene: bpy.types.Scene | None = None) -> float:
+def metres_per_unit() -> float:
     """The metres in one of the scene's units. With no unit system, Blender itself ignores the unit scale."""
-    units = (scene or bpy.context.scene).unit_settings
+    units = bpy.context.scene.unit_settings
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
 
 
@@ -18,10 +18,3 @@ def into_metres(world: Matrix | Array) -> Array:
     matrix = np.array(world, np.float64)
     matrix[..., :3, :] *= metres_per_unit()
     return matrix
-
-
-def into_units(world: Array) -> Matrix:
-    """A world matrix in metres, as one of Blender's in the scene's unit."""
-    matrix = world.copy()
-    matrix[:3] /= metres_per_unit()
-    return Matrix(matrix.tolist())

@@ -30,7 +30,7 @@ from ...core.work import Work
 from ...scene.crowd import heroes as scene_heroes
 from ...scene.scratch import scene_fps
 from ...scene.sets.curves import read_path
-from ...scene.sets.ground import Meshes, list_objects, load_scenery, load_solid_scenery
+from ...scene.sets.ground import Meshes, list_objects, load_scenery, read_solid_scenery
 from ...scene.sets.scenery import read_triangles
 from ...scene.settings import MAX_WALKERS, CrowdSettings, TakeSettings
 from ...scene.store.cues import read_cues
@@ -62,7 +62,7 @@ def _map_ways(
     """The ways that were asked for, with room for the largest of the characters."""
     frame = settings.frame_start
     build = BodyBuild(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
-    ground = None if settings.ground is None else load_solid_scenery(settings.ground, frame)
+    ground = None if settings.ground is None else (yield from read_solid_scenery(settings.ground, frame))
     ways: list[Way] = []
     for given in asked:
         if isinstance(given, Areas):

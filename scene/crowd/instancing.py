@@ -18,10 +18,9 @@ def create_crowd_object(
     """The instancing object, in no scene yet. `stills` has a collection for each, whose names sort in order."""
     made.append(mesh := bpy.data.meshes.new(name))
     mesh.vertices.add(table.stills.size)
-    mesh.attributes["position"].data.foreach_set("vector", table.places.ravel() / metres_per_unit())
-    mesh.attributes.new("step", "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", table.steps.ravel() / metres_per_unit()
-    )
+    places, steps = table.places.ravel() / metres_per_unit(), table.steps.ravel() / metres_per_unit()
+    mesh.attributes["position"].data.foreach_set("vector", places)
+    mesh.attributes.new("step", "FLOAT_VECTOR", "POINT").data.foreach_set("vector", steps)
     mesh.attributes.new("heading", "FLOAT", "POINT").data.foreach_set("value", table.headings.ravel())
     mesh.attributes.new("still", "INT", "POINT").data.foreach_set("value", table.stills.ravel())
     made.append(tree := bpy.data.node_groups.new(name, "GeometryNodeTree"))

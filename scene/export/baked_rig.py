@@ -1,6 +1,7 @@
 """Builds a recording as plain objects for Blender's exporters: bones with a key on every frame, skins and props."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -8,6 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array, cross, norm, unit
 from ...core.motion import matrices, quat
+from ...core.motion.bvh import MAX_NAME_BYTES
 from ...core.motion.node_names import NodeNames
 from ...core.motion.skeleton import Skeleton
 from ...core.work import run
@@ -16,9 +18,9 @@ from ..keys import actions, keyframes
 from ..keys.actions import Channel
 from ..keys.thinning import STILL
 from ..rig.armature import add_bones
+from ..rig.outfit import list_skinning_armatures
 from . import rest_meshes
 from .file_skeleton import ExportSkeleton
-from .prop_bones import attach_props
 from .recording import Recording
 
 REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
@@ -26,8 +28,15 @@ AT_REST = {"location": np.zeros(3), "rotation_quaternion": quat.IDENTITY, "scale
 UNSCALED = 1e-4  # a scale that is this near to one is rounding
 VANISHED = 1e-4  # the scale of a walker who is hidden; engines cannot invert a scale of zero
 ASIDE = 2e-5  # metres: too little to see, and more than rounding
+HELD_STILL = 1e-4  # metres and radians: a prop that strays less than this from a bone is fixed to it
+PROP_BONE_LENGTH = 0.1  # of a leg's length, for the bone of a prop that moves by itself
 
 Names = dict[bpy.types.ID, str]  # what temporary datablocks are to be called in the file
+
+
+class PropAttachment(NamedTuple):
+    bone: str
+    resting: Array  # (4, 4): from the prop's own space to that of the skeleton at rest, in metres
 
 
 def build(recording: Recording, first_frame: int, units_per_metre: float, nodes: NodeNames, title: str) -> Names:
@@ -36,7 +45,7 @@ def build(recording: Recording, first_frame: int, units_per_metre: float, nodes:
     The artist's `first_frame` becomes frame zero.
     `title` is the name wanted for the armature. Bones have the first claim to names, then the armature, then meshes.
     """
-    recording, grips = attach_props(recording)
+    recording, grips = _find_prop_bones(recording)
     take, samples = recording.take, recording.samples
     frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - first_frame
     own_names = recording.rest.skeleton.names
@@ -65,6 +74,33 @@ def build(recording: Recording, first_frame: int, units_per_metre: float, nodes:
         for key in original.data.shape_keys.key_blocks if original.data.shape_keys else ():
             _key_shape(mesh, key.name, next(shapes), frames)
     return names
+
+
+def _find_prop_bones(recording: Recording) -> tuple[Recording, dict[int, PropAttachment]]:
+    """A grip for each of the outfit's meshes that is no skin. One that no bone holds still gets a bone of its own.
+
+    It is found from the motion, since a prop's parent in Blender may be a control, an empty or a constraint's target.
+    """
+    grips = {}
+    for n, mesh in enumerate(recording.outfit.meshes):
+        if recording.take.armature in list_skinning_armatures(mesh):
+            continue
+        names, placed = recording.rest.skeleton.names, recording.samples.meshes[:, n]
+        held = matrices.inverse(recording.samples.bones) @ placed[:, None]
+        strays = np.ptp(held, axis=0).max(axis=(1, 2))
+        joint = int(strays.argmin())
+        if mesh.parent_bone in names and strays[names.index(mesh.parent_bone)] < strays[joint] + HELD_STILL:
+            joint = names.index(mesh.parent_bone)
+        if strays[joint] < HELD_STILL:
+            grips[n] = PropAttachment(names[joint], held[0, joint])
+        else:
+            largest = np.abs(np.linalg.det(held[:, joint])).argmax()  # it may be scaled to nothing at times
+            resting = held[largest, joint]
+            name = f"prop{len(names)}_{mesh.name}".encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+            moves = placed @ matrices.inverse(resting)
+            recording = recording.insert_bone(len(names), name, joint, resting, PROP_BONE_LENGTH, moves)
+            grips[n] = PropAttachment(name, resting)
+    return recording, grips
 
 
 def _create_armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:

@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, Z, dot, unit
+from ...core.arrays import Array, Z, unit
 from ...core.body import stance
 from ...core.body.anatomy import Roles, find_chest, find_roles, joint_pair
 from ...core.motion import matrices, quat
 from ...core.motion.skeleton import Skeleton
+from ...core.work import run
 from .. import object_state
 from ..keys import layers
-from ..rig.bones import list_ancestors, read_bones
-from ..rig.controls import list_active_constraints
+from ..keys.takes import Take
+from ..rig.bones import list_ancestors, make_skeleton, read_bones
+from ..rig.controls import begins_at, list_active_constraints, list_target_bones
+from ..rig.rig import Rig, read_rig
+from ..store import stored
 
 LANDMARKS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "upper_arm") for side in "LR"]
 LANDMARK_ROLES: Roles = {role: n for n, role in enumerate(LANDMARKS)}
-SAME_PLACE = 0.01  # of a bone's length: two heads that are closer are one joint
 SAME_DIRECTION = np.cos(np.radians(5))  # between two bones that lie along each other
 
 
@@ -36,36 +40,34 @@ class ExportSkeleton:
         return stance.measure_leg_length(self.landmarks, LANDMARK_ROLES)
 
 
-def make_upright(world: Array) -> Array:
-    """The object's size, with whichever of its axes is nearest to up set straight up.
+def _make_standing_copy(take: Take, double: bpy.types.Object) -> tuple[bpy.types.Object, Array]:
+    """A copy that nothing moves, scaled evenly, for studying the body; and the matrix that stands the double upright.
 
-    Where the object stands and faces is left out, so that all of a character's files have the same skeleton.
+    That has the object's size, with whichever of its axes is nearest to up set straight up. Where it stands and faces
+    is left out, so that all of a character's files have the same skeleton.
     """
-    parts = matrices.decompose(world)
+    _, rotation, scales = matrices.decompose(object_state.read_world_matrix(double, take.frame_start))
     axes = np.concatenate([np.eye(3), -np.eye(3)])
-    up = axes[quat.rotate(parts.rotations, axes)[:, 2].argmax()]
-    return matrices.compose(np.zeros(3), quat.swing(up[None], Z[None])[0], parts.scales)
-
-
-def make_standing_copy(armature: bpy.types.Object, upright: Array) -> bpy.types.Object:
-    """A copy that nothing moves, scaled evenly, for studying the body. The caller removes it."""
-    copy = armature.copy()
+    up = axes[quat.rotate(rotation, axes)[:, 2].argmax()]
+    upright = matrices.compose(np.zeros(3), quat.swing(up[None], Z[None])[0], scales)
+    copy = double.copy()
     layers.clear(copy)
-    scales = matrices.decompose(upright).scales
     object_state.place_copy(copy, upright @ matrices.scaling(np.abs(scales).mean() / scales))
-    return copy
+    return copy, upright
 
 
-def read_export_skeleton(
-    armature: bpy.types.Object, world: Array, bone_map: Mapping[str, str], name: str
-) -> ExportSkeleton:
-    """The skeleton to write. `armature` is a double of the character `name`, and `world` takes it to metres.
+def read_standing_rig(take: Take, double: bpy.types.Object) -> Rig:
+    """The rig of a take's double, upright at the origin. The caller removes what this creates."""
+    copy, _ = _make_standing_copy(take, double)
+    return run(read_rig(copy, stored.bone_map(take.armature), take.action))
 
-    The caller removes what this creates.
-    """
-    upright = make_upright(world)
-    body = read_bones(make_standing_copy(armature, upright), tuple(bone_map.values()))
-    roles = find_roles(body.skeleton, body.skeleton.rest, body.roles | dict(bone_map), repr(name))
+
+def read_export_skeleton(take: Take, armature: bpy.types.Object) -> ExportSkeleton:
+    """The skeleton to write, from the armature of a take's double. The caller removes what this creates."""
+    copy, upright = _make_standing_copy(take, armature)
+    bone_map = stored.bone_map(take.armature)
+    body = read_bones(copy, tuple(bone_map.values()))
+    roles = find_roles(body.skeleton, body.skeleton.rest, body.roles | dict(bone_map), repr(take.armature.name))
     bones = armature.data.bones
 
     def heads(names: list[str]) -> Array:
@@ -86,12 +88,7 @@ def read_export_skeleton(
     else:
         parents = {bone.name: bone.parent.name if bone.parent else "" for bone in bones}
     names = list(_parents_first(parents))
-    skeleton = Skeleton(
-        tuple(names),
-        tuple(names.index(parent) if (parent := parents[name]) else -1 for name in names),
-        heads(names),
-        matrices.apply(upright, np.array([bones[name].tail_local for name in names])),
-    )
+    skeleton = make_skeleton(armature, partial(matrices.apply, upright), {name: parents[name] for name in names})
     z_axes = unit(np.array([upright[:3, :3] @ np.array(bones[name].matrix_local)[:3, 2] for name in names]))
     return ExportSkeleton(skeleton, z_axes, upright, names.index(root) if root else None, landmark_bones, landmarks)
 
@@ -111,11 +108,9 @@ def _is_control_rig(armature: bpy.types.Object) -> bool:
     return any(not target.use_deform for bone in bones for target in _list_targets(armature, bone))
 
 
-def _list_targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> Iterator[bpy.types.Bone]:
-    for constraint in list_active_constraints(armature.pose.bones[bone.name]):
-        for link in getattr(constraint, "targets", [constraint]):
-            if getattr(link, "target", None) == armature and getattr(link, "subtarget", "") in armature.data.bones:
-                yield armature.data.bones[link.subtarget]
+def _list_targets(armature: bpy.types.Object, bone: bpy.types.Bone) -> list[bpy.types.Bone]:
+    constraints = list_active_constraints(armature.pose.bones[bone.name])
+    return [armature.data.bones[name] for name in list_target_bones(armature, constraints)]
 
 
 def _find_deform_hierarchy(armature: bpy.types.Object, root: str, hips: str) -> dict[str, str]:
@@ -138,27 +133,19 @@ def _list_possible_parents(
     armature: bpy.types.Object, bone: bpy.types.Bone, kept: list[bpy.types.Bone]
 ) -> Iterator[bpy.types.Bone]:
     """A bone's possible parents, likeliest first: what stands for its ancestors, then for those of its source."""
-    copied = _find_lying_along(bone, list(_list_targets(armature, bone)))
+    copied = _find_lying_along(bone, _list_targets(armature, bone))
     for start in (bone, *copied):
         for ancestor in start.parent_recursive:
             if ancestor in kept:
                 yield ancestor
             else:
                 yield from _find_lying_along(ancestor, kept)
-    for other in kept:
-        if (other.tail_local - bone.head_local).length < SAME_PLACE * bone.length:
-            yield other
+    yield from (other for other in kept if begins_at(bone, other.tail_local))
 
 
 def _find_lying_along(bone: bpy.types.Bone, others: list[bpy.types.Bone]) -> list[bpy.types.Bone]:
-    head = bone.head_local
-    reach = SAME_PLACE * bone.length
-    at_head = [other for other in others if (other.head_local - head).length < reach]
-    return [other for other in at_head if dot(_direction(other), _direction(bone)) > SAME_DIRECTION]
-
-
-def _direction(bone: bpy.types.Bone) -> Array:
-    return unit(np.array(bone.tail_local - bone.head_local))
+    at_head = [other for other in others if begins_at(bone, other.head_local)]
+    return [other for other in at_head if other.matrix_local.col[1].dot(bone.matrix_local.col[1]) > SAME_DIRECTION]
 
 
 def _parents_first(parents: Mapping[str, str], parent: str = "") -> Iterator[str]:

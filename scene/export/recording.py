@@ -1,7 +1,7 @@
 """What Blender shows of a take, frame by frame, read from a double."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import bpy
@@ -10,17 +10,16 @@ import numpy as np
 from ...core.arrays import Array, norm, smooth
 from ...core.body import stance
 from ...core.body.anatomy import joint_pair
-from ...core.bulk import batches
 from ...core.clips.frames import ROOT_SMOOTHING
-from ...core.motion import matrices
-from ...core.work import Progress, Work
-from ..doubles import check_present, play_double
+from ...core.motion import matrices, quat
+from ...core.motion.skeleton import Skeleton
+from ...core.work import Work, as_stage
+from ..doubles import check_present, follow_double, make_double
 from ..keys.layers import RECORD
 from ..keys.takes import Take
 from ..meshes import read_array
 from ..rig.outfit import Outfit, find_outfits
-from ..scratch import evaluate_scene, scene_fps
-from ..store import stored
+from ..scratch import discard_new_data, scene_fps
 from ..units import into_metres
 from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
 
@@ -56,6 +55,21 @@ class Recording:
         """(frames, 3): the ground under the hips as they play, in metres."""
         return np.c_[self.hips[:, :2], self._find_floor()]
 
+    def insert_bone(self, at: int, name: str, parent: int, resting: Array, length: float, moves: Array) -> "Recording":
+        """With one more bone, whose rest is the (4, 4) `resting`, and whose `length` is a share of a leg's."""
+        old, (head, rotation, _) = self.rest.skeleton, matrices.decompose(resting)
+        _, along, z_axis = quat.to_matrix(rotation).T
+        parents = [each + (each >= at) for each in old.parents]
+        skeleton = Skeleton(
+            (*old.names[:at], name, *old.names[at:]),
+            (*parents[:at], parent, *parents[at:]),
+            np.insert(old.rest, at, head, axis=0),
+            np.insert(old.tips, at, head + length * self.rest.leg_length * along, axis=0),
+        )
+        rest = replace(self.rest, skeleton=skeleton, z_axes=np.insert(self.rest.z_axes, at, z_axis, axis=0))
+        bones = np.insert(self.samples.bones, at, moves, axis=1)
+        return replace(self, rest=rest, samples=self.samples._replace(bones=bones))
+
     def _find_floor(self) -> Array:
         """(frames,): the height that the feet walk on: the take's own ground, else the object's, else their own."""
         ankles = self.samples.landmarks[:, joint_pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
@@ -89,49 +103,36 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     """Plays each take on a double, of which nothing is in the artist's file between slices."""
     found = []
     for n, (take, outfit) in enumerate(zip(takes, find_outfits([take.armature for take in takes]), strict=True)):
-        rest = _read_skeleton(take, outfit)
-        frames = range(take.frame_start, take.frame_end + 1)
-        per_slice = max(BONES_PER_SLICE // len(take.armature.pose.bones), FEWEST_FRAMES_PER_SLICE)
-        parts = []
-        for batch in batches(len(frames), per_slice):
-            parts.append(_sample(take, outfit, rest, frames[batch]))
-            yield Progress("Reading takes", (n + batch.start / len(frames)) / len(takes))
-        found.append(Recording(take, outfit, rest, Samples(*map(np.concatenate, zip(*parts, strict=True)))))
+        recording = _record_take(take, outfit)
+        found.append((yield from as_stage(recording, "Reading takes", n / len(takes), (n + 1) / len(takes))))
     for take in takes:
         check_present(take)
     return found
 
 
-def _read_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
-    with play_double(take, outfit) as (double, scene):
-        shown = double.armature.evaluated_get(evaluate_scene(scene, take.frame_start))
-        bone_map = stored.bone_map(take.armature)
-        return read_export_skeleton(double.armature, into_metres(shown.matrix_world), bone_map, take.armature.name)
+def _record_take(take: Take, outfit: Outfit) -> Work[Recording]:
+    with discard_new_data():
+        armature = make_double(take, outfit).armature
+        rest = read_export_skeleton(take, armature)
+        resting = np.array([armature.data.bones[name].matrix_local for name in rest.skeleton.names])
+    from_upright, from_rest = np.linalg.inv(rest.upright), np.linalg.inv(rest.upright @ resting)
 
+    def read(double: Outfit, graph: bpy.types.Depsgraph) -> Samples:
+        shown = double.armature.evaluated_get(graph)
+        world, bones = into_metres(shown.matrix_world), shown.pose.bones
+        posed = dict(zip(bones.keys(), read_array(bones, "matrix", "f4", 4, 4).swapaxes(1, 2), strict=True))
+        meshes = [into_metres(mesh.evaluated_get(graph).matrix_world) for mesh in double.meshes]
+        return Samples(
+            carried=world @ from_upright,
+            bones=world @ np.array([posed[name] for name in rest.skeleton.names]) @ from_rest,
+            landmarks=matrices.apply(world, np.array([posed[name][:3, 3] for name in rest.landmark_bones])),
+            meshes=np.reshape(meshes, (-1, 4, 4)),
+            shapes=np.array([value for mesh in double.meshes for value in _read_shape_values(mesh, graph)]),
+        )
 
-def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> Samples:
-    worlds, poses, meshes, shapes = [], [], [], []
-    with play_double(take, outfit) as (double, scene):
-        for frame in frames:
-            graph = evaluate_scene(scene, frame)
-            shown = double.armature.evaluated_get(graph)
-            worlds.append(np.array(shown.matrix_world))
-            poses.append(read_array(shown.pose.bones, "matrix", "f4", 4, 4).swapaxes(1, 2))
-            meshes.append([np.array(mesh.evaluated_get(graph).matrix_world) for mesh in double.meshes])
-            shapes.append([value for mesh in double.meshes for value in _read_shape_values(mesh, graph)])
-        index_of = {bone.name: n for n, bone in enumerate(shown.pose.bones)}
-        resting = np.array([double.armature.data.bones[name].matrix_local for name in rest.skeleton.names])
-    world = into_metres(np.array(worlds))
-    posed = np.array(poses)
-    joints = [index_of[name] for name in rest.skeleton.names]
-    landmarks = [index_of[name] for name in rest.landmark_bones]
-    return Samples(
-        carried=world @ np.linalg.inv(rest.upright),
-        bones=world[:, None] @ posed[:, joints] @ np.linalg.inv(rest.upright @ resting),
-        landmarks=matrices.apply(world[:, None], posed[:, landmarks][..., :3, 3]),
-        meshes=into_metres(np.reshape(meshes, (len(frames), len(outfit.meshes), 4, 4))),
-        shapes=np.array(shapes),
-    )
+    per_slice = max(BONES_PER_SLICE // len(take.armature.pose.bones), FEWEST_FRAMES_PER_SLICE)
+    frames = yield from follow_double(take, outfit, range(take.frame_start, take.frame_end + 1), per_slice, read)
+    return Recording(take, outfit, rest, Samples(*map(np.array, zip(*frames, strict=True))))
 
 
 def _read_shape_values(mesh: bpy.types.Object, graph: bpy.types.Depsgraph) -> list[float]:

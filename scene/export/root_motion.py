@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import bpy
 import numpy as np
 
-from ...core.arrays import Array, Y, Z, norm, smooth, wrap
+from ...core.arrays import Array, Z, norm, smooth, wrap
 from ...core.body import stance
 from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.motion import matrices, quat
-from ...core.motion.skeleton import Skeleton
+from ..meshes import list_weighted_groups
 from ..scratch import scene_fps
 from .file_skeleton import LANDMARK_ROLES
 from .recording import Recording
@@ -23,37 +22,22 @@ UNMOVED = 1e-3  # in metres and in radians
 
 def extract_root_motion(recording: Recording) -> Recording:
     """The same motion in the world, under a single top bone that goes along the ground and faces with the body."""
-    if recording.rest.root is None:
-        recording = _add_root(recording)
+    root = recording.rest.root
+    if root is None:  # a new first bone at the origin, which moves as the object does
+        root, name = 0, "root"
+        while name in map(str.lower, recording.rest.skeleton.names):
+            name += "_motion"
+        recording = recording.insert_bone(root, name, -1, np.eye(4), ROOT_LENGTH, recording.samples.carried)
     rest, samples = recording.rest, recording.samples
-    assert rest.root is not None
     bones = samples.bones.copy()
-    if not _carries_the_body(recording, rest.root):
-        travel = _measure_travel(recording, rest.root)
+    if not _carries_the_body(recording, root):
+        travel = _measure_travel(recording, root)
         riders = _find_idle_bones(recording)
         bones[:, riders] = (travel @ matrices.inverse(samples.carried))[:, None] @ bones[:, riders]
-        bones[:, rest.root] = travel
-    parents = [rest.root if parent < 0 else parent for parent in rest.skeleton.parents]
-    parents[rest.root] = -1
-    skeleton = replace(rest.skeleton, parents=tuple(parents))
-    return replace(recording, rest=replace(rest, skeleton=skeleton), samples=samples._replace(bones=bones))
-
-
-def _add_root(recording: Recording) -> Recording:
-    """A new first bone at the origin, which moves as the object does."""
-    rest, samples, old = recording.rest, recording.samples, recording.rest.skeleton
-    taken = {name.lower() for name in old.names}
-    name = "root"
-    while name in taken:
-        name += "_motion"
-    skeleton = Skeleton(
-        (name, *old.names),
-        (-1, *(parent + 1 for parent in old.parents)),
-        np.vstack([np.zeros(3), old.rest]),
-        np.vstack([ROOT_LENGTH * rest.leg_length * Y, old.tips]),
-    )
-    rest = replace(rest, skeleton=skeleton, z_axes=np.vstack([Z, rest.z_axes]), root=0)
-    bones = np.concatenate([samples.carried[:, None], samples.bones], axis=1)
+        bones[:, root] = travel
+    parents = [root if parent < 0 else parent for parent in rest.skeleton.parents]
+    parents[root] = -1
+    rest = replace(rest, skeleton=replace(rest.skeleton, parents=tuple(parents)), root=root)
     return replace(recording, rest=rest, samples=samples._replace(bones=bones))
 
 
@@ -87,13 +71,6 @@ def _find_idle_bones(recording: Recording) -> list[int]:
     moved = np.ptp(own, axis=0).max(axis=(1, 2))
     still = {names[joint] for joint in np.flatnonzero(moved < UNMOVED)}
     for mesh in recording.outfit.meshes:
-        still -= _find_weighted_groups(mesh, still)
+        if still.intersection(mesh.vertex_groups.keys()):
+            still -= set(list_weighted_groups(mesh))
     return [joint for joint, name in enumerate(names) if name in still]
-
-
-def _find_weighted_groups(mesh: bpy.types.Object, among: set[str]) -> set[str]:
-    names = {group.index: group.name for group in mesh.vertex_groups if group.name in among}
-    if not names:
-        return set()
-    used = {entry.group for vertex in mesh.data.vertices for entry in vertex.groups if entry.weight > 0}
-    return {name for index, name in names.items() if index in used}

@@ -12,9 +12,9 @@ from ...core.motion import bvh, matrices, quat
 from ...core.motion.node_names import NodeNames
 from ...core.motion.skeleton import Motion
 from ...core.work import Work
-from ..interface_state import preserve_interface_state
+from ..interface_state import work_in_scratch_scene
 from ..keys.takes import Take
-from ..scratch import discard_new_data, scene_fps, silence_output, use_scratch_scene, work_in_scene
+from ..scratch import discard_new_data, scene_fps, silence_output
 from . import baked_rig, fbx, gltf
 from .baked_rig import Names
 from .recording import Recording, record
@@ -37,13 +37,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
         recordings = [extract_root_motion(recording) for recording in recordings]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"take{suffix}"
-        with (
-            preserve_interface_state(),
-            discard_new_data(),
-            use_scratch_scene() as scene,
-            work_in_scene(scene),
-            silence_output(),
-        ):
+        with discard_new_data(), work_in_scratch_scene(), silence_output():
             _write_scene(recordings, file, name, root_motion)
         shutil.copyfile(file, path)
 

@@ -14,10 +14,10 @@ from ...core.motion import gltf
 from ...core.motion.bvh import MAX_SECONDS
 from ...core.work import Work, run
 from ..add_ons import check_add_on
-from ..interface_state import preserve_interface_state
+from ..interface_state import work_in_scratch_scene
 from ..keys import actions
 from ..rig.bones import read_bones
-from ..scratch import discard_new_data, scene_fps, silence_output, work_in_scene
+from ..scratch import discard_new_data, scene_fps, silence_output
 from . import playback
 
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf", *generated.SUFFIXES)
@@ -51,13 +51,11 @@ def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[l
 
 def _import_clips(file: Path, path: Path, fps: float | None) -> list[RawClip]:
     """The clips in `file`, which stands for the artist's `path`."""
-    with discard_new_data():
-        scene = bpy.data.scenes.new("Stridepath scratch")
-        scene.render.fps = RATE
-        with preserve_interface_state(), work_in_scene(scene):
-            known = set(bpy.data.actions)
-            import_file(file)
-            return _read_actions(path, scene, [action for action in bpy.data.actions if action not in known], fps)
+    with discard_new_data(), work_in_scratch_scene() as scene:
+        scene.render.fps, scene.render.fps_base, scene.frame_current = RATE, 1, 1
+        known = set(bpy.data.actions)
+        import_file(file)
+        return _read_actions(path, scene, [action for action in bpy.data.actions if action not in known], fps)
 
 
 def import_file(path: Path) -> None:

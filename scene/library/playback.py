@@ -17,7 +17,7 @@ from ..keys import actions, layers
 from ..keys.rotation_modes import rotation_property, to_quaternions
 from ..object_state import ObjectState
 from ..rig import rigify
-from ..rig.bones import RigBones, RigPlacement, is_plain, is_rearranged, read_rest_rotations
+from ..rig.bones import RigBones, is_plain, is_rearranged, read_rest
 from ..units import into_metres
 from .stance_revision import conjugate_turns
 
@@ -73,19 +73,9 @@ def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.
             locations[:, joint] = actions.sample_channels(found, actions.transform_keys(name, "location"), frames)
         keys = actions.transform_keys(name, rotation_property(bone.rotation_mode))
         rotations[:, joint] = to_quaternions(actions.sample_channels(found, keys, frames), bone.rotation_mode)
-    rest = read_rest_rotations(armature, bones.place, skeleton.names)
-    local = conjugate_turns(rest, rotations)
-    shifts = quat.rotate(read_location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
-    return skeleton.forward(skeleton.offsets + shifts, local)
-
-
-def read_location_axes(armature: bpy.types.Object, place: RigPlacement, names: list[str] | tuple[str, ...]) -> Array:
-    """The rest rotation, in the world, of the axes along which each bone's location moves it."""
-    axes = read_rest_rotations(armature, place, names)
-    for n, bone in enumerate(armature.data.bones[name] for name in names):
-        if not bone.use_local_location:
-            axes[n] = read_rest_rotations(armature, place, [bone.parent.name])[0] if bone.parent else place.rotation
-    return axes
+    rest = read_rest(armature, bones.place, skeleton.names)
+    shifts = quat.rotate(rest.axes, locations) * bones.place.scale
+    return skeleton.forward(skeleton.offsets + shifts, conjugate_turns(rest.rotations, rotations))
 
 
 @contextmanager
@@ -120,7 +110,6 @@ def _evaluate_in_blender(
             world = into_metres(shown.matrix_world) if riding else parent @ np.array(shown.matrix_basis)
             poses.append(world @ read_pose_matrices(shown, bones.read_from))
     matrices = np.array(poses)
-    rest = read_rest_rotations(armature, bones.place, bones.read_from)
-    rotations = quat.delta(rest, quat.from_matrix(matrices[..., :3, :3]))
-    heads = bones.place.to_world(np.array([armature.data.bones[name].head_local for name in bones.read_from]))
-    return Motion(matrices[..., :3, 3] + quat.rotate(rotations, bones.skeleton.rest - heads), rotations)
+    rest = read_rest(armature, bones.place, bones.read_from)
+    rotations = quat.delta(rest.rotations, quat.from_matrix(matrices[..., :3, :3]))
+    return Motion(matrices[..., :3, 3] + quat.rotate(rotations, bones.skeleton.rest - rest.heads), rotations)

@@ -9,17 +9,15 @@ from pathlib import Path
 import numpy as np
 from mathutils import Vector
 
-from ...core.body import stance
 from ...core.video.pictures import encode_png
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
-from ..export.file_skeleton import LANDMARK_ROLES
-from ..export.recording import Recording, record
+from ..export.recording import record
 from ..keys.takes import Take
 from ..scratch import scene_fps
 from ..units import metres_per_unit
-from . import preview_camera, preview_stage
-from .preview_camera import VIEWS, CameraPath, Framing
+from . import preview_stage
+from .preview_camera import plan_camera
 from .preview_render import encode, read_pixels, render_frame, use_render_scene
 
 SHEET_COLUMNS = 4
@@ -30,30 +28,21 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
     is_movie = path.suffix.lower() == ".mp4"
     recordings = yield from record(takes)
     scale = max(preview_stage.measure_size(recording) for recording in recordings)
-    camera = _plan_camera(recordings, frames, Framing(VIEWS[view], scale, size[0] / size[1], scene_fps(), is_movie))
+    eyes, aims = plan_camera(recordings, frames, view, scale, size[0] / size[1], is_movie)
     with (
         tempfile.TemporaryDirectory() as folder,
         use_render_scene(size, partial(preview_stage.fill, recordings, scale)) as (scene, _),
     ):
         files = [Path(folder) / f"{n:07}.png" for n in range(len(frames))]
         for n, frame in enumerate(frames):
-            scene.camera.location = camera.eyes[n] / metres_per_unit()
-            scene.camera.rotation_euler = Vector(camera.aims[n] - camera.eyes[n]).to_track_quat("-Z", "Y").to_euler()
+            scene.camera.location = eyes[n] / metres_per_unit()
+            scene.camera.rotation_euler = Vector(aims[n] - eyes[n]).to_track_quat("-Z", "Y").to_euler()
             render_frame(scene, frame, files[n])
             yield Progress("Rendering", n / len(frames))
         if is_movie:
             encode(files, path, size, scene_fps())
         else:
             _write_contact_sheet(files, path, size)
-
-
-def _plan_camera(recordings: Sequence[Recording], frames: Sequence[int], framing: Framing) -> CameraPath:
-    tracks = [recording.ground for recording in recordings]
-    if len(recordings) > 1:
-        return preview_camera.overlook_crowd(tracks, len(frames), framing)
-    headings = stance.measure_headings(recordings[0].samples.landmarks, LANDMARK_ROLES)
-    at = np.array(frames, np.int64) - recordings[0].take.frame_start
-    return preview_camera.follow_walker(tracks[0], headings, at, framing)
 
 
 def _write_contact_sheet(files: list[Path], path: Path, size: Size) -> None:

@@ -8,18 +8,15 @@ import numpy as np
 from ...core.arrays import Array, to_xyz
 from ...core.body.body import HUMAN_LEG
 from ...core.motion import matrices
-from ...core.work import run
 from ..doubles import make_double
-from ..export.file_skeleton import make_standing_copy
+from ..export.file_skeleton import read_standing_rig
 from ..export.recording import Recording
 from ..keys.takes import FOOT_COLOURS, Take, print_corners
 from ..meshes import read_points
 from ..rig.armature import create_mannequin, ensure_material
 from ..rig.outfit import find_visible_meshes
-from ..rig.rig import read_rig
-from ..store import stored
 from ..units import metres_per_unit
-from . import preview_camera
+from .preview_camera import add_camera
 from .preview_render import NAME
 
 ADULT_HEIGHT = 1.85  # metres
@@ -32,8 +29,6 @@ SKY_COLOUR = (0.33, 0.37, 0.42)
 LIGHT_DIRECTION = (0.35, -0.35, 0.85)
 SHADOW_DARKNESS = 0.3
 EXPOSURE = 1.1  # stops; Workbench's studio light is dim
-NEAREST = 0.1  # metres from the camera at which an adult's preview begins to show things
-FURTHEST = 2000  # metres, likewise
 
 
 def measure_size(recording: Recording) -> float:
@@ -52,14 +47,14 @@ def measure_size(recording: Recording) -> float:
 def fill(recordings: Sequence[Recording], scale: float, scene: bpy.types.Scene) -> None:
     """Adds all that a preview shows to a scene. The caller removes what this creates."""
     _add_light(scene)
-    _add_camera(scene, scale)
+    add_camera(scene, scale)
     replaced = {obj for recording in recordings for obj in recording.outfit.parts}
     for obj in find_visible_meshes() - replaced:
         scene.collection.objects.link(obj)
     for recording in recordings:
         double = make_double(recording.take, recording.outfit, scene)
         if not double.meshes:
-            add_mannequin(scene, recording.take, double.armature, recording.rest.upright)
+            add_mannequin(scene, recording.take, double.armature)
     ground = np.concatenate([recording.ground for recording in recordings])
     scene.collection.objects.link(_create_floor(ground, scale))
     if len(recordings) == 1 and recordings[0].is_on_track():
@@ -75,10 +70,9 @@ def _find_box_corners(mesh: bpy.types.Mesh) -> Array:
     return np.stack(np.meshgrid(*sides), axis=-1).reshape(8, 3)
 
 
-def add_mannequin(scene: bpy.types.Scene, take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
+def add_mannequin(scene: bpy.types.Scene, take: Take, double: bpy.types.Object) -> bpy.types.Object:
     """Gives a double that has no mesh something to be seen by."""
-    rig = run(read_rig(make_standing_copy(double, upright), stored.bone_map(take.armature), take.action))
-    mannequin = create_mannequin(double, rig)
+    mannequin = create_mannequin(double, read_standing_rig(take, double))
     scene.collection.objects.link(mannequin)
     return mannequin
 
@@ -126,13 +120,3 @@ def _add_light(scene: bpy.types.Scene) -> None:
     scene.view_settings.exposure = EXPOSURE
     scene.world = bpy.data.worlds.new(NAME)
     scene.world.color = SKY_COLOUR
-
-
-def _add_camera(scene: bpy.types.Scene, scale: float) -> None:
-    camera = bpy.data.cameras.new(NAME)
-    camera.lens = preview_camera.LENS
-    camera.sensor_width = preview_camera.SENSOR
-    camera.clip_start = NEAREST * scale / metres_per_unit()
-    camera.clip_end = FURTHEST * scale / metres_per_unit()
-    scene.camera = bpy.data.objects.new(NAME, camera)
-    scene.collection.objects.link(scene.camera)

@@ -10,10 +10,8 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.video.pictures import draw_depth
 from ...core.work import Progress, Work
-from .. import object_state
 from ..doubles import Copies, make_double
 from ..drivers import drive_by
-from ..export.file_skeleton import make_upright
 from ..rig.outfit import find_rendered_objects, is_always_hidden
 from .preview_render import NAME, read_pixels, render_frame, use_render_scene
 from .preview_stage import add_mannequin
@@ -52,13 +50,13 @@ def _fill(scene: bpy.types.Scene, shot: VideoShot, with_scenery: bool) -> Copies
     scene.render.pixel_aspect_x = max(shot.pixel_aspect, 1)
     scene.render.pixel_aspect_y = max(1 / shot.pixel_aspect, 1)
     if with_scenery:
-        for obj in find_rendered_objects() - {part for actor in shot.actors for part in actor.outfit.parts}:
+        for obj in find_rendered_objects() - {part for _, outfit in shot.actors for part in outfit.parts}:
             scene.collection.objects.link(obj)
-    doubles = {actor: make_double(actor.take, actor.outfit, scene) for actor in shot.actors}
-    for actor, double in doubles.items():
+    doubles = {}
+    for take, outfit in shot.actors:
+        double = doubles[outfit] = make_double(take, outfit, scene)
         if not double.meshes:
-            upright = make_upright(object_state.read_world_matrix(actor.take.armature, actor.take.frame_start))
-            mannequin = add_mannequin(scene, actor.take, double.armature, upright)
+            mannequin = add_mannequin(scene, take, double.armature)
             if not is_always_hidden(double.armature, "hide_render"):  # so it is hidden and shown with its armature
                 drive_by(mannequin, "hide_render", double.armature)
     return add_cameras(scene, shot, doubles)

@@ -1,26 +1,27 @@
 """Reads a shot's keypoints from the bones that Blender evaluates."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.bulk import batches
 from ...core.errors import StridepathError
 from ...core.motion import matrices, quat
 from ...core.video.keypoints import NAMES, Keypoints, find_anchors, project
-from ...core.work import Progress, Work, run
-from .. import object_state
-from ..doubles import check_present, make_double, play_double
-from ..export.file_skeleton import SAME_PLACE, make_standing_copy, make_upright
+from ...core.work import Work, as_stage
+from ..doubles import check_present, follow_double, make_double
+from ..export.file_skeleton import read_standing_rig
+from ..keys.takes import Take
 from ..library import playback
+from ..meshes import read_points, read_weights
+from ..rig.controls import begins_at
 from ..rig.outfit import Outfit, is_always_hidden, list_skinning_armatures
-from ..rig.rig import Rig, find_matrix_in_armature, read_rig
-from ..scratch import discard_new_data, evaluate_scene
+from ..rig.rig import Rig, find_matrix_in_armature
+from ..scratch import discard_new_data
 from ..store import stored
-from .video_shot import FRAMES_PER_SLICE, VideoActor, VideoShot, read_views
+from .video_shot import FRAMES_PER_SLICE, VideoShot, read_views
 
 STUDIED_VERTICES = 5000  # of a mesh; reading their weights is slow
 
@@ -39,31 +40,26 @@ def read_keypoints(shot: VideoShot) -> Work[Array]:
     views = yield from read_views(shot)
     known: dict[tuple[object, ...], _BoneKeypoints] = {}
     people = []
-    for n, actor in enumerate(shot.actors):
-        check_present(actor.take)
-        armature = actor.take.armature
-        kind = (armature.data, *stored.bone_map(armature).items(), *(mesh.data for mesh in actor.outfit.meshes))
+    for n, (take, outfit) in enumerate(shot.actors):
+        check_present(take)
+        kind = (take.armature.data, *stored.bone_map(take.armature).items(), *(mesh.data for mesh in outfit.meshes))
         if kind not in known:  # a crowd has many walkers of a kind
-            known[kind] = _attach_keypoints(actor)
-        parts = []
-        for batch in batches(len(shot.times), FRAMES_PER_SLICE):
-            parts.append(_sample_keypoints(actor, known[kind], shot.times[batch]))
-            yield Progress("Reading takes", (n + batch.start / len(shot.times)) / len(shot.actors))
-        people.append(project(Keypoints(*map(np.concatenate, zip(*parts, strict=True))), views, shot.size))
+            known[kind] = _attach_keypoints(take, outfit)
+        following = follow_double(take, outfit, shot.times, FRAMES_PER_SLICE, partial(_pose_keypoints, known[kind]))
+        frames = yield from as_stage(following, "Reading takes", n / len(shot.actors), (n + 1) / len(shot.actors))
+        people.append(project(Keypoints(*np.stack(frames, axis=1)), views, shot.size))
     return np.stack(people, axis=1)
 
 
-def _attach_keypoints(actor: VideoActor) -> _BoneKeypoints:
-    take = actor.take
+def _attach_keypoints(take: Take, outfit: Outfit) -> _BoneKeypoints:
     with discard_new_data():
-        upright = make_upright(object_state.read_world_matrix(take.armature, take.frame_start))
-        armature = make_standing_copy(make_double(take, actor.outfit).armature, upright)
-        rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
+        armature = make_double(take, outfit).armature
+        rig = read_standing_rig(take, armature)
         if rig.body.legs[0].paw:
             raise StridepathError(
                 f"{take.armature.name!r} is on four legs, and OpenPose's skeleton is a person's. Ask for depth alone"
             )
-        anchors = find_anchors(rig.body, _read_head_vertices(actor, rig))
+        anchors = find_anchors(rig.body, _read_head_vertices(outfit, rig))
         joints, offsets, normals = map(np.array, zip(*anchors.values(), strict=True))
         names = [rig.bones.read_from[joint] for joint in joints]
         resting = rig.place.matrix @ np.array([armature.data.bones[name].matrix_local for name in names])
@@ -76,50 +72,35 @@ def _rotate_vectors(transforms: Array, vectors: Array) -> Array:
     return np.einsum("...ij,...j->...i", transforms[..., :3, :3], vectors)
 
 
-def _read_head_vertices(actor: VideoActor, rig: Rig) -> Array:
+def _read_head_vertices(outfit: Outfit, rig: Rig) -> Array:
     """The vertices that mostly follow the head: (n, 3) from its joint, in the stance."""
-    armature, joint = actor.take.armature, rig.body.roles.get("head")
+    armature, joint = outfit.armature, rig.body.roles.get("head")
     if joint is None:
         return np.zeros((0, 3))
     head = armature.data.bones[rig.bones.read_from[joint]]
-    twins = [bone for bone in armature.data.bones if _is_twin(bone, head)]
+    # On a control rig, the deforming bone need not hang from the head's.
+    twins = [bone for bone in armature.data.bones if begins_at(head, bone.head_local)]
     in_head = {bone.name for twin in twins for bone in (twin, *twin.children_recursive)}
     found = [np.zeros((0, 3))]
-    for mesh in actor.outfit.meshes:
-        if armature in list_skinning_armatures(mesh):
-            vertices = _read_vertices_weighted_to(mesh, in_head)
-            found.append(matrices.apply(find_matrix_in_armature(mesh, armature), vertices))
+    for mesh in outfit.meshes:
+        groups = [group.index for group in mesh.vertex_groups if group.name in in_head]
+        if groups and armature in list_skinning_armatures(mesh):
+            every = 1 + len(mesh.data.vertices) // STUDIED_VERTICES
+            weights = read_weights(mesh, every)
+            points = read_points(mesh.data)[::every][weights[:, groups].sum(axis=1) > weights.sum(axis=1) / 2]
+            found.append(matrices.apply(find_matrix_in_armature(mesh, armature), points))
     from_joint = _rotate_vectors(rig.place.matrix, np.concatenate(found) - head.head_local)
     return quat.rotate(rig.body.stance[joint], from_joint)
 
 
-def _is_twin(bone: bpy.types.Bone, other: bpy.types.Bone) -> bool:
-    """Whether two bones begin at one place. On a control rig, the deforming one need not hang from the other."""
-    return bool((bone.head_local - other.head_local).length < SAME_PLACE * other.length)
-
-
-def _read_vertices_weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array:
-    groups = {group.index for group in mesh.vertex_groups if group.name in bones}
-    vertices = mesh.data.vertices if groups else []
-    found = []
-    for index in range(0, len(vertices), 1 + len(vertices) // STUDIED_VERTICES):
-        weights = vertices[index].groups
-        if sum(each.weight for each in weights if each.group in groups) > sum(each.weight for each in weights) / 2:
-            found.append(vertices[index].co)
-    return np.reshape(found, (-1, 3))
-
-
-def _sample_keypoints(actor: VideoActor, attached: _BoneKeypoints, times: Sequence[float]) -> Keypoints:
-    points = np.full((len(times), len(NAMES), 3), np.nan)
-    normals = np.zeros_like(points)
-    with play_double(actor.take, actor.outfit) as (double, scene):
-        for n, time in enumerate(times):
-            graph = evaluate_scene(scene, time)
-            if _is_rendered(double, graph):
-                shown = double.armature.evaluated_get(graph)
-                posed = np.array(shown.matrix_world) @ playback.read_pose_matrices(shown, attached.bones)
-                points[n, attached.keypoints] = matrices.apply(posed, attached.offsets)
-                normals[n, attached.keypoints] = _rotate_vectors(posed, attached.normals)
+def _pose_keypoints(attached: _BoneKeypoints, double: Outfit, graph: bpy.types.Depsgraph) -> Keypoints:
+    """A double's keypoints on one frame."""
+    points, normals = np.full((len(NAMES), 3), np.nan), np.zeros((len(NAMES), 3))
+    if _is_rendered(double, graph):
+        shown = double.armature.evaluated_get(graph)
+        posed = np.array(shown.matrix_world) @ playback.read_pose_matrices(shown, attached.bones)
+        points[attached.keypoints] = matrices.apply(posed, attached.offsets)
+        normals[attached.keypoints] = _rotate_vectors(posed, attached.normals)
     return Keypoints(points, normals)
 
 

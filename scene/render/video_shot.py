@@ -22,14 +22,8 @@ FRAMES_PER_SLICE = 30
 
 
 @dataclass(frozen=True, eq=False)
-class VideoActor:
-    take: Take
-    outfit: Outfit
-
-
-@dataclass(frozen=True, eq=False)
 class VideoShot:
-    actors: list[VideoActor]
+    actors: list[tuple[Take, Outfit]]
     times: list[float]  # the scene's frame for each picture
     cameras: list[bpy.types.Object]  # likewise
     size: Size
@@ -44,12 +38,9 @@ def check_camera(scene: bpy.types.Scene) -> None:
 def choose_cameras(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types.Object]:
     """The camera at each time, as Blender chooses it: that of the last marker so far, and before any the first's."""
     check_camera(scene)
-    cuts = _find_camera_cuts(scene)
-    if cuts:
-        first = min(cuts)
-        cameras = [cuts[max((frame for frame in cuts if frame <= int(time)), default=first)] for time in times]
-    else:
-        cameras = [scene.camera] * len(times)
+    cuts = _find_camera_cuts(scene) or {0: scene.camera}
+    first = min(cuts)
+    cameras = [cuts[max((frame for frame in cuts if frame <= int(time)), default=first)] for time in times]
     for camera in dict.fromkeys(cameras):
         if camera.type != "CAMERA" or camera.data.type not in ("PERSP", "ORTHO"):
             raise StridepathError(f"{camera.name!r} is not a perspective or orthographic camera. Choose one that is")
@@ -61,11 +52,11 @@ def _find_camera_cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
     return {marker.frame: marker.camera for marker in reversed(markers)}
 
 
-def add_cameras(scene: bpy.types.Scene, shot: VideoShot, doubles: dict[VideoActor, Outfit]) -> Copies:
+def add_cameras(scene: bpy.types.Scene, shot: VideoShot, doubles: dict[Outfit, Outfit]) -> Copies:
     """Copies of the shot's cameras, which follow the doubles wherever the originals follow the characters."""
     replaced: Copies = {}
-    for actor, double in doubles.items():
-        replaced |= zip(actor.outfit.parts, double.parts, strict=True)
+    for outfit, double in doubles.items():
+        replaced |= zip(outfit.parts, double.parts, strict=True)
     copies = {camera: copy_follower(camera, replaced) for camera in _require_cameras(shot)}
     for copy in copies.values():
         keep_evaluated(copy)
@@ -81,11 +72,11 @@ def _require_cameras(shot: VideoShot) -> list[bpy.types.Object]:
 
 def read_views(shot: VideoShot) -> Work[CameraViews]:
     leaders = {leader for camera in _require_cameras(shot) for leader in list_leaders(camera)}
-    followed = [actor for actor in shot.actors if leaders.intersection(actor.outfit.parts)]
+    followed = [(take, outfit) for take, outfit in shot.actors if leaders.intersection(outfit.parts)]
     views = []
     for batch in batches(len(shot.times), FRAMES_PER_SLICE):
         with discard_new_data(), use_scratch_scene() as scene:
-            copies = add_cameras(scene, shot, {actor: make_double(actor.take, actor.outfit) for actor in followed})
+            copies = add_cameras(scene, shot, {outfit: make_double(take, outfit) for take, outfit in followed})
             for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
                 views.append(_read_view(copies[camera], evaluate_scene(scene, time), shot))
         yield Progress("Following the camera", batch.start / len(shot.times))

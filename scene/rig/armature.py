@@ -8,9 +8,8 @@ from ...core.body.body import Body
 from ...core.motion import quat
 from ...core.motion.skeleton import Skeleton
 from ...core.sample.mannequin import Mannequin, make_mannequin
-from ..interface_state import preserve_interface_state
+from ..interface_state import work_in_scratch_scene
 from ..meshes import read_points
-from ..scratch import use_scratch_scene, work_in_scene
 from ..units import metres_per_unit
 from .rig import MANNEQUIN, Rig
 
@@ -31,7 +30,7 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     armature.scale = [1 / metres_per_unit()] * 3
     z_axes = np.where(np.abs(unit(tips - heads)[:, 1:2]) > 0.7, (0, 0, 1), (0, -1, 0))
-    with preserve_interface_state(), use_scratch_scene() as scene, work_in_scene(scene):
+    with work_in_scratch_scene():
         add_bones(armature, Skeleton(skeleton.names, skeleton.parents, heads, tips), z_axes)
     return armature
 

@@ -1,5 +1,6 @@
 """An armature's bones as a skeleton."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
@@ -43,6 +44,14 @@ class RigBones(NamedTuple):
     moment: ObjectState  # in which the armature was read
 
 
+class BonesAtRest(NamedTuple):
+    """Some bones at rest, in the world."""
+
+    heads: Array  # (bones, 3)
+    rotations: Array  # (bones, 4)
+    axes: Array  # (bones, 4): the rotation of the axes along which a bone's location moves it
+
+
 def read_placement(armature: bpy.types.Object, matrix: Array) -> RigPlacement:
     scales = norm(matrix[:3, :3].T)
     if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
@@ -52,10 +61,18 @@ def read_placement(armature: bpy.types.Object, matrix: Array) -> RigPlacement:
     return RigPlacement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
 
 
-def read_rest_rotations(armature: bpy.types.Object, place: RigPlacement, names: list[str] | tuple[str, ...]) -> Array:
-    """(bones, 4) rest rotations of the named bones, in the world."""
-    axes = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
-    return quat.multiply(place.rotation, quat.from_matrix(axes))
+def read_rest(armature: bpy.types.Object, place: RigPlacement, names: Sequence[str]) -> BonesAtRest:
+    def rotations_of(bones: list[bpy.types.Bone]) -> Array:
+        axes = np.array([bone.matrix_local.to_3x3() for bone in bones])
+        return quat.multiply(place.rotation, quat.from_matrix(axes))
+
+    bones = [armature.data.bones[name] for name in names]
+    rotations = rotations_of(bones)
+    axes = rotations.copy()
+    for n, bone in enumerate(bones):
+        if not bone.use_local_location:
+            axes[n] = rotations_of([bone.parent])[0] if bone.parent else place.rotation
+    return BonesAtRest(place.to_world(np.array([bone.head_local for bone in bones])), rotations, axes)
 
 
 def is_plain(armature: bpy.types.Object) -> bool:
@@ -86,9 +103,9 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     hierarchy = _read_hierarchy(armature)
     chosen = {above for bone in wanted for above in list_ancestors(hierarchy, bone.name)}
     parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
-    whole = loose_bones.attach_loose_ends(_make_skeleton(armature, place, parents))
+    whole = loose_bones.attach_loose_ends(make_skeleton(armature, place.to_world, parents))
     proxies = _find_proxies(armature, whole, also)
-    skeleton = _make_skeleton(armature, place, _drop_proxies(whole, proxies))
+    skeleton = make_skeleton(armature, place.to_world, _drop_proxies(whole, proxies))
     return RigBones(skeleton, skeleton.names, _list_controls(armature, skeleton, proxies), {}, place, moment)
 
 
@@ -111,12 +128,12 @@ def list_ancestors(parents: dict[str, str], name: str) -> list[str]:
     return line
 
 
-def _make_skeleton(armature: bpy.types.Object, place: RigPlacement, parents: dict[str, str]) -> Skeleton:
+def make_skeleton(armature: bpy.types.Object, to_world: rigify.ToWorld, parents: dict[str, str]) -> Skeleton:
     """The skeleton of bones with these parents by name. It can be posed only if they come parents first."""
     index = {name: joint for joint, name in enumerate(parents)}
     bones = [armature.data.bones[name] for name in parents]
-    heads = place.to_world(np.array([bone.head_local for bone in bones]))
-    tails = place.to_world(np.array([bone.tail_local for bone in bones]))
+    heads = to_world(np.array([bone.head_local for bone in bones]))
+    tails = to_world(np.array([bone.tail_local for bone in bones]))
     return Skeleton(tuple(parents), tuple(index.get(parent, -1) for parent in parents.values()), heads, tails)
 
 
@@ -170,7 +187,7 @@ def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict
 
 def _read_rigify_bones(armature: bpy.types.Object, place: RigPlacement, moment: ObjectState) -> RigBones:
     """The bones of a Rigify rig. Its controls stand for the joints, since each one's head is on its joint."""
-    skeleton = _make_skeleton(armature, place, rigify.read_hierarchy(armature))
+    skeleton = make_skeleton(armature, place.to_world, rigify.read_hierarchy(armature))
     found = guess_roles(skeleton, skeleton.rest)
     roles = {role: skeleton.names[found[role]] for role in (*LEG_ROLES, *ARM_ROLES, "head") if role in found}
     read_from = tuple(rigify.find_original_bone(armature, name) for name in skeleton.names)

@@ -1,5 +1,6 @@
 """The bones that are keyed to move a skeleton's joints."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import bpy
@@ -11,6 +12,7 @@ from ...core.body.limbs import END_NAMES
 from ...core.motion.skeleton import Skeleton
 
 AT_TAIL = 0.1  # of a bone's length
+SAME_PLACE = 0.01  # likewise: two heads that are closer are one joint
 AIMS = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "STRETCH_TO")
 
 
@@ -58,6 +60,18 @@ def find_holder(bone: bpy.types.PoseBone) -> str | None:
             if link.target == bone.id_data and link.subtarget in bone.id_data.pose.bones and weight > 0:
                 shares[link.subtarget] = weight * constraint.influence
     return max(shares, key=lambda name: shares[name], default=None)
+
+
+def list_target_bones(armature: bpy.types.Object, constraints: Iterable[bpy.types.Constraint]) -> Iterator[str]:
+    """The armature's own bones that are the targets of these constraints. Poles are not among them."""
+    for constraint in constraints:
+        for link in getattr(constraint, "targets", [constraint]):
+            if getattr(link, "target", None) == armature and getattr(link, "subtarget", "") in armature.data.bones:
+                yield link.subtarget
+
+
+def begins_at(bone: bpy.types.Bone, point: Array) -> bool:
+    return bool((bone.head_local - point).length < SAME_PLACE * bone.length)
 
 
 def find_ik_handles(armature: bpy.types.Object) -> set[str]:

@@ -1,6 +1,6 @@
 """The controls of a rig that a take does not move, but that would move its body if they were posed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
@@ -13,6 +13,7 @@ from ..keys.actions import Channel, Key
 from ..keys.rotation_modes import rotation_property
 from . import rigify
 from .bones import is_plain
+from .controls import list_target_bones
 from .rig import Rig
 
 
@@ -58,21 +59,13 @@ def _find_dependencies(armature: bpy.types.Object, names: list[str]) -> tuple[se
         if name in bones or name not in armature.pose.bones:
             continue
         bones.add(name)
-        waiting += _list_followed_bones(armature, armature.pose.bones[name])
+        bone = armature.pose.bones[name]
+        waiting += [bone.parent.name] if bone.parent else []
+        waiting += list_target_bones(armature, bone.constraints)
+        waiting += [each.pole_subtarget for each in bone.constraints if getattr(each, "pole_target", None) == armature]
         for target in list_driver_targets(drivers.get(name, ())):
             if target.id == armature:
                 switches.add(target.data_path)
                 is_pose = object_state.is_pose(target.data_path)
                 waiting.append(actions.parse_bone_name(target.data_path) if is_pose else target.bone_target)
     return bones, switches
-
-
-def _list_followed_bones(armature: bpy.types.Object, bone: bpy.types.PoseBone) -> Iterator[str]:
-    if bone.parent:
-        yield bone.parent.name
-    for constraint in bone.constraints:
-        for link in (constraint, *getattr(constraint, "targets", ())):
-            if getattr(link, "target", None) == armature:
-                yield getattr(link, "subtarget", "")
-        if getattr(constraint, "pole_target", None) == armature:
-            yield constraint.pole_subtarget

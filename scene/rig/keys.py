@@ -14,9 +14,8 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.request.options import Holds, choice, is_number, is_switch, option
 from ..keys.rotation_modes import from_quaternions, rotation_property
-from ..library.playback import read_location_axes
 from . import rigify
-from .bones import read_rest_rotations
+from .bones import read_rest
 from .controls import ControlBone
 from .rig import Rig, aims_itself
 
@@ -161,7 +160,7 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
         motion = _rest_outside_joints(rig, motion)
         chosen = _choose_controls(armature, rig, driven)
     names, joints = [control.bone for control in controls], [control.joint for control in controls]
-    heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
+    heads, rests, axes = read_rest(armature, rig.place, names)
     turns = motion.rotations[:, joints]
     pinned = np.array([control.pinned for control in controls])[:, None]
     places = motion.positions[:, joints] + quat.rotate(turns, np.where(pinned, 0, heads - skeleton.rest[joints]))
@@ -185,13 +184,12 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
             swing = _aim_limb(rig, motion, ControlBone("", paw.hip, aim=paw.ankle), motion.rotations[:, paw.hip])
             parents[:, column] = rigify.predict_heel_parent(skeleton, paw, motion, swing)
 
-    bones = [names[n] for n in chosen]
-    rest = read_rest_rotations(armature, rig.place, bones)
+    bones, rest = [names[n] for n in chosen], rests[chosen]
     # Without Inherit Rotation, a bone's location still turns with its parent.
     inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in bones])
     inherited = np.where(inherits[:, None], parents, quat.IDENTITY)
     rotations = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(turns, rest))
-    axes = quat.multiply(parents, read_location_axes(armature, rig.place, bones))
+    axes = quat.multiply(parents, axes[chosen])
     locations = quat.rotate(quat.inverse(axes), places - homes) / rig.place.scale
     line = skeleton.chain_to(rig.body.top)
     slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].is_free) for n in chosen]

@@ -16,8 +16,7 @@ from ...core.body.anatomy import joint_pair
 from ...core.body.body import Limb
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
-from ..library.playback import read_location_axes
-from .bones import read_rest_rotations
+from .bones import read_rest
 from .keys import BonePoses
 from .rig import Rig
 
@@ -168,9 +167,7 @@ class Linkage:
 def make_linkage(armature: bpy.types.Object, rig: Rig, poses: BonePoses) -> Linkage:
     skeleton, controls, bones = rig.bones.skeleton, rig.bones.controls, armature.data.bones
     index = {name: n for n, name in enumerate(poses.bones)}
-    heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
-    rests = read_rest_rotations(armature, rig.place, poses.bones)
-    axes = read_location_axes(armature, rig.place, poses.bones)
+    heads, rests, axes = read_rest(armature, rig.place, poses.bones)
     ends = {leg.ankle for leg in rig.body.legs} | set(joint_pair(rig.body.roles, "hand"))
     ends |= {leg.toe for leg in rig.body.legs if leg.paw and leg.toe is not None}  # a paw's control holds its toes
     links = {}

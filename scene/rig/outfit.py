@@ -1,7 +1,7 @@
 """Which objects go with a character, and which objects a scene shows, whatever frame it is on."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import bpy
@@ -92,19 +92,11 @@ def _group_by_carrier(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy
     found = defaultdict(list)
     for obj in scene.objects:
         if obj.type in CARRIED_TYPES:
-            for carrier in _list_carriers(obj):
+            constraints = [each for each in obj.constraints if each.enabled and each.type in CARRYING_CONSTRAINTS]
+            targets = [link.target for each in constraints for link in getattr(each, "targets", [each])]
+            for carrier in (obj.parent, *list_skinning_armatures(obj), *targets):
                 found[carrier].append(obj)
     return found
-
-
-def _list_carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
-    if obj.parent:
-        yield obj.parent
-    yield from list_skinning_armatures(obj)
-    for constraint in obj.constraints:
-        if constraint.enabled and constraint.type in CARRYING_CONSTRAINTS:
-            for link in getattr(constraint, "targets", [constraint]):
-                yield link.target
 
 
 def collect_rendered(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:

@@ -10,11 +10,10 @@ from ...core.arrays import Array
 from ...core.body import ik
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion, Skeleton
-from .controls import ControlBone, RigifyPaw
+from .controls import ControlBone, RigifyPaw, begins_at
 
 FINGERS = ("thumb", "f_index", "f_middle", "f_ring", "f_pinky")
 EYES = {"ORG-eye.L": "eye.L", "ORG-eye.R": "eye.R"}  # each eyeball, and the control ahead of it that it looks at
-SAME_PLACE = 0.01  # of a bone's length
 
 ToWorld = Callable[[Array], Array]  # for points in the armature's own space
 
@@ -54,7 +53,8 @@ def _find_limbs(armature: bpy.types.Object) -> list[_RigifyLimb]:
 
 def _continues_limb(armature: bpy.types.Object, bone: bpy.types.Bone, count: int) -> bool:
     """Whether the bone is the next of a limb that has `count` bones so far. Fingers are not."""
-    if not (bone.name.startswith("ORG-") and _is_at(bone, bone.parent.tail_local) and bone.name.endswith((".L", ".R"))):
+    is_original = bone.name.startswith("ORG-") and bone.name.endswith((".L", ".R"))
+    if not (is_original and begins_at(bone, bone.parent.tail_local)):
         return False
     has_fk = f"{bone.name[4:-2]}_fk{bone.name[-2:]}" in armature.data.bones
     return has_fk or (count >= 3 and f"MCH-{bone.name[4:]}" in armature.data.bones)
@@ -98,13 +98,9 @@ def _find_upper_spine(armature: bpy.types.Object) -> list[str]:
     bones, found = armature.data.bones, []
     for bone in bones:
         original = bones.get(f"ORG-{bone.name.replace('_fk', '')}")
-        if bone.name.startswith("spine_fk") and original and _is_at(bone, original.head_local):
+        if bone.name.startswith("spine_fk") and original and begins_at(bone, original.head_local):
             found.append(bone)
     return [bone.name for bone in sorted(found, key=lambda bone: len(bone.parent_recursive))] or ["chest"]
-
-
-def _is_at(bone: bpy.types.Bone, point: Array) -> bool:
-    return bool((bone.head_local - point).length < SAME_PLACE * bone.length)
 
 
 def find_original_bone(armature: bpy.types.Object, control: str) -> str:
@@ -144,7 +140,7 @@ def _list_ik_controls(
     if toes:
         found.append(ControlBone(limb.bone_name(3, "_ik"), toes[0]))
     heel = bones.get(limb.bone_name(2, "_heel_ik"))
-    if not (toes and heel and _is_at(heel, bones[skeleton.names[toes[0]]].head_local)):
+    if not (toes and heel and begins_at(heel, bones[skeleton.names[toes[0]]].head_local)):
         return [*found, ControlBone(limb.bone_name(2, "_ik"), ankle, moves=True)]
     # A paw's control holds its toes, and the heel's turns the foot about them.
     found.append(ControlBone(limb.bone_name(2, "_ik"), toes[0], moves=True))

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.body.skin import Vertices
 from ...core.motion import matrices
-from ..meshes import read_array, read_points
+from ..meshes import read_array, read_points, read_weights
 from .bones import RigBones
 
 MOST_VERTICES = 10_000  # of a denser character, an even sample is read
@@ -46,12 +46,7 @@ def read_vertices(
 
 def _sample_weights(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
     """Points of the mesh, and their weights in each vertex group."""
-    points, vertices = read_points(mesh.data)[::every], mesh.data.vertices
-    weights = np.zeros((len(points), len(mesh.vertex_groups)), "f4")
-    for row in range(len(points)):
-        for member in vertices[row * every].groups:
-            if member.group < weights.shape[1]:
-                weights[row, member.group] = member.weight
+    points, weights = read_points(mesh.data)[::every], read_weights(mesh, every)
     if every > 1:
         return points, weights
     # On a coarse mesh, one long edge may be all that there is between two bones' vertices.

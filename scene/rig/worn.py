@@ -1,5 +1,6 @@
 """What a character has on its bones besides its skin: a shield, a helmet, a bag."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import bpy
@@ -9,7 +10,7 @@ from ...core.arrays import Array, dot
 from ...core.body import skin
 from ...core.body.skin import Skin
 from ...core.motion import matrices, quat
-from ..meshes import read_points
+from ..meshes import list_weighted_groups, read_points
 from .outfit import find_outfits
 from .rig import Rig, find_deformed_meshes, find_matrix_in_armature
 
@@ -74,12 +75,8 @@ def _find_outline(mesh: bpy.types.Object) -> Array:
 
 def _find_only_group(mesh: bpy.types.Object) -> str:
     """The name of the vertex group that has all of a mesh's weight, or ""."""
-    groups: set[int] = set()
-    for vertex in mesh.data.vertices if mesh.vertex_groups else ():
-        groups.update(member.group for member in vertex.groups if member.weight > 0)
-        if len(groups) > 1:
-            return ""
-    return next((group.name for group in mesh.vertex_groups if group.index in groups), "")
+    groups = list(islice(list_weighted_groups(mesh), 2))
+    return groups[0] if len(groups) == 1 else ""
 
 
 def _is_in_a_hand(bone: bpy.types.Bone, rig: Rig) -> bool:

@@ -44,10 +44,6 @@ def load_scenery(source: Meshes, frame: int | None = None) -> Scenery:
     return run(read_scenery(list_objects(source, "ground"), frame))
 
 
-def load_solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
-    return run(read_solid_scenery(source, frame))
-
-
 def read_obstacles(
     source: Meshes, armature: bpy.types.Object, frame: int, kept: bpy.types.Action | None = None, last: int = 0
 ) -> Work[Scenery]:
@@ -71,7 +67,7 @@ def read_solid_scenery(source: Meshes, frame: int | None = None, standing: Fixed
 
 def make_mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
     """A probe of the floor in some meshes. With `around`, only the faces near those (n, 3) points are kept."""
-    return make_probe(load_solid_scenery(source, frame), scale, around)
+    return make_probe(run(read_solid_scenery(source, frame)), scale, around)
 
 
 def make_probe(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:

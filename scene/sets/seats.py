@@ -23,11 +23,6 @@ WALKING = 1.2  # m/s
 SITTING_DOWN = 4.0  # seconds, with the detour and the turn
 
 
-def guess_seated_frame(cue: Sit, frame_start: int) -> int:
-    """A first guess at a frame on which the character is seated, for a seat that is moved before then."""
-    return frame_start + round((cue.at / WALKING + SITTING_DOWN) * scene_fps())
-
-
 def require_seat(cue: Sit) -> bpy.types.Object:
     """A Sit cue's seat, checked to be an object that still exists."""
     seat = cue.seat
@@ -39,8 +34,9 @@ def require_seat(cue: Sit) -> bpy.types.Object:
     return seat
 
 
-def measure_seat(cue: Sit, frame: int, place: Array) -> Sit:
-    """The cue, which is at `place`, with the faces of its seat and the seat's children as they are on this frame."""
+def measure_seat(cue: Sit, frame_start: int, place: Array) -> Sit:
+    """The cue, which is at `place`, with the faces of its seat and the seat's children as they are when sat on."""
+    frame = frame_start + round((cue.at / WALKING + SITTING_DOWN) * scene_fps())  # a first guess, for one that is moved
     seat = require_seat(cue)
     # A child that is not rendered is a helper, such as the cutter of a boolean.
     children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]

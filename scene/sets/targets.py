@@ -48,7 +48,8 @@ def target_of(cue: BaseCue) -> bpy.types.Object | None:
         return None
     if isinstance(cue, Face) and isinstance(cue.facing_object, tuple):
         return None
-    return _character_or_itself(_require_object(cue, cue.facing_object))
+    faced = _require_object(cue, cue.facing_object)
+    return faced.find_armature() or faced
 
 
 def _require_object(cue: BaseCue, given: object) -> bpy.types.Object:
@@ -63,10 +64,6 @@ def _require_object(cue: BaseCue, given: object) -> bpy.types.Object:
     return given
 
 
-def _character_or_itself(obj: bpy.types.Object) -> bpy.types.Object:
-    return obj.find_armature() or obj
-
-
 def may_move(target: bpy.types.Object) -> bool:
     return target.type == "ARMATURE" or object_state.may_move(target)
 
@@ -74,7 +71,7 @@ def may_move(target: bpy.types.Object) -> bool:
 def state_of(target: bpy.types.Object) -> object:
     """A value that compares equal while the object is where it was on every frame, wherever the playhead is."""
     state: list[object] = []
-    obj = _character_or_itself(target)
+    obj = target.find_armature() or target
     while obj:
         own = [layer for layer in layers.playing(obj) if carry_strips.CARRY not in layer.action]
         keyed = {path for path, _ in layers.list_channels(own)}
@@ -166,7 +163,8 @@ class _Aimer:
     def aim_look_or_reach(self, cue: Look | Reach) -> AimedCue:
         if isinstance(cue.target, tuple):
             return replace(cue, aim=Point(cue.target))
-        target = _character_or_itself(_require_object(cue, cue.target))
+        given = _require_object(cue, cue.target)
+        target = given.find_armature() or given
         if target == self.performer:
             raise StridepathError(f"The {cue} is aimed at {target.name!r}, the character itself. Choose another target")
         if isinstance(cue, Look):
@@ -291,7 +289,7 @@ def aim_cue(
         case Pose() if performer:
             return poses.read(cue, performer, frame)
         case Sit():
-            return seats.measure_seat(cue, seats.guess_seated_frame(cue, frame), path.at(cue.at))
+            return seats.measure_seat(cue, frame, path.at(cue.at))
         case Carry():
             return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):

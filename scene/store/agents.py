@@ -49,6 +49,3 @@ class StridepathAgents(bpy.types.PropertyGroup):
     obstacles: PointerProperty(name="Obstacles", description="Meshes to keep clear of", type=bpy.types.Collection)
     failures: StringProperty(description="What came of the last simulation, a line each")
     frames: IntVectorProperty(description="The first and the last of the last simulation, or zeros", size=2)
-
-
-CLASSES = (StridepathAgent, StridepathAgents)

@@ -1,7 +1,5 @@
 """The objects that stored cues point to, and the places that stand in for them."""
 
-from collections.abc import Iterable
-
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, FloatVectorProperty
@@ -21,16 +19,10 @@ def place_names(option: str) -> tuple[str, str]:
     return ("faced_place", "faces_place") if option == "facing_object" else (f"{option}_place", f"has_{option}_place")
 
 
-def properties_for(options: Iterable[Option]) -> dict[str, object]:
-    """The properties of each option that holds an object: the object, and its place."""
-    found: dict[str, object] = {}
-    for option in options:
-        if option.holds is Holds.OBJECT:
-            found |= _properties(option)
-    return found
-
-
-def _properties(option: Option) -> dict[str, object]:
+def properties_for(option: Option) -> dict[str, object]:
+    """The properties that store an option. One that holds an object has that object's place too."""
+    if option.holds is not Holds.OBJECT:
+        return {option.name: make_property(option)}
     place, has_place = place_names(option.name)
 
     def on_object_chosen(cue: Record, _context: bpy.types.Context) -> None:

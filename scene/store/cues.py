@@ -55,8 +55,7 @@ class StridepathSpanEnd(Record):
 
 @overridable
 @in_metres
-@with_properties({name: make_property(option) for name, option in OPTIONS.items()})
-@with_properties(cue_targets.properties_for(OPTIONS.values()))
+@with_properties(*map(cue_targets.properties_for, OPTIONS.values()))
 @with_properties(cue_places.properties())
 class StridepathCue(Record):
     kind: EnumProperty(name="Kind", description="What happens here", items=KINDS)

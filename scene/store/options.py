@@ -39,22 +39,19 @@ def make_property(option: Option, update: Update | None = None) -> object:
     shared: dict[str, object] = {"name": option.title, "description": option.description}
     if update:
         shared["update"] = update
-    match option.holds:  # those that begin empty
+    if option.default is not None:
+        shared["default"] = option.default
+    match option.holds:
         case Holds.OBJECT:
             return PointerProperty(type=bpy.types.Object, **shared)
         case Holds.ACTION:
             return PointerProperty(type=bpy.types.Action, **shared)
-        case Holds.FRAME_OR_NONE:
-            return IntProperty(min=int(option.low), max=int(option.high), **shared)
         case Holds.STYLE:
             return StringProperty(search=suggest_styles, search_options={"SUGGESTION"}, **shared)
         case Holds.METRES_SPAN:
             return FloatVectorProperty(size=2, **shared)
         case Holds.FRAME_SPAN:
             return IntVectorProperty(size=2, min=int(option.low), max=int(option.high), **shared)
-    if option.default is not None:
-        shared["default"] = option.default
-    match option.holds:
         case Holds.SWITCH:
             return BoolProperty(**shared)
         case Holds.TEXT | Holds.SHARES:
@@ -66,7 +63,7 @@ def make_property(option: Option, update: Update | None = None) -> object:
             return label_property(option.title, option.description, default=option.default or "")
         case Holds.CLIP:
             return StringProperty(search=suggest_clips, **shared)
-        case Holds.WHOLE:
+        case Holds.WHOLE | Holds.FRAME_OR_NONE:
             return IntProperty(min=int(option.low), max=int(option.high), **shared)
         case Holds.NUMBERS:
             size = len(option.default)  # type: ignore[arg-type]
@@ -77,12 +74,13 @@ def make_property(option: Option, update: Update | None = None) -> object:
     return FloatProperty(**{**shared, **option.sidebar})
 
 
-def with_properties(properties: Mapping[str, object]) -> Callable[[type], type]:
+def with_properties(*tables: Mapping[str, object]) -> Callable[[type], type]:
     """Gives a property group each of these properties, unless it has one of that name."""
 
     def add(group: type) -> type:
-        for name, definition in properties.items():
-            group.__annotations__.setdefault(name, definition)
+        for table in tables:
+            for name, definition in table.items():
+                group.__annotations__.setdefault(name, definition)
         return group
 
     return add

@@ -238,18 +238,3 @@ class StridepathSceneTake(bpy.types.PropertyGroup):
     action: PointerProperty(type=bpy.types.Action)
     armature: PointerProperty(type=bpy.types.Object)
     curve: PointerProperty(type=bpy.types.Object)
-
-
-CLASSES = (
-    StridepathMark,
-    StridepathClip,
-    StridepathBan,
-    StridepathModel,
-    StridepathLibrary,
-    StridepathPart,
-    StridepathBoneMap,
-    StridepathTake,
-    StridepathObject,
-    StridepathShelf,
-    StridepathSceneTake,
-)

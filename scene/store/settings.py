@@ -165,6 +165,3 @@ class StridepathSettings(bpy.types.PropertyGroup):
     show_tight: BoolProperty(
         name="Tight Bends", description="Mark bends that no clip in the library makes", default=True, update=_redraw
     )
-
-
-CLASSES = (StridepathTuning, StridepathCrowd, StridepathCompany, StridepathLock, StridepathSettings)
