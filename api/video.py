@@ -79,7 +79,7 @@ def control_video(
             if kind == "keypoints":
                 yield from video_files.write_keypoints(pixels, unfinished, shot.size, shot.times)
             else:
-                yield from video_files.write_pictures(painters[kind], unfinished, shot.size, rate)
+                yield from video_files.write_pictures(painters[kind], unfinished, len(times), shot.size, rate)
     return list(files.values())
 
 

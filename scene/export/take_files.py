@@ -37,7 +37,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
         recordings = [extract_root_motion(recording) for recording in recordings]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"take{suffix}"
-        with discard_new_data(), work_in_scratch_scene(), silence_output():
+        with work_in_scratch_scene(), discard_new_data(), silence_output():
             _write_scene(recordings, file, name, root_motion)
         shutil.copyfile(file, path)
 

@@ -28,9 +28,12 @@ def use_render_scene(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterat
     images = set(bpy.data.images)
     try:
         with use_scratch_scene() as scene:
+            scene.render.engine = "BLENDER_WORKBENCH"
+            scene.render.resolution_x, scene.render.resolution_y = size
+            scene.render.resolution_percentage = 100
+            scene.view_settings.view_transform = "Standard"
             before = list_all_ids()
             try:
-                _set_output(scene, size)
                 filled = fill(scene)
             finally:
                 made = list_all_ids() - before
@@ -38,13 +41,6 @@ def use_render_scene(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterat
     finally:
         made |= {image for image in bpy.data.images if image.type == "RENDER_RESULT" and image not in images}
         bpy.data.batch_remove([block for block in made if exists(block)])
-
-
-def _set_output(scene: bpy.types.Scene, size: Size) -> None:
-    scene.render.engine = "BLENDER_WORKBENCH"
-    scene.render.resolution_x, scene.render.resolution_y = size
-    scene.render.resolution_percentage = 100
-    scene.view_settings.view_transform = "Standard"
 
 
 def render_frame(scene: bpy.types.Scene, frame: float, file: Path) -> None:

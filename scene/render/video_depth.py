@@ -1,14 +1,12 @@
 """Renders a shot's depth, in a scene of its own."""
 
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.video.pictures import draw_depth
+from ...core.video.pictures import draw_depth, encode_png
 from ...core.work import Progress, Work
 from ..doubles import Copies, make_double
 from ..drivers import drive_by
@@ -20,22 +18,21 @@ from .video_shot import VideoShot, add_cameras
 NOTHING_THERE = 1e9  # Blender's depth pass has 1e10 where no surface is
 
 
-def render_depth(shot: VideoShot, with_scenery: bool, keep: Callable[[Array], None]) -> Work[None]:
-    """Gives `keep` each picture in turn, once the whole shot's range is known."""
+def render_depth(shot: VideoShot, with_scenery: bool, files: list[Path]) -> Work[None]:
+    """Writes each picture, once the whole shot's range is known. Its depths wait in a file beside it until then."""
     furthest, nearest = np.inf, 0.0
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder) / f"{n:07}.exr" for n in range(len(shot.times))]
-        with use_render_scene(shot.size, lambda scene: _fill(scene, shot, with_scenery)) as (scene, cameras):
-            for n, file in enumerate(files):
-                scene.camera = cameras[shot.cameras[n]]
-                render_frame(scene, shot.times[n], file)
-                inverse = _read_inverse_depths(file, shot)
-                furthest = min(furthest, float(inverse.min()))
-                nearest = max(nearest, float(inverse.max()))
-                yield Progress("Rendering depth", n / len(files))
-        for n, file in enumerate(files):
-            keep(draw_depth(_read_inverse_depths(file, shot), furthest, nearest))
-            yield Progress("Drawing depth", n / len(files))
+    depths = [file.with_suffix(".exr") for file in files]
+    with use_render_scene(shot.size, lambda scene: _fill(scene, shot, with_scenery)) as (scene, cameras):
+        for n, file in enumerate(depths):
+            scene.camera = cameras[shot.cameras[n]]
+            render_frame(scene, shot.times[n], file)
+            inverse = _read_inverse_depths(file, shot)
+            furthest = min(furthest, float(inverse.min()))
+            nearest = max(nearest, float(inverse.max()))
+            yield Progress("Rendering depth", n / len(files))
+    for n, file in enumerate(files):
+        file.write_bytes(encode_png(draw_depth(_read_inverse_depths(depths[n], shot), furthest, nearest)))
+        yield Progress("Drawing depth", n / len(files))
 
 
 def _read_inverse_depths(file: Path, shot: VideoShot) -> Array:

@@ -13,18 +13,13 @@ from ...core.video.presets import Size
 from ...core.work import Progress, Work
 from .preview_render import encode
 
-Painter = Callable[[Callable[[Array], None]], Work[None]]  # hands each picture in turn to the function that it is given
+Painter = Callable[[list[Path]], Work[None]]  # writes each picture as a PNG, to these files in a temporary folder
 
 
-def write_pictures(paint: Painter, path: Path, size: Size, fps: float) -> Work[None]:
+def write_pictures(paint: Painter, path: Path, count: int, size: Size, fps: float) -> Work[None]:
     with tempfile.TemporaryDirectory() as folder:
-        files: list[Path] = []
-
-        def keep(picture: Array) -> None:
-            files.append(Path(folder) / f"{len(files):06}.png")
-            files[-1].write_bytes(encode_png(picture))
-
-        yield from paint(keep)
+        files = [Path(folder) / f"{n:06}.png" for n in range(count)]
+        yield from paint(files)
         yield Progress("Writing the video", 0)
         if path.suffix.lower() == ".mp4":
             encode(files, path, size, fps, "PERC_LOSSLESS")
@@ -34,11 +29,11 @@ def write_pictures(paint: Painter, path: Path, size: Size, fps: float) -> Work[N
                 archive.write(file, file.name)
 
 
-def draw_poses(keypoints: Array, size: Size, swap_colours: bool, keep: Callable[[Array], None]) -> Work[None]:
-    """Gives `keep` a picture of each frame of (frames, people, keypoints, 2) keypoints."""
+def draw_poses(keypoints: Array, size: Size, swap_colours: bool, files: list[Path]) -> Work[None]:
+    """Writes a picture of each frame of (frames, people, keypoints, 2) keypoints."""
     for n, people in enumerate(keypoints):
         picture = draw_pose(people, size)
-        keep(picture[..., ::-1] if swap_colours else picture)
+        files[n].write_bytes(encode_png(picture[..., ::-1] if swap_colours else picture))
         yield Progress("Drawing poses", n / len(keypoints))
 
 

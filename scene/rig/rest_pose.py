@@ -5,14 +5,13 @@ pose to none. The clips then still play, but wrongly.
 """
 
 import json
-from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
-from ...core.motion import quat
+from ...core.motion import matrices, quat
 from ..keys import actions
 from ..library import stance_revision
 from ..object_state import TRANSFORM
@@ -23,12 +22,6 @@ ADVICE = "Change it back, or press Accept Armature under Clips"
 TOLERANCE = 1e-3  # of the armature's size: more than a visit to Edit Mode moves a bone, and less than can be seen
 
 RestBones = dict[str, Array]  # (3, 3) in the armature's space: head, tail, and a point to one side that shows the roll
-
-
-@dataclass(frozen=True)
-class StoredRestPose:
-    bones: RestBones
-    strays: set[str]  # bones that clips have keys for, and that the armature did not have even then
 
 
 def remember(armature: bpy.types.Object, library: Record) -> None:
@@ -44,17 +37,17 @@ def check(armature: bpy.types.Object, library: Record) -> None:
     if before is None:
         return
     now = _read_rest_bones(armature)
-    if before.bones.keys() - now.keys():
+    if before.keys() - now.keys():
         for clip in library.clips:
             if clip.action:
                 check_keys(armature, library, clip.name, clip.action)
-    tolerance = _find_tolerance(before.bones)
-    moved = [name for name in now if name in before.bones and not _are_close(before.bones[name], now[name], tolerance)]
+    tolerance = _find_tolerance(before)
+    moved = [name for name in now if name in before and not _are_close(before[name], now[name], tolerance)]
     keyed = _list_clip_bones(armature, library) if moved else set()
     moved = [name for name in moved if name in keyed]
     if not moved:
         return
-    if _fit_applied_transform(before.bones, now):
+    if _fit_applied_transform(before, now) is not None:
         raise StridepathError(f"A transform of {armature.name!r} has been applied since its clips were keyed. {ADVICE}")
     raise StridepathError(
         f"The rest pose of the bone {moved[0]!r} of {armature.name!r} has changed since its clips were keyed. {ADVICE}"
@@ -62,10 +55,10 @@ def check(armature: bpy.types.Object, library: Record) -> None:
 
 
 def check_keys(armature: bpy.types.Object, library: Record, clip: str, action: bpy.types.Action) -> None:
-    before = _load_rest_pose(library)
-    if before is None:
+    if not library.rest_pose:
         return
-    lost = _list_keyed_bones(armature, action) - set(armature.data.bones.keys()) - before.strays
+    strays = json.loads(library.rest_pose)["strays"]  # bones that the armature did not have even then
+    lost = _list_keyed_bones(armature, action).difference(armature.data.bones.keys(), strays)
     if lost:
         raise StridepathError(
             f"The bone {min(lost)!r} of {armature.name!r} has been renamed or removed, "
@@ -79,37 +72,29 @@ def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str
     if before is None:
         remember(armature, library)
         return {}
-    applied = _fit_applied_transform(before.bones, now)
-    expected = {name: applied.transform(points) for name, points in before.bones.items()} if applied else before.bones
-    new_names = _find_renamed_bones(expected, now)
+    applied = _fit_applied_transform(before, now)
+    moved = np.eye(4) if applied is None else applied
+    scale = float(norm(moved[:3, 0]))
+    new_names = _find_renamed_bones({name: matrices.apply(moved, points) for name, points in before.items()}, now)
     if rekey:
-        if applied:
+        if applied is not None:
             _check_object_is_not_keyed(armature, library)
         for clip in library.clips:
             if clip.action:
-                clip.action = _rekey_action(armature, clip.action, new_names, applied.scale if applied else 1.0)
-    if applied:
-        stance_revision.follow_applied(armature, quat.from_matrix(applied.turn.T))
+                clip.action = _rekey_action(armature, clip.action, new_names, scale)
+    if applied is not None:
+        stance_revision.follow_applied(armature, quat.from_matrix(applied[:3, :3] / scale))
     # No file's skeleton is the armature's own any longer, so whatever is imported from now on is retargeted.
     library.actors = json.dumps({"": [], **json.loads(library.actors)})
     remember(armature, library)
     return new_names
 
 
-@dataclass(frozen=True)
-class AppliedTransform:
-    """An even scale, a turn and a shift that took every bone from where it was to where it is."""
+def _fit_applied_transform(before: RestBones, now: RestBones) -> Array | None:
+    """The (4, 4) even scale, turn and shift that moved all bones as one, by Kabsch's fit.
 
-    scale: float
-    turn: Array  # (3, 3), for rows of points
-    shift: Array
-
-    def transform(self, points: Array) -> Array:
-        return self.scale * points @ self.turn + self.shift
-
-
-def _fit_applied_transform(before: RestBones, now: RestBones) -> AppliedTransform | None:
-    """The transform that moved all bones as one, by Kabsch's fit. None if they stayed put, or moved apart."""
+    None if they stayed put, or moved apart.
+    """
     names = [name for name in before if name in now]
     if not names:
         return None
@@ -119,10 +104,10 @@ def _fit_applied_transform(before: RestBones, now: RestBones) -> AppliedTransfor
         return None
     old_spread, new_spread = old - old.mean(axis=0), new - new.mean(axis=0)
     left, _, right = np.linalg.svd(old_spread.T @ new_spread)
-    turn = left @ right
-    scale = float(np.linalg.norm(new_spread) / np.linalg.norm(old_spread))
-    applied = AppliedTransform(scale, turn, new.mean(axis=0) - scale * old.mean(axis=0) @ turn)
-    return applied if _are_close(applied.transform(old), new, _find_tolerance(now)) else None
+    applied = np.eye(4)
+    applied[:3, :3] = (left @ right).T * np.linalg.norm(new_spread) / np.linalg.norm(old_spread)
+    applied[:3, 3] = new.mean(axis=0) - applied[:3, :3] @ old.mean(axis=0)
+    return applied if _are_close(matrices.apply(applied, old), new, _find_tolerance(now)) else None
 
 
 def _find_renamed_bones(before: RestBones, now: RestBones) -> dict[str, str]:
@@ -184,12 +169,11 @@ def _read_rest_bones(armature: bpy.types.Object) -> RestBones:
     return found
 
 
-def _load_rest_pose(library: Record) -> StoredRestPose | None:
+def _load_rest_pose(library: Record) -> RestBones | None:
     """The rest pose that a library has stored. None for one in a linked file of format 1."""
     if not library.rest_pose:
         return None
-    plain = json.loads(library.rest_pose)
-    return StoredRestPose({name: np.array(points) for name, points in plain["bones"].items()}, set(plain["strays"]))
+    return {name: np.array(points) for name, points in json.loads(library.rest_pose)["bones"].items()}
 
 
 def _find_tolerance(bones: RestBones) -> float:

@@ -21,6 +21,7 @@ from ..library import cache, playback, stance_revision
 from . import skin
 from .bones import RigBones, RigPlacement, is_plain, read_bones
 from .controls import ControlBone, find_holder
+from .outfit import list_skinning_armatures
 from .rig_settings import describe_rig
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
@@ -124,10 +125,8 @@ def _is_standing_at_rest(skeleton: Skeleton, roles: Roles) -> bool:
 
 
 def find_deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
-    def follows(obj: bpy.types.Object) -> bool:
-        return obj.parent == armature or any(m.type == "ARMATURE" and m.object == armature for m in obj.modifiers)
-
-    return [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and follows(obj)]
+    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
+    return [mesh for mesh in meshes if mesh.parent == armature or armature in list_skinning_armatures(mesh)]
 
 
 def find_skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:

@@ -62,17 +62,9 @@ def _map_bones_to_joints(armature: bpy.types.Object, bones: RigBones) -> dict[st
     known = {name.replace("ORG-", "DEF-"): joint for joint, name in enumerate(bones.read_from)}
     known |= {control.bone: control.joint for control in bones.controls}
     near = SAME_PLACE * np.ptp(rest, axis=0).max()
-
-    def find_joint(bone: bpy.types.Bone) -> int | None:
-        if bone.name in known:
-            return known[bone.name]
+    joints: dict[str, int | None] = {}
+    for bone in armature.data.bones:  # parents come first
         under = np.flatnonzero(norm(rest - bones.place.to_world(np.array(bone.head_local))) < near)
-        return int(under[-1]) if len(under) else None
-
-    found = {}
-    for bone in armature.data.bones:
-        if bone.use_deform:
-            line = (find_joint(each) for each in (bone, *bone.parent_recursive))
-            if (joint := next((each for each in line if each is not None), None)) is not None:
-                found[bone.name] = joint
-    return found
+        inherited = joints[bone.parent.name] if bone.parent else None
+        joints[bone.name] = known.get(bone.name, int(under[-1]) if len(under) else inherited)
+    return {name: joint for name, joint in joints.items() if joint is not None and armature.data.bones[name].use_deform}
