@@ -47,6 +47,7 @@ class CueDraft(Generic[AnyRoute]):
     walker: CuedWalker[AnyRoute]
     route: AnyRoute
     shot: Shot | None = None  # its cues along its own line, with no schedule. One who only stands has none
+    cues: Sequence[BaseCue] = ()  # from which that was made
     way: Path | None = None  # that line with its detours
     reservations: Sequence[Reservation] = ()
     notes: list[str] = field(default_factory=list)

@@ -14,7 +14,7 @@ from ..arrays import Array, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..generate.prompts import Prompting
 from ..path.path import Path, make_path
-from ..request.acting import AimedCue, Carry
+from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
 from ..request.route import Route, carry_cue
 from ..request.seats import Sit
@@ -37,6 +37,12 @@ LEAST_EASING = 0.35  # the width of the smoothing on a change of pace
 EASING_PER_SPEED = 0.16  # or this much for each m/s, so that a runner brakes no harder than 2.5 m/s^2
 LAST_STAND = 1.0
 
+# Metres, for a body of adult size.
+WITHIN_A_STEP = 1.2  # from which a step and an arm get to a thing
+ROOM = 0.5  # between two who pass a place in turn, so that it is clear who is first
+
+DELAYS = range(0, 60, 5)  # the STEPs that a walker may wait for room to leave its route
+
 
 class CuedRoute(NamedTuple, Generic[AnyRoute]):
     route: AnyRoute
@@ -56,14 +62,12 @@ def apply_cues(
     the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
     are then too late are left out.
     """
-    drafts, carried = [], set()
-    for n, walker in enumerate(walkers):
-        cues = [cue for cue in _cues_on_route(walker) if not (isinstance(cue, Carry) and cue.target in carried)]
-        carried |= {cue.target for cue in cues if isinstance(cue, Carry)}  # a thing is the first's to get to it
+    drafts, on_routes = [], [_cues_on_route(walker) for walker in walkers]
+    for n, (walker, cues) in enumerate(zip(walkers, _share_out_things(walkers, on_routes, zero), strict=True)):
         drafts.append((yield from _draft(walker, cues, zero)))
         yield Progress("Placing the cues", n / len(walkers))
     for draft in drafts:
-        _reserve(draft, drafts)
+        yield from _reserve(draft, [other for other in drafts if other is not draft], zero)
     if any(draft.changes_pace for draft in drafts):
         yield from _retime(drafts, zero, Heroes(heroes), keep_up, until)
     routes = [_cut(draft, until, zero) for draft in drafts]
@@ -85,6 +89,39 @@ def _cues_on_route(walker: CuedWalker) -> list[BaseCue]:
     along = route.distance if walker.along is None else np.maximum.accumulate(walker.along)
     cues = [cue for cue in walker.cues if _lies_within(cue, walker.performer, along[0], along[-1])]
     return [carry_cue(cue, along, route.distance) for cue in cues]
+
+
+def _share_out_things(walkers: Sequence[CuedWalker], cues: list[list[BaseCue]], zero: Clock) -> list[list[BaseCue]]:
+    """Each walker's cues, less those for things that another comes nearer to. Of those as near, the first counts.
+
+    What is only touched is also for everyone who comes within a step of it.
+    """
+    gaps: dict[tuple[str, object], dict[int, float]] = {}
+    for n, walker in enumerate(walkers):
+        for cue in cues[n]:
+            if isinstance(cue, Carry | Reach):
+                gaps.setdefault(_name_task(cue), {}).setdefault(n, _measure_gap(walker.route, cue, zero))
+
+    def is_for(n: int, cue: Carry | Reach) -> bool:
+        own = gaps[_name_task(cue)]
+        nearest = next(m for m, gap in own.items() if gap <= min(own.values()) + SAME_PLACE)
+        return n == nearest or (isinstance(cue, Reach) and own[n] < WITHIN_A_STEP * walkers[n].performer.size)
+
+    return [[c for c in own if not isinstance(c, Carry | Reach) or is_for(n, c)] for n, own in enumerate(cues)]
+
+
+def _name_task(cue: Carry | Reach) -> tuple[str, object]:
+    return cue.kind, cue.target
+
+
+def _measure_gap(route: Route, cue: Carry | Reach, zero: Clock) -> float:
+    """Metres over the floor from a walker to the cue's thing, where its span begins or else at the nearest."""
+    if cue.aim is None or (isinstance(cue, Carry) and cue.in_hand):
+        return 0.0
+    times = np.array([zero.seconds(cue.frames[0])]) if cue.frames else route.times
+    times = np.interp(cue.along[:1], route.distance, route.times) if cue.along else times
+    frames, points = np.round(zero.frame_start + times * zero.fps).astype(np.int64), route.at(times)
+    return float(np.abs(to_xy(cue.aim.at(frames, points) - points)).min())
 
 
 def _lies_within(cue: BaseCue, performer: Performer, start: float, end: float) -> bool:
@@ -111,35 +148,55 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])
     shot = yield from solve_within_reach(performer.body, shot, ready)
-    return CueDraft(walker, route, shot)
+    return CueDraft(walker, route, shot, cues)
 
 
-def _reserve(draft: CueDraft, everyone: Sequence[CueDraft]) -> None:
+def _reserve(draft: CueDraft, others: Sequence[CueDraft], zero: Clock) -> Work[None]:
     """Works out the time that the draft's cues take, and gives its route those that it keeps.
 
-    A seat is for one at a time, so whoever would meet another on the way to it walks on.
+    Whoever would meet another by leaving its route lets that one go first, or else keeps to its route.
     """
     shot, performer, route = draft.shot, draft.walker.performer, draft.route
     if shot is None:
         return
     draft.way, draft.reservations = reserve(performer, shot)
-    seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
-    if seats and any(_meets_on_detour(draft, other) for other in everyone if other is not draft):
-        draft.notes += [f"{route.name!r} walks past {cue.seat_name!r}, since others are in the way" for cue in seats]
-        draft.shot = shot = replace(shot, cues=[cue for cue in shot.cues if not isinstance(cue, Sit)])
-        draft.way, draft.reservations = reserve(performer, shot)
-    kept = [cue for cue in shot.cues if not isinstance(cue, PACING)]
-    draft.route = route.with_cues(*(replace(cue, stands=()) if isinstance(cue, AimedCue) else cue for cue in kept))
+    if (waiting := _wait_for_room(draft, others)) is None:
+        left = [cue for cue in draft.cues if isinstance(cue, Sit | Reach | Carry)]
+        names = [repr(cue.seat_name) if isinstance(cue, Sit) else f"the {cue}" for cue in left]
+        draft.notes += [f"{route.name!r} walks past {name}, since others are in the way" for name in names]
+        shot = (yield from _draft(draft.walker, [cue for cue in draft.cues if cue not in left], zero)).shot
+        assert shot
+        draft.shot, (draft.way, draft.reservations) = shot, reserve(performer, shot)
+    kept = [replace(cue, stands=()) if isinstance(cue, AimedCue) else cue for cue in shot.cues]
+    draft.route = (waiting or route).with_cues(*(cue for cue in kept if not isinstance(cue, PACING)))
 
 
-def _meets_on_detour(draft: CueDraft, other: CueDraft) -> bool:
-    """Whether a walker's detours bring it nearer to the other than their widths, at the times that were planned."""
-    first, last = max(draft.route.times[0], other.route.times[0]), min(draft.route.times[-1], other.route.times[-1])
-    times = np.arange(first, last, STEP)
-    points = draft.points_at(times)
-    is_detour = np.abs(to_xy(points - draft.route.at(times))) > SAME_PLACE
-    apart = np.abs(to_xy(points - other.points_at(times)))
-    return bool((apart[is_detour] < draft.walker.width + other.walker.width).any())
+def _wait_for_room(draft: CueDraft[AnyRoute], others: Sequence[CueDraft]) -> AnyRoute | None:
+    """The draft's route, with as long a wait before its detours as keeps it clear of the others. None if none does."""
+    route = draft.route
+    times = np.arange(route.times[0], route.times[-1], STEP)
+    planned, points = to_xy(route.at(times)), to_xy(draft.points_at(times))
+    is_detour = np.abs(points - planned) > SAME_PLACE
+    if not (others and is_detour.any()):
+        return route
+    row, clock = max(int(is_detour.argmax()) - 1, 0), times[0] + STEP * np.arange(len(times) + max(DELAYS))
+    places = np.array([to_xy(other.points_at(clock)) for other in others])
+    places[np.array([(clock < other.route.times[0]) | (clock > other.route.times[-1]) for other in others])] = np.inf
+    widths = np.array([[draft.walker.width + other.walker.width] for other in others])
+    least = np.minimum(widths, np.abs(places[:, : len(times)] - planned).min(axis=1, keepdims=True) - SAME_PLACE)
+    roomy = np.where(is_detour, widths + ROOM * draft.walker.performer.size, least)
+    for delay in DELAYS:
+        rows = np.r_[:row, np.full(delay, row), row : len(times)]
+        if (np.abs(places[:, : len(rows)] - points[rows]) >= (roomy[:, rows] if delay else least)).all():
+            return _pause(route, float(times[row]), delay * STEP) if delay else route
+    return None
+
+
+def _pause(route: AnyRoute, when: float, seconds: float) -> AnyRoute:
+    """The route with a stand of so many seconds at this time."""
+    before, after = np.r_[route.times[route.times < when], when], np.r_[when, route.times[route.times > when]]
+    old = np.r_[before, after]
+    return replace(route, times=np.r_[before, after + seconds], points=route.at(old), labels=route.labels_at(old))
 
 
 def _retime(drafts: Sequence[CueDraft], zero: Clock, heroes: Heroes, keep_up: bool, until: float | None) -> Work[None]:

@@ -18,6 +18,8 @@ from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.planners.cued_walker import CuedWalker
 from stridepath.core.planners.right_of_way import Journey, play_in_order
 from stridepath.core.planners.route_cues import apply_cues
+from stridepath.core.request.acting import Carry, Reach
+from stridepath.core.request.aims import Point
 from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, StopAndWait
 from stridepath.core.request.route import Route
 from stridepath.core.request.shot import Clock, Kept
@@ -122,3 +124,19 @@ def test_a_scheduled_shot_keeps_locked_frames_and_its_times(first, last):
     assert np.array_equal(after.motion.positions[first : last + 1], kept.motion.positions)
     assert np.abs(track(after) - to_xy(planned.at(np.arange(331) / 30))).max() < 0.3
     assert np.abs(np.diff(after.motion.positions, axis=0)).max() < 0.2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_thing_is_for_the_one_who_passes_nearest(order):
+    planned = [route([0, 8], [0, 10]), route([0, 8], [-1j, 10 - 1j], "Ben")][::order]
+    routes = cue(planned, [StopAndWait(2, 1), Carry(target="cup", along=(2, 9), aim=Point((2, 0.5, 0.9)))])
+    assert [each.name for each in routes if any(isinstance(own, Carry) for own in each.cues)] == ["Ann"]
+    assert least_gap(routes) > 0.8
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_who_steps_up_to_a_thing_lets_another_go_first(order):
+    planned = [route([0, 8], [0, 10]), route([0, 8], [-0.65j, 10 - 0.65j], "Ben")][::order]
+    routes = cue(planned, [StopAndWait(2, 1), Reach(target="bell", along=(2, 2), aim=Point((2, 0.5, 1.1)))])
+    assert all(any(isinstance(own, Reach) for own in each.cues) and each.points[:, 1].max() > -0.2 for each in routes)
+    assert least_gap(routes) > 2 * GIRTH
