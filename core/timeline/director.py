@@ -5,17 +5,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..clips.frames import RATE
+from ..clips.labels import IDLE
 from ..engines.segment import History
 from ..request.shot import Clock
-from ..request.waypoints import SAME_PLACE
+from ..request.waypoints import SAME_PLACE, Waypoint
 from ..work import Work
 from .approach import add_approaches, read_clips
-from .marks import MarkTimer, TimedArrival, TooSoon
-from .moves import Moves
+from .marks import CLOSE, MarkTimer, TimedArrival, TooSoon
+from .moves import SHUFFLE, Moves
 from .plan import make_room, note_unmet_changes
 from .resolve import ResolvedCue
 from .sections import TimedSection
 from .timeline import Pin, Timeline
+
+PAUSE_ROOM = 0.8  # seconds of travel, in whose length a stop or a start is easy
 
 
 def direct(
@@ -27,9 +31,8 @@ def direct(
     """
     director = _Director(moves, clock, before)
     cues = read_clips(moves.library, cues)
-    for n, cue in enumerate(_select_cues_until(cues, until)):
-        if cue.due is not None:
-            cues = yield from director.settle_mark(cues, n)
+    for mark in range(len(_marks_among(_select_cues_until(cues, until)))):
+        cues = yield from director.settle_mark(cues, mark)
     planned = _select_cues_until(director.plan(cues), until)
     section = yield from director.last_section(planned, len(planned))
     timeline = _pin_end(moves, (yield from section.attempt()).timeline, planned[-1])
@@ -49,24 +52,43 @@ class _Director:
         library, start = self.moves.library, self.before.along if self.before else None
         return make_room(library, add_approaches(library, self.moves.guide, cues, start), self.before)
 
-    def settle_mark(self, cues: list[ResolvedCue], n: int) -> Work[list[ResolvedCue]]:
-        """The cues, with a stop on the mark `n` if that is the best way to spend its spare time.
+    def settle_mark(self, cues: list[ResolvedCue], mark: int) -> Work[list[ResolvedCue]]:
+        """The cues, with another stop if that is the best way to spend the spare time before this one of their marks.
 
-        A stop needs room to brake, so the way to it is planned afresh.
+        It is just after any existing motion, so that the mark is reached on time, or else on the mark itself.
         """
-        passing = yield from self.reach_mark(cues, n)
+        passing, n = (yield from self.reach_mark(cues, mark)), _marks_among(cues)[mark]
         if not passing.would_stop:
             return cues
-        with_stop = [*cues[:n], replace(cues[n], waypoint=replace(cues[n].waypoint, wait=0.0)), *cues[n + 1 :]]
+        with_stop = None if mark else self._pause_before(cues, cues[n])
+        if with_stop is None and (cues[n].stops or cues[n].kept):
+            return cues
+        on_mark = replace(cues[n], waypoint=replace(cues[n].waypoint, wait=0.0))
+        with_stop = with_stop or [*cues[:n], on_mark, *cues[n + 1 :]]
         try:
-            stopping = yield from self.reach_mark(with_stop, n)
+            stopping = yield from self.reach_mark(with_stop, mark)
         except TooSoon:
             return cues
-        return with_stop if stopping.strain < passing.strain else cues
+        return with_stop if stopping.strain < max(passing.strain, CLOSE) else cues
 
-    def reach_mark(self, cues: Sequence[ResolvedCue], n: int) -> Work[TimedArrival]:
-        planned, earlier = self.plan(cues), sum(cue.due is not None for cue in cues[:n])
-        return (yield from self._time(planned, _marks_among(planned)[earlier]))
+    def _pause_before(self, cues: list[ResolvedCue], mark: ResolvedCue) -> list[ResolvedCue] | None:
+        """The cues with a stop as soon after the existing motion as is easy. None if there is no room for one."""
+        if self.before is None:
+            return None
+        room = PAUSE_ROOM * abs(self.before.frames.step[-1]) * RATE
+        along = self.before.along + room * (self.before.frames.label[-1] != IDLE)
+        if along + max(room, SHUFFLE * self.moves.guide.scale) > mark.along or any(
+            cue.performs for cue in cues if cue.along <= mark.along
+        ):
+            return None
+        n = next(n for n, cue in enumerate(cues) if cue.along > along)
+        waypoint, then = Waypoint(self.moves.guide.metres(along), wait=0.0), cues[n]
+        pause = ResolvedCue(waypoint, along, then.gait, then.speed, then.gait, then.stand, pace=then.pace)
+        return [*cues[:n], pause, *cues[n:]]
+
+    def reach_mark(self, cues: Sequence[ResolvedCue], mark: int) -> Work[TimedArrival]:
+        planned = self.plan(cues)
+        return (yield from self._time(planned, _marks_among(planned)[mark]))
 
     def last_section(self, planned: Sequence[ResolvedCue], count: int) -> Work[TimedSection]:
         """The section from the last mark among the first `count` cues, through all the rest."""

@@ -39,7 +39,7 @@ class TimedArrival(NamedTuple):
 
     timeline: Timeline | None
     strain: float = 0.0  # how far from its own tempo it plays
-    would_stop: bool = False  # it has time to spare, and nowhere to stand but on the mark, which it passes
+    would_stop: bool = False  # it has time to spare, and nowhere to stand but on the mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,9 @@ class MarkTimer:
         elif self.warp(best) > 1 + CLOSE:
             is_a_stroll = self.warp(best) < STROLL
             best = yield from self.spend_spare_time(best)
-            can_stop = len(self.section.moves.library.stands) > 0 and not self.find_host() and not mark.kept
-            would_stop = can_stop and not (is_a_stroll and self.strain(best) < STAND_FROM)
+            can_stop = len(self.section.moves.library.stands) > 0 and self.find_host() in (None, mark)
+            strolls = is_a_stroll and self.strain(best) < STAND_FROM and not best.slack.stop
+            would_stop = can_stop and not strolls
         timeline = best.timeline
         seconds = timeline.seconds * np.where(self.warpable_frames(best), self.warp(best), 1)
         timeline = replace(timeline, seconds=seconds, marks=(*timeline.marks, best.arrival))
