@@ -35,7 +35,6 @@ from .cue_record import describe_cue, describe_shot, find_changed_rows, is_among
 AT_WAIT = 0.05
 SHORTEST_WAY = 0.8  # between two locked ranges
 SHORTEST_SECONDS = 1.0  # likewise
-ON_TIME = 0.3  # seconds early or late, which the way to locked frames makes up
 
 OPENING = "opening"  # in a take's record
 
@@ -226,17 +225,6 @@ def _have_waits_changed(
     stood = [curve.metres(wait.at) for wait in track.waits]
     waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
     return any(all(abs(at - was) > SAME_WAIT * size for was in stood) for at in waits)
-
-
-def move_to_schedule(lock: Kept, shot: Shot) -> Kept:
-    """The locked frames, moved to when a timed shot gets to their place if that is now at quite another time."""
-    if shot.schedule is None:
-        return lock
-    frame, place = (lock.frame_end, lock.distance[1]) if lock.stood[0] else (lock.frame_start, lock.distance[0])
-    apart = np.abs(shot.schedule.distance - place)
-    delays = shot.schedule.times[apart <= apart.min() + AT_WAIT * shot.schedule.size] - shot.clock.seconds(frame)
-    delay = delays[np.abs(delays).argmin()]
-    return lock if abs(delay) < ON_TIME else replace(lock, frame_start=lock.frame_start + round(delay * shot.clock.fps))
 
 
 def make_kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:

@@ -27,6 +27,7 @@ from ...core.take.duration import check_shot_length
 from ...core.take.movers import solve_among_movers
 from ...core.take.performer import Performer
 from ...core.take.room import choose_build
+from ...core.take.scheduled_locks import schedule_locks
 from ...core.take.solve import solve
 from ...core.work import Work, run
 from ...scene import object_state
@@ -160,17 +161,17 @@ class TakeSolver:
         opening = (kept.frame_end if planned.after else kept_frames.read_opening(action)) if kept and action else None
         cues = self._prepare_cues(locks, action, kept, opening)
         if kept and opening is not None:
-            row = min(opening, kept.frame_end) - first
-            path, cues = lead_onto(path, cues, kept.motion[row : row + 1], character)
+            path, cues = lead_onto(path, cues, kept.motion[: opening - first + 1], character)
             check_length(path, character.size)
         if path is not shot.path or (kept and ground.scenery):
             spared, last = [*self.spared, *list_carried_things(cues)], kept.frame_end if kept else 0
             ground = find_ground(self.settings.ground, character, path, first, spared, action, last)
-        locks = [kept_frames.move_to_schedule(lock, shot) for lock in locks if lock is not kept]
+        locks = [lock for lock in locks if lock is not kept]
         shot = replace(shot, path=path, ground=ground, cues=cues, kept=kept or shot.kept, locks=locks)
-        if shot.schedule is None:
-            before = len(kept.motion) / shot.clock.fps if kept and planned.after else 0
-            check_shot_length(character.library, character.retargeter.ratio, shot, before)
+        if shot.schedule:
+            return schedule_locks(character.rig.body, shot)
+        before = len(kept.motion) / shot.clock.fps if kept and planned.after else 0
+        check_shot_length(character.library, character.retargeter.ratio, shot, before)
         return shot
 
     def _prepare_cues(

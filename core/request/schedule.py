@@ -9,6 +9,7 @@ from ..arrays import TINY, Array, interpolate, nearest_index, runs
 from ..clips.frames import RATE
 
 RAMP = 0.3  # metres next to a stand, for a body of adult size, in which starts and stops keep their own timing
+STILL = 1e-6  # metres from one row to the next
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,14 @@ class Schedule:
         for first, last in stretches:
             excused |= (self.distance >= first) & (self.distance <= last)
         return replace(self, excused=excused, shuffles=self.shuffles & ~excused)
+
+    def retime(self, distance: Array) -> "Schedule":
+        """The schedule that goes the same way, and is at these distances on its rows."""
+        rows = np.minimum(np.searchsorted(self.distance, distance), len(self.times) - 1)
+        places, is_still = np.interp(distance, self.distance, self.places), np.diff(distance) < STILL
+        stands = np.r_[is_still, False] | np.r_[False, is_still]
+        moves = np.abs(np.gradient(places)) * RATE, stands, self.shuffles[rows] & ~stands, self.excused[rows]
+        return Schedule(np.arange(len(distance)) / RATE, distance, places, *moves, self.size, self.stride)
 
     def during(self, first: float, last: float) -> "Schedule":
         """The part between these times, with its own times counted from the first."""
