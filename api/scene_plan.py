@@ -18,9 +18,10 @@ from ..core.request.shot import Shot
 from ..core.work import Progress, Work, as_stage, ready
 from ..scene.crowd import walkers
 from ..scene.edits.splice import KeptKeys
-from ..scene.keys import actions, takes
+from ..scene.keys import actions, layers, takes
 from ..scene.keys.keying import Keying
 from ..scene.keys.takes import Take
+from ..scene.props.kept_carries import take_before
 from ..scene.settings import TakeSettings
 from ..scene.store import stored
 from .internal import kept_frames, polish
@@ -154,12 +155,22 @@ class ScenePlan:
         """Whether the planned take is another go at this one, and does not come after it."""
         return take.action == planned.replaces or (self._is_same_shot(take) and take.frame_end > planned.frame_start)
 
-    def _find_polished(self, planned: PlannedTake) -> bpy.types.Action | None:
+    def _find_last_go(self, planned: PlannedTake, frame_end: int) -> Take | None:
+        """The playing take of the same shot that has the same place among the character's takes, on whatever frames."""
+        armature = planned.character.armature
+        before = take_before(armature, planned.frame_start)
+        for action in [] if planned.copy_name or planned.after else layers.playing_actions(armature):
+            take = takes.read_take(armature, action)
+            if take and self._is_same_shot(take) and take_before(armature, take.frame_start) == before:
+                return take if before or take.frame_start < frame_end else None
+        return None
+
+    def _find_polished(self, planned: PlannedTake, last_go: Take | None) -> bpy.types.Action | None:
         """The action whose hand edits the take gets. A curve's follow it to any other frames."""
         if planned.polished or planned.copy_name or not self.settings.polish:
             return planned.polished
-        take = takes.playing_take(planned.character.armature)
-        if take and (self._is_same_shot(take) if self.curve else self._is_retake(planned, take)):
+        take = last_go or takes.playing_take(planned.character.armature)
+        if take and (self._is_same_shot(take) if self.curve or last_go else self._is_retake(planned, take)):
             return take.action
         return None
 
@@ -171,17 +182,19 @@ class ScenePlan:
         locked = None if planned.after else kept
         if locked:
             result = kept_frames.restore_distances(result, first, locked, shot.path, character.size)
-        polished = self._find_polished(planned)
+        last_go = self._find_last_go(planned, first + len(result.motion) - 1)
+        polished = self._find_polished(planned, last_go)
+        replaces = planned.replaces or (last_go.action if last_go and last_go.frame_start != first else None)
         heritage = yield from polish.find_heritage(character, shot, result, polished, locked)
         notes = [*self.notes, *planned.notes]
         if not (self.curve or planned.copy_name):
-            notes += yield from polish.note_edits_left(character, shot, result, heritage.carried, planned.replaces)
+            notes += yield from polish.note_edits_left(character, shot, result, heritage.carried, replaces)
         armature, proven = (
             copier.copy(character, planned.copy_name) if planned.copy_name else (character.present(), False)
         )
         is_walker = bool(planned.copy_name or (planned.replaces and walkers.is_hidden_by(planned.replaces, armature)))
         driven, output = character.find_keyed_joints(result, kept, first), self.settings.output
-        job = Keying(armature, character.rig, driven, result.noting(notes), first, output, kept, planned.replaces)
+        job = Keying(armature, character.rig, driven, result.noting(notes), first, output, kept, replaces)
         job = replace(job, is_walker=is_walker, proven=proven, heritage=heritage)
         name = armature.name if is_walker else f"{armature.name} {self.name}"
         pending = yield from prepare_take(job, name, character.library.labels, made)

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, to_xy, to_xyz, wrap
+from ...core.arrays import Array, running_length, to_xy, to_xyz, wrap
 from ...core.body import stance
 from ...core.body.speeds import STANDING_SPEED
 from ...core.errors import StridepathError
+from ...core.locomotion.speed import distance_to_reach
 from ...core.motion.skeleton import Motion
 from ...core.path.path import Path, make_path
-from ...core.request.cues import BaseCue, StopAndWait
-from ...core.request.route import move_cue
+from ...core.request.cues import BaseCue, PlacedCue, StopAndWait
+from ...core.request.route import carry_cue
 from ...core.request.shot import Effort, Kept, Shot
 from ...core.take.performer import Performer
 from ...core.take.punctuality import turn_seconds
@@ -29,9 +30,14 @@ from .character import Target
 # Metres, for a body of adult size.
 BEGINNING = 2.0  # of a path, on which earlier motion may end. A character further than this from it is in another shot
 ON_PATH = 0.3
+BESIDE = 0.8  # a path, within which one who is under way merges into it and does not go to its start
+BRAKING_ROOM = 0.4  # beyond what firm braking takes
 SAME_FLOOR = 0.1
 STOREY = 1.0  # above or below its path, beyond which a character is in another shot
 
+FIRM_BRAKING = 3.0  # m/s^2
+VEER = np.radians(50)  # the most by which a path may leave the way that a character is going, with no room to turn
+SHARP = np.radians(110)  # a corner on the way to a path, beyond which the character stops to turn
 MERGING = 4.0  # metres along a timed path in which each metre of a character's distance from it is made up
 
 
@@ -46,7 +52,7 @@ class LeadIn(NamedTuple):
 
     def seconds_to_turn(self, path: Path, size: float) -> float:
         """How long a character at rest takes to turn to the way that the path sets off in."""
-        way = to_xy(path.at(ON_PATH * size) - path.points[0])
+        way = _find_way_on(path, 0, size)
         return turn_seconds(abs(float(wrap(np.angle(way) - self.heading)))) if self.is_standing else 0.0
 
 
@@ -61,10 +67,9 @@ def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
     keyed = np.clip(frames, take.frame_start, take.frame_end) - take.delay
     played = yield from playback.play(armature, character.rig.bones, take.action, keyed * 1.0, riding=True)
     motion = body.from_rest(played)
-    before, place = to_xy(body.hips(motion.positions[-2:]))
+    place, velocity = _measure_end(motion, character)
     heading = float(stance.measure_headings(motion.positions[-1:], body.roles)[0])
-    is_standing = bool(abs(place - before) * fps < STANDING_SPEED * character.size)
-    return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), complex(place), heading, is_standing)
+    return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), place, heading, not velocity)
 
 
 def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:
@@ -91,7 +96,7 @@ def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
     if shot.schedule:
         return replace(_bend_to(shot, lead_in.place, character.size), kept=lead_in.kept)
     cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
-    path, cues = lead_onto(shot.path, cues, lead_in.kept.motion[-1:], character)
+    path, cues = lead_onto(shot.path, cues, lead_in.kept.motion, character)
     return replace(shot, path=path, cues=cues, kept=lead_in.kept)
 
 
@@ -123,15 +128,45 @@ def _bend_to(shot: Shot, place: complex, size: float) -> Shot:
     return replace(shot, path=bent, schedule=replace(schedule, places=schedule.places + offset(schedule.distance)))
 
 
-def lead_onto(path: Path, cues: list[BaseCue], pose: Motion, character: Target) -> tuple[Path, list[BaseCue]]:
-    """The path with a straight line before it from this pose, if that is away from its start, and the cues on it."""
+def lead_onto(path: Path, cues: list[BaseCue], before: Motion, character: Target) -> tuple[Path, list[BaseCue]]:
+    """The path with a way to it from where this motion ends, if it needs one, and the cues on that.
+
+    A character who is under way in another direction first brakes straight ahead. It stops to turn at sharp corners.
+    """
     body, size = character.rig.body, character.size
-    here = to_xy(body.hips(pose.positions[0]))
-    beginning = to_xy(path.at(np.linspace(0, BEGINNING * size, 20)))
-    if np.abs(beginning - here).min() < ON_PATH * size:
-        return path, cues
-    floor = body.soles(pose)[..., 2].min()
+    here, velocity = _measure_end(before, character)
+    floor = body.soles(before[-1:])[..., 2].min()
     if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
         floor = path.points[0, 2]
-    longer = make_path(np.r_[to_xyz(here, floor)[None], path.points], path.name)
-    return longer, [move_cue(cue, lambda metres: metres + longer.length - path.length) for cue in cues]
+    beginning = np.linspace(0, min(BEGINNING * size, path.length), 20)
+    apart = np.abs(to_xy(path.at(beginning)) - here)
+    nearest, is_on_path = float(beginning[apart.argmin()]), apart.min() < ON_PATH * size
+    merges = bool(velocity and apart.min() < BESIDE * size)
+    placed = [cue.at for cue in cues if isinstance(cue, PlacedCue) and cue.at > nearest]
+    joins = min(nearest + BEGINNING * size, *placed, path.length / 2) if merges else 0.0
+    way = _find_way_on(path, nearest, size) if is_on_path else to_xy(path.at(joins)) - here
+    corners = [here]
+    if velocity and abs(np.angle(way / velocity)) > VEER:
+        braking = BRAKING_ROOM * size + distance_to_reach(abs(velocity), FIRM_BRAKING * size)
+        corners.append(here + braking * velocity / abs(velocity))
+    elif is_on_path:
+        return path, cues
+    points = np.r_[to_xyz(np.array(corners), floor), path.at(np.array([joins])), path.points[path.distance > joins]]
+    longer, reached = make_path(points, path.name), running_length(points)
+    old = [0, joins, path.length]
+    new = [reached[len(corners) - merges], reached[len(corners)], longer.length]
+    ways = np.r_[np.diff(to_xy(points[: len(corners) + 1])), _find_way_on(path, joins, size)]
+    is_sharp = np.abs(np.angle(ways[1:] * ways[:-1].conj())) > SHARP
+    stops = [StopAndWait(at, 0) for at in reached[1 : len(corners) + 1][is_sharp].tolist()]
+    return longer, [*stops, *(carry_cue(cue, np.array(old), np.array(new)) for cue in cues)]
+
+
+def _find_way_on(path: Path, metres: float, size: float) -> complex:
+    return complex(to_xy(path.at(metres + ON_PATH * size) - path.at(metres)))
+
+
+def _measure_end(motion: Motion, character: Target) -> tuple[complex, complex]:
+    """Where the hips are on the motion's last frame, and their velocity. That is zero for one who stands."""
+    before, place = to_xy(character.rig.body.hips(motion.positions[[max(len(motion) - 2, 0), -1]]))
+    velocity = complex(place - before) * scene_fps()
+    return complex(place), velocity if abs(velocity) >= STANDING_SPEED * character.size else 0j

@@ -50,8 +50,8 @@ class Performance:
     ground: Ground
     fps: float
     cues: Sequence[BaseCue] = ()
-    first_pose: Motion | None = None  # that the first frame must be exactly
-    last_pose: Motion | None = None
+    first_pose: Motion | None = None  # that the first frame must be exactly, after any frame that leads up to it
+    last_pose: Motion | None = None  # likewise, before any that follows
     climbing: ClimbingCycles = ClimbingCycles()
     loop_frames: int = 0  # in one lap, if the take is a seamless loop
     seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1

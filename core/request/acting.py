@@ -148,6 +148,8 @@ class Carry(AimedCue):
         if self.not_before is None or not rows.stop:
             return rows
         earliest = int(np.searchsorted(frame, self.not_before))
+        if self.in_hand and earliest == 1:  # new motion begins on the last frame before it, where the thing is held too
+            earliest = 0
         start = earliest if self.in_hand else max(rows.start, earliest)
         return slice(start, max(rows.stop, start + 1)) if start < len(frame) else slice(0, 0)
 

@@ -168,8 +168,8 @@ def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[
         finisher = replace(
             performer.finisher(shot.ground, part.clock),
             cues=cues,
-            first_pose=part.leaves.motion[-1:] if part.leaves else None,
-            last_pose=part.meets.motion[:1] if part.meets else None,
+            first_pose=part.leaves.motion[-2:] if part.leaves else None,
+            last_pose=part.meets.motion[:2] if part.meets else None,
         )
         frames = shot.clock.frame_at(shot.schedule.times[-1]) - part.clock.frame_start + 1 if shot.schedule else None
         result = yield from finisher.on_path(timeline, guide, shot.loop, frames)

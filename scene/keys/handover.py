@@ -112,8 +112,7 @@ def _precedes(layer: AnimationLayer, first: int) -> bool:
 def plays_before(armature: bpy.types.Object, layer: AnimationLayer, first: int) -> bool:
     """Whether it is animation that leads up to a take which starts on frame `first`."""
     if layer.is_take:
-        start = layer.action[layers.RECORD]["frame_start"] if layer.is_active else layer.first
-        return bool(max(layer.first, start) < first)
+        return layer in layers.list_takes_before(armature, first)
     return not (layer.is_home or (layer.is_active and _is_on_show(armature, layer))) and _precedes(layer, first)
 
 

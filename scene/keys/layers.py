@@ -43,6 +43,20 @@ def playing(obj: bpy.types.Object) -> list[AnimationLayer]:
     return found
 
 
+def list_takes_before(obj: bpy.types.Object, frame: int) -> list[AnimationLayer]:
+    """The takes that lead up to one which starts on this frame, from the bottom up.
+
+    A take that a newer one has run into counts only if it is seen again after that, and ends before the frame.
+    """
+    takes = [layer for layer in playing(obj) if layer.is_take]
+    return [
+        take
+        for n, take in enumerate(takes)
+        if max(take.first, take.action[RECORD]["frame_start"] if take.is_active else take.first) < frame
+        and all(up.last < take.last < frame for up in takes[n + 1 :] if up.first < take.first < up.last)
+    ]
+
+
 def list_channels(layers: Iterable[AnimationLayer]) -> set[Key]:
     return {key for layer in layers for key in layer.curves}
 

@@ -56,9 +56,8 @@ def before_take(
 
     Those of the `kept` take are heard, whether or not that is playing.
     """
-    playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
-    earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
-    replaced = _list_carry_ids(carrier) - earlier if carrier else set()
+    earlier = layers.list_takes_before(carrier, frame_start) if carrier else []
+    replaced = _list_carry_ids(carrier) - {take.action.get(CARRY) for take in earlier} if carrier else set()
     with object_state.use_stand_in(thing) as (copy, scene):
         if tracks := _list_carry_tracks(copy):
             for track in tracks:

@@ -16,7 +16,7 @@ from ...core.request.cues import BaseCue
 from ...core.request.shot import Kept
 from ...core.request.waypoints import SAME_PLACE
 from ..edits.splice import KeptKeys
-from ..keys import handover, layers
+from ..keys import layers
 from ..scratch import scene_fps
 from . import carry_strips
 from .carry_keys import read_grips
@@ -79,8 +79,7 @@ def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, PropGr
 
 def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:
     """The last take that the armature plays before one that starts on this frame."""
-    takes = [layer for layer in layers.playing(armature) if layer.is_take]
-    earlier = [layer.action for layer in takes if handover.plays_before(armature, layer, frame)]
+    earlier = [layer.action for layer in layers.list_takes_before(armature, frame)]
     return max(reversed(earlier), key=lambda take: take[layers.RECORD]["frame_start"], default=None)
 
 

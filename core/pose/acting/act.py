@@ -14,7 +14,7 @@ from .lap import make_lap_goals
 from .look import make_glance_goals, make_look_goals
 from .reach import make_reach_goals, share_hands
 
-ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is taken to be holding a goal already
+ON_GOAL = 0.2  # metres, for an adult, within which a hand in kept frames is taken to be holding a goal already
 
 
 def meet_goals(performance: Performance) -> Performance:
