@@ -246,7 +246,7 @@ def restore_distances(result: Result, frame_start: int, kept: KeptKeys, path: Pa
 
 def note_moved_ranges(kept: KeptKeys) -> list[str]:
     return [
-        f"The locked frames {first} to {last} are now {first + shift} to {last + shift}, as a wait before them changed"
+        f"The locked frames {first} to {last} are now {first + shift} to {last + shift}, as their timing has changed"
         for first, last, shift in kept.ranges
         if shift
     ]
