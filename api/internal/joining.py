@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, running_length, to_xy, to_xyz, wrap
+from ...core.arrays import Array, Z, running_length, to_xy, to_xyz, wrap
 from ...core.body import stance
 from ...core.body.speeds import STANDING_SPEED
 from ...core.errors import StridepathError
-from ...core.locomotion.speed import distance_to_reach
+from ...core.locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ...core.motion.skeleton import Motion
+from ...core.path.ground import Ground
 from ...core.path.path import Path, make_path
+from ...core.path.penetration import name_things_crossed
 from ...core.request.cues import BaseCue, PlacedCue, StopAndWait
 from ...core.request.route import carry_cue
 from ...core.request.shot import Effort, Kept, Shot
@@ -32,10 +34,12 @@ BEGINNING = 2.0  # of a path, on which earlier motion may end. A character furth
 ON_PATH = 0.3
 BESIDE = 0.8  # a path, within which one who is under way merges into it and does not go to its start
 BRAKING_ROOM = 0.4  # beyond what firm braking takes
+KNEES = 0.5  # over the floor
 SAME_FLOOR = 0.1
 STOREY = 1.0  # above or below its path, beyond which a character is in another shot
 
 FIRM_BRAKING = 3.0  # m/s^2
+BRAKINGS = 4  # that are tried, from that to the hardest
 VEER = np.radians(50)  # the most by which a path may leave the way that a character is going, with no room to turn
 SHARP = np.radians(110)  # a corner on the way to a path, beyond which the character stops to turn
 MERGING = 4.0  # metres along a timed path in which each metre of a character's distance from it is made up
@@ -96,7 +100,7 @@ def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
     if shot.schedule:
         return replace(_bend_to(shot, lead_in.place, character.size), kept=lead_in.kept)
     cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
-    path, cues = lead_onto(shot.path, cues, lead_in.kept.motion, character)
+    path, cues = lead_onto(shot, cues, lead_in.kept.motion, character)
     return replace(shot, path=path, cues=cues, kept=lead_in.kept)
 
 
@@ -128,12 +132,12 @@ def _bend_to(shot: Shot, place: complex, size: float) -> Shot:
     return replace(shot, path=bent, schedule=replace(schedule, places=schedule.places + offset(schedule.distance)))
 
 
-def lead_onto(path: Path, cues: list[BaseCue], before: Motion, character: Target) -> tuple[Path, list[BaseCue]]:
-    """The path with a way to it from where this motion ends, if it needs one, and the cues on that.
+def lead_onto(shot: Shot, cues: list[BaseCue], before: Motion, character: Target) -> tuple[Path, list[BaseCue]]:
+    """The shot's path with a way to it from where this motion ends, if it needs one, and these cues on that.
 
     A character who is under way in another direction first brakes straight ahead. It stops to turn at sharp corners.
     """
-    body, size = character.rig.body, character.size
+    body, size, path = character.rig.body, character.size, shot.path
     here, velocity = _measure_end(before, character)
     floor = body.soles(before[-1:])[..., 2].min()
     if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
@@ -147,9 +151,8 @@ def lead_onto(path: Path, cues: list[BaseCue], before: Motion, character: Target
     way = _find_way_on(path, nearest, size) if is_on_path else to_xy(path.at(joins)) - here
     corners = [here]
     if velocity and abs(np.angle(way / velocity)) > VEER:
-        braking = BRAKING_ROOM * size + distance_to_reach(abs(velocity), FIRM_BRAKING * size)
-        corners.append(here + braking * velocity / abs(velocity))
-    elif is_on_path:
+        corners += _find_braking_places(shot.ground, to_xyz(here, floor), velocity, size)[:1]
+    if is_on_path and len(corners) == 1:
         return path, cues
     points = np.r_[to_xyz(np.array(corners), floor), path.at(np.array([joins])), path.points[path.distance > joins]]
     longer, reached = make_path(points, path.name), running_length(points)
@@ -159,6 +162,19 @@ def lead_onto(path: Path, cues: list[BaseCue], before: Motion, character: Target
     is_sharp = np.abs(np.angle(ways[1:] * ways[:-1].conj())) > SHARP
     stops = [StopAndWait(at, 0) for at in reached[1 : len(corners) + 1][is_sharp].tolist()]
     return longer, [*stops, *(carry_cue(cue, np.array(old), np.array(new)) for cue in cues)]
+
+
+def _find_braking_places(ground: Ground, feet: Array, velocity: complex, size: float) -> list[complex]:
+    """Places straight ahead that there is room and floor to brake to, the easiest first."""
+    speed, places = abs(velocity), []
+    ahead, easy = to_xyz(velocity / speed), BRAKING_ROOM * size + distance_to_reach(speed, FIRM_BRAKING * size)
+    for metres in np.linspace(easy, distance_to_reach(speed, HARDEST_BRAKING * size), BRAKINGS):
+        line = np.array([feet, feet + (metres + BRAKING_ROOM * size) * ahead])
+        has_floor = ground.probe is None or not np.isnan(ground.probe(line[1:])).any()
+        knees = line + KNEES * size * Z
+        if has_floor and not name_things_crossed(ground.scenery, knees[:1], knees[1:], size):
+            places.append(complex(to_xy(feet + metres * ahead)))
+    return places
 
 
 def _find_way_on(path: Path, metres: float, size: float) -> complex:

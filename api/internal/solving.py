@@ -161,7 +161,7 @@ class TakeSolver:
         opening = (kept.frame_end if planned.after else kept_frames.read_opening(action)) if kept and action else None
         cues = self._prepare_cues(locks, action, kept, opening)
         if kept and opening is not None:
-            path, cues = lead_onto(path, cues, kept.motion[: opening - first + 1], character)
+            path, cues = lead_onto(shot, cues, kept.motion[: opening - first + 1], character)
             check_length(path, character.size)
         if path is not shot.path or (kept and ground.scenery):
             spared, last = [*self.spared, *list_carried_things(cues)], kept.frame_end if kept else 0

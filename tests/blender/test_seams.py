@@ -82,3 +82,10 @@ def test_one_who_is_under_way_turns_to_the_next_curve_smoothly_and_holds_its_cup
     assert second.track[-1, :2] == pytest.approx(end, abs=0.05) and hardest_jolt(rig, seam - 3, seam + 15) < 15
     held = places(cup, range(seam - 3, seam + 16))
     assert np.ptp(held[:, 2]) < 0.05 and norm(np.diff(held, 2, axis=0)).max() * 30**2 < 15
+
+
+def test_one_who_turns_back_before_a_wall_does_not_brake_into_it(library):
+    rig, ground = make_rig(), [box((-2, -3, -0.1), (6, 3, 0)), box((3.7, -3, 0), (3.8, 3, 2))]
+    first = api.follow_curve(library, line((0, 0), (3, 0)), rig, ground=ground)
+    second = api.follow_curve(library, line((3, 0), (0, 0)), rig, ground=ground, after=first.action)
+    assert second.track[:, 0].max() < 3.4 and second.track[-1, 0] < 0.05
