@@ -6,7 +6,9 @@ from functools import partial
 from typing import TypeAlias
 
 import bpy
+import numpy as np
 
+from ...core.arrays import Array
 from ...core.errors import StridepathError
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
@@ -68,6 +70,7 @@ class CompanyCast:
     members: Sequence[Member]  # each with the engine that rehearses, which needs no training
     settings: TakeSettings
     probe: Probe | None
+    order: Sequence[int] = ()  # where each is among the artist's targets, if they have been put in another order
 
     @staticmethod
     def of(
@@ -106,12 +109,24 @@ class CompanyCast:
         found = yield from find_lead_in(self.characters[n], first, path, further)
         return None if found and found.take.record.get(FOLLOWS) == follows and found.take.frame_end > first else found
 
+    def find_lead_ins(self, path: Path, follows: str, further: float) -> Work[tuple[list[LeadIn | None], Array]]:
+        """Each one's lead-in, and the complex place at which that leaves it, or NaN."""
+        found = []
+        for n in range(len(self.characters)):
+            found.append((yield from self.find_lead_in(n, path, follows, further)))
+        return found, np.array([lead_in.place if lead_in else np.nan for lead_in in found], complex)
+
+    def put_in_order(self, order: Sequence[int]) -> "CompanyCast":
+        characters, members = [self.characters[n] for n in order], [self.members[n] for n in order]
+        return replace(self, characters=characters, members=members, order=order)
+
     def plan(self, name: str, parts: Sequence[Part], follows: str, notes: Sequence[str] = ()) -> ScenePlan:
         """The plan in which each performs its part. An earlier take of the same shot is known by what it `follows`."""
         planned = [
             PlannedTake(character, part.shot, solver=partial(_perform_part, part))
             for character, part in zip(self.characters, parts, strict=True)
         ]
+        planned = [planned[n] for n in np.argsort(self.order)] or planned
         return ScenePlan(name, planned, self.settings, notes, follows)
 
     def ground_under(self, path: Path, n: int = 0) -> Ground:

@@ -24,7 +24,7 @@ from ...core.planners.company.plan import (
     reserve_stops,
 )
 from ...core.planners.company.seating import share_seats
-from ...core.planners.company.trailing import LeaderTrail, routes_behind, trail_of
+from ...core.planners.company.trailing import LeaderTrail, fall_in_behind, routes_behind, trail_of
 from ...core.planners.cued_walker import PACING
 from ...core.planners.route_cues import apply_cues
 from ...core.request import values
@@ -56,7 +56,7 @@ from ...scene.settings import (
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, CompanyCast, Libraries, check_armatures, check_independent
 from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
-from .joining import LeadIn, measure_delay
+from .joining import BEGINNING, LeadIn, measure_delay
 from .kept_frames import find_first_frame
 from .walkers import Targets
 
@@ -100,8 +100,9 @@ def _start_as_they_are(cast: CompanyCast, shot: Shot, lead_ins: Sequence[LeadIn 
     cues = [cue for cue in shot.cues if cue != StopAndWait(0, END_STAND)]
     if not led or any(isinstance(cue, StopAndWait | StopAndFace) and cue.at == 0 for cue in cues):
         return shot
-    if all(lead_in.is_standing for lead_in, _ in led):
-        cues.append(StopAndWait(0, END_STAND + max(lead_in.seconds_to_turn(shot.path, size) for lead_in, size in led)))
+    turning = max(lead_in.seconds_to_turn(shot.path, size) for lead_in, size in led)
+    if turning or all(lead_in.is_standing for lead_in, _ in led):
+        cues.append(StopAndWait(0, END_STAND + turning))
     return replace(shot, cues=cues)
 
 
@@ -109,22 +110,12 @@ def _plan_together(
     cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool
 ) -> Work[ScenePlan]:
     """Those who come from takes just before keep the order that they are in, unless the first has things to handle."""
-    lead_ins, order = [], list(range(len(cast.members)))
-    length = measure_file(list_bulks(cast.members, shot), own.gap)[-1]
-    for n in order:
-        lead_ins.append((yield from cast.find_lead_in(n, shot.path, follows, length)))
+    bulks = list_bulks(cast.members, shot)
+    lead_ins, starts = yield from cast.find_lead_ins(shot.path, follows, measure_file(bulks, own.gap)[-1])
     shot = _start_as_they_are(cast, shot, lead_ins)
-    starts = np.array([lead_in.place if lead_in else np.nan for lead_in in lead_ins], complex)
     if all(lead_ins) and not any(isinstance(cue, Reach | Carry) for cue in shot.cues):
-        order = order_by_places(starts, shot.path, cast.characters[0].size, single_file)
-    cast = replace(cast, characters=[cast.characters[n] for n in order], members=[cast.members[n] for n in order])
-    plan = yield from _plan_in_order(cast, shot, follows, own, single_file, starts[order] if any(lead_ins) else None)
-    return replace(plan, takes=[plan.takes[n] for n in np.argsort(order)])
-
-
-def _plan_in_order(
-    cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool, starts: Array | None
-) -> Work[ScenePlan]:
+        order = order_by_places(starts, shot.path, bulks[0].size, single_file)
+        cast, starts = cast.put_in_order(order), starts[order]
     asked = yield from cast.characters[0].interpret_prompts(shot.cues)
     steering = replace(shot, cues=[each for cue in asked for each in _aim_for_rehearsal(cue, cast, shot)])
     backs = measure_file(list_bulks(cast.members, steering), own.gap)
@@ -207,6 +198,12 @@ def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSetti
                 "Remove it: they look at each other as it is"
             )
 
+    ends = to_xy(shot.path.points[[0, -1]])
+    _, starts = yield from cast.find_lead_ins(shot.path, follows, shot.path.length)
+    apart = np.abs(starts[:, None] - ends)
+    if apart.trace() > apart[::-1].trace() and apart.diagonal().max() < BEGINNING * cast.characters[0].size:
+        cast = cast.put_in_order([1, 0])  # or else they would walk through each other to their ends
+
     def plan(frame: int | None) -> Work[list[Approach]]:
         meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
@@ -245,8 +242,12 @@ def _plan_following(
     shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     routes = [route.with_cues(*([styled] if styled.shares else [])) for route in routes]
+    alongs = [route.distance - trail.gaps[: n + 1].sum() for n, route in enumerate(routes)]
+    _, starts = yield from cast.find_lead_ins(trail.path, leader.name, 2 * trail.gaps.sum())
+    for n in np.flatnonzero(~np.isnan(starts)):
+        routes[n] = yield from fall_in_behind(trail, routes[n], starts[n], cast.members[n], cast.shot)
     if along.cues:
-        routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues)
+        routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues, alongs)
         notes += later
     parts = [RoutedPart(_make_shot(cast, n, route)) for n, route in enumerate(routes)]
     others = [Torso.upright(leader.name, first, way.points, ahead.size)]
@@ -254,12 +255,11 @@ def _plan_following(
 
 
 def _cue_followers(
-    cast: CompanyCast, trail: LeaderTrail, routes: list[Route], given: Cues
+    cast: CompanyCast, trail: LeaderTrail, routes: list[Route], given: Cues, alongs: Sequence[Array]
 ) -> Work[tuple[list[Route], list[str]]]:
     """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
     cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)
     aimer = CueAimer(cast.clock.frame_start, cast.probe, cast.armatures)
-    alongs = [route.distance - trail.gaps[: n + 1].sum() for n, route in enumerate(routes)]
     walkers = yield from aimer.cue_walkers(routes, cast.characters, [cues] * len(routes), alongs)
     cued = yield from apply_cues(walkers, cast.clock, keep_up=True)
     routes, bodies = [each.route for each in cued], [character.retargeter.target for character in cast.characters]

@@ -55,9 +55,10 @@ class LeadIn(NamedTuple):
     is_standing: bool
 
     def seconds_to_turn(self, path: Path, size: float) -> float:
-        """How long a character at rest takes to turn to the way that the path sets off in."""
+        """How long the character stands to turn to the way that the path sets off in. Under way, it may not need to."""
         way = _find_way_on(path, 0, size)
-        return turn_seconds(abs(float(wrap(np.angle(way) - self.heading)))) if self.is_standing else 0.0
+        angle = abs(float(wrap(np.angle(way) - self.heading)))
+        return turn_seconds(angle) if self.is_standing or angle > SHARP else 0.0
 
 
 def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:

@@ -115,3 +115,19 @@ def test_a_span_that_misses_a_take_is_remarked_on(library, couple):
         )
     )
     assert all(any("is outside the take" in note for note in take.report.notes) for take in takes)
+
+
+def test_a_follower_goes_round_a_leader_who_turns_back(library, couple):
+    leader, follower = couple
+    api.follow_curve(library, line(0, 4), leader, end_standing=True)
+    (there,) = api.follow_leader(library, leader, [follower])
+    led = api.follow_curve(library, line(4, -2), leader, frame_start=there.frame_end + 1)
+    (back,) = api.follow_leader(library, leader, [follower], frames=(led.frame_start, led.frame_end))
+    assert norm(back.track[0] - there.track[-1]) < 0.05 and norm(back.track - led.track).min() > 0.7
+    assert back.track[-1, 0] > led.track[-1, 0] + 0.7
+
+
+def test_two_who_stand_together_meet_from_their_own_sides(library, couple):
+    last = api.together(library, line(0, 2), couple, end_standing=True)[0].frame_end
+    left, right = api.meet(library, api.create_curve([(2, -1.5), (2, 1.5)]), couple, frame_start=last + 1)
+    assert left.armature == couple[0] and (left.track - right.track)[:, 1].min() > 0.6

@@ -229,15 +229,17 @@ def order_by_places(places: Array, path: Path, size: float, in_file: bool) -> li
     return np.argsort(LEVEL * size * np.arange(len(own)) - (own.real if in_file else own.imag)).tolist()
 
 
-def fall_in(points: Array, starts: Array, onward: Array, within: float, size: float) -> Array:
+def fall_in(
+    points: Array, starts: Array, onward: Array, within: float, size: float, pivot: slice = slice(None)
+) -> Array:
     """(members, n, 3) points that begin at the complex `starts` and merge into these, `within` so many metres `onward`.
 
-    The company wheels about its middle as it does so, so that two who change places go round each other.
+    The company wheels about the middle of its `pivot` members, so that two who change places go round each other.
     """
     places = to_xy(points)
-    middle, starts = places.mean(axis=0), np.where(np.isnan(starts), places[:, 0], starts)
+    middle, starts = places[pivot].mean(axis=0), np.where(np.isnan(starts), places[:, 0], starts)
     around = places - middle
-    wheel = np.angle(((starts - starts.mean()) * around[:, 0].conj()).sum())
+    wheel = np.angle(((starts - starts[pivot].mean()) * around[:, 0].conj()).sum())
     away = starts - middle[0] - around[:, 0] * np.exp(1j * wheel)
     length = max(MERGE_RUN * np.abs(starts - places[:, 0]).max(), SHORTEST_MERGE * size)
     left = 1 - smoothstep(onward / min(length, within))

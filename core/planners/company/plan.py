@@ -320,7 +320,7 @@ class Company:
     def points(self) -> Array:
         """(members, rows, 3). Those who start out of their places are in them by the first stop that leaves time."""
         points, first, size = self.formation.points(self.lead), self.lead[0], self.setter.size
-        if self.starts is None:
+        if self.starts is None or np.isnan(self.starts).all():
             return points
         stops = [each.at for each in self.rehearsal.waypoints if each.stops and each.at > first + SHORTEST_MERGE * size]
         return fall_in(points, self.starts, self.lead - first, min(stops, default=self.lead[-1]) - first, size)

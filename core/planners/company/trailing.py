@@ -10,15 +10,17 @@ from ...arrays import Array, derivative, ease_around, interpolate, running_lengt
 from ...body.clearance import BodyBuild, Bulk
 from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
+from ...navigation.blockers import BlockedPathError
 from ...path.ground import Ground
 from ...path.path import Path, make_path
 from ...path.scenery import Scenery
 from ...path.stairs import find_stride_scales
 from ...request.route import Route
-from ...request.shot import Clock
+from ...request.shot import Clock, Shot
+from ...take.clearing import keep_clear
 from ...take.course import TOO_FAST
 from ...work import Work
-from .formation import first_bump, least_in_file
+from .formation import fall_in, first_bump, least_in_file
 from .members import Member, stride_shares
 from .queueing import line_up
 
@@ -104,6 +106,19 @@ def routes_behind(
             "or widen the turn"
         )
     return routes
+
+
+def fall_in_behind(
+    trail: LeaderTrail, route: Route, start: complex, member: Member, shot_along: Callable[[Path], Shot]
+) -> Work[Route]:
+    """The route from where the follower is already, round its leader if need be. It is as it was if that is blocked."""
+    both, onward = np.array([trail.path.at(trail.distance), route.points]), trail.distance - trail.distance[0]
+    points = fall_in(both, np.array([np.nan, start]), onward, onward[-1], member.performer.size, pivot=slice(1))[1]
+    try:
+        yield from keep_clear(member.performer.body, shot_along(make_path(points)), member.build)
+    except BlockedPathError:
+        return route
+    return replace(route, points=points)
 
 
 def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str | None) -> Callable[[float], float]:
