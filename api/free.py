@@ -16,6 +16,7 @@ from ..core.engines.registry import ENGINES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.generate.prompts import Prompting
+from ..core.path.scenery import Scenery
 from ..core.pose.passes import Origin
 from ..core.pose.pipeline import Finisher
 from ..core.pose.report import find_sources
@@ -115,9 +116,11 @@ def wander(
     gait = built.find_gait(label)
     performer = yield from character.performer(engine, tuning)
     (floor, start), clock = character.surroundings(ground, frame_start, origin), settings.clock
-    scenery = floor.scenery if built.travels(gait) else None
     held, lead_in = character.holding(frame_start), (yield from read_lead_in(character, frame_start))
-    finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-1:])
+    scenery = floor.scenery
+    if lead_in and not scenery:  # only along a path can it set off, or turn, from the take before
+        scenery = Scenery.of({}).add_endless_floor(start[2])
+    finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-2:])
 
     def make(seed: int) -> Work[Result]:
         model, rng = performer.model.with_seed(seed), np.random.default_rng(seed)
@@ -125,7 +128,9 @@ def wander(
             frames = yield from model.wander(gait, seconds, radius / performer.ratio)
         else:
             frames = yield from free.wander(built, label, seconds, radius / performer.ratio, rng)
-        if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
+        if not scenery or not built.travels(gait):
+            return (yield from finisher.freely(frames, origin, heading))
+        if not lead_in and (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
             return (yield from finisher.freely(frames, origin, heading))
         path = yield from plan_wander(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, make_set_ground(scenery, path, character.size), clock, held, label=label, seed=seed)

@@ -1,6 +1,7 @@
 """Characters that keep to timed routes: from other programs, from animated objects, or from a crowd's plan."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -70,11 +71,14 @@ def perform_routes(
     cues: Cues = (),
     settings: TakeSettings = TakeSettings(),
 ) -> Work[list[Take]]:
-    """A take on each armature from its timed route. This is all that a new planner of routes needs of Blender."""
+    """A take on each armature from its timed route. All take the `cues`, and each takes those of its own route."""
     armatures, planned = zip(*routes, strict=True)
     characters = yield from load_characters(library, armatures, settings.output, copied=False)
-    cast = CastRoutes(planned, characters, settings, probe_ground(settings, characters))
-    cast = yield from give_cues((yield from steer_routes(cast)), check_cues(cues))
+    shared = check_cues(cues)
+    asked = [shared + check_cues(route.cues, route.distance[-1], f"{route.name}'s route") for route in planned]
+    bare = [replace(route, cues=()) for route in planned]
+    cast = CastRoutes(bare, characters, settings, probe_ground(settings, characters))
+    cast = yield from give_cues((yield from steer_routes(cast)), asked)
     plan = yield from cast.plan(name, copied=False)
     return (yield from plan.commit())
 

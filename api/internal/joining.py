@@ -80,7 +80,7 @@ def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
 def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:
     """The pose that motion with no path eases out of, if the character plays an earlier take before this frame."""
     lead_in = yield from read_lead_in(character, frame)
-    return lead_in.kept.motion[-1:] if lead_in else None
+    return lead_in.kept.motion[-2:] if lead_in else None
 
 
 def find_lead_in(character: Target, frame: int, path: Path, further: float = 0.0) -> Work[LeadIn | None]:

@@ -85,15 +85,15 @@ def plan_routes(
     guides = [own.name for obj in (*objects, *list_carried_things(checked)) for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
     steered = yield from steer_routes(CastRoutes(routes, cast, settings, probe), guides)
-    return (yield from (yield from give_cues(steered, checked)).plan("Routes", notes))
+    return (yield from (yield from give_cues(steered, [checked] * len(routes))).plan("Routes", notes))
 
 
-def give_cues(cast: CastRoutes, cues: list[BaseCue]) -> Work[CastRoutes]:
-    """The routes with these cues, and retimed for any that take time."""
-    if not cues:
+def give_cues(cast: CastRoutes, cues: Sequence[list[BaseCue]]) -> Work[CastRoutes]:
+    """The routes, each with its list of cues, and retimed for any that take time."""
+    if not any(cues):
         return cast
     aimer = CueAimer(cast.settings.frame_start, cast.probe)
-    walkers = yield from aimer.cue_walkers(cast.routes, cast.characters, [cues] * len(cast.routes))
+    walkers = yield from aimer.cue_walkers(cast.routes, cast.characters, cues)
     cued = yield from apply_cues(walkers, cast.settings.clock)
     notes = {n: [*cast.notes.get(n, ()), *each.notes] for n, each in enumerate(cued)}
     return replace(cast, routes=[each.route for each in cued], notes=notes)

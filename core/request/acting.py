@@ -58,7 +58,8 @@ class HandCue(SpanCue):
     def places(self, body: Body, motion: Motion, frame: Array, near: Array) -> Array:
         """(frames, 3): where the palm is to be in the world on these scene frames, on which the body has `motion`.
 
-        A target with a length or a breadth gives its part that is nearest to `near`.
+        That is the motion before any goal is met, so a Look has not yet turned the head. A target with a length or a
+        breadth gives its part that is nearest to `near`.
         """
         raise NotImplementedError
 

@@ -131,6 +131,14 @@ def test_a_planner_needs_only_to_give_routes_and_its_characters_then_take_cues(l
     assert plain[0].frame_end == 197 and 227 < waiting[0].frame_end < 290
 
 
+def test_a_planner_can_give_cues_to_one_route(library):
+    (rig, route), other = plan_ring([make_rig(), make_rig()])
+    waiting, plain = perform_routes(library, [(rig, route.with_cues(api.Cue(1, wait=1))), other], "Ring")
+    assert plain.frame_end < 205 and 227 < waiting.frame_end < 290
+    with pytest.raises(api.StridepathError, match="route"):
+        perform_routes(library, [(rig, route.with_cues(api.Look((0, 0, 1), along=(50, 60))))], "Ring")
+
+
 def test_the_command_line_gives_a_crowd_cues(tmp_path):
     words = ["crowd", "--sample", "--points", "0,0 5,0", "--count", "1", "-o", str(tmp_path / "crowd.blend")]
     assert cli.main([*words, "--cue", "at=2,wait=6"]) == 0

@@ -15,5 +15,5 @@ class Salute(HandCue):
     description = "Raise a hand to the brow"
 
     def places(self, body, motion, frame, near):
-        head, brow = body.neck[-1], np.array([0.16, 0.1 if self.hand == "L" else -0.1, 0.1]) * body.scale
+        head, brow = body.head, np.array([0.16, 0.1 if self.hand == "L" else -0.1, 0.1]) * body.scale
         return motion.positions[:, head] + quat.rotate(motion.rotations[:, head], brow)
