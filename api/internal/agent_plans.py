@@ -260,8 +260,8 @@ def plan_agents(
         walkers = yield from aimer.cue_walkers(routes, cast, asked)
         walkers = [replace(each, girth=player.role.girth) for each, player in zip(walkers, players, strict=True)]
         cued = yield from apply_cues(walkers, zero, passing, until=seconds)
-        for n, (planned, (route, own)) in enumerate(zip(routes, cued, strict=True)):
-            notes[n] = own + note_if_cut_short(planned, route, cast[n].size)
+        for n, (planned, each) in enumerate(zip(routes, cued, strict=True)):
+            notes[n] = each.notes + note_if_cut_short(planned, each.route, cast[n].size)
         return [each.route for each in cued]
 
     def bake(routes: list[Route], n: int) -> Work[Result]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, interpolate
+from ...core.arrays import Array, interpolate, runs
 from ...core.errors import StridepathError
 from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, make_distance_track
 from ...core.path.path import Path
@@ -17,8 +17,7 @@ from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shot import Kept, Shot
 from ...core.take.directing import PAST_KEPT
-from ...core.take.kept import find_kept_starts
-from ...core.take.locks import CLEARANCES, list_busy_spans, widen_locks
+from ...core.take.locks import CLEARANCES, widen_locks
 from ...core.work import Work
 from ...scene.crowd import walkers
 from ...scene.edits.hand_edits import curve_since
@@ -128,7 +127,7 @@ def list_ways_to_lock(
     changed = find_changed_rows(action, curve, shot.ground, describe_shot(shot))
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
-        rows = widen_locks(rows, distance, list_busy_spans(cues), changed, scene_fps(), character.size, clear)
+        rows = widen_locks(rows, distance, cues, changed, scene_fps(), character.size, clear)
         widened = [within(first + zero, last + zero) for first, last in rows]
         ways.append((*earlier, *widened))
     return list(dict.fromkeys(ways))
@@ -228,7 +227,7 @@ def _have_waits_changed(
 
 
 def make_kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:
-    starts = [frame_start + row for row in find_kept_starts(result)]
+    starts = [frame_start + row for row, _ in runs(result.label < 0)]
     pairs = zip(kept, starts, strict=True)
     return KeptKeys(action, tuple(Range(k.frame_start, k.frame_end, start - k.frame_start) for k, start in pairs))
 

@@ -1,4 +1,4 @@
-"""Measures what each acting cue promises: the palm and the eyes on their targets, a seat taken, a pose struck."""
+"""Measures what each acting cue promises: palm and eyes on their targets, a seat taken, a pose or a clip shown."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,12 +9,14 @@ from ..body import stance
 from ..body.hands import find_hands
 from ..motion import quat
 from ..path.triangle_bvh import TriangleBvh
-from ..request.acting import AimedCue, Carry, HandCue, Look, Reach, name_of, target_name
+from ..request.acting import AimedCue, Carry, HandCue, Layer, Look, Reach, name_of, target_name
+from ..request.cues import PerformClip
 from ..request.poses import Pose
 from ..request.seats import Sit
 from ..request.spans import Face, SpanCue
 from ..request.waypoints import SAME_PLACE
 from .evidence import ON_THE_SEAT, SWAY_SECONDS, Evidence, Fault
+from .stick_figure import StickFigure, has_free_arms
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 OFF_TARGET = (0.05, 0.25)
@@ -24,11 +26,15 @@ OFF_THE_POSE = 0.2
 # Seconds.
 SETTLING = 1.0  # after sitting down or leaving kept frames, in which another cue eases in
 SEAT_SLACK = 0.2
+SHORTEST_LAYER = 1.5  # that shows one
 LOST = 1.5  # for which a gaze or a facing may be off its target
 
 IN_VIEW = np.radians(70)  # from straight ahead
 GAZE_OFF = np.radians(25)
 FACING_OFF = np.radians(50)
+# Degrees by which a take may lie outside what a clip has. Such angles mean the same on any body.
+ELBOW_OFF = 35
+TRUNK_OFF = 25
 
 
 def find_missed_targets(take: Evidence) -> Iterator[Fault]:
@@ -179,3 +185,40 @@ def _find_due_rows(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Ar
         is_seated = take.any_of(take.is_on(sit.seating) for sit in take.cues_of(Sit) if sit.seating)
         holds &= ~(take.at_seat & take.near(~is_seated, 1.5 * SETTLING))
     return np.flatnonzero(holds)
+
+
+def find_unplayed_clips(take: Evidence) -> Iterator[Fault]:
+    """Faults for performed clips whose bend of the trunk and knees the take nowhere comes near."""
+    if not (take.cues_of(PerformClip) and has_free_arms(take.body) and has_free_arms(take.library.body)):
+        return
+    figure = StickFigure.of_take(take, np.arange(len(take)))
+    for cue in take.cues_of(PerformClip):
+        clip = _make_clip_figure(take, cue.clip)
+        short = max(clip.tilt.max() - figure.tilt.max(), (clip.knee_bend.max() - figure.knee_bend.max()) / 2)
+        if short > TRUNK_OFF:
+            yield take.fault(take.at(cue.at).argmax(), "clip", f"the clip {cue.clip!r} does not show")
+
+
+def find_unplayed_layers(take: Evidence) -> Iterator[Fault]:
+    """Faults for layers at full weight that the elbows do not show, where no other cue has a say in the arms."""
+    layers = take.cues_of(Layer)
+    if not (layers and has_free_arms(take.body) and has_free_arms(take.library.body)):
+        return
+    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.find_frames_under(HandCue, seconds=1.5))
+    for cue in layers:
+        holds = is_free & take.covered_by(cue) & (cue.weight == 1) & (not take.cues_of(Carry))
+        holds &= ~take.near(take.covered_by(*(other for other in layers if other is not cue)), 1)
+        if holds.sum() < SHORTEST_LAYER * take.fps:
+            continue
+        rows = np.flatnonzero(holds)
+        own, clip = StickFigure.of_take(take, rows), _make_clip_figure(take, cue.clip_name)
+        sides = [n for n, side in enumerate("LR") if cue.parts in ("upper", "arms", f"arm.{side}")]
+        bends = clip.elbow_bend[:, ::-1] if cue.mirror else clip.elbow_bend
+        held = np.median(own.elbow_bend, axis=0)
+        if (np.abs(held - held.clip(bends.min(axis=0), bends.max(axis=0)))[sides] > ELBOW_OFF).any():
+            yield take.fault(rows[0], "layer", f"an elbow is not held as it is in the clip {cue.clip_name!r}")
+
+
+def _make_clip_figure(take: Evidence, name: str) -> StickFigure:
+    frames = take.library.clip(name)
+    return StickFigure.of_library(take.library, np.arange(frames.start, frames.stop))

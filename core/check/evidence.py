@@ -16,7 +16,7 @@ from ..path.ground import Ground
 from ..request.cues import BaseCue, waypoints_of
 from ..request.poses import Pose
 from ..request.prompts import Prompt
-from ..request.seats import Seating, Sit
+from ..request.seats import Seating, at_seats
 from ..request.shot import Shot
 from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE, Waypoint
@@ -89,8 +89,7 @@ class Evidence:
     @cached_property
     def at_seat(self) -> Array:
         """Per frame: whether it is between arriving before a seat and leaving it."""
-        stops = np.array([cue.seating.stop for cue in self.cues_of(Sit) if cue.seating])
-        return (np.abs(self.distance[:, None] - stops) < SAME_PLACE).any(axis=1)
+        return at_seats(self.cues, self.distance)
 
     def is_on(self, seating: Seating) -> Array:
         """Per frame: whether the hips are on this seat."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, collisions, feet, gaits, joints, played_clips, travel
+from . import acting, balance, collisions, feet, gaits, joints, travel
 from .evidence import Evidence, Fault
 
 
@@ -29,8 +29,8 @@ def judge(take: Evidence) -> Verdict:
         acting.find_lost_facings,
         acting.find_missed_seats,
         acting.find_missed_poses,
-        played_clips.find_unplayed_clips,
-        played_clips.find_unplayed_layers,
+        acting.find_unplayed_clips,
+        acting.find_unplayed_layers,
     ):
         faults += measure(take)
     if take.shot:

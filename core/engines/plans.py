@@ -12,8 +12,8 @@ from ..clips.ramps import PIVOT_PACE
 from ..clips.spot_steps import STEP_ANGLE, STEP_FRAMES
 from ..learn.training_clips import label_idle_by_speed
 from ..library.library import MotionLibrary
-from ..locomotion.limits import is_a_run
 from ..locomotion.speed import SLOWEST_IN_A_BEND, AccelerationLimits, bend_speeds, speed_profile
+from ..locomotion.stride import is_a_run
 from .goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from .segment import History
 

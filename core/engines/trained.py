@@ -20,7 +20,7 @@ from ..learn.training_clips import (
     make_clip_sampler,
 )
 from ..library.library import MotionLibrary
-from ..locomotion.limits import is_a_run
+from ..locomotion.stride import is_a_run
 from ..work import Work
 from .learned import InitialModel
 from .planned import TrainedRun

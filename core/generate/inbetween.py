@@ -10,6 +10,7 @@ from ..body import ik, stance
 from ..body.body import Body
 from ..body.parts import assign_pieces, find_pieces_outside, list_finger_joints
 from ..body.retarget import Retargeter, make_retargeter
+from ..body.single_pose import DOWN
 from ..check.evidence import Evidence
 from ..check.judge import Verdict, judge
 from ..clips.frames import RATE
@@ -20,7 +21,6 @@ from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import Ground, make_level_ground
-from ..pose.gaps import is_gliding
 from ..pose.passes import Origin, run_passes
 from ..pose.performance import Performance
 from ..pose.report import Report
@@ -36,6 +36,10 @@ FLESH = 0.06  # metres between the floor and the lowest joint of a body that lie
 STILL = 0.3  # m/s, under which the lowest sole shows where the floor is
 HOP = 0.2  # metres: a pose less far above those near it is in the air, and not on a higher floor
 LEVEL = 0.03  # metres between the floors at the ends of a gap that count as none
+BEARING = 0.65  # m/s, under which a foot that is down bears the body
+HASTE = 1.5  # m/s, under which there is time for steps
+LONGEST_FLIGHT = 2.5  # metres, in a sprint
+FLIGHT_BETWEEN_STANDS = (0.5, 1.5)  # metres, within which it is half of the way
 LEAST_JUMP = 0.02  # metres in a frame
 JUMP = 4  # times the move before or after it
 NEAR_SECONDS = 2.0
@@ -87,7 +91,7 @@ class Inbetweening:
             span = slice(first - 1, last + 1)
             gap = self._plant(self._meet_end_poses(made[span], span), contacts[span], span)
             verdicts.append(_judge_gap(gap))
-            if self.parts in (None, "legs") and is_gliding(gap):
+            if self.parts in (None, "legs") and _is_gliding(gap):
                 too_fast.append(_describe_glide(gap, size))
             contacts[first:last] = gap.contacts[1:-1]
             inside = match_bone_lengths(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
@@ -227,3 +231,19 @@ def _make_ramp(places: Array, floor: Array, scale: float) -> Ground:
         return np.interp(share, (0, 1), floor[[0, -1]])
 
     return replace(make_level_ground(float(floor[0])), probe=probe)
+
+
+def _is_gliding(performance: Performance) -> bool:
+    """Whether, for lack of time, the hips go further with no foot to bear them than in any stride."""
+    body, motion = performance.body, performance.motion
+    soles = body.soles(motion)
+    speeds = np.abs(np.diff(to_xy(soles), axis=0)).min(axis=2) * performance.fps
+    borne = (performance.contacts[1:] & (speeds < BEARING * body.scale)).any(axis=1)
+    moves = np.abs(np.diff(to_xy(performance.hips)))
+    if moves.mean() * performance.fps < HASTE * body.scale:
+        return False
+    longest = max((float(moves[first:last].sum()) for first, last in runs(~borne)), default=0.0)
+    heights = soles[[0, -1], ..., 2].min(axis=2) - performance.floor[[0, -1], None]
+    if (heights < DOWN * body.scale).all():
+        return bool(longest > np.clip(moves.sum() / 2, *(body.scale * np.array(FLIGHT_BETWEEN_STANDS))))
+    return longest > LONGEST_FLIGHT * body.scale

@@ -22,7 +22,7 @@ REACHED = 0.3  # metres, for an adult, from either end of its way, within which 
 AnyRoute = TypeVar("AnyRoute", bound=Route)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class CuedWalker(Generic[AnyRoute]):
     """A planned route, with who walks it and what the artist asks of them."""
 
@@ -33,24 +33,16 @@ class CuedWalker(Generic[AnyRoute]):
     aim: Callable[[BaseCue, Path], BaseCue] = lambda cue, _: cue  # fills in what a cue needs of the scene
     along: Array | None = None  # the cues' metres at each of the route's times, if those are not the route's own
     girth: float = 0.0  # metres from its hips to the outside of what it wears, where that is more than its body's
+    # What `route_cues.apply_cues` works out, on a copy. That then has only its own cues, and its route has them too.
+    shot: Shot | None = None  # its cues along its own line, with no schedule. One who only stands has none
+    way: Path | None = None  # that line with its detours
+    reservations: Sequence[Reservation] = ()
+    notes: list[str] = field(default_factory=list)
 
     @property
     def width(self) -> float:
         """Metres from its hips that others keep clear of."""
         return max(self.girth, Clearance(self.performer.body).girth)
-
-
-@dataclass(eq=False)
-class CueDraft(Generic[AnyRoute]):
-    """A walker while its cues are worked out."""
-
-    walker: CuedWalker[AnyRoute]
-    route: AnyRoute
-    shot: Shot | None = None  # its cues along its own line, with no schedule. One who only stands has none
-    cues: Sequence[BaseCue] = ()  # from which that was made
-    way: Path | None = None  # that line with its detours
-    reservations: Sequence[Reservation] = ()
-    notes: list[str] = field(default_factory=list)
 
     @property
     def changes_pace(self) -> bool:

@@ -6,7 +6,6 @@ Cues that only shape the body go with each route as they are. Those that take ti
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from ..take.punctuality import measure_clip
 from ..take.reaching import solve_within_reach
 from ..work import Progress, Work, ready
 from .crowd.people import Hero, Heroes
-from .cued_walker import PACING, REACHED, AnyRoute, CueDraft, CuedWalker
+from .cued_walker import PACING, REACHED, AnyRoute, CuedWalker
 from .reservations import reserve
 from .right_of_way import STEP, play_in_order
 from .route_pace import RoutePace, cruising_speed
@@ -44,19 +43,14 @@ ROOM = 0.5  # between two who pass a place in turn, so that it is clear who is f
 DELAYS = range(0, 60, 5)  # the STEPs that a walker may wait for room to leave its route
 
 
-class CuedRoute(NamedTuple, Generic[AnyRoute]):
-    route: AnyRoute
-    notes: list[str]
-
-
 def apply_cues(
     walkers: Sequence[CuedWalker[AnyRoute]],
     zero: Clock,
     heroes: Sequence[Hero] = (),
     keep_up: bool = False,
     until: float | None = None,
-) -> Work[list[CuedRoute[AnyRoute]]]:
-    """The walkers' routes with their cues, and retimed for them. `zero` starts at the routes' time zero.
+) -> Work[list[CuedWalker[AnyRoute]]]:
+    """The walkers' routes with their cues and notes, and retimed for them. `zero` starts at the routes' time zero.
 
     Walkers who `keep_up` are never ahead of their plan, and make up for lost time, as followers must. With `until`,
     the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
@@ -70,8 +64,7 @@ def apply_cues(
         yield from _reserve(draft, [other for other in drafts if other is not draft], zero)
     if any(draft.changes_pace for draft in drafts):
         yield from _retime(drafts, zero, Heroes(heroes), keep_up, until)
-    routes = [_cut(draft, until, zero) for draft in drafts]
-    return [CuedRoute(route, draft.notes) for route, draft in zip(routes, drafts, strict=True) if route]
+    return [replace(draft, route=route) for draft in drafts if (route := _cut(draft, until, zero))]
 
 
 def distances_along(path: Path, route: Route) -> Array:
@@ -100,18 +93,14 @@ def _share_out_things(walkers: Sequence[CuedWalker], cues: list[list[BaseCue]], 
     for n, walker in enumerate(walkers):
         for cue in cues[n]:
             if isinstance(cue, Carry | Reach):
-                gaps.setdefault(_name_task(cue), {}).setdefault(n, _measure_gap(walker.route, cue, zero))
+                gaps.setdefault((cue.kind, cue.target), {}).setdefault(n, _measure_gap(walker.route, cue, zero))
 
     def is_for(n: int, cue: Carry | Reach) -> bool:
-        own = gaps[_name_task(cue)]
+        own = gaps[cue.kind, cue.target]
         nearest = next(m for m, gap in own.items() if gap <= min(own.values()) + SAME_PLACE)
         return n == nearest or (isinstance(cue, Reach) and own[n] < WITHIN_A_STEP * walkers[n].performer.size)
 
     return [[c for c in own if not isinstance(c, Carry | Reach) or is_for(n, c)] for n, own in enumerate(cues)]
-
-
-def _name_task(cue: Carry | Reach) -> tuple[str, object]:
-    return cue.kind, cue.target
 
 
 def _measure_gap(route: Route, cue: Carry | Reach, zero: Clock) -> float:
@@ -135,12 +124,13 @@ def _lies_within(cue: BaseCue, performer: Performer, start: float, end: float) -
     return not (isinstance(cue, SpanCue) and cue.along) or (cue.along[0] <= end and cue.along[1] >= start)
 
 
-def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -> Work[CueDraft[AnyRoute]]:
-    """The walker with its cues aimed, its prompts' gaits, and the turns and steps that its hands need at stops."""
+def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -> Work[CuedWalker[AnyRoute]]:
+    """A copy of the walker with these cues aimed, its prompts' gaits, and the turns and steps that its hands need."""
     route, performer = walker.route, walker.performer
     if goes_nowhere(route.points, performer.size):
         spot = make_path([route.points[0], route.points[0] + NOWHERE])
-        return CueDraft(walker, route.with_cues(*(walker.aim(cue, spot) for cue in cues if isinstance(cue, SpanCue))))
+        route = route.with_cues(*(walker.aim(cue, spot) for cue in cues if isinstance(cue, SpanCue)))
+        return replace(walker, route=route, notes=[])
     path = make_path(route.points, f"the route of {route.name!r}")
     clock = Clock(zero.frame_at(route.times[0]), zero.fps)
     shot = Shot(path, walker.ground_under(path), clock, [walker.aim(cue, path) for cue in cues])
@@ -148,15 +138,15 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])
     shot = yield from solve_within_reach(performer.body, shot, ready)
-    return CueDraft(walker, route, shot, cues)
+    return replace(walker, cues=cues, shot=shot, notes=[])
 
 
-def _reserve(draft: CueDraft, others: Sequence[CueDraft], zero: Clock) -> Work[None]:
+def _reserve(draft: CuedWalker, others: Sequence[CuedWalker], zero: Clock) -> Work[None]:
     """Works out the time that the draft's cues take, and gives its route those that it keeps.
 
     Whoever would meet another by leaving its route lets that one go first, or else keeps to its route.
     """
-    shot, performer, route = draft.shot, draft.walker.performer, draft.route
+    shot, performer, route = draft.shot, draft.performer, draft.route
     if shot is None:
         return
     draft.way, draft.reservations = reserve(performer, shot)
@@ -164,14 +154,14 @@ def _reserve(draft: CueDraft, others: Sequence[CueDraft], zero: Clock) -> Work[N
         left = [cue for cue in draft.cues if isinstance(cue, Sit | Reach | Carry)]
         names = [repr(cue.seat_name) if isinstance(cue, Sit) else f"the {cue}" for cue in left]
         draft.notes += [f"{route.name!r} walks past {name}, since others are in the way" for name in names]
-        shot = (yield from _draft(draft.walker, [cue for cue in draft.cues if cue not in left], zero)).shot
+        shot = (yield from _draft(draft, [cue for cue in draft.cues if cue not in left], zero)).shot
         assert shot
         draft.shot, (draft.way, draft.reservations) = shot, reserve(performer, shot)
     kept = [replace(cue, stands=()) if isinstance(cue, AimedCue) else cue for cue in shot.cues]
     draft.route = (waiting or route).with_cues(*(cue for cue in kept if not isinstance(cue, PACING)))
 
 
-def _wait_for_room(draft: CueDraft[AnyRoute], others: Sequence[CueDraft]) -> AnyRoute | None:
+def _wait_for_room(draft: CuedWalker[AnyRoute], others: Sequence[CuedWalker]) -> AnyRoute | None:
     """The draft's route, with as long a wait before its detours as keeps it clear of the others. None if none does."""
     route = draft.route
     times = np.arange(route.times[0], route.times[-1], STEP)
@@ -182,9 +172,9 @@ def _wait_for_room(draft: CueDraft[AnyRoute], others: Sequence[CueDraft]) -> Any
     row, clock = max(int(is_detour.argmax()) - 1, 0), times[0] + STEP * np.arange(len(times) + max(DELAYS))
     places = np.array([to_xy(other.points_at(clock)) for other in others])
     places[np.array([(clock < other.route.times[0]) | (clock > other.route.times[-1]) for other in others])] = np.inf
-    widths = np.array([[draft.walker.width + other.walker.width] for other in others])
+    widths = np.array([[draft.width + other.width] for other in others])
     least = np.minimum(widths, np.abs(places[:, : len(times)] - planned).min(axis=1, keepdims=True) - SAME_PLACE)
-    roomy = np.where(is_detour, widths + ROOM * draft.walker.performer.size, least)
+    roomy = np.where(is_detour, widths + ROOM * draft.performer.size, least)
     for delay in DELAYS:
         rows = np.r_[:row, np.full(delay, row), row : len(times)]
         if (np.abs(places[:, : len(rows)] - points[rows]) >= (roomy[:, rows] if delay else least)).all():
@@ -199,7 +189,9 @@ def _pause(route: AnyRoute, when: float, seconds: float) -> AnyRoute:
     return replace(route, times=np.r_[before, after + seconds], points=route.at(old), labels=route.labels_at(old))
 
 
-def _retime(drafts: Sequence[CueDraft], zero: Clock, heroes: Heroes, keep_up: bool, until: float | None) -> Work[None]:
+def _retime(
+    drafts: Sequence[CuedWalker], zero: Clock, heroes: Heroes, keep_up: bool, until: float | None
+) -> Work[None]:
     """Gives each draft's route its new times. Those who stand when the scene ends do so until its new end."""
     moving = [draft for draft in drafts if draft.shot]
     easing = max(LEAST_EASING, EASING_PER_SPEED * max(cruising_speed(draft.route) for draft in moving))
@@ -218,7 +210,7 @@ def _retime(drafts: Sequence[CueDraft], zero: Clock, heroes: Heroes, keep_up: bo
     ends = [old_end]
     for pace, journey, (start, rows) in zip(paces, journeys, played, strict=True):
         busy = pace.retime((start - journey.start) * STEP, smooth(rows, easing / STEP, keep_slope=True))
-        ends.append(min(busy + LAST_STAND, pace.draft.route.times[-1]))
+        ends.append(min(busy + LAST_STAND, pace.walker.route.times[-1]))
     for draft in staying:
         draft.route = _ending_at(draft.route, max(ends) if until is None else max(until, draft.route.times[-1]))
 
@@ -233,9 +225,9 @@ def _ending_at(route: AnyRoute, end: float) -> AnyRoute:
     return replace(route, times=times, points=route.at(times), labels=route.labels_at(times))
 
 
-def _cut(draft: CueDraft[AnyRoute], until: float | None, zero: Clock) -> AnyRoute | None:
+def _cut(draft: CuedWalker[AnyRoute], until: float | None, zero: Clock) -> AnyRoute | None:
     """What is left of the draft's route in a scene that ends at this time."""
-    route, performer = draft.route, draft.walker.performer
+    route, performer = draft.route, draft.performer
     if until is None or route.times[-1] <= until:
         return route
     if route.times[0] > until - max(STEP, 1 / zero.fps):

@@ -15,7 +15,7 @@ from ..request.shot import Clock
 from ..request.waypoints import SAME_PLACE
 from ..take.course import NOWHERE
 from ..take.punctuality import find_excused_spans
-from .cued_walker import REACHED, CueDraft
+from .cued_walker import REACHED, CuedWalker
 from .reservations import Reservation
 from .right_of_way import STEP, Journey
 
@@ -30,13 +30,13 @@ SKIPPED_STAND = 0.2  # the share of a planned stand that it then makes, if it is
 class RoutePace:
     """The pace at which one walker would like to go along its route. Its arrays have a row for each STEP of that."""
 
-    def __init__(self, draft: CueDraft, zero: Clock, easing: float, keeps_up: bool) -> None:
-        assert draft.shot
-        route = draft.route
-        self.draft, self.path, self.zero, self.stopping = draft, draft.shot.path, zero, STOPPING * easing
+    def __init__(self, walker: CuedWalker, zero: Clock, easing: float, keeps_up: bool) -> None:
+        assert walker.shot
+        route = walker.route
+        self.walker, self.path, self.zero, self.stopping = walker, walker.shot.path, zero, STOPPING * easing
         self.times = np.linspace(route.times[0], route.times[-1], max(round(np.ptp(route.times) / STEP), 1) + 1)
         self.distance = np.interp(self.times, route.times, route.distance)
-        for stop in draft.reservations:  # each stop gets a row just there
+        for stop in walker.reservations:  # each stop gets a row just there
             if stop.stops and 0 < (row := self._row(stop.first)) < len(self.times) - 1:
                 around = slice(row - 1, row + 2)
                 self.times[row] = np.interp(stop.first, self.distance[around], self.times[around])
@@ -48,17 +48,17 @@ class RoutePace:
         if keeps_up:
             is_still = np.diff(self.distance, prepend=0) < STANDING_SPEED * self.planned
             self.seconds *= np.where(is_still, SKIPPED_STAND, 1 / CATCHING_UP)
-        for cue in sorted((cue for cue in draft.shot.cues if isinstance(cue, ChangeGait | ChangeSpeed)), key=_in_turn):
+        for cue in sorted((cue for cue in walker.shot.cues if isinstance(cue, ChangeGait | ChangeSpeed)), key=_in_turn):
             onward = slice(self._row(cue.at), None)
             if isinstance(cue, ChangeGait):
                 self._go(onward, cue.label)
             else:
                 self._keep_speed(onward, cue.speed)
-        for reservation in draft.reservations:
+        for reservation in walker.reservations:
             self._take_time(reservation)
         timed: list[GaitForFrames | Reservation] = [
-            *(cue for cue in draft.shot.cues if isinstance(cue, GaitForFrames)),
-            *draft.reservations,
+            *(cue for cue in walker.shot.cues if isinstance(cue, GaitForFrames)),
+            *walker.reservations,
         ]
         settled = 0  # the row up to which the times are
         for each in sorted((each for each in timed if each.frame is not None), key=lambda each: each.frame or 0):
@@ -71,33 +71,33 @@ class RoutePace:
         return self.times[0] + np.cumsum(self.seconds + self.waits) - self.waits
 
     def journey(self) -> Journey:
-        draft, arrivals = self.draft, self.arrivals - self.times[0]
-        radius = draft.walker.width + PERSONAL_SPACE * draft.walker.performer.size
-        assert draft.shot and draft.way
-        stretches = find_excused_spans(draft.walker.performer, replace(draft.shot, path=draft.way), self.path)
-        lead = REACHED * draft.walker.performer.size  # so that a stand before one is clear of it
+        walker, arrivals = self.walker, self.arrivals - self.times[0]
+        radius = walker.width + PERSONAL_SPACE * walker.performer.size
+        assert walker.shot and walker.way
+        stretches = find_excused_spans(walker.performer, replace(walker.shot, path=walker.way), self.path)
+        lead = REACHED * walker.performer.size  # so that a stand before one is clear of it
         unbroken = sorted((self._row(first - lead), self._row(last + lead)) for first, last in stretches)
-        start, points = round(self.times[0] / STEP), draft.points_at(self.times)
+        start, points = round(self.times[0] / STEP), walker.points_at(self.times)
         return Journey(start, points, radius, arrivals, arrivals + self.waits, unbroken)
 
     def retime(self, delay: float, rows: Array) -> float:
-        """Changes the draft's route to appear so much later, and then to be at these rows on each STEP.
+        """Changes the walker's route to appear so much later, and then to be at these rows on each STEP.
 
         Returns the time until which it has anything to do but stand.
         """
-        draft, old = self.draft, self.draft.route
+        walker, old = self.walker, self.walker.route
         rows = np.clip(np.maximum.accumulate(rows), 0, len(self.times) - 1)
         times = self.times[0] + delay + STEP * np.arange(len(rows))
         labels = tuple(self.labels[np.round(rows).astype(np.int64)].tolist())
         covered = interpolate(self.distance, rows)
         route = replace(old, times=times, points=self.path.at(covered), labels=labels if any(labels) else ())
         cues = old.cues
-        for mark in draft.reservations:
+        for mark in walker.reservations:
             passed = times[min(np.searchsorted(covered, mark.first - REACHED), len(times) - 1)]
             if mark.frame is not None and passed > self.zero.seconds(mark.frame) + ON_TIME:
-                draft.notes.append(f"{old.name!r} is held up, and is late for frame {mark.frame}")
+                walker.notes.append(f"{old.name!r} is held up, and is late for frame {mark.frame}")
                 cues = tuple(replace(cue, frame=None) if isinstance(cue, Pose) else cue for cue in cues)
-        draft.route = replace(route, cues=tuple(carry_cue(cue, covered, route.distance) for cue in cues))
+        walker.route = replace(route, cues=tuple(carry_cue(cue, covered, route.distance) for cue in cues))
         busy = max(np.searchsorted(self.distance, self.distance[-1] - NOWHERE), *np.flatnonzero(self.waits), 0)
         return float(times[np.searchsorted(rows, busy + 0.5) - 1])
 
@@ -107,7 +107,7 @@ class RoutePace:
 
     def _go(self, rows: slice, label: str) -> None:
         """Has these rows walked in a gait, at its own speed."""
-        performer = self.draft.walker.performer
+        performer = self.walker.performer
         gait = performer.library.find_gait(label)
         if not performer.library.travels(gait):
             raise StridepathError(f"The {label!r} clips do not travel. To stand, use a cue with a wait")
@@ -116,7 +116,7 @@ class RoutePace:
 
     def _keep_speed(self, rows: slice, speed: float) -> None:
         """Has the walker cruise at this speed in these rows. It still slows wherever its plan does."""
-        self.seconds[rows] = self.planned[rows] * cruising_speed(self.draft.route) / speed
+        self.seconds[rows] = self.planned[rows] * cruising_speed(self.walker.route) / speed
 
     def _take_time(self, reservation: Reservation) -> None:
         first, last = self._row(reservation.first), self._row(reservation.last)
@@ -132,7 +132,7 @@ class RoutePace:
         if ends < self.times[0] or begins > self.arrivals[-1]:
             return 0
         first = max(int(np.searchsorted(self.arrivals, begins)) - 1, 0)
-        if self.draft.walker.performer.library.find_gait(cue.label) == IDLE:
+        if self.walker.performer.library.find_gait(cue.label) == IDLE:
             self.waits[first] = max(self.waits[first], ends - self.arrivals[first])
             return first
         labels, seconds = self.labels.copy(), self.seconds.copy()
@@ -151,7 +151,7 @@ class RoutePace:
         elif leg.sum() > -spare:
             leg *= 1 + spare / leg.sum()
         elif spare < -self.stopping / 2 - ON_TIME:
-            raise StridepathError(f"{self.draft.route.name!r} cannot be at {mark.first:.1f} m by frame {mark.frame}")
+            raise StridepathError(f"{self.walker.route.name!r} cannot be at {mark.first:.1f} m by frame {mark.frame}")
         return row
 
 

@@ -18,10 +18,8 @@ def meet_kept_poses(performance: Performance) -> Performance:
         if kept is not None:
             rotations, hips, kept = performance.motion.rotations[::inward], performance.hips[::inward], kept[::inward]
             kept_hips = body.hips(kept.positions)
-            turn, shift = (
-                _measure_turn(rotations[0], kept.rotations[-1]) * left[:, None],
-                (kept_hips[-1] - hips[0]) * left,
-            )
+            turn = _measure_turn(rotations[0], kept.rotations[-1]) * left[:, None]
+            shift = (kept_hips[-1] - hips[0]) * left
             if min(len(kept), len(hips)) > 1:
                 coasting = np.arange(len(hips))[:, None] * left**COASTING
                 turn += (_measure_turn(*kept.rotations) - _measure_turn(*rotations[:2])) * coasting[:, None]

@@ -18,12 +18,12 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.guide import Guide
 from ..request.cues import BaseCue
+from ..request.seats import at_seats
 from ..request.shot import Clock, Shot
 from ..timeline.timeline import Timeline
 from ..work import Progress, Work
 from . import report as reports
 from .acting.fingers import relax_fingers
-from .acting.sit import at_seats
 from .feet.climbing_clips import ClimbingCycles, find_climbing_cycles
 from .fit import Fitted, fit
 from .passes import Origin, act, run_passes

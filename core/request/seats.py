@@ -1,15 +1,18 @@
 """The cue to sit down."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from ..arrays import Array
 from ..errors import public_class
 from ..library.sitting import SittingFrames
 from ..path.scenery import Scenery
-from .cues import MAX_SECONDS, PlacedCue
+from .cues import MAX_SECONDS, BaseCue, PlacedCue
 from .options import Holds, option
-from .waypoints import Waypoint
+from .waypoints import SAME_PLACE, Waypoint
 
 
 class Aisle(NamedTuple):
@@ -65,3 +68,9 @@ class Sit(PlacedCue):
             return []
         stand = Waypoint(self.seating.stop, wait=self.seating.seconds, facing=self.seating.facing)
         return [stand, *(Waypoint(turn, wait=0.0) for turn in self.seating.turns)]
+
+
+def at_seats(cues: Sequence[BaseCue], distance: Array) -> Array:
+    """Whether each of these distances along the path is where a seat is taken."""
+    stops = [cue.seating.stop for cue in cues if isinstance(cue, Sit) and cue.seating]
+    return (np.abs(distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ..errors import StridepathError
 from ..library.library import MotionLibrary
-from ..locomotion.limits import gait_limits
+from ..locomotion.stride import gait_limits
 from ..request.limits import check_take_length, estimate_seconds
 from ..request.shot import Shot
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import runs, to_xy
+from ..arrays import to_xy
 from ..body.body import WALKING_HEIGHT
 from ..body.retarget import make_retargeter
 from ..body.speeds import STANDING_SPEED
@@ -67,11 +67,6 @@ def _guess_gait(library: MotionLibrary, velocity: complex, asked: int) -> int:
         return float(abs(velocity - own) / (abs(velocity) + abs(own)) + OTHER_GAIT * (label != asked))
 
     return min([asked, *(label for label in (WALK, RUN) if label in library.gaits)], key=unlikeness)
-
-
-def find_kept_starts(result: Result) -> list[int]:
-    """The row on which each range of kept frames begins."""
-    return [first for first, _ in runs(result.label < 0)]
 
 
 def make_kept_result(performer: Performer, shot: Shot, kept: Kept) -> Result:

@@ -25,18 +25,20 @@ Span = tuple[float, float]  # metres along the path
 def widen_locks(
     locks: Sequence[Rows],
     distance: Array,
-    busy: Sequence[Span],
+    cues: Sequence[BaseCue],
     changed: Array,
     fps: float,
     size: float,
-    clear: float = CLEAR,
+    clear: float,
 ) -> list[Rows]:
     """Moves each end of a lock out of any start, stop, wait or change that it is in or within `clear` seconds of.
 
-    The take is `distance` metres along on each row. Cues direct it in the `busy` spans. An end stays where it is
-    if it would take in, or come near, rows that the new request has `changed`.
+    The take is `distance` metres along on each row. The `cues` stop it, change its gait or its facing, or fix its
+    time or its pose. An end stays where it is if it would take in, or come near, rows that have `changed`.
     """
-    is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, busy, size)
+    places = [cue.at for cue in cues if isinstance(cue, PlacedCue)]
+    places += [at for cue in cues if isinstance(cue, Style | Face) for at in cue.along or ()]
+    is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, [(at, at) for at in places], size)
     unsettled = distance_to_mask(is_busy) <= round(clear * fps)
     changed = distance_to_mask(changed) <= round(CLEAR * fps)
     widened = []
@@ -48,13 +50,6 @@ def widen_locks(
                 last = end - 1
         widened.append((first, last))
     return widened
-
-
-def list_busy_spans(cues: Sequence[BaseCue]) -> list[Span]:
-    """Where cues stop the character, change its gait or its facing, or fix its time or its pose."""
-    places = [cue.at for cue in cues if isinstance(cue, PlacedCue)]
-    places += [at for cue in cues if isinstance(cue, Style | Face) for at in cue.along or ()]
-    return [(at, at) for at in places]
 
 
 def find_rows_within(distance: Array, spans: Sequence[Span], size: float) -> Array:

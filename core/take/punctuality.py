@@ -12,9 +12,8 @@ from ..engines.goals import FACING_SLACK
 from ..engines.segment import History
 from ..engines.weight_shifts import WeightShifter
 from ..library.joins import find_part_to_perform
-from ..locomotion.limits import gait_limits
 from ..locomotion.procedural import advance_of
-from ..locomotion.stride import strides_for_speeds
+from ..locomotion.stride import gait_limits, strides_for_speeds
 from ..path.guide import Guide
 from ..path.path import Path
 from ..path.stairs import StrideScales, find_stride_scales

@@ -17,7 +17,7 @@ from ..path.path import Path
 from ..path.penetration import measure_set_penetration
 from ..pose.acting.carry import LIFT_SECONDS
 from ..pose.goals import TRUNK_SECONDS
-from ..pose.unreachable import OutOfReach
+from ..pose.solve import OutOfReach
 from ..request.acting import Carry, HandCue, Reach
 from ..request.aims import Aim
 from ..request.cues import BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait, waypoints_of
@@ -119,12 +119,8 @@ def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Sho
         if stop.at in settled or not _may_turn(shot, stop):
             continue
         stand = _stand_at(body, shot, stop)
-        if (
-            any(map(stand.is_far_from, tasks))
-            and stop.frame is None
-            and _is_free_to_stop(shot, stop.at)
-            and (nearer := _step_up(body, shot, stop, tasks, in_passing=True))
-        ):
+        steps_up = any(map(stand.is_far_from, tasks)) and stop.frame is None and _is_free_to_stop(shot, stop.at)
+        if steps_up and (nearer := _step_up(body, shot, stop, tasks, in_passing=True)):
             shot = nearer
         elif any(map(stand.is_twisted_by, tasks)):
             shot = _turn_to(body, shot, stop, tasks, in_passing=True)
@@ -216,7 +212,7 @@ def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> StandingPlace:
     return StandingPlace(body, feet, float(np.angle(ahead - behind)) if stop.facing is None else stop.facing)
 
 
-def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool = False) -> Shot:
+def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool) -> Shot:
     """Adds a turn to the tasks, unless the stop has a facing or they are ahead already."""
     stand = _stand_at(body, shot, stop)
     facing = stand.heading_in_passing(tasks) if in_passing else stand.handiest_heading(tasks)
@@ -320,15 +316,13 @@ def _reroute(
 ) -> Shot | None:
     """The shot with its path led through a place, as `_lead_through` does, or None if that way is not clear."""
     path = _lead_through(shot.path, at, place, room, half)
-    if path is None or not _is_clear(shot, path, BodyBuild.of(body), at, room, depth):
+    if path is None or (path is not shot.path and not _is_clear(shot, path, BodyBuild.of(body), at, room, depth)):
         return None
     return replace(shot, path=path, ground=resample_ground(path, shot.ground, body.scale))
 
 
 def _is_clear(shot: Shot, path: Path, build: BodyBuild, at: float, room: tuple[float, float], depth: float) -> bool:
     """Whether the new stretch of the path has floor under it, and nothing within `depth` metres."""
-    if path is shot.path:
-        return True
     ground, count = shot.ground, 2 + int(max(room) / build.radius)
     distance = at + np.r_[np.linspace(-room[0], 0, count), np.linspace(0, room[1], count)]
     feet = to_xyz(to_xy(path.at(distance)), ground.along(distance))

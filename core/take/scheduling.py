@@ -91,17 +91,10 @@ def _list_gait_changes(library: MotionLibrary, course: Course, distance: Array) 
 def make_gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
     """A layer of the library's talking idle for each of the route's turns to talk, if it has one."""
     library = performer.library
-    idle = _find_talking_idle(library) if route.talks and performer.body.has_arms else None
-    if idle is None:
-        return []
-    clip = library.clips[library.clip_of[np.argmax(library.frames.label == idle)]].name
-    return [Layer(clip, fill="loop", frames=(zero.frame_at(first), zero.frame_at(last))) for first, last in route.talks]
-
-
-def _find_talking_idle(library: MotionLibrary) -> int | None:
-    """The label of an idle that is about talking and nothing else, such as sitting or a phone."""
-    for label in library.gaits:
-        style = library.motion_classes[label].style
+    for label in library.gaits if route.talks and performer.body.has_arms else ():
+        style = library.motion_classes[label].style  # which must not be about sitting or a phone as well
         if is_captured(library, label) and style and all(word.startswith(TALKING) for word in style):
-            return label
-    return None
+            clip = library.clips[library.clip_of[np.argmax(library.frames.label == label)]].name
+            turns = [(zero.frame_at(first), zero.frame_at(last)) for first, last in route.talks]
+            return [Layer(clip, fill="loop", frames=frames) for frames in turns]
+    return []

@@ -57,8 +57,13 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     visits = [_plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
     path, seatings = add_detours(shot.path, visits, fixed)
     ground, seated = shot.ground, []
+    edges = [distance for kept in shot.all_kept for distance in kept.distance if distance > 0]
     for visit, seating in zip(visits, seatings, strict=True):
-        _check_not_cut(shot, visit.cue, seating.stop)
+        if any(abs(edge - seating.stop) < SAME_PLACE for edge in edges):  # new motion is joined only to one who stands
+            raise StridepathError(
+                f"The locked frames begin or end at the seat of the {visit.cue}. "
+                "Lock all of the sit and a step more, or none of it"
+            )
         ground = _add_step(ground, visit.step) if visit.step else ground
         seated.append(replace(visit.cue, seating=replace(seating, notes=visit.surroundings.notes(path, shot.path))))
     others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
@@ -74,16 +79,6 @@ def _add_step(ground: Ground, step: HeightField) -> Ground:
         return np.where(np.isfinite(tops), np.fmax(under, tops), under)
 
     return replace(ground, probe=probe)
-
-
-def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
-    """Refuses kept frames that begin or end at a seat. New motion is joined only to one who stands."""
-    edges = [distance for kept in shot.all_kept for distance in kept.distance]
-    if any(distance > 0 and abs(distance - stop) < SAME_PLACE for distance in edges):
-        raise StridepathError(
-            f"The locked frames begin or end at the seat of the {cue}. "
-            "Lock all of the sit and a step more, or none of it"
-        )
 
 
 def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVisit:

@@ -10,9 +10,9 @@ from ..clips.labels import WALK
 from ..errors import StridepathError
 from ..library import joins
 from ..library.library import MotionLibrary
-from ..locomotion.limits import is_a_run
 from ..locomotion.procedural import advance_of
 from ..locomotion.room import GaitSpan
+from ..locomotion.stride import is_a_run
 from ..path.guide import Guide
 from ..request.waypoints import Waypoint
 from .moves import is_at_rest

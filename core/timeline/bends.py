@@ -7,8 +7,8 @@ from ..clips.frames import RATE
 from ..engines.goals import IntoGait, Stop, Travel
 from ..engines.segment import History
 from ..library.library import MotionLibrary
-from ..locomotion.limits import is_a_run
 from ..locomotion.speed import EASY, bend_speeds, distance_to_reach, speed_profile
+from ..locomotion.stride import is_a_run
 from ..path.guide import Guide
 
 BEND_SMOOTHING = 0.15  # metres, for a body of adult size; a lesser wiggle of the line is stepped over

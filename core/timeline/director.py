@@ -77,9 +77,8 @@ class _Director:
             return None
         room = PAUSE_ROOM * abs(self.before.frames.step[-1]) * RATE
         along = self.before.along + room * (self.before.frames.label[-1] != IDLE)
-        if along + max(room, SHUFFLE * self.moves.guide.scale) > mark.along or any(
-            cue.performs for cue in cues if cue.along <= mark.along
-        ):
+        performs = any(cue.performs for cue in cues if cue.along <= mark.along)
+        if performs or along + max(room, SHUFFLE * self.moves.guide.scale) > mark.along:
             return None
         n = next(n for n, cue in enumerate(cues) if cue.along > along)
         waypoint, then = Waypoint(self.moves.guide.metres(along), wait=0.0), cues[n]

@@ -15,10 +15,18 @@ from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
 from ..library.stands import choose_stand, identify_stand, make_stand_loop, make_stand_pose
 from ..locomotion.driven_moves import DrivenMoves
-from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
 from ..locomotion.procedural import has_clips_for
 from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
-from ..locomotion.stride import limit_growth, quicken_tempo, split_speed
+from ..locomotion.stride import (
+    FASTEST_SPEED,
+    SLOWEST_SPEED,
+    SLOWEST_TEMPO,
+    gait_limits,
+    is_a_run,
+    limit_growth,
+    quicken_tempo,
+    split_speed,
+)
 from ..path.ground import GroundProfile
 from ..work import Work, run
 

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..clips.frames import RATE
 from ..clips.labels import RUN
 from ..errors import NoPlanFound
-from ..locomotion.limits import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
+from ..locomotion.stride import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
 from ..request.shot import Clock
 from ..work import Work
 from .resolve import ResolvedCue

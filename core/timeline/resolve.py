@@ -11,7 +11,7 @@ from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import MotionLibrary
 from ..library.stands import choose_stand
-from ..locomotion.limits import gait_limits
+from ..locomotion.stride import gait_limits
 from ..path.guide import Guide
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint

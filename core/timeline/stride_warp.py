@@ -11,8 +11,7 @@ from ..clips.frames import RATE, Frames
 from ..engines.goals import Travel
 from ..engines.segment import History, Segment
 from ..library.styles import list_labels_in_any_style
-from ..locomotion.limits import GaitLimits, gait_limits
-from ..locomotion.stride import split_speed
+from ..locomotion.stride import GaitLimits, gait_limits, split_speed
 from ..work import Work
 from .bends import slow_for_bends
 from .chooser import MoveChooser

@@ -124,7 +124,8 @@ def test_two_meet_on_one_frame_face_to_face_and_eye_to_eye(meeting):
 def following(times, places):
     members, even = cast(1, 0.8), np.arange(30 * times[-1] + 1) / 30
     leader = Route("Hero", even, to_xyz(np.interp(even, times, np.array(places, complex))))
-    trail = run(trail_of(leader, [members[0].bulk([None])] + [member.bulk([None]) for member in members], 1.2))
+    bulks = [member.bulk([None]) for member in (members[0], *members)]
+    trail = run(trail_of(leader, bulks, 1.2, None, members[0].build))
     return [to_xy(route.points) for route in routes_behind(trail, members, make_level_ground(0), None, CLOCK)]
 
 

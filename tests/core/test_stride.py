@@ -6,8 +6,7 @@ from data import cmu_walks
 from making import follow, follow_timed, pack, real_library, sample_library, track
 from stridepath.core.arrays import to_xyz
 from stridepath.core.clips.labels import RUN, WALK
-from stridepath.core.locomotion.limits import gait_limits
-from stridepath.core.locomotion.stride import split_speed
+from stridepath.core.locomotion.stride import gait_limits, split_speed
 from stridepath.core.request.route import Route
 
 

@@ -9,7 +9,7 @@ from ...arrays import wrap
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...library.library import MotionLibrary
-from ...locomotion.limits import is_a_run
+from ...locomotion.stride import is_a_run
 from ...work import Progress, Work
 from ..contract import ControlInput
 from ..plans import SPEED_SHARES, RootTrack

@@ -161,7 +161,9 @@ def form(
             is_narrow |= np.abs(distance - metres) < FORESIGHT * size
 
     merge = max(SHORTEST_MERGE * size, MERGE_RUN * reach)
-    is_narrow = _fill_gaps(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
+    is_narrow |= in_file
+    for (_, opens), (closes, _) in pairwise(runs(is_narrow)):
+        is_narrow[opens:closes] = closes - opens < (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing
     abreast = 1 - ease_around(is_narrow, merge / spacing)
     lanes = line + abreast * (middle + 1j * onward * offsets - line)
     holds_someone = is_narrow.copy()
@@ -212,15 +214,6 @@ def _within(room: Array, closed: Array, wanted: Array) -> Array:
     offsets = closed + (wanted - closed) * np.clip(spare, 0, 1)
     over_left, over_right = np.maximum(offsets[0] - room.T, 0)
     return offsets + over_right - over_left
-
-
-def _fill_gaps(mask: Array, shortest: float) -> Array:
-    """The mask with every gap between its runs filled that is shorter than so many samples."""
-    mask = mask.copy()
-    for first, last in runs(~mask):
-        if first > 0 and last < len(mask) and last - first < shortest:
-            mask[first:last] = True
-    return mask
 
 
 def order_by_places(places: Array, path: Path, size: float, in_file: bool) -> list[int]:

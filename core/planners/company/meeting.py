@@ -21,11 +21,11 @@ from ...take.glances import eye_height
 from ...take.movers import dodges_for
 from ...take.performer import Performer
 from ...take.punctuality import SHORTEST_WAIT
-from ...take.solve import rehearse, solve, step_up
+from ...take.solve import rehearse, step_up
 from ...timeline.marks import TooSoon
 from ...work import Work
 from .formation import least_apart
-from .members import Member, about, clear_for_all, measured_by, naming
+from .members import Member, RoutedPart, about, clear_for_all, measured_by, naming
 
 # Metres, for a body of adult size.
 SHORTEST_WAY = 0.3
@@ -84,7 +84,7 @@ class Approach:
     frame_end: int
     settling: int  # frames that its stop is thought to go on for after that
     short_by: float  # metres short of its way's end at which it arrives
-    notes: Sequence[str] = ()
+    notes: Sequence[str]
 
     def perform(self, performer: Performer) -> Work[Result]:
         """A timed mark is met by the end of a stop, and stops differ in how long they take to settle."""
@@ -92,9 +92,8 @@ class Approach:
         tries: list[tuple[int, Result]] = []
         while len(tries) < TRIES:
             try:
-                with measured_by(self.way.on_curve):
-                    timed = replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length - self.short_by, mark)])
-                    result = yield from solve(performer, timed)
+                timed = replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length - self.short_by, mark)])
+                result = yield from RoutedPart(timed, self.way.on_curve).perform(performer)
             except StridepathError as error:
                 if tries:
                     break
@@ -161,31 +160,27 @@ def plan_meeting(
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
         cues = [aimed(cue, n) for cue in shot.cues if _cue_along(cue, way, takes_things=n == 0)]
-        own = replace(_shot_along(replace(shot, cues=cues), way, takes_things=n == 0), seed=seeds[n])
+        own = _shot_along(replace(shot, cues=cues, seed=seeds[n]), way, takes_things=n == 0)
         arriving = replace(own, cues=[*own.cues, StopAndWait(way.length)])
         with naming(member.name), measured_by(way.on_curve):
             dodges = yield from dodges_for(member.performer, arriving, member.build)
         cleared, noted = yield from clear_for_all([member], arriving, dodges.poses)
         sides.append(replace(cleared, cues=[*own.cues, *dodges.stops]))
         notes.append(noted + dodges.notes)
-    parts = yield from _approaches(members, ways, sides, meeting)
-    return [replace(part, notes=noted) for part, noted in zip(parts, notes, strict=True)]
 
+    stays = []
+    for member, way, side, facing in zip(members, ways, sides, sides[::-1], strict=True):
+        across = to_xy(facing.path.points[-1] - side.path.points[-1])
+        with naming(member.name), measured_by(way.on_curve):
+            stays.append((yield from _rehearse_stay(member, side, float(np.angle(across)), meeting)))
 
-def _approaches(
-    members: Sequence[Member], ways: Sequence[_CurveSection], sides: Sequence[Shot], meeting: Meeting
-) -> Work[list[Approach]]:
-    places, shot, stays = [to_xy(side.path.points[-1]) for side in sides], sides[0], []
-    for n, (member, side) in enumerate(zip(members, sides, strict=True)):
-        with naming(member.name), measured_by(ways[n].on_curve):
-            stays.append((yield from _rehearse_stay(member, side, float(np.angle(places[1 - n] - places[n])), meeting)))
     unhurried = shot.frame_start + max(len(stay.eyes) for stay in stays) - 1
     arrival = unhurried if meeting.frame is None else meeting.frame
     if arrival < unhurried:
         yield from _check_in_time(members, [stay.arriving for stay in stays], arrival)
     fps, seconds, parts = shot.clock.fps, max(meeting.wait, *(stay.seconds for stay in stays)), []
     frame_end = arrival + round(seconds * fps)
-    for member, way, stay, other in zip(members, ways, stays, stays[::-1], strict=True):
+    for member, way, stay, other, noted in zip(members, ways, stays, stays[::-1], notes, strict=True):
         wait = stay.stand.wait + seconds - stay.seconds if stay.seconds else seconds + SPARE
         cues = [replace(stay.stand, wait=min(wait, MAX_SECONDS)), *stay.shot.cues]
         if member.performer.body.neck:
@@ -194,7 +189,7 @@ def _approaches(
             cues.insert(0, Look(aim=eyes_met, frames=frames, is_glance=True))
         settling = stay.settling if meeting.frame is None else 0
         own = replace(stay.shot, cues=cues)
-        parts.append(Approach(member.name, way, own, arrival, frame_end, settling, stay.short_by))
+        parts.append(Approach(member.name, way, own, arrival, frame_end, settling, stay.short_by, noted))
     return parts
 
 

@@ -12,7 +12,7 @@ from ...body.skin import Skin
 from ...errors import StridepathError
 from ...navigation.blockers import BlockedPathError
 from ...pose.result import Result
-from ...pose.unreachable import OutOfReach
+from ...pose.solve import OutOfReach
 from ...request.acting import Layer
 from ...request.cues import BaseCue, PerformClip
 from ...request.poses import Pose
@@ -88,7 +88,7 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class RoutedPart:
-    """The part of one who keeps to a timed route."""
+    """The part of one who has a way of its own beside the artist's curve."""
 
     shot: Shot
     on_curve: Callable[[float], float] = float  # metres along the artist's curve, for those along the shot's path

@@ -21,15 +21,7 @@ from ...library.styles import parse_style_mix
 from ...navigation.mapping import map_near
 from ...path.path import Path, make_path
 from ...request.acting import Carry, Look, Reach
-from ...request.cues import (
-    BaseCue,
-    BeOnFrame,
-    ChangeGait,
-    GaitForFrames,
-    PlacedCue,
-    StopAndFace,
-    StopAndWait,
-)
+from ...request.cues import BaseCue, BeOnFrame, ChangeGait, GaitForFrames, PlacedCue, StopAndFace, StopAndWait
 from ...request.poses import Pose
 from ...request.prompts import Prompt
 from ...request.route import AnyCue, MovingPoint, Route, carry_cue
@@ -166,7 +158,7 @@ def plan_company(
         steered = replace(shot, cues=[*_steering(own), *waits], effort=Effort.BACKGROUND)
         turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
         rehearsal = yield from rehearse(setter, steered)
-        return Company(members, bulks, steered, formation, setter, rehearsal, head, turns, starts)
+        return Company(members, steered, formation, setter, rehearsal, head, turns, starts)
 
     if not (stops and first_part):
         return (yield from rehearse_company(shot, formation))
@@ -240,7 +232,6 @@ class Company:
     """A company's planned ways and times. Its arrays have a row for each frame of the rehearsal."""
 
     members: Sequence[Member]
-    bulks: Sequence[Bulk]
     shot: Shot
     formation: Formation
     setter: Performer
@@ -274,7 +265,9 @@ class Company:
 
     def notes(self, gap: float) -> list[str]:
         notes = []
-        for (left, right), bulks in zip(pairwise(self.members), pairwise(self.bulks), strict=True):
+        for (left, right), bulks in zip(
+            pairwise(self.members), pairwise(list_bulks(self.members, self.shot)), strict=True
+        ):
             if (least := least_abreast(*bulks)) > gap and self.formation.strung.min() < 1:
                 notes.append(f"{left.name!r} and {right.name!r} are too wide for the gap, and walk {least:.2f} m apart")
         for member in self.members:

@@ -46,11 +46,7 @@ class LeaderTrail:
 
 
 def trail_of(
-    leader: Route,
-    bulks: Sequence[Bulk],
-    gap: float,
-    scenery: Scenery | None = None,
-    build: BodyBuild = BodyBuild.adult(),
+    leader: Route, bulks: Sequence[Bulk], gap: float, scenery: Scenery | None, build: BodyBuild
 ) -> Work[LeaderTrail]:
     """The followers, of whom `build` is the largest, line up where the scenery has room for them."""
     rate, size = 1 / (leader.times[1] - leader.times[0]), bulks[0].size
@@ -92,7 +88,7 @@ def routes_behind(
     """Each follows the one before. One that cannot keep up drops back, and catches up when it can."""
     times, ahead, routes = trail.leader.times, trail.distance, []
     for member, gap, stride in zip(members, trail.gaps, stride_shares(members), strict=True):
-        ahead = _behind(times, ahead, gap, _speed_limit(member, trail, ground, label))
+        ahead = _keep_up(member, ahead - gap, trail, ground, label)
         points = trail.path.at(ahead)
         points[:, 2] = ground.along(ahead)
         labels = (label,) * len(times) if label else ()
@@ -121,8 +117,8 @@ def fall_in_behind(
     return replace(route, points=points)
 
 
-def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str | None) -> Callable[[float], float]:
-    """A function from a distance along the trail to the m/s that a follower may go at there."""
+def _keep_up(member: Member, wanted: Array, trail: LeaderTrail, ground: Ground, label: str | None) -> Array:
+    """A follower's distance along the trail at each time: the `wanted` one, as far as its speed allows."""
     performer, gait = member.performer, member.gait(label)
     gaits, times = performer.library.gaits, trail.leader.times
     climbing = find_stride_scales(trail.path, ground, performer.body, gaits[gait].step_length * performer.ratio)
@@ -130,12 +126,7 @@ def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str 
     speeds = CATCHING_UP * np.maximum(np.gradient(trail.distance, times), share * member.speed(label))
     fastest = gaits[member.gait(label or "run")].fast * performer.ratio
     speeds = np.minimum(speeds, FLAT_OUT * fastest)
-    return lambda distance: float(np.interp(distance, trail.distance, speeds))
-
-
-def _behind(times: Array, ahead: Array, gap: float, limit: Callable[[float], float]) -> Array:
-    tick, wanted = times[1] - times[0], ahead - gap
-    distance = [float(wanted[0])]
+    tick, distance = times[1] - times[0], [float(wanted[0])]
     for goal in wanted[1:].tolist():
-        distance.append(min(goal, distance[-1] + limit(distance[-1]) * tick))
+        distance.append(min(goal, distance[-1] + float(np.interp(distance[-1], trail.distance, speeds)) * tick))
     return smooth(np.array(distance), REACTION / tick, keep_slope=True)

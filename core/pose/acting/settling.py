@@ -9,11 +9,12 @@ import numpy as np
 from ...arrays import Array, runs
 from ...request.acting import Carry, Reach
 from ...request.cues import BaseCue
+from ...request.seats import at_seats
 from ...request.spans import SpanCue
 from ...request.waypoints import SAME_PLACE
 from ..goals import TRUNK_SECONDS
 from ..performance import Performance
-from .sit import ON_THE_SEAT, at_seats
+from .sit import ON_THE_SEAT
 
 ON_SEAT_SECONDS = 0.9  # in which a cue eases in or out there
 BEGINS, ENDS = 0, 1

@@ -14,7 +14,6 @@ from ...body.seat_fit import Sitter
 from ...clips.frames import RATE
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...request.cues import BaseCue
 from ...request.seats import Seating, Sit
 from ...request.waypoints import SAME_PLACE
 from ..feet.foot import FootTrack
@@ -42,12 +41,6 @@ def take_seats(performance: Performance) -> Performance:
         if cue.seating and (frames := _find_stand(performance, cue.seating)):
             performance = _SeatedStretch(performance, cue.seating, frames).play()
     return performance
-
-
-def at_seats(cues: Sequence[BaseCue], distance: Array) -> Array:
-    """Whether each of these distances along the path is where a seat is taken."""
-    stops = [cue.seating.stop for cue in cues if isinstance(cue, Sit) and cue.seating]
-    return (np.abs(distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
 def seconds_at_seat(moves: Sequence[Move], wait: float) -> float:

@@ -8,8 +8,7 @@ from ...arrays import Array, runs, smooth, smoothstep, unit
 from ...clips.frames import RATE
 from ...clips.labels import RUN
 from ...library.library import MotionLibrary
-from ...locomotion.limits import gait_limits
-from ...locomotion.stride import quicken_tempo
+from ...locomotion.stride import gait_limits, quicken_tempo
 from ...motion import quat
 from ...path.guide import Guide
 from ...timeline.timeline import Timeline
