@@ -7,9 +7,8 @@ import bpy
 import numpy as np
 
 from ..core.clips.frames import RATE, Frames
-from ..core.engines.contract import WanderingModel
+from ..core.engines.contract import GenerativeModel, WanderingModel
 from ..core.engines.diffusion.engine import DIFFUSION
-from ..core.engines.generative import GenerativeModel
 from ..core.engines.graph import free
 from ..core.engines.graph.engine import GRAPH
 from ..core.engines.registry import ENGINES, find_engine

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.body.parts import PARTS
+from ..core.engines.contract import GenerativeModel
 from ..core.engines.diffusion.engine import DIFFUSION
-from ..core.engines.generative import GenerativeModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.generate.inbetween import Inbetweening, find_remade_joints

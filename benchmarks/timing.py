@@ -9,8 +9,10 @@ import bpy
 import numpy as np
 from stridepath import api
 from stridepath.core.motion import bvh
-from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.sample.figure import make_sample_body
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+from random_walks import make_random_walks
 
 FOLDER, SCRATCH = Path(sys.argv[1]), Path(sys.argv[2])
 MORE = sorted(Path(sys.argv[3]).glob("*.bvh")) if sys.argv[3] else []

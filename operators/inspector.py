@@ -9,7 +9,7 @@ from .. import api
 from ..core.arrays import Array
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
-from ..core.learn.pictures import draw_phases
+from ..core.learn.summary import draw_phases
 from ..core.work import Work, run
 from ..scene.library import models
 from ..scene.store import records

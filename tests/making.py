@@ -26,7 +26,7 @@ from stridepath.core.take.scheduling import shot_of_route
 from stridepath.core.take.solve import solve
 from stridepath.core.timeline.driver import start_steering
 from stridepath.core.transitions.build import LOOSE, GraphSettings, build_graph, find_warnings
-from stridepath.core.transitions.minima import find_minima, make_corpus_clouds
+from stridepath.core.transitions.minima import index_minima, make_corpus_clouds
 from stridepath.core.work import run
 
 BODY = make_sample_body()
@@ -62,7 +62,8 @@ def library_from(motions, body=BODY, marks=None, settings=GraphSettings()):
     clips = [(prepare_clip(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
     corpus = run(assemble_corpus(body, clips, settings.mirror))
     clouds = run(make_corpus_clouds(corpus))
-    graph = run(build_graph(corpus, clouds, run(find_minima(corpus, clouds, LOOSE * settings.threshold)), settings))
+    minima = run(index_minima(corpus, clouds, LOOSE * settings.threshold)).minima
+    graph = run(build_graph(corpus, clouds, minima, settings))
     return MotionLibrary.of(graph, tuple(run(find_warnings(graph))))
 
 

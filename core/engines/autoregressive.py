@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..learn.poses import split_pose
 from ..work import Progress, Work, ready
 from .contract import ControlInput, Controller
 from .goals import IntoFrames, Stand, Stop, Travel, Turn
-from .planned import PlannedModel
+from .learned import PlannedModel
 from .plans import PAST, RootTrack, plan_stay, plan_travel
 from .rollout import GeneratedFrame, Rollout, stack_frames
 from .segment import History, Segment
@@ -31,14 +31,6 @@ INPUT_SMOOTHING = 0.4  # the share of a change in the trajectory that each easin
 MISMATCH_METRES = 0.15  # RMS between poses that are one spread apart
 ACTIVE_SPEED = 0.2  # m/s of the fastest joint, for a body of adult size, under which a frame is still
 MARGIN = 2  # still frames that are kept around a move
-
-
-class _PlacedFrame(NamedTuple):
-    """A frame, and where it leaves the root."""
-
-    made: GeneratedFrame
-    place: complex
-    heading: float
 
 
 L = TypeVar("L", bound=TrainedNetwork)
@@ -88,8 +80,8 @@ class AutoregressiveModel(PlannedModel[L]):
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         track = plan_stay(goal)
         made: list[GeneratedFrame] = []
-        for placed in self._roll_out(history.frames, track, holds_place=False):
-            made.append(placed.made)
+        for frame, _, _ in self._roll_out(history.frames, track, holds_place=False):
+            made.append(frame)
             if len(made) % FRAMES_PER_SLICE == 0:
                 yield Progress("Standing", len(made) / len(track.places))
         frames = stack_frames(made, np.full(len(made), IDLE, np.int64))
@@ -106,26 +98,25 @@ class AutoregressiveModel(PlannedModel[L]):
         if isinstance(goal.ending, IntoFrames):
             end += MEETING_SECONDS * abs(goal.ending.frames.step[0]) * RATE
         tangents = guide.sample_tangents(plan.along)[1]
-        placed: list[_PlacedFrame] = []
-        alongs = [history.along]
+        made, roots, alongs = [], [], [history.along]
         rank = goal.seed % OPENINGS if history.standing else 0
-        for n, each in enumerate(self._roll_out(history.frames, plan.track, rank=rank), 1):
-            placed.append(each)
-            ahead = ((each.place - plan.track.places[n]) * tangents[n].conjugate()).real
+        for n, (frame, place, heading) in enumerate(self._roll_out(history.frames, plan.track, rank=rank), 1):
+            made.append(frame)
+            roots.append((place, heading))
+            ahead = ((place - plan.track.places[n]) * tangents[n].conjugate()).real
             alongs.append(max(plan.along[n] + ahead, alongs[-1]))
             if alongs[-1] >= end and not plan.stops:
                 break
             if n % FRAMES_PER_SLICE == 0:
                 yield Progress("Following the curve", alongs[-1] / guide.length)
         along = np.array(alongs[1:])
-        frames = stack_frames([each.made for each in placed], plan.track.labels[1 : len(placed) + 1])
+        frames = stack_frames(made, plan.track.labels[1 : len(made) + 1])
         if isinstance(goal.ending, IntoFrames):
             frames = self._blend_into(frames, goal.ending.frames, along - goal.end, plan.stops)
         elif isinstance(goal.ending, Stop):
             frames = frames[: _find_move(self.library.body, frames).stop]
         count, standing = len(frames), plan.stops and not isinstance(goal.ending, IntoFrames)
-        _, place, heading = placed[count - 1]
-        return Segment.from_engine(self.name, frames, along[:count], np.zeros(count), place, heading, standing)
+        return Segment.from_engine(self.name, frames, along[:count], np.zeros(count), *roots[count - 1], standing)
 
     def _blend_into(self, frames: Frames, following: Frames, misses: Array, stops: bool) -> Frames:
         """Cuts the frames where they are most like the first of `following`, near its place, and eases them into it."""
@@ -142,8 +133,8 @@ class AutoregressiveModel(PlannedModel[L]):
 
     def _roll_out(
         self, recent: Frames, track: RootTrack, holds_place: bool = True, rank: int = 0
-    ) -> Iterator[_PlacedFrame]:
-        """Yields the frames after the track's first. Whatever the root strays by is added to the desired trajectory."""
+    ) -> Iterator[tuple[GeneratedFrame, complex, float]]:
+        """Yields each frame after the track's first, with the root's place and heading. Straying is steered back."""
         scale = self.library.body.scale
         trajectory = self.trained.trajectory_features(track)
         rollout = self.start_rollout(recent, trajectory.pick(0), rank)
@@ -154,7 +145,7 @@ class AutoregressiveModel(PlannedModel[L]):
             made = rollout.step(desired)
             place += made.step * np.exp(1j * heading)
             heading += made.turn
-            yield _PlacedFrame(made, place, heading)
+            yield made, place, heading
 
 
 def _find_move(body: Body, frames: Frames) -> slice:

@@ -3,11 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
+from ..arrays import Array
 from ..clips.frames import Frames
 from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
+from ..motion.skeleton import Motion
 from ..path.ground import GroundProfile
 from ..work import Work
 from .goals import Goal
@@ -79,6 +83,39 @@ class WanderingModel(Model):
     @abstractmethod
     def wander(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
         """Travels at random, by the model's seed, keeping to about `radius` metres of where it starts."""
+
+
+class InpaintedMotion(NamedTuple):
+    motion: Motion
+    contacts: Array
+
+
+class TextCondition(NamedTuple):
+    """The words that are to be followed on each frame, and the frames that are known already."""
+
+    frames: Frames
+    known: Array
+    words: Sequence[Sequence[str]]
+    drafted: Array  # from 0 to 1: how far a frame's pose, though not known, is a draft to keep near
+    parts: str | None = None  # that are to be made. The rest of the body is given throughout
+
+
+class GenerativeModel(Model):
+    """A model that can also make motion between poses, and from words."""
+
+    name: str
+    library: MotionLibrary
+
+    @abstractmethod
+    def inpaint(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[InpaintedMotion]:
+        """Fills the gaps of a motion, which is on the library's body, at its rate, and over a floor at zero.
+
+        The first and last frames are known. Of those that are not, only the `given` ones of PIECES are read.
+        """
+
+    @abstractmethod
+    def generate_from_text(self, wording: TextCondition, rng: np.random.Generator) -> Work[Frames]:
+        """Returns the condition's frames on the same track, with those that are not known posed as their words say."""
 
 
 class Store:

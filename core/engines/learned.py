@@ -1,8 +1,8 @@
 """The contract of an engine that is trained on the library. Its runs are plain data, for the caller to keep."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,14 @@ from ..errors import StridepathError
 from ..learn.clips import find_changed_clips, fingerprint_clips
 from ..learn.run import EFFORTS, TrainingRun
 from ..learn.training import Objective, train
+from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
 from ..work import Work
 from .contract import Engine, Model, NoSettings, Store
+from .goals import Goal, IntoGait, Travel
+from .plans import SPEED_SHARES
+from .segment import History, Segment
+from .stepping import OpeningModel
 
 FEWEST_SECONDS = 2.0  # of captured motion, not counting mirror images
 NAMES_SHOWN = 3
@@ -104,6 +109,39 @@ class LearnedEngine(Engine[Any]):
         if not self.fits(library, run):
             raise StridepathError(f"The engine {self.name!r} was trained for another skeleton. Train it again")
         return (yield from self.method.model(library, run))
+
+
+class TrainedRun(ABC):
+    """A run, as far as it has got, read for one library."""
+
+    def __init__(self, library: MotionLibrary, run: TrainingRun) -> None:
+        self.library, self.run, self.weights = library, run, run.weights
+
+    @abstractmethod
+    def check_knows(self, gait: int) -> None:
+        """Raises an error for a gait that it was not trained on."""
+
+
+T = TypeVar("T", bound=TrainedRun)
+
+
+class PlannedModel(OpeningModel, Generic[T]):
+    """A learned model, which makes a body go along a track that is planned for it."""
+
+    makes_own_moves = True
+
+    def __init__(self, trained: T) -> None:
+        self.trained, self.library, self.name = trained, trained.library, trained.run.engine
+
+    def widen_gait(self, gait: GaitStats) -> GaitStats:
+        return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if isinstance(goal, Travel):
+            self.trained.check_knows(goal.gait)
+            if isinstance(goal.ending, IntoGait):
+                self.trained.check_knows(goal.ending.gait)
+        return (yield from super().generate(history, goal))
 
 
 def _describe_skeleton(library: MotionLibrary) -> dict[str, Any]:

@@ -22,8 +22,7 @@ from ..learn.training_clips import (
 from ..library.library import MotionLibrary
 from ..locomotion.stride import is_a_run
 from ..work import Work
-from .learned import InitialModel
-from .planned import TrainedRun
+from .learned import InitialModel, TrainedRun
 from .plans import RootTrack
 from .trajectory_features import TrajectoryFeatures, extract_trajectory_features
 

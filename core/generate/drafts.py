@@ -34,7 +34,7 @@ class Draft(NamedTuple):
         """Fits the draft to follow other motion. What plays once waits in its opening pose for the body to come."""
         if not self.plays_once:
             return self
-        waiting = self.frames[np.zeros(JOIN + SETTLED, np.int64)].remove_root_motion()
+        waiting = self.frames.hold(JOIN + SETTLED).remove_root_motion()
         return Draft(Frames.concatenate([waiting, self.frames])[: len(self.frames)], True)
 
 
@@ -125,7 +125,7 @@ def _make_leap(library: MotionLibrary, start: Frames, landing: Frames) -> Frames
     stand = landing[-1:].remove_root_motion()
     rows = np.arange(1, count + 1)
     flight = start[np.minimum(leaves + rows, len(start) - 1)].remove_root_motion()
-    flight = flight.blend(stand[np.zeros(count, np.int64)], smoothstep(2 * rows / count - 1))
+    flight = flight.blend(stand.hold(count), smoothstep(2 * rows / count - 1))
     seconds, whole = rows / RATE, count / RATE
     heights = height + (lands - height) * seconds / whole + GRAVITY / 2 * seconds * (whole - seconds)
     hips = flight.hips + np.outer(heights - flight.hips[:, 2], Z)
@@ -143,6 +143,5 @@ def _blend_poses(one: Frames, other: Frames, count: int, ease_in: bool) -> Frame
     """The frames from one pose to the other, on planted feet. They come to rest at the end."""
     times = np.arange(1, count + 1) / (count + 1)
     share = smoothstep(times) if ease_in else 1 - (1 - times) ** 2
-    rows = np.zeros(count, np.int64)
-    frames = one[rows].blend(other[rows], share).remove_root_motion()
+    frames = one.hold(count).blend(other.hold(count), share).remove_root_motion()
     return replace(frames, contacts=np.ones_like(frames.contacts))

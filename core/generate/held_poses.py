@@ -13,7 +13,7 @@ from ..body import ik, single_pose, stance
 from ..body.body import WALKING_HEIGHT, Body
 from ..body.parts import PIECES, assign_pieces
 from ..clips.frames import RATE
-from ..engines.generative import GenerativeModel, InpaintedMotion
+from ..engines.contract import GenerativeModel, InpaintedMotion
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..pose.feet.edits import DRAGGED_BETWEEN_POSES
@@ -54,7 +54,7 @@ def fill_and_hold(
 ) -> Work[InpaintedMotion]:
     """Fills the frames that are not `known`, but for the `given` pieces, and holds what each gap's poses share."""
     guess = yield from model.inpaint(poses, known, given, rng)
-    motion, contacts = Motion(guess.motion.positions.copy(), guess.motion.rotations.copy()), guess.contacts.copy()
+    motion, contacts = guess.motion, guess.contacts.copy()
     for first, last in runs(~known):
         span = slice(first - 1, last + 1)
         before = first - 2 if first > 1 and known[first - 2] else first - 1
@@ -65,8 +65,7 @@ def fill_and_hold(
         if gap.lacks_steps and not given.any():
             gap = _Gap(body, (yield from _walk_upright(model, own.motion, given, rng)), beside, given)
         held = gap.hold_poses()
-        motion.positions[first:last] = held.motion.positions[1:-1]
-        motion.rotations[first:last] = held.motion.rotations[1:-1]
+        motion = motion.with_rows(slice(first, last), held.motion[1:-1])
         contacts[span] = held.contacts
     return InpaintedMotion(motion, contacts)
 
@@ -235,7 +234,7 @@ def _is_on_feet(body: Body, positions: Array) -> Array:
 
 def _find_axes(body: Body, motion: Motion, joint: int, base: int) -> Array:
     """(frames, 2, 3): ahead of a joint and above it, as seen from another."""
-    turn = quat.multiply(quat.inverse(motion.rotations[:, base]), motion.rotations[:, joint])
+    turn = quat.relative(motion.rotations[:, base], motion.rotations[:, joint])
     return quat.rotate(turn[:, None], LEVER * body.scale * np.array([X, Z]))
 
 
@@ -248,22 +247,16 @@ def _find_arm_points(body: Body, motion: Motion, side: str) -> Array:
 
 def _to_local(body: Body, rotations: Array) -> Array:
     """Each rotation in its parent's space, but the top joint's and those above it in the world."""
-    local = quat.multiply(quat.inverse(rotations[:, list(body.skeleton.parents)]), rotations)
-    free = _find_world_joints(body)
-    local[:, free] = rotations[:, free]
+    local, below = rotations.copy(), body.skeleton.subtree(body.top)[1:]
+    local[:, below] = quat.relative(rotations[:, np.take(body.skeleton.parents, below)], rotations[:, below])
     return local
 
 
 def _pose_from_local(body: Body, local: Array, hips: Array) -> Motion:
-    rotations, free = local.copy(), _find_world_joints(body)
-    for joint, parent in enumerate(body.skeleton.parents):
-        if not free[joint]:
-            rotations[:, joint] = quat.multiply(rotations[:, parent], local[:, joint])
+    rotations = local.copy()
+    for joint in body.skeleton.subtree(body.top)[1:]:
+        rotations[:, joint] = quat.multiply(rotations[:, body.skeleton.parents[joint]], local[:, joint])
     return body.pose(rotations, hips)
-
-
-def _find_world_joints(body: Body) -> Array:
-    return ~np.isin(np.arange(len(body.skeleton)), body.skeleton.subtree(body.top)[1:])
 
 
 def _put_on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion:

@@ -15,7 +15,7 @@ from ..check.evidence import Evidence
 from ..check.judge import Verdict, judge
 from ..clips.frames import RATE
 from ..clips.labels import OTHER
-from ..engines.generative import GenerativeModel
+from ..engines.contract import GenerativeModel
 from ..engines.segment import NO_ENGINE, Readings
 from ..errors import StridepathError
 from ..motion import quat
@@ -85,8 +85,7 @@ class Inbetweening:
     def _make_at_size(self, seed: int, size: float) -> Work[Result]:
         body, remade = self.retargeter.target, find_remade_joints(self.retargeter, self.parts)
         made, contacts = yield from self._generate(np.random.default_rng(seed))
-        positions, rotations = self.motion.positions.copy(), self.motion.rotations.copy()
-        verdicts, too_fast = [], []
+        motion, verdicts, too_fast = self.motion, [], []
         for first, last in runs(~self.kept):
             span = slice(first - 1, last + 1)
             gap = self._plant(self._meet_end_poses(made[span], span), contacts[span], span)
@@ -95,11 +94,11 @@ class Inbetweening:
                 too_fast.append(_describe_glide(gap, size))
             contacts[first:last] = gap.contacts[1:-1]
             inside = match_bone_lengths(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
-            positions[first:last], rotations[first:last] = inside.positions, inside.rotations
+            motion = motion.with_rows(slice(first, last), inside)
             yield Progress("Planting feet", last / len(self.kept))
         slides, faults = zip(*verdicts, strict=True)
         verdict = Verdict(float(np.median(slides)), [fault for some in faults for fault in some])
-        result = self._as_result(Motion(positions, rotations), contacts).with_verdict(verdict)
+        result = self._as_result(motion, contacts).with_verdict(verdict)
         return refuse_gross(result).noting(too_fast[:MOST_NOTES])
 
     @cached_property
@@ -145,7 +144,7 @@ class Inbetweening:
         """One gap's motion, with its miss of the kept pose at each end faded across it."""
         body, own = self.retargeter.target, self.motion[span]
         share = smoothstep(np.linspace(0, 1, len(made)))[:, None]
-        first, last = quat.multiply(quat.inverse(made.rotations[[0, -1]]), own.rotations[[0, -1]])
+        first, last = quat.relative(made.rotations[[0, -1]], own.rotations[[0, -1]])
         rotations = quat.multiply(made.rotations, quat.slerp(first, last, share))
         if self.parts is None:
             hips = body.hips(made.positions)

@@ -10,7 +10,7 @@ from ..arrays import Array, constant_runs, ease_around, runs, smooth
 from ..body.parts import assign_pieces, find_pieces_outside
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..engines.generative import GenerativeModel, TextCondition
+from ..engines.contract import GenerativeModel, TextCondition
 from ..errors import StridepathError
 from ..learn.training_clips import learnable_gaits
 from ..library.library import MotionLibrary
@@ -158,9 +158,8 @@ class _PromptPlayer:
         nearness = drafted * (1 - ease_around(~which, EASE_SECONDS * RATE))
         hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
         for first, last in runs(drafted):
-            draft, plays_once = make_draft(
-                self.library, found, last - first, travels(self.library, found)
-            ).add_lead_in()
+            laid = make_draft(self.library, found, last - first, keeps_going=travels(self.library, found))
+            draft, plays_once = laid.add_lead_in()
             hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
             if plays_once:
                 known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
@@ -204,9 +203,6 @@ class _PromptPlayer:
         is_left = find_pieces_outside(parts)[assign_pieces(body)]
         for joint in (joint for joint in body.skeleton.subtree(body.top) if not is_left[joint]):
             parent = body.skeleton.parents[joint]
-            ours, theirs = (
-                quat.multiply(quat.inverse(each.rotations[:, parent]), each.rotations[:, joint])
-                for each in (frames, other)
-            )
+            ours, theirs = (quat.relative(one.rotations[:, parent], one.rotations[:, joint]) for one in (frames, other))
             rotations[:, joint] = quat.multiply(rotations[:, parent], quat.slerp(ours, theirs, weights))
         return replace(frames, rotations=rotations)

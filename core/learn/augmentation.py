@@ -45,12 +45,6 @@ class TrainingClip(NamedTuple):
         return TrainingClip(frames, np.zeros(len(frames)), atypicality)
 
 
-class _WarpTrack(NamedTuple):
-    places: Array
-    headings: Array
-    floor: Array
-
-
 def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornered: bool, sloping: bool) -> TrainingClip:
     """Warps a clip on a level floor to a random pace and course, perhaps with a corner or over slopes."""
     frames = piece.frames
@@ -66,17 +60,17 @@ def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornere
     course = interpolate(np.cumsum(turning * under_way), at)
 
     frames = frames.at(at)
-    old = _WarpTrack(*frames.track(), np.zeros(len(at)))
+    places, headings = frames.track()
     crab = CRAB * _draw_smooth_noise(rng, len(at))
-    moves = np.diff(old.places, prepend=0) * interpolate(stride, at) * np.exp(1j * (course + crab))
-    floor = _draw_slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
-    new = _WarpTrack(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
-    return TrainingClip(_replant_feet(body, frames, old, new).on(new.places, new.headings), floor, piece.atypicality)
+    moves = np.diff(places, prepend=0) * interpolate(stride, at) * np.exp(1j * (course + crab))
+    floor = _draw_slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else np.zeros(len(at))
+    warped = _replant_feet(body, frames, np.cumsum(moves), headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
+    return TrainingClip(warped, floor, piece.atypicality)
 
 
 def lock_feet(body: Body, frames: Frames) -> Frames:
     """Takes the slide out of every foot that is down. A network learns whatever slide it is shown."""
-    motion = body.pose(frames.rotations, frames.hips)
+    motion = frames.to_motion(body)
     places, headings = frames.track()
     facing = np.exp(1j * headings)
     soles = places[:, None, None] + to_xy(body.soles(motion)) * facing[:, None, None]
@@ -126,20 +120,21 @@ def _draw_slopes(rng: np.random.Generator, distance: Array, scale: float) -> Arr
     return smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
 
 
-def _replant_feet(body: Body, frames: Frames, old: _WarpTrack, new: _WarpTrack) -> Frames:
-    """Moves each plant to wherever the root has gone at its middle, and each swing from one plant to the next."""
-    motion = body.pose(frames.rotations, frames.hips)
-    swung = new.headings - old.headings
+def _replant_feet(body: Body, frames: Frames, places: Array, headings: Array, floor: Array) -> Frames:
+    """Puts frames on another track. Each plant goes wherever the root has gone at its middle, and swings join them."""
+    motion = frames.to_motion(body)
+    old_places, old_headings = frames.track()
+    swung = headings - old_headings
     goals, yaws = [], []
     for leg, down in zip(body.legs, frames.contacts.T, strict=True):
         ankle = motion.positions[:, leg.ankle]
-        world = old.places + to_xy(ankle) * np.exp(1j * old.headings)
+        world = old_places + to_xy(ankle) * np.exp(1j * old_headings)
         anchor = _anchor_frames(world, down)
-        from_root = (world - interpolate(old.places, anchor)) * np.exp(1j * interpolate(swung, anchor))
-        local = (interpolate(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
-        goals.append(to_xyz(local, ankle[:, 2] + interpolate(new.floor, anchor) - new.floor))
+        from_root = (world - interpolate(old_places, anchor)) * np.exp(1j * interpolate(swung, anchor))
+        local = (interpolate(places, anchor) + from_root - places) * np.exp(-1j * headings)
+        goals.append(to_xyz(local, ankle[:, 2] + interpolate(floor, anchor) - floor))
         yaws.append(interpolate(swung, anchor) - swung)
-    return _move_feet(body, frames, motion, goals, yaws)
+    return _move_feet(body, frames, motion, goals, yaws).on(places, headings)
 
 
 def _move_feet(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:

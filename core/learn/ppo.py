@@ -78,21 +78,16 @@ class Policy(Module):
         return self._critic(weights, observations.astype(np.float32, copy=False)).reshape(-1)
 
 
+@dataclass
 class OnPolicyBuffer(Generic[T]):
     """What a stage learns from, played anew every so many steps with the weights of that moment."""
 
-    played: T
-
-    def __init__(
-        self, run: TrainingRun, name: str, length: int, play: Callable[[Weights, int, np.random.Generator], Work[T]]
-    ) -> None:
-        """Calls `play` each round with the weights whose names begin with `name`, and the round's first step."""
-        self.run = run
-        self.name = name
-        self.length = length
-        self.play = play
-        self.step = 0
-        self._began: int | None = None
+    run: TrainingRun
+    name: str  # with which the names of those weights begin
+    length: int  # steps in a round
+    play: Callable[[Weights, int, np.random.Generator], Work[T]]  # given those weights and the round's first step
+    step: int = 0
+    _began: int | None = None
 
     def prepare(self, step: int) -> Work[None]:
         self.step = step
@@ -105,7 +100,7 @@ class OnPolicyBuffer(Generic[T]):
             run.moments |= {ROUND_BEGAN + name: run.weights[name].copy() for name in names}
         weights = {name: run.moments[ROUND_BEGAN + name] for name in names}
         rng = np.random.default_rng([run.seed, len(run.scores), began, 1])
-        self.played = yield from self.play(weights, began, rng)
+        self.played: T = yield from self.play(weights, began, rng)
         self._began = began
 
 

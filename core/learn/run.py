@@ -1,18 +1,27 @@
 """A training run as plain data: all that is needed to go on with it, or to use what it learned."""
 
+import hashlib
+import io
+import json
+import struct
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from . import model_file
+from ..errors import StridepathError
 
 EFFORTS = {"quick": 0.25, "normal": 1.0, "thorough": 4.0}  # times an engine's usual number of steps
 # Facts that a run may have.
 SCORED_STAGE = "scored_stage"  # its number, if it is not the last
 UNTRAINED_LOSS = "untrained_loss"  # if that stage begins with an easier task than it is scored on
 ARRAY_GROUPS = ("weights", "tables", "moments")
+
+# A file has a header, and then an .npz without pickle.
+VERSION = 1
+SIGNATURE = b"Stridepath model"
+HEADER = struct.Struct("<16sI32s")  # signature, version, SHA-256 of the rest
 
 
 @dataclass(eq=False)
@@ -58,14 +67,32 @@ class TrainingRun:
         arrays = {f"{group}/{name}": array for group in ARRAY_GROUPS for name, array in getattr(self, group).items()}
         if self.finished:  # training ends by rounding them, so this loses nothing
             arrays |= {f"weights/{name}": array.astype(np.float16) for name, array in self.weights.items()}
-        return model_file.to_bytes(facts, {**arrays, "losses": np.array(self.losses, np.float32)})
+        arrays["losses"] = np.array(self.losses, np.float32)
+        file = io.BytesIO()
+        np.savez(file, facts=np.frombuffer(json.dumps(facts).encode(), np.uint8), **arrays)
+        body = file.getvalue()
+        return HEADER.pack(SIGNATURE, VERSION, hashlib.sha256(body).digest()) + body
 
     @staticmethod
     def from_bytes(data: bytes) -> "TrainingRun":
-        facts, arrays = model_file.from_bytes(data)
-        losses = arrays.pop("losses").tolist()
+        arrays = dict(np.load(io.BytesIO(_check_header(data)), allow_pickle=False))
+        facts, losses = json.loads(arrays.pop("facts").tobytes()), arrays.pop("losses").tolist()
         groups: dict[str, Any] = {group: {} for group in ARRAY_GROUPS}
         for path, array in arrays.items():
             group, name = path.split("/", 1)
             groups[group][name] = array.astype(np.float32)
         return TrainingRun(**facts, **groups, losses=losses)
+
+
+def _check_header(data: bytes) -> bytes:
+    """Checks a file's header, and returns what follows it."""
+    signature, version, checksum = HEADER.unpack(data[: HEADER.size].ljust(HEADER.size))
+    if signature == SIGNATURE and version > VERSION:
+        raise StridepathError(
+            f"The trained model is in format {version}, from a later Stridepath, and this one reads up to {VERSION}. "
+            "Update the add-on, or train again"
+        )
+    body = data[HEADER.size :]
+    if (signature, version, checksum) != (SIGNATURE, VERSION, hashlib.sha256(body).digest()):
+        raise StridepathError("The trained model is damaged. Train again")
+    return body

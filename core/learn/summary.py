@@ -1,12 +1,15 @@
-"""A run as an artist sees it: its loss as a picture, and its score in words."""
+"""A run as an artist sees it: its loss and its rhythms as pictures, and its score in words."""
 
 import numpy as np
 
 from ..arrays import Array
-from ..library.pictures import BACKGROUND, GRID
+from ..clips.corpus import Corpus
+from ..library.pictures import BACKGROUND, GRID, SIZE
+from ..work import Work
+from .periodic import CHANNELS, PeriodicAutoencoder
 from .run import UNTRAINED_LOSS, TrainingRun
 
-SIZE = 64  # pixels along a side
+LOSS_SIZE = 64  # pixels along a side
 MARGIN = 4  # pixels above and below the curve
 CURVE_COLOUR = (0.3, 0.8, 0.35)
 LAST_SHARE = 0.05  # of a stage's steps, whose mean loss stands for where it ended
@@ -15,6 +18,10 @@ VERDICTS = (  # by the least share of its learning that must carry over
     (0.6, "Fair", ". More clips would help"),
     (0.0, "Poor", ". Add more clips of the same kinds, or train for longer"),
 )
+
+CHANNEL_COLOURS = np.array([(1, 0.5, 0.15), (0.3, 0.8, 0.35), (0.3, 0.6, 1), (0.9, 0.85, 0.3)])
+MOST_FRAMES = 2 * SIZE  # of a clip, or its waves would run together
+ENVELOPE_SHADE = 0.25
 
 
 def split_losses(run: TrainingRun) -> list[Array]:
@@ -45,12 +52,12 @@ def describe_score(run: TrainingRun) -> str:
 
 
 def draw_loss(run: TrainingRun) -> Array:
-    """Draws the loss as (SIZE, SIZE, 3) colours, the bottom row first. Each stage fills the height."""
-    picture = np.full((SIZE, SIZE, 3), BACKGROUND)
+    """Draws the loss as a square of colours, the bottom row first. Each stage fills the height."""
+    picture = np.full((LOSS_SIZE, LOSS_SIZE, 3), BACKGROUND)
     first = 0
     for steps, losses in zip(run.stages.values(), split_losses(run), strict=True):
-        left = first * SIZE // run.steps
-        right = (first + len(losses)) * SIZE // run.steps
+        left = first * LOSS_SIZE // run.steps
+        right = (first + len(losses)) * LOSS_SIZE // run.steps
         if first:
             picture[:, left] = GRID
         if right > left:
@@ -66,7 +73,24 @@ def _draw_curve(picture: Array, losses: Array) -> None:
     levels = np.log(means) if means.min() > 0 else means
     heights = (levels - levels.min()) / (np.ptp(levels) or 1)
     heights = np.interp(np.linspace(0, len(heights) - 1, picture.shape[1]), np.arange(len(heights)), heights)
-    rows = np.round(MARGIN + heights * (SIZE - 2 * MARGIN)).astype(np.int64)
+    rows = np.round(MARGIN + heights * (LOSS_SIZE - 2 * MARGIN)).astype(np.int64)
     for column, row in enumerate(rows):
         low, high = sorted((row, rows[max(column - 1, 0)]))
         picture[low - 1 : high + 1, column] = CURVE_COLOUR
+
+
+def draw_phases(corpus: Corpus, run: TrainingRun, clip: str) -> Work[Array]:
+    """Draws a band for each channel of the run's autoencoder. Time runs rightward, and height is amplitude."""
+    found = yield from PeriodicAutoencoder.of(run).phases(run.weights, corpus.points[corpus.clip(clip)][:MOST_FRAMES])
+    at = np.linspace(0, len(found) - 1, SIZE)
+    heights = np.linspace(-1, 1, SIZE // CHANNELS)[:, None] * np.sqrt(CHANNELS)  # the most that one can have
+    bands = []
+    for channel, colour in zip(found.T, CHANNEL_COLOURS, strict=True):
+        amplitude = np.interp(at, np.arange(len(channel)), np.abs(channel))
+        wave = amplitude * np.sin(np.interp(at, np.arange(len(channel)), np.unwrap(np.angle(channel))))
+        band = np.full((len(heights), SIZE, 3), BACKGROUND)
+        band[np.abs(heights) < amplitude] += ENVELOPE_SHADE * (colour - BACKGROUND)
+        band[(heights - wave) * heights < 0] = colour
+        band[0] = GRID
+        bands.append(band)
+    return np.concatenate(bands[::-1])

@@ -1,4 +1,4 @@
-"""The synthetic sample library, and any amount of varied synthetic walking."""
+"""The synthetic sample library."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from ..clips.frames import RATE
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .gait import synthesize_gait
-from .root_motion import GaitStyle
 
 WALK, RUN = 1.25, 3.0  # m/s
 
@@ -86,14 +85,3 @@ def _make_wave(body: Body, stand: Motion) -> Motion:
     rotations[:, arm.top], rotations[:, arm.middle] = upper, forearm
     rotations[:, arm.end] = quat.multiply(forearm, quat.about(Z, WRIST_SWING * np.sin(phase - WRIST_LAG)))
     return body.pose(rotations, np.repeat(body.hips(stand.positions), len(phase), axis=0))
-
-
-def make_random_walks(body: Body, count: int, seconds: float, rng: np.random.Generator) -> Iterator[SampleClip]:
-    """Yields walks that differ in pace, course and style. They are far denser in transitions than real capture."""
-    frames = round(seconds * RATE)
-    for n in range(count):
-        turning = np.clip(smooth(rng.normal(size=frames), 10) * rng.choice([0.5, 2, 5]), -1.8, 1.8)
-        speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7)
-        speed /= 1 + 0.25 * turning**2
-        style = GaitStyle(*rng.uniform((0.95, 0.8, 0.065, -0.02), (1.05, 1.2, 0.09, 0.04)))
-        yield SampleClip(f"synthetic walk {n:04}", *synthesize_gait(body, speed, turning, style))

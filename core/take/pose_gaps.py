@@ -10,7 +10,7 @@ from ..body.parts import find_pieces_outside
 from ..body.retarget import make_retargeter
 from ..body.single_pose import measure_yaw_between, place_pose
 from ..clips.frames import WINDOW, Frames
-from ..engines.generative import GenerativeModel
+from ..engines.contract import GenerativeModel
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..request.cues import BaseCue

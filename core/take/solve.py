@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Array, runs, to_xy
 from ..clips.frames import RATE, WINDOW
-from ..engines.generative import GenerativeModel
+from ..engines.contract import GenerativeModel
 from ..errors import StridepathError
 from ..generate.prompts import Prompting
 from ..path.ground import Ground

@@ -97,12 +97,8 @@ def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
     return inside & fits & ((corpus.clip_of[first] != corpus.clip_of[second]) | (np.abs(first - second) >= WINDOW))
 
 
-def find_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[Minima]:
-    """Finds the local minima of the distance table that are under `limit`."""
-    return (yield from index_minima(corpus, clouds, limit)).minima
-
-
 def index_minima(corpus: Corpus, clouds: PointClouds, limit: float) -> Work[MinimaIndex]:
+    """Finds the local minima of the distance table that are under `limit`."""
     forest = yield from grow_forest(corpus, clouds, np.random.default_rng(0))
     leaves = [leaf for tree in forest.trees for leaf in tree.leaves()]
     minima = yield from _search_leaves(corpus, clouds, forest.sketches, leaves, corpus.can_open_window, limit)

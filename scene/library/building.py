@@ -19,7 +19,7 @@ from ...core.transitions.distance import PointClouds
 from ...core.transitions.edges import EdgePlayback, Edges
 from ...core.transitions.forest import ProjectionForest, ProjectionTree
 from ...core.transitions.graph import MotionGraph
-from ...core.transitions.minima import Minima, MinimaIndex, extend_minima, find_minima, index_minima, make_corpus_clouds
+from ...core.transitions.minima import Minima, MinimaIndex, extend_minima, index_minima, make_corpus_clouds
 from ...core.work import Progress, Work, as_stage
 from ..keys import actions
 from ..rig import rest_pose
@@ -220,7 +220,7 @@ def _find_minima(
     founders = yield from _key_clips(armature, rig, as_imported, False)
     unchanged = founders.keys() & keyed.keys()
     if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
-        return (yield from find_minima(corpus, clouds, limit))
+        return (yield from index_minima(corpus, clouds, limit)).minima
     key = cache.digest(list(founders), limit, settings.mirror)
     known = yield from cache.load("minima", key, (MinimaIndex, Minima, ProjectionForest, ProjectionTree))
     if known is None:

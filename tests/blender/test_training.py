@@ -11,7 +11,8 @@ from saving import brought, overridden, second_scene, select_only
 from staging import assert_follows, contents, make_rig
 from stridepath import api
 from stridepath.core.engines.matching.engine import MATCHING
-from stridepath.core.learn import model_file, periodic
+from stridepath.core.learn import periodic
+from stridepath.core.learn.run import VERSION
 from stridepath.scene.library import engines, models, training
 
 ENGINE = GUESSING.name
@@ -217,7 +218,7 @@ def test_undo_takes_back_forgetting_but_not_training(is_linked, small, files):
 
 
 def later(data):
-    return base64.b64encode(data[:16] + struct.pack("<I", model_file.VERSION + 1) + data[20:]).decode()
+    return base64.b64encode(data[:16] + struct.pack("<I", VERSION + 1) + data[20:]).decode()
 
 
 @pytest.mark.parametrize(

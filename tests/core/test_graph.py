@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from data import accad_walks, cmu_walks
 from making import BODY, library_from, real_library, sample_library, samples
+from random_walks import make_random_walks
 from stridepath.core.arrays import to_xy
 from stridepath.core.clips.corpus import ClipMark
 from stridepath.core.clips.frames import WINDOW
@@ -17,11 +18,10 @@ from stridepath.core.engines.graph.search import (
     search,
 )
 from stridepath.core.library.inspection import Inspection
-from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.transitions import forest, prune
 from stridepath.core.transitions.build import GraphSettings
 from stridepath.core.transitions.distance import SAMPLES, best_shift, best_turn, distance_table, distances, make_clouds
-from stridepath.core.transitions.minima import extend_minima, find_minima, index_minima, make_corpus_clouds, may_join
+from stridepath.core.transitions.minima import extend_minima, index_minima, make_corpus_clouds, may_join
 from stridepath.core.work import run
 
 
@@ -58,7 +58,7 @@ def dense_library():
 )
 def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
     library = make()
-    minima = run(find_minima(library, library.graph.clouds, library.graph.threshold))
+    minima = run(index_minima(library, library.graph.clouds, library.graph.threshold)).minima
     assert share_found(library, minima, library.can_open_window & ~library.synthesized) >= 0.95
 
 

@@ -8,11 +8,11 @@ from learning import GUESSING, Guessing, trained
 from making import follow, library_from, pack, sample_library, samples, stooped
 from stridepath.core.engines.contract import NoSettings, Store
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn import autodiff, model_file, products
+from stridepath.core.learn import autodiff, products
 from stridepath.core.learn.adamw import AdamW
 from stridepath.core.learn.clips import choose_held_out_clips, find_changed_clips, fingerprint_clips
 from stridepath.core.learn.layers import Convolution, MixtureOfExperts
-from stridepath.core.learn.run import TrainingRun
+from stridepath.core.learn.run import SIGNATURE, TrainingRun
 from stridepath.core.work import run
 
 OPERATIONS = {
@@ -134,16 +134,16 @@ def test_effort_sets_the_steps_and_the_library_does_not():
 
 
 def test_a_file_with_any_byte_changed_or_missing_is_refused():
-    data = model_file.to_bytes({"a": 1}, {"b": np.ones(3, "f2")})
+    data = TrainingRun("guessing", "quick", 0, {}, {}, {"a": 1}, {}, {"b": np.ones(3, "f2")}).to_bytes()
     for n in range(len(data)):
         for damaged in (data[:n], data[:n] + bytes([data[n] ^ 1]) + data[n + 1 :]):
             with pytest.raises(StridepathError, match=r"[Tt]rain again"):
-                model_file.from_bytes(damaged)
+                TrainingRun.from_bytes(damaged)
 
 
 def test_a_later_format_is_named():
     with pytest.raises(StridepathError, match="format 99, from a later Stridepath"):
-        TrainingRun.from_bytes(model_file.SIGNATURE + struct.pack("<I", 99))
+        TrainingRun.from_bytes(SIGNATURE + struct.pack("<I", 99))
 
 
 def test_divergence_is_an_error_and_gives_no_model():

@@ -8,7 +8,7 @@ from making import BODY, follow, pack, real_library, sample_library, slide
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.matching.engine import MATCHING
 from stridepath.core.engines.matching.features import FeatureWeights
-from stridepath.core.learn import autodiff, periodic, pictures
+from stridepath.core.learn import autodiff, periodic, summary
 from stridepath.core.library.pictures import SIZE
 from stridepath.core.work import run
 
@@ -57,9 +57,9 @@ def test_its_gradients_agree_with_finite_differences():
 
 def test_the_picture_shows_a_wave_for_each_stride_and_none_for_a_stand():
     trained = run(periodic.train_autoencoder(pack(), 150))
-    walk, idle = (run(pictures.draw_phases(pack(), trained, clip)) for clip in ("Walk", "Idle"))
+    walk, idle = (run(summary.draw_phases(pack(), trained, clip)) for clip in ("Walk", "Idle"))
     assert walk.shape == (SIZE, SIZE, 3) and walk.min() >= 0 and walk.max() <= 1
-    lit = [(picture[:, :, None] == pictures.CHANNEL_COLOURS).all(axis=3).any(axis=2) for picture in (walk, idle)]
+    lit = [(picture[:, :, None] == summary.CHANNEL_COLOURS).all(axis=3).any(axis=2) for picture in (walk, idle)]
     assert lit[0].mean() > 0.08 and lit[1].mean() < lit[0].mean() / 4
     just_above_each_axis = lit[0][SIZE // 8 + 1 :: SIZE // 4]
     waves = (np.diff(just_above_each_axis * 1, axis=1) > 0).sum(axis=1)

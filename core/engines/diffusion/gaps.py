@@ -7,7 +7,7 @@ from ...learn.products import product
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
-from ..generative import InpaintedMotion
+from ..contract import InpaintedMotion
 from .pose_code import ReferenceTrack, WorldPoses
 from .routes import plan_gap_track
 from .trained import TrainedDenoiser
@@ -22,7 +22,6 @@ def inpaint(
     trained: TrainedDenoiser, motion: Motion, known: Array, given: Array, rng: np.random.Generator
 ) -> Work[InpaintedMotion]:
     body, known = trained.library.body, known.copy()
-    motion = Motion(motion.positions.copy(), motion.rotations.copy())
     contacts = np.zeros((len(known), len(body.legs)), bool)
     is_made = np.zeros(len(known), bool)
     route = None
@@ -42,8 +41,7 @@ def inpaint(
         rows = np.flatnonzero(~is_made[first:kept])
         contacts[first + rows] = made.contacts[rows]
         rows = rows[~known[first + rows]]
-        motion.positions[first + rows] = made.motion.positions[rows]
-        motion.rotations[first + rows] = made.motion.rotations[rows]
+        motion = motion.with_rows(first + rows, made.motion[rows])
         known[first:kept] = is_made[first:kept] = True
         yield Progress("Making in-betweens", kept / len(known))
     return InpaintedMotion(motion, contacts)

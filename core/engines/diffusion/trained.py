@@ -7,7 +7,7 @@ from ...errors import NoPlanFound, StridepathError
 from ...learn.run import TrainingRun
 from ...library.library import MotionLibrary
 from ...library.words import MOST_WORDS, encode_words, list_label_words
-from ..planned import TrainedRun
+from ..learned import TrainedRun
 from .denoiser import Denoiser
 from .pose_code import PartCode
 

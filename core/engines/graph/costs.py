@@ -53,4 +53,6 @@ class GraphCosts:
             states.heading + graph.edges.turn[edges],
             jumps,
             states.along,
+            edges,
+            states.parent,
         )

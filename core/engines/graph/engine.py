@@ -17,10 +17,10 @@ from ...work import Work, ready
 from ..contract import Controller, Engine, Model, NoSettings
 from ..goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..segment import History, Segment
-from . import in_place
 from .controller import GraphController, learn_steering_table
 from .costs import GraphCosts, join_cost
 from .follow import follow_path, measure_bends
+from .free import find_stand, find_turn
 from .search import GraphWalk, SearchStates
 
 NAME = "graph"
@@ -88,8 +88,8 @@ class GraphModel(Model):
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         node = self._standing_node(history)
         if isinstance(goal, Turn):
-            edges = yield from in_place.find_turn(self.graph_costs, node, goal)
-        elif not len(edges := (yield from in_place.find_stand(self.graph_costs, node, goal))):
+            edges = yield from find_turn(self.graph_costs, node, goal)
+        elif not len(edges := (yield from find_stand(self.graph_costs, node, goal))):
             return Segment.for_stay(NAME, history, history.frames[np.full(1 + int(goal.seconds * RATE), -1)], goal)
         return Segment.for_stay(NAME, history, self.graph.edges.plays[edges].frames(self.library), goal)
 

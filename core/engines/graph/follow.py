@@ -212,7 +212,8 @@ class _PathRules:
         place, bend = bend_back(end, places[:, -1], askew, bent)
         cost = states.cost + price + rate * seconds
         progress = states.progress + end.along - states.along + CREEP * self.scale * seconds
-        return SearchStates(node, cost, progress, states.seconds + seconds, place, heading + bend, jumps, end.along)
+        elapsed, heading = states.seconds + seconds, heading + bend
+        return SearchStates(node, cost, progress, elapsed, place, heading, jumps, end.along, edges, states.parent)
 
     def _pace_cost(self, states: SearchStates, along: Array, travel: Array, seconds: Array) -> Array:
         """The cost of a second at this pace. Within a ramp the wanted speed is lower, and counts for less."""

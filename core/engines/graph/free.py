@@ -1,21 +1,22 @@
-"""Performances that follow no path: one clip joined to another, and a random walk."""
+"""Performances that follow no path: one clip joined to another, a random walk, a stand and a turn on the spot."""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, wrap
 from ...clips.frames import RATE, WINDOW, Frames, choose_blend_length
-from ...clips.labels import BANNED, JUMP, OTHER, pack_labels
+from ...clips.labels import BANNED, IDLE, JUMP, OTHER, pack_labels
 from ...errors import StridepathError
 from ...library import joins
 from ...library.library import MotionLibrary
 from ...transitions import prune
 from ...transitions.distance import distances
 from ...work import Work
+from ..goals import FACING_SLACK, Stand, Turn
 from .costs import JUMP_COST, GraphCosts, join_cost
-from .search import SearchBudget, SearchRules, SearchStates, finish_at, receding_horizon_search
+from .search import SearchBudget, SearchRules, SearchStates, finish_at, receding_horizon_search, search
 
 UNASKED = (JUMP, OTHER, BANNED)  # labels that never play on the way
 TIME_COST = 2.0  # a second, on the way between two clips
@@ -24,6 +25,16 @@ NOISE_SECONDS = 3  # after which it changes, so that no cycle stays the favourit
 NOISE_SHIFT = 0.37  # by this share of its range
 FREE_RADIUS = 0.7  # the share of the radius within which wandering costs nothing
 OUTSIDE_COST = 60.0  # a second, one radius beyond that
+
+# On the spot.
+NO_TURN = 0.1  # radians that an edge of a quiet stand may turn
+UNREST = 0.05  # m/s of the limbs that cost 1 a second, for a body of adult size
+EARLY = 0.1  # seconds by which a stand may be short
+TURNING_COST = 8.0  # a second
+DRIFT_COST = 20.0  # a second, a metre from the spot
+TO_TURN = 14.0  # about what a radian of turning costs
+OFF_FACING = 0.15  # radians that cost 1 at the end
+LONGEST_TURN = 9  # seconds
 
 
 class _GraphPath(NamedTuple):
@@ -112,3 +123,47 @@ def play_transition(library: MotionLibrary, edge: int) -> Frames:
     before = library.frames[max(start - RATE, library.bounds[library.clip_of[start]]) : start + 1]
     after = library.frames[end + 1 : end + 1 + min(RATE, library.frames_left[end])]
     return Frames.concatenate([before, plays.frames(library), after])
+
+
+def find_stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
+    """Finds edges that stand quietly for the goal's time; none if there is no such walk."""
+    library, graph = graph_costs.library, graph_costs.graph
+    quiet = graph.within(pack_labels(IDLE)) & graph.can_idle[graph.edges.target] & (np.abs(graph.edges.turn) < NO_TURN)
+    unrest = library.limb_speed[graph.nodes] / library.body.scale
+
+    def extend(states: SearchStates, edges: Array) -> SearchStates:
+        after = graph_costs.advance(states, edges)
+        # Synthesized stands are perfectly still, so their price is what lets a living one win.
+        return after._replace(cost=after.cost + graph.seconds[edges] * (unrest[after.node] / UNREST) ** 2)
+
+    rules = SearchRules(graph, extend, partial(finish_at, goal.seconds - EARLY), lambda _, edges: quiet[edges])
+    starts = SearchStates.starting(np.array([node]))
+    walk = yield from receding_horizon_search(starts, rules, SearchBudget(20, keep=2), goal.rng(), goal.seconds)
+    return np.zeros(0, np.int64) if walk is None else walk.edges
+
+
+def find_turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
+    """Finds edges that turn on the spot by the goal's angle, and end standing."""
+    graph, scale = graph_costs.graph, graph_costs.library.body.scale
+    usable = graph.within(pack_labels(IDLE)) & graph.core(IDLE)[graph.edges.target]
+
+    def to_turn(states: SearchStates) -> Array:
+        return np.abs(wrap(states.heading - goal.angle))
+
+    def extend(states: SearchStates, edges: Array) -> SearchStates:
+        after = graph_costs.advance(states, edges)
+        cost = graph.seconds[edges] * (TURNING_COST + DRIFT_COST * np.abs(after.place) / scale)
+        # A walk also carries a price for what it has yet to turn, or those that merely stand would crowd out the rest.
+        cost += TO_TURN * (to_turn(after) - to_turn(states))
+        return after._replace(cost=after.cost + cost)
+
+    def finish(states: SearchStates) -> Array:
+        off = to_turn(states)
+        return np.where(graph.can_idle[states.node] & (off < FACING_SLACK), (off / OFF_FACING) ** 2, np.inf)
+
+    rules = SearchRules(graph, extend, finish, lambda states, edges: usable[edges] & (states.seconds < LONGEST_TURN))
+    starts = SearchStates.starting(np.array([node]), cost=TO_TURN * abs(goal.angle))
+    walk = yield from search(starts, rules, SearchBudget(300, band=0.2), goal.rng())
+    if walk is None:
+        raise goal.make_refusal()
+    return walk.edges

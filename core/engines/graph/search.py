@@ -1,6 +1,6 @@
 """Branch and bound over the graph's walks, a whole frontier at a time, and over a receding horizon."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -31,12 +31,18 @@ class SearchStates(NamedTuple):
     heading: Array
     jumps: Array  # recent transitions, each fading from 1 as time passes
     along: Array  # free for the caller, such as metres along a path
+    edge: Array  # that led here
+    parent: Array  # the search's own: an index into the states that it has extended, or -1
 
     @staticmethod
     def starting(node: Array, **values: Array | complex) -> "SearchStates":
         """Makes states at these nodes. Fields that are not given are zero."""
-        zeros = {name: np.zeros(len(node), complex if name == "place" else float) for name in SearchStates._fields[1:]}
-        return SearchStates(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
+        none = np.full(len(node), -1, np.int64)
+        zeros = {
+            name: np.zeros(len(node), complex if name == "place" else float) for name in SearchStates._fields[1:-2]
+        }
+        given = {name: zero + values.get(name, 0) for name, zero in zeros.items()}
+        return SearchStates(node, edge=none, parent=none, **given)
 
     def pick(self, which: Array | slice) -> "SearchStates":
         if isinstance(which, slice) or which.dtype == bool:
@@ -70,69 +76,57 @@ class SearchBudget:
 
 
 class GraphWalk(NamedTuple):
-    edges: Array
     states: SearchStates  # before the first edge, and after each
     cost: float
 
+    @property
+    def edges(self) -> Array:
+        return self.states.edge[1:]
+
     def first(self, count: int) -> "GraphWalk":
-        return GraphWalk(self.edges[:count], self.states.pick(slice(count + 1)), self.cost)
-
-
-class _Frontier(NamedTuple):
-    states: SearchStates
-    parents: Array  # indices into all the states extended so far, or -1
-    edges: Array  # from those parents
-
-    def pick(self, which: Array | slice) -> "_Frontier":
-        return _Frontier(self.states.pick(which), self.parents[which], self.edges[which])
-
-    @staticmethod
-    def concatenate(parts: "Sequence[_Frontier]") -> "_Frontier":
-        states, parents, edges = zip(*parts, strict=True)
-        return _Frontier(concatenate_rows(states), np.concatenate(parents), np.concatenate(edges))
+        return GraphWalk(self.states.pick(slice(count + 1)), self.cost)
 
 
 def search(
     starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
 ) -> Work[GraphWalk | None]:
     """Finds the cheapest complete walk of one edge or more, or None."""
-    none = np.full(len(starts.node), -1, np.int64)
-    frontier = _Frontier(starts, none, none)
-    extended: list[_Frontier] = []
-    complete: list[tuple[float, _Frontier]] = []
+    frontier = starts._replace(parent=np.full(len(starts.node), -1, np.int64))
+    extended: list[SearchStates] = []
+    complete: list[tuple[float, SearchStates]] = []
     bound, count = np.inf, 0
-    while len(frontier.edges) and bound > budget.variety:
-        due = frontier.states.progress <= frontier.states.progress.min() + budget.band
-        front = frontier.pick(_select_beam(frontier.states, np.flatnonzero(due), budget))
-        children = _expand(front.states, count, rules)
+    while len(frontier.node) and bound > budget.variety:
+        due = frontier.progress <= frontier.progress.min() + budget.band
+        front = frontier.pick(_select_beam(frontier, np.flatnonzero(due), budget))
+        children = _expand(front, count, rules)
         extended.append(front)
-        count += len(front.edges)
+        count += len(front.node)
 
-        totals = children.states.cost + rules.finish(children.states)
+        totals = children.cost + rules.finish(children)
         if totals.min(initial=np.inf) < bound:
             for n in np.argsort(totals, kind="stable")[:DRAW]:
                 if totals[n] < bound:
                     complete.append((totals[n], children.pick(slice(n, n + 1))))
                     bound = min(bound, totals[n] + budget.variety)
         # A walk that could stop here may still be better for going on, unless stopping is free.
-        alive = (children.states.cost < bound) & (totals > children.states.cost)
-        waiting = ~due & (frontier.states.cost < bound)
-        frontier = _Frontier.concatenate([frontier.pick(np.flatnonzero(waiting)), children.pick(np.flatnonzero(alive))])
-        if len(front.edges) > WIDE_ROUND:
+        alive = (children.cost < bound) & (totals > children.cost)
+        waiting = ~due & (frontier.cost < bound)
+        frontier = concatenate_rows([frontier.pick(np.flatnonzero(waiting)), children.pick(np.flatnonzero(alive))])
+        if len(front.node) > WIDE_ROUND:
             yield Progress("Searching", 0)
     if not complete:
         return None
     best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
     cost, last = best[rng.integers(len(best)) if budget.variety else 0]
-    return _backtrack(_Frontier.concatenate(extended), last, cost)
+    return GraphWalk(_backtrack(concatenate_rows(extended), last), float(cost))
 
 
-def _expand(states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
+def _expand(states: SearchStates, first_index: int, rules: SearchRules) -> SearchStates:
     first_edges = rules.graph.bounds[states.node]
     owner, edges = expand_ranges(first_edges, rules.graph.bounds[states.node + 1] - first_edges)
     allowed = np.flatnonzero(rules.allowed(states.pick(owner), edges))
-    owner, edges = owner.take(allowed), edges.take(allowed)
-    return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
+    parents = states._replace(parent=first_index + np.arange(len(states.node), dtype=np.int64))
+    return rules.extend(parents.pick(owner.take(allowed)), edges.take(allowed))
 
 
 def _select_beam(states: SearchStates, due: Array, budget: SearchBudget) -> Array:
@@ -146,13 +140,12 @@ def _select_beam(states: SearchStates, due: Array, budget: SearchBudget) -> Arra
     return due[np.sort(firsts)[: budget.width]]
 
 
-def _backtrack(extended: _Frontier, last: _Frontier, cost: float) -> GraphWalk:
-    trail, parent = [], last.parents[0]
+def _backtrack(extended: SearchStates, last: SearchStates) -> SearchStates:
+    trail, parent = [], last.parent[0]
     while parent >= 0:
         trail.append(parent)
-        parent = extended.parents[parent]
-    steps = _Frontier.concatenate([extended.pick(np.array(trail[::-1])), last])
-    return GraphWalk(steps.edges[1:], steps.states, float(cost))
+        parent = extended.parent[parent]
+    return concatenate_rows([extended.pick(np.array(trail[::-1])), last])
 
 
 def receding_horizon_search(
@@ -174,7 +167,8 @@ def receding_horizon_search(
         if plan is None:
             return None
         if is_last:
-            return _concatenate_walks([*kept, plan])
+            before = [walk.states.pick(slice(-1)) for walk in kept]  # each ends where the next begins
+            return GraphWalk(concatenate_rows([*before, plan.states]), plan.cost)
         kept.append(plan.first(int(np.searchsorted(plan.states.progress, here + budget.keep))))
         starts = kept[-1].states.pick(slice(-1, None))
         yield Progress("Searching", share)
@@ -202,9 +196,3 @@ def _search_and_widen(
         if wider and (best is None or wider.cost < best.cost):
             best = wider
     return best, budget
-
-
-def _concatenate_walks(walks: Sequence[GraphWalk]) -> GraphWalk:
-    """Concatenates walks, of which each begins where the one before ends."""
-    states = [walks[0].states, *(walk.states.pick(slice(1, None)) for walk in walks[1:])]
-    return GraphWalk(np.concatenate([walk.edges for walk in walks]), concatenate_rows(states), walks[-1].cost)

@@ -15,11 +15,10 @@ from ..contract import Controller, Engine, Model, Store
 from ..goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..segment import History, Readings, Segment
 from ..stepping import OpeningModel
-from . import in_place
-from .approaches import UNLIKE_BODY, Approaches, find_approaches
+from .approaches import UNLIKE_BODY, Approaches, find_approaches, find_stand, find_turn
 from .controller import MatchingController
 from .features import FeatureDatabase, FeatureWeights, build_database
-from .follow import Arrivals, follow_path
+from .follow import follow_path
 from .inertialization import play_inertialized
 
 NAME = "matching"
@@ -38,9 +37,9 @@ class MatchingModel(OpeningModel):
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         first, _ = self._match_history(history.frames, IDLE)
         if isinstance(goal, Turn):
-            played = in_place.find_turn(self.features, first, goal)
+            played = find_turn(self.features, first, goal)
         else:
-            played = in_place.find_stand(self.features, first, goal)
+            played = find_stand(self.features, first, goal)
         frames = yield from play_inertialized(self.library, first, history.frames[-1:], played)
         return Segment.for_stay(NAME, history, frames, goal)
 
@@ -84,25 +83,20 @@ class MatchingModel(OpeningModel):
             self._approaches[label, to] = found.pick(library.frames.label[found.first] == label)
         return self._approaches[label, to]
 
-    def _find_arrivals(self, goal: Travel) -> Arrivals | None:
+    def _find_arrivals(self, goal: Travel) -> Approaches | None:
         library, ending = self.library, goal.ending
-        end_costs = np.zeros(len(library))
         if isinstance(ending, IntoFrames):
             frames, mismatches = joins.find_gait_exits(library, ending.frames, goal.gait)
+            end_costs = np.full(len(library), np.inf)
             end_costs[frames] = (mismatches / UNLIKE_BODY) ** 2
-            arrived = np.isin(np.arange(len(library)), frames)
-            approaches = find_approaches(self.features, arrived, pack_labels(goal.gait, IDLE))
-        elif isinstance(ending, Stop):
-            approaches = self._find_changes(goal.gait, IDLE)
-            if not len(approaches):  # inertia alone makes the stop
-                stands = library.stands
-                stands = stands[library.has_two_before[stands] & (library.frames_left[stands] > 0)]
-                approaches = Approaches(self.features, stands, stands + 1)
-        elif isinstance(ending, IntoGait):
-            approaches = self._find_changes(goal.gait, ending.gait)
-        else:
-            return None
-        return Arrivals(approaches, end_costs[approaches.last]) if len(approaches) else None
+            approaches = find_approaches(self.features, np.isfinite(end_costs), pack_labels(goal.gait, IDLE))
+            approaches.price += end_costs[approaches.last]
+            return approaches
+        if isinstance(ending, Stop):
+            stands = library.stands  # into which inertia alone makes a stop, if no clip does
+            stands = stands[library.has_two_before[stands] & (library.frames_left[stands] > 0)]
+            return self._find_changes(goal.gait, IDLE) or Approaches(self.features, stands, stands + 1)
+        return self._find_changes(goal.gait, ending.gait) if isinstance(ending, IntoGait) else None
 
 
 def prepare(library: MotionLibrary, weights: FeatureWeights, store: Store) -> Work[Model]:

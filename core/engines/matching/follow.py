@@ -41,11 +41,6 @@ OFF_FACING = 0.4  # radians at the end that cost 1
 IN_REACH = 0.5  # metres beyond the longest approach from which they are tried
 
 
-class Arrivals(NamedTuple):
-    approaches: Approaches
-    costs: Array  # of ending as each does
-
-
 class MatchSequence(NamedTuple):
     """The library frames that were matched, with a row for each frame."""
 
@@ -87,7 +82,7 @@ def follow_path(
     first: int,
     goal: Travel,
     departures: Approaches | None,
-    arrivals: Arrivals | None,
+    arrivals: Approaches | None,
 ) -> Work[MatchSequence]:
     """Matches frames along the guide. `first` is the library frame that stands for the last of the history."""
     beam = _BeamSearch(features, goal)
@@ -106,7 +101,7 @@ def follow_path(
         trail = _backtrack(rounds, 0)
         return _to_sequence(trail.pick(slice(max(int(np.searchsorted(trail.along, goal.end)), 1) + 1)))
     best = min(found)
-    return beam.append_approach(_backtrack(rounds[: best.round + 1], best.chain), arrivals.approaches, best.approach)
+    return beam.append_approach(_backtrack(rounds[: best.round + 1], best.chain), arrivals, best.approach)
 
 
 def _start_chain(features: FeatureDatabase, history: History, first: int) -> _Chains:
@@ -232,16 +227,15 @@ class _BeamSearch:
             squares += ((places - points) * tangents.conj()).imag ** 2
         return squares / (2 * (APPROACH_OFF_PATH * self.goal.guide.scale) ** 2) * approaches.seconds
 
-    def find_arrival(self, chains: _Chains, round_: int, arrivals: Arrivals) -> _Arrival | None:
+    def find_arrival(self, chains: _Chains, round_: int, approaches: Approaches) -> _Arrival | None:
         """Finds the best way for one of these chains to end, if any is near enough."""
-        goal, scale = self.goal, self.goal.guide.scale
-        approaches, lengths = arrivals.approaches, np.abs(arrivals.approaches.move)
+        goal, scale, lengths = self.goal, self.goal.guide.scale, np.abs(approaches.move)
         if chains.along.max() + lengths.max() + IN_REACH * scale < goal.end:
             return None
         miss = (chains.along[:, None] + lengths - goal.end) / scale
         costs = chains.cost[:, None] + (miss / (MISS_CHANGE if isinstance(goal.ending, IntoGait) else MISS)) ** 2
         costs += approaches.jump_costs(self.following(chains)) + self.straying_costs(chains, approaches)
-        costs += arrivals.costs + approaches.price + APPROACH_TIME * approaches.seconds
+        costs += approaches.price + APPROACH_TIME * approaches.seconds
         costs += np.abs(wrap(chains.heading[:, None] + approaches.turn - self.last_heading())) / OFF_FACING
         chain, approach = np.unravel_index(costs.argmin(), costs.shape)
         return _Arrival(float(costs[chain, approach]), round_, int(chain), int(approach))

@@ -23,10 +23,9 @@ from ..trajectory_features import TrajectoryFeatures
 from .autoencoder import ConditionalVae
 from .imitation import make_imitation_objective
 from .reinforcement import make_practice_objective
-from .rollout import VaeRollout
+from .rollout import VaeRollout, wander
 from .states import StateScales, make_examples
 from .trained import UNITS, TrainedVae, make_policy
-from .wandering import wander
 
 ENCODING = "Learning the motion"
 IMITATING = "Learning to steer"
