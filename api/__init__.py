@@ -17,18 +17,17 @@ from ..scene.crowd.background import Background
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.curves import create_curve
+from .agents import Agent, simulate
 from .background import to_background
 from .cleaning import clean_up_clip
 from .company import follow_leader, meet, together
-from .crowds import crowd, simulate
+from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
 from .free import from_words, join_clips, wander
 from .importing import add_mannequin, import_clips, library_from_actions, load_sample, reload_clip
 from .inbetweens import inbetween
 from .inspect import inspect, naturalness, preview_transition
-from .internal.agent_plans import Agent
-from .internal.crowd_plans import Areas
 from .job import run
 from .library import Library, Trained, libraries
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map

@@ -20,9 +20,8 @@ from ..scene.rig.outfit import find_outfits
 from ..scene.scratch import exists, require
 from ..scene.store import records
 from .internal.character import Character
-from .internal.copies import find_meshes
 from .job import Job
-from .scene_plan import ScenePlan, Solve
+from .scene_plan import ScenePlan, Solve, find_meshes
 
 
 def commit_as_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Background]:

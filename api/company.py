@@ -1,6 +1,6 @@
 """Characters in each other's company: side by side, one behind another, and meeting."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import bpy
 
@@ -8,8 +8,7 @@ from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
 from ..core.planners.company.meeting import Meeting
-from ..core.request.cues import BaseCue
-from ..core.request.shorthand import Cue
+from ..core.request.shorthand import Cues
 from ..core.request.values import as_list, check_switch
 from ..core.work import Work
 from ..scene.keys.takes import Take
@@ -33,7 +32,7 @@ def together(
     glances: bool = True,
     engine: str = FOR_CURVES,
     label: str | None = None,
-    cues: Iterable[Cue | BaseCue] = (),
+    cues: Cues = (),
     ground: Meshes | None = None,
     seed: int = 0,
     frame_start: int = 1,
@@ -65,7 +64,7 @@ def meet(
     wait: float = Meeting.wait,
     engine: str = FOR_CURVES,
     label: str | None = None,
-    cues: Iterable[Cue | BaseCue] = (),
+    cues: Cues = (),
     ground: Meshes | None = None,
     seed: int = 0,
     frame_start: int = 1,
@@ -94,7 +93,7 @@ def follow_leader(
     engine: str = FOR_CURVES,
     label: str | None = None,
     style: str | None = None,
-    cues: Iterable[Cue | BaseCue] = (),
+    cues: Cues = (),
     ground: Meshes | None = None,
     seed: int = 0,
     lock: Frames | Sequence[Frames] | None = None,

@@ -124,12 +124,9 @@ class Driver:
             (self.strides.places[-1] + places * facing * self.strides.shares[-1]) * self.ratio, self.planter.floor
         )
 
-    @public
-    def bake(self, frame_start: int | None = None, output: Output = Output()) -> Take:
+    @Job
+    def bake(self, frame_start: int | None = None, output: Output = Output()) -> Work[Take]:
         """Keeps everything driven so far as an action. By default it starts on the frame that the driver was given."""
-        return run(self.baking(frame_start, output))
-
-    def baking(self, frame_start: int | None = None, output: Output = Output()) -> Work[Take]:
         if not self.steps:
             raise StridepathError("Nothing has been driven yet. Take a step first")
         values.check_instance(output, "output", Output, "an api.Output")

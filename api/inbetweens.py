@@ -13,20 +13,20 @@ from ..core.arrays import Array
 from ..core.body.parts import PARTS
 from ..core.engines.contract import GenerativeModel
 from ..core.engines.diffusion.engine import DIFFUSION
-from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.generate.inbetween import Inbetweening, find_remade_joints
 from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
-from ..scene.keys import actions, gaps, layers, strips
+from ..scene.keys import actions, gaps, layers
 from ..scene.keys.keying import Keying
 from ..scene.keys.takes import Take
-from ..scene.library import engines, playback
+from ..scene.library import playback
 from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
 from .internal.character import load_character
 from .internal.commit import commit_alone
+from .internal.kept_frames import find_posing_action
 from .job import Job
 from .library import Library
 
@@ -49,8 +49,8 @@ def inbetween(
     _list_frames(_find_action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
     character = yield from load_character(library, armature)
     remade = find_remade_joints(character.retargeter, parts)
-    model, notes = yield from engines.prepare_model(character.library_armature, character.built, DIFFUSION, Tuning())
-    assert isinstance(model, GenerativeModel)
+    performer = yield from character.performer(DIFFUSION.name)
+    assert isinstance(performer.model, GenerativeModel)
 
     began, action = time.perf_counter(), _find_action_to_fill(character.present(), frames_kept)
     frames = _list_frames(action, armature, frames_kept)
@@ -58,20 +58,15 @@ def inbetween(
     character = yield from character.at(int(frames[0]))
     rig, clock = character.rig, Clock(int(frames[0]), scene_fps())
     played = yield from playback.play(armature, rig.bones, action, frames * 1.0, riding=True)
-    filling = Inbetweening(model, character.retargeter, rig.body.from_rest(played), kept, clock, parts)
-    result = (yield from filling.result(seed)).noting(notes)
+    filling = Inbetweening(performer.model, character.retargeter, rig.body.from_rest(played), kept, clock, parts)
+    result = (yield from filling.result(seed)).noting(performer.notes)
     ranges = gaps.kept_keys(action, frames, kept)
     job = Keying(character.present(), rig, remade, result, clock.frame_start, Output("hips"), ranges, action)
     return (yield from commit_alone(replace(job, mends=played), "in-betweens", character.library.labels, began))
 
 
 def _find_action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:
-    """The uppermost action that poses the armature between these frames."""
-    posing = [layer for layer in reversed(layers.playing(armature)) if playback.animates(layer.action, armature)]
-    posing = [layer for layer in posing if not layer.is_home]
-    if not posing:
-        raise StridepathError(f"{armature.name!r} has no action to make in-betweens for. Key some poses first")
-    return next((layer for layer in posing if layer.first < frames[-1] and layer.last > frames[0]), posing[0]).action
+    return find_posing_action(armature, frames[0], frames[-1], "make in-betweens for. Key some poses first")
 
 
 def _check_kept_frames(keep: object) -> list[int]:
@@ -103,5 +98,5 @@ def _list_frames(action: bpy.types.Action, armature: bpy.types.Object, kept: lis
     first, last = min(start, kept[0]), max(end, kept[-1])
     if last - first > LONGEST_ACTION * scene_fps():
         raise StridepathError(f"The action {action.name!r} is longer than {LONGEST_ACTION // 60} minutes. Split it")
-    strips.check_plays_as_keyed(armature, action, max(kept[0], start), min(kept[-1], end))
+    layers.check_plays_as_keyed(armature, action, max(kept[0], start), min(kept[-1], end))
     return np.arange(first, last + 1, dtype=np.int64)

@@ -14,8 +14,7 @@ from ..scene.rig.bones import read_bones
 from ..scene.scratch import require, use_scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
-from .internal.outputs import spare_used_files, writing
-from .internal.paths import full_path
+from .internal.paths import full_path, spare_used_files, writing
 
 
 def _evaluate(armature: bpy.types.Object) -> bpy.types.Object:

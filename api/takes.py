@@ -1,6 +1,6 @@
 """Takes along a curve, and the cues stored on one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import bpy
 
@@ -8,7 +8,7 @@ from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import public
 from ..core.request.cues import BaseCue
-from ..core.request.shorthand import Cue, as_shorthand, checked_cues
+from ..core.request.shorthand import Cue, Cues, as_shorthand, checked_cues
 from ..core.request.values import as_list
 from ..core.work import Work
 from ..scene.keys import takes
@@ -33,7 +33,7 @@ def follow_curve(
     target: bpy.types.Object | None = None,
     engine: str = FOR_CURVES,
     label: str | None = None,
-    cues: Iterable[Cue | BaseCue] = (),
+    cues: Cues = (),
     ground: Meshes | None = None,
     seed: int = 0,
     frame_start: int = 1,
@@ -65,7 +65,7 @@ def cues_of(curve: bpy.types.Object) -> list[Cue | BaseCue]:
 
 
 @public
-def store_cues(curve: bpy.types.Object, cues: Iterable[Cue | BaseCue]) -> None:
+def store_cues(curve: bpy.types.Object, cues: Cues) -> None:
     """Replaces the cues stored on a curve."""
     bpy.context.view_layer.update()
     path = read_path(curve)[0]

@@ -20,7 +20,8 @@ from ..scene.render.video_pose import read_keypoints
 from ..scene.render.video_shot import VideoShot, choose_cameras
 from ..scene.rig.outfit import find_outfits
 from ..scene.scratch import check_unstretched, scene_fps
-from .internal import outputs
+from .files import LARGEST_SIDE, SMALLEST_SIDE, check_size, check_takes, frame_range, join_into_shot
+from .internal.paths import check_output, spare_used_files, writing
 from .job import Job
 
 File = str | os.PathLike[str] | None
@@ -53,14 +54,14 @@ def control_video(
     A file that the scene uses is replaced only with `overwrite`.
     """
     files = _check_files({"pose": pose, "keypoints": keypoints, "depth": depth})
-    outputs.spare_used_files(files.values(), overwrite)
+    spare_used_files(files.values(), overwrite)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise StridepathError(f"The preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     model = PRESETS[preset]
     rate = (model.fps or scene_fps()) if fps is None else check_number(fps, "fps", 1, HIGHEST_FPS)
     swap_colours = check_switch(swap_colours, "swap_colours")
     scenery = check_switch(scenery, "scenery")
-    chosen = outputs.join_into_shot(outputs.check_takes(takes))
+    chosen = join_into_shot(check_takes(takes))
     check_unstretched()
     times = _list_times(chosen, frames, rate, model.frame_step)
     cameras = choose_cameras(bpy.context.scene, times)
@@ -75,7 +76,7 @@ def control_video(
         painters["pose"] = partial(video_files.draw_poses, pixels, shot.size, swap_colours)
     with ExitStack() as stack:
         for kind, file in files.items():
-            unfinished = stack.enter_context(outputs.writing(file))
+            unfinished = stack.enter_context(writing(file))
             if kind == "keypoints":
                 yield from video_files.write_keypoints(pixels, unfinished, shot.size, shot.times)
             else:
@@ -84,7 +85,7 @@ def control_video(
 
 
 def _check_files(named: dict[str, File]) -> dict[str, Path]:
-    files = {kind: outputs.check_output(path, SUFFIXES[kind]) for kind, path in named.items() if path is not None}
+    files = {kind: check_output(path, SUFFIXES[kind]) for kind, path in named.items() if path is not None}
     if not files:
         raise StridepathError("A control video needs a file for at least one of `pose`, `keypoints` and `depth`")
     if len({file.resolve() for file in files.values()}) < len(files):
@@ -95,7 +96,7 @@ def _check_files(named: dict[str, File]) -> dict[str, Path]:
 
 
 def _list_times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
-    first, last = outputs.frame_range(takes)
+    first, last = frame_range(takes)
     if frames is not None:
         ends = check_pair(frames, "frames", "a first and a last frame")
         first, last = (check_frame(frame, "frames") for frame in ends)
@@ -110,16 +111,16 @@ def _list_times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: floa
 def _choose_canvas(model: VideoPreset, size: Size | None) -> tuple[Size, float]:
     """The picture's size and its pixels' aspect. They are square at any size but the scene's own."""
     if size is not None:
-        return outputs.check_size(size), 1.0
+        return check_size(size), 1.0
     render = bpy.context.scene.render
     pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
     if model.size is not None:
         is_portrait = render.resolution_x * pixel_aspect < render.resolution_y
         return (model.size[::-1] if is_portrait else model.size), 1.0
     width, height = (side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y))
-    if min(width, height) < outputs.SMALLEST_SIDE or max(width, height) > outputs.LARGEST_SIDE:
+    if min(width, height) < SMALLEST_SIDE or max(width, height) > LARGEST_SIDE:
         raise StridepathError(
-            f"The scene renders at {width} x {height}, and a control video's sides are from {outputs.SMALLEST_SIDE} to "
-            f"{outputs.LARGEST_SIDE:,} pixels. Choose a preset"
+            f"The scene renders at {width} x {height}, and a control video's sides are from {SMALLEST_SIDE} to "
+            f"{LARGEST_SIDE:,} pixels. Choose a preset"
         )
-    return outputs.check_size((width, height)), pixel_aspect
+    return check_size((width, height)), pixel_aspect

@@ -8,11 +8,10 @@ from pathlib import Path
 from ..api.internal.solving import SolvedTake
 from ..api.scene_plan import ScenePlan
 from ..core import archive
-from ..core.check.evidence import Fault
 from ..core.engines.segment import Readings
 from ..core.errors import StridepathError
 from ..core.motion.skeleton import Motion
-from ..core.pose.report import Report, Shortfall, Source
+from ..core.pose.report import TABLES, Report
 from ..core.pose.result import Result
 from ..core.work import Work
 from ..scene.edits.splice import KeptKeys, Range
@@ -67,13 +66,8 @@ class PartStore:
         if part is None:
             return None
         report = part.result.report  # an archive gives its lists and rows back as plain tuples
-        report = replace(
-            report,
-            sources=[Source(*row) for row in report.sources],
-            shortfalls=[Shortfall(*row) for row in report.shortfalls],
-            faults=[Fault(*row) for row in report.faults],
-            notes=list(report.notes),
-        )
+        tables: dict = {name: [kind(*row) for row in getattr(report, name)] for name, kind in TABLES.items()}
+        report = replace(report, notes=list(report.notes), **tables)
         return replace(part, result=replace(part.result, report=report))
 
     def require(self, index: int) -> Work[SavedPart]:

@@ -5,9 +5,9 @@ from functools import partial
 import bpy
 
 from .. import api
+from ..api.crowds import Areas, plan_crowd
 from ..api.internal.company_plans import plan_formation
-from ..api.internal.crowd_plans import Areas, plan_crowd
-from ..api.internal.route_plans import plan_routes
+from ..api.routes import plan_routes
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Work

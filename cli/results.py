@@ -9,9 +9,10 @@ import bpy
 
 from .. import api
 from ..api import video
+from ..api.agents import list_outcomes
 from ..api.background import commit_as_background
-from ..api.internal.agent_plans import list_outcomes
-from ..api.internal.outputs import PREVIEWS, check_output, frame_range, writing
+from ..api.files import PREVIEWS, frame_range
+from ..api.internal.paths import check_output, writing
 from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
 from ..core.files import find_same_file

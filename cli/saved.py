@@ -4,7 +4,7 @@ import bpy
 
 from ..operators import choices
 from ..operators.company import list_members
-from ..operators.crowds import crowd_arguments
+from ..operators.crowds import crowd_arguments, list_curves
 from ..operators.video import video_options
 from ..scene.settings import FORMATIONS, CurveSettings, SimulationSettings, TakeSettings
 from ..scene.store import stored
@@ -71,8 +71,6 @@ def _read_crowd(context: bpy.types.Context) -> Options:
     if crowd.source == "AREAS":
         if crowd.start and crowd.goal:
             options["areas"] = [(pointer(crowd.start), pointer(crowd.goal))]
-    elif selected := [obj for obj in context.view_layer.objects.selected if obj.type == "CURVE"]:
-        options["curve"] = sorted(map(pointer, selected))
-    elif curve := choices.curve(context):
-        options["curve"] = [pointer(curve)]
+    elif curves := list_curves(context):
+        options["curve"] = list(map(pointer, curves))
     return options

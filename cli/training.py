@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.internal.outputs import check_output, writing
+from ..api.internal.paths import check_output, writing
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, find_engine
 from ..core.errors import StridepathError
@@ -70,33 +70,35 @@ class SharedModels:
 
     def provide(self, options: Options) -> Work[None]:
         """Gives the open scene the models that the options call for, trained here unless another shard is at it."""
-        for name in _list_lacking(options):
-            yield from self._provide(options | {"engine": name})
+        for name, file in self._list_lacking(options):
+            if file in self.failures:
+                raise self.failures[file]
+            library = requests.library(options)
+            library.build()  # before taking the lock, which must not be left untouched for long
+            while not _install(library.armature, file):
+                with _take_lock(file.with_suffix(".lock")) as lock:
+                    if lock is None:
+                        yield from _wait_for(file.with_suffix(".lock"))
+                    elif not _install(library.armature, file):
+                        yield from self._train(options, name, file, lock)
 
     def install(self, options: Options) -> None:
         """Gives the open scene those of the models that have been trained already."""
-        for name in _list_lacking(options):
-            _install(requests.library(options).armature, self._file(options | {"engine": name}))
+        for _, file in self._list_lacking(options):
+            _install(requests.library(options).armature, file)
 
-    def _provide(self, options: Options) -> Work[None]:
-        library, file = requests.library(options), self._file(options)
-        if file in self.failures:
-            raise self.failures[file]
-        library.build()  # before taking the lock, which must not be left untouched for long
-        while not _install(library.armature, file):
-            with _take_lock(file.with_suffix(".lock")) as lock:
-                if lock is None:
-                    yield from _wait_for(file.with_suffix(".lock"))
-                elif not _install(library.armature, file):
-                    yield from self._train(options, file, lock)
-
-    def _file(self, options: Options) -> Path:
+    def _list_lacking(self, options: Options) -> list[tuple[str, Path]]:
+        """The name and the file of each model that the options call for and the scene lacks."""
+        needed = [options["engine"]] if _learns(options) else []
+        if options.get("steering") == "learned":
+            needed.append(STEERING.name)
+        lacking = [name for name in needed if not models.digest(requests.library(options).armature, name)]
         staging = sorted(pick(self.parts.job.written[0], *STAGE).items())
         digest = hashlib.sha256(json.dumps([self.parts.stamp, staging]).encode()).hexdigest()
-        return self.parts.folder / f"{options['engine']}-{_read_effort(options)}-{digest[:32]}.model"
+        return [(name, self.parts.folder / f"{name}-{_read_effort(options)}-{digest[:32]}.model") for name in lacking]
 
-    def _train(self, options: Options, file: Path, lock: Path) -> Work[None]:
-        library, engine = requests.library(options), options["engine"]
+    def _train(self, options: Options, engine: str, file: Path, lock: Path) -> Work[None]:
+        library = requests.library(options)
         try:
             for progress in library.train.work(engine, _read_effort(options)):
                 with suppress(OSError):  # at worst another shard trains too
@@ -109,13 +111,6 @@ class SharedModels:
         assert finished
         with writing(file) as partial:
             partial.write_bytes(finished.to_bytes())
-
-
-def _list_lacking(options: Options) -> list[str]:
-    needed = [options["engine"]] if _learns(options) else []
-    if options.get("steering") == "learned":
-        needed.append(STEERING.name)
-    return [name for name in needed if not models.digest(requests.library(options).armature, name)]
 
 
 def _install(armature: bpy.types.Object, file: Path) -> bool:

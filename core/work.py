@@ -1,6 +1,6 @@
 """Long work is a generator that yields progress, so that its caller can slice it or drop it."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -36,6 +36,14 @@ def as_stage(work: Work[T], stage: str, share: float, until: float | None = None
         return end.value
     finally:
         work.close()
+
+
+def collect(works: Iterable[Work[T]]) -> Work[list[T]]:
+    """Runs each of `works` in turn, and returns their results. A comprehension cannot yield."""
+    results = []
+    for work in works:
+        results.append((yield from work))
+    return results
 
 
 def ready(value: T) -> Work[T]:

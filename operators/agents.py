@@ -8,7 +8,7 @@ import bpy
 from mathutils import Vector
 
 from .. import api
-from ..api.internal.agent_plans import list_outcomes
+from ..api.agents import list_outcomes
 from ..api.internal.walkers import Targets
 from ..core.errors import StridepathError
 from ..core.planners.agents.notes import is_failure
@@ -138,7 +138,7 @@ class STRIDEPATH_OT_remove_agent(Button):
     """Take this agent off the list. Its objects and takes stay"""
 
     bl_idname, bl_label = "stridepath.remove_agent", "Remove Agent"
-    needs = (lambda context: None if chosen_agent(context) else "Choose an agent in the list first",)
+    needs = (choices.need(chosen_agent, "Choose an agent in the list first"),)
 
     def act(self, context: bpy.types.Context) -> None:
         settings = context.scene.stridepath_agents

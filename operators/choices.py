@@ -4,6 +4,7 @@ As with Blender's `context.object`, a choice that has not been made is None.
 A button lists those it cannot do without in its `needs`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -135,6 +136,18 @@ def request(context: bpy.types.Context) -> Request:
     return Request(library(context), chosen, armature, along, settings, after)
 
 
+def need(choice: Callable[[bpy.types.Context], object], reason: str) -> Callable[[bpy.types.Context], str | None]:
+    """One of a button's `needs`, which gives this reason until the choice has been made."""
+    return lambda context: None if choice(context) else reason
+
+
+has_clip = need(clip, "Choose a clip in the list first")
+has_curve = need(curve, "Draw a path or pick a curve first")
+has_character = need(character, "Import clips or pick a character first")
+has_walker = need(walker, "Select a walker or an agent first, or its route")
+has_ground = need(ground, "Pick a ground or a ground set first, under Ground")
+
+
 def has_library(context: bpy.types.Context) -> str | None:
     entry = library_entry(context)
     if not entry:
@@ -142,29 +155,13 @@ def has_library(context: bpy.types.Context) -> str | None:
     return None if any(clip.enabled for clip in entry.clips) else "Switch on at least one clip"
 
 
-def has_clip(context: bpy.types.Context) -> str | None:
-    return None if clip(context) else "Choose a clip in the list first"
-
-
-def has_curve(context: bpy.types.Context) -> str | None:
-    return None if curve(context) else "Draw a path or pick a curve first"
-
-
 def can_edit_cues(context: bpy.types.Context) -> str | None:
     return None if is_editable(curve(context)) else "The curve is linked. Make an editable library override of it first"
-
-
-def has_character(context: bpy.types.Context) -> str | None:
-    return None if character(context) else "Import clips or pick a character first"
 
 
 def has_take(context: bpy.types.Context) -> str | None:
     armature = character(context)
     return None if armature and layers.top_action(armature) else "Generate a take first"
-
-
-def has_walker(context: bpy.types.Context) -> str | None:
-    return None if walker(context) else "Select a walker or an agent first, or its route"
 
 
 def in_viewport(context: bpy.types.Context) -> str | None:

@@ -1,13 +1,14 @@
 """Buttons for crowds and timed routes."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..api.internal.agent_plans import list_outcomes
-from ..api.internal.outputs import frame_range
+from ..api.agents import list_outcomes
+from ..api.files import frame_range
 from ..core.work import Work
 from ..scene.crowd import earlier_crowds
 from ..scene.crowd.earlier_crowds import Source
@@ -30,16 +31,16 @@ def _walker_arguments(context: bpy.types.Context) -> dict:
     }
 
 
-def _list_curves(context: bpy.types.Context) -> list[bpy.types.Object]:
-    selected = sorted((obj for obj in context.selected_objects if obj.type == "CURVE"), key=lambda obj: obj.name)
-    return selected or list(filter(None, [choices.curve(context)]))
+def list_curves(context: bpy.types.Context) -> list[bpy.types.Object]:
+    selected = [obj for obj in context.view_layer.objects.selected if obj.type == "CURVE"]
+    return sorted(selected, key=attrgetter("name")) or list(filter(None, [choices.curve(context)]))
 
 
 def _has_ways(context: bpy.types.Context) -> str | None:
     crowd = context.scene.stridepath.crowd
     if crowd.source == "AREAS":
         return None if crowd.start and crowd.goal else "Pick a mesh to start from and one to go to"
-    return None if _list_curves(context) else "Select one or more curves"
+    return None if list_curves(context) else "Select one or more curves"
 
 
 def crowd_arguments(scene: bpy.types.Scene, holds: bool) -> dict:
@@ -70,7 +71,7 @@ class STRIDEPATH_OT_make_crowd(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         crowd = context.scene.stridepath.crowd
         ways = (
-            _list_curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
+            list_curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
         )
         options = crowd_arguments(context.scene, crowd.hold) | _walker_arguments(context)
         takes = yield from api.crowd.work(choices.library(context), ways, heroes=crowd.heroes, **options)
@@ -97,10 +98,7 @@ class STRIDEPATH_OT_routes_from_objects(LongButton):
     """Make a walker for each selected animated object, in the same places on the same frames"""
 
     bl_idname, bl_label = "stridepath.routes_from_objects", "From Objects"
-    needs = (
-        choices.has_library,
-        lambda context: None if context.selected_objects else "Select the animated objects first",
-    )
+    needs = (choices.has_library, choices.need(attrgetter("selected_objects"), "Select the animated objects first"))
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         objects = sorted(context.selected_objects, key=lambda obj: obj.name)

@@ -75,7 +75,7 @@ class STRIDEPATH_OT_drive(LongButton):
                 view.view_location = looked_at
             for (bone, name), value in pose.items():
                 setattr(armature.pose.bones[bone], name, value)
-        return (yield from self.driver.baking(output=output))
+        return (yield from self.driver.bake.work(output=output))
 
     def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D) -> Work[None]:
         driver, character = self.driver, self.driver.character

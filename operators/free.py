@@ -15,15 +15,11 @@ from .clips import CLIP_FILES
 from .running import Dialog, FilePicker, LongButton
 
 
-def _has_character(context: bpy.types.Context) -> str | None:
-    return None if choices.character(context) else "Pick a character first"
-
-
 class STRIDEPATH_OT_clean_up_clip(FilePicker, LongButton):
     """Play one clip on the character, with its floor found, its jitter removed and its feet planted"""
 
     bl_idname, bl_label = "stridepath.clean_up_clip", "Clean Up Clip"
-    needs = (_has_character,)
+    needs = (choices.need(choices.character, "Pick a character first"),)
 
     filepath: path_property(options={"SKIP_SAVE"})
     filter_glob: StringProperty(default=CLIP_FILES, options={"HIDDEN"})

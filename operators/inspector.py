@@ -39,6 +39,9 @@ def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
     return next(iter(_list_transitions(inspector)[inspector.index : inspector.index + 1]), None)
 
 
+_has_transition = choices.need(chosen_transition, "Choose a transition in the list first")
+
+
 def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     pictures.inspected.clear()
     inspector.rows.clear()
@@ -131,10 +134,6 @@ class STRIDEPATH_OT_check_take(LongButton):
         take = choices.take(context)
         assert take
         return _check(choices.library(context), take)
-
-
-def _has_transition(context: bpy.types.Context) -> str | None:
-    return None if chosen_transition(context) else "Choose a transition in the list first"
 
 
 class STRIDEPATH_OT_preview_transition(LongButton):

@@ -28,10 +28,6 @@ BETWEEN_SLICES = 0.01
 HINT = "Click the goal.  Shift-click places on the way, Ctrl-click another start"
 
 
-def has_ground(context: bpy.types.Context) -> str | None:
-    return None if choices.ground(context) else "Pick a ground or a ground set first, under Ground"
-
-
 def _locate_character(context: bpy.types.Context) -> Array | None:
     """The floor under the character, on the present frame."""
     if take := choices.take(context):
@@ -53,7 +49,7 @@ class STRIDEPATH_OT_go_there(LongButton):
     """Click a goal on the ground, or several, and get a curve that a person would take from where the character is"""
 
     bl_idname, bl_label = "stridepath.go_there", "Go There"
-    needs = (has_ground,)
+    needs = (choices.has_ground,)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if reason := choices.in_viewport(context):
@@ -70,7 +66,7 @@ class STRIDEPATH_OT_go_there(LongButton):
             return LongButton.modal(self, context, event)
         if event.type in NAVIGATION or event.type.startswith("NUMPAD"):
             return {"PASS_THROUGH"}
-        if event.type in ("ESC", "RIGHTMOUSE") or has_ground(context):
+        if event.type in ("ESC", "RIGHTMOUSE") or choices.has_ground(context):
             self.cancel(context)
             return {"CANCELLED"}
         if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._click(context, event):
@@ -109,7 +105,7 @@ class STRIDEPATH_OT_find_the_way(LongButton):
     """Make a new curve between the ends of this one, with its cues, that goes round what is in the way"""
 
     bl_idname, bl_label = "stridepath.find_the_way", "Find the Way"
-    needs = (has_ground, choices.has_curve)
+    needs = (choices.has_ground, choices.has_curve)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         curve, frame = choices.curve(context), context.scene.stridepath.frame_start

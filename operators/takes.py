@@ -115,7 +115,7 @@ def shown_takes(context: bpy.types.Context) -> list[api.Take]:
     return find_played_takes(choices.character(context))
 
 
-def _has_takes(context: bpy.types.Context) -> str | None:
+def has_takes(context: bpy.types.Context) -> str | None:
     return choices.has_walker(context) and choices.has_take(context)
 
 
@@ -123,7 +123,7 @@ class STRIDEPATH_OT_preview(SavesFile):
     """Render the take, or the selected walker's crowd, with a following camera. Your render settings are not touched"""
 
     bl_idname, bl_label = "stridepath.preview", "Render Preview"
-    needs = (_has_takes,)
+    needs = (has_takes,)
 
     kind: EnumProperty(
         name="As",
@@ -141,7 +141,7 @@ class STRIDEPATH_OT_export(SavesFile):
     """Write the take with those before it, or the selected walker's crowd, for another program"""
 
     bl_idname, bl_label = "stridepath.export", "Export"
-    needs = (_has_takes,)
+    needs = (has_takes,)
 
     kind: EnumProperty(name="As", items=[(".fbx", "FBX", ""), (".glb", "glTF", ""), (".bvh", "BVH", "")])
     root_motion: BoolProperty(

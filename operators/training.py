@@ -16,10 +16,6 @@ def learns(context: bpy.types.Context) -> bool:
     return isinstance(find_engine(context.scene.stridepath.engine), LearnedEngine)
 
 
-def _has_learned_engine(context: bpy.types.Context) -> str | None:
-    return None if learns(context) else "Choose an engine that learns first"
-
-
 def _has_model(context: bpy.types.Context, name: str) -> str | None:
     found = (models.digest(context.scene.stridepath.library_armature, name, finished) for finished in (True, False))
     return None if any(found) else "It has not been trained"
@@ -56,7 +52,7 @@ class STRIDEPATH_OT_train(_Train):
     """Teach the engine to move as the clips do. It can be stopped and resumed. The model is saved with the file"""
 
     bl_idname, bl_label = "stridepath.train", "Train"
-    needs = (choices.has_library, _has_learned_engine)
+    needs = (choices.has_library, choices.need(learns, "Choose an engine that learns first"))
 
 
 class STRIDEPATH_OT_train_steering(_Train):

@@ -1,6 +1,7 @@
 """Buttons that write control video, and their settings."""
 
 import os
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -11,7 +12,7 @@ from ..core.video.presets import PRESETS
 from ..core.work import Work
 from . import choices
 from .running import SavesFile
-from .takes import shown_takes
+from .takes import has_takes, shown_takes
 
 
 class StridepathVideo(bpy.types.PropertyGroup):
@@ -42,17 +43,11 @@ def video_options(scene: bpy.types.Scene) -> dict[str, Any]:
     }
 
 
-def _has_shot(context: bpy.types.Context) -> str | None:
-    if not (choices.walker(context) or choices.take(context)):
-        return choices.has_take(context)
-    return None if context.scene.camera else "Add a camera to the scene first"
-
-
 class _WritesVideo(SavesFile):
     kind: EnumProperty(
         name="As", items=[(".mp4", "Video", "An MP4"), (".zip", "Frames", "A ZIP of PNG frames, with exact colours")]
     )
-    needs = (_has_shot,)
+    needs = (has_takes, choices.need(attrgetter("scene.camera"), "Add a camera to the scene first"))
 
     def written(self, context: bpy.types.Context, **files: Any) -> Work[str]:
         made = yield from api.control_video.work(shown_takes(context), **files, **video_options(context.scene))

@@ -7,7 +7,7 @@ from itertools import pairwise
 import bpy
 
 from ..core.errors import StridepathError
-from .keys import layers, strips
+from .keys import layers
 from .keys.takes import Take, playing_take, read_take
 
 MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replaces more is not a layer over it
@@ -70,7 +70,7 @@ def join_takes(takes: Sequence[Take]) -> list[Take]:
 def _join_sequence(takes: Sequence[Take]) -> Take:
     armature = takes[0].armature
     parts = sorted(
-        (take.delay_to(strips.measure_delay(armature, take.action)) for take in takes), key=lambda t: t.frame_start
+        (take.delay_to(layers.measure_delay(armature, take.action)) for take in takes), key=lambda t: t.frame_start
     )
     playing, top = layers.playing_actions(armature), playing_take(armature)
     is_sequence = all(one.frame_start < next_one.frame_start for one, next_one in pairwise(parts))

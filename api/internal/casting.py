@@ -21,7 +21,7 @@ from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
 from ...core.request.shot import Clock, Shot
 from ...core.take.performer import Performer
-from ...core.work import Work
+from ...core.work import Work, collect
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.scratch import require
 from ...scene.sets.ground import load_scenery, make_ground, make_set_ground
@@ -111,9 +111,7 @@ class CompanyCast:
 
     def find_lead_ins(self, path: Path, follows: str, further: float) -> Work[tuple[list[LeadIn | None], Array]]:
         """Each one's lead-in, and the complex place at which that leaves it, or NaN."""
-        found = []
-        for n in range(len(self.characters)):
-            found.append((yield from self.find_lead_in(n, path, follows, further)))
+        found = yield from collect(self.find_lead_in(n, path, follows, further) for n in range(len(self.characters)))
         return found, np.array([lead_in.place if lead_in else np.nan for lead_in in found], complex)
 
     def put_in_order(self, order: Sequence[int]) -> "CompanyCast":

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.body.clearance import Clearance
 from ...core.body.retarget import Retargeter, make_retargeter
 from ...core.body.skin import Skin
 from ...core.clips.corpus import Corpus
@@ -26,6 +27,7 @@ from ...core.request.prompts import Prompt
 from ...core.request.values import check_instance
 from ...core.sentences.meaning import match_words
 from ...core.take.performer import Performer
+from ...core.take.room import measure_clearance
 from ...core.work import Work, run
 from ...scene import object_state
 from ...scene.edits.splice import KeptKeys
@@ -137,6 +139,13 @@ class Character(Target):
 
     def read_worn_skin(self) -> Skin | None:
         return make_worn_skin(self.present(), self.rig)
+
+    def measure_worn_clearance(self, gaits: Sequence[int]) -> Work[Clearance]:
+        """The room that its clothes and props take, as it goes in these gaits and as it stands."""
+        worn = self.read_worn_skin()
+        if worn is None:
+            return Clearance(self.retargeter.target)
+        return (yield from measure_clearance((yield from self.performer()), worn, gaits, stands=True))
 
     def interpret_prompts(self, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:
         """The cues, with what the library's sentence model finds each prompt to mean by words that no clip has."""

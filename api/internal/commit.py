@@ -1,7 +1,7 @@
 """Puts finished motion into the scene, on every character or on none. All takes come this way."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class PendingTake(NamedTuple):
 
     take: Take
     handover: Handover
-    carries: Mapping[bpy.types.Object, bpy.types.Action] | None  # by thing. None keeps those of the action it mends
+    carries: carrying.PropActions | None  # None keeps those of the action it mends
     is_walker: bool
 
 
@@ -52,7 +52,7 @@ def commit_takes(pending: Sequence[PendingTake], curve: bpy.types.Object | None 
     for take, changes, carries, is_walker in pending:
         handover.hand_over(changes, take.armature)
         if carries is not None:
-            carry_strips.attach(take.action, dict(carries))
+            carry_strips.attach(take.action, carries)
         if carries or not is_walker:
             stored.list_take(take.armature, take.action, curve)
     return [each.take for each in pending]

@@ -33,13 +33,14 @@ from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.route import MovingPoint, Route
 from ...core.request.seats import Sit
+from ...core.request.shorthand import Cues
 from ...core.request.shot import Effort, Shot
 from ...core.request.spans import Face, Style
 from ...core.take.duration import check_shot_length
 from ...core.take.glances import aim_glances
 from ...core.take.punctuality import turn_seconds
 from ...core.take.scheduling import shot_of_route
-from ...core.work import Work
+from ...core.work import Work, collect
 from ...scene.crowd import heroes
 from ...scene.scratch import exists, scene_fps
 from ...scene.sets import leaders
@@ -55,10 +56,9 @@ from ...scene.settings import (
 )
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, CompanyCast, Libraries, check_armatures, check_independent
-from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
 from .joining import BEGINNING, LeadIn, measure_delay
 from .kept_frames import find_first_frame
-from .walkers import Targets
+from .walkers import Targets, check_cues, cue_walkers, find_companion, look_at_companion
 
 
 def plan_formation(
@@ -85,9 +85,7 @@ def plan_formation(
     cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first), [path])
     shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)  # whose cues are not yet aimed
     check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
-    members = []
-    for member in cast.members:
-        members.append((yield from member.fit_to(replace(shot, cues=[]))))
+    members = yield from collect(member.fit_to(replace(shot, cues=[])) for member in cast.members)
     cast = replace(cast, members=members)
     if isinstance(own, MeetingSettings):
         return (yield from _plan_meeting(cast, shot, way.name, own))
@@ -259,8 +257,8 @@ def _cue_followers(
 ) -> Work[tuple[list[Route], list[str]]]:
     """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
     cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)
-    aimer = CueAimer(cast.clock.frame_start, cast.probe, cast.armatures)
-    walkers = yield from aimer.cue_walkers(routes, cast.characters, [cues] * len(routes), alongs)
+    asked, first = [cues] * len(routes), cast.clock.frame_start
+    walkers = yield from cue_walkers(routes, cast.characters, asked, first, cast.probe, cast.armatures, alongs)
     cued = yield from apply_cues(walkers, cast.clock, keep_up=True)
     routes, bodies = [each.route for each in cued], [character.retargeter.target for character in cast.characters]
     aimed = [aim_glances(route, routes, bodies, cast.probe, cast.clock) for route in routes]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Array, interpolate, runs
 from ...core.errors import StridepathError
-from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, make_distance_track
+from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, EditedCurve, make_distance_track
 from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.cues import BaseCue
@@ -22,7 +22,7 @@ from ...core.work import Work
 from ...scene.crowd import walkers
 from ...scene.edits.hand_edits import curve_since
 from ...scene.edits.splice import KeptKeys, Range
-from ...scene.keys import actions, layers, strips
+from ...scene.keys import actions, layers
 from ...scene.keys.layers import RECORD
 from ...scene.library import playback
 from ...scene.scratch import scene_fps
@@ -64,13 +64,16 @@ def find_action_to_keep(
         return after
     if not ranges:
         return None
+    return find_posing_action(armature, *ranges[0], "lock frames of. Generate or assign one")
+
+
+def find_posing_action(armature: bpy.types.Object, first: int, last: int, wanted_to: str) -> bpy.types.Action:
+    """The uppermost action that poses the armature between these frames, or failing that on any."""
     playing = [action for action in layers.playing_actions(armature) if playback.animates(action, armature)]
     if not playing:
-        raise StridepathError(f"{armature.name!r} has no action to lock frames of. Generate or assign one")
-    for layer in reversed(layers.playing(armature)):
-        if layer.action in playing and layer.first < ranges[0][1] and layer.last > ranges[0][0]:
-            return layer.action
-    return playing[0]
+        raise StridepathError(f"{armature.name!r} has no action to {wanted_to}")
+    there = (layer.action for layer in reversed(layers.playing(armature)) if layer.first < last and layer.last > first)
+    return next((action for action in there if action in playing), playing[0])
 
 
 def read_opening(action: bpy.types.Action) -> int | None:
@@ -82,7 +85,7 @@ def read_kept(character: Character, action: bpy.types.Action, lock: Frames | Non
     """The locked frames of the action, or with no `lock` all of them."""
     armature, rig = character.armature, character.rig
     first, last = _clip_to_action(armature, action, lock)
-    strips.check_plays_as_keyed(armature, action, first, last)
+    layers.check_plays_as_keyed(armature, action, first, last)
     motion = yield from playback.play(armature, rig.bones, action, np.arange(first, last + 1.0), riding=True)
     return Kept(rig.body.from_rest(motion), first, (0.0, 0.0))
 
@@ -93,7 +96,7 @@ def _clip_to_action(armature: bpy.types.Object, action: bpy.types.Action, lock: 
         return start, end
     first, last = max(lock[0], start), min(lock[1], end)
     if last <= first:
-        strips.check_plays_as_keyed(armature, action, start, end)
+        layers.check_plays_as_keyed(armature, action, start, end)
         raise StridepathError(
             f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
         )
@@ -120,9 +123,7 @@ def list_ways_to_lock(
     if before := read_asked(action, curve):
         new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
         for lock in ranges:
-            _check_no_new_cue_within(
-                lock, measure_metres(action, np.array(lock), path, character.size), new, character.size
-            )
+            _check_no_new_cue_within(lock, _measure_metres(action, lock, curve), new, character.size)
     distance = curve.metres(np.array(action[RECORD]["distance"]))
     changed = find_changed_rows(action, curve, shot.ground, describe_shot(shot))
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
@@ -137,21 +138,22 @@ def read_locks(
     character: Character, action: bpy.types.Action, ranges: Sequence[Frames], path: Path, cues: Sequence[BaseCue]
 ) -> Work[list[Kept]]:
     """The motion of each locked range. Ranges with too little between them to walk are locked as one."""
+    curve = curve_since(action, path, character.size) if RECORD in action else None
     joined: list[Frames] = []
     for first, last in ranges:
-        if joined and _is_near(character, action, path, joined[-1][1], first):
+        if joined and _is_near(action, curve, joined[-1][1], first):
             first, before = joined.pop()
             last = max(last, before)
         joined.append((first, last))
     locks: list[Kept] = []
     for lock in joined:
         kept = yield from read_kept(character, action, lock)
-        if RECORD in action:
-            start, end = measure_metres(action, np.array(lock), path, character.size).tolist()
+        if curve:
+            start, end = _measure_metres(action, lock, curve).tolist()
             since = locks[-1].distance[1] + PAST_KEPT * character.size if locks else -np.inf
             stood = _measure_waits(action, lock, character.size)
             until = start + (-PAST_KEPT if stood[0] else AT_WAIT) * character.size
-            floats = _have_waits_changed(action, path, character.size, cues, since, until)
+            floats = _have_waits_changed(action, curve, cues, since, until)
             kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
         else:
             span = np.array([path.nearest(hips, 0) for hips in character.rig.body.hips(kept.motion.positions[[0, -1]])])
@@ -187,19 +189,16 @@ def _measure_waits(take: bpy.types.Action, lock: Frames, size: float) -> tuple[f
     return first / scene_fps(), last / scene_fps()
 
 
-def measure_metres(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
+def _measure_metres(take: bpy.types.Action, frames: Array | Frames, curve: EditedCurve) -> Array:
     """How far along the path these frames of an earlier take are."""
-    distance = interpolate(np.array(take[RECORD]["distance"]), frames - take[RECORD]["frame_start"])
-    return curve_since(take, path, size).metres(distance)
+    rows = np.array(frames) - take[RECORD]["frame_start"]
+    return curve.metres(interpolate(np.array(take[RECORD]["distance"]), rows))
 
 
-def _is_near(character: Character, action: bpy.types.Action, path: Path, last: int, first: int) -> bool:
-    if first - last < SHORTEST_SECONDS * scene_fps():
+def _is_near(action: bpy.types.Action, curve: EditedCurve | None, last: int, first: int) -> bool:
+    if curve and np.diff(_measure_metres(action, (last, first), curve))[0] < SHORTEST_WAY * curve.size:
         return True
-    if RECORD not in action:
-        return False
-    left, reached = measure_metres(action, np.array([last, first]), path, character.size)
-    return bool(reached - left < SHORTEST_WAY * character.size)
+    return first - last < SHORTEST_SECONDS * scene_fps()
 
 
 def list_stops(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
@@ -211,19 +210,19 @@ def list_stops(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
 
 
 def _have_waits_changed(
-    take: bpy.types.Action, path: Path, size: float, cues: Sequence[BaseCue], start: float, end: float
+    take: bpy.types.Action, curve: EditedCurve, cues: Sequence[BaseCue], start: float, end: float
 ) -> bool:
     """Whether the waits from `start` to `end` metres have changed, where no timed mark makes up for that."""
     marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
-    start = max([start, *(at - AT_WAIT * size for at in marks if at < end)])
-    curve, asked = curve_since(take, path, size), [stop for stop in list_stops(cues) if start < stop[0] < end]
+    start = max([start, *(at - AT_WAIT * curve.size for at in marks if at < end)])
+    asked = [stop for stop in list_stops(cues) if start < stop[0] < end]
     if "stops" in take[RECORD]:
         before = [what for at, what in json.loads(take[RECORD]["stops"]) if start < curve.metres(at) < end]
         return before != [what for _, what in asked]
-    track = make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), size)
+    track = make_distance_track(np.array(take[RECORD]["distance"]), scene_fps(), curve.size)
     stood = [curve.metres(wait.at) for wait in track.waits]
     waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
-    return any(all(abs(at - was) > SAME_WAIT * size for was in stood) for at in waits)
+    return any(all(abs(at - was) > SAME_WAIT * curve.size for was in stood) for at in waits)
 
 
 def make_kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:
@@ -236,10 +235,10 @@ def restore_distances(result: Result, frame_start: int, kept: KeptKeys, path: Pa
     """The result with the kept frames' own distances, since the director knows only where they begin and end."""
     if RECORD not in kept.action:
         return result
-    distance = result.distance.copy()
+    distance, curve = result.distance.copy(), curve_since(kept.action, path, size)
     for first, last, shift in kept.ranges:
         frames = np.arange(first, last + 1)
-        distance[frames + shift - frame_start] = measure_metres(kept.action, frames, path, size)
+        distance[frames + shift - frame_start] = _measure_metres(kept.action, frames, curve)
     return replace(result, distance=distance)
 
 

@@ -35,7 +35,7 @@ class Shortfall(NamedTuple):
     advice: str
 
 
-_TABLES = {"sources": Source, "shortfalls": Shortfall, "faults": Fault}  # the rows of a report's lists
+TABLES = {"sources": Source, "shortfalls": Shortfall, "faults": Fault}  # the rows of a report's lists
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,13 @@ class Report:
         return self.transitions / max(self.duration_s, 1e-9)
 
     def as_dict(self) -> dict[str, object]:
-        tables = {name: [row._asdict() for row in getattr(self, name)] for name in _TABLES}
+        tables = {name: [row._asdict() for row in getattr(self, name)] for name in TABLES}
         return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "Report":
         """The inverse of `as_dict`. Reports of formats 1 and 2 may have no faults."""
-        tables: dict[str, Any] = {name: [kind(**row) for row in values.get(name, ())] for name, kind in _TABLES.items()}
+        tables: dict[str, Any] = {name: [kind(**row) for row in values.get(name, ())] for name, kind in TABLES.items()}
         stored = {each.name: values[each.name] for each in fields(Report) if each.name in values}
         return Report(**stored | tables)
 

@@ -77,6 +77,9 @@ def as_shorthand(cue: BaseCue) -> Cue | BaseCue:
     return cue
 
 
+Cues = Iterable[Cue | BaseCue]
+
+
 def checked_cues(given: Iterable[Cue | BaseCue], path: Path) -> list[BaseCue]:
     """Each as a cue of one kind, checked against the path."""
     found: list[BaseCue] = []

@@ -15,9 +15,9 @@ from ..edits import splice
 from ..edits.splice import KeptKeys, Range
 from ..rig import held_controls, keys
 from ..rig.rig import Rig
-from . import actions, handover, keyframes, proof
+from . import actions, keyframes, proof
 from .actions import Channel, Key
-from .keying import Keying, WrittenKeys
+from .keying import Keying, WrittenKeys, plan_handover
 from .layers import RECORD
 
 REMEASURED = ("report", "track", "locked")  # entries of a take's record that a mended take has anew
@@ -37,9 +37,7 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Writ
     made.append(action := actions.copy_for(kept.action, armature))
     action.name, action.use_fake_user = name, False
     yield from splice.write_around(action, channels, kept, armature)
-    frames = keying.frames
-    planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
-    planned = handover.add_home(planned, armature, made)
+    frames, planned = keying.frames, plan_handover(keying, action, made)
     rows, slack = proof.choose_rows(armature, rig, new), _measure_shear(keying, kept.action)
     proof.check_plays(armature, rig, planned, frames[rows], keying.result.motion[rows], slack, in_place=False)
     return WrittenKeys(planned, rig.body.hips(keying.result.motion.positions), [], _inherit_record(kept.action, frames))

@@ -126,14 +126,14 @@ def _prove_and_plan(
     if polishing and polishing.added:
         earlier, last = [*earlier, last], last[:0]
     for rows in filter(len, earlier):  # planned anew for each, since the artist may change the scene in between
-        planned = _plan_handover(keying, action, made)
+        planned = plan_handover(keying, action, made)
         _prove(keying, planned, ride, rows)
         if planned.home:
             bpy.data.actions.remove(planned.home)
         yield Progress("Checking the take", rows[-1] / len(keying.frames))
     if polishing:
         polishing.add_curves(action)
-    planned = _plan_handover(keying, action, made)
+    planned = plan_handover(keying, action, made)
     _prove(keying, planned, ride, last)
     return planned
 
@@ -154,7 +154,7 @@ def _record_baseline(
     return record | {"stops": json.dumps(heritage.stops), "cue_spans": json.dumps(heritage.asked)}
 
 
-def _plan_handover(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
+def plan_handover(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
     replaces = keying.replaces

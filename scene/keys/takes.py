@@ -15,7 +15,7 @@ from ...core.pose.result import Result
 from ...core.request.options import is_number
 from ..rig.rig import Rig
 from ..store import stored
-from . import layers, strips
+from . import layers
 from .keying import Keying, WrittenKeys
 from .layers import RECORD
 
@@ -98,7 +98,7 @@ def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | No
         return None
     report = _parse_report(record["report"])
     take = Take(armature, action, record["frame_start"], record["frame_start"] + report.frames - 1, report)
-    delay = strips.measure_delay(armature, action)
+    delay = layers.measure_delay(armature, action)
     return take.delay_to(delay) if delay else take
 
 

@@ -1,7 +1,5 @@
 """Keys for the things that a take carries."""
 
-from typing import NamedTuple
-
 import bpy
 import numpy as np
 
@@ -17,7 +15,7 @@ from ...core.pose.acting.carried import (
     time_carries_by_hands,
     track_props,
 )
-from ...core.work import Work
+from ...core.work import Work, collect
 from .. import object_state
 from ..edits import splice
 from ..keys import actions, handover, layers
@@ -30,18 +28,17 @@ from . import carry_keys, carry_strips
 from .carry_keys import Deltas, PropEdits
 from .kept_carries import KeptCarry, find_kept_carries, held_before, take_before
 
+PropActions = dict[bpy.types.Object, bpy.types.Action]  # by the thing that each moves
 MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
 
 
-class PropActions(NamedTuple):
-    """The actions that move what a take carries, and notes for its report."""
+def write_prop_actions(
+    keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]
+) -> Work[tuple[PropActions, list[str]]]:
+    """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`.
 
-    actions: dict[bpy.types.Object, bpy.types.Action]  # by thing
-    notes: list[str]
-
-
-def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[PropActions]:
-    """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`."""
+    Also returns notes for the take's report.
+    """
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
     kept = find_kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _find_edited_take(keying), {}, []
@@ -60,7 +57,7 @@ def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.ty
         found[thing] = action
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
     whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
-    return PropActions(found, notes + _note_edits_left(keying, source, [*whole, *edited]))
+    return found, notes + _note_edits_left(keying, source, [*whole, *edited])
 
 
 def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
@@ -83,10 +80,7 @@ def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[PropTr
         _check_is_met(carried, frames, rig.body.scale)
     motion = yield from playback.play(keying.armature, rig.bones, take, frames.astype(float), riding=True)
     played = played._replace(motion=rig.body.from_rest(motion))
-    things = []
-    for carried in track_props(played):
-        things.append((yield from _keep_earlier_grip(carried, played, keying)))
-    return things
+    return (yield from collect(_keep_earlier_grip(carried, played, keying) for carried in track_props(played)))
 
 
 def _keep_earlier_grip(carried: PropTrack, played: PlayedTake, keying: Keying) -> Work[PropTrack]:

@@ -6,7 +6,7 @@ import pytest
 from staging import box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
-from stridepath.api.internal.agent_plans import list_outcomes
+from stridepath.api.agents import list_outcomes
 from stridepath.scene.crowd import copies, walkers
 from stridepath.scene.keys import actions
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import animate, box, make_rig
 from stridepath import api
-from stridepath.api.internal.walkers import load_characters, measure_worn_clearance
+from stridepath.api.internal.walkers import load_characters
 from stridepath.core.arrays import to_xy
 from stridepath.core.work import run
 from stridepath.operators.crowds import STRIDEPATH_OT_make_crowd
@@ -45,7 +45,7 @@ def test_only_the_props_that_are_seen_are_copied_and_measured(library):
     rig, lance = lancer()
     put_on(rig, (0, 0, 1), (3, 0.1, 1.1)).hide_render = True
     (character,) = run(load_characters(library, rig, api.Output()))
-    clearance = run(measure_worn_clearance(character, [character.library.find_gait(None)]))
+    clearance = run(character.measure_worn_clearance([character.library.find_gait(None)]))
     assert clearance.reach == pytest.approx(1, abs=0.1) and 0.45 < clearance.build.radius < 0.65
     (take,) = api.crowd(library, lane(0, 3), 1, targets=rig)
     assert [mesh.data for mesh in take.armature.children] == [lance.data]
@@ -58,7 +58,7 @@ def test_a_prop_that_is_skinned_to_a_hand_is_measured(library):
     staff.vertex_groups.new(name=hand.name).add(range(8), 1, "REPLACE")
     staff.modifiers.new("Armature", "ARMATURE").object = rig
     (character,) = run(load_characters(library, rig, api.Output()))
-    assert run(measure_worn_clearance(character, [character.library.find_gait(None)])).reach > 1
+    assert run(character.measure_worn_clearance([character.library.find_gait(None)])).reach > 1
 
 
 def test_walkers_keep_their_props_apart_unless_there_is_room_for_bodies_alone(library):

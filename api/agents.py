@@ -1,4 +1,4 @@
-"""Makes the scene plan of agents: checks what they want, reads their set, and has the planner rehearse them."""
+"""Agents: checks what they want, reads their set, and has the planner rehearse them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,48 +8,50 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, to_xy
-from ...core.body.clearance import HEIGHT, Clearance
-from ...core.clips.labels import IDLE, LABELS, RUN
-from ...core.errors import StridepathError, public_class
-from ...core.learn.autodiff import Weights
-from ...core.path.ground import Probe
-from ...core.path.scenery import Scenery
-from ...core.planners.agents.arenas import ARRIVED
-from ...core.planners.agents.notes import is_catch, is_failure, note_if_cut_short
-from ...core.planners.agents.performing import Player, perform
-from ...core.planners.agents.roles import Role, pace_of
-from ...core.planners.agents.terrain import make_post
-from ...core.planners.agents.training import STEERING
-from ...core.planners.crowd.people import Hero
-from ...core.planners.route_cues import apply_cues
-from ...core.pose.result import Result
-from ...core.request import values
-from ...core.request.cues import BaseCue
-from ...core.request.options import is_number
-from ...core.request.route import Route
-from ...core.request.shorthand import Cue
-from ...core.work import Work
-from ...scene.crowd import heroes, walkers
-from ...scene.edits import revisions
-from ...scene.keys import handover, layers
-from ...scene.keys.takes import Take
-from ...scene.library import training
-from ...scene.scratch import exists, require
-from ...scene.sets import places
-from ...scene.sets.ground import Meshes, list_objects, load_scenery
-from ...scene.sets.places import ObjectPlace
-from ...scene.settings import TakeSettings
-from ..library import Library
-from ..scene_plan import ScenePlan
-from .character import Character, load_character
-from .cued_routes import CueAimer, check_cues
-from .polish import DISPLACED, list_edit_notes
-from .solving import PlannedTake, SolvedTake
-from .walkers import CastRoutes, Targets, list_members, load_characters, measure_worn_clearance, probe_ground
+from ..core.arrays import Array, to_xy
+from ..core.body.clearance import HEIGHT
+from ..core.clips.labels import IDLE, LABELS, RUN
+from ..core.engines.registry import FOR_CURVES
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError, public_class
+from ..core.learn.autodiff import Weights
+from ..core.library.library import MotionLibrary
+from ..core.path.ground import Probe
+from ..core.path.scenery import Scenery
+from ..core.planners.agents.arenas import ARRIVED
+from ..core.planners.agents.notes import is_catch, is_failure, note_if_cut_short
+from ..core.planners.agents.performing import Player, perform
+from ..core.planners.agents.roles import Role, pace_of
+from ..core.planners.agents.terrain import make_post
+from ..core.planners.agents.training import STEERING
+from ..core.planners.crowd.people import Hero
+from ..core.planners.route_cues import apply_cues
+from ..core.pose.result import Result
+from ..core.request import values
+from ..core.request.options import is_number
+from ..core.request.route import Route
+from ..core.request.shorthand import Cues
+from ..core.work import Work, collect
+from ..scene.crowd import heroes, walkers
+from ..scene.edits import revisions
+from ..scene.keys import handover, layers
+from ..scene.keys.takes import Take
+from ..scene.library import training
+from ..scene.rig.keys import Output
+from ..scene.scratch import exists, require
+from ..scene.sets import places
+from ..scene.sets.ground import Meshes, list_objects, load_scenery
+from ..scene.sets.places import ObjectPlace
+from ..scene.settings import Frames, SimulationSettings, TakeSettings
+from .internal.character import Character, load_character
+from .internal.polish import DISPLACED, list_edit_notes
+from .internal.solving import PlannedTake, SolvedTake
+from .internal.walkers import CastRoutes, Targets, check_cues, cue_walkers, list_members, load_characters, probe_ground
+from .job import Job
+from .library import Library
+from .scene_plan import ScenePlan
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
-Clearances: TypeAlias = dict[tuple[Character, int], Clearance]  # by character and gait
 MAX_AGENTS = 200
 PLAN_NAME = "Agents"
 FURTHEST = 1e5  # metres from the origin
@@ -77,7 +79,7 @@ class Agent:
     label: str | None = None
     character: bpy.types.Object | None = None
     name: str | None = None
-    cues: Sequence[Cue | BaseCue] = ()
+    cues: Cues = ()
 
     @property
     def is_its_own_start(self) -> bool:
@@ -89,7 +91,7 @@ class Agent:
         return self.character or (self.start if self.is_its_own_start else None)
 
 
-def check_agents(given: Iterable[Agent]) -> list[Agent]:
+def _check_agents(given: Iterable[Agent]) -> list[Agent]:
     agents = [values.check_instance(agent, "agents", Agent, "a list of api.Agent") for agent in values.as_list(given)]
     if not 0 < len(agents) <= MAX_AGENTS:
         raise StridepathError(f"There must be from 1 to {MAX_AGENTS} agents, not {len(agents)}")
@@ -148,33 +150,46 @@ def _cast_characters(
     return cast
 
 
-def _choose_gait(agents: Sequence[Agent], n: int, character: Character) -> Agent:
-    """The agent with its gait. In a chase it runs, unless it flees a chaser whose gait was set to catch it."""
-    agent, library = agents[n], character.library
-    if agent.label or RUN not in library.gaits or not library.travels(RUN):
-        return agent
+def _choose_gait(agents: Sequence[Agent], n: int, library: MotionLibrary) -> int:
+    """An agent's gait. In a chase it runs, unless it flees a chaser whose gait was set to catch it."""
+    agent = agents[n]
     flees_freely = agent.flee is not None and not any(other.chase == n and other.label for other in agents)
-    return replace(agent, label=library.labels[RUN]) if agent.chase is not None or flees_freely else agent
+    can_run = RUN in library.gaits and library.travels(RUN)
+    if not agent.label and can_run and (agent.chase is not None or flees_freely):
+        return library.find_gait(library.labels[RUN])
+    return library.find_gait(agent.label or None)
 
 
-def _make_player(
-    agent: Agent, name: str, character: Character, start: ObjectPlace, goal: Array | None, clearances: Clearances
-) -> Work[Player]:
-    """An agent as the planner sees it. `clearances` caches the room that each character takes in each gait."""
-    library, body = character.library, character.retargeter.target
-    gait = library.find_gait(agent.label or None)
-    rival = agent.chase if agent.flee is None else agent.flee
-    if gait == IDLE or not library.travels(gait):
-        if goal is not None or rival is not None:
-            raise StridepathError(f"{name!r} has to travel, so {agent.label!r} cannot be its gait")
-        gait = library.find_gait(None)
-    speed, turn_rate = pace_of(library.gaits[gait], character.retargeter.ratio, hurries=rival is not None)
-    if (character, gait) not in clearances:
-        clearances[character, gait] = yield from measure_worn_clearance(character, [gait])
-    clearance = clearances[character, gait]
-    flees, runs = agent.flee is not None, library.motion_classes[gait].gait == LABELS[RUN]
-    role = Role(name, clearance.build, speed, turn_rate, start.point, goal, rival, flees, clearance.reach)
-    return Player(role, body, library.labels[gait], runs, start.facing, character.read_worn_skin())
+def _make_players(
+    agents: Sequence[Agent],
+    cast: list[Character],
+    starts: list[ObjectPlace],
+    probe: Probe | None,
+    level: float,
+    frame: int,
+) -> Work[list[Player]]:
+    """The agents as the planner sees them. With no `probe`, their floor is at `level`."""
+    players, clearances = [], {}  # the room that each character takes in each gait
+    for n, (agent, name, character) in enumerate(zip(agents, _name_agents(agents), cast, strict=True)):
+        start, goal = _drop_to_floor(starts[n].point, probe, level, f"the start of {name!r}"), None
+        if agent.goal is not None:
+            goal = _drop_to_floor(
+                (yield from _read_spot(agent.goal, frame)).point, probe, level, f"the goal of {name!r}"
+            )
+        library, rival = character.library, agent.chase if agent.flee is None else agent.flee
+        gait = _choose_gait(agents, n, library)
+        if gait == IDLE or not library.travels(gait):
+            if goal is not None or rival is not None:
+                raise StridepathError(f"{name!r} has to travel, so {agent.label!r} cannot be its gait")
+            gait = library.find_gait(None)
+        speed, turn_rate = pace_of(library.gaits[gait], character.retargeter.ratio, hurries=rival is not None)
+        if (character, gait) not in clearances:
+            clearances[character, gait] = yield from character.measure_worn_clearance([gait])
+        clearance, body = clearances[character, gait], character.retargeter.target
+        flees, runs = agent.flee is not None, library.motion_classes[gait].gait == LABELS[RUN]
+        role = Role(name, clearance.build, speed, turn_rate, start, goal, rival, flees, clearance.reach)
+        players.append(Player(role, body, library.labels[gait], runs, starts[n].facing, character.read_worn_skin()))
+    return players
 
 
 def _drop_to_floor(point: Array, probe: Probe | None, level: float, described: str) -> Array:
@@ -182,16 +197,6 @@ def _drop_to_floor(point: Array, probe: Probe | None, level: float, described: s
     if np.isnan(height):
         raise StridepathError(f"The ground is nowhere under or over {described}. Move it, or clear the ground")
     return np.r_[point[:2], height]
-
-
-def _list_marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
-    """The objects that mark a start or a goal, which are no obstacles wherever they are filed."""
-    return [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
-
-
-def _read_scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], settings: TakeSettings) -> Scenery:
-    things = [obj for obj in list_objects(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
-    return load_scenery([*things, *list_members(settings.ground)], settings.frame_start)
 
 
 def _make_posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
@@ -211,53 +216,59 @@ def train_steering(library: Library, character: Character) -> Work[Weights]:
     return (yield from training.ensure_trained(library.armature, character.library, STEERING)).weights
 
 
-def plan_agents(
+@Job
+def simulate(
     library: Library,
-    agents: Sequence[Agent],
-    obstacles: Meshes | None,
-    seconds: float,
-    cues: Sequence[Cue | BaseCue],
-    targets: Targets,
-    settings: TakeSettings,
-) -> Work[tuple[ScenePlan, list[SolvedTake]]]:
-    """The agents' plan and their motion, which the planner needs in order to see that no bodies touch."""
-    shared = check_cues(cues)
+    agents: Iterable[Agent],
+    obstacles: Meshes | None = None,
+    seconds: float = 20,
+    seed: int = 0,
+    *,
+    cues: Cues = (),
+    targets: Targets = None,
+    ground: Meshes | None = None,
+    engine: str = FOR_CURVES,
+    frame_start: int = 1,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: bool = True,
+    output: Output = Output(),
+    tuning: Tuning = Tuning(),
+) -> Work[list[Take]]:
+    """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants.
+
+    Every agent takes the `cues`. Their metres count along its own way.
+    """
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    agents, seconds, shared = _check_agents(agents), SimulationSettings(seconds).seconds, check_cues(cues)
     asked = [[*shared, *check_cues(agent.cues)] if agent.cues else shared for agent in agents]
     bpy.context.view_layer.update()  # a script may have just moved something
-    scenery = _read_scenery(obstacles, _list_marks(agents), settings)
-    starts, goals = [], []
-    for agent in agents:
-        starts.append((yield from _read_spot(agent.start, settings.frame_start)))
-        goals.append(None if agent.goal is None else (yield from _read_spot(agent.goal, settings.frame_start)).point)
+    # What marks a start or a goal is no obstacle, wherever it is filed.
+    marks = [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
+    things = [obj for obj in list_objects(list_members(obstacles), "obstacle") if obj not in marks]
+    scenery = load_scenery([*things, *list_members(ground)], settings.frame_start)
+    starts = yield from collect(_read_spot(agent.start, settings.frame_start) for agent in agents)
     cast = yield from _cast_characters(library, agents, targets, settings)
+    probe, level = probe_ground(settings, cast), min(start.point[2] for start in starts)
+    players = yield from _make_players(agents, cast, starts, probe, level, settings.frame_start)
 
-    probe, level, players = probe_ground(settings, cast), min(start.point[2] for start in starts), []
-    clearances: Clearances = {}
-    for n, (name, character, start, goal) in enumerate(zip(_name_agents(agents), cast, starts, goals, strict=True)):
-        start = start._replace(point=_drop_to_floor(start.point, probe, level, f"the start of {name!r}"))
-        goal = None if goal is None else _drop_to_floor(goal, probe, level, f"the goal of {name!r}")
-        players.append(
-            (yield from _make_player(_choose_gait(agents, n, character), name, character, start, goal, clearances))
-        )
     zero, actors = settings.clock, [agent.armature for agent in agents]
     standing, passing = yield from heroes.bystanders(list(filter(None, actors)), zero, zero.frame_at(seconds))
-    passing += yield from heroes.moving_things([obstacles or (), settings.ground or ()], zero, zero.frame_at(seconds))
-    passing = [hero for hero in passing if hero.name not in {mark.name for mark in _list_marks(agents)}]
+    passing += yield from heroes.moving_things([obstacles or (), ground or ()], zero, zero.frame_at(seconds))
+    passing = [hero for hero in passing if hero.name not in {mark.name for mark in marks}]
     scenery += _make_posts(standing, players)
-    if settings.ground is None and len(scenery.faces):
+    if ground is None and len(scenery.faces):
         scenery = scenery.add_endless_floor(level)
 
     planned: dict[int, PlannedTake] = {}
     solved: dict[int, SolvedTake] = {}
     notes: dict[int, Sequence[str]] = {}
-    aimer = CueAimer(zero.frame_start, probe, actors)
 
     def give_cues(routes: list[Route]) -> Work[list[Route]]:
         if not any(asked):
             return routes
         for n, route in enumerate(routes):
             check_cues(agents[n].cues, route.distance[-1] + ARRIVED * cast[n].size, f"the way of {route.name!r}")
-        walkers = yield from aimer.cue_walkers(routes, cast, asked)
+        walkers = yield from cue_walkers(routes, cast, asked, zero.frame_start, probe, actors)
         walkers = [replace(each, girth=player.role.girth) for each, player in zip(walkers, players, strict=True)]
         cued = yield from apply_cues(walkers, zero, passing, until=seconds)
         for n, (planned, each) in enumerate(zip(routes, cued, strict=True)):
@@ -272,7 +283,13 @@ def plan_agents(
     steering = train_steering(library, cast[0])
     results = yield from perform(players, scenery, steering, seconds, settings.seed, bake, passing, give_cues)
     plan = ScenePlan(PLAN_NAME, list(planned.values()), settings)
-    return plan, [solved[n]._replace(result=result) for n, result in enumerate(results)]
+    made = yield from _commit(plan, [solved[n]._replace(result=result) for n, result in enumerate(results)])
+    for take in made:
+        take.action.pop(revisions.REROUTED, None)  # which a take that keeps frames has from the one before
+        revisions.store_obstacles(take.action, list_members(obstacles), marks)
+        revisions.mark_as_made(take.action, take.armature)
+        revisions.untie_curve(take.armature)
+    return made
 
 
 def _cast_agent(agent: Agent, planned: PlannedTake) -> PlannedTake:
@@ -284,9 +301,7 @@ def _cast_agent(agent: Agent, planned: PlannedTake) -> PlannedTake:
     return replace(planned, replaces=old) if old and walkers.is_hidden_by(old, agent.armature) else planned
 
 
-def commit_agents(
-    plan: ScenePlan, solved: list[SolvedTake], agents: Sequence[Agent], obstacles: Meshes | None
-) -> Work[list[Take]]:
+def _commit(plan: ScenePlan, solved: list[SolvedTake]) -> Work[list[Take]]:
     """Commits the plan, and removes the takes that it replaces unless they hold the artist's work or have a use."""
     untouched = []
     for n, planned in enumerate(plan.takes):
@@ -301,11 +316,6 @@ def commit_agents(
             untouched.append((planned.replaces, armature))
     made = yield from plan.commit_solved(*solved)
     bpy.data.batch_remove([old for old, armature in untouched if exists(old) and revisions.is_as_made(old, armature)])
-    for take in made:
-        take.action.pop(revisions.REROUTED, None)  # which a take that keeps frames has from the one before
-        revisions.store_obstacles(take.action, list_members(obstacles), _list_marks(agents))
-        revisions.mark_as_made(take.action, take.armature)
-        revisions.untie_curve(take.armature)
     return made
 
 
