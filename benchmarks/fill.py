@@ -6,7 +6,7 @@ from unittest import mock
 import bpy
 import numpy as np
 from stridepath import api
-from stridepath.api.internal.request import Request
+from stridepath.api.takes import Request
 from stridepath.core.pose import pipeline
 from stridepath.core.request.shot import Effort
 from stridepath.scene.scratch import silence_output

@@ -8,7 +8,7 @@ from dataclasses import replace
 import bpy
 
 from .. import api
-from ..api.internal.request import Request
+from ..api.takes import Request
 from ..api.wayfinding import Place
 from ..core.errors import StridepathError
 from ..core.request.cues import BaseCue

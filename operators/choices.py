@@ -10,8 +10,8 @@ from typing import Any
 import bpy
 
 from .. import api
-from ..api.internal.request import Request
 from ..api.job import Job, select_arguments
+from ..api.takes import Request
 from ..core.request.options import options_of
 from ..scene.crowd.walkers import ROUTE
 from ..scene.edits import revisions

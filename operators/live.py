@@ -12,9 +12,9 @@ import numpy as np
 from ..api.inspect import list_limb_bones
 from ..api.internal.character import Character
 from ..api.internal.kept_frames import read_kept
-from ..api.internal.request import Request
 from ..api.internal.solving import SolvedTake, TakeSolver
 from ..api.scene_plan import ScenePlan
+from ..api.takes import Request
 from ..core.arrays import norm
 from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue

@@ -84,16 +84,14 @@ def read_opening(action: bpy.types.Action) -> int | None:
 def read_kept(character: Character, action: bpy.types.Action, lock: Frames | None) -> Work[Kept]:
     """The locked frames of the action, or with no `lock` all of them."""
     armature, rig = character.armature, character.rig
-    first, last = _clip_to_action(armature, action, lock)
+    first, last = _clip_to_action(armature, action, lock) if lock else _find_frame_range(action, armature)
     layers.check_plays_as_keyed(armature, action, first, last)
     motion = yield from playback.play(armature, rig.bones, action, np.arange(first, last + 1.0), riding=True)
     return Kept(rig.body.from_rest(motion), first, (0.0, 0.0))
 
 
-def _clip_to_action(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
+def _clip_to_action(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames) -> Frames:
     start, end = _find_frame_range(action, armature)
-    if lock is None:
-        return start, end
     first, last = max(lock[0], start), min(lock[1], end)
     if last <= first:
         layers.check_plays_as_keyed(armature, action, start, end)
@@ -117,7 +115,7 @@ def list_ways_to_lock(
         return [tuple(ranges)]
     earlier = []
     if (opening := read_opening(action)) is not None:
-        earlier = [(_clip_to_action(character.armature, action, None)[0], opening)]
+        earlier = [(_find_frame_range(action, character.armature)[0], opening)]
         ranges = [lock for lock in ranges if lock[1] > opening]
     curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
     if before := read_asked(action, curve):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from staging import assert_plays, every_head, keys_of, make_rig
 from stridepath import api
-from stridepath.api.internal.request import Request
+from stridepath.api.takes import Request
 from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene.keys import actions
 from stridepath.scene.sets.curves import read_path

@@ -4,7 +4,7 @@ import pytest
 from mathutils import Quaternion
 from staging import PARTS, animate, box, contents, heads, joints, keys_of, make_rig, rigify_human, slide_seen
 from stridepath import api
-from stridepath.api.internal.request import Request
+from stridepath.api.takes import Request
 from stridepath.core.arrays import norm
 from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene.keys import actions

@@ -12,8 +12,8 @@ from staging import box, contents, empty, hips, joints, keys_of, make_rig, place
 from staging import heads as bone_heads
 from steering import shrink
 from stridepath import api, cli
-from stridepath.api.internal.request import Request
 from stridepath.api.scene_plan import perform_shots
+from stridepath.api.takes import Request
 from stridepath.core.arrays import norm
 from stridepath.core.path.ground import make_level_ground
 from stridepath.core.path.path import make_path
