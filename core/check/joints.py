@@ -16,7 +16,7 @@ from .stick_figure import StickFigure, has_free_arms, has_long_feet, sample_rows
 
 TORN = 0.25  # the share of its length by which a limb may differ from the rig's
 ADULT_ARM = 0.6  # metres
-FLAILING = 10  # blemishes, on as many frames
+FLAILING = 10  # blemishes
 FLAILING_SECONDS = 3.0
 BLEND_SECONDS = 0.5  # for which a clip still shows in the one that follows
 RELIEF_SECONDS = 0.7  # before and after a frame, in which the floor's rise is that of a step
@@ -97,7 +97,7 @@ def find_tears(take: Evidence) -> Iterator[Fault]:
 def find_excesses(take: Evidence) -> list[Fault]:
     """Faults for joints past their limits. Blemishes that come thick and fast are gross together."""
     faults = sorted(_find_each_excess(take))
-    frames = np.unique([fault.frame for fault in faults if not take.is_posed[fault.frame - take.frame_start]])
+    frames = np.sort([fault.frame for fault in faults if not take.is_posed[fault.frame - take.frame_start]])
     crowded = frames[:-FLAILING][frames[FLAILING:] - frames[:-FLAILING] < FLAILING_SECONDS * take.fps]
     return faults + [Fault(int(frame), "pop", "the limbs jerk again and again", True) for frame in crowded[:1]]
 
