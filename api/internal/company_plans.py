@@ -11,13 +11,15 @@ from ...core.arrays import Array, X, to_xy
 from ...core.check.bumps import Torso
 from ...core.errors import StridepathError
 from ...core.library.styles import parse_style_mix
-from ...core.path.path import make_path
-from ...core.planners.company.formation import Room, measure_file, order_by_places
+from ...core.path.ground import Ground
+from ...core.path.path import Path, make_path
+from ...core.planners.company.formation import Room, measure_file
 from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
 from ...core.planners.company.plan import (
     Company,
     dodges_for_all,
+    find_order,
     list_bulks,
     list_rooms_to_perform,
     plan_company,
@@ -42,6 +44,7 @@ from ...core.take.punctuality import turn_seconds
 from ...core.take.scheduling import shot_of_route
 from ...core.work import Work, collect
 from ...scene.crowd import heroes
+from ...scene.props.kept_carries import held_before
 from ...scene.scratch import exists, scene_fps
 from ...scene.sets import leaders
 from ...scene.sets import targets as aims
@@ -107,14 +110,19 @@ def _start_as_they_are(cast: CompanyCast, shot: Shot, lead_ins: Sequence[LeadIn 
 def _plan_together(
     cast: CompanyCast, shot: Shot, follows: str, own: AbreastSettings, single_file: bool
 ) -> Work[ScenePlan]:
-    """Those who come from takes just before keep the order that they are in, unless the first has things to handle."""
-    bulks = list_bulks(cast.members, shot)
-    lead_ins, starts = yield from cast.find_lead_ins(shot.path, follows, measure_file(bulks, own.gap)[-1])
+    """Those who come from takes just before keep their order, unless the first has things to handle and can pass."""
+    file_length = measure_file(list_bulks(cast.members, shot), own.gap)[-1]
+    lead_ins, starts = yield from cast.find_lead_ins(shot.path, follows, file_length)
     shot = _start_as_they_are(cast, shot, lead_ins)
-    if all(lead_ins) and not any(isinstance(cue, Reach | Carry) for cue in shot.cues):
-        order = order_by_places(starts, shot.path, bulks[0].size, single_file)
-        cast, starts = cast.put_in_order(order), starts[order]
+    if all(lead_ins):
+        order, can_pass = yield from find_order(cast.members, shot, own.gap, single_file, starts)
+        if not (can_pass and any(isinstance(cue, Reach | Carry) for cue in shot.cues)):
+            cast, starts = cast.put_in_order(order), starts[order]
     asked = yield from cast.characters[0].interpret_prompts(shot.cues)
+    holder = cast.order.index(0) if cast.order else 0
+    in_hand = held_before(cast.armatures[holder], shot.frame_start) if holder else {}
+    held = [cue for cue in asked if isinstance(cue, Carry) and cue.target in in_hand]
+    asked = [cue for cue in asked if cue not in held]
     steering = replace(shot, cues=[each for cue in asked for each in _aim_for_rehearsal(cue, cast, shot)])
     backs = measure_file(list_bulks(cast.members, steering), own.gap)
     sittings = list(share_seats(cast.members, steering, backs, single_file))
@@ -129,11 +137,12 @@ def _plan_together(
         routes = company.routes()
         cues = [each for cue in asked for each in _aim_for_member(cue, cast, company, n)]
         cues += [cue for cue in steering.cues if n == 0 and isinstance(cue, Reach | Carry)]
+        cues += [cast.aim(cue, shot.path, n) for cue in held if n == holder]
         cues += [each.cue for each in sittings if each.member == n]
         cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
         route = routes[n].with_cues(*(company.glances(n) if own.glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
-        return RoutedPart(_make_shot(cast, n, route), partial(company.on_curve, n))
+        return RoutedPart(_make_shot(cast, n, route, shot), partial(company.on_curve, n))
 
     company = yield from plan_company(cast.members, steering, own.gap, single_file, waits, part_in, rooms, starts)
     parts = [part_in(company, n) for n in range(len(bodies))]
@@ -170,8 +179,13 @@ def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -
     return [cast.aim(cue, company.shot.path, n)]
 
 
-def _make_shot(cast: CompanyCast, n: int, route: Route) -> Shot:
-    ground_under, seed = partial(cast.ground_under, n=n), cast.settings.seed_of(n)
+def _make_shot(cast: CompanyCast, n: int, route: Route, whole: Shot) -> Shot:
+    """One member's shot, which is checked against the set of the `whole` company's."""
+
+    def ground_under(path: Path) -> Ground:
+        return replace(cast.ground_under(path, n), scenery=whole.ground.scenery)
+
+    seed = cast.settings.seed_of(n)
     return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
 
 
@@ -189,6 +203,9 @@ def _turn_at_stop(cue: StopAndFace, cast: CompanyCast, company: Company, n: int)
 def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSettings) -> Work[ScenePlan]:
     if own.frame is not None:
         values.check_whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
+    reaches = [cue for cue in shot.cues if isinstance(cue, Reach) and not cue.bone]
+    handshakes = [cue for cue in reaches if find_companion(cue, cast.armatures) is not None]
+    shot = replace(shot, cues=[cue for cue in shot.cues if cue not in handshakes])
     for cue in shot.cues:
         if (companion := find_companion(cue, cast.armatures)) is not None:
             raise StridepathError(
@@ -203,7 +220,8 @@ def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSetti
         cast = cast.put_in_order([1, 0])  # or else they would walk through each other to their ends
 
     def plan(frame: int | None) -> Work[list[Approach]]:
-        meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [cast.settings.seed_of(n) for n in (0, 1)]
+        meeting = Meeting(own.gap, own.at, frame, own.wait, handshakes)
+        seeds = [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 
     parts, delay = (yield from plan(own.frame)), 0
@@ -247,7 +265,7 @@ def _plan_following(
     if along.cues:
         routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues, alongs)
         notes += later
-    parts = [RoutedPart(_make_shot(cast, n, route)) for n, route in enumerate(routes)]
+    parts = [RoutedPart(_make_shot(cast, n, route, shot)) for n, route in enumerate(routes)]
     others = [Torso.upright(leader.name, first, way.points, ahead.size)]
     return replace(cast.plan("Following", parts, leader.name, notes), others=others)
 

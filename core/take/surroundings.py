@@ -60,7 +60,8 @@ class Surroundings:
         neighbours, curve = self.cue.neighbours or Scenery.of({}), self.shot.path
         drawn = curve.at(space_evenly(0, curve.length, self.build.cell))
         things = Scenery.of(seats) + neighbours.without({*seats, *self._name_passed_through(neighbours, drawn)})
-        in_set = self.shot.ground.scenery.names if self.shot.ground.scenery else ()
+        ground = self.shot.ground
+        in_set = ground.scenery.names if ground.scenery and ground.obstacles else ()
         things = things.without({self.cue.seat_name, *in_set})
         return self._pick_in_the_way(things, *self.bounds)
 

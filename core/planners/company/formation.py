@@ -47,7 +47,6 @@ FORESIGHT = 0.4  # before and after a place with less room, for which that holds
 SHORTEST_MERGE = 1.5  # in which one steps in behind another
 SHORTEST_WAY = 0.5  # that a single file must be able to go
 OFF_THE_STAIRS = 0.4  # past the last riser, from where steps are full again
-LEVEL = 0.15  # by which two may be out of their order, and keep it
 WORTH_FORMING = 2.0  # of walking abreast between two narrow places
 
 STEEP = 0.35  # the grade of stairs
@@ -214,12 +213,6 @@ def _within(room: Array, closed: Array, wanted: Array) -> Array:
     offsets = closed + (wanted - closed) * np.clip(spare, 0, 1)
     over_left, over_right = np.maximum(offsets[0] - room.T, 0)
     return offsets + over_right - over_left
-
-
-def order_by_places(places: Array, path: Path, size: float, in_file: bool) -> list[int]:
-    """Those at these complex places from left to right as the path sets off, or for a file from front to back."""
-    own = places / direction_of(to_xy(path.at(SHORTEST_WAY * size) - path.points[0]))
-    return np.argsort(LEVEL * size * np.arange(len(own)) - (own.real if in_file else own.imag)).tolist()
 
 
 def fall_in(

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, to_xy, to_xyz
+from ...arrays import Array, norm, to_xy, to_xyz
 from ...errors import StridepathError
 from ...path.path import Path
 from ...pose.result import Result
@@ -14,9 +15,11 @@ from ...request.acting import Carry, Look, Reach
 from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndFace, StopAndWait
 from ...request.poses import Pose
 from ...request.route import MovingPoint
+from ...request.seats import Sit
 from ...request.shot import Effort, Shot
 from ...request.spans import SpanCue
 from ...request.waypoints import SAME_PLACE
+from ...take.detours import APART
 from ...take.glances import eye_height
 from ...take.movers import dodges_for
 from ...take.performer import Performer
@@ -26,6 +29,7 @@ from ...timeline.marks import TooSoon
 from ...work import Work
 from .formation import least_apart
 from .members import Member, RoutedPart, about, clear_for_all, measured_by, naming
+from .seating import find_places_apart
 
 # Metres, for a body of adult size.
 SHORTEST_WAY = 0.3
@@ -34,6 +38,8 @@ SEARCH_STEP = 0.005
 THERE = 0.05  # from where they come to rest
 
 BEFORE_A_CLIP = 1.5 * SAME_PLACE  # metres at which one arrives, since a mark at a clip's own place times its middle
+BEFORE_A_SEAT = 2 * APART  # likewise, which leaves the way to the seat and back its share of the path
+HANDSHAKE_HEIGHT = 1.18  # times that of their hips
 TRIES = 3  # at arriving on the very frame
 SPARE = 2.0  # seconds that they stand on for, and that are cut off
 LOOKS_FROM = 3.0  # seconds before they arrive
@@ -45,6 +51,7 @@ class Meeting:
     at: float | None = None  # metres along the path, of the place between them; by default where their speeds put it
     frame: int | None = None  # by default the first that suits both
     wait: float = 2.0  # seconds for which they stand there
+    handshakes: Sequence[Reach] = ()  # aimed at each other, and so taken by both, at a place between them
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,7 @@ class Approach:
             mark += early
         _, result = min(tries, key=lambda tried: tried[0])
         # Neither kept frames nor a clip that is performed there are ever cut off.
-        last_kept = int(np.flatnonzero((result.label < 0) | bool(self.short_by)).max(initial=0))
+        last_kept = int(np.flatnonzero((result.label < 0) | (self.short_by == BEFORE_A_CLIP)).max(initial=0))
         count = max(self.frame_end - shot.frame_start, last_kept) + 1
         rows = np.minimum(np.arange(count), len(result.motion) - 1)  # one who is done a moment early holds its pose
         return result.trim(rows, shot.clock.fps).noting(self.notes)
@@ -157,6 +164,9 @@ def plan_meeting(
         gap = sum(max(lean, member.build.radius) for lean, member in zip(leans, members, strict=True))
         ways = _ways(members, shot, replace(meeting, gap=max(meeting.gap, gap), at=ways[0].middle))
     _check_cues(shot, ways)
+    shot = replace(
+        shot, cues=[*_share_seats(members, shot, ways, aimed), *_aim_handshakes(members, shot, ways, meeting)]
+    )
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
         cues = [aimed(cue, n) for cue in shot.cues if _cue_along(cue, way, takes_things=n == 0)]
@@ -179,9 +189,13 @@ def plan_meeting(
     if arrival < unhurried:
         yield from _check_in_time(members, [stay.arriving for stay in stays], arrival)
     fps, seconds, parts = shot.clock.fps, max(meeting.wait, *(stay.seconds for stay in stays)), []
-    frame_end = arrival + round(seconds * fps)
+    seconds += SPARE * any(
+        stay.short_by == BEFORE_A_SEAT for stay in stays
+    )  # their turns may take longer than rehearsed
+    frame_end = arrival + max(round(seconds * fps), *(stay.settling for stay in stays))
     for member, way, stay, other, noted in zip(members, ways, stays, stays[::-1], notes, strict=True):
         wait = stay.stand.wait + seconds - stay.seconds if stay.seconds else seconds + SPARE
+        wait += SPARE * (stay.short_by == BEFORE_A_SEAT)
         cues = [replace(stay.stand, wait=min(wait, MAX_SECONDS)), *stay.shot.cues]
         if member.performer.body.neck:
             eyes_met = MovingPoint(arrival + np.arange(1 - len(other.eyes), 1), other.eyes)
@@ -207,13 +221,14 @@ class _Stay(NamedTuple):
 
 def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting) -> Work[_Stay]:
     there = [cue for cue in shot.cues if _acts_at(cue, shot.path.length)]
-    performs = any(isinstance(cue, PerformClip) for cue in there)
-    stand = StopAndFace(shot.path.length, facing, wait=SHORTEST_WAIT if performs else meeting.wait)
+    room = {PerformClip: BEFORE_A_CLIP, Sit: BEFORE_A_SEAT}
+    short_by = max((room.get(type(cue), 0.0) for cue in there), default=0.0)
+    stand = StopAndFace(shot.path.length, facing, wait=SHORTEST_WAIT if short_by else meeting.wait)
     shot = yield from step_up(member.performer, replace(shot, cues=[stand, *shot.cues]))
     arriving = replace(shot, cues=[replace(stand, wait=0.0), *(cue for cue in shot.cues[1:] if cue not in there)])
     seen = yield from _rehearse_eyes(member, arriving)
-    count, short_by = _arrival(to_xy(seen), member.performer.size) + 1, BEFORE_A_CLIP * performs
-    if performs:
+    count = _arrival(to_xy(seen), member.performer.size) + 1
+    if short_by:
         shot = replace(shot, cues=[*shot.cues, replace(stand, at=stand.at - short_by, wait=0.0)])
     seconds = (len((yield from _rehearse_eyes(member, shot))) - count) / shot.clock.fps if there else 0.0
     return _Stay(replace(shot, cues=shot.cues[1:]), stand, arriving, seen[:count], len(seen) - count, seconds, short_by)
@@ -259,14 +274,43 @@ def _is_at_stop(cue: BaseCue, way: _CurveSection, member: Member) -> bool:
 
 
 def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
-    """At the meeting they can wait and perform, but nothing else may steer them."""
+    """At the meeting they can wait, sit and perform, but nothing else may steer them."""
     for cue in shot.cues:
-        is_steering = isinstance(cue, PlacedCue) and not isinstance(cue, StopAndWait | PerformClip | Pose)
+        is_steering = isinstance(cue, PlacedCue) and not isinstance(cue, StopAndWait | PerformClip | Pose | Sit)
         if is_steering and ways[0].end - SAME_PLACE < cue.extent[0] < ways[1].end + SAME_PLACE:
             raise StridepathError(
                 f"The {cue} lies between the two, who stop at {ways[0].end:.1f} and {ways[1].end:.1f} m. "
                 "Move it, or the meeting"
             )
+
+
+def _aim_handshakes(
+    members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], meeting: Meeting
+) -> list[Reach]:
+    """Their hands meet between their stops, nearer to the smaller."""
+    heights, middle = np.array([member.performer.body.hip_height for member in members]), ways[0].middle
+    place = np.average(to_xy(shot.path.at(np.array([way.end for way in ways]))), weights=1 / heights)
+    point = to_xyz(place, shot.ground.along(np.array(middle)) + HANDSHAKE_HEIGHT * heights.mean())
+    return [
+        replace(cue, target=tuple(point.tolist()), along=(middle, middle), frames=None) for cue in meeting.handshakes
+    ]
+
+
+def _share_seats(
+    members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], aimed: Callable[[BaseCue, int], BaseCue]
+) -> list[BaseCue]:
+    """The cues, with the seats at the meeting's own place given to each one's stop. A seat for one is the first's."""
+    shared = [cue for cue in shot.cues if isinstance(cue, Sit) and abs(cue.at - ways[0].middle) <= SAME_PLACE]
+    if not shared:
+        return list(shot.cues)
+    others, tries = [cue for cue in shot.cues if cue not in shared], []
+    for pair in permutations(shared, 2) if len(shared) > 1 else [shared * 2]:
+        sits = [replace(cue, at=way.end) for cue, way in zip(pair, ways, strict=True)]
+        shots = [_shot_along(replace(shot, cues=[aimed(sits[n], n)]), ways[n], False) for n in (0, 1)]
+        if places := find_places_apart(members, shots):
+            tries.append((norm(np.array(places) - [own.path.points[-1] for own in shots]).sum(), sits))
+    alone = [replace(cue, at=ways[0].end) for cue in shared]
+    return [*others, *(min(tries, key=lambda tried: tried[0])[1] if tries else alone)]
 
 
 def _shot_along(shot: Shot, way: _CurveSection, takes_things: bool) -> Shot:

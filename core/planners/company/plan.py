@@ -57,6 +57,7 @@ GLANCE_LASTS = (0.3, 1.0)
 GLANCE_MARGIN = 1.0
 
 WALK_UP = 0.8  # metres, for a body of adult size, that the first has to its first cue
+LEVEL = 0.15  # metres, likewise, by which two may be out of their order, and keep it
 STILL = 0.01  # m/s, for a body of adult size
 GLANCE_AHEAD = 0.6  # of the distance to a companion: a glance goes this far in front of it, and the eyes do the rest
 
@@ -122,6 +123,19 @@ def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, 
         return (yield from solve_with_time_to_act(members[0].performer.body, shot, find_dodges))
 
 
+def find_order(
+    members: Sequence[Member], shot: Shot, gap: float, in_file: bool, starts: Array
+) -> Work[tuple[list[int], bool]]:
+    """The order in which those at these complex places need not pass each other, and whether they have room to."""
+    still = replace(shot.ground, obstacles=shot.ground.scenery and shot.ground.scenery.freeze({}))
+    bulks, widths = list_bulks(members, shot), (yield from _widths(members, replace(shot, ground=still), gap))
+    free = form(shot.path, shot.ground.along, bulks, gap, widths, False)
+    formation = form(shot.path, shot.ground.along, bulks, gap, None, True) if in_file else free
+    first, *_, last = to_xy(formation.points(np.array([formation.head_start])))
+    ranks = LEVEL * bulks[0].size * np.arange(len(starts)) - (starts / direction_of(first - last)).real
+    return np.argsort(ranks).tolist(), free.strung[0] == 0
+
+
 def plan_company(
     members: Sequence[Member],
     shot: Shot,
@@ -151,7 +165,7 @@ def plan_company(
             f"{lead[row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
     setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
-    head, queue = yield from _make_head_start(members, shot, formation, stops, setter.size)
+    head, queue = yield from _make_head_start(members, shot, formation, stops, setter.size, starts)
     formation = replace(formation, queue=queue)
 
     def rehearse_company(own: Shot, formation: Formation) -> Work[Company]:
@@ -175,15 +189,26 @@ def plan_company(
 
 
 def _make_head_start(
-    members: Sequence[Member], shot: Shot, formation: Formation, busy_stops: Sequence[Waypoint], size: float
+    members: Sequence[Member],
+    shot: Shot,
+    formation: Formation,
+    busy_stops: Sequence[Waypoint],
+    size: float,
+    starts: Array | None,
 ) -> Work[tuple[float, Path | None]]:
     """Where the first begins, and any line behind the path's start that the others need for that.
 
     It begins short of its first cue if the set has room for the line. It must do so where its hands have work.
+    A file that is there already begins where it stands.
     """
     busy = [stop.at for stop in busy_stops]
     places = [cue.extent[1] for cue in shot.cues]
     lane, build = formation.lanes[-1], largest_build(members)
+    if starts is not None and formation.head_start and not np.isnan(starts).any():
+        head = min(shot.path.nearest(to_xyz(starts[0], lane[0, 2]), 0), formation.head_start, *busy)
+        behind = starts[((starts - to_xy(lane[0])) / to_xy(lane[1] - lane[0])).real < 0]
+        if len(behind) and abs(behind[-1] - to_xy(lane[0])) > build.radius:
+            return head, make_path(to_xyz(np.r_[to_xy(lane[0]), behind], lane[0, 2]))
     for kept in ([*busy, *(at for at in places if at > SAME_PLACE)], busy):
         head = max(min(kept, default=np.inf) - WALK_UP * size, 0)
         if head >= formation.head_start:

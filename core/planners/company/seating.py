@@ -63,16 +63,22 @@ def _seat_in_file(cues: Sequence[Sit], backs: Array) -> list[Sitting]:
 
 def _have_room(members: Sequence[Member], shot: Shot, sittings: Sequence[Sitting]) -> bool:
     """Whether each gets a place clear of the others', in the order of the file, so that no two cross."""
+    if not all(0 <= each.as_own().at <= shot.path.length for each in sittings):
+        return False
+    places = find_places_apart(members, [replace(shot, cues=[each.as_own()]) for each in sittings])
+    along = [shot.path.nearest(hips, sittings[0].cue.at) for hips in places]
+    return bool(places) and all(ahead > behind for ahead, behind in pairwise(along))
+
+
+def find_places_apart(members: Sequence[Member], shots: Sequence[Shot]) -> list[Array]:
+    """Where the hips of each come to for the one Sit of its shot. There are none unless all have room to sit."""
     places = []
-    for member, sitting in zip(members, sittings, strict=False):
-        if not 0 <= sitting.as_own().at <= shot.path.length:
-            return False
+    for member, shot in zip(members, shots, strict=False):
         try:
-            (seated,) = plan_seats(member.performer, replace(shot, cues=[sitting.as_own()])).cues
+            (seated,) = plan_seats(member.performer, shot).cues
         except StridepathError:
-            return False
+            return []
         assert isinstance(seated, Sit) and seated.seating
         places.append((seated.seating.hips, Clearance(member.performer.body).girth))
-    along = [shot.path.nearest(hips, sittings[0].cue.at) for hips, _ in places]
-    is_in_order = all(ahead > behind for ahead, behind in pairwise(along))
-    return is_in_order and all(norm(one - other) > a + b for (one, a), (other, b) in combinations(places, 2))
+    is_apart = all(norm(one - other) > a + b for (one, a), (other, b) in combinations(places, 2))
+    return [hips for hips, _ in places if is_apart]

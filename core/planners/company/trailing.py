@@ -6,13 +6,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import Array, derivative, ease_around, interpolate, running_length, runs, smooth, to_xy, to_xyz
+from ...arrays import (
+    Array,
+    Z,
+    derivative,
+    ease_around,
+    interpolate,
+    look_up,
+    norm,
+    running_length,
+    runs,
+    smooth,
+    to_xy,
+    to_xyz,
+)
 from ...body.clearance import BodyBuild, Bulk
 from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
 from ...navigation.blockers import BlockedPathError
 from ...path.ground import Ground
 from ...path.path import Path, make_path
+from ...path.penetration import name_things_crossed
 from ...path.scenery import Scenery
 from ...path.stairs import find_stride_scales
 from ...request.route import Route
@@ -30,6 +44,10 @@ SHORTEST_WAY = 0.5  # metres, for a body of adult size; a smaller move is a shif
 SETTING_OFF = 1.0  # metres, likewise, that tell which way a leader comes from
 CORNER = 0.25  # metres, likewise, of smoothing where followers turn into its way
 CORNER_SAMPLES = 4  # in that length
+MOUTH = 1.2  # metres, likewise, between the way out and the way back, at which an excursion begins and ends
+LONGEST_EXCURSION = 4.0  # metres, likewise, each way
+KNEES = 0.4  # metres, likewise, over the floor
+ROUNDABOUT = 1.5  # times the way straight across, which is more than a square corner makes it
 CATCHING_UP = 1.2  # times the leader's speed at the same place, or the follower's own
 FLAT_OUT = 0.85 * TOO_FAST  # times its fastest clips'
 
@@ -56,7 +74,7 @@ def trail_of(
         is_moving[first:last] = np.abs(to_xy(points[first:last] - points[first])).max() > SHORTEST_WAY * size
     if not is_moving.any():
         raise StridepathError(f"{leader.name!r} goes nowhere, so there is no following it. Animate it first")
-    points = points[is_moving]
+    points, corners = _leave_out_excursions(points, np.flatnonzero(is_moving), scenery, size)
     covered = running_length(points)
     gaps = np.array([max(gap, least_in_file(*pair)) for pair in pairwise(bulks)])
     onward = to_xy(points[min(np.searchsorted(covered, SETTING_OFF * size), len(points) - 1)] - points[0])
@@ -70,16 +88,39 @@ def trail_of(
     path = make_path(np.r_[line[:0:-1], points], f"the way of {leader.name!r}")
     joined = path.length - covered[-1]
     distance = joined + interpolate(covered, np.cumsum(is_moving) - 1.0)
-    return LeaderTrail(leader, bulks, gaps, _round_corner(path, joined, CORNER * build.scale), distance)
+    path = _round_corners(path, joined + covered[[0, *corners]], CORNER * build.scale)
+    return LeaderTrail(leader, bulks, gaps, path, distance)
 
 
-def _round_corner(path: Path, at: float, sigma: float) -> Path:
-    """The path with any corner smoothed that it has at this distance. Distances along it stay as they are."""
+def _leave_out_excursions(track: Array, moving: Array, scenery: Scenery | None, size: float) -> tuple[Array, list[int]]:
+    """The `moving` rows of a track less its trips aside and back, as to a seat, and which rows begin and end those.
+
+    A trip has a stand in it. Through a trip the way keeps to where that began.
+    """
+    points, corners, reach = track[moving], [], np.linspace(0, LONGEST_EXCURSION * size, 100)
+    for row in np.flatnonzero(np.diff(moving) > 1):
+        aside = np.abs(to_xy(track[moving[row] : moving[row + 1]] - track[moving[row]])).max()
+        covered = running_length(points)
+        out, back = (look_up(covered[row] + side * reach, covered, points) for side in (-1, 1))
+        half = reach[np.argmax(norm(out - back) > MOUTH * size)]
+        first, last = np.minimum(np.searchsorted(covered, covered[row] + np.array([-half, half])), len(points) - 1)
+        across, knees = points[last] - points[first], points[[first, last]] + KNEES * size * Z
+        is_trip = (
+            covered[last] - covered[first] + 2 * aside > ROUNDABOUT * norm(across) and abs(across[2]) < KNEES * size
+        )
+        if is_trip and not name_things_crossed(scenery, knees[:1], knees[1:], size):
+            points[first:last] = points[first]
+            corners += [first, last]
+    return points, corners
+
+
+def _round_corners(path: Path, at: Array, sigma: float) -> Path:
+    """The path with any corner smoothed that it has at these distances. Distances along it stay as they are."""
     distance = np.linspace(0, path.length, 2 + int(CORNER_SAMPLES * path.length / sigma))
     points, samples = path.at(distance), sigma / distance[1]
-    near = ease_around(np.abs(distance - at) < sigma, 2 * samples)
+    near = ease_around(np.abs(distance[:, None] - at).min(axis=1) < sigma, 2 * samples)
     moves = near * to_xy(smooth(points, samples, keep_slope=True) - points)
-    return replace(path, points=path.points + to_xyz(np.interp(path.distance, distance, moves)))
+    return replace(path, points=points + to_xyz(moves), distance=distance)
 
 
 def routes_behind(
@@ -94,7 +135,7 @@ def routes_behind(
         labels = (label,) * len(times) if label else ()
         routes.append(Route(member.name, times, points, labels, stride=stride))
     everyone = [trail.leader, *routes]
-    if bump := first_bump(np.array([trail.path.at(trail.distance), *(route.points for route in routes)]), trail.bulks):
+    if bump := first_bump(np.array([route.points for route in everyone]), trail.bulks):
         row, one, other = bump
         raise StridepathError(
             f"{everyone[one].name!r} would turn back into {everyone[other].name!r} on frame "
@@ -123,7 +164,8 @@ def _keep_up(member: Member, wanted: Array, trail: LeaderTrail, ground: Ground, 
     gaits, times = performer.library.gaits, trail.leader.times
     climbing = find_stride_scales(trail.path, ground, performer.body, gaits[gait].step_length * performer.ratio)
     share = 1.0 if climbing is None else np.interp(trail.distance, climbing.distance, np.minimum(climbing.share, 1))
-    speeds = CATCHING_UP * np.maximum(np.gradient(trail.distance, times), share * member.speed(label))
+    leading = smooth(norm(np.gradient(trail.leader.points, times, axis=0)), SWAY_SMOOTHING / (times[1] - times[0]))
+    speeds = CATCHING_UP * np.maximum(leading, share * member.speed(label))
     fastest = gaits[member.gait(label or "run")].fast * performer.ratio
     speeds = np.minimum(speeds, FLAT_OUT * fastest)
     tick, distance = times[1] - times[0], [float(wanted[0])]

@@ -1,0 +1,59 @@
+"""Companies that turn back where there is no room, follow someone who steps aside, shake hands or sit down."""
+
+import numpy as np
+import pytest
+from staging import PARTS, box, hips, joints, make_rig
+from stridepath import api
+
+
+def line(*points):
+    return api.create_curve(list(points))
+
+
+def floor():
+    return box((-6, -5, -0.1), (16, 5, 0))
+
+
+def places_of(takes):
+    return np.array([take.track[:, 0] + 1j * take.track[:, 1] for take in takes])
+
+
+@pytest.mark.parametrize(("count", "is_walled"), [(2, True), (3, False)])
+def test_a_file_with_no_room_to_pass_is_led_back_by_its_last(count, is_walled, library):
+    walls = [box((3, side - 0.05, 0), (12, side + 0.05, 2.4)) for side in (-0.6, 0.6)] if is_walled else []
+    ground = [floor(), *walls] if is_walled else [box((-6, -5, -0.1), (3, 5, 0)), box((3, -0.55, -0.1), (12, 0.55, 0))]
+    rigs = [make_rig() for _ in range(count)]
+    there = api.together(library, line((0, 0), (9, 0)), rigs, ground=ground, end_standing=True)
+    back = api.together(library, line((9, 0), (1, 0)), rigs, ground=ground, frame_start=there[0].frame_end + 1)
+    places = places_of(back)
+    assert np.abs(places[places.real > 3.5].imag).max() < 0.15 and np.diff(places.real, axis=0)[:, :150].max() < -0.6
+
+
+@pytest.mark.parametrize("sits_too", [False, True])
+def test_a_follower_waits_on_the_way_while_its_leader_sits(sits_too, library):
+    leader, sit = make_rig(), api.Sit(4, box((3, 1.1, 0), (5, 1.7, 0.45)), wait=1)
+    ahead = api.follow_curve(library, line((0, 0), (9, 0)), leader, cues=[sit])
+    (take,) = api.follow_leader(library, leader, [make_rig()], cues=[sit] * sits_too)
+    (led,), (own,) = places_of([ahead]), places_of([take])
+    assert np.abs(led - own[: len(led)]).min() > 0.8 and np.abs(np.diff(own)).max() * 30 < 2.2
+    assert own.imag.max() > 1.1 if sits_too else own.imag.max() < 0.3 and np.diff(own.real).min() > -0.01
+
+
+def test_two_shake_hands_when_a_reach_is_aimed_at_one_of_them(library):
+    pair = make_rig(), make_rig(size=0.8)
+    takes = api.meet(library, line((0, 0), (6, 0)), pair, at=3, cues=[api.Reach(pair[1], along=(3, 3))])
+    first, second = (joints(take)[:, PARTS.index("hand.R")] for take in takes)
+    assert (np.linalg.norm(first - second, axis=1) < 0.22).sum() > 15
+
+
+@pytest.mark.parametrize(("spans", "sitters"), [([(2, 4)], 2), ([(2.75, 3.25)], 1), ([(3.4, 3.9), (2.1, 2.6)], 2)])
+def test_as_many_of_a_meeting_sit_down_as_have_room(spans, sitters, library):
+    cues = [api.Sit(3, box((west, 1.1, 0), (east, 1.6, 0.45)), wait=1) for west, east in spans]
+    takes = api.meet(library, line((0, 0), (6, 0)), [make_rig(), make_rig()], at=3, cues=cues)
+    first, second = (hips(joints(take)) for take in takes)
+    assert sum(each.imag.max() > 1.1 for each in (first, second)) == sitters and np.abs(first - second).min() > 0.6
+
+
+def test_two_who_do_not_stay_still_come_to_rest(library):
+    takes = api.meet(library, line((0, 0), (6, 0)), [make_rig(), make_rig()], wait=0)
+    assert np.abs(np.diff(places_of(takes))[:, -1]).max() * 30 < 0.15
