@@ -43,7 +43,8 @@ from .internal.solving import SolvedTake, list_carried_things
 from .internal.walkers import CastRoutes, Targets, check_cues, cue_walkers, list_members, load_characters, probe_ground
 from .job import Job
 from .library import Library
-from .scene_plan import FOLLOWS, ScenePlan
+from .internal.retakes import FOLLOWS
+from .scene_plan import ScenePlan
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
 MAPPED = 20_000  # metres from the origin past which a file's routes are taken to be in a map's coordinates

@@ -10,7 +10,9 @@ import bpy
 import numpy as np
 
 from ..core.check.bumps import Torso, find_bumps
+from ..core.check.evidence import Fault
 from ..core.check.judge import Verdict
+from ..core.check.seams import find_jumps
 from ..core.errors import StridepathError
 from ..core.pose.acting.carried import PlayedTake, time_carries_by_hands
 from ..core.pose.result import Result
@@ -19,20 +21,19 @@ from ..core.work import Progress, Work, as_stage, ready
 from ..scene import object_state
 from ..scene.crowd import walkers
 from ..scene.edits.splice import KeptKeys
-from ..scene.keys import actions, layers, takes
+from ..scene.keys import actions, takes
 from ..scene.keys.keying import Keying
 from ..scene.keys.takes import Take
 from ..scene.object_state import ObjectState
-from ..scene.props.kept_carries import take_before
 from ..scene.rig.armature import create_mannequin
 from ..scene.rig.worn import find_seen_meshes
 from ..scene.scratch import exists
 from ..scene.settings import TakeSettings
-from ..scene.store import stored
 from .internal import kept_frames, polish
 from .internal.character import Character, load_character
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
-from .internal.joining import find_lead_in, open_with
+from .internal.joining import find_lead_in, open_with, read_lead_in
+from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of
 from .internal.solving import (
     Perform,
     PlannedTake,
@@ -44,8 +45,6 @@ from .internal.solving import (
 )
 from .job import Job
 from .library import Library
-
-FOLLOWS = "follows"  # in a take's record
 
 T = TypeVar("T")
 Solve = Callable[[int], Work[SolvedTake]]
@@ -105,6 +104,10 @@ class ScenePlan:
     record: Mapping[str, str] = field(default_factory=dict)  # further entries for each take's record
     others: Sequence[Torso] = ()  # who are animated already, and whom no take may pass through
 
+    @property
+    def subject(self) -> Subject:
+        return self.curve or self.follows or self.name
+
     def solve(self, n: int, perform: Perform | None = None) -> Work[SolvedTake]:
         """The motion of one take. It leads on from the character's take before, unless that cannot be done."""
         began, planned = time.perf_counter(), (yield from self.takes[n].place())
@@ -118,19 +121,19 @@ class ScenePlan:
                 solved = yield from self.solver(planned).solve(perform)
                 note = f"The take begins with a cut, since it could not lead on from the one before. {error}"
                 solved = solved._replace(result=solved.result.noting([note]))
-        return solved._replace(result=add_time(solved.result, began))
+        return solved._replace(result=add_time((yield from self._judge_seam(planned, solved.result)), began))
 
     def solver(self, planned: PlannedTake) -> TakeSolver:
         own = list_carried_things(planned.shot.cues)
-        return TakeSolver(planned, self.settings, [obj for obj in self._spared if obj not in own])
+        return TakeSolver(planned, self.settings, self.subject, [obj for obj in self._spared if obj not in own])
 
     def join(self, planned: PlannedTake) -> Work[PlannedTake]:
         """The planned take, opening with the end of the take before it. It is itself if there is none to go on from."""
         character, shot, first = planned.character, planned.shot, planned.frame_start
         if planned.copy_name or planned.after or shot.loop or shot.pushes or self.settings.output.travel == "none":
             return planned
-        lead_in = yield from find_lead_in(character, first, shot.path)
-        if lead_in is None or self._is_retake(planned, lead_in.take):
+        lead_in = yield from find_lead_in(character, first, shot.path, self.subject)
+        if lead_in is None or lead_in.take.action == planned.replaces:
             return planned
         joined = open_with(shot, lead_in, character)
         if joined.path is not shot.path:
@@ -191,33 +194,35 @@ class ScenePlan:
         own = [each for each in self.takes if not each.copy_name]
         return [obj for each in own for obj in (each.character.armature, *list_carried_things(each.shot.cues))]
 
-    def _is_same_shot(self, take: Take) -> bool:
-        if self.curve:
-            return bool(stored.curve_of_take(take.armature, take.action) == self.curve)
-        return bool(take.record.get(FOLLOWS) == (self.follows or self.name))
-
-    def _is_retake(self, planned: PlannedTake, take: Take) -> bool:
-        """Whether the planned take is another go at this one, and does not come after it."""
-        return take.action == planned.replaces or (self._is_same_shot(take) and take.frame_end > planned.frame_start)
+    def _judge_seam(self, planned: PlannedTake, result: Result) -> Work[Result]:
+        """The result with any jump from the take before. After a pause that may be a new shot, so it is only noted."""
+        if planned.copy_name or planned.after or self.settings.output.travel == "none":
+            return result
+        first, body = planned.frame_start, planned.character.rig.body
+        lead_in = yield from read_lead_in(planned.character, first, self.subject)
+        if lead_in is None:
+            return result
+        jumps = list(find_jumps(body, lead_in.kept.motion, result.motion, first, planned.shot.clock.fps))
+        is_paused = lead_in.take.frame_end < first - 1
+        return result.noting([str(jump) for jump in jumps]) if is_paused else _add_faults(result, jumps)
 
     def _find_last_go(self, planned: PlannedTake, frame_end: int) -> Take | None:
-        """The playing take of the same shot that has the same place among the character's takes, on whatever frames."""
-        armature = planned.character.armature
-        before = take_before(armature, planned.frame_start)
-        for action in [] if planned.copy_name or planned.after else layers.playing_actions(armature):
-            take = takes.read_take(armature, action)
-            if take and self._is_same_shot(take) and take_before(armature, take.frame_start) == before:
-                return take if before or take.frame_start < frame_end else None
-        return None
+        """The take that this one stands in for. One that nothing leads up to, on later frames, is another shot."""
+        armature, first = planned.character.armature, planned.frame_start
+        take = None if planned.copy_name or planned.after else find_last_go(armature, first, self.subject)
+        return (
+            take if take and (take.frame_start < frame_end or find_take_before(armature, first, self.subject)) else None
+        )
 
     def _find_polished(self, planned: PlannedTake, last_go: Take | None) -> bpy.types.Action | None:
         """The action whose hand edits the take gets. A curve's follow it to any other frames."""
         if planned.polished or planned.copy_name or not self.settings.polish:
             return planned.polished
         take = last_go or takes.playing_take(planned.character.armature)
-        if take and (self._is_same_shot(take) if self.curve or last_go else self._is_retake(planned, take)):
-            return take.action
-        return None
+        if take is None:
+            return None
+        is_again = is_take_of(take, self.subject) and (self.curve or last_go or take.frame_end > planned.frame_start)
+        return take.action if is_again or take.action == planned.replaces else None
 
     def _prepare(
         self, planned: PlannedTake, solved: SolvedTake, copier: Copier, made: list[bpy.types.ID]
@@ -247,9 +252,9 @@ class ScenePlan:
         record = pending.take.record
         record.update(dict(self.record))
         if not self.curve:
-            record[FOLLOWS] = self.follows or self.name
+            record[FOLLOWS] = self.subject
         if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.read_opening(kept.action)):
-            record[kept_frames.OPENING] = opening
+            record[kept_frames.OPENING] = opening + kept.ranges[0].shift
         if planned.walk:
             walkers.store_walk(pending.take.action, planned.walk)
         return pending
@@ -257,12 +262,17 @@ class ScenePlan:
 
 def _judge_among(torsos: list[Torso], planned: PlannedTake, result: Result) -> Result:
     """The result with a fault for each of these characters that it passes through. It is then added to them."""
-    name, report = planned.copy_name or planned.character.present().name, result.report
+    name = planned.copy_name or planned.character.present().name
     own = Torso.of(name, planned.frame_start, planned.character.rig.body, result.motion)
     bumps = list(find_bumps(own, torsos))
     torsos.append(own)
+    return _add_faults(result, bumps)
+
+
+def _add_faults(result: Result, faults: list[Fault]) -> Result:
+    report = result.report
     return (
-        result.with_verdict(Verdict(report.foot_slide_cm_s / 100, sorted(report.faults + bumps))) if bumps else result
+        result.with_verdict(Verdict(report.foot_slide_cm_s / 100, sorted(report.faults + faults))) if faults else result
     )
 
 

@@ -86,7 +86,7 @@ class Request:
 
     def plan(self, character: Character) -> ScenePlan:
         along, settings = self.along, self.settings
-        first = find_first_frame([character.present()], settings, self.after)
+        first = find_first_frame([character.present()], settings, self.curve, self.after)
         path, notes = read_path(self.curve, first)
         cues, clock = self._cues_on(path), Clock(first, scene_fps())
         ground = find_ground(settings.ground, character, path, first, list_carried_things(cues))

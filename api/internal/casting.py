@@ -28,7 +28,7 @@ from ...scene.sets.ground import load_scenery, make_ground, make_set_ground
 from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
 from ..library import Library
-from ..scene_plan import FOLLOWS, ScenePlan
+from ..scene_plan import ScenePlan
 from .character import Character, load_character
 from .joining import LeadIn, find_lead_in
 from .solving import PlannedTake
@@ -105,9 +105,7 @@ class CompanyCast:
 
     def find_lead_in(self, n: int, path: Path, follows: str, further: float = 0.0) -> Work[LeadIn | None]:
         """The end of a take that one of them comes from, unless the new take is another go at that."""
-        first = self.settings.frame_start
-        found = yield from find_lead_in(self.characters[n], first, path, further)
-        return None if found and found.take.record.get(FOLLOWS) == follows and found.take.frame_end > first else found
+        return find_lead_in(self.characters[n], self.settings.frame_start, path, follows, further)
 
     def find_lead_ins(self, path: Path, follows: str, further: float) -> Work[tuple[list[LeadIn | None], Array]]:
         """Each one's lead-in, and the complex place at which that leaves it, or NaN."""

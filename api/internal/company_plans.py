@@ -45,7 +45,7 @@ from ...core.take.scheduling import shot_of_route
 from ...core.work import Work, collect
 from ...scene.crowd import heroes
 from ...scene.props.kept_carries import held_before
-from ...scene.scratch import exists, scene_fps
+from ...scene.scratch import exists, require, scene_fps
 from ...scene.sets import leaders
 from ...scene.sets import targets as aims
 from ...scene.sets.curves import read_path
@@ -80,7 +80,7 @@ def plan_formation(
         along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
     armatures = check_armatures(targets, 2, 2 if isinstance(own, MeetingSettings) else MOST_MEMBERS)
     bpy.context.view_layer.update()  # a script may have just moved something
-    first = find_first_frame(armatures, settings)
+    first = find_first_frame(armatures, settings, require(way, "CURVE", "path").name)
     path = read_path(way, first)[0]
     cues = along.cues_on(path)
     check_duration(cues, first, scene_fps())

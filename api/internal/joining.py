@@ -21,13 +21,12 @@ from ...core.take.performer import Performer
 from ...core.take.punctuality import turn_seconds
 from ...core.take.solve import rehearse
 from ...core.work import Work
-from ...scene.keys import takes
 from ...scene.keys.takes import Take
 from ...scene.library import playback
-from ...scene.props.kept_carries import take_before
 from ...scene.scratch import scene_fps
 from ...scene.settings import END_STAND
 from .character import Target
+from .retakes import Subject, find_take_before
 
 # Metres, for a body of adult size.
 BEGINNING = 2.0  # of a path, on which earlier motion may end. A character further than this from it is in another shot
@@ -61,12 +60,11 @@ class LeadIn(NamedTuple):
         return turn_seconds(angle) if self.is_standing or angle > SHARP else 0.0
 
 
-def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
+def read_lead_in(character: Target, frame: int, subject: Subject = "") -> Work[LeadIn | None]:
     """The motion before a take that starts on this frame, if the character plays an earlier take then."""
     armature, body, fps = character.present(), character.rig.body, scene_fps()
-    action = take_before(armature, frame)
-    take = action and takes.read_take(armature, action)
-    if not take or take.frame_start >= frame:
+    take = find_take_before(armature, frame, subject)
+    if take is None:
         return None
     frames = np.arange(frame - max(round(fps), 2), frame)
     keyed = np.clip(frames, take.frame_start, take.frame_end) - take.delay
@@ -83,12 +81,14 @@ def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:
     return lead_in.kept.motion[-2:] if lead_in else None
 
 
-def find_lead_in(character: Target, frame: int, path: Path, further: float = 0.0) -> Work[LeadIn | None]:
+def find_lead_in(
+    character: Target, frame: int, path: Path, subject: Subject, further: float = 0.0
+) -> Work[LeadIn | None]:
     """The motion that a take along this path leads on from. None if that ends too far from the path's start.
 
     One of a company may be `further` off, by the company's length.
     """
-    lead_in = yield from read_lead_in(character, frame)
+    lead_in = yield from read_lead_in(character, frame, subject)
     if lead_in is None:
         return None
     rise = character.rig.body.soles(lead_in.kept.motion[-1:])[..., 2].min() - path.points[0, 2]

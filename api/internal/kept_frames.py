@@ -29,6 +29,7 @@ from ...scene.scratch import scene_fps
 from ...scene.settings import Frames, TakeSettings
 from .character import Character
 from .cue_record import describe_cue, describe_shot, find_changed_rows, is_among, read_asked
+from .retakes import Subject, find_last_go, list_goes
 
 # Metres, for a body of adult size.
 AT_WAIT = 0.05
@@ -39,13 +40,27 @@ OPENING = "opening"  # in a take's record
 
 
 def find_first_frame(
-    armatures: Sequence[bpy.types.Object], settings: TakeSettings, after: bpy.types.Action | None = None
+    armatures: Sequence[bpy.types.Object],
+    settings: TakeSettings,
+    subject: Subject,
+    after: bpy.types.Action | None = None,
 ) -> int:
-    """The frame on which these characters' takes begin. One that keeps frames of an action begins where that does."""
-    kept = [(find_action_to_keep(armature, settings.locked_ranges, after), armature) for armature in armatures]
-    return min(
-        (_find_frame_range(action, armature)[0] for action, armature in kept if action), default=settings.frame_start
-    )
+    """The frame on which these characters' takes begin. One that keeps frames of an action begins where that does.
+
+    Only a take's own last go moves to a start frame that has been set.
+    """
+    firsts, is_set = [], after is None and settings.frame_start != TakeSettings.frame_start
+    for armature in armatures:
+        if action := find_action_to_keep(armature, settings.locked_ranges, subject, after):
+            last_go = find_last_go(armature, settings.frame_start, subject) if is_set else None
+            moves = last_go and last_go.action == action
+            firsts.append(settings.frame_start if moves else _find_frame_range(action, armature)[0])
+    return min(firsts, default=settings.frame_start)
+
+
+def measure_shift(action: bpy.types.Action | None, armature: bpy.types.Object, first: int) -> int:
+    """How much later a take from frame `first` starts than the one that it keeps frames of. Other actions stay put."""
+    return first - _find_frame_range(action, armature)[0] if action and RECORD in action else 0
 
 
 def _find_frame_range(action: bpy.types.Action, armature: bpy.types.Object) -> Frames:
@@ -55,16 +70,18 @@ def _find_frame_range(action: bpy.types.Action, armature: bpy.types.Object) -> F
 
 
 def find_action_to_keep(
-    armature: bpy.types.Object, ranges: Sequence[Frames], after: bpy.types.Action | None
+    armature: bpy.types.Object, ranges: Sequence[Frames], subject: Subject, after: bpy.types.Action | None
 ) -> bpy.types.Action | None:
-    """The action `after`, or else the uppermost that the armature plays on the first of the locked `ranges`."""
+    """The action `after`, or else the one that has the first locked range: a take of this subject, or the uppermost."""
     if after is not None:
         if not playback.animates(after, armature):
             raise StridepathError(f"{armature.name!r} has no action to carry on from. Generate or assign one")
         return after
     if not ranges:
         return None
-    return find_posing_action(armature, *ranges[0], "lock frames of. Generate or assign one")
+    first, last = ranges[0]
+    own = (go.action for go in list_goes(armature, subject) if go.frame_start < last and go.frame_end > first)
+    return next(own, None) or find_posing_action(armature, first, last, "lock frames of. Generate or assign one")
 
 
 def find_posing_action(armature: bpy.types.Object, first: int, last: int, wanted_to: str) -> bpy.types.Action:
@@ -106,9 +123,10 @@ def list_ways_to_lock(
 ) -> list[tuple[Frames, ...]]:
     """The ranges to try, narrowest first. A take's are widened to hold whole moves, where it was asked for the same."""
     path, cues = shot.path, shot.cues
+    start = shot.clock.frame_start - measure_shift(action, character.armature, shot.clock.frame_start)
 
     def within(first: int, last: int) -> Frames:
-        return _clip_to_action(character.armature, action, (max(first, shot.clock.frame_start), last))
+        return _clip_to_action(character.armature, action, (max(first, start), last))
 
     ranges = [within(*lock) for lock in ranges]
     if RECORD not in action:
@@ -221,6 +239,16 @@ def _have_waits_changed(
     stood = [curve.metres(wait.at) for wait in track.waits]
     waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
     return any(all(abs(at - was) > SAME_WAIT * curve.size for was in stood) for at in waits)
+
+
+def move_locks(locks: Sequence[Kept], shift: int, cues: Sequence[BaseCue]) -> list[Kept]:
+    """The locks of a take that starts so much later. One after a timed mark begins whenever it is reached from that."""
+    marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
+    marked = min(marks, default=np.inf) if shift else np.inf
+    return [
+        replace(lock, frame_start=lock.frame_start + shift, floats=lock.floats or lock.distance[0] > marked)
+        for lock in locks
+    ]
 
 
 def make_kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:

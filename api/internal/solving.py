@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import wrap
+from ...core.check.seams import find_jumps
 from ...core.engines.learned import LearnedEngine
 from ...core.engines.registry import find_engine
 from ...core.errors import StridepathError
@@ -40,6 +41,7 @@ from ...scene.settings import TakeSettings
 from . import kept_frames
 from .character import Character
 from .joining import lead_onto
+from .retakes import Subject
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -121,6 +123,7 @@ def list_carried_things(cues: Sequence[BaseCue]) -> list[bpy.types.Object]:
 class TakeSolver:
     planned: PlannedTake  # whose shot's only kept frames are those of a take before it
     settings: TakeSettings
+    subject: Subject
     spared: Sequence[bpy.types.Object] = ()  # the plan's characters, and the things that the others carry
 
     def solve(self, perform: Perform | None = None) -> Work[SolvedTake]:
@@ -130,7 +133,7 @@ class TakeSolver:
         """
         planned, character, shot = self.planned, self.planned.character, self.planned.shot
         ranges = [] if planned.copy_name else self.settings.locked_ranges
-        action = kept_frames.find_action_to_keep(character.present(), ranges, planned.after)
+        action = kept_frames.find_action_to_keep(character.present(), ranges, self.subject, planned.after)
         if not (action and ranges):
             whole = [(yield from kept_frames.read_kept(character, action, None))] if action else []
             return (yield from self._solve_around(whole, action, perform or self.perform))
@@ -157,17 +160,24 @@ class TakeSolver:
         """The planned shot with these frames of the action kept, its cues aimed, and what is held kept in hand."""
         planned, character, shot = self.planned, self.planned.character, self.planned.shot
         path, ground, first = shot.path, shot.ground, planned.frame_start
-        kept = locks[0] if locks and locks[0].frame_start == first else None
+        shift = kept_frames.measure_shift(action, character.armature, first)
+        moved = kept_frames.move_locks(locks, shift, shot.cues)
+        kept = locks[0] if locks and moved[0].frame_start == first else None
+        if (
+            kept
+            and shot.kept
+            and any(find_jumps(character.rig.body, shot.kept.motion, kept.motion, first, shot.clock.fps))
+        ):
+            kept, moved[0] = None, replace(moved[0], floats=True)  # the take before now ends otherwise
         opening = (kept.frame_end if planned.after else kept_frames.read_opening(action)) if kept and action else None
         cues = self._prepare_cues(locks, action, kept, opening)
         if kept and opening is not None:
-            path, cues = lead_onto(shot, cues, kept.motion[: opening - first + 1], character)
+            path, cues = lead_onto(shot, cues, kept.motion[: opening - kept.frame_start + 1], character)
             check_length(path, character.size)
         if path is not shot.path or (kept and ground.scenery):
             spared, last = [*self.spared, *list_carried_things(cues)], kept.frame_end if kept else 0
             ground = find_ground(self.settings.ground, character, path, first, spared, action, last)
-        locks = [lock for lock in locks if lock is not kept]
-        shot = replace(shot, path=path, ground=ground, cues=cues, kept=kept or shot.kept, locks=locks)
+        shot = replace(shot, path=path, ground=ground, cues=cues, kept=moved.pop(0) if kept else shot.kept, locks=moved)
         if shot.schedule:
             return schedule_locks(character.rig.body, shot)
         before = len(kept.motion) / shot.clock.fps if kept and planned.after else 0
@@ -184,7 +194,7 @@ class TakeSolver:
             held = {thing: grip for thing, grip in held_before(armature, first).items() if thing not in self.spared}
             cues = keep_in_hand(cues, held, first)
         if kept and action:
-            cues = continue_carries(cues, action, kept.frame_end, opening)
+            cues = continue_carries(cues, action, kept.frame_end, opening, first - kept.frame_start)
         earlier = None if opening is None else action
         for n, cue in enumerate(cues):
             if not targets.is_aimed(cue):

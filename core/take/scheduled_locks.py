@@ -33,12 +33,13 @@ def schedule_locks(body: Body, shot: Shot) -> Shot:
     for lock in shot.all_kept:
         if lock.frame_start < clock.frame_start:  # the end of the take before
             continue
-        lock = _place_on_path(body, lock, shot.path)
+        is_opening, lock = lock is shot.kept, _place_on_path(body, lock, shot.path)
         times = np.array([clock.seconds(lock.frame_start), clock.seconds(lock.frame_end)])
         arrivals, departures = np.transpose([_find_visit(schedule, place) for place in lock.distance])
         delay = max(*(arrivals - times), min(0, *(departures - times)))
-        if lock.frame_start > clock.frame_start:
+        if not is_opening:
             shift = round(delay * clock.fps) if abs(delay) >= ON_TIME else 0
+            shift = max(shift, clock.frame_at(since + 2 * EASING) - lock.frame_start) if shot.kept else shift
             locks.append(replace(lock, frame_start=lock.frame_start + shift))
             times += shift / clock.fps
         elif delay > WORTH_A_STOP and _list_stands(schedule, *lock.distance).size:

@@ -61,7 +61,7 @@ def write_around(
     channels = _match_winding(_rest_through_kept(kept, channels, frames, set(old), armature), old, kept)
     unmet = {channel.key for channel in beside}
     channels = [_ease_into_kept(old[each.key], each, kept, frames) if each.key in unmet else each for each in channels]
-    if any(shift for *_, shift in kept.ranges):
+    if is_moved := any(shift for *_, shift in kept.ranges):
         ends = np.array([(first, last) for first, last, _ in kept.ranges]).ravel()
         for key in old.keys() - {channel.key for channel in channels}:
             move_keys(old[key], ends, kept.seams[:, 1:3].ravel())
@@ -73,6 +73,8 @@ def write_around(
         if len(points) != 1 or np.abs(channel.values - points[0, 1]).max() >= 1e-4:
             _splice(old[channel.key], channel.add_keys_on(np.intersect1d(kept.seams, frames)), kept, start, end)
             yield Progress("Writing keys", 0)
+        elif not start <= points[0, 0] <= end and is_moved:  # or else the action would still begin there
+            move_keys(old[channel.key], points[:, 0], np.array([start]))
 
 
 def _splice(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, start: int, end: int) -> None:

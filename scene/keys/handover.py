@@ -25,9 +25,10 @@ class Handover:
     action: bpy.types.Action
     on_track: bool  # or else it becomes the active action
     alone: bool  # nothing else moves the character, so it may hold its first pose before it starts
+    since: int | None  # the first frame that it holds its first pose on, if only later takes are left beside it
     until: int | None  # the last frame that it holds its last pose on, if later animation takes over
     pushed_down: AnimationLayer | None  # the active action, if it has frames or channels of its own to play
-    replaces: bpy.types.Action | None
+    replaced: list[AnimationLayer]  # which stop playing
     settled: dict[Key, float]  # channels that nothing will key any more, and what they are left at
     resting: dict[Key, float]  # what the take's channels are to be wherever nothing keys them
     home: bpy.types.Action | None = None  # holds `resting`
@@ -58,12 +59,13 @@ def plan(
     active = next((layer for layer in playing if layer.is_active), None)
     strips = [layer for layer in playing if not layer.is_active]
     own = set(actions.index_curves(action, armature))
+    replaced = _list_replaced(playing, replaces, first)
     has_frames = stays = False
-    if active is not None and active.action != replaces:
+    if active is not None and active not in replaced:
         has_frames = _has_own_frames(armature, active, first, last)
         stays = has_frames or _has_own_channels(armature, active, own)
     pushed_down = active if stays else None
-    others = [layer for layer in strips if layer.action != replaces and not layer.is_home]
+    others = [layer for layer in strips if layer not in replaced and not layer.is_home]
     if pushed_down:
         others.append(pushed_down)
 
@@ -72,6 +74,7 @@ def plan(
     holds_back = data is None or data.action_extrapolation == "HOLD"
     rides_before = first > bpy.context.scene.frame_start and object_state.is_carried(armature)
     alone = not others and not rides_before
+    opens = replaced and not rides_before and all(layer.is_take and layer.first > first for layer in others)
     hides_earlier = holds_back and (rides_before or any(_precedes(layer, first) for layer in others))
     blends = data is not None and (data.action_blend_type != "REPLACE" or data.action_influence < 1)
     has_nla = data is None or data.use_nla
@@ -92,12 +95,19 @@ def plan(
         action,
         on_track,
         alone=alone,
+        since=min(bpy.context.scene.frame_start, int(replaced[0].first)) if opens and not alone else None,
         until=min(resumes) - 1 if resumes else None,
         pushed_down=pushed_down,
-        replaces=replaces,
+        replaced=replaced,
         settled={key: value for key, value in settled.items() if key not in own},
         resting={key: value for key, value in before.items() if not _is_resting_bone(key, value)},
     )
+
+
+def _list_replaced(playing: list[AnimationLayer], action: bpy.types.Action | None, first: int) -> list[AnimationLayer]:
+    """The action's layers. If the new take starts on another frame, the goes that lay hidden under them too."""
+    left = {layer.first for layer in playing if layer.action == action and layer.is_take} - {first}
+    return [layer for layer in playing if layer.action == action or (layer.is_take and layer.first in left)]
 
 
 def _is_resting_bone(key: Key, value: float) -> bool:
@@ -123,7 +133,9 @@ def _follows(layer: AnimationLayer, first: int, last: int) -> bool:
 def _has_own_frames(armature: bpy.types.Object, active: AnimationLayer, first: int, last: int) -> bool:
     """Whether the active action has frames of its own to play. If not, the new take takes its place."""
     is_in_shot = active.is_take or not _is_on_show(armature, active)
-    return plays_before(armature, active, first) or (is_in_shot and _follows(active, first, last))
+    earlier = layers.list_takes_before(armature, round(active.first)) if active.is_take else []
+    is_sequel = active.first > first and any(take.last > first for take in earlier)  # of the one that is made again
+    return is_sequel or plays_before(armature, active, first) or (is_in_shot and _follows(active, first, last))
 
 
 def _has_own_channels(armature: bpy.types.Object, active: AnimationLayer, taken: set[Key]) -> bool:
@@ -159,8 +171,9 @@ def carry_out(handover: Handover, obj: bpy.types.Object) -> None:
     """Makes the handover's changes on the character, or on a copy of it."""
     data = obj.animation_data or obj.animation_data_create()
     is_layered = any(not layer.is_active for layer in layers.playing(obj))
-    if handover.replaces:
-        layers.withdraw(obj, handover.replaces)
+    for layer in handover.replaced:
+        layers.withdraw(obj, layer.action)
+        _hold_through(obj, layer.first, handover.action.frame_range[0])
     if handover.home:
         layers.add_strip(obj, handover.home, *handover.home.frame_range).extrapolation = "HOLD"
     if handover.pushed_down:
@@ -171,11 +184,21 @@ def carry_out(handover: Handover, obj: bpy.types.Object) -> None:
         return
     data.action = None
     first, last = actions.frame_range(handover.action, obj)
-    strip = layers.add_strip(obj, handover.action, first, max(last, handover.until or last))
+    since = first if handover.since is None else min(first, handover.since)
+    strip = layers.add_strip(obj, handover.action, since, max(last, handover.until or last))
     if handover.until is not None:
         strip.extrapolation = "NOTHING"
     else:
         strip.extrapolation = "HOLD" if handover.alone else "HOLD_FORWARD"
+
+
+def _hold_through(obj: bpy.types.Object, was: float, now: float) -> None:
+    """Has a take that made way for one on frame `was` hold its last pose until that starts `now`."""
+    for action in layers.playing_actions(obj):
+        for strip in layers.strips_of(obj, action) if layers.RECORD in action else ():
+            if strip.extrapolation == "NOTHING" and strip.frame_start < was <= strip.frame_end + 1 < now:
+                strip.use_sync_length = False
+                strip.action_frame_end += (now - 1 - strip.frame_end) / strip.scale
 
 
 def _push_down(obj: bpy.types.Object, active: AnimationLayer, needed_until: float, is_layered: bool) -> None:
@@ -199,7 +222,10 @@ def _push_down(obj: bpy.types.Object, active: AnimationLayer, needed_until: floa
 
 def hand_over(handover: Handover, armature: bpy.types.Object) -> None:
     """Makes the handover's changes on the character itself, whose earlier actions must stay in the file."""
-    displaced = [handover.replaces, armature.animation_data and armature.animation_data.action]
+    displaced = [
+        *(layer.action for layer in handover.replaced),
+        armature.animation_data and armature.animation_data.action,
+    ]
     carry_out(handover, armature)
     for action in displaced:
         if action and not action.users:

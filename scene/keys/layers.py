@@ -39,7 +39,9 @@ def playing(obj: bpy.types.Object) -> list[AnimationLayer]:
     found = []
     for strip in _strips(data):
         curves = actions.index_unmuted(actions.curves_of_user(strip))
-        found.append(AnimationLayer(strip.action, curves, strip.frame_start, strip.frame_end, False))
+        held = strip.action[RECORD]["frame_start"] - strip.action_frame_start if RECORD in strip.action else 0
+        first = strip.frame_start + max(held, 0) * strip.scale  # a take's first pose may be held before it
+        found.append(AnimationLayer(strip.action, curves, first, strip.frame_end, False))
     if data.action and (curves := actions.index_unmuted(actions.curves_of_user(data))):
         found.append(AnimationLayer(data.action, curves, *actions.frame_range(data.action, obj), True))
     return found
@@ -57,6 +59,13 @@ def list_takes_before(obj: bpy.types.Object, frame: int) -> list[AnimationLayer]
         if max(take.first, take.action[RECORD]["frame_start"] if take.is_active else take.first) < frame
         and all(up.last < take.last < frame for up in takes[n + 1 :] if up.first < take.first < up.last)
     ]
+
+
+def is_overrun(obj: bpy.types.Object, action: bpy.types.Action) -> bool:
+    """Whether a newer take plays over the frames on which this one begins, and so it has yet to be made again."""
+    takes = [layer for layer in playing(obj) if layer.is_take]
+    own = [(n, take.first) for n, take in enumerate(takes) if take.action == action]
+    return any(up.first < first < up.last for n, first in own[-1:] for up in takes[n + 1 :])
 
 
 def list_channels(layers: Iterable[AnimationLayer]) -> set[Key]:

@@ -36,20 +36,23 @@ class KeptCarry(NamedTuple):
         return [grip._replace(first=grip.first + self.shift, last=grip.last + self.shift) for grip in begun]
 
 
-def continue_carries(cues: Sequence[BaseCue], take: bpy.types.Action, last: int, opening: int | None) -> list[BaseCue]:
+def continue_carries(
+    cues: Sequence[BaseCue], take: bpy.types.Action, last: int, opening: int | None, shift: int
+) -> list[BaseCue]:
     """The cues for a take that opens with the frames of `take` up to `last`. What is then in hand stays in hand.
 
+    It has those frames `shift` later than `take` does.
     If it carries on from another take, the cues are for the frames after `opening`. If not, they cover all.
     """
     held = _find_held(take, last)
     if opening is None:
         cued = {cue.target for cue in cues if isinstance(cue, Carry)}
-        return keep_in_hand(cues, {thing: grip for thing, grip in held.items() if thing not in cued}, last)
-    reached = max(last, opening + math.ceil(ARM_SECONDS * scene_fps()))
+        return keep_in_hand(cues, {thing: grip for thing, grip in held.items() if thing not in cued}, last + shift)
+    reached = shift + max(last, opening + math.ceil(ARM_SECONDS * scene_fps()))
     done = _list_done_carries(cues, take, opening, last)
     left = [cue for cue in cues if not any(cue is other for other in done)]
     left = [replace(cue, not_before=reached) if isinstance(cue, Carry) else cue for cue in left]
-    return keep_in_hand(left, held, last)
+    return keep_in_hand(left, held, last + shift)
 
 
 def _list_done_carries(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int, last: int) -> list[Carry]:
