@@ -39,11 +39,11 @@ from ..scene.settings import MAX_WALKERS, Frames, TakeSettings
 from .background import commit_as_background
 from .internal.character import load_character
 from .internal.paths import full_path
+from .internal.retakes import FOLLOWS
 from .internal.solving import SolvedTake, list_carried_things
 from .internal.walkers import CastRoutes, Targets, check_cues, cue_walkers, list_members, load_characters, probe_ground
 from .job import Job
 from .library import Library
-from .internal.retakes import FOLLOWS
 from .scene_plan import ScenePlan
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]

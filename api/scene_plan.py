@@ -33,7 +33,7 @@ from .internal import kept_frames, polish
 from .internal.character import Character, load_character
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
 from .internal.joining import find_lead_in, open_with, read_lead_in
-from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of
+from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of, rewind
 from .internal.solving import (
     Perform,
     PlannedTake,
@@ -245,7 +245,13 @@ class ScenePlan:
         is_walker = bool(planned.copy_name or (planned.replaces and walkers.is_hidden_by(planned.replaces, armature)))
         driven, output = character.find_keyed_joints(result, kept, first), self.settings.output
         job = Keying(armature, character.rig, driven, result.noting(notes), first, output, kept, replaces)
-        job = replace(job, is_walker=is_walker, proven=proven, heritage=heritage)
+        job = replace(
+            job,
+            is_walker=is_walker,
+            proven=proven,
+            heritage=heritage,
+            rewound=first - rewind(armature, first, self.subject),
+        )
         name = armature.name if is_walker else f"{armature.name} {self.name}"
         pending = yield from prepare_take(job, name, character.library.labels, made)
 

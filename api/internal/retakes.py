@@ -26,15 +26,22 @@ def list_goes(armature: bpy.types.Object, subject: Subject) -> list[Take]:
     return [take for take in playing if take and is_take_of(take, subject)]
 
 
-def find_take_before(armature: bpy.types.Object, frame: int, subject: Subject = "") -> Take | None:
-    """The take that one from this frame comes after. One of the same subject that it starts within does not count."""
+def rewind(armature: bpy.types.Object, frame: int, subject: Subject) -> int:
+    """The frame on which a take from this one finds the scene: that, or the start of a go that it starts within."""
+    take = _read_take_before(armature, frame)
+    is_within = take and is_take_of(take, subject) and take.frame_end > frame
+    return rewind(armature, take.frame_start, subject) if take and is_within else frame
+
+
+def find_take_before(armature: bpy.types.Object, frame: int, subject: Subject) -> Take | None:
+    """The take that one of this subject from this frame comes after."""
+    return _read_take_before(armature, rewind(armature, frame, subject))
+
+
+def _read_take_before(armature: bpy.types.Object, frame: int) -> Take | None:
     action = take_before(armature, frame)
     take = takes.read_take(armature, action) if action else None
-    if take is None or take.frame_start >= frame:
-        return None
-    if is_take_of(take, subject) and take.frame_end > frame:
-        return find_take_before(armature, take.frame_start, subject)
-    return take
+    return take if take and take.frame_start < frame else None
 
 
 def find_last_go(armature: bpy.types.Object, frame: int, subject: Subject) -> Take | None:

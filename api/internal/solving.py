@@ -41,7 +41,7 @@ from ...scene.settings import TakeSettings
 from . import kept_frames
 from .character import Character
 from .joining import lead_onto
-from .retakes import Subject
+from .retakes import Subject, rewind
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -189,9 +189,9 @@ class TakeSolver:
     ) -> list[BaseCue]:
         """The take begins with the `kept` frames. Those up to `opening` are of a take that it carries on from."""
         planned, armature, first = self.planned, self.planned.character.armature, self.planned.frame_start
-        cues = list(planned.shot.cues)
+        cues, found = list(planned.shot.cues), rewind(armature, first, self.subject)
         if opening is None and not planned.copy_name:
-            held = {thing: grip for thing, grip in held_before(armature, first).items() if thing not in self.spared}
+            held = {thing: grip for thing, grip in held_before(armature, found).items() if thing not in self.spared}
             cues = keep_in_hand(cues, held, first)
         if kept and action:
             cues = continue_carries(cues, action, kept.frame_end, opening, first - kept.frame_start)
@@ -199,7 +199,9 @@ class TakeSolver:
         for n, cue in enumerate(cues):
             if not targets.is_aimed(cue):
                 performer = armature if isinstance(cue, Pose) or not planned.copy_name else None
-                cues[n] = targets.aim_cue(cue, planned.shot.path, first, performer, earlier)
+                cues[n] = targets.aim_cue(
+                    cue, planned.shot.path, found if isinstance(cue, Carry) else first, performer, earlier
+                )
         if planned.after or not action:
             return cues
         if kept and earlier:

@@ -50,6 +50,7 @@ class Keying:
     is_walker: bool = False  # seen only during its take, so that it needs no home
     proven: bool = False  # a character just like it has been checked
     heritage: Heritage | None = None
+    rewound: int = 0  # frames before its start at which it finds its props, since its last go began then
     mends: Motion | None = None  # for in-betweens: the kept action as it plays on these frames, from the rest pose
 
     @property

@@ -177,7 +177,10 @@ def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> 
     """The delta transforms that keep a thing in the hand. It begins where the `kept` frames leave it."""
     rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
-    with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start, take) as (copy, scene):
+    with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start - keying.rewound, take) as (
+        copy,
+        scene,
+    ):
         resting = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
         layers.clear(copy)
         carry_strips.clear_deltas(copy)

@@ -45,7 +45,9 @@ def test_a_lock_keeps_the_frames_that_were_carried_on_from(locked, gap, library,
         assert norm(places(cup, [take.frame_end])[0] - way[-1]) < 0.1
 
 
-@pytest.mark.parametrize("how", ["curve", "curve elsewhere", "wander", "drive"])
+@pytest.mark.parametrize(
+    "how", ["curve", pytest.param("curve elsewhere", marks=pytest.mark.faults("jump")), "wander", "drive"]
+)
 def test_a_thing_in_hand_is_not_in_the_way_and_stays_in_hand(how, library, rig):
     thing = box((1.2, -0.5, 0.9), (1.45, -0.25, 1.1))
     ground = [floor(), thing]

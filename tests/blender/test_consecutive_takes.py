@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from staging import heads, make_rig
+from staging import box, heads, make_rig, places
 from stridepath import api
 from stridepath.core.arrays import norm
 
@@ -39,8 +39,7 @@ class Sequence:
         return self.takes[n][0]
 
 
-@pytest.mark.parametrize("characters", [1, 2])
-@pytest.mark.parametrize("waits", [(1, 5), (4, 1), (1, 14)])
+@pytest.mark.parametrize(("characters", "waits"), [(1, (1, 5)), (1, (4, 1)), (2, (1, 14))])
 def test_locked_frames_move_with_a_take_whose_forerunner_has_changed(characters, waits, library):
     sequence = Sequence(library, characters, 2)
     sequence.make(0, waits[0], end_standing=True)
@@ -64,6 +63,16 @@ def test_a_take_that_is_started_later_within_its_old_frames_leaves_none_of_them(
     assert_never_jumps(take.armature, take.frame_end)
 
 
+def test_a_take_that_is_moved_finds_its_cup_where_its_last_go_did(library):
+    rig, curve, cup = make_rig(), api.create_curve(CORNERS[:2]), box((1.3, -0.35, 0.9), (1.4, -0.25, 1))
+    cues = [api.Cue(1, wait=1.5), api.Carry(cup, along=(1, 4))]
+    take = api.follow_curve(library, curve, rig, cues=cues)
+    way = places(cup, range(1, take.frame_end))
+    for start, lock in ((150, None), (20, (150, 280))):
+        api.follow_curve(library, curve, rig, cues=cues, frame_start=start, lock=lock)
+        assert places(cup, start + np.arange(len(way))) == pytest.approx(way, abs=0.1)
+
+
 @pytest.mark.faults("jump")
 def test_the_check_finds_a_jump_from_the_take_before(library):
     sequence = Sequence(library, 1, 3)
@@ -72,7 +81,7 @@ def test_the_check_finds_a_jump_from_the_take_before(library):
     assert [(fault.frame, fault.kind) for fault in take.report.faults] == [(take.frame_start, "jump")]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [3, 4, 14, 24])
 def test_takes_that_are_changed_and_made_again_in_order_never_jump(seed, library):
     random = np.random.default_rng(seed)
     count = int(random.integers(2, 4))

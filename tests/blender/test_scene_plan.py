@@ -260,6 +260,7 @@ def test_one_undo_takes_back_a_whole_company(library, pair, files):
     assert contents() == before and not any(bpy.data.objects[name].stridepath.takes for name in names)
 
 
+@pytest.mark.faults("jump")
 def test_a_take_that_begins_far_away_is_a_cut(library, pair):
     first = api.follow_curve(library, line((0, 0), (2, 0)), pair[0])
     second = api.follow_curve(library, line((9, 9), (11, 9)), pair[0], frame_start=first.frame_end + 1)

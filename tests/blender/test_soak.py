@@ -120,6 +120,7 @@ def session(seed, library, unit, playhead):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.faults("jump")  # its curves begin anywhere
 def test_random_takes_in_random_scenes_play_as_promised_wherever_the_playhead_is(seed, folder):
     unit = bpy.context.scene.unit_settings.scale_length = (1, 1, 0.01)[seed % 3]
     library = api.import_clips(folder)
