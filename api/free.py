@@ -146,7 +146,7 @@ def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Wo
     result = (yield from solve(performer, shot)).trim(frames, clock.fps)
     sources = find_sources(performer.library, result.source, clock.frame_start, clock.fps)
     report = replace(result.report, shortfalls=[], sources=sources, transitions=max(len(sources) - 1, 0))
-    return performer.finisher(shot.ground, clock).check(replace(result, report=report))
+    return replace(performer.finisher(shot.ground, clock), cues=result.cues).check(replace(result, report=report))
 
 
 def choose_wandering_engine(engine: str) -> str:

@@ -199,7 +199,7 @@ NEXT_TAKES = {
     "together": lambda library, pair, **at: api.together(library, line((2, 0), (2, 4)), pair, **at)[0],
     "meet": lambda library, pair, **at: api.meet(library, line((2, 0), (2, 5)), pair, wait=0.5, **at)[0],
     "simulate": lambda library, pair, **at: api.simulate(library, [api.Agent(pair[0], (4, 1))], seconds=4, **at)[0],
-    "wander": lambda library, pair, **at: api.wander(library, 2, target=pair[0], **at),
+    "wander": lambda library, pair, **at: api.wander(library, 4, target=pair[0], **at),
     "join_clips": lambda library, pair, **at: api.join_clips(library, "walk", "walk veer 30", pair[0], **at),
 }
 
