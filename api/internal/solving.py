@@ -19,6 +19,7 @@ from ...core.path.ground import Ground
 from ...core.path.path import Path, check_length
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
+from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue, StopAndFace
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
@@ -34,7 +35,14 @@ from ...core.work import Work, run
 from ...scene import object_state
 from ...scene.crowd.walkers import Walk
 from ...scene.edits.splice import KeptKeys
-from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
+from ...scene.props.kept_carries import (
+    aim_as_on,
+    aim_where_left,
+    continue_carries,
+    held_before,
+    keep_in_hand,
+    pick_up_at_start,
+)
 from ...scene.sets import seats, targets
 from ...scene.sets.ground import Meshes, make_ground, make_set_ground, read_obstacles
 from ...scene.settings import TakeSettings
@@ -202,6 +210,8 @@ class TakeSolver:
                 cues[n] = targets.aim_cue(
                     cue, planned.shot.path, found if isinstance(cue, Carry) else first, performer, earlier
                 )
+        own = None if planned.copy_name else armature
+        cues = [pick_up_at_start(cue, planned.shot, own, first) if isinstance(cue, Carry) else cue for cue in cues]
         if planned.after or not action:
             return cues
         if kept and earlier:

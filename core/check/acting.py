@@ -68,6 +68,18 @@ def find_missed_targets(take: Evidence) -> Iterator[Fault]:
             yield take.fault(rows[apart.argmax()], "reach", cause, apart.max() > gross)
 
 
+def find_jumping_props(take: Evidence) -> Iterator[Fault]:
+    """Finds a thing that lay elsewhere before the take, and is in hand as that begins."""
+    for cue in take.cues_of(Carry):
+        if cue.is_seen_before and cue.aim and cue.is_held_from_start(take.covered_by(cue)):
+            hand, rows = find_hands(take.body)[cue.hand], np.flatnonzero(take.is_new)[:1]
+            motion = take.motion[rows]
+            held = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], cue.grasp(hand))
+            jump = norm(cue.aim.at(take.frame[rows], held) - held).max(initial=0)
+            if jump > OFF_TARGET[0] * take.body.scale:
+                yield take.fault(rows[0], "reach", f"{target_name(cue)} jumps {100 * jump:.0f} cm into the hand")
+
+
 def _is_full(take: Evidence, cue: HandCue, rows: Array) -> bool:
     """Whether the hand that reaches on these rows has a thing to itself, and so cannot point."""
     for carry in take.cues_of(Carry):

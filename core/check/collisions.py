@@ -60,8 +60,10 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
             wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
             in_hand = (is_held & (carriers == hand.side))[:, None]
             middle = wrists + in_hand * quat.rotate(turns, cue.grasp(hand))
-            across, up = in_hand * quat.rotate(turns, cue.grasp(hand) - hand.palm), in_hand * cue.height * Z
-            yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
+            hold = cue.hold(take.body)
+            axes = quat.multiply(turns, quat.inverse(hold.hand_turn(hand)))
+            corner = in_hand * quat.rotate(axes, np.array(hold.half) * [hold.square_on is not None, 1, 1])
+            yield f"carried {name_of(cue.target)}", middle - corner, middle + corner
     chest = positions[:, take.body.chest]
     yield SWEPT, interpolate(chest, rows - sweep), interpolate(chest, rows + sweep)
 

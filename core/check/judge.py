@@ -25,6 +25,7 @@ def judge(take: Evidence) -> Verdict:
         collisions.find_collisions,
         travel.find_straying,
         acting.find_missed_targets,
+        acting.find_jumping_props,
         acting.find_lost_gazes,
         acting.find_lost_facings,
         acting.find_missed_seats,

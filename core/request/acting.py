@@ -13,13 +13,14 @@ from ..motion.skeleton import Motion
 from ..path.path import Path
 from .aims import Aim
 from .cues import BaseCue
+from .holds import BOTH_HANDS, Hold, Shape, choose_hold
 from .options import Holds, choice, is_number, option
 from .spans import SpanCue
 from .waypoints import Waypoint
 
 PARTS = ("upper", "arms", "arm.L", "arm.R", "head")
 HAND_POSES = ("relaxed", "grip", "point", "fist", "open")
-ONE_HANDED = 0.09  # metres, for an adult: the radius of the widest thing that one hand carries by choice
+PICKING_UP = 1.0  # seconds, at least
 
 
 def _hand() -> str:
@@ -133,12 +134,23 @@ class Carry(AimedCue):
     hand: str = _hand()
     _: KW_ONLY
     radius: float = field(default=0.0, repr=False)  # metres from its middle to its nearest side
-    half_width: float = field(default=0.0, repr=False)  # and to the sides that two hands take it by, if that is more
-    square_on: float | None = field(default=None, repr=False)  # the yaw of hands that lie flat on those, as it stands
+    shape: Shape | None = field(default=None, repr=False)  # if there is more to say than that it is round
+    approach: float = field(default=0.0, repr=False)  # the yaw with which the character comes to it
+    kept_hold: Hold | None = field(default=None, repr=False)  # that earlier frames have on it
     height: float = field(default=0.0, repr=False)  # of its middle over its base
     landing: Aim | None = field(default=None, repr=False)  # of its base
     not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
     in_hand: bool = field(default=False, repr=False)  # the kept frames end with the thing held
+    is_seen_before: bool = field(default=False, repr=False)  # it is in the scene that plays before the take
+    picks_up: bool = field(default=False, repr=False)  # at a stop, even if the span begins with the take
+
+    def waypoints(self) -> list[Waypoint]:
+        stop = [Waypoint(self.along[0], wait=PICKING_UP)] if self.picks_up and self.along else []
+        return [*self.stands, *stop]
+
+    def hold(self, body: Body) -> Hold:
+        shape = self.shape or Shape.round(self.radius, self.height)
+        return self.kept_hold or choose_hold(shape, self.approach, body.scale)
 
     def held_rows(self, frame: Array, distance: Array) -> slice:
         """The rows of a take in which the thing is held, from the one on which it is picked up.
@@ -164,12 +176,11 @@ class Carry(AimedCue):
     def sides(self, body: Body) -> str:
         """The hands that hold the thing, its own first: both for a wide one."""
         both = self.hand + "LR".replace(self.hand, "")
-        return both if self.radius > ONE_HANDED * body.scale else self.hand
+        return both if self.hold(body).kind == BOTH_HANDS else self.hand
 
     def grasp(self, hand: Hand) -> Array:
         """The offset from the wrist to the thing's middle, in the stance."""
-        is_shared = len(self.sides(hand.body)) > 1
-        return hand.palm + max(self.radius, self.half_width * is_shared) * hand.normal
+        return self.hold(hand.body).grasp(hand)
 
     def called_away(self, side: str, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
         """Per row of a take: whether another cue has work for this hand, which leaves a wide thing to the other."""
@@ -189,7 +200,7 @@ class Carry(AimedCue):
 
     def is_held_from_start(self, covered: Array) -> bool:
         """Whether the thing needs no picking up, in a take whose span has these rows."""
-        return self.in_hand or (self.not_before is None and bool(covered[0]))
+        return self.in_hand or (self.not_before is None and not self.picks_up and bool(covered[0]))
 
     def caption(self) -> str:
         return f"carry {name_of(self.target)}{self.span_caption()}"

@@ -29,6 +29,12 @@ class HandTask(NamedTuple):
 
     cue: HandCue | Carry
     place: Array
+    approach: float | None = None  # the yaw from which a thing is best picked up, or the opposite one
+
+    def measure_skew(self, feet: Array | complex) -> Array:
+        """The angles by which these places on the floor are round from where it is best done."""
+        toward = np.angle(to_xy(self.place) - feet)
+        return 0 * toward if self.approach is None else np.abs(wrap(2 * (toward - self.approach))) / 2
 
 
 class StandingPlace(NamedTuple):
@@ -47,8 +53,9 @@ class StandingPlace(NamedTuple):
         return bool(norm(task.place - self.shoulder(task.cue.hand)) > UPRIGHT_REACH * self._arm(task))
 
     def is_far_from(self, task: HandTask) -> bool:
-        """Whether the place would need a deep lean."""
-        return bool(abs(to_xy(task.place - self.feet)) > DEEP_LEAN * self._arm(task))
+        """Whether the place would need a deep lean, as a thing that is end on does."""
+        is_end_on = task.measure_skew(to_xy(self.feet)) > SIDEWAYS
+        return bool(is_end_on or abs(to_xy(task.place - self.feet)) > DEEP_LEAN * self._arm(task))
 
     def is_twisted_by(self, task: HandTask) -> bool:
         """Whether the place is across the body, behind it, or needs a lean to the side."""

@@ -8,18 +8,24 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
+from ...core.arrays import to_xy
 from ...core.pose.acting.carried import PropGrip
-from ...core.pose.goals import ARM_SECONDS
+from ...core.pose.goals import ARM_SECONDS, TRUNK_SECONDS
 from ...core.request.acting import Carry
 from ...core.request.aims import Point
-from ...core.request.cues import BaseCue
-from ...core.request.shot import Kept
+from ...core.request.cues import BaseCue, waypoints_of
+from ...core.request.shot import Kept, Shot
 from ...core.request.waypoints import SAME_PLACE
 from ..edits.splice import KeptKeys
 from ..keys import layers
 from ..scratch import scene_fps
 from . import carry_strips
 from .carry_keys import read_grips
+
+# Metres over the floor.
+FROM_THE_SPOT = 0.85  # within which a thing is picked up from where the take begins, which cannot be moved
+FIRST_STEP = 0.6  # along the path, from where a stop can be
+WITHIN_A_STEP = 1.5
 
 
 class KeptCarry(NamedTuple):
@@ -70,14 +76,42 @@ def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, PropGr
     """Has the cues keep each thing that is held on this frame in hand, until its first Carry puts it down."""
 
     def keep(cue: Carry, grip: PropGrip) -> Carry:
-        return replace(cue, hand=grip.hand, half_width=grip.half_width, not_before=frame, in_hand=True)
+        return replace(cue, hand=grip.hand, kept_hold=grip.hold, not_before=frame, in_hand=True)
 
     uncued, continued = dict(held), []
     for cue in cues:
         if isinstance(cue, Carry) and (grip := uncued.pop(cue.target, None)):
             cue = keep(cue, grip)
+        elif isinstance(cue, Carry) and cue.target in held:
+            cue = replace(cue, kept_hold=held[cue.target].hold)
         continued.append(cue)
     return continued + [keep(Carry(thing), grip) for thing, grip in uncued.items()]
+
+
+def pick_up_at_start(cue: Carry, shot: Shot, armature: bpy.types.Object | None, frame: int) -> Carry:
+    """Has a Carry that begins with the take pick its thing up, if it stops there or the scene has shown that lying.
+
+    A thing that the path does not come near begins in hand all the same, and the check reports its jump.
+    """
+    path, frames = shot.path, np.array([frame], np.int64)
+    if cue.aim is None or cue.in_hand or not cue.is_held_from_start(cue.covers(frames, np.zeros(1))):
+        return cue
+    (place,) = cue.aim.at(frames, path.points[:1])
+    others = carry_strips.carries_by_others(cue.target, armature) if armature else []
+    was_carried = any(grip.first < frame for action in others for grip in read_grips(action))
+    cue = replace(cue, is_seen_before=was_carried or bool(armature and take_before(armature, frame)))
+    stops = any(each.stops and each.at <= SAME_PLACE for each in waypoints_of(shot.cues))
+    may_stop = cue.is_seen_before and not (shot.schedule or path.closed)
+    first, last = cue.along or (0.0, path.length)
+    if abs(to_xy(place - path.points[0])) > FROM_THE_SPOT and not shot.schedule:
+        first = max(path.nearest(place) * cue.is_seen_before, FIRST_STEP)
+    is_near = first < last and abs(to_xy(place - path.at(first))) < WITHIN_A_STEP
+    if not (is_near and (may_stop or (stops and (cue.along or cue.is_seen_before)))):
+        return cue
+    if cue.frames:
+        first_frame = frame + math.ceil(TRUNK_SECONDS * scene_fps())
+        return replace(cue, frames=(first_frame, max(cue.frames[1], first_frame + 1)))
+    return replace(cue, along=(first, last), picks_up=True)
 
 
 def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:

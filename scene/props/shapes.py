@@ -1,17 +1,18 @@
 """What a hand needs to know of an object's shape: whether it is a rail, how thick it is, and where its top is."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import product
 
 import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ...core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz, wrap
+from ...core.arrays import Array, Z, dot, norm, principal_axes, to_xy, to_xyz
 from ...core.errors import StridepathError
 from ...core.keys.reduce import select_linear_keys
-from ...core.motion import matrices
+from ...core.motion import matrices, quat
 from ...core.request.aims import FINGER_ROOM, Rail, Surface
+from ...core.request.holds import Shape
 from .. import object_state
 from ..meshes import read_points, read_triangle_corners
 from ..sets.curves import read_path
@@ -29,26 +30,8 @@ FLAT = 0.03  # a mat or a tray is no higher, and things can be put on it
 TOP_SAMPLES = 24  # each way
 ACROSS = np.exp(1j * np.radians(np.arange(0, 180, 3)))  # the directions in which a thing's width is measured
 ROUND = 1.1  # times its least width, that a round thing's greatest is at most
-GRIP_PERCENTILE = 50  # of the vertices' distances from the middle, so that a handle or a spout does not count
-
-
-class PropShape(NamedTuple):
-    """The size of a thing to carry, as it stands upright. Lengths are in metres."""
-
-    middle: Array  # from the object's origin, in its own space
-    radius: float
-    height: float  # of the middle, over the lowest point
-    widths: Array  # in each of the directions `ACROSS`
-
-    def half_width_across(self, yaw: float) -> float:
-        """The metres from the middle to the sides, for one who faces this way."""
-        return float(self.widths[np.abs((ACROSS * np.exp(1j * yaw)).real).argmin()] / 2)
-
-    def square_on(self, yaw: float) -> float | None:
-        """The yaw nearest to this one that faces a side of it squarely. None if it is round."""
-        if self.widths.max() <= ROUND * self.widths.min():
-            return None
-        return yaw + float(wrap(4 * (-np.angle(ACROSS[self.widths.argmin()]) - yaw))) / 4
+SMALL = 0.14  # metres: a thing that is no wider is taken from any side, and a handle or a spout does not count
+LATTICE = np.array([spot for spot in product(np.linspace(-1, 1, 9), repeat=3) if 1 in np.abs(spot)])  # over a box
 
 
 def _read_mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int, ...]]]:
@@ -85,18 +68,24 @@ def _make_rail(line: Array, radius: float) -> Rail:
     return Rail(tuple(map(tuple, (line + to_xyz(0j, radius)).tolist())))
 
 
-def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
-    """Measures a thing with its children."""
-    world = object_state.read_world_matrix(thing, frame)
-    points = np.concatenate([_read_mesh(obj, frame)[0] for obj in (thing, *thing.children_recursive)])
+def measure_prop(thing: bpy.types.Object, frame: int) -> tuple[Array, Shape]:
+    """A thing's middle in its own space, and its shape, with its children."""
+    points, triangles = np.zeros((0, 3)), []
+    for own, corners in (_read_mesh(obj, frame) for obj in (thing, *thing.children_recursive)):
+        triangles += (np.array(corners, np.int64) + len(points)).tolist()
+        points = np.r_[points, own]
     if not len(points):
-        return PropShape(np.zeros(3), 0.0, 0.0, np.zeros(len(ACROSS)))
-    middle = (points.min(axis=0) + points.max(axis=0)) / 2
-    around = to_xy(points - middle)
-    widths = np.ptp((around[:, None] * ACROSS).real, axis=0)  # so that it is no wider for being turned
-    radius = min(np.percentile(np.abs(around), GRIP_PERCENTILE), widths.min() / 2)
-    height = float(middle[2] - points[:, 2].min())
-    return PropShape(matrices.apply(np.linalg.inv(world), middle), float(radius), height, widths)
+        return np.zeros(3), Shape.round(0.0, 0.0)
+    widths = np.ptp((to_xy(points)[:, None] * ACROSS).imag, axis=0)  # so that it is no wider for being turned
+    yaw = -float(np.angle(ACROSS[widths.argmin()]))
+    points = quat.rotate(quat.about(Z, -yaw), points)
+    middle, half = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0) / 2
+    tree = BVHTree.FromPolygons((points - middle).tolist(), triangles)
+    surface = tuple(tuple(tree.find_nearest(spot)[0] or spot) for spot in (LATTICE * half).tolist())
+    is_round = widths.max() <= max(ROUND * widths.min(), SMALL)
+    to_own = np.linalg.inv(object_state.read_world_matrix(thing, frame))
+    shape = Shape(tuple(half.tolist()), None if is_round else yaw, surface)
+    return matrices.apply(to_own, quat.rotate(quat.about(Z, yaw), middle)), shape
 
 
 def find_top(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:

@@ -178,12 +178,12 @@ class _Aimer:
             raise StridepathError(f"The {cue} needs an object to pick up, not a point. Choose one")
         thing = _require_object(cue, cue.target)
         carry_strips.check_can_be_carried(thing)
-        shape = shapes.measure_prop(thing, self.frame)
-        if path and not cue.in_hand:
-            middle = matrices.apply(object_state.read_world_matrix(thing, self.frame), shape.middle)
-            cue = _choose_sides(cue, shape, middle, path, self.frame)
-        aim = self.at_object(thing, (("", tuple(shape.middle.tolist())),), 1)
-        return replace(cue, aim=aim, radius=shape.radius, height=shape.height, landing=self._landing(cue, shape.radius))
+        middle, shape = shapes.measure_prop(thing, self.frame)
+        aim = self.at_object(thing, (("", tuple(middle.tolist())),), 1)
+        *widths, height = (cue.kept_hold or shape).half
+        cue = replace(cue, aim=aim, shape=shape, radius=min(widths), height=height)
+        approach = _find_approach(cue, aim, path, self.frame) if path else 0.0
+        return replace(cue, approach=approach, landing=self._landing(cue, cue.radius))
 
     def _landing(self, cue: Carry, radius: float) -> Aim | None:
         if cue.to is None or isinstance(cue.to, tuple):
@@ -210,17 +210,15 @@ class _Aimer:
                 yield matrices.apply(object_state.read_world_matrix(obj, None), np.array(obj.bound_box))
 
 
-def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path, frame: int) -> Carry:
-    """Fills in the sides that two hands would take a thing by, for one who comes to it along the path."""
-    if cue.is_held_from_start(cue.covers(np.array([frame], np.int64), np.zeros(1))):
-        return replace(cue, half_width=shape.half_width_across(float(np.angle(to_xy(path.points[1] - path.points[0])))))
-    at = path.nearest(middle) - shape.radius  # where it is first picked up, if that is not at the start of this span
-    if cue.along and abs(to_xy(middle - path.at(cue.along[0]))) < WITHIN_STEPS:
-        at = cue.along[0]
-    square_on = shape.square_on(float(np.angle(to_xy(middle - path.at(at)))))
-    if square_on is None:
-        return cue
-    return replace(cue, half_width=shape.half_width_across(square_on), square_on=square_on)
+def _find_approach(cue: Carry, aim: Aim, path: Path, frame: int) -> float:
+    """The yaw of one who comes to a thing along the path."""
+    frames = np.array([frame], np.int64)
+    (middle,) = aim.at(frames, path.points[:1])
+    if cue.along and abs(toward := to_xy(middle - path.at(cue.along[0]))) < WITHIN_STEPS:
+        return float(np.angle(toward))
+    if cue.is_held_from_start(cue.covers(frames, np.zeros(1))):
+        return float(np.angle(to_xy(path.points[1] - path.points[0])))
+    return float(np.angle(to_xy(middle - path.at(path.nearest(middle) - cue.radius))))
 
 
 def _find_named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:

@@ -181,7 +181,7 @@ def test_a_thing_is_no_wider_for_being_turned():
     parcel = box((0, 0, 0), (0.32, 0.25, 0.2))
     parcel.rotation_euler.z = 0.4
     bpy.context.view_layer.update()
-    assert shapes.measure_prop(parcel, 1).radius == pytest.approx(0.125, abs=0.005)
+    assert shapes.measure_prop(parcel, 1)[1].half[1] == pytest.approx(0.125, abs=0.005)
 
 
 def test_a_child_steps_as_far_as_an_adult_to_reach_something(library):

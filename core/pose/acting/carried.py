@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, Z, norm
+from ...arrays import Array, Z, norm
 from ...body.body import Body
-from ...body.hands import Hand, find_hands
+from ...body.hands import find_hands
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.acting import Carry
 from ...request.aims import Aim, Place, Point
 from ...request.cues import BaseCue
+from ...request.holds import Hold
 from ...request.waypoints import SAME_PLACE
 
 
@@ -35,7 +36,7 @@ class PropGrip(NamedTuple):
     last: int
     metres: float  # along the curve, on the last
     left_at: Place | None  # where its middle is put down, if it is
-    half_width: float = 0.0  # as the Carry had it
+    hold: Hold | None = None
 
 
 class PropTrack(NamedTuple):
@@ -57,7 +58,7 @@ def carries_in_order(played: PlayedTake) -> list[tuple[Carry, slice]]:
 
 
 def locate_in_hand(played: PlayedTake, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
-    """Where the thing's middle is on these rows if it is held, and how the cue's own hand is turned to hold it."""
+    """Where the thing's middle is on these rows if it is held, and how the axes of its hold are turned."""
     hands, motion = find_hands(played.body), played.motion[rows]
     carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)[rows]
     middles, turns = np.zeros((len(motion), 3)), quat.identity(len(motion))
@@ -65,13 +66,8 @@ def locate_in_hand(played: PlayedTake, cue: Carry, rows: slice | Array) -> tuple
         hand, own = hands[side], carriers == side
         wrists = motion.rotations[own, hand.wrist]
         middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, cue.grasp(hand))
-        turns[own] = quat.multiply(wrists, quat.multiply(quat.inverse(thumb_up(hand)), thumb_up(hands[cue.hand])))
+        turns[own] = quat.multiply(wrists, quat.inverse(cue.hold(played.body).hand_turn(hand)))
     return middles, turns
-
-
-def thumb_up(hand: Hand) -> Array:
-    """The wrist's rotation that points the hand along +X, with its palm inward."""
-    return hand.facing(X, -hand.outward * Y)
 
 
 def time_carries_by_hands(played: PlayedTake) -> PlayedTake:
@@ -115,9 +111,12 @@ def track_props(played: PlayedTake) -> list[PropTrack]:
             found[cue.target] = PropTrack(cue.target, home, *at_rest, rows.start, rows.start, [])
         thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
         thing.middles[rows] = middles
-        thing.turns[rows] = quat.multiply(quat.delta(turns[0], turns), thing.turns[rows.start])
+        hold, stood = cue.hold(played.body), turns[0]
+        if hold.square_on is not None and not rows.start and not cue.in_hand:  # it begins as if it had been picked up
+            stood = quat.about(Z, hold.square_on)
+        thing.turns[rows] = quat.multiply(quat.delta(stood, turns), thing.turns[rows.start])
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
         first, last = played.frame[rows][[0, -1]].tolist()
         left_at = tuple(middles[-1].tolist()) if cue.landing else None
-        thing.grips.append(PropGrip(cue.hand, first, last, float(played.distance[thing.last]), left_at, cue.half_width))
+        thing.grips.append(PropGrip(cue.hand, first, last, float(played.distance[thing.last]), left_at, hold))
     return list(found.values())

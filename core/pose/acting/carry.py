@@ -1,19 +1,20 @@
-"""The hand goals of Carries: a thing is picked up, held upright before the body, and put down."""
+"""The hand goals of Carries: a thing is picked up, held before the body or at its side, and put down."""
 
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from ...arrays import Array, Y, Z, ease_around, smoothstep, to_xy, to_xyz, wrap
+from ...arrays import Array, X, Z, ease_around, smoothstep, to_xy, to_xyz, wrap
 from ...body.hands import Hand, find_hands
 from ...errors import StridepathError
 from ...motion import quat
-from ...request.acting import ONE_HANDED, Carry
+from ...request.acting import Carry
 from ...request.aims import FINGER_ROOM, Aim, Surface
+from ...request.holds import ONE_HANDED, ON_EDGE
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
 from ..performance import Performance
-from .carried import carries_in_order, thumb_up
+from .carried import carries_in_order
 from .layer import weigh_arm_layers
 from .reach import AT_A_PINCH, close_on_arrival, explain_full_hands, let_go, steady_shoulder
 
@@ -22,14 +23,17 @@ LINGERING = 2.0  # times that, for which it is kept above a high top
 STEADYING = 0.15  # seconds over which the shoulder is smoothed
 # Shares of the arm's length.
 CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
+HANGING_AT = np.array([0.05, 0.12, -0.92])  # likewise, for a thing at the side
 OVER_SURFACE = 0.9  # from where a thing stood, within which it may still be over the same top
 LIFT = 0.12  # by which a thing clears the surface that it leaves
+SWING = 0.4  # by which one that is carried at the side goes wide on its way there
 # Metres, for a body of adult size.
 BELLY = 0.16  # ahead of the shoulders
 THIGH = 0.11  # its radius
+OVER_FLOOR = 0.03
 
-PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
 TOE_IN = np.radians(15)
+INWARD = np.radians(40)  # from pointing at a thing: the middle of the turns that a lone hand takes it with
 WITH_TRUNK = np.array([0.4, 0.4, 1.0])  # the share of its shoulder's move that a carried thing makes
 
 
@@ -39,7 +43,7 @@ def make_carry_goals(performance: Performance) -> list[HandGoal]:
     _check_hands_are_free(performance, carries)
     goals: list[HandGoal] = []
     put_down: dict[object, Array] = {}
-    turned: dict[object, float] = {}  # the yaw that each thing has been given so far
+    turned: dict[object, float] = {}  # the yaw that each thing has been given since it was measured
     radii = {cue.target: cue.radius for cue, _ in carries if cue.landing}
     for cue, rows in carries:
         if performance.loop_frames and (cue.along or cue.frames or cue.landing):
@@ -48,9 +52,8 @@ def make_carry_goals(performance: Performance) -> list[HandGoal]:
         for thing, middle in put_down.items():
             if isinstance(cue.landing, Surface) and thing in radii:
                 cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
-        turn = turned.get(cue.target, 0.0)
-        load = _Load(performance, cue, rows, stands_at, turn)
-        turned[cue.target] = turn + load.yaw[rows.stop - 1] - load.yaw[rows.start]
+        load = _Load(performance, cue, rows, stands_at, turned.get(cue.target, 0.0))
+        turned[cue.target] = load.yaw[rows.stop - 1] - (load.hold.square_on or 0)
         goals += map(load.goal_of, load.hands)
         put_down[cue.target] = load.middles[rows.stop - 1]
     return sorted(goals, key=lambda goal: goal.cue is not None and goal.hand.side == goal.cue.hand)
@@ -75,16 +78,17 @@ class _Load:
     def __init__(self, performance: Performance, cue: Carry, rows: slice, stands_at: Array | None, turn: float) -> None:
         self.performance, self.cue, self.rows, self.stands_at = performance, cue, rows, stands_at
         body, fps, sides = performance.hand(cue).body, performance.fps, cue.sides(performance.body)
-        self.hands = [find_hands(body)[side] for side in sides]
+        self.hands, self.hold = [find_hands(body)[side] for side in sides], cue.hold(body)
         called = [cue.called_away(side, performance.cues, performance.frame, performance.distance) for side in sides]
         away = np.array([ease_around(each, ARM_SECONDS * fps) for each in called])
         self.away = dict(zip(sides, away, strict=True))  # how far other cues have called each hand away
         # (hands, frames): how much of the thing each bears. It shifts towards a hand that is left alone with it.
         self.shares = 1 / len(away) + away.mean(axis=0) - away
         self.shoulder = self._mean_of_hands([steady_shoulder(performance, hand, STEADYING) for hand in self.hands])
-        self.carried_middles, carried_yaw = self._hold_before_body()
+        self.carried_middles, carried_yaw = self._place_on_body()
         self.ends = self._find_ends()
         self.gone = {end: self._time_lift(end) for end in self.ends}
+        self.lifted = smoothstep(np.min([np.ones(len(self.shoulder)), *self.gone.values()], axis=0))
         self.yaw = self._turn_to_ends(carried_yaw, turn)
         self.middles = self._trace(np.zeros_like(self.shoulder))  # before the trunk has bent
 
@@ -93,7 +97,7 @@ class _Load:
         row = np.arange(len(performance.motion))
         held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.isin(row, list(self.ends))
         carries = cue.carriers(performance.body, performance.cues, performance.frame, performance.distance) == hand.side
-        near, turns = ease_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
+        near, turns = ease_around(held, ARM_SECONDS * fps), self._turn_hand(hand, self.yaw, self.lifted)
         exact = at_end & (carries | (self.away[hand.side] < 1))
         others_away = next((away for side, away in self.away.items() if side != hand.side), np.ones(len(row)))
         weight = near * (1 - self._taken_by_gesture(hand, exact, others_away))
@@ -109,7 +113,7 @@ class _Load:
             weight=weight,
             trunk_weight=ease_around(exact, TRUNK_SECONDS * fps),
             closed=weight if is_shared else close_on_arrival(near),
-            pose="flat" if is_shared else "grip",
+            pose=self.hold.finger_pose(performance.body.scale),
             follow_trunk=self._follow_trunk,
         )
 
@@ -128,17 +132,27 @@ class _Load:
     def _follow_trunk(self, moved: Array) -> Array:
         return self._trace(self._mean_of_hands([moved[:, hand.arm.top] for hand in self.hands])) - self.middles
 
-    def _hold_before_body(self) -> tuple[Array, Array]:
-        """Where the thing's middle is while it is just carried, and the yaw of the hands then."""
-        hand, radius, scale = self.hands[0], self.cue.radius, self.performance.body.scale
+    def _turn_hand(self, hand: Hand, yaw: Array, lifted: Array | float) -> Array:
+        """The wrist's rotations. A thing that is carried on edge rolls over as it is lifted."""
+        roll = -hand.outward * np.pi / 2 * (self.hold.kind == ON_EDGE) * lifted * np.ones(len(yaw))
+        return quat.rotate_about_z(quat.multiply(quat.about(X, roll), self.hold.hand_turn(hand)), yaw)
+
+    def _place_on_body(self) -> tuple[Array, Array]:
+        """Where the thing's middle is while it is just carried, clear of the trunk and legs, and its yaw then."""
+        hand, hold, body, facing = self.hands[0], self.hold, self.performance.body, self.performance.facing
         outward = np.einsum("h,hr->r", [hand.outward for hand in self.hands], self.shares)  # 1 for the left hand alone
-        ahead, aside, up = CARRIED_AT * hand.arm_length
-        ahead = max(ahead, radius + BELLY * scale - hand.size)
-        aside += max(radius - ONE_HANDED * scale / 2, 0)  # clear of what the other hand holds
-        offset = to_xyz((ahead + 1j * aside * outward) * np.exp(1j * self.performance.facing), up)
-        yaw = self.performance.facing - outward * TOE_IN
-        grasps = [quat.rotate(_hold_upright(hand, yaw), self.cue.grasp(hand)) for hand in self.hands]
-        return self.shoulder + offset + self._mean_of_hands(grasps), yaw
+        turn = -outward * TOE_IN * (not hold.is_at_side)
+        grasps = [quat.rotate(self._turn_hand(hand, turn, 1), hold.grasp(hand)) for hand in self.hands]
+        wrist = (HANGING_AT if hold.is_at_side else CARRIED_AT) * hand.arm_length
+        offset = to_xyz(wrist[0] + 1j * wrist[1] * outward, wrist[2]) + self._mean_of_hands(grasps)
+        ahead, aside = _measure_trunk(hand)
+        if hold.is_at_side:
+            least = aside + hold.half[2 if hold.kind == ON_EDGE else 1]
+            offset[:, 1] = outward * np.maximum(outward * offset[:, 1], least)
+        else:
+            offset[:, 0] = np.maximum(offset[:, 0], hold.half[0] + ahead)
+            offset[:, 1] += outward * max(self.cue.radius - ONE_HANDED * body.scale / 2, 0)  # clear of the other hand
+        return self.shoulder + to_xyz(to_xy(offset) * np.exp(1j * facing), offset[:, 2]), facing + turn
 
     def _find_ends(self) -> dict[int, Array]:
         """The rows on which the thing is picked up and put down, with where its middle is on each."""
@@ -163,10 +177,14 @@ class _Load:
 
     def _turn_to_ends(self, carried_yaw: Array, turn: float) -> Array:
         """The hands' yaw. They point at the thing's place as it is picked up or put down, or lie flat on its sides."""
-        yaw, square_on = carried_yaw.copy(), self.cue.square_on
+        yaw, square_on = carried_yaw.copy(), self.hold.square_on
+        inward = -sum(hand.outward for hand in self.hands)  # 0 for both
         for end, place in self.ends.items():
             toward = float(np.angle(to_xy(place - self.shoulder[end])))
-            if square_on is not None and len(self.hands) > 1 and end == self.rows.start:
+            if self.hold.is_at_side:  # it lies across the way to it
+                toward += inward * np.pi / 2
+            if square_on is not None and end == self.rows.start:
+                toward += inward * INWARD * (-1 if self.hold.is_at_side else 1)
                 toward += wrap(2 * (square_on + turn - toward)) / 2
             toward = wrap(toward - yaw[end]) + yaw[end]
             yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
@@ -176,15 +194,31 @@ class _Load:
         """Where the thing's middle is, once the trunk has moved the shoulder by `sunk`."""
         length, row = self.hands[0].arm_length, np.arange(len(sunk))
         middles = self.carried_middles + sunk * WITH_TRUNK
+        over_floor = self.hold.half[1 if self.hold.kind == ON_EDGE else 2] + OVER_FLOOR * self.performance.body.scale
+        middles[:, 2] = np.maximum(middles[:, 2], self.performance.floor + over_floor)
         for end, place in self.ends.items():
             gone = self.gone[end]
             places = let_go(np.tile(place, (len(row), 1)), self.shoulder, row == end, self.performance.fps)
             middles += (places - middles) * (1 - smoothstep(gone))[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
+            if self.hold.is_at_side:  # it swings round the knees
+                outward = np.exp(1j * (self.yaw + self.hands[0].outward * np.pi / 2))
+                middles += to_xyz(outward * SWING * length * np.sin(np.pi * smoothstep(gone)) ** 2)
             over = 1 - smoothstep(np.abs(to_xy(middles - place)) / (OVER_SURFACE * length) - 1)
             # It is not drawn down through the top that it stood on, unless the body stoops away from that.
             lowest = np.minimum(place[2], self.shoulder[:, 2] + 2 * sunk[:, 2])
             middles[:, 2] += np.maximum(lowest - middles[:, 2], 0) * over * (1 - smoothstep(gone / LINGERING - 1))
         return middles
+
+
+def _measure_trunk(hand: Hand) -> tuple[float, float]:
+    """Metres by which the trunk and the thighs stand out from this hand's shoulder: ahead, and outward."""
+    body, rest = hand.body, hand.body.skeleton.rest
+    shoulder = rest[hand.arm.top]
+    ahead, aside = shoulder[0] + BELLY * body.scale, abs(rest[body.legs[0].hip, 1]) + THIGH * body.scale
+    for solid in body.flesh.solids if body.flesh else ():
+        if solid.joint in (body.pelvis, *body.spine):
+            ahead, aside = np.maximum([ahead, aside], rest[solid.joint, :2] + solid.box[:2])
+    return ahead - shoulder[0], aside - abs(shoulder[1])
 
 
 def _clear_of_lap(performance: Performance, landing: Aim, radius: float, row: int) -> Aim:
@@ -194,11 +228,6 @@ def _clear_of_lap(performance: Performance, landing: Aim, radius: float, row: in
         return landing
     lap = np.concatenate([np.linspace(joints[leg.hip], joints[leg.knee], 5) for leg in body.legs])
     return landing.beside(lap, radius + THIGH * body.scale + FINGER_ROOM)
-
-
-def _hold_upright(hand: Hand, yaw: Array) -> Array:
-    """The wrist's rotations that hold a thing from the side, thumb up."""
-    return quat.rotate_about_z(quat.multiply(quat.about(Y, -PITCH), thumb_up(hand)), yaw)
 
 
 def _hop(share: Array) -> Array:
