@@ -19,7 +19,6 @@ from ...core.path.ground import Ground
 from ...core.path.path import Path, check_length
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
-from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue, StopAndFace
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit

@@ -13,7 +13,7 @@ from ..motion.skeleton import Motion
 from ..path.path import Path
 from .aims import Aim
 from .cues import BaseCue
-from .holds import BOTH_HANDS, Hold, Shape, choose_hold
+from .holds import BOTH_HANDS, PropHold, Shape, choose_hold
 from .options import Holds, choice, is_number, option
 from .spans import SpanCue
 from .waypoints import Waypoint
@@ -136,7 +136,7 @@ class Carry(AimedCue):
     radius: float = field(default=0.0, repr=False)  # metres from its middle to its nearest side
     shape: Shape | None = field(default=None, repr=False)  # if there is more to say than that it is round
     approach: float = field(default=0.0, repr=False)  # the yaw with which the character comes to it
-    kept_hold: Hold | None = field(default=None, repr=False)  # that earlier frames have on it
+    kept_hold: PropHold | None = field(default=None, repr=False)  # that earlier frames have on it
     height: float = field(default=0.0, repr=False)  # of its middle over its base
     landing: Aim | None = field(default=None, repr=False)  # of its base
     not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
@@ -148,7 +148,7 @@ class Carry(AimedCue):
         stop = [Waypoint(self.along[0], wait=PICKING_UP)] if self.picks_up and self.along else []
         return [*self.stands, *stop]
 
-    def hold(self, body: Body) -> Hold:
+    def hold(self, body: Body) -> PropHold:
         shape = self.shape or Shape.round(self.radius, self.height)
         return self.kept_hold or choose_hold(shape, self.approach, body.scale)
 

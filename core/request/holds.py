@@ -42,7 +42,7 @@ class Shape(NamedTuple):
         return Shape((radius, radius, height), None, ((0, radius, 0), (0, -radius, 0)))
 
 
-class Hold(NamedTuple):
+class PropHold(NamedTuple):
     kind: str
     half: Place  # of the thing's sizes
     left: Place  # where that hand touches it
@@ -86,7 +86,7 @@ class Hold(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def choose_hold(shape: Shape, approach: float, scale: float) -> Hold:
+def choose_hold(shape: Shape, approach: float, scale: float) -> PropHold:
     """The hold that a body of this size takes on a thing that it comes to with this yaw."""
     half, surface = np.array(shape.half), np.array(shape.surface)
     kind, is_crosswise = _choose_kind(shape, approach, scale)
@@ -101,7 +101,7 @@ def choose_hold(shape: Shape, approach: float, scale: float) -> Hold:
         behind = FOREARM_DEEP if kind == BOTH_HANDS else FISTFUL / 2
         back = max(half[0] - behind * scale, 0) * (square_on is not None)
         left, right = (_find_nearest(surface, side * half * Y - back * X) for side in (1, -1))
-    return Hold(kind, tuple(half.tolist()), tuple(left.tolist()), tuple(right.tolist()), square_on)
+    return PropHold(kind, tuple(half.tolist()), tuple(left.tolist()), tuple(right.tolist()), square_on)
 
 
 def _choose_kind(shape: Shape, approach: float, scale: float) -> tuple[str, bool]:

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Array, interpolate
 from ...core.motion import quat
 from ...core.pose.acting.carried import PropGrip
-from ...core.request.holds import Hold
+from ...core.request.holds import PropHold
 from ...core.work import Work
 from ..keys import actions
 from ..keys.actions import Channel, Key, index_heard
@@ -75,7 +75,7 @@ def read_grips(action: bpy.types.Action) -> list[PropGrip]:
 def _read_grip(hand: str, first: int, last: int, metres: float, left_at: Any, hold: Any = None) -> PropGrip:
     """Earlier versions stored a width in the place of the hold, or nothing."""
     parts: Any = isinstance(hold, list) and [tuple(part) if isinstance(part, list) else part for part in hold]
-    return PropGrip(hand, first, last, metres, left_at and tuple(left_at), Hold(*parts) if parts else None)
+    return PropGrip(hand, first, last, metres, left_at and tuple(left_at), PropHold(*parts) if parts else None)
 
 
 def read_as_made(action: bpy.types.Action, thing: bpy.types.Object) -> Deltas:

@@ -16,7 +16,7 @@ from stridepath.core.path.scenery import Scenery
 from stridepath.core.pose.acting.carried import time_carries_by_hands, track_props
 from stridepath.core.request.acting import Carry, Reach
 from stridepath.core.request.aims import Point, Rail, Surface
-from stridepath.core.request.holds import BOTH_HANDS, Hold
+from stridepath.core.request.holds import BOTH_HANDS, PropHold
 from stridepath.core.request.shorthand import Cue
 
 
@@ -168,7 +168,7 @@ def test_a_stoop_keeps_the_head_before_the_furniture(name):
 
 
 def test_a_box_that_is_picked_up_again_is_taken_by_its_sides():
-    hold = Hold(BOTH_HANDS, (0.12, 0.2, 0), (0, 0.2, 0), (0, -0.2, 0), 0)
+    hold = PropHold(BOTH_HANDS, (0.12, 0.2, 0), (0, 0.2, 0), (0, -0.2, 0), 0)
     box = carry("box", (2.5, 0, 0.9), 0.12, along=(2, 4), landing=Point((4.4, 0.3, 0.9)), kept_hold=hold)
     again = replace(box, along=(4.3, 8), landing=None)
     result = take(Cue(2, wait=1), Cue(4, wait=1), Cue(4.3, wait=1), box, again)

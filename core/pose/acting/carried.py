@@ -14,7 +14,7 @@ from ...motion.skeleton import Motion
 from ...request.acting import Carry
 from ...request.aims import Aim, Place, Point
 from ...request.cues import BaseCue
-from ...request.holds import Hold
+from ...request.holds import PropHold
 from ...request.waypoints import SAME_PLACE
 
 
@@ -36,7 +36,7 @@ class PropGrip(NamedTuple):
     last: int
     metres: float  # along the curve, on the last
     left_at: Place | None  # where its middle is put down, if it is
-    hold: Hold | None = None
+    hold: PropHold | None = None
 
 
 class PropTrack(NamedTuple):

@@ -11,7 +11,7 @@ from ...errors import StridepathError
 from ...motion import quat
 from ...request.acting import Carry
 from ...request.aims import FINGER_ROOM, Aim, Surface
-from ...request.holds import ONE_HANDED, ON_EDGE
+from ...request.holds import ON_EDGE, ONE_HANDED
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
 from ..performance import Performance
 from .carried import carries_in_order
