@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, Z, smoothstep, to_xy, to_xyz, wrap
 from ..body.body import Body
-from ..body.clearance import BodyBuild, locate_balls
+from ..body.clearance import BodyBuild
 from ..body.hands import find_hands
 from ..errors import StridepathError
 from ..path.ground import resample_ground
@@ -35,7 +35,6 @@ LOOKS = (0, 150, 3000)  # frames into the take, on which a target is looked at t
 # Metres, for a body of adult size.
 LONGEST_STEP = 1.0  # by which a stop is moved
 LEAD = 1.5  # along the path, in which it is left or rejoined
-STOOP = 0.4  # by which the head may go forward, and half as far down
 TOES = 0.28  # from the hips to a thing that stands before them
 # How many arm's lengths from a place one stands to reach it with ease, by its height as a share of the shoulder's.
 HEIGHTS, EASY_DISTANCES = (0, 0.5, 1.0, 1.4), (0.75, 1.0, 0.9, 0.35)
@@ -48,7 +47,6 @@ SIDEWAYS_SHARE = 0.7  # of the easy distance, for a thing that is not faced
 AHEAD = np.radians(30)  # within which a thing counts as faced
 ROUND_IT = np.radians(np.linspace(-90, 90, 13))  # from the straight step, where that has no room
 MOST_OF_GAP = 0.6  # the share of the way to the next cue by which a stop may move along the path
-FAN = np.exp(1j * np.radians([-35, 0, 35]))
 SPOKES = np.exp(2j * np.pi * np.arange(8) / 8)
 
 Made = TypeVar("Made")
@@ -232,9 +230,6 @@ def _step_up(
     """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
     room = _measure_room(shot, stop.at, stop.at, body.scale)
     build, places = BodyBuild.of(body), list(_list_places_to_stand(body, shot, stop, tasks))
-    floor = shot.ground.along(np.array(stop.at))
-    if in_passing:  # a lean from further off is better than the head in a wall
-        places = [place for place in places if _has_headroom(body, shot, to_xyz(np.array(place), floor), tasks[0])]
     handy = HANDY * find_hands(body)["R"].arm_length
     # With room for the arms if that can be, but broad shoulders keep nobody from a table.
     roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < handy]
@@ -243,15 +238,6 @@ def _step_up(
             return _turn_to(body, moved, stop, tasks, in_passing)
     turned = _turn_to(body, shot, stop, tasks, in_passing)
     return None if turned is shot else turned
-
-
-def _has_headroom(body: Body, shot: Shot, feet: Array, task: HandTask) -> bool:
-    """Whether one who stands here and faces the task may stoop a little, and keep the skull out of the set."""
-    middles, radii = locate_balls(body, body.skeleton.still())
-    skull, way = feet + middles[0, 1, 2] * Z, np.exp(1j * np.angle(to_xy(task.place - feet)))
-    ahead, half = skull + to_xyz(way * FAN * (radii[1] + STOOP * body.scale)), (radii[1] + STOOP * body.scale / 2) * Z
-    starts, ends = np.r_[ahead - half, ahead - half][None], np.r_[ahead, np.tile(skull, (len(FAN), 1))][None]
-    return not measure_set_penetration(shot.ground.obstacles, starts, ends, np.zeros(1), body.scale).depth.any()
 
 
 def _swerve(body: Body, shot: Shot, task: HandTask, first: float, last: float) -> Shot | None:
