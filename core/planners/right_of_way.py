@@ -127,7 +127,11 @@ def _find_precedences(journeys: Sequence[Journey]) -> list[list[_Precedence]]:
     is_handed_over = (patches[before] == patches[after]) & (walkers[before] != walkers[after])
     before, after = before[is_handed_over], after[is_handed_over]
     other, walker = walkers[before], walkers[after]
-    left = np.minimum(rows[before] + 1, rows[after] + starts[walker] - starts[other] - 1)
+    held = rows[before]
+    for n, journey in enumerate(journeys):  # nobody knows just where a walker is in an unbroken stretch
+        for first, last in journey.unbroken:
+            held[(other == n) & (held >= first) & (held < last)] = last
+    left = np.minimum(held + 1, rows[after] + starts[walker] - starts[other] - 1)
     precedences: list[list[_Precedence]] = [[] for _ in journeys]
     for n, *wait in np.unique(np.c_[walker, rows[after], other, np.minimum(left, lengths[other] - 1)], axis=0).tolist():
         precedences[n].append(_Precedence(*wait))

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, smooth, to_xy
+from ..arrays import TINY, Array, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..generate.prompts import Prompting
 from ..path.path import Path, make_path
 from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
 from ..request.route import Route, carry_cue
+from ..request.schedule import RAMP
 from ..request.seats import Sit
 from ..request.shot import Clock, Shot
 from ..request.spans import SpanCue
@@ -38,6 +39,7 @@ LAST_STAND = 1.0
 
 # Metres, for a body of adult size.
 WITHIN_A_STEP = 1.2  # from which a step and an arm get to a thing
+SHORT_OF = RAMP + REACHED + 0.1  # a detour, where one waits for it: a stand any nearer is spent on the seat instead
 ROOM = 0.5  # between two who pass a place in turn, so that it is clear who is first
 
 DELAYS = range(0, 60, 5)  # the STEPs that a walker may wait for room to leave its route
@@ -169,22 +171,27 @@ def _wait_for_room(draft: CuedWalker[AnyRoute], others: Sequence[CuedWalker]) ->
     is_detour = np.abs(points - planned) > SAME_PLACE
     if not (others and is_detour.any()):
         return route
-    row, clock = max(int(is_detour.argmax()) - 1, 0), times[0] + STEP * np.arange(len(times) + max(DELAYS))
+    covered = np.interp(times, route.times, route.distance)
+    row = max(int(np.searchsorted(covered, covered[is_detour.argmax()] - SHORT_OF * draft.performer.size)) - 1, 0)
+    clock = times[0] + STEP * np.arange(len(times) + max(DELAYS))
     places = np.array([to_xy(other.points_at(clock)) for other in others])
     places[np.array([(clock < other.route.times[0]) | (clock > other.route.times[-1]) for other in others])] = np.inf
     widths = np.array([[draft.width + other.width] for other in others])
     least = np.minimum(widths, np.abs(places[:, : len(times)] - planned).min(axis=1, keepdims=True) - SAME_PLACE)
-    roomy = np.where(is_detour, widths + ROOM * draft.performer.size, least)
     for delay in DELAYS:
         rows = np.r_[:row, np.full(delay, row), row : len(times)]
-        if (np.abs(places[:, : len(rows)] - points[rows]) >= (roomy[:, rows] if delay else least)).all():
+        meanwhile = places[:, np.flatnonzero(is_detour[rows]), None]  # it has its own timing there, so all must be free
+        is_free = (
+            np.abs(meanwhile - points[is_detour]).min(axis=1) >= widths + bool(delay) * ROOM * draft.performer.size
+        )
+        if is_free.all() and (np.abs(places[:, : len(rows)] - points[rows]) >= least).all():
             return _pause(route, float(times[row]), delay * STEP) if delay else route
     return None
 
 
 def _pause(route: AnyRoute, when: float, seconds: float) -> AnyRoute:
     """The route with a stand of so many seconds at this time."""
-    before, after = np.r_[route.times[route.times < when], when], np.r_[when, route.times[route.times > when]]
+    before, after = np.r_[route.times[route.times < when], when], np.r_[when, route.times[route.times > when + TINY]]
     old = np.r_[before, after]
     return replace(route, times=np.r_[before, after + seconds], points=route.at(old), labels=route.labels_at(old))
 

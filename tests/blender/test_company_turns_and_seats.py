@@ -57,3 +57,21 @@ def test_as_many_of_a_meeting_sit_down_as_have_room(spans, sitters, library):
 def test_two_who_do_not_stay_still_come_to_rest(library):
     takes = api.meet(library, line((0, 0), (6, 0)), [make_rig(), make_rig()], wait=0)
     assert np.abs(np.diff(places_of(takes))[:, -1]).max() * 30 < 0.15
+
+
+def test_a_follower_goes_ahead_of_a_leader_who_turns_back_in_a_corridor(library):
+    ground = [floor(), *(box((2, side - 0.05, 0), (12, side + 0.05, 2.4)) for side in (-0.6, 0.6))]
+    leader, follower = make_rig(), make_rig()
+    first = api.follow_curve(library, line((3, 0), (9, 0)), leader, ground=ground, end_standing=True).frame_end + 1
+    api.follow_leader(library, leader, [follower], ground=ground)
+    back = api.follow_curve(library, line((9, 0), (4, 0)), leader, ground=ground, frame_start=first)
+    (take,) = api.follow_leader(library, leader, [follower], ground=ground, frames=(first, back.frame_end))
+    led, own = places_of([back, take])
+    assert (led - own).real.min() > 0.8 and np.abs(own.imag).max() < 0.15
+
+
+def test_a_crowd_that_comes_from_both_sides_keeps_clear_of_those_who_go_to_a_seat(library):
+    ways, sit = [line((0, 0), (12, 0)), line((12, 0), (0, 0))], api.Sit(6, box((5, 2.2, 0), (7, 2.8, 0.45)), wait=1)
+    takes = api.crowd(library, ways, 4, width=3, cues=[sit])
+    assert any(take.track[:, 1].max() > 2.2 for take in takes)
+    assert not [fault for take in takes for fault in take.report.faults if fault.kind == "bump"]

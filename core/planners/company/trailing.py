@@ -19,6 +19,7 @@ from ...arrays import (
     smooth,
     to_xy,
     to_xyz,
+    unit,
 )
 from ...body.clearance import BodyBuild, Bulk
 from ...body.speeds import STANDING_SPEED
@@ -148,14 +149,25 @@ def routes_behind(
 def fall_in_behind(
     trail: LeaderTrail, route: Route, start: complex, member: Member, shot_along: Callable[[Path], Shot]
 ) -> Work[Route]:
-    """The route from where the follower is already, round its leader if need be. It is as it was if that is blocked."""
-    both, onward = np.array([trail.path.at(trail.distance), route.points]), trail.distance - trail.distance[0]
-    points = fall_in(both, np.array([np.nan, start]), onward, onward[-1], member.performer.size, pivot=slice(1))[1]
-    try:
-        yield from keep_clear(member.performer.body, shot_along(make_path(points)), member.build)
-    except BlockedPathError:
-        return route
-    return replace(route, points=points)
+    """The route from where the follower is already: round its leader if need be, or ahead if there is no room to pass.
+
+    It is as it was if both are blocked.
+    """
+    path, size, onward = trail.path, member.performer.size, trail.distance - trail.distance[0]
+    both = np.array([path.at(trail.distance), route.points])
+    ways = [fall_in(both, np.array([np.nan, start]), onward, onward[-1], size, pivot=slice(1))[1]]
+    ahead = onward + path.nearest(to_xyz(start, both[0, 0, 2]), trail.distance[0])
+    beyond = unit(path.points[-1] - path.at(path.length - SETTING_OFF * size))
+    ways.append(path.at(ahead) + np.maximum(ahead - path.length, 0)[:, None] * beyond)
+    for way in ways:
+        try:
+            cleared, _ = yield from keep_clear(member.performer.body, shot_along(make_path(way)), member.build)
+        except BlockedPathError:
+            continue
+        points = cleared.path.at(running_length(way))
+        if not first_bump(np.array([both[0], points]), [trail.bulks[0], member.bulk([None])]):
+            return replace(route, points=points)
+    return route
 
 
 def _keep_up(member: Member, wanted: Array, trail: LeaderTrail, ground: Ground, label: str | None) -> Array:
