@@ -110,7 +110,7 @@ class Approach:
             hips = to_xy(body.hips(result.motion.positions[: mark - shot.frame_start + 1]))
             early = self.arrival - shot.frame_start - _arrival(hips, body.scale)
             tries.append((abs(early), result))
-            if early == 0:
+            if early == 0 or result.label[self.arrival - shot.frame_start - early] < 0:  # kept frames cannot be moved
                 break
             mark += early
         _, result = min(tries, key=lambda tried: tried[0])
