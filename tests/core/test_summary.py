@@ -33,8 +33,8 @@ def test_the_curve_falls_as_the_loss_does_and_ends_where_the_run_is(seed):
     step = rng.integers(steps + 1)
     losses = np.geomspace(2, 0.1, steps)[:step] - rng.choice([0, 1])
     curve = (summary.draw_loss(run_of(losses, {"only": steps})) == summary.CURVE_COLOUR).all(axis=2)
-    drawn = step * summary.SIZE // steps
-    assert curve.any(axis=0).tolist() == [True] * drawn + [False] * (summary.SIZE - drawn)
+    drawn = step * summary.LOSS_SIZE // steps
+    assert curve.any(axis=0).tolist() == [True] * drawn + [False] * (summary.LOSS_SIZE - drawn)
     lowest = curve.argmax(axis=0)[:drawn]
     assert (np.diff(lowest) <= 0).all()
     assert min(step, drawn) < 2 or lowest[0] > lowest[-1]
