@@ -205,7 +205,7 @@ class Moves:
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
             timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
-            return self.land(timeline, goal.end, since)
+            return self.land(timeline, goal.end, min(since, _find_last_fixed_frame(timeline)))
         return self.land(self.take_pose(timeline, frames), goal.end, since)
 
     def take_pose(self, timeline: Timeline, frames: Frames) -> Timeline:
@@ -238,6 +238,11 @@ def is_at_rest(library: MotionLibrary, frames: Frames) -> bool:
     """Whether these frames of a clip are on the spot, rather than under way."""
     plain = [gait.speed for label, gait in library.gaits.items() if label in (WALK, RUN)]
     return bool(np.abs(frames.step).mean() * RATE < AT_REST * min(plain, default=library.body.scale))
+
+
+def _find_last_fixed_frame(timeline: Timeline) -> int:
+    """The last frame whose place is settled: by a pin, a mark or a wait. The travel after it may be stretched."""
+    return int(max([0, *(pin.frame for pin in timeline.pins), *timeline.marks, *np.flatnonzero(timeline.rigid)]))
 
 
 def last_frame(timeline: Timeline | None) -> int:

@@ -95,12 +95,13 @@ def test_a_stop_just_after_kept_frames_of_a_walk_is_made_whole(ahead):
     assert seconds_at(result, at, 0.05) >= 1
 
 
-def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk():
+@pytest.mark.parametrize("first", [185, 200])
+def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk(first):
     walk = follow(pack(), [0, 12])
-    lock = Kept(walk.motion[200:220], 201, tuple(walk.distance[[200, 219]]), floats=True)
+    lock = Kept(walk.motion[first : first + 20], first + 1, tuple(walk.distance[[first, first + 19]]), floats=True)
     result = follow(pack(), [0, 12], label="run", locks=[lock])
     joined = int(np.argmax(result.label < 0))
-    assert result.label[0] == RUN and speeds(result)[joined - 10 : joined].max() < 1.8
+    assert result.label[0] == RUN and speeds(result)[joined - 10 : joined].max() < 1.5
 
 
 @pytest.mark.parametrize(("travel", "most_turned"), [(-0.8, 0.3), (0.8j, 1.9)])
