@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, constant_runs, derivative, interpolate, running_length, runs, sliding_windows, smooth, to_xy
-from ..body.speeds import STANDING_SPEED
+from ..body.speeds import STANDING_SPEED, WALKING_PACE
 from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..errors import StridepathError
@@ -18,7 +18,7 @@ from .performer import Performer
 
 # Lengths are for a body of adult size.
 NOWHERE = 0.05  # metres; a route that is shorter only stands
-CREEPING = 0.2  # of the usual speed, under which a walk would be in slow motion
+CREEPING = 0.2  # of a walk's speed, under which it would be in slow motion
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
 SHORTEST_END_STAND = 0.1  # likewise at either end, and where a cue asks for a stop
 SHORTEST_WAY = 0.5  # metres between two stands
@@ -92,7 +92,8 @@ def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
     """Where it is still, or creeps for a while at less than the shortest strides would make. A climb is no creep."""
     library = performer.library
     is_slow = speed < STANDING_SPEED * performer.size
-    slowest_walk = CREEPING * library.gaits[library.find_gait(None)].speed * performer.ratio
+    usual = library.gaits[library.find_gait(None)].speed * performer.ratio
+    slowest_walk = CREEPING * min(usual, WALKING_PACE * performer.size)  # shuffles keep up with no more, in any gait
     climb = derivative(smooth(points[:, 2], 0.2 * RATE, keep_slope=True), RATE)
     for first, last in runs(np.hypot(speed, climb) < slowest_walk):
         is_slow[first:last] |= (~is_slow[first:last]).sum() >= SHORTEST_STAND * RATE

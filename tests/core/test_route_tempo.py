@@ -62,3 +62,10 @@ def test_a_runner_runs_on_through_a_bend_that_is_too_fast_to_walk():
         performing.Player(role, sample_library().body, "run", True), planned.times, story, [story]
     )
     assert set(route.labels[:45]) == {"run"} and set(route.labels[65:]) == {""}
+
+
+def test_a_runner_with_no_walk_keeps_a_slow_route_steadily():
+    library = sample_library("idle", "run")
+    slow = 0.18 * library.gaits[library.find_gait(None)].speed
+    result, _ = follow_timed(library, straight((0, slow), (6, slow)))
+    assert np.abs(speeds(result)[30:-30] / slow - 1).max() < 0.5
