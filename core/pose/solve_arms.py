@@ -16,6 +16,7 @@ EASY_LINE = np.array([0.75, 0.25, -0.6])
 ELBOW = np.array([-0.7, 0.4, -0.7])
 ARC_LIFT = 0.14  # of the way that the hand has to go: how far it rises over the plain swing
 ARC_FOLD = 0.2  # likewise, how far it is drawn in towards the shoulder
+ROUND_TRUNK = 4.0  # how strongly a swing across the body is drawn ahead, beside the pull of each of its ends
 FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
 TAKING_OVER = 0.25  # of a goal's weight, by which the solved arm has replaced the arm's own
 OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
@@ -69,12 +70,15 @@ def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Arra
     """Where the wrist is, so far on its way. It swings about the shoulder, and comes down on the target.
 
     Between opposite directions, as from hanging to overhead, it goes round by the front and the side.
+    To or from the far side of the body, it goes round by the front.
     """
     arm, length = hand.arm, hand.arm_length
     shoulder = own.positions[:, arm.top]
     start, end = own.positions[:, arm.end] - shoulder, wanted - shoulder
-    round_by = quat.rotate(own.rotations[:, hand.body.chest], X + hand.outward * Y)
-    halfway = unit(unit(start) + unit(end) + round_by * smoothstep(-dot(unit(start), unit(end)))[:, None])
+    ahead, outward = (quat.rotate(own.rotations[:, hand.body.chest], way) for way in (X, hand.outward * Y))
+    opposed, across = smoothstep(-dot(unit(start), unit(end))), smoothstep(-dot(unit(end), outward + ahead / 2))
+    round_by = (ahead + outward) * opposed[:, None] + ROUND_TRUNK * ahead * across[:, None]
+    halfway = unit(unit(start) + unit(end) + round_by)
     direction = _swing_part(_swing_part(start, halfway, weight), _swing_part(halfway, end, weight), weight)
     bow = (4 * weight * (1 - weight)) ** 2 * np.minimum(norm(end - start), length)
     # The elbow's angle changes evenly, and not the arm's length: a straight elbow would snap for a little of that.

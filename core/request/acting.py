@@ -73,6 +73,13 @@ class AimedCue(SpanCue):
     _: KW_ONLY
     aim: Aim | None = field(default=None, repr=False)
     stands: tuple[Waypoint, ...] = field(default=(), repr=False)  # the waits that the solver has lengthened for it
+    # For a span of frames: the metres along the path at which a rehearsal was on its first and its last.
+    rehearsed: tuple[float, float] | None = field(default=None, repr=False)
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """Metres along the path at which the span begins and ends, if that is known."""
+        return self.along or self.rehearsed
 
     def waypoints(self) -> list[Waypoint]:
         return list(self.stands)

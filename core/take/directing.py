@@ -18,6 +18,7 @@ from ..pose.feet.short_stride_run import quicken_short_stride_run
 from ..request.cues import waypoints_of
 from ..request.schedule import Schedule
 from ..request.shot import Clock, Kept, Shot
+from ..request.spans import SpanCue
 from ..request.waypoints import Waypoint, in_order
 from ..timeline.director import direct
 from ..timeline.moves import Moves
@@ -37,6 +38,7 @@ from .punctuality import (
     play_on_schedule,
     stand_still,
 )
+from .reaching import list_stop_aims
 from .seats import plan_seats
 
 AT_STOP = 1e-3  # metres past a stop from where it has been left
@@ -111,7 +113,9 @@ class ShotDirector:
     def moves(self) -> Moves:
         performer, shot = self.performer, self.shot
         pushes = {self.timeline_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
-        return Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
+        moves = Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
+        on_frames = [cue for cue in shot.cues if isinstance(cue, SpanCue) and cue.frames]
+        return replace(moves, turns_promptly=any(any(list_stop_aims(shot, cue)) for cue in on_frames))
 
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""

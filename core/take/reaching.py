@@ -120,7 +120,7 @@ def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Sho
         if stop.at in settled or not _may_turn(shot, stop):
             continue
         stand = _stand_at(body, shot, stop)
-        steps_up = any(map(stand.is_far_from, tasks)) and stop.frame is None and _is_free_to_stop(shot, stop.at)
+        steps_up = any(map(stand.is_far_from, tasks)) and _is_free_to_stop(shot, stop.at)
         if steps_up and (nearer := _step_up(body, shot, stop, tasks, in_passing=True)):
             shot = nearer
         elif any(map(stand.is_twisted_by, tasks)):
@@ -132,9 +132,9 @@ def _list_tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask
     """What the hands do at each stop, less what moves or what a hand stays on as it walks, which is not yet known."""
     tasks: dict[Waypoint, list[HandTask]] = {}
     left_at: dict[object, Array] = {}
-    cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and find_hands(body)]
-    for cue in sorted(cues, key=lambda cue: cue.along or ()):
-        if isinstance(cue, Reach) and np.ptp(cue.along or ()) > 2 * SAME_PLACE:
+    cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.ends and find_hands(body)]
+    for cue in sorted(cues, key=lambda cue: cue.ends or ()):
+        if isinstance(cue, Reach) and np.ptp(cue.ends or ()) > 2 * SAME_PLACE:
             continue
         for stop, aim in list_stop_aims(shot, cue):
             stand = _stand_at(body, shot, stop)
@@ -179,20 +179,21 @@ def _find_stop(shot: Shot, metres: float) -> Waypoint | None:
 
 def list_stop_aims(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
     """The stops at the ends of a cue's span from which a hand goes somewhere, each with where it goes."""
-    if not (isinstance(cue, Reach | Carry) and cue.along):
+    if not (isinstance(cue, Reach | Carry) and cue.ends):
         return
     aims = [cue.aim, cue.aim]
     if isinstance(cue, Carry):
-        is_held = cue.is_held_from_start(np.array([cue.along[0] <= SAME_PLACE]))
+        opens_take = cue.frames[0] <= shot.frame_start if cue.frames else cue.ends[0] <= SAME_PLACE
+        is_held = cue.is_held_from_start(np.array([opens_take]))
         aims = [None if is_held else cue.aim, cue.landing]
-    for metres, aim in zip(cue.along, aims, strict=True):
+    for metres, aim in zip(cue.ends, aims, strict=True):
         if aim and (stop := _find_stop(shot, metres)):
             yield stop, aim
 
 
 def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
-    """Gives a cue a longer wait at each end of its span that has too short a one for its hand."""
-    if not (isinstance(cue, Reach | Carry) and find_hands(body)):
+    """Gives a cue a longer wait at each end of its span that has too short a one for its hand. Frames stay put."""
+    if not (isinstance(cue, Reach | Carry) and cue.along and find_hands(body)):
         return cue
     easings: dict[Waypoint, list[float]] = {}
     for stop, aim in list_stop_aims(shot, cue):

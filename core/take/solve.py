@@ -21,6 +21,8 @@ from ..path.guide import Guide
 from ..pose.feet.treads import measure_steps
 from ..pose.result import Result
 from ..pose.retakes import UnsoundTake, best_take
+from ..request.acting import Carry, Reach
+from ..request.cues import BaseCue, waypoints_of
 from ..request.shot import Clock, Effort, Kept, Shot
 from ..request.waypoints import Waypoint, in_order
 from ..timeline.mixing import apply_mixes
@@ -31,7 +33,7 @@ from .kept import make_kept_result
 from .performer import Performer
 from .pose_gaps import generate_through_poses
 from .poses import align_steps
-from .reaching import list_stop_aims, solve_with_time_to_act, solve_within_reach
+from .reaching import TOES, list_stop_aims, solve_with_time_to_act, solve_within_reach
 
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
 MOST_NOTES = 5
@@ -85,8 +87,34 @@ class UncheckedTake(NamedTuple):
 def solve_once(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     """One unchecked take. Stops move to what the hands must reach, unless a planner has placed them for a schedule."""
     if shot.schedule:
-        return _make_take(performer, shot)
-    return solve_within_reach(performer.body, shot, partial(_make_take, performer))
+        return (yield from _make_take(performer, shot))
+    shot = yield from locate_frame_spans(performer, shot)
+    return (yield from solve_within_reach(performer.body, shot, partial(_make_take, performer)))
+
+
+def locate_frame_spans(performer: Performer, shot: Shot, steered: Shot | None = None) -> Work[Shot]:
+    """Tells each Reach and Carry with a span of frames where it begins and ends, so that stops can be fitted to it.
+
+    That takes a rehearsal of the shot, or of the `steered` one that stands in for it.
+    """
+    stops = [each.at for each in waypoints_of(shot.cues) if each.stops]
+    if not (stops and any(isinstance(cue, Reach | Carry) and cue.frames for cue in shot.cues)):
+        return shot
+    distance = (yield from rehearse(performer, steered or shot)).distance
+
+    def locate(frame: int) -> float:
+        metres = float(distance[np.clip(frame - shot.frame_start, 0, len(distance) - 1)])
+        stop = min(stops, key=lambda at: abs(at - metres))
+        return stop if abs(stop - metres) < TOES * performer.size else metres
+
+    def tell(cue: BaseCue) -> BaseCue:
+        if not (isinstance(cue, Reach | Carry) and cue.frames):
+            return cue
+        first, last = cue.frames
+        is_played = last >= shot.frame_start and first < shot.frame_start + len(distance)
+        return replace(cue, rehearsed=(locate(first), locate(last))) if is_played else cue
+
+    return replace(shot, cues=[tell(cue) for cue in shot.cues])
 
 
 def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
@@ -118,6 +146,7 @@ def step_up(performer: Performer, shot: Shot) -> Work[Shot]:
         yield from _make_take(performer, nearer)
         return replace(nearer, cues=[*shot.cues, *nearer.cues[len(shot.cues) :]])  # whose stands are not lengthened
 
+    shot = yield from locate_frame_spans(performer, shot)
     if not any(any(list_stop_aims(shot, cue)) for cue in shot.cues):
         return shot
     return (yield from solve_within_reach(performer.body, shot, try_out))

@@ -54,6 +54,7 @@ class MoveChooser:
     model: Model
     schedule: Schedule | None = None
     hurries: bool = False  # then there is no time for a captured turn on the spot
+    turns_promptly: bool = False  # likewise, though the travel is not hurried
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         """The cheapest frames that meet the goal. Raises `NoPlanFound` if no candidate does."""
@@ -78,7 +79,8 @@ class MoveChooser:
         in_own_stand = history is not None and identify_stand(library, history.frames) != IDLE  # which no engine knows
         if not isinstance(goal, Travel):
             assert history is not None
-            strain = np.inf if in_own_stand or (isinstance(goal, Turn) and self.hurries) else 0.0
+            is_pressed = isinstance(goal, Turn) and (self.hurries or self.turns_promptly)
+            strain = np.inf if in_own_stand or is_pressed else 0.0
             candidates = [_Candidate(0.0, strain, partial(model.generate, history, goal))]
             if strain or isinstance(goal, Turn):
                 stay = partial(make_on_the_spot, library, model, history, goal)

@@ -53,10 +53,11 @@ class Moves:
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
     schedule: Schedule | None = None
     hurries: bool = False  # for a mark, so that it neither slows for bends nor lingers over turns
+    turns_promptly: bool = False  # for a hand that is due on a frame
 
     @cached_property
     def chooser(self) -> MoveChooser:
-        return MoveChooser(self.library, self.model, self.schedule, self.hurries)
+        return MoveChooser(self.library, self.model, self.schedule, self.hurries, self.turns_promptly)
 
     @cached_property
     def warper(self) -> StrideWarper:

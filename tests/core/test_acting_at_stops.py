@@ -206,3 +206,30 @@ def test_pointing_is_judged_by_the_fingertip_until_the_hand_is_full():
     pointing = Reach(place := (3.55, -0.2, 1.5), aim=Point(place), pose="point", along=(3, 3))
     result = take(Cue(3, wait=1), pointing, Cue(6, wait=1), carry("chalk", (6.45, -0.2, 0.9), along=(6, 8)))
     assert not result.report.faults
+
+
+@pytest.mark.parametrize("mark", [None, 80])
+@pytest.mark.parametrize("kind", ["carry", "reach"])
+def test_a_span_of_frames_is_turned_to_as_one_along_the_curve_is(kind, mark):
+    place, headings = (3, 0.5, 0.8), []
+    for span in ({"along": (3, 3)}, {"frames": (155, 165)}):
+        cue = carry("mug", place, **span) if kind == "carry" else Reach(place, aim=Point(place), **span)
+        result = take(Cue(3, frame=mark, wait=3), cue)
+        row = track_props(played(result))[0].first if kind == "carry" else touching(result, place)[0]
+        headings.append(facing(result, row))
+    assert headings[0] > 0.7 and headings[1] == pytest.approx(headings[0], abs=0.2)
+
+
+def test_a_timed_stop_steps_up_to_what_would_need_a_deep_lean():
+    cue = reach(place := (3, -0.8, 0.9))
+    untimed, timed = (take(Cue(3, frame=mark, wait=1), cue) for mark in (None, 80))
+    stood = [track(result)[touching(result, place)[0]] for result in (untimed, timed)]
+    assert stood[0].imag < -0.1 and abs(stood[1] - stood[0]) < 0.05
+
+
+def test_a_hand_goes_round_the_trunk_to_the_far_side_of_it():
+    place = (3, 0.45, 0.85)
+    joints = take(Cue(3, wait=1, facing=0), carry("mug", place, along=(3, 8))).motion.positions
+    shoulders = joints[:, [BODY.arm(side).top for side in "LR"]].mean(axis=1)
+    trunk = np.linspace(BODY.hips(joints), shoulders, 20)
+    assert norm(trunk - joints[:, BODY.arm("R").end]).min() > 0.16

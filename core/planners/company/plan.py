@@ -34,7 +34,7 @@ from ...take.glances import eye_height
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
 from ...take.reaching import list_stop_aims, solve_with_time_to_act, solve_within_reach
-from ...take.solve import Rehearsal, rehearse
+from ...take.solve import Rehearsal, locate_frame_spans, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
 from ..reservations import reserve
@@ -151,7 +151,8 @@ def plan_company(
     The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
     `starts` has the complex place at which each is already, or NaN.
     """
-    frame = np.array([shot.clock.frame_start], np.int64)
+    setter, frame = pace_setter(members, shot.label), np.array([shot.clock.frame_start], np.int64)
+    shot = yield from locate_frame_spans(setter, shot, replace(shot, cues=[*_steering(shot), *waits]))
     aims = [each for cue in shot.cues for each in list_stop_aims(shot, cue)]
     reached = [(stop.at, aim.at(frame, shot.path.at([stop.at]))[0]) for stop, aim in aims]
     bulks = list_bulks(members, shot)
@@ -164,7 +165,7 @@ def plan_company(
             f"{members[one].name!r} and {members[other].name!r} would walk into each other "
             f"{lead[row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
-    setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
+    stops = list(dict.fromkeys(stop for stop, _ in aims))
     head, queue = yield from _make_head_start(members, shot, formation, stops, setter.size, starts)
     formation = replace(formation, queue=queue)
 
