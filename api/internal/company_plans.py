@@ -125,7 +125,7 @@ def _plan_together(
     asked = [cue for cue in asked if cue not in held]
     steering = replace(shot, cues=[each for cue in asked for each in _aim_for_rehearsal(cue, cast, shot)])
     backs = measure_file(list_bulks(cast.members, steering), own.gap)
-    sittings = list(share_seats(cast.members, steering, backs, single_file))
+    sittings = list(share_seats(cast.members, steering, backs, None if single_file else own.gap))
     rooms = [Room(each.as_own().at, each.cue.at, in_file=True) for each in sittings if each.behind]
     rooms += list_rooms_to_perform(cast.members, steering.cues, asked)
     steering = reserve_stops(cast.members, steering, sittings)

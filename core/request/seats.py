@@ -54,6 +54,7 @@ class Sit(PlacedCue):
     faces: Array | None = field(default=None, compare=False, repr=False)
     parts: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the names of their objects
     neighbours: Scenery | None = field(default=None, compare=False, repr=False)  # the furniture that stands about it
+    near: complex | None = field(default=None, compare=False, repr=False)  # where on a seat that is shared
     seating: Seating | None = field(default=None, compare=False, repr=False)
 
     @property

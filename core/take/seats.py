@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, space_evenly, to_xy, to_xyz
+from ..body.body import Body
 from ..body.clearance import BodyBuild
 from ..body.seat_fit import Sitter
 from ..errors import StridepathError
@@ -50,8 +51,6 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
     if not cues:
         return shot
-    if len(performer.body.legs) != 2:
-        raise StridepathError(f"The {cues[0]} is to sit on a seat, which takes a character on two legs. Remove it")
     fixed = [each.at for each in waypoints_of(shot.cues) if each.stops or each.clip or each.frame is not None]
     stops = place_stops(cues, fixed, shot.path)
     visits = [_plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
@@ -83,8 +82,8 @@ def _add_step(ground: Ground, step: HeightField) -> Ground:
 
 def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVisit:
     body = performer.body
+    spot, obstacle, step = choose_spot(shot, cue, body)
     sitter = Sitter(body)
-    spot, obstacle, step = _choose_spot(shot, cue, sitter)
     front = spot.edge + spot.jut * spot.forward
     ground_floor = _find_floor(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
     floor = ground_floor if spot.footing is None else spot.footing
@@ -120,9 +119,12 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     return SeatVisit(cue, stop, seating, to_xyz(place, ground_floor + above_floor), obstacle, surroundings, step)
 
 
-def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstacle, HeightField | None]:
+def choose_spot(shot: Shot, cue: Sit, body: Body) -> tuple[SeatSpot, Obstacle, HeightField | None]:
     """Where to sit, the seat as an obstacle, and any part of it that is stood on."""
+    if len(body.legs) != 2:
+        raise StridepathError(f"The {cue} is to sit on a seat, which takes a character on two legs. Remove it")
     assert cue.faces is not None
+    sitter = Sitter(body)
     scale, here = sitter.scale, complex(to_xy(shot.path.at(cue.at)))
     nearest = find_nearest_point(cue.faces, here)
     beside = nearest + min(BESIDE * scale, abs(here - nearest)) * np.exp(1j * np.angle(here - nearest))
@@ -130,10 +132,11 @@ def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[SeatSpot, Obstac
     faces = pick_obstructing_faces(cue.faces, floor, scale)
     if not len(faces):
         raise _make_height_error(cue, sitter, cue.faces[..., 2].max() - floor)
-    relief = make_height_field(faces, find_nearest_point(faces, here), floor, scale)
+    wanted = here if cue.near is None else cue.near
+    relief = make_height_field(faces, find_nearest_point(faces, wanted), floor, scale)
     spot = None
     if len(relief.points):
-        spot = find_spot(relief, sitter, floor, here, _find_way_to_path(shot, cue, relief.points, scale))
+        spot = find_spot(relief, sitter, floor, wanted, _find_way_to_path(shot, cue, relief.points, scale))
     if spot is None:
         raise StridepathError(
             f"The {cue} is to sit on {cue.seat_name!r}, which has no level place that is wide and deep enough "

@@ -131,3 +131,11 @@ def test_two_who_stand_together_meet_from_their_own_sides(library, couple):
     last = api.together(library, line(0, 2), couple, end_standing=True)[0].frame_end
     left, right = api.meet(library, api.create_curve([(2, -1.5), (2, 1.5)]), couple, frame_start=last + 1)
     assert left.armature == couple[0] and (left.track - right.track)[:, 1].min() > 0.6
+
+
+def test_a_bow_at_a_meeting_comes_before_a_sit(library, couple):
+    cues = [api.Sit(3, box((2, 1.2, 0), (4, 1.64, 0.45)), wait=1), api.Cue(3, clip="bow")]
+    for take in api.meet(library, line(0, 6), couple, at=3, cues=cues):
+        (bow,) = (source for source in take.report.sources if "bow" in source.clip)
+        is_seated = track_of(take, "thigh.L", 6)[:, 2] < 0.65
+        assert bow.frame_end < take.frame_start + 6 * is_seated.argmax() and not is_seated[-1]

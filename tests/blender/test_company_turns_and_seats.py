@@ -75,3 +75,36 @@ def test_a_crowd_that_comes_from_both_sides_keeps_clear_of_those_who_go_to_a_sea
     takes = api.crowd(library, ways, 4, width=3, cues=[sit])
     assert any(take.track[:, 1].max() > 2.2 for take in takes)
     assert not [fault for take in takes for fault in take.report.faults if fault.kind == "bump"]
+
+
+def find_seated(takes):
+    """For each take, whether its character is seated on each frame."""
+    return np.array([joints(take)[:, PARTS.index("thigh.L"), 2] < 0.65 for take in takes])
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "at"),
+    [((0, 0), (4, 0), 4), ((4, 0), (8, 0), 0), ((4, -3), (4, 0), 3), ((4, 0), (4, -3), 0), ((3.4, 0), (4.6, 0), 0.6)],
+)
+def test_two_share_a_bench_wherever_the_curve_meets_it(start, end, at, library):
+    sit = api.Sit(at, box((3, 1.1, 0), (5, 1.6, 0.45)), wait=2)
+    takes = api.together(library, line(start, end), [make_rig(), make_rig()], cues=[sit])
+    assert 1.5 < find_seated(takes).all(axis=0).sum() / 30 < 6
+
+
+def test_sits_at_one_place_go_to_different_people(library):
+    stools = [box((x - 0.22, y, 0), (x + 0.22, y + 0.44, 0.45)) for x, y in ((3.4, 1.4), (4.6, 1.4), (4, -2.2))]
+    cues = [api.Sit(4, stool, wait=2) for stool in stools]
+    takes = api.together(library, line((0, 0), (7, 0)), [make_rig() for _ in stools], cues=cues)
+    assert find_seated(takes).all(axis=0).sum() > 30
+
+
+@pytest.mark.parametrize("width", [2, 0.5])
+def test_a_handshake_comes_before_a_sit(width, library):
+    pair, seat = (make_rig(), make_rig()), box((3 - width / 2, 1.1, 0), (3 + width / 2, 1.6, 0.45))
+    takes = api.meet(
+        library, line((0, 0), (6, 0)), pair, at=3, cues=[api.Reach(pair[1], along=(3, 3)), api.Sit(3, seat)]
+    )
+    first, second = (joints(take)[:, PARTS.index("hand.R")] for take in takes)
+    shaking = np.flatnonzero(np.linalg.norm(first - second, axis=1) < 0.22)
+    assert len(shaking) > 15 and shaking[-1] < find_seated(takes)[0].argmax()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ...pose.result import Result
 from ...request.acting import Carry, Look, Reach
 from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndFace, StopAndWait
 from ...request.poses import Pose
-from ...request.route import MovingPoint
+from ...request.route import MovingPoint, move_cue
 from ...request.seats import Sit
 from ...request.shot import Effort, Shot
 from ...request.spans import SpanCue
@@ -156,6 +157,8 @@ def plan_meeting(
 ) -> Work[list[Approach]]:
     """Each takes the cues on its own side, in the order in which it passes them, once they are `aimed` for it."""
     ways = _ways(members, shot, meeting)
+    if meeting.handshakes and _list_shared_seats(shot, ways):  # so that the gap holds where they shake hands
+        ways = _ways(members, shot, replace(meeting, gap=meeting.gap - 2 * BEFORE_A_SEAT, at=ways[0].middle))
     leans = [
         max((member.measure_lean(aimed(cue, n)) for cue in shot.cues if _is_at_stop(cue, way, member)), default=0)
         for n, (member, way) in enumerate(zip(members, ways, strict=True))
@@ -179,23 +182,22 @@ def plan_meeting(
         notes.append(noted + dodges.notes)
 
     stays = []
+    is_seated = any(isinstance(cue, Sit) and _acts_at(cue, side.path.length) for side in sides for cue in side.cues)
     for member, way, side, facing in zip(members, ways, sides, sides[::-1], strict=True):
         across = to_xy(facing.path.points[-1] - side.path.points[-1])
         with naming(member.name), measured_by(way.on_curve):
-            stays.append((yield from _rehearse_stay(member, side, float(np.angle(across)), meeting)))
+            stays.append((yield from _rehearse_stay(member, side, float(np.angle(across)), meeting, is_seated)))
 
     unhurried = shot.frame_start + max(len(stay.eyes) for stay in stays) - 1
     arrival = unhurried if meeting.frame is None else meeting.frame
     if arrival < unhurried:
         yield from _check_in_time(members, [stay.arriving for stay in stays], arrival)
     fps, seconds, parts = shot.clock.fps, max(meeting.wait, *(stay.seconds for stay in stays)), []
-    seconds += SPARE * any(
-        stay.short_by == BEFORE_A_SEAT for stay in stays
-    )  # their turns may take longer than rehearsed
+    seconds += SPARE * is_seated  # their turns may take longer than rehearsed
     frame_end = arrival + max(round(seconds * fps), *(stay.settling for stay in stays))
     for member, way, stay, other, noted in zip(members, ways, stays, stays[::-1], notes, strict=True):
         wait = stay.stand.wait + seconds - stay.seconds if stay.seconds else seconds + SPARE
-        wait += SPARE * (stay.short_by == BEFORE_A_SEAT)
+        wait += SPARE * is_seated
         cues = [replace(stay.stand, wait=min(wait, MAX_SECONDS)), *stay.shot.cues]
         if member.performer.body.neck:
             eyes_met = MovingPoint(arrival + np.arange(1 - len(other.eyes), 1), other.eyes)
@@ -219,10 +221,16 @@ class _Stay(NamedTuple):
     short_by: float
 
 
-def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting) -> Work[_Stay]:
+def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting, is_seated: bool) -> Work[_Stay]:
+    """If either `is_seated` at the meeting, whatever else they do there comes first, at a stop just short of it."""
     there = [cue for cue in shot.cues if _acts_at(cue, shot.path.length)]
-    room = {PerformClip: BEFORE_A_CLIP, Sit: BEFORE_A_SEAT}
-    short_by = max((room.get(type(cue), 0.0) for cue in there), default=0.0)
+    short_by = BEFORE_A_SEAT * (is_seated and bool(there))
+    if is_seated and (greetings := [cue for cue in there if not isinstance(cue, Sit)]):
+        at = shot.path.length - short_by
+        there = [move_cue(cue, partial(min, at)) if cue in greetings else cue for cue in there]
+        there += [StopAndFace(at, facing, wait=meeting.wait)] * any(isinstance(cue, SpanCue) for cue in greetings)
+        shot = replace(shot, cues=[*(cue for cue in shot.cues if not _acts_at(cue, shot.path.length)), *there])
+    short_by += BEFORE_A_CLIP * any(isinstance(cue, PerformClip) for cue in there)
     stand = StopAndFace(shot.path.length, facing, wait=SHORTEST_WAIT if short_by else meeting.wait)
     shot = yield from step_up(member.performer, replace(shot, cues=[stand, *shot.cues]))
     arriving = replace(shot, cues=[replace(stand, wait=0.0), *(cue for cue in shot.cues[1:] if cue not in there)])
@@ -296,11 +304,15 @@ def _aim_handshakes(
     ]
 
 
+def _list_shared_seats(shot: Shot, ways: Sequence[_CurveSection]) -> list[Sit]:
+    return [cue for cue in shot.cues if isinstance(cue, Sit) and abs(cue.at - ways[0].middle) <= SAME_PLACE]
+
+
 def _share_seats(
     members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], aimed: Callable[[BaseCue, int], BaseCue]
 ) -> list[BaseCue]:
     """The cues, with the seats at the meeting's own place given to each one's stop. A seat for one is the first's."""
-    shared = [cue for cue in shot.cues if isinstance(cue, Sit) and abs(cue.at - ways[0].middle) <= SAME_PLACE]
+    shared = _list_shared_seats(shot, ways)
     if not shared:
         return list(shot.cues)
     others, tries = [cue for cue in shot.cues if cue not in shared], []

@@ -84,7 +84,8 @@ def reserve_stops(members: Sequence[Member], shot: Shot, sittings: Sequence[Sitt
     stops: list[BaseCue] = []
     takers: list[tuple[int, list[PlacedCue], float]] = [(0, [cue for cue in shot.cues if isinstance(cue, Pose)], 0.0)]
     for n, own, behind in takers + [(each.member, [each.as_own()], each.behind) for each in sittings]:
-        waits = [cue for cue in shot.cues if isinstance(cue, StopAndWait) and any(cue.at == each.at for each in own)]
+        waits = [replace(cue, at=cue.at - behind) for cue in shot.cues if isinstance(cue, StopAndWait)]
+        waits = [cue for cue in waits if any(cue.at == each.at for each in own)]
         with naming(members[n].name):
             reservations = reserve(members[n].performer, replace(shot, cues=[*own, *waits]))[1]
         stops += [StopAndWait(each.first + behind, each.seconds or 0) for each in reservations if each.stops]

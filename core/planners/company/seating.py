@@ -1,22 +1,26 @@
-"""Who of a company takes which seat. Seats that lie together are taken together, from a single file."""
+"""Who of a company takes which seat. Seats that lie together are taken together."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, to_xy
+from ...arrays import Array, direction_of, norm, to_xy
 from ...body.clearance import Clearance
 from ...errors import StridepathError
+from ...path.path import Path
 from ...request.seats import Sit
 from ...request.shot import Shot
 from ...request.waypoints import SAME_PLACE
-from ...take.seats import plan_seats
-from .members import Member
+from ...take.detours import APART
+from ...take.seats import choose_spot, plan_seats
+from .members import Member, naming
 
 TOGETHER = 1.0  # metres beyond the length of the file, for bodies of adult size, within which seats lie together
+SIDE_BY_SIDE = 0.9  # metres, likewise, between the hips of two on a seat that is wide enough
+FROM_THE_ENDS = 2 * APART  # metres, within which a Sit's stop would be moved, and part from the others'
 
 
 class Sitting(NamedTuple):
@@ -31,43 +35,82 @@ class Sitting(NamedTuple):
         return replace(self.cue, at=self.cue.at - self.behind)
 
 
-def share_seats(members: Sequence[Member], shot: Shot, backs: Array, in_file: bool) -> Iterator[Sitting]:
+def share_seats(members: Sequence[Member], shot: Shot, backs: Array, gap: float | None) -> Iterator[Sitting]:
     """As many sit at once as have room. `backs` has the metres by which each is behind the first in single file.
 
-    A seat for one is taken by the first of a file, or else by the one on its side.
+    `gap` is that between those who walk abreast, or None if they never do.
     """
     waiting = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
+    smallest = min(members, key=lambda each: (len(each.performer.body.legs) != 2, each.performer.size))
     while waiting:
-        first = waiting[0]
-        is_left, furthest = _is_on_left(first, shot), first.at + backs[-1] + TOGETHER * members[0].performer.size
-        near = [cue for cue in waiting if cue.at < furthest and (in_file or _is_on_left(cue, shot) == is_left)]
-        tries = (_seat_in_file(near[:count], backs[:count]) for count in range(len(members), 1, -1))
-        alone = [Sitting(0 if in_file or is_left else len(members) - 1, first)]
-        sittings = next((tried for tried in tries if _have_room(members, shot, tried)), alone)
+        furthest = waiting[0].at + backs[-1] + TOGETHER * members[0].performer.size
+        seats = [_Seat.of(smallest, shot, cue) for cue in waiting[: len(members)] if cue.at < furthest]
+        while len(seats) < len(members):
+            seats.append(max(seats, key=lambda seat: seat.width / (1 + sum(map(seat.is_same, seats)))))
+        for count in range(len(members), 0, -1):
+            sittings = _line_up(_spread(seats[:count], members[0].performer.size), shot.path, backs, gap)
+            shots = [replace(shot, cues=[each.as_own()]) for each in sittings]
+            if count == 1 or find_places_apart([members[each.member] for each in sittings], shots):
+                break
         yield from sittings
-        waiting = [cue for cue in waiting if not any(cue is taken for taken in near[: len(sittings)])]
+        waiting = [cue for cue in waiting if not any(cue is seat.cue for seat in seats[:count])]
 
 
-def _is_on_left(cue: Sit, shot: Shot) -> bool:
-    assert cue.faces is not None
-    behind, here, ahead = to_xy(shot.path.at(cue.at + np.array([-SAME_PLACE, 0, SAME_PLACE])))
-    return bool(np.angle((to_xy(cue.faces).mean() - here) / (ahead - behind)) >= 0)
+class _Seat(NamedTuple):
+    """Where one alone would sit for a Sit, and how far the seat reaches to the sides of that."""
+
+    cue: Sit
+    place: complex
+    left: complex  # the direction
+    ends: tuple[float, float]  # metres that way
+
+    @classmethod
+    def of(cls, member: Member, shot: Shot, cue: Sit) -> "_Seat":
+        assert cue.faces is not None
+        with naming(member.name):
+            spot = choose_spot(shot, cue, member.performer.body)[0]
+        aside = ((to_xy(cue.faces) - spot.edge) / spot.forward).imag
+        return cls(cue, spot.edge, 1j * spot.forward, (float(aside.min()), float(aside.max())))
+
+    @property
+    def width(self) -> float:
+        return self.ends[1] - self.ends[0]
+
+    def is_same(self, other: "_Seat") -> bool:
+        """Whether the two are one object, sat on from one side."""
+        return self.cue.parts == other.cue.parts and (self.left / other.left).real > 0
 
 
-def _seat_in_file(cues: Sequence[Sit], backs: Array) -> list[Sitting]:
-    """The file stops with its middle at these cues, and its first takes the furthest seat."""
-    at = float(np.mean([cue.at for cue in cues]) + backs[-1] / 2)
-    order = np.linspace(len(cues) - 1, 0, len(backs)).round().astype(np.int64)
-    return [Sitting(n, replace(cues[order[n]], at=at), float(back)) for n, back in enumerate(backs)]
+def _spread(seats: Sequence[_Seat], size: float) -> list[Sit]:
+    """A cue with a place of its own for each. Those who have the same seat are side by side."""
+    cues = []
+    for n, seat in enumerate(seats):
+        first, *others = filter(seat.is_same, seats)
+        count, rank = 1 + len(others), sum(map(seat.is_same, seats[:n]))
+        width = min(count * SIDE_BY_SIDE * size, first.width)
+        begins = min(max(-width / 2, first.ends[0]), first.ends[1] - width)
+        aside = begins + width * (rank + 0.5) / count if others else 0
+        cues.append(replace(seat.cue, near=first.place + aside * first.left))
+    return cues
 
 
-def _have_room(members: Sequence[Member], shot: Shot, sittings: Sequence[Sitting]) -> bool:
-    """Whether each gets a place clear of the others', in the order of the file, so that no two cross."""
-    if not all(0 <= each.as_own().at <= shot.path.length for each in sittings):
-        return False
-    places = find_places_apart(members, [replace(shot, cues=[each.as_own()]) for each in sittings])
-    along = [shot.path.nearest(hips, sittings[0].cue.at) for hips in places]
-    return bool(places) and all(ahead > behind for ahead, behind in pairwise(along))
+def _line_up(cues: Sequence[Sit], path: Path, backs: Array, gap: float | None) -> list[Sitting]:
+    """Gives out the places in the company's own order, so that no two cross.
+
+    Those that lie along the path are taken from a file, which stops as near to the cues as the path's ends allow.
+    Those that lie across it, or by a path too short for a file, are taken from abreast, each by the nearest.
+    """
+    at = float(np.clip(np.mean([cue.at for cue in cues]), FROM_THE_ENDS, path.length - FROM_THE_ENDS))
+    behind, here, ahead = to_xy(path.at(at + np.array([-SAME_PLACE, 0, SAME_PLACE])))
+    places = (np.array([cue.near for cue in cues]) - here) / direction_of(ahead - behind)
+    if gap is None or (np.ptp(places.real) > np.ptp(places.imag) and path.length > backs[-1] + backs[1]):
+        last = backs[len(cues) - 1]
+        at = min(max(at + last / 2, last + FROM_THE_ENDS), path.length - FROM_THE_ENDS)
+        return [Sitting(n, replace(cues[k], at=at), float(backs[n])) for n, k in enumerate(np.argsort(-places.real))]
+    order, lanes = np.argsort(-places.imag), gap * ((len(backs) - 1) / 2 - np.arange(len(backs)))
+    choices = combinations(range(len(backs)), len(cues))
+    takers = min(choices, key=lambda chosen: np.square(lanes[list(chosen)] - places.imag[order]).sum())
+    return [Sitting(n, replace(cues[k], at=at)) for n, k in zip(takers, order, strict=True)]
 
 
 def find_places_apart(members: Sequence[Member], shots: Sequence[Shot]) -> list[Array]:
