@@ -129,15 +129,24 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
 
 
 def follow_takes(carrier: bpy.types.Object) -> None:
-    """Mutes the carries of the takes that a character no longer plays, and unmutes the others."""
-    takes = [layer for layer in layers.playing(carrier) if layer.is_take]
-    playing = {
-        take.action.get(CARRY) for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])
-    }
-    for thing, track in _find_tracks(_list_carry_ids(carrier)):
-        track.mute = track.strips[0].action[CARRY] not in playing
+    """Mutes the carries of the takes that a character no longer plays, and unmutes the others.
+
+    A duplicate lists its original's takes. A carry that either still plays stays, unless this one takes the thing over.
+    """
+    own, playing = _list_carry_ids(carrier), _list_played_carries(carrier)
+    twins = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and own & _list_carry_ids(obj)] if own else []
+    played_by_twins = {carry for twin in twins for carry in _list_played_carries(twin)}
+    handled = {thing for thing, _ in _find_tracks(playing)}
+    for thing, track in _find_tracks(own):
+        track.mute = track.strips[0].action[CARRY] not in (playing if thing in handled else played_by_twins)
         _release(thing)
         _arrange(thing)
+
+
+def _list_played_carries(carrier: bpy.types.Object) -> set[str]:
+    takes = [layer for layer in layers.playing(carrier) if layer.is_take]
+    shown = [take for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])]
+    return {take.action[CARRY] for take in shown if CARRY in take.action}
 
 
 def _replaces(above: layers.AnimationLayer, take: layers.AnimationLayer) -> bool:

@@ -1,5 +1,6 @@
 """What earlier takes did, and what they left in hand, lasts through the takes that follow."""
 
+import bpy
 import numpy as np
 import pytest
 from staging import box, cup_at, heads, make_rig, places, table_at
@@ -73,6 +74,16 @@ def test_a_later_take_puts_down_what_is_in_hand(library, rig):
     cues = [api.Cue(2, wait=1), api.Carry(cup, table_at(5), along=(0, 2))]
     take = api.follow_curve(library, line(3, 6), rig, cues=cues, frame_start=start)
     assert places(cup, [take.frame_end])[0, 2] == pytest.approx(0.95, abs=0.01)
+
+
+def test_a_take_of_a_duplicate_leaves_the_original_its_carry(library, rig):
+    cup = cup_at(1)
+    last = pick_up(library, rig, cup).frame_end
+    held = places(cup, [last])
+    twin = rig.copy()
+    bpy.context.collection.objects.link(twin)
+    api.follow_curve(library, line(5, 7), twin)
+    assert np.abs(places(cup, [last]) - held).max() < 1e-5 and norm(held - places(cup, [1])) > 0.5
 
 
 def test_a_carry_that_is_replaced_does_not_count(library, rig):
