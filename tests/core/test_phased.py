@@ -274,7 +274,7 @@ def test_pfnn_lifts_its_leading_foot_for_rising_ground():
         """How much higher the foot ahead is than the one behind, while both are down."""
         flat = plan_stand(150)._replace(places=np.arange(150) * 0.04 + 0j, labels=np.full(150, WALK))
         flown = list(tiny("pfnn")._roll_out(walking().frames[:30], flat._replace(floor=grade * flat.places.real)))[30:]
-        made = [each.made for each in flown if each.made.contacts.all()]
+        made = [frame for frame, *_ in flown if frame.contacts.all()]
         motion = BODY.pose(np.array([each.rotations for each in made]), np.array([each.hips for each in made]))
         apart = np.diff(BODY.soles(motion)[:, :, 1], axis=1)[:, 0]
         return np.mean(apart[:, 2] * np.sign(apart[:, 0]))
