@@ -133,8 +133,11 @@ def follow_takes(carrier: bpy.types.Object) -> None:
 
     A duplicate lists its original's takes. A carry that either still plays stays, unless this one takes the thing over.
     """
-    own, playing = _list_carry_ids(carrier), _list_played_carries(carrier)
-    twins = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and own & _list_carry_ids(obj)] if own else []
+    own = _list_carry_ids(carrier)
+    if not own:
+        return
+    playing = _list_played_carries(carrier)
+    twins = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and own & _list_carry_ids(obj)]
     played_by_twins = {carry for twin in twins for carry in _list_played_carries(twin)}
     handled = {thing for thing, _ in _find_tracks(playing)}
     for thing, track in _find_tracks(own):
