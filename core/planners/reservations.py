@@ -40,7 +40,7 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
     reservations = []
     for waypoint in in_order(waypoints_of(placed.cues), way):
         at, seconds = waypoint.at, (waypoint.wait or 0)
-        if waypoint.facing is not None:
+        if waypoint.facing is not None and not waypoint.is_acted:
             seconds += seconds_to_face(way, at + AROUND_A_STOP, waypoint.facing)
         for first, last in detours:
             if first <= at <= last and waypoint.facing is not None:

@@ -11,6 +11,7 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work
+from .acted_waits import swivel_to_way_on
 from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
@@ -159,13 +160,15 @@ class TimedSection:
 
     def _stand(self, done: SectionTake, cue: ResolvedCue, seconds: float) -> Work[SectionTake]:
         """Faces, waits these seconds, and then spends any time that the cue has to spare."""
-        moves, timeline = self.moves, done.timeline
-        facing = timeline.anchors[0].heading if cue.loops else cue.waypoint.facing
+        moves, timeline, is_acted = self.moves, done.timeline, cue.waypoint.is_acted
+        facing = timeline.anchors[0].heading if cue.loops else None if is_acted else cue.waypoint.facing
         if facing is not None:
             timeline = yield from moves.face(timeline, facing)
         place, first = moves.guide.on_path(timeline.along), len(timeline)
         timeline = yield from moves.wait(timeline.pin(place, facing, hips=True), seconds)
         timeline = yield from moves.linger(timeline, cue.spare)
+        if is_acted and seconds:
+            timeline = swivel_to_way_on(moves, timeline, first, cue)
         slack = slice(first, len(timeline)) if cue.spare else done.slack
         return SectionTake(timeline.pin(place, facing, hips=True), done.arrival, slack)
 
