@@ -20,6 +20,7 @@ from ..request.schedule import Schedule
 from ..request.shot import Clock, Kept, Shot
 from ..request.spans import SpanCue
 from ..request.waypoints import Waypoint, in_order
+from ..timeline.chooser import Urgency
 from ..timeline.director import direct
 from ..timeline.moves import Moves
 from ..timeline.ranges import Outline, RangePlacer
@@ -115,7 +116,8 @@ class ShotDirector:
         pushes = {self.timeline_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
         moves = Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
         on_frames = [cue for cue in shot.cues if isinstance(cue, SpanCue) and cue.frames]
-        return replace(moves, turns_promptly=any(any(list_stop_aims(shot, cue)) for cue in on_frames))
+        is_due = any(any(list_stop_aims(shot, cue)) for cue in on_frames)
+        return replace(moves, urgency=Urgency.PROMPT) if is_due else moves
 
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""

@@ -7,6 +7,7 @@ candidates, and a candidate is made only while it could still be the cheapest, s
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -40,6 +41,14 @@ STEPS_TO_FALL_IN = 2  # that an engine needs from the start of a take, to get in
 STEPS_TO_ARRIVE = 3  # of steady travel, that it needs to arrive by a captured start or stop beside a procedural one
 
 
+class Urgency(IntEnum):
+    """How pressed for time a character is. Each level gives up what the one before does, and more."""
+
+    NONE = 0
+    PROMPT = 1  # as for a hand that is due on a frame: there is no time for a captured turn on the spot
+    RUSHED = 2  # as for a mark that would be missed: nor is there any to slow for bends
+
+
 class _Candidate(NamedTuple):
     price: float
     least_strain: float  # infinite for a last resort, such as an engine that has no clips for the move
@@ -53,8 +62,7 @@ class MoveChooser:
     library: MotionLibrary
     model: Model
     schedule: Schedule | None = None
-    hurries: bool = False  # then there is no time for a captured turn on the spot
-    turns_promptly: bool = False  # likewise, though the travel is not hurried
+    urgency: Urgency = Urgency.NONE
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         """The cheapest frames that meet the goal. Raises `NoPlanFound` if no candidate does."""
@@ -79,7 +87,7 @@ class MoveChooser:
         in_own_stand = history is not None and identify_stand(library, history.frames) != IDLE  # which no engine knows
         if not isinstance(goal, Travel):
             assert history is not None
-            is_pressed = isinstance(goal, Turn) and (self.hurries or self.turns_promptly)
+            is_pressed = isinstance(goal, Turn) and self.urgency >= Urgency.PROMPT
             strain = np.inf if in_own_stand or is_pressed else 0.0
             candidates = [_Candidate(0.0, strain, partial(model.generate, history, goal))]
             if strain or isinstance(goal, Turn):

@@ -12,6 +12,7 @@ from ..errors import NoPlanFound
 from ..locomotion.stride import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
 from ..request.shot import Clock
 from ..work import Work
+from .chooser import Urgency
 from .resolve import ResolvedCue
 from .sections import SectionTake, TimedSection
 from .timeline import Timeline
@@ -95,8 +96,8 @@ class MarkTimer:
         best = yield from self.change_pace(natural)
         if self.warp(best) >= FASTEST:
             return best
-        if not self.section.moves.hurries:
-            moves = replace(self.section.moves, hurries=True)
+        if self.section.moves.urgency < Urgency.RUSHED:
+            moves = replace(self.section.moves, urgency=Urgency.RUSHED)
             rushing = replace(self, section=replace(self.section, moves=moves))
             return (yield from rushing.hurry((yield from rushing.section.attempt())))
         fastest = yield from replace(self.section, pace=np.inf, warp=FASTEST_SPEED).attempt()

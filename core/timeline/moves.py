@@ -25,7 +25,7 @@ from ..path.guide import Guide
 from ..request.schedule import Schedule
 from ..request.shot import Effort
 from ..work import Work
-from .chooser import MoveChooser
+from .chooser import MoveChooser, Urgency
 from .stride_warp import StrideWarper, TravelPace
 from .timeline import Pin, Timeline
 
@@ -52,12 +52,11 @@ class Moves:
     effort: Effort = Effort.FULL
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
     schedule: Schedule | None = None
-    hurries: bool = False  # for a mark, so that it neither slows for bends nor lingers over turns
-    turns_promptly: bool = False  # for a hand that is due on a frame
+    urgency: Urgency = Urgency.NONE
 
     @cached_property
     def chooser(self) -> MoveChooser:
-        return MoveChooser(self.library, self.model, self.schedule, self.hurries, self.turns_promptly)
+        return MoveChooser(self.library, self.model, self.schedule, self.urgency)
 
     @cached_property
     def warper(self) -> StrideWarper:
@@ -96,15 +95,14 @@ class Moves:
     def stop(self, timeline: Timeline | None, goal: Travel, pace: TravelPace, stand: int) -> Work[Timeline]:
         """Travels to the goal's end and comes to rest there."""
         self.library.require_stands()
-        since = last_frame(timeline)
         if timeline and self.is_at(timeline, goal.end) and self._is_at_rest(timeline):
             timeline = self.come_to_rest(timeline, stand)
-            return self.land(timeline, goal.end, since).pin(self.guide.on_path(goal.end), hips=True)
+            return self.land(timeline, goal.end).pin(self.guide.on_path(goal.end), hips=True)
         end = max(goal.end, self._nearest_stop(timeline, goal.end)) if timeline else goal.end
         timeline = yield from self.travel(timeline, replace(goal, end=end, ending=Stop(stand)), pace)
         if end - goal.end > THERE * self.guide.scale:  # it could not stop in time, and steps back
-            return self.shuffle(self.land(timeline, end, since), goal.end, goal.gait)
-        return self.land(timeline, goal.end, since).pin(self.guide.on_path(goal.end), hips=True)
+            return self.shuffle(self.land(timeline, end), goal.end, goal.gait)
+        return self.land(timeline, goal.end).pin(self.guide.on_path(goal.end), hips=True)
 
     def _nearest_stop(self, timeline: Timeline, wanted: float) -> float:
         """Where the hardest braking ends. It must be within a step of the place that is wanted."""
@@ -119,14 +117,14 @@ class Moves:
 
     def shuffle(self, timeline: Timeline, along: float, gait: int) -> Timeline:
         """Steps from a stand to one that is too near to walk to, once with each foot, turning towards the way on."""
-        history, since = timeline.history, last_frame(timeline)
+        history = timeline.history
         shift = (self.guide.point(along) - history.place) * np.exp(-1j * history.heading)
         angle = float(np.clip(wrap(self.heading(along, gait) - history.heading), -STEP_ANGLE, STEP_ANGLE))
         frames = step_on_the_spot(self.library.body, history.frames[-1:], shift, angle)
         covered = np.cumsum(np.abs(frames.step) + 1e-12)
         alongs = history.along + (along - history.along) * covered / covered[-1]
         segment = replace(self._lay_along(timeline, frames, alongs), standing=True)
-        return self.land(timeline.then(segment), along, since).pin(self.guide.on_path(along), hips=True)
+        return self.land(timeline.then(segment), along).pin(self.guide.on_path(along), hips=True)
 
     def _is_at_rest(self, timeline: Timeline) -> bool:
         """Whether the timeline ends standing, or in other frames that end on the spot or going another way."""
@@ -149,8 +147,9 @@ class Moves:
         eased = step_into(self.library.body, history.frames[-1:], pose, len(held)) or eased
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
-    def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
-        """Stretches the frames after `since` so that the timeline ends exactly at `along`."""
+    def land(self, timeline: Timeline, along: float) -> Timeline:
+        """Stretches the travel since the last fixed frame, so that the timeline ends exactly at `along`."""
+        since = _find_last_fixed_frame(timeline)
         stretched, missed = timeline.played.along.copy(), along - timeline.along
         reach = max(LANDING * self.guide.scale, abs(missed) / LANDING_STRETCH)
         reach = max(min(reach, timeline.along - stretched[since]), 1e-9)
@@ -203,11 +202,10 @@ class Moves:
 
     def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: TravelPace) -> Work[Timeline]:
         """Travels to the goal's end so as to lead into `frames`."""
-        since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
             timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
-            return self.land(timeline, goal.end, min(since, _find_last_fixed_frame(timeline)))
-        return self.land(self.take_pose(timeline, frames), goal.end, since)
+            return self.land(timeline, goal.end)
+        return self.land(self.take_pose(timeline, frames), goal.end)
 
     def take_pose(self, timeline: Timeline, frames: Frames) -> Timeline:
         """Eases into the first of these frames. A wait stays whole, and the change of pose comes after it."""
@@ -242,8 +240,9 @@ def is_at_rest(library: MotionLibrary, frames: Frames) -> bool:
 
 
 def _find_last_fixed_frame(timeline: Timeline) -> int:
-    """The last frame whose place is settled: by a pin, a mark or a wait. The travel after it may be stretched."""
-    return int(max([0, *(pin.frame for pin in timeline.pins), *timeline.marks, *np.flatnonzero(timeline.rigid)]))
+    """The last frame whose place is settled: by a pin, an anchor, a mark or a wait."""
+    settled = [pin.frame for pin in timeline.pins] + [anchor.frame for anchor in timeline.anchors]
+    return min(int(max([*settled, *timeline.marks, *np.flatnonzero(timeline.rigid)])), last_frame(timeline))
 
 
 def last_frame(timeline: Timeline | None) -> int:

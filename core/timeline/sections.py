@@ -129,7 +129,7 @@ class TimedSection:
             timeline = yield from moves.travel(timeline, goal, self._pace(cue))
         arrival = _find_nearest_frame(timeline, cue)
         if is_end:
-            return moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
+            return moves.land(timeline.first(arrival + 1), cue.along)
         if cue.begins_change and not timeline.played.standing:
             return moves.cut_back(timeline, max(arrival, since + 1))
         return timeline

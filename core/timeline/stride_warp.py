@@ -14,7 +14,7 @@ from ..library.styles import list_labels_in_any_style
 from ..locomotion.stride import GaitLimits, gait_limits, split_speed
 from ..work import Work
 from .bends import slow_for_bends
-from .chooser import MoveChooser
+from .chooser import MoveChooser, Urgency
 from .scheduled import measure_scheduled_speed
 
 STEADY = 0.3  # a frame whose speed is within this share of the usual one is steady travel
@@ -68,7 +68,7 @@ class StrideWarper:
             restyled = np.isin(segment.frames.label, others)
             return WarpedTravel(segment, _time_frames(segment.frames, speed / stride, restyled, limits), stride)
         kept = np.ones(len(guide.points))
-        if not (schedule or self.chooser.hurries):
+        if not schedule and self.chooser.urgency < Urgency.RUSHED:
             kept = slow_for_bends(library, history, goal, goal.speed * pace.stride * pace.tempo)
         strides, tempos = split_speed(limits, 1.0, kept)
         segment = yield from self._search(history, goal, pace.stride * strides)
