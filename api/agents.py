@@ -8,6 +8,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, to_xy
 from ..core.body.clearance import HEIGHT
 from ..core.clips.labels import IDLE, LABELS, RUN
@@ -233,12 +234,13 @@ def simulate(
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[list[Take]]:
     """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants.
 
     Every agent takes the `cues`. Their metres count along its own way.
     """
-    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
     agents, seconds, shared = _check_agents(agents), SimulationSettings(seconds).seconds, check_cues(cues)
     asked = [[*shared, *check_cues(agent.cues)] if agent.cues else shared for agent in agents]
     bpy.context.view_layer.update()  # a script may have just moved something

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import bpy
 
+from ..core.body.idling import LIVELINESS
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
@@ -43,9 +44,10 @@ def together(
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[list[Take]]:
     """A take on each of `targets`, who go along `curve` abreast from left to right, with `gap` metres between hips."""
-    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
     along = CurveSettings(label, None, speed, start_standing, end_standing, cues=as_list(cues))
     formation = "file" if check_switch(single_file, "single_file") else "abreast"
     plan = yield from plan_formation(formation, library, curve, targets, settings, along, AbreastSettings(gap, glances))
@@ -74,9 +76,10 @@ def meet(
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[list[Take]]:
     """A take on each of two `targets`, who come from the start and the end of `curve` and stop face to face."""
-    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
     along = CurveSettings(label, None, speed, start_standing, cues=as_list(cues))
     own = MeetingSettings(gap, at, frame, wait)
     return (yield from (yield from plan_formation("meet", library, curve, targets, settings, along, own)).commit())
@@ -100,8 +103,11 @@ def follow_leader(
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[list[Take]]:
     """A take on each of `targets`, in the footsteps of a character or an object that is animated already."""
-    settings = TakeSettings(seed, engine, polish=polish, lock=lock, ground=ground, output=output, tuning=tuning)
+    settings = TakeSettings(
+        seed, engine, polish=polish, lock=lock, ground=ground, output=output, tuning=tuning, liveliness=liveliness
+    )
     along, own = CurveSettings(label, style, cues=as_list(cues)), FollowingSettings(gap, frames)
     return (yield from (yield from plan_formation("follow", library, leader, targets, settings, along, own)).commit())

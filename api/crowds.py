@@ -7,6 +7,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.body.clearance import BodyBuild, Clearance
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
@@ -88,6 +89,7 @@ def crowd(
     frame_start: int = 1,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
     background: bool = False,
 ) -> Work[list[Take] | Background]:
     """`count` walkers in all, shared among `curves` (curve objects, or `Areas`).
@@ -98,7 +100,9 @@ def crowd(
     that are stored on its curve. A `background` plays through instancing, and has no takes.
     """
     background, curves = values.check_switch(background, "background"), values.as_list(curves)
-    settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
+    settings = TakeSettings(
+        seed, engine, frame_start, ground=ground, output=output, tuning=tuning, liveliness=liveliness
+    )
     own = CrowdSettings(
         count,
         hold,

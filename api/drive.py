@@ -7,6 +7,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, interpolate, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
@@ -166,13 +167,14 @@ def driver(
     tuning: Tuning = Tuning(),
     frame_start: int = 1,
     seed: int = 0,
+    liveliness: float = LIVELINESS,
 ) -> Work[Driver]:
     """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough.
 
-    It starts where the character is on `frame_start`. The `seed` is for engines that have a variety.
+    It starts where the character is on `frame_start`. The `seed` is for its idle motion, and for engines with a variety.
     """
-    settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
-    frame_start = settings.frame_start
+    settings = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning, liveliness=liveliness)
+    frame_start, label = settings.frame_start, values.check_label(label)
     character = yield from load_character(library, target, afresh=True, frame=frame_start)
     origin, heading = character.start(frame_start)
     floor, start = character.surroundings(ground, frame_start, origin)
@@ -182,7 +184,9 @@ def driver(
     performer = yield from character.performer(engine, tuning)
     place = complex(to_xy(origin)) / performer.ratio
     model = performer.model.with_seed(settings.seed)
-    steering = yield from start_steering(performer.library, model, gaits, place, heading)
+    steering = yield from start_steering(
+        performer.library, model, gaits, place, heading, settings.seed, settings.liveliness
+    )
     walls = None
     if floor.scenery:
         walls = Walls(floor.scenery, character.retargeter.target, start)

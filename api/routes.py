@@ -8,6 +8,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, norm
 from ..core.body.clearance import BodyBuild
 from ..core.engines.registry import FOR_CURVES
@@ -66,6 +67,7 @@ def follow_routes(
     cues: Cues = (),
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
     origin: Sequence[float] | None = None,
     background: bool = False,
 ) -> Work[list[Take] | Background]:
@@ -75,7 +77,9 @@ def follow_routes(
     Every walker takes the `cues`, whose metres count along its own route.
     """
     background = check_switch(background, "background")
-    settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
+    settings = TakeSettings(
+        seed, engine, frame_start, ground=ground, output=output, tuning=tuning, liveliness=liveliness
+    )
     plan = yield from plan_routes(library, source, targets, settings, origin, cues)
     return (yield from commit_as_background(plan) if background else plan.commit())
 
@@ -139,6 +143,7 @@ def redo_walker(
         list_members(walk.ground if ground is None else ground) or None,
         walk.output,
         walk.tuning,
+        walk.liveliness,
     )
     own = revisions.curve_of(walker)
     drawn = own if curve is None else curve

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, field, replace
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.engines.registry import ENGINES, FOR_CURVES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
@@ -102,7 +103,10 @@ class Request:
         along, own = self.along, self.settings
         path = read_path(self.curve, own.frame_start)[0]
         cues = self._cues_on(path)
-        tuning = [f"{value:.4g}" if isinstance(value, float) else value for value in astuple(own.tuning)]
+        tuning = [
+            f"{value:.4g}" if isinstance(value, float) else value
+            for value in (*astuple(own.tuning), float(own.liveliness))
+        ]
         settings = own.engine, along.label, own.ground, own.frame_start, along.speed, along.loop, tuning
         text = repr((settings, cues, targets.states_of(cues, self.target)))
         return str(zlib.crc32(text.encode(), zlib.crc32((np.round(path.points, 4) + 0.0).tobytes())))
@@ -148,10 +152,11 @@ def follow_curve(
     pushes: Mapping[int, Sequence[float]] | None = None,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[Take]:
     """Makes `target` follow `curve` from end to end, as a new action."""
     along = CurveSettings(label, None, speed, start_standing, end_standing, loop, as_list(cues))
-    settings = TakeSettings(seed, engine, frame_start, polish is True, lock, ground, output, tuning)
+    settings = TakeSettings(seed, engine, frame_start, polish is True, lock, ground, output, tuning, liveliness)
     polished = None if isinstance(polish, bool) else polish
     pushes = {} if pushes is None else pushes
     return (yield from Request(library, curve, target, along, settings, after, pushes, polished).take())

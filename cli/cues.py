@@ -20,6 +20,7 @@ SHORTHAND = {  # `facing` may also name an object
     "clip": Holds.CLIP,
     "speed": Holds.SPEED,
     "frames": Holds.NUMBERS,
+    "idle": Holds.CLIP,
 }
 POINT = re.compile(r"[-+.\d\s]+(:[-+.\d\s]+){1,2}")  # as 7:2.5:2
 # The keys for which no default could be what was meant.

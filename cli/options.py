@@ -65,7 +65,7 @@ def _make_tuning_flags() -> dict[str, Flag]:
 def _describe_cue_keys() -> str:
     kinds = (f"{kind.kind.lower()} ({', '.join(option.name for option in options_of(kind))})" for kind in CUE_TYPES)
     return (
-        "keys: at, label, speed, frame, wait, facing (degrees or an object), clip, frames=A:B; "
+        "keys: at, label, speed, frame, wait, idle, facing (degrees or an object), clip, frames=A:B; "
         f"or kind= one of these, with its keys: {', '.join(kinds)}"
     )
 
@@ -127,6 +127,7 @@ EFFORT = {"effort": Flag("how long any training takes (default: as saved, or nor
 ENGINE = {
     **SEED,
     "engine": TAKE["engine"],
+    "liveliness": TAKE["liveliness"],
     "saved_tuning": Flag("use the engines' tuning as saved in --scene (default: yes)", bool),
     **TUNING,
     **EFFORT,

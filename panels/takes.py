@@ -96,7 +96,7 @@ class STRIDEPATH_PT_motion(_UnderGenerate):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.stridepath
-        fields(layout, settings, "speed", "frame_start", "seed", "engine")
+        fields(layout, settings, "speed", "liveliness", "frame_start", "seed", "engine")
         tuned = options_of(find_engine(settings.engine).Settings)
         fields(layout.column(align=True), settings.tuning, *(option.name for option in tuned))
 

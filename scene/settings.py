@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..core.body.idling import LIVELINESS, MOST_LIVELINESS
 from ..core.engines.registry import ENGINES, FOR_CURVES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
@@ -66,6 +67,15 @@ class TakeSettings:
     ground: Meshes | None = None
     output: Output = Output()
     tuning: Tuning = Tuning()
+    liveliness: float = option(
+        LIVELINESS,
+        Holds.NUMBER,
+        "Liveliness",
+        "How much a character breathes, shifts its weight and glances while it waits or sits: 0 is still, 2 restless",
+        0,
+        MOST_LIVELINESS,
+        sidebar={"subtype": "FACTOR"},
+    )
 
     def __post_init__(self) -> None:
         find_engine(self.engine)

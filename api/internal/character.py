@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.body.clearance import Clearance
+from ...core.body.idling import LIVELINESS
 from ...core.body.retarget import Retargeter, make_retargeter
 from ...core.body.skin import Skin
 from ...core.clips.corpus import Corpus
@@ -132,10 +133,12 @@ class Character(Target):
     def library(self) -> MotionLibrary:
         return self.built.library
 
-    def performer(self, engine: str = FOR_CURVES, tuning: Tuning = Tuning()) -> Work[Performer]:
+    def performer(
+        self, engine: str = FOR_CURVES, tuning: Tuning = Tuning(), liveliness: float = LIVELINESS
+    ) -> Work[Performer]:
         """The character with this engine's model. The default needs no training, so planners rehearse with it."""
         model, notes = yield from engines.prepare_model(self.library_armature, self.built, find_engine(engine), tuning)
-        return Performer(self.library, engine, model, self.retargeter, notes)
+        return Performer(self.library, engine, model, self.retargeter, notes, liveliness)
 
     def read_worn_skin(self) -> Skin | None:
         return make_worn_skin(self.present(), self.rig)

@@ -194,10 +194,12 @@ def _turn_at_stop(cue: StopAndFace, cast: CompanyCast, company: Company, n: int)
     row, faced = company.middle_row_of_stop(cue), find_companion(cue, cast.armatures)
     place = company.points[n, row]
     if faced is not None:
-        return StopAndFace(cue.at, float(np.angle(to_xy(company.faced_by(n, faced)[row] - place))), wait=cue.wait)
+        return StopAndFace(
+            cue.at, float(np.angle(to_xy(company.faced_by(n, faced)[row] - place))), wait=cue.wait, idle=cue.idle
+        )
     aimed = aims.aim_cue(replace(cue, at=0), make_path([place, place + X]), cast.clock.frame_at(company.times[row]))
     assert isinstance(aimed, StopAndFace)
-    return StopAndFace(cue.at, aimed.facing, wait=cue.wait)
+    return StopAndFace(cue.at, aimed.facing, wait=cue.wait, idle=cue.idle)
 
 
 def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSettings) -> Work[ScenePlan]:

@@ -226,7 +226,7 @@ class TakeSolver:
         solver = self.planned.solver or (solve if shot.schedule else None)
         if solver is None and isinstance(engine, LearnedEngine):
             yield from keep_clear(character.retargeter.target, shot)
-        performer = yield from character.performer(engine.name, self.settings.tuning)
+        performer = yield from character.performer(engine.name, self.settings.tuning, self.settings.liveliness)
         return (yield from (solver or self._solve_in_set)(performer, shot))
 
     def _solve_in_set(self, performer: Performer, shot: Shot) -> Work[Result]:

@@ -79,7 +79,16 @@ class CastRoutes:
         with explain_refusals(notes):
             shot = shot_of_route(performer, route, ground_of, zero, seed)
         ground = list_members(settings.ground)
-        walk = Walk(route, settings.frame_start, seed, settings.engine, settings.output, ground, settings.tuning)
+        walk = Walk(
+            route,
+            settings.frame_start,
+            seed,
+            settings.engine,
+            settings.output,
+            ground,
+            settings.tuning,
+            settings.liveliness,
+        )
         return PlannedTake(character, shot, notes, walk=walk)
 
     @cached_property

@@ -16,7 +16,6 @@ from ..path.ground import GroundProfile
 from ..work import Work
 from .goals import Goal
 from .segment import History, Segment
-from .weight_shifts import WeightShifter
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -54,16 +53,12 @@ class Model(ABC):
         return gait
 
     def with_seed(self, seed: int) -> "Model":
-        """Returns the model with its controllers and waits drawing from this seed. Goals bring their own."""
+        """Returns the model with its controllers drawing from this seed. Goals bring their own."""
         return self
 
     def with_settings(self, settings: Any) -> "Model":
         """Returns a trained model with other settings. It is quick, and leaves this one as it was."""
         return self
-
-    def make_weight_shifter(self, stand: Frames) -> WeightShifter | None:
-        """Makes the idle motion for a wait in this one frame's pose, or None if the model only plays a stand."""
-        return None
 
     @abstractmethod
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:

@@ -1,8 +1,8 @@
-"""What the engines share that draw their motion at random: a variety, a seed, and waits that never loop."""
+"""What the engines share that draw their motion at random: a variety and a seed."""
 
 import zlib
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,14 +11,13 @@ from ..clips.frames import Frames
 from ..request.options import Holds, check_options, option
 from ..work import Work
 from .autoregressive import AutoregressiveModel, L
-from .goals import Goal, Stand, Turn
+from .goals import Goal
 from .segment import History, Segment
-from .weight_shifts import WeightShifter
 
 
 @dataclass(frozen=True)
 class VarietySettings:
-    variety: float = option(0.5, Holds.NUMBER, "Variety", "How much steps and waits differ: 0 is steady, 1 loose", 0, 1)
+    variety: float = option(0.5, Holds.NUMBER, "Variety", "How much steps differ: 0 is steady, 1 loose", 0, 1)
 
     def __post_init__(self) -> None:
         check_options(self, "Tuning")
@@ -44,14 +43,5 @@ class StochasticModel(AutoregressiveModel[L]):
         """A generator keyed by the seed and the last pose, so that a body taken up again draws something new."""
         return np.random.default_rng([self.seed, zlib.crc32(recent.rotations[-1].tobytes())])
 
-    def make_weight_shifter(self, stand: Frames) -> WeightShifter:
-        return WeightShifter(self.library.body, stand, self.variety, self.rng_after(stand))
-
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         return AutoregressiveModel.generate(self.with_seed(goal.local_seed()), history, goal)
-
-    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        segment = yield from super()._stay(history, goal)
-        if isinstance(goal, Turn):
-            return segment
-        return replace(segment, frames=self.make_weight_shifter(segment.frames[-1:]).throughout(segment.frames))

@@ -1,6 +1,7 @@
 """How a gait or a style stands: in its own idle, or else in a stand that is made in its posture.
 
 A stand is named by a label: that of the idle, that of the gait which it is made from, or `IDLE` for the plain one.
+A clip that a cue has chosen is named by its number, counted on from the last label.
 Whichever it is, its frames are labelled `IDLE`, and their `source` tells which stand they are.
 """
 
@@ -8,18 +9,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Z, norm, runs
+from ..arrays import Z, norm, runs, smooth
 from ..body import ik
-from ..clips.frames import WINDOW, Frames
-from ..clips.labels import CROUCH, IDLE, LABELS, RUN, WALK
+from ..body.speeds import UNDER_WAY
+from ..clips.corpus import Corpus
+from ..clips.frames import RATE, WINDOW, Frames
+from ..clips.labels import CROUCH, IDLE, LABELS, MAX_LABELS, RUN, WALK
 from ..clips.motion_classes import CROUCH_BACKWARD, CROUCHED
 from ..clips.stands import add_breathing
 from ..clips.titles import ClipTitle, Words, find_studio_codes
+from ..errors import StridepathError
 from ..motion import quat
 from .library import MotionLibrary
 from .styles import find_posture_label, measure_posture_offsets, sample_label_frames
 
 SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
+STRAYS = 0.3  # metres, likewise, that a loop may travel and still be waited in
+SAME_HEIGHT = 0.06  # metres within which the hips stay, in the part of any other clip that is waited in
+LYING = 0.3  # of their standing height, under which the hips are on the floor
+SHORTEST_FIDGET = 2.5 * RATE  # frames
+FIDGETS = ("look", "glanc", "sway", "shift", "weight", "breath", "fidget", "wait")  # how the words begin that name one
 
 
 def choose_stand(library: MotionLibrary, gait: int, style: Words = frozenset()) -> int:
@@ -38,6 +47,45 @@ def choose_stand(library: MotionLibrary, gait: int, style: Words = frozenset()) 
         return gait
     model = gait if motion_class.style or not is_upright else find_posture_label(library, style)
     return model if _measure_hip_drop(library, model) > SUNK * library.body.scale else IDLE
+
+
+def choose_clip_stand(library: MotionLibrary, name: str) -> int:
+    """The stand that is this clip. Raises if it cannot be waited in."""
+    number = int(library.clip_of[library.clip(name).start])
+    _find_part_to_wait_in(library, number)
+    return MAX_LABELS + number
+
+
+def is_chosen(stand: int) -> bool:
+    """Whether the stand is a clip that a cue has chosen."""
+    return stand >= MAX_LABELS
+
+
+def is_in_stand(library: MotionLibrary, frames: Frames, stand: int) -> bool:
+    """Whether the last of these frames is in this stand."""
+    if not is_chosen(stand):
+        return identify_stand(library, frames) == stand
+    return bool(frames.source[-1] >= 0 and library.clip_of[frames.source[-1]] == stand - MAX_LABELS)
+
+
+def find_fidgets(library: Corpus) -> list[int]:
+    """The numbers of the clips that only stand about, sway or look round, and so may vary a plain wait."""
+    classes = library.motion_classes
+    is_plain = np.array(
+        [each.gait == LABELS[IDLE] and all(word.startswith(FIDGETS) for word in each.style) for each in classes]
+    )
+    fits = is_plain[library.frames.label] & library.frames.contacts.all(axis=1) & ~library.synthesized
+    lengths = np.diff(library.bounds)
+    is_whole = np.add.reduceat(fits, library.bounds[:-1], dtype=np.int64) == lengths
+    return np.flatnonzero(is_whole & (lengths >= SHORTEST_FIDGET)).tolist()
+
+
+def stay_on_the_spot(frames: Frames) -> Frames:
+    """The same motion about a root that stays in the middle of its track, so that the hips keep all their sway."""
+    places, headings = frames.track()
+    heading = headings.mean()
+    rotations, hips = frames.to_world((places - places.mean()) * np.exp(-1j * heading), headings - heading)
+    return replace(frames.remove_root_motion(), hips=hips, rotations=rotations.astype("f4"))
 
 
 def identify_stand(library: MotionLibrary, frames: Frames) -> int:
@@ -69,7 +117,7 @@ def continue_loop(loop: Frames, pose: Frames, count: int) -> Frames:
 
 
 def is_captured(library: MotionLibrary, stand: int) -> bool:
-    return library.motion_classes[stand].gait == LABELS[IDLE]
+    return is_chosen(stand) or library.motion_classes[stand].gait == LABELS[IDLE]
 
 
 def _find_own_idle(library: MotionLibrary, gait: int, wanted: Words) -> int | None:
@@ -91,14 +139,46 @@ def _find_own_idle(library: MotionLibrary, gait: int, wanted: Words) -> int | No
     return min((label for label in idles if wanted <= idles[label]), key=lambda label: len(idles[label]), default=None)
 
 
-def _cut_idle_loop(library: MotionLibrary, label: int) -> Frames:
-    """The label's longest stretch, as far as where it comes nearest to its first pose again."""
-    stretches = runs((library.frames.label == label) & (library.frames_left > 0))
-    first, last = max(stretches, key=lambda run: run[1] - run[0])
+def _cut_idle_loop(library: MotionLibrary, stand: int) -> Frames:
+    """The stand's longest stretch, as far as where it comes nearest to its first pose again."""
+    if is_chosen(stand):
+        first, last = _find_part_to_wait_in(library, stand - MAX_LABELS)
+    else:
+        stretches = runs((library.frames.label == stand) & (library.frames_left > 0))
+        first, last = max(stretches, key=lambda run: run[1] - run[0])
     middle = (first + last + 1) // 2
     apart = norm(library.points[middle : last + 1] - library.points[first]).sum(axis=1)
-    frames = library.frames[first : middle + int(apart.argmin()) + 1]
+    frames = stay_on_the_spot(library.frames[first : middle + int(apart.argmin()) + 1])
     return frames[:-1].inertialize_into(frames[:1], frames[-1:], len(frames))
+
+
+def _find_part_to_wait_in(library: MotionLibrary, number: int) -> tuple[int, int]:
+    """The first and last of the library's frames to loop, of a clip. The first has every foot down.
+
+    Of a clip that is no loop, that is where it stays longest at one height, as between crouching down and getting up.
+    """
+    clip, scale = library.clips[number], library.body.scale
+    frames, heights = clip.frames, clip.frames.hips[:, 2]
+    if clip.loops:
+        places, _ = frames.track()
+        stays = np.full(len(frames), abs(places[-1] - places[0]) < STRAYS * scale)
+    else:
+        stays = np.abs(smooth(frames.step, WINDOW)) * RATE < UNDER_WAY * scale
+    stays &= heights > LYING * library.body.hip_height
+    levels = [np.inf] if clip.loops else np.arange(heights.min(), heights.max() + 1e-6, SAME_HEIGHT * scale / 4)
+    stretches = [
+        (first + int(down.argmax()), last - 1)
+        for level in levels
+        for first, last in runs(stays & (clip.loops | (np.abs(heights - level) < SAME_HEIGHT * scale / 2)))
+        if (down := frames.contacts[first : last - 1].all(axis=1)).any()
+    ]
+    first, last = max(stretches, key=lambda stretch: stretch[1] - stretch[0], default=(0, 0))
+    if last - first < min(WINDOW, len(frames) / 2):
+        raise StridepathError(
+            f"The clip {clip.name!r} does not stay in one place on its feet, so it cannot be waited in. "
+            "Choose another idle, or play this one with Perform Clip"
+        )
+    return int(library.bounds[number]) + first, int(library.bounds[number]) + last
 
 
 def _synthesize_loop(library: MotionLibrary, gait: int) -> Frames:

@@ -36,7 +36,8 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
     stride = guide.sample(guide.stride, along) * smooth(timeline.stride, STRIDE_SMOOTHING * RATE)
     steps = frames.step * stride
     # Corrections are smooth in the distance covered, and not in time, so that none creeps into a stand.
-    covered = np.cumsum(np.abs(steps) / guide.scale + TURN_AS_TRAVEL * np.abs(frames.turn) + 1e-5)
+    creep = np.where(timeline.rigid, 1e-8, 1e-5)  # next to none in a wait, whose length is to change nothing
+    covered = np.cumsum(np.abs(steps) / guide.scale + TURN_AS_TRAVEL * np.abs(frames.turn) + creep)
     headings = timeline.anchors[0].heading + np.cumsum(frames.turn) + _spread(np.cumsum(timeline.played.bend), covered)
     moves = steps * np.exp(1j * (headings - frames.turn))
     on_path = guide.sample(guide.true_points, along)

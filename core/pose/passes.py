@@ -9,6 +9,7 @@ from ..work import Progress, Work
 from .acting.act import meet_goals
 from .acting.face import keep_facing
 from .acting.fingers import pose_hands
+from .acting.idle import keep_alive
 from .acting.layer import hand_over_gestures, play_layers
 from .acting.pose import strike_poses
 from .acting.settling import time_spans_at_rest
@@ -72,6 +73,7 @@ PASSES = (
     # From here on, planted feet stay planted. Only sitting and key poses move them.
     Pass(take_seats, acts=True),
     Pass(time_spans_at_rest, acts=True),
+    Pass(keep_alive, Origin.TRAVEL, acts=True),
     Pass(play_layers, acts=True),
     Pass(hand_over_gestures, acts=True),
     Pass(clear_acting_arms, acts=True),

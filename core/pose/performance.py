@@ -28,6 +28,7 @@ EASE_SECONDS = 0.35  # from a kept pose into the new motion
 TRAVEL_SMOOTHING = 0.2  # seconds
 FLOOR_SMOOTHING = 0.2
 FACING_SMOOTHING = 0.25
+SHORTEST_WAIT = 0.1  # seconds; a take's first frame alone is none
 FLOOR_STAGES = 2
 
 AnyCue = TypeVar("AnyCue", bound=BaseCue)
@@ -57,6 +58,9 @@ class Performance:
     seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1
     key_posed: Array | float = 0.0  # (frames, joints): how far key poses have taken each joint, from 0 to 1
     waiting: Array | bool = False  # per frame: whether it stands through a wait, with its stop and its turn over
+    liveliness: float = 0.0  # of its waits and sits
+    seed: int = 0  # of their idle motion
+    only_stands: bool = False  # whether the whole take is a part of one long wait
     notes: tuple[str, ...] = ()  # for the report
 
     @property
@@ -136,6 +140,12 @@ class Performance:
         """Per frame: whether it is at a stop with a facing of its own, such as a seat's."""
         stops = [waypoint.at for cue in self.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
         return (np.abs(self.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
+
+    @cached_property
+    def ends_of_waits(self) -> list[int]:
+        """The last row of each wait."""
+        waits = runs(np.broadcast_to(self.waiting, len(self.motion)))
+        return [last - 1 for first, last in waits if last - first > SHORTEST_WAIT * self.fps]
 
     @cached_property
     def easing(self) -> Array:

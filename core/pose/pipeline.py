@@ -63,6 +63,9 @@ class Finisher:
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
     origin: Origin = Origin.TRAVEL
+    liveliness: float = 0.0
+    seed: int = 0  # of its idle motion
+    only_stands: bool = False
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
         """Finishes a timeline on its path, up to so many scene `frames`. The caller joins its parts and checks them."""
@@ -133,6 +136,7 @@ class Finisher:
     def _finish(self, track: _FittedFrames, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._plant(track)
         whole = replace(self._make_performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
+        whole = replace(whole, liveliness=self.liveliness, seed=self.seed, only_stands=self.only_stands)
         return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose), self.origin))
 
     def _plant(self, track: _FittedFrames) -> Work[tuple[Motion, Array]]:
@@ -147,7 +151,9 @@ class Finisher:
             rotations, hips = part.frames.to_world(part.places, part.headings)
             motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
             piece = self._make_performance(part, motion, contacts[span])
-            piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
+            piece = replace(
+                piece, waiting=part.waiting, first_pose=first_pose, last_pose=self.last_pose if is_last else None
+            )
             piece = run_passes(piece, self.origin)
             contacts[span] = piece.contacts
             if is_last:

@@ -81,6 +81,10 @@ def _wait() -> float:
     return option(1.0, Holds.SECONDS, "Wait", "Seconds to stand", 0, MAX_SECONDS)
 
 
+def _idle() -> str:
+    return option("", Holds.CLIP, "Idle", "The clip to wait in. Empty is the idle that goes with the gait and style")
+
+
 @dataclass(frozen=True)
 class ChangeGait(PlacedCue):
     kind = "LABEL"
@@ -142,12 +146,13 @@ class StopAndWait(PlacedCue):
     icon = "PAUSE"
 
     wait: float = _wait()
+    idle: str = _idle()
 
     def caption(self) -> str:
-        return f"wait {self.wait:.3g} s"
+        return f"wait {self.wait:.3g} s" + (f" in {self.idle}" if self.idle else "")
 
     def waypoints(self) -> list[Waypoint]:
-        return [Waypoint(self.at, wait=self.wait)]
+        return [Waypoint(self.at, wait=self.wait, idle=self.idle or None)]
 
 
 @dataclass(frozen=True)
@@ -162,13 +167,14 @@ class StopAndFace(PlacedCue):
     facing: float = option(0.0, Holds.ANGLE, "Facing", "Direction, counter-clockwise from the X axis")
     facing_object: object = option(None, Holds.OBJECT, "Look At", "Face this object, in place of a direction")
     wait: float = _wait()
+    idle: str = _idle()
 
     def caption(self) -> str:
         name = getattr(self.facing_object, "name", None)
         return f"face {name}" if name else f"face {math.degrees(self.facing):.0f}°"
 
     def waypoints(self) -> list[Waypoint]:
-        return [Waypoint(self.at, wait=self.wait, facing=self.facing)]
+        return [Waypoint(self.at, wait=self.wait, facing=self.facing, idle=self.idle or None)]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Cue:
     clip:   perform the clip of this name here.
     speed:  metres a second from here on.
     frames: in place of `at`, the first and last scene frame through which `label` must hold.
+    idle:   wait in the clip of this name, for a second unless `wait` says otherwise.
     """
 
     at: float | None = None
@@ -32,6 +33,7 @@ class Cue:
     clip: str | None = None
     speed: float | None = None
     frames: Sequence[int] | None = None
+    idle: str | None = None
 
     def split(self) -> list[BaseCue]:
         """A cue of its own kind for each thing that is asked."""
@@ -46,12 +48,14 @@ class Cue:
             parts.append(cues.ChangeSpeed(self.at, self.speed))
         if self.frame is not None:
             parts.append(cues.BeOnFrame(self.at, self.frame))
+        idle = "" if self.idle is None else self.idle
+        wait = cues.StopAndWait.wait if self.wait is None and idle != "" else self.wait
         if isinstance(self.facing, Real):
-            parts.append(cues.StopAndFace(self.at, facing=float(self.facing), wait=self.wait or 0))
+            parts.append(cues.StopAndFace(self.at, facing=float(self.facing), wait=wait or 0, idle=idle))
         elif self.facing is not None:
-            parts.append(cues.StopAndFace(self.at, facing_object=self.facing, wait=self.wait or 0))
-        elif self.wait is not None:
-            parts.append(cues.StopAndWait(self.at, self.wait))
+            parts.append(cues.StopAndFace(self.at, facing_object=self.facing, wait=wait or 0, idle=idle))
+        elif wait is not None:
+            parts.append(cues.StopAndWait(self.at, wait, idle))
         if self.clip is not None:
             parts.append(cues.PerformClip(self.at, self.clip))
         return parts
@@ -71,8 +75,10 @@ def as_shorthand(cue: BaseCue) -> Cue | BaseCue:
         case cues.GaitForFrames():
             return Cue(label=cue.label, frames=(cue.frame, cue.frame_end))
         case cues.StopAndFace():
-            return Cue(cue.at, wait=cue.wait, facing=cue.facing_object or cue.facing)
-        case cues.ChangeGait() | cues.ChangeSpeed() | cues.BeOnFrame() | cues.StopAndWait() | cues.PerformClip():
+            return Cue(cue.at, wait=cue.wait, facing=cue.facing_object or cue.facing, idle=cue.idle or None)
+        case cues.StopAndWait():
+            return Cue(cue.at, wait=cue.wait, idle=cue.idle or None)
+        case cues.ChangeGait() | cues.ChangeSpeed() | cues.BeOnFrame() | cues.PerformClip():
             return Cue(**vars(cue))
     return cue
 

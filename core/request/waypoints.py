@@ -24,6 +24,7 @@ class Waypoint:
     pace: tuple[float, float] | None = None  # with a manner: the stride and tempo of a mix, as shares of its own
     stand: int | None = None  # to wait in here, where a style chooses it
     bearing: float | None = None  # of the travel here, from the way that the body is to face
+    idle: str | None = None  # the clip to wait in, whatever the gait and the style would choose
     is_acted: bool | None = None  # whether a pass replaces the wait, and makes the turns to the facing and from it
 
     @property

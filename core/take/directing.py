@@ -26,6 +26,7 @@ from ..timeline.moves import Moves
 from ..timeline.ranges import Outline, RangePlacer
 from ..timeline.resolve import ResolvedCue, resolve
 from ..timeline.timeline import Timeline
+from ..timeline.waits import end_waits_on_frames
 from ..work import Work
 from .kept import read_edge
 from .manners import MannerPlan
@@ -117,7 +118,7 @@ class ShotDirector:
         moves = Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
         on_frames = [cue for cue in shot.cues if isinstance(cue, SpanCue) and cue.frames]
         is_due = any(any(list_stop_aims(shot, cue)) for cue in on_frames)
-        return replace(moves, urgency=Urgency.PROMPT) if is_due else moves
+        return replace(moves, urgency=Urgency.PROMPT if is_due else Urgency.NONE, liveliness=performer.liveliness)
 
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""
@@ -169,12 +170,13 @@ class ShotDirector:
         """The new motion after the last kept frames, whose end is `edge`. With none kept, that is the whole take."""
         shot, clock = self.shot, self.clock_after(kept)
         if shot.schedule and shot.schedule.is_still and not kept:
-            return (yield from stand_still(self.performer, self.moves, cues[0], shot.schedule.times[-1]))
+            return (yield from stand_still(self.moves, cues[0], shot.schedule.times[-1]))
         timeline = yield from direct(self.moves, _close_loop(cues) if shot.loop else cues, clock, edge, until)
         if shot.schedule:
             return play_on_schedule(timeline, self.guide, shot, clock.frame_start, None)
         last_push = max(map(self.timeline_frame, shot.pushes), default=0)
-        return quicken_short_stride_run(self.performer.library, timeline, self.guide, last_push)
+        timeline = quicken_short_stride_run(self.performer.library, timeline, self.guide, last_push)
+        return end_waits_on_frames(timeline, clock.fps)
 
     def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
         """The cues that are still to come after these kept frames, and the motion to lead on from."""

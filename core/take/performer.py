@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..body.body import Body
+from ..body.idling import LIVELINESS
 from ..body.retarget import Retargeter
 from ..engines.contract import Model
 from ..library.library import MotionLibrary
@@ -18,6 +19,7 @@ class Performer:
     model: Model
     retargeter: Retargeter
     notes: tuple[str, ...] = ()  # on the model, for every report
+    liveliness: float = LIVELINESS
 
     @property
     def body(self) -> Body:
@@ -35,4 +37,6 @@ class Performer:
         return self.retargeter.ratio
 
     def finisher(self, ground: Ground, clock: Clock) -> Finisher:
-        return Finisher(self.library, self.retargeter, ground, clock, self.engine, notes=self.notes)
+        return Finisher(
+            self.library, self.retargeter, ground, clock, self.engine, notes=self.notes, liveliness=self.liveliness
+        )

@@ -9,8 +9,7 @@ import numpy as np
 from ..arrays import Array, constant_runs, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..engines.goals import FACING_SLACK
-from ..engines.segment import History
-from ..engines.weight_shifts import WeightShifter
+from ..engines.segment import History, Segment
 from ..library.joins import find_part_to_perform
 from ..locomotion.procedural import advance_of
 from ..locomotion.stride import gait_limits, strides_for_speeds
@@ -25,6 +24,7 @@ from ..timeline.moves import Moves, is_at_rest
 from ..timeline.resolve import ResolvedCue
 from ..timeline.scheduled import playing_times
 from ..timeline.timeline import Timeline
+from ..timeline.waits import play_idle
 from ..work import Work
 from .performer import Performer
 
@@ -36,7 +36,6 @@ STRIDE_SMOOTHING = 0.4
 OUT_OF_STEP = 3  # at most, that someone who only stands has stood before the take begins
 
 TURN_RATE = np.radians(150)  # a second, beyond the shortest turn
-VARIETY = 0.5  # of the shifts of weight in a stand
 
 
 class ClipSpan(NamedTuple):
@@ -169,19 +168,16 @@ def play_on_schedule(timeline: Timeline, guide: Guide, shot: Shot, first: int, m
     return replace(timeline, seconds=np.diff(played, prepend=0))
 
 
-def stand_still(performer: Performer, moves: Moves, cue: ResolvedCue, seconds: float) -> Work[Timeline]:
+def stand_still(moves: Moves, cue: ResolvedCue, seconds: float) -> Work[Timeline]:
     """A stand of this length at the cue. It begins part of the way in, so that neighbours do not sway as one."""
     library, rng = moves.library, np.random.default_rng(moves.seed)
-    heading, stood = cue.waypoint.facing or 0.0, int(rng.integers(OUT_OF_STEP * RATE))
+    heading, stood = cue.waypoint.facing or 0.0, 1 + int(rng.integers(OUT_OF_STEP * RATE))
     if len(library.stands):
-        earlier = moves.begin_standing(heading, cue.stand)
+        history = moves.begin_standing(heading, cue.stand).history
     else:
         calmest = library.find_calmest_frame(library.find_gait(None))
-        earlier = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
-    earlier = yield from moves.wait(earlier, stood / RATE)
-    history = replace(earlier.history, along=0.0, place=moves.guide.point(0), heading=heading)
-    timeline = yield from moves.wait(moves.begin(history, heading), seconds)
-    if performer.model.make_weight_shifter(library.frames[:1]) is not None:  # the engine does that itself
-        return timeline
-    frames = WeightShifter(library.body, timeline.frames[:1], VARIETY, rng).throughout(timeline.frames)
-    return replace(timeline, played=replace(timeline.played, frames=frames))
+        history = History(library.frames[calmest : calmest + 1], 0.0, moves.guide.point(0), heading, standing=True)
+    count = max(round(seconds * RATE), 1)
+    idle = yield from play_idle(moves, history, cue.stand, stood + count)
+    shown = Segment.on_the_spot(str(idle.engine[-1]), history, idle.frames[stood:])
+    return moves.begin(replace(history, frames=idle.frames[:stood]), heading).then(shown, seconds / count, rigid=True)

@@ -197,6 +197,8 @@ def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[
         finisher = replace(
             performer.finisher(shot.ground, part.clock),
             cues=cues,
+            seed=shot.seed,
+            only_stands=bool(shot.schedule and shot.schedule.is_still),
             first_pose=part.leaves.motion[-2:] if part.leaves else None,
             last_pose=part.meets.motion[:2] if part.meets else None,
         )

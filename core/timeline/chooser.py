@@ -18,7 +18,7 @@ from ..clips.frames import RATE
 from ..clips.labels import IDLE, pack_labels
 from ..clips.spot_steps import count_stepping_frames
 from ..engines.contract import Model
-from ..engines.goals import Goal, IntoFrames, IntoGait, Stop, Travel, Turn
+from ..engines.goals import IntoFrames, IntoGait, Stop, Travel, Turn
 from ..engines.segment import History, Segment
 from ..errors import NoPlanFound
 from ..library.library import MotionLibrary
@@ -28,7 +28,7 @@ from ..locomotion.room import GaitSpan
 from ..request.schedule import Schedule
 from ..work import Work, ready
 from .captured import count_frames_before_start, generate_captured
-from .procedural_segment import EngineParts, ProceduralSegment, braking_distance, make_on_the_spot, span_of
+from .procedural_segment import EngineParts, ProceduralSegment, braking_distance, make_turn_on_the_spot, span_of
 from .scheduled import measure_time_warp
 
 PROCEDURAL_PRICE = 0.1  # so captured moves are kept until they overrun by this share
@@ -64,7 +64,7 @@ class MoveChooser:
     schedule: Schedule | None = None
     urgency: Urgency = Urgency.NONE
 
-    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+    def generate(self, history: History | None, goal: Travel | Turn) -> Work[Segment]:
         """The cheapest frames that meet the goal. Raises `NoPlanFound` if no candidate does."""
         best, least, failures = None, np.inf, []
         for candidate in sorted(self._candidates(history, goal), key=lambda each: each.price + each.least_strain):
@@ -82,18 +82,16 @@ class MoveChooser:
             raise failures[0]
         return best
 
-    def _candidates(self, history: History | None, goal: Goal) -> list[_Candidate]:
+    def _candidates(self, history: History | None, goal: Travel | Turn) -> list[_Candidate]:
         library, model = self.library, self.model
         in_own_stand = history is not None and identify_stand(library, history.frames) != IDLE  # which no engine knows
-        if not isinstance(goal, Travel):
+        if isinstance(goal, Turn):
             assert history is not None
-            is_pressed = isinstance(goal, Turn) and self.urgency >= Urgency.PROMPT
-            strain = np.inf if in_own_stand or is_pressed else 0.0
-            candidates = [_Candidate(0.0, strain, partial(model.generate, history, goal))]
-            if strain or isinstance(goal, Turn):
-                stay = partial(make_on_the_spot, library, model, history, goal)
-                candidates.append(_Candidate(PROCEDURAL_PRICE, 0.0, lambda: ready(stay())))
-            return candidates
+            strain = np.inf if in_own_stand or self.urgency >= Urgency.PROMPT else 0.0
+            return [
+                _Candidate(0.0, strain, partial(model.generate, history, goal)),
+                _Candidate(PROCEDURAL_PRICE, 0.0, lambda: ready(make_turn_on_the_spot(library, history, goal))),
+            ]
 
         has_clips = not in_own_stand and self._has_clips(history, goal)
         strain = self._lack_of_room(history, goal) if has_clips else np.inf
@@ -147,7 +145,7 @@ class MoveChooser:
                 needed = STEPS_TO_FALL_IN * self.library.gaits[goal.gait].step_length
         return max(CAPTURED_ROOM * needed / max(goal.end - goal.start, goal.guide.spacing) - 1, 0)
 
-    def _overtime(self, history: History | None, goal: Goal, segment: Segment) -> float:
+    def _overtime(self, history: History | None, goal: Travel | Turn, segment: Segment) -> float:
         """The share by which a finished move takes too long, or would be warped too far to keep to the schedule."""
         shares = [1.0]
         if isinstance(goal, Turn):

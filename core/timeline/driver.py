@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from ..arrays import smoothstep, wrap
+from ..body.idling import LIVELINESS
 from ..body.speeds import STANDING_SPEED, WALKING_PACE
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE, RUN, WALK
@@ -29,6 +30,7 @@ from ..locomotion.stride import (
 )
 from ..path.ground import GroundProfile
 from ..work import Work, run
+from .driven_idle import DrivenIdle
 
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
 TRIM_WITHIN = np.radians(25)
@@ -74,6 +76,7 @@ class Steering:
         first: Frames,
         place: complex,
         heading: float,
+        idle: DrivenIdle,
     ) -> None:
         self.library, self.model, self.controller, self.gaits = library, model, controller, gaits
         self.frames, self.places, self.headings = [first.remove_root_motion()], [place], [heading]
@@ -86,7 +89,7 @@ class Steering:
         self.procedural = DrivenMoves(library, stand)  # played before the engine is asked again
         self.own_stand = None if stand == IDLE else make_stand_loop(library, stand)  # which the engine knows nothing of
         self.frames_stood = 0
-        self.weight_shifter = model.make_weight_shifter(first)
+        self.idle = idle
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.limits = {gait: gait_limits(library, gait, model.widen_gait(library.gaits[gait])) for gait in gaits}
         self.gait = gaits[0]  # that was last asked for, other than a stand
@@ -122,9 +125,7 @@ class Steering:
         is_under_way = frame.label[0] != IDLE or (self.procedural and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
-        if self.weight_shifter:
-            at_rest = bool(control.gait == frame.label[0] == IDLE and frame.contacts.all())
-            frame = self.weight_shifter.next(frame, at_rest)
+        frame = self.idle.add_to(frame, at_rest=bool(control.gait == frame.label[0] == IDLE and frame.contacts.all()))
         self.frames.append(frame)
         self.strides.append(stride)
         self.readings.append(self.controller.readings)
@@ -311,10 +312,18 @@ class Steering:
 
 
 def start_steering(
-    library: MotionLibrary, model: Model, gaits: Sequence[int], place: complex, heading: float
+    library: MotionLibrary,
+    model: Model,
+    gaits: Sequence[int],
+    place: complex,
+    heading: float,
+    seed: int = 0,
+    liveliness: float = LIVELINESS,
 ) -> Work[Steering]:
     """Begins a drive in the first gait's own stand, or in the library's calmest."""
     frame, stand = library.find_calmest_frame(gaits[0]), choose_stand(library, gaits[0])
     first = library.frames[frame : frame + 1] if stand == IDLE else make_stand_pose(library, stand)
     controller = yield from model.controller(first, gaits)
-    return Steering(library, model, controller, gaits, first, place, heading)
+    return Steering(
+        library, model, controller, gaits, first, place, heading, DrivenIdle(library.body, seed, liveliness)
+    )

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, norm, smoothstep, wrap
+from ..body.idling import LIVELINESS
 from ..body.speeds import UNDER_WAY
 from ..clips.corpus import find_landmark_points
 from ..clips.frames import RATE, WINDOW, Frames, choose_blend_length
 from ..clips.labels import IDLE, RUN, WALK
 from ..clips.spot_steps import STEP_ANGLE, step_into, step_on_the_spot
 from ..engines.contract import Model
-from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
+from ..engines.goals import FACING_SLACK, IntoFrames, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
 from ..errors import NoPlanFound
 from ..library import joins
@@ -53,6 +54,7 @@ class Moves:
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
     schedule: Schedule | None = None
     urgency: Urgency = Urgency.NONE
+    liveliness: float = LIVELINESS
 
     @cached_property
     def chooser(self) -> MoveChooser:
@@ -182,23 +184,6 @@ class Moves:
             return timeline
         turned = yield from self.face(timeline, heading)
         return turned.pin(self.guide.on_path(timeline.along))
-
-    def wait(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
-        if seconds <= 0:
-            return timeline
-        segment = yield from self.chooser.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
-        return timeline.then(segment, seconds / len(segment), rigid=True)
-
-    def linger(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
-        """Lengthens a wait. It ends on the frames that it ended on, so the travel after it is not searched again."""
-        if seconds * RATE < 2 * WINDOW or len(timeline) <= WINDOW or not timeline.rigid[-WINDOW:].all():
-            return (yield from self.wait(timeline, seconds))
-        history = timeline.history
-        stand = yield from self.chooser.generate(history, Stand(self.seed + 1, timeline.along, seconds - WINDOW / RATE))
-        returning = stand.frames.inertialize_into(history.frames[:1], stand.frames[-1:], min(len(stand), RATE))
-        frames = Frames.concatenate([returning, history.frames]).remove_root_motion()
-        segment = Segment.on_the_spot(str(stand.engine[-1]), history, frames)
-        return timeline.then(segment, seconds / len(segment), rigid=True)
 
     def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: TravelPace) -> Work[Timeline]:
         """Travels to the goal's end so as to lead into `frames`."""

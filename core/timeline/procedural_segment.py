@@ -11,10 +11,10 @@ from ..clips.labels import IDLE
 from ..clips.ramps import SETTLING, Ramp, change_gait
 from ..clips.spot_steps import lift_dragged_foot, step_on_the_spot
 from ..engines.contract import Model
-from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stand, Stop, Travel, Turn
+from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel, Turn
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import MotionLibrary
-from ..library.stands import continue_loop, identify_stand, is_captured, make_stand_loop, make_stand_pose
+from ..library.stands import identify_stand, make_stand_pose
 from ..locomotion.procedural import PhasedCycle, advance_of, cycle_of, enter_midway, ramp_between, stepping_joints
 from ..locomotion.room import GaitSpan
 from ..locomotion.speed import EASY, distance_to_reach
@@ -57,18 +57,10 @@ def braking_distance(history: History | None, goal: Travel) -> float:
     return distance_to_reach(speed, EASY.at(speed, goal.guide.scale).braking)
 
 
-def make_on_the_spot(library: MotionLibrary, model: Model, history: History, goal: Turn | Stand) -> Segment:
-    """A turn in small steps, or a wait in a gait's or a style's own stand."""
-    pose = history.frames[-1:].remove_root_motion()
-    if isinstance(goal, Turn):
-        steps = step_on_the_spot(library.body, pose, 0j, goal.angle)
-        return Segment.on_the_spot(f"{MADE}turn on the spot", history, steps)
-    stand = identify_stand(library, pose)
-    maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
-    frames = continue_loop(make_stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
-    if shifting := model.with_seed(goal.local_seed()).make_weight_shifter(pose):
-        frames = shifting.throughout(frames)
-    return Segment.on_the_spot(maker, history, frames)
+def make_turn_on_the_spot(library: MotionLibrary, history: History, goal: Turn) -> Segment:
+    """A turn in small steps."""
+    steps = step_on_the_spot(library.body, history.frames[-1:].remove_root_motion(), 0j, goal.angle)
+    return Segment.on_the_spot(f"{MADE}turn on the spot", history, steps)
 
 
 class ProceduralSegment:

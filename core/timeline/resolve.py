@@ -10,7 +10,7 @@ from ..clips.labels import IDLE, RUN
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import MotionLibrary
-from ..library.stands import choose_stand
+from ..library.stands import choose_clip_stand, choose_stand
 from ..locomotion.stride import gait_limits
 from ..path.guide import Guide
 from ..request.shot import Clock
@@ -95,6 +95,7 @@ def resolve(
         own_speed = None if speed is None else _resolve_speed(library, asked, gait, speed, guide.ratio)
         own_speed = own_speed if cues else None
         stand = choose_stand(library, gait) if waypoint.stand is None else waypoint.stand
+        stand = stand if waypoint.idle is None else choose_clip_stand(library, waypoint.idle)
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
         pace = waypoint.pace or pace
         if waypoint.speed is not None or next_asked != asked:

@@ -16,6 +16,7 @@ from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
 from .timeline import Timeline
+from .waits import enter_stand, wait
 
 
 class SectionTake(NamedTuple):
@@ -164,9 +165,11 @@ class TimedSection:
         facing = timeline.anchors[0].heading if cue.loops else None if is_acted else cue.waypoint.facing
         if facing is not None:
             timeline = yield from moves.face(timeline, facing)
-        place, first = moves.guide.on_path(timeline.along), len(timeline)
-        timeline = yield from moves.wait(timeline.pin(place, facing, hips=True), seconds)
-        timeline = yield from moves.linger(timeline, cue.spare)
+        place, seconds = moves.guide.on_path(timeline.along), seconds + cue.spare
+        if seconds > 0:
+            timeline = enter_stand(moves, timeline, cue.stand)
+        first = len(timeline)
+        timeline = yield from wait(moves, timeline.pin(place, facing, hips=True), cue.stand, seconds)
         if is_acted and seconds:
             timeline = swivel_to_way_on(moves, timeline, first, cue)
         slack = slice(first, len(timeline)) if cue.spare else done.slack

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth
+from ..arrays import TINY, Array, smooth
 from ..clips.frames import RATE, WINDOW, Frames
 from ..engines.segment import NO_ENGINE, History, Segment
 
@@ -65,6 +65,8 @@ class Timeline:
     @property
     def history(self) -> History:
         recent = Frames.concatenate([self.past, self.frames[1:][-WINDOW:]])[-WINDOW:]
+        if len(self) > 1 and self.rigid[-1]:  # what follows a wait is not to know how long it was
+            recent = recent[-1:].hold(WINDOW)
         return History(recent, self.along, self.played.place, self.played.heading, self.played.standing, len(self))
 
     def then(
@@ -110,6 +112,10 @@ class Timeline:
         whole = np.round(np.cumsum(self.seconds)[marks] * fps)
         if marks[-1] not in self.marks:
             whole[-1] = max(whole[-1], whole[-2] + 1)
-        gradual = np.cumsum(np.r_[0, smooth(self.seconds[1:], TEMPO_SMOOTHING * RATE)])
+        stretch = ((self.seconds - 1 / RATE) * self.rigid)[1:]  # of a wait, which is not to spill into the travel
+        gradual = np.cumsum(
+            np.r_[0, np.maximum(smooth(self.seconds[1:] - stretch, TEMPO_SMOOTHING * RATE) + stretch, TINY)]
+        )
         scene_frames = np.interp(gradual, gradual[marks], whole)
-        return np.interp(np.arange(whole[-1] + 1), scene_frames, np.arange(len(self)))
+        at = np.interp(np.arange(whole[-1] + 1), scene_frames, np.arange(len(self)))
+        return np.round(at, 6)  # so that no rounding error chooses between two frames that are equally near

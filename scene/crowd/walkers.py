@@ -8,6 +8,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.arrays import Array
+from ...core.body.idling import LIVELINESS
 from ...core.engines.tuning import Tuning
 from ...core.errors import StridepathError
 from ...core.request.route import Route
@@ -41,6 +42,7 @@ class Walk:
     output: Output
     ground: list[bpy.types.Object | bpy.types.Collection] | None  # None if the file is too old to say
     tuning: Tuning = Tuning()
+    liveliness: float = LIVELINESS
 
 
 def copy_character(
@@ -105,6 +107,7 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "engine": walk.engine,
         "output": asdict(walk.output),
         "tuning": json.dumps(asdict(walk.tuning), default=float),
+        "liveliness": float(walk.liveliness),
         "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
     }
 
@@ -133,7 +136,16 @@ def read_walk(walker: bpy.types.Object) -> Walk:
     ground = [member for member in record["ground"].values() if member is not None]
     output = Output(**record["output"].to_dict())
     tuning = Tuning(**json.loads(record["tuning"]))
-    return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground, tuning)
+    return Walk(
+        route,
+        record["frame_start"],
+        record["seed"],
+        record["engine"],
+        output,
+        ground,
+        tuning,
+        record.get("liveliness", LIVELINESS),
+    )
 
 
 def _infer_output(action: bpy.types.Action, walker: bpy.types.Object) -> Output:

@@ -40,9 +40,13 @@ def read_footstep(performance: Performance, foot: FootTrack, leg: int, land: int
 
 
 def find_placing_rows(performance: Performance, land: int, lift: int) -> slice:
-    """The rows that decide where a plant is: all of them, unless it begins or ends on a kept pose."""
-    kept = [row for row in (land, lift) if performance.freedom[row] == 0]
-    return slice(kept[0], kept[0] + 1) if kept else slice(land, lift + 1)
+    """The rows that decide where a plant is: all of them, unless it begins or ends on a kept pose.
+
+    One that lasts to the end of a wait is where it is then, so that the wait's length has no say.
+    """
+    fixed = [row for row in (land, lift) if performance.freedom[row] == 0]
+    fixed += [row for row in performance.ends_of_waits if land <= row <= lift]
+    return slice(fixed[0], fixed[0] + 1) if fixed else slice(land, lift + 1)
 
 
 def put_on_ground(performance: Performance, step: Footstep, may_move: bool = False) -> Footstep:
