@@ -8,9 +8,9 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, to_xy
 from ..core.body.clearance import HEIGHT
+from ..core.body.idling import LIVELINESS
 from ..core.clips.labels import IDLE, LABELS, RUN
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning

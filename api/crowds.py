@@ -7,8 +7,8 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.body.idling import LIVELINESS
 from ..core.body.clearance import BodyBuild, Clearance
+from ..core.body.idling import LIVELINESS
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class

@@ -7,8 +7,8 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, interpolate, to_xy, to_xyz
+from ..core.body.idling import LIVELINESS
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
 from ..core.engines.registry import FOR_DRIVING, find_engine
@@ -171,7 +171,7 @@ def driver(
 ) -> Work[Driver]:
     """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough.
 
-    It starts where the character is on `frame_start`. The `seed` is for its idle motion, and for engines with a variety.
+    It starts where the character is on `frame_start`. The `seed` varies its waits, and any engine with a variety.
     """
     settings = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning, liveliness=liveliness)
     frame_start, label = settings.frame_start, values.check_label(label)

@@ -8,9 +8,9 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.body.idling import LIVELINESS
 from ..core.arrays import Array, norm
 from ..core.body.clearance import BodyBuild
+from ..core.body.idling import LIVELINESS
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public

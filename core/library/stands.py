@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Z, norm, runs, smooth
+from ..arrays import Z, norm, runs, smooth, space_evenly
 from ..body import ik
 from ..body.speeds import UNDER_WAY
 from ..clips.corpus import Corpus
@@ -25,7 +25,8 @@ from .styles import find_posture_label, measure_posture_offsets, sample_label_fr
 
 SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
 STRAYS = 0.3  # metres, likewise, that a loop may travel and still be waited in
-SAME_HEIGHT = 0.06  # metres within which the hips stay, in the part of any other clip that is waited in
+SAME_POSTURE = 0.2  # and by which its hips may rise and fall
+SAME_HEIGHT = 0.03  # from one height, within which they stay in the part of any other clip that is waited in
 LYING = 0.3  # of their standing height, under which the hips are on the floor
 SHORTEST_FIDGET = 2.5 * RATE  # frames
 FIDGETS = ("look", "glanc", "sway", "shift", "weight", "breath", "fidget", "wait")  # how the words begin that name one
@@ -155,24 +156,25 @@ def _cut_idle_loop(library: MotionLibrary, stand: int) -> Frames:
 def _find_part_to_wait_in(library: MotionLibrary, number: int) -> tuple[int, int]:
     """The first and last of the library's frames to loop, of a clip. The first has every foot down.
 
-    Of a clip that is no loop, that is where it stays longest at one height, as between crouching down and getting up.
+    Unless the clip is a loop in one posture, that is where it stays long and low, as between kneeling and getting up.
     """
     clip, scale = library.clips[number], library.body.scale
-    frames, heights = clip.frames, clip.frames.hips[:, 2]
-    if clip.loops:
+    frames, heights = clip.frames, clip.frames.hips[:, 2] / scale
+    if clip.loops and np.ptp(heights) < SAME_POSTURE:
         places, _ = frames.track()
-        stays = np.full(len(frames), abs(places[-1] - places[0]) < STRAYS * scale)
+        parts = [np.full(len(frames), abs(places[-1] - places[0]) < STRAYS * scale)]
     else:
         stays = np.abs(smooth(frames.step, WINDOW)) * RATE < UNDER_WAY * scale
-    stays &= heights > LYING * library.body.hip_height
-    levels = [np.inf] if clip.loops else np.arange(heights.min(), heights.max() + 1e-6, SAME_HEIGHT * scale / 4)
+        levels = space_evenly(heights.min(), heights.max(), SAME_HEIGHT / 2)
+        parts = [stays & (np.abs(heights - level) < SAME_HEIGHT) for level in levels]
     stretches = [
         (first + int(down.argmax()), last - 1)
-        for level in levels
-        for first, last in runs(stays & (clip.loops | (np.abs(heights - level) < SAME_HEIGHT * scale / 2)))
+        for part in parts
+        for first, last in runs(part & (frames.hips[:, 2] > LYING * library.body.hip_height))
         if (down := frames.contacts[first : last - 1].all(axis=1)).any()
     ]
-    first, last = max(stretches, key=lambda stretch: stretch[1] - stretch[0], default=(0, 0))
+    worth = 1 + (heights.max() - heights) / SAME_POSTURE
+    first, last = max(stretches, key=lambda stretch: worth[slice(*stretch)].sum(), default=(0, 0))
     if last - first < min(WINDOW, len(frames) / 2):
         raise StridepathError(
             f"The clip {clip.name!r} does not stay in one place on its feet, so it cannot be waited in. "

@@ -142,10 +142,11 @@ class Performance:
         return (np.abs(self.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
     @cached_property
-    def ends_of_waits(self) -> list[int]:
-        """The last row of each wait."""
+    def edges_of_waits(self) -> list[int]:
+        """The first and the last row of each wait, in order, but not the very first row."""
         waits = runs(np.broadcast_to(self.waiting, len(self.motion)))
-        return [last - 1 for first, last in waits if last - first > SHORTEST_WAIT * self.fps]
+        waits = [(first, last - 1) for first, last in waits if last - first > SHORTEST_WAIT * self.fps]
+        return [row for wait in waits for row in wait if row]
 
     @cached_property
     def easing(self) -> Array:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Rows, interpolate, nearest_index, to_xy
+from ..arrays import Array, Rows, interpolate, nearest_index, runs, to_xy
 from ..body.retarget import Retargeter
 from ..body.speeds import WALKING_PACE
 from ..check.evidence import Evidence
@@ -33,6 +33,7 @@ from .result import Result
 
 PIECE = 780  # frames finished at a time, so that a long take can report progress
 OVERLAP = 90
+SEAM_IN_WAIT = 0.4  # seconds before its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,8 @@ class Finisher:
         first = 0
         while True:
             is_last = len(contacts) - first < PIECE + 2 * OVERLAP
-            span = slice(first, None if is_last else first + PIECE + OVERLAP)
+            length = _choose_piece_length(track.waiting[first : first + PIECE + OVERLAP], self.clock.fps)
+            span = slice(first, None if is_last else first + length + OVERLAP)
             part = track[span]
             rotations, hips = part.frames.to_world(part.places, part.headings)
             motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
@@ -158,9 +160,9 @@ class Finisher:
             contacts[span] = piece.contacts
             if is_last:
                 return Motion.concatenate([*parts, piece.motion]), contacts
-            parts.append(piece.motion[:PIECE])
-            first_pose = piece.motion[PIECE : PIECE + 1]
-            first += PIECE
+            parts.append(piece.motion[:length])
+            first_pose = piece.motion[length : length + 1]
+            first += length
             yield Progress("Planting feet", first / len(contacts))
 
     def _make_performance(self, track: _FittedFrames, motion: Motion, contacts: Array) -> Performance:
@@ -201,3 +203,10 @@ class Finisher:
             path_error_after_max_cm=float(after.max()),
             shortfalls=reports.find_shortfalls(self.library, path, fitted.frames, result.distance, strain, fps),
         )
+
+
+def _choose_piece_length(waiting: Array, fps: float) -> int:
+    """The frames to the next seam between pieces. It is in a wait if there is one, so later seams move with that."""
+    lead = round(SEAM_IN_WAIT * fps)
+    seams = [last - lead for first, last in runs(waiting) if first < last - lead <= PIECE and last < len(waiting)]
+    return max(seams, default=PIECE)

@@ -74,6 +74,7 @@ def _keep_feet(body: Body, frames: Frames, first: Frames) -> Frames:
     motion = motion.translate((stood.positions[:, ankles] - motion.positions[:, ankles]).mean(axis=1) * [1, 1, 0])
     stood = stood[np.zeros(len(frames), np.int64)]
     feet = [ik.FootTarget(stood.positions[:, ankle], stood.rotations[:, ankle]) for ankle in ankles]
+    motion = ik.lower_pelvis(motion, ik.measure_drops(body, motion, feet, ik.measure_reach(body, stood)))
     rotations = ik.solve_legs(body, motion, feet).rotations.astype("f4")
     return replace(frames, hips=body.hips(motion.positions), rotations=rotations)
 

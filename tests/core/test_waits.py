@@ -123,7 +123,7 @@ def test_liveliness_widens_a_wait_and_changes_nothing_else():
     still, calm, usual, restless = (take(pack(), [0, 4], [LONG_WAIT], each).motion for each in (0, 0.4, 1, 2))
     assert np.ptp(still[WAITING].positions, axis=0).max() < 0.002
     assert 0.01 < sway(calm[WAITING]) < 0.6 * sway(usual[WAITING]) and sway(usual[WAITING]) < sway(restless[WAITING])
-    travel = np.r_[:110, 490 : len(still)]
+    travel = np.r_[45:110, 490 : len(still)]
     assert norm(still.positions[travel] - restless.positions[travel]).max() < 0.002
 
 

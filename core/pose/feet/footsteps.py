@@ -42,10 +42,10 @@ def read_footstep(performance: Performance, foot: FootTrack, leg: int, land: int
 def find_placing_rows(performance: Performance, land: int, lift: int) -> slice:
     """The rows that decide where a plant is: all of them, unless it begins or ends on a kept pose.
 
-    One that lasts to the end of a wait is where it is then, so that the wait's length has no say.
+    One that lasts into a wait, or out of it, is where it is then, whatever the wait's length.
     """
     fixed = [row for row in (land, lift) if performance.freedom[row] == 0]
-    fixed += [row for row in performance.ends_of_waits if land <= row <= lift]
+    fixed += [row for row in performance.edges_of_waits if land <= row <= lift]
     return slice(fixed[0], fixed[0] + 1) if fixed else slice(land, lift + 1)
 
 
