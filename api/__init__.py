@@ -24,7 +24,7 @@ from .company import follow_leader, meet, together
 from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
-from .free import from_words, join_clips, wander
+from .free import join_clips, wander
 from .importing import add_mannequin, import_clips, library_from_actions, load_sample, reload_clip
 from .inbetweens import inbetween
 from .inspect import inspect, naturalness, preview_transition
@@ -35,5 +35,6 @@ from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of
 from .video import control_video
 from .wayfinding import find_route
+from .words import from_words
 
 __all__ = [name for name, value in dict(globals()).items() if callable(value)]  # all but the submodules

@@ -1,29 +1,24 @@
 """Takes that follow no curve."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import bpy
 import numpy as np
 
 from ..core.clips.frames import RATE, Frames
-from ..core.engines.contract import GenerativeModel, WanderingModel
-from ..core.engines.diffusion.engine import DIFFUSION
+from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
 from ..core.engines.graph.engine import GRAPH
 from ..core.engines.registry import ENGINES, find_engine
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.generate.prompts import Prompting
 from ..core.path.scenery import Scenery
-from ..core.pose.passes import Origin
 from ..core.pose.pipeline import Finisher
 from ..core.pose.report import find_sources
 from ..core.pose.result import Result
 from ..core.pose.retakes import best_take, refuse_gross
 from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
-from ..core.request.prompts import Prompt
 from ..core.request.shot import Clock, Shot
 from ..core.take.free import bend_clear, plan_wander, stays_clear
 from ..core.take.performer import Performer
@@ -134,12 +129,12 @@ def wander(
         path = yield from plan_wander(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, make_set_ground(scenery, path, character.size), clock, held, label=label, seed=seed)
         shot = replace(shot, kept=lead_in and lead_in.kept)
-        return (yield from _solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))
+        return (yield from solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
     return (yield from character.key((yield from best_take(make, settings.seed)), "wander", frame_start, output))
 
 
-def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
+def solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
     """The beginning of a take along a path that is longer than it needs."""
     clock, first = shot.clock, shot.clock.frame_start - shot.frame_start  # after any frames that it leads on from
     frames = slice(first, first + max(int(seconds * clock.fps + 1e-6), 1) + 1)
@@ -152,49 +147,3 @@ def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Wo
 def choose_wandering_engine(engine: str) -> str:
     """The chosen engine if it can wander, and the motion graph if not."""
     return engine if find_engine(engine).wanders else GRAPH.name
-
-
-@Job
-def from_words(
-    library: Library,
-    prompts: str | Prompt | Iterable[str | Prompt],
-    seconds: float = 4.0,
-    target: bpy.types.Object | None = None,
-    ground: Meshes | None = None,
-    seed: int = 0,
-    frame_start: int = 1,
-    *,
-    output: Output = Output(),
-) -> Work[Take]:
-    """Moves as the prompts say, from where the character stands: straight on at their clips' speed, or on the spot."""
-    cues = _check_prompts(prompts)
-    seconds, seed = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.check_whole(seed, "seed")
-    clock = Clock(values.check_frame(frame_start), scene_fps())
-    character = yield from load_character(library, target, output, afresh=True, frame=frame_start)
-    prompting = Prompting.of(character.library, (yield from character.interpret_prompts(cues)))
-    notes = prompting.notes()  # which refuses a prompt before any training
-    performer = yield from character.performer(DIFFUSION.name)
-    assert isinstance(performer.model, GenerativeModel)
-    scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
-    origin, heading = character.start(frame_start)
-    finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), origin=Origin.WORDS)
-    pose, model = (yield from read_last_pose(character, frame_start)), performer.model
-    finisher = replace(finisher, cues=cues, first_pose=pose)
-
-    def make(seed: int) -> Work[Result]:
-        frames = yield from prompting.generate_freely(model, scene_frames, seed)
-        return (yield from finisher.freely(frames, origin, heading))
-
-    result = yield from best_take(make, seed)
-    return (yield from character.key(result.noting(notes), cues[0].text, frame_start, output))
-
-
-def _check_prompts(given: object) -> list[Prompt]:
-    prompts = [Prompt(each) if isinstance(each, str) else each for each in values.as_list(given)]
-    if not prompts:
-        raise StridepathError("Give at least one prompt, such as 'an old walk'")
-    for prompt in prompts:
-        values.check_instance(prompt, "prompts", Prompt, "text or api.Prompt, or a list of those").check_wording()
-        if prompt.along:
-            raise StridepathError(f"The prompt {prompt.text!r} has `along`, but there is no curve. Give it `frames`")
-    return prompts

@@ -96,9 +96,15 @@ class STRIDEPATH_OT_from_words(Dialog, LongButton):
     bl_idname, bl_label = "stridepath.from_words", "From Words"
     needs = (choices.has_library,)
 
-    text: StringProperty(name="Prompt", description="Words from the clips' names, tags and descriptions")
-    seconds: FloatProperty(name="Length", description="Of the take", unit="TIME_ABSOLUTE", default=4, min=0.1, max=600)
+    text: StringProperty(name="Prompt", description="Such as: walk slowly, turn left, then run and stop")
+    seconds: FloatProperty(
+        name="Length",
+        description="Of the take. Zero is as long as the words need",
+        unit="TIME_ABSOLUTE",
+        min=0,
+        max=600,
+    )
 
     def work(self, context: bpy.types.Context) -> Work[api.Take]:
         arguments = choices.arguments_for(api.from_words, context)
-        return api.from_words.work(choices.library(context), self.text, self.seconds, **arguments)
+        return api.from_words.work(choices.library(context), self.text, self.seconds or None, **arguments)

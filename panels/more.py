@@ -8,6 +8,7 @@ from ..operators.drive import STRIDEPATH_OT_drive
 from ..operators.free import STRIDEPATH_OT_clean_up_clip
 from ..operators.inbetweens import STRIDEPATH_OT_inbetween, what_is_kept
 from .layout import Folded, buttons, fields, main_button, paragraph
+from .takes import draw_choice
 
 
 class STRIDEPATH_PT_inbetween(Folded):
@@ -45,7 +46,7 @@ class STRIDEPATH_PT_free(Folded):
     bl_label = "Without a Curve"
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.prop(context.scene.stridepath, "engine", text="")
+        draw_choice(self.layout, context.scene.stridepath)
         main_button(self.layout, STRIDEPATH_OT_drive, "VIEW_PAN")
         buttons(self.layout, "join_clips", "wander")
 

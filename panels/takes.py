@@ -91,12 +91,31 @@ class STRIDEPATH_PT_takes(_UnderGenerate):
             column.operator("stridepath.add_lock", icon="ADD")
 
 
+def draw_choice(layout: bpy.types.UILayout, settings: Record) -> None:
+    """Draws the three plain choices of engine, and names the engine if it is none of them."""
+    column = layout.column(align=True)
+    column.use_property_split = False
+    column.prop(settings, "choice", expand=True)
+    if not settings.choice:
+        column.label(text=f"Advanced: {find_engine(settings.engine).title}")
+
+
 class STRIDEPATH_PT_motion(_UnderGenerate):
     bl_label = "Motion"
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.stridepath
-        fields(layout, settings, "speed", "liveliness", "frame_start", "seed", "engine")
+        draw_choice(layout, settings)
+        fields(layout, settings, "speed", "liveliness", "frame_start", "seed")
+
+
+class STRIDEPATH_PT_advanced(Folded):
+    bl_label = "Advanced"
+    bl_parent_id = "STRIDEPATH_PT_motion"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.stridepath
+        fields(layout, settings, "engine")
         tuned = options_of(find_engine(settings.engine).Settings)
         fields(layout.column(align=True), settings.tuning, *(option.name for option in tuned))
 

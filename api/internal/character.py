@@ -23,6 +23,7 @@ from ...core.path.path import Path, check_length
 from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
+from ...core.request.clauses import read_clauses
 from ...core.request.cues import BaseCue
 from ...core.request.prompts import Prompt
 from ...core.request.values import check_instance
@@ -154,10 +155,13 @@ class Character(Target):
         """The cues, with what the library's sentence model finds each prompt to mean by words that no clip has."""
         folder, read = sentences.find_model_folder(Library(self.library_armature).settings), list(cues)
         for n, cue in enumerate(cues):
-            if folder and isinstance(cue, Prompt) and (unknown := list_unknown_words(self.library, cue.text)):
+            if not (folder and isinstance(cue, Prompt)):
+                continue
+            manners = " ".join(f"{clause.manner} {clause.meanwhile}" for clause in read_clauses(cue.text))
+            if unknown := list_unknown_words(self.library, manners):
                 model = sentences.load_sentence_model(folder)
                 means = yield from match_words(model, cue.text, unknown, list_known_words(self.library))
-                read[n] = replace(cue, means=tuple(dict.fromkeys(means.values())))
+                read[n] = replace(cue, means=tuple(means.items()))
         return read
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...core.arrays import Array, X, to_xy
 from ...core.check.bumps import Torso
 from ...core.errors import StridepathError
+from ...core.generate.wording import spell_out
 from ...core.library.styles import parse_style_mix
 from ...core.path.ground import Ground
 from ...core.path.path import Path, make_path
@@ -118,7 +119,9 @@ def _plan_together(
         order, can_pass = yield from find_order(cast.members, shot, own.gap, single_file, starts)
         if not (can_pass and any(isinstance(cue, Reach | Carry) for cue in shot.cues)):
             cast, starts = cast.put_in_order(order), starts[order]
-    asked = yield from cast.characters[0].interpret_prompts(shot.cues)
+    first = cast.characters[0]
+    worded = replace(shot, cues=(yield from first.interpret_prompts(shot.cues)))
+    asked = spell_out(first.library, first.retargeter.ratio, worded).cues
     holder = cast.order.index(0) if cast.order else 0
     in_hand = held_before(cast.armatures[holder], shot.frame_start) if holder else {}
     held = [cue for cue in asked if isinstance(cue, Carry) and cue.target in in_hand]

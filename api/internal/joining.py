@@ -51,7 +51,11 @@ class LeadIn(NamedTuple):
     kept: Kept
     place: complex  # of the hips, on the last frame
     heading: float
-    is_standing: bool
+    speed: float  # zero for one who stands
+
+    @property
+    def is_standing(self) -> bool:
+        return not self.speed
 
     def seconds_to_turn(self, path: Path, size: float) -> float:
         """How long the character stands to turn to the way that the path sets off in. Under way, it may not need to."""
@@ -72,7 +76,7 @@ def read_lead_in(character: Target, frame: int, subject: Subject = "") -> Work[L
     motion = body.from_rest(played)
     place, velocity = _measure_end(motion, character)
     heading = float(stance.measure_headings(motion.positions[-1:], body.roles)[0])
-    return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), place, heading, not velocity)
+    return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), place, heading, abs(velocity))
 
 
 def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:

@@ -15,6 +15,7 @@ from ...core.engines.learned import LearnedEngine
 from ...core.engines.registry import find_engine
 from ...core.errors import StridepathError
 from ...core.generate.prompts import Prompting
+from ...core.generate.wording import spell_out
 from ...core.path.ground import Ground
 from ...core.path.path import Path, check_length
 from ...core.pose.result import Result
@@ -221,8 +222,8 @@ class TakeSolver:
         """The checked motion of a prepared shot. What can be refused is refused before any engine is trained."""
         character, engine = self.planned.character, find_engine(self.settings.engine)
         cues = yield from character.interpret_prompts(shot.cues)
-        shot = replace(shot, cues=cues)
-        Prompting.of(character.library, cues).check()
+        shot = spell_out(character.library, character.retargeter.ratio, replace(shot, cues=cues))
+        Prompting.of(character.library, shot.cues).check()
         solver = self.planned.solver or (solve if shot.schedule else None)
         if solver is None and isinstance(engine, LearnedEngine):
             yield from keep_clear(character.retargeter.target, shot)

@@ -44,13 +44,14 @@ class Prompting:
     def matched(self) -> list[tuple[Prompt, PromptMatch]]:
         """Each prompt with its match, those that lead first. It raises for a prompt that describes nothing."""
         ordered = sorted(self.prompts, key=lambda prompt: prompt.parts not in LEADING)
-        return [(prompt, match_prompt(self.library, prompt.text, prompt.means)) for prompt in ordered]
+        return [
+            (prompt, match_prompt(self.library, prompt.text, prompt.meanings_of(prompt.text))) for prompt in ordered
+        ]
 
     def check(self) -> None:
         """Raises for a prompt that describes nothing, or nothing that can be done along a curve."""
         for prompt, found in self.matched:
-            lowest = self.library.frames.hips[found.frames, 2].min() / self.library.body.hip_height
-            if prompt.parts in LEADING and lowest < ON_THE_FLOOR and not _is_gait(self.library, found):
+            if prompt.parts in LEADING and is_on_the_floor(self.library, found):
                 raise StridepathError(
                     f"The prompt {prompt.text!r} is for motion on the floor, which cannot follow a curve. "
                     "Use From Words, or perform the clip with a cue"
@@ -113,35 +114,45 @@ class Prompting:
         """The gait that a prompt sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
         if prompt.parts not in LEADING:
             return None
-        if _is_gait(self.library, found):
+        if is_gait(self.library, found):
             return found
         if travels(self.library, found):
             return None
-        return match_gait(self.library, learnable_gaits(self.library), prompt.text, prompt.means)
+        return match_gait(self.library, learnable_gaits(self.library), prompt.text, prompt.meanings_of(prompt.text))
 
     def _set_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
         if prompt.frames:
             return replace(shot, cues=[GaitForFrames(name, *prompt.frames), *shot.cues])
         if not prompt.along:
             return replace(shot, label=name)
-        first, last = prompt.along
-        if last - first < NEAR:
-            return shot
-        changes = sorted((cue for cue in shot.cues if isinstance(cue, ChangeGait)), key=lambda cue: cue.at)
-        usual = self.library.motion_classes[self.library.find_gait(shot.label)].plain.name
-        resumed = [usual, *(cue.label for cue in changes if cue.at <= last + NEAR)][-1]
-        overruled = [cue for cue in changes if first - NEAR <= cue.at <= last + NEAR]
-        others = [cue for cue in shot.cues if cue not in overruled]
-        ending = [ChangeGait(last, resumed)] if last < shot.path.length - NEAR else []
-        return replace(shot, cues=[ChangeGait(max(first, 0), name), *ending, *others])
+        return change_gait(self.library, shot, name, prompt.along)
 
 
-def _is_gait(library: MotionLibrary, found: PromptMatch) -> bool:
+def change_gait(library: MotionLibrary, shot: Shot, name: str, along: tuple[float, float]) -> Shot:
+    """The shot with this gait through a span of its path, over any changes of gait within that."""
+    first, last = along
+    if last - first < NEAR:
+        return shot
+    changes = sorted((cue for cue in shot.cues if isinstance(cue, ChangeGait)), key=lambda cue: cue.at)
+    usual = library.motion_classes[library.find_gait(shot.label)].plain.name
+    resumed = [usual, *(cue.label for cue in changes if cue.at <= last + NEAR)][-1]
+    overruled = [cue for cue in changes if first - NEAR <= cue.at <= last + NEAR]
+    others = [cue for cue in shot.cues if cue not in overruled]
+    ending = [ChangeGait(last, resumed)] if last < shot.path.length - NEAR else []
+    return replace(shot, cues=[ChangeGait(max(first, 0), name), *ending, *others])
+
+
+def is_on_the_floor(library: MotionLibrary, found: PromptMatch) -> bool:
+    lowest = library.frames.hips[found.frames, 2].min() / library.body.hip_height
+    return lowest < ON_THE_FLOOR and not is_gait(library, found)
+
+
+def is_gait(library: MotionLibrary, found: PromptMatch) -> bool:
     return found.label in learnable_gaits(library)
 
 
 def _is_only_a_gait(library: MotionLibrary, found: PromptMatch) -> bool:
-    return _is_gait(library, found) and set(found.words) <= set(list_label_words(library)[found.label])
+    return is_gait(library, found) and set(found.words) <= set(list_label_words(library)[found.label])
 
 
 class _PromptPlayer:
@@ -154,7 +165,7 @@ class _PromptPlayer:
         """Generates `which` frames anew. A gait needs no draft, and a part's would be out of step with the rest."""
         of_labels = list_label_words(self.library)
         words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
-        drafted = which & (parts is None and not _is_gait(self.library, found))
+        drafted = which & (parts is None and not is_gait(self.library, found))
         nearness = drafted * (1 - ease_around(~which, EASE_SECONDS * RATE))
         hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
         for first, last in runs(drafted):
@@ -171,7 +182,7 @@ class _PromptPlayer:
         drafts, known = [], np.zeros(len(which), bool)
         for first, last in constant_runs(which):
             found = choices[which[first]]
-            laid = make_draft(self.library, found, last - first, keeps_going=_is_gait(self.library, found))
+            laid = make_draft(self.library, found, last - first, keeps_going=is_gait(self.library, found))
             draft, plays_once = laid.add_lead_in() if first else laid
             if plays_once:  # the denoiser would only blur it, and stir what is held
                 known[first + JOIN if first else 0 : last] = True

@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import TINY, Array, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..generate.prompts import Prompting
+from ..generate.wording import spell_out
 from ..path.path import Path, make_path
 from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
@@ -136,6 +137,7 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     path = make_path(route.points, f"the route of {route.name!r}")
     clock = Clock(zero.frame_at(route.times[0]), zero.fps)
     shot = Shot(path, walker.ground_under(path), clock, [walker.aim(cue, path) for cue in cues])
+    shot = spell_out(performer.library, performer.ratio, shot)
     shot = Prompting.of(performer.library, shot.cues).steer_shot(shot)
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..errors import StridepathError
@@ -205,6 +205,7 @@ class GaitForFrames(BaseCue):
     label: str = _label()
     frame: int = _frame()
     frame_end: int = option(150, Holds.WHOLE, "Until", "The last frame of the range", -LAST_FRAME, LAST_FRAME)
+    speed: float | None = field(default=None, repr=False)  # that a prompt asks for, in place of the gait's own
 
     def __str__(self) -> str:
         return f"cue for frames {self.frame} to {self.frame_end}"

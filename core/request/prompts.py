@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from ..body.parts import PARTS
 from ..errors import StridepathError, public_class
+from ..library.words import split_prompt_words
 from ..path.path import Path
 from .options import Holds, check_options, choice, option
 from .spans import SpanCue
@@ -26,12 +27,17 @@ class Prompt(SpanCue):
     parts: str | None = field(default=None, repr=False)
     _: KW_ONLY
     body: str = choice(WHOLE_BODY, (WHOLE_BODY, *PARTS), "Parts", "What moves so")
-    means: tuple[str, ...] = field(default=(), repr=False)  # more of the library's words, from a sentence model
+    # Its words that no clip has, each with the library's word that a sentence model takes it to mean.
+    means: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         body = self.body if self.parts is None else self.parts
         vars(self).update(body=body, parts=None if body == WHOLE_BODY else body)
+
+    def meanings_of(self, text: str) -> list[str]:
+        """The library's words that are meant by this part of the prompt."""
+        return [meant for word, meant in self.means if word in split_prompt_words(text)]
 
     def caption(self) -> str:
         return f"{self.text}{f' on {self.parts}' if self.parts else ''}{self.span_caption()}"

@@ -117,11 +117,12 @@ class Moves:
             )
         return nearest
 
-    def shuffle(self, timeline: Timeline, along: float, gait: int) -> Timeline:
-        """Steps from a stand to one that is too near to walk to, once with each foot, turning towards the way on."""
+    def shuffle(self, timeline: Timeline, along: float, gait: int, facing: float | None = None) -> Timeline:
+        """Steps to a stand that is too near to walk to, once with each foot, turning to a facing or the way on."""
         history = timeline.history
         shift = (self.guide.point(along) - history.place) * np.exp(-1j * history.heading)
-        angle = float(np.clip(wrap(self.heading(along, gait) - history.heading), -STEP_ANGLE, STEP_ANGLE))
+        facing = self.heading(along, gait) if facing is None else facing
+        angle = float(np.clip(wrap(facing - history.heading), -STEP_ANGLE, STEP_ANGLE))
         frames = step_on_the_spot(self.library.body, history.frames[-1:], shift, angle)
         covered = np.cumsum(np.abs(frames.step) + 1e-12)
         alongs = history.along + (along - history.along) * covered / covered[-1]

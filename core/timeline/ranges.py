@@ -39,6 +39,7 @@ class _GaitRange(NamedTuple):
     first: int  # frames of the take
     last: int
     others: list[Waypoint]
+    speed: float | None
 
 
 class _RangeTrial(NamedTuple):
@@ -72,7 +73,8 @@ class RangePlacer:
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start
-        wanted = _GaitRange(self.library.find_gait(cue.label), int(cue.frame) - zero, int(cue.frame_end) - zero, others)
+        gait = self.library.find_gait(cue.label)
+        wanted = _GaitRange(gait, int(cue.frame) - zero, int(cue.frame_end) - zero, others, cue.speed)
         outline = yield from self._outline_through(wanted.first, others)
         if wanted.first >= len(outline.label):
             raise StridepathError(
@@ -112,8 +114,8 @@ class RangePlacer:
         return best
 
     def _try(self, wanted: _GaitRange, start: float, seconds: float) -> Work[_RangeTrial]:
-        gait, first, last, others = wanted
-        own = self._waypoints(others, gait, start, seconds)
+        gait, first, last, others, _ = wanted
+        own = self._waypoints(wanted, start, seconds)
         goes_on_to_the_end = gait != IDLE and len(own) == 1
         outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
         has_gait = np.isin(outline.label, list_labels_in_any_style(self.library, gait))
@@ -135,13 +137,14 @@ class RangePlacer:
     def _speed(self, gait: int) -> float:
         return self.library.gaits[gait].speed * self.ratio
 
-    def _waypoints(self, others: list[Waypoint], gait: int, start: float, seconds: float) -> list[Waypoint]:
+    def _waypoints(self, wanted: _GaitRange, start: float, seconds: float) -> list[Waypoint]:
+        gait, others = wanted.gait, wanted.others
         if gait == IDLE:
             return [Waypoint(start, wait=seconds)]
-        change = Waypoint(start, label=self.library.labels[gait])
-        end = start + seconds * self._speed(gait)
+        change = Waypoint(start, label=self.library.labels[gait], speed=wanted.speed)
+        end = start + seconds * (wanted.speed or self._speed(gait))
         if end + self._speed(gait) >= self.shot.path.length:  # no room to change back
             return [change]
         earlier = sorted((other for other in others if other.label and other.at <= end), key=lambda other: other.at)
         usual = self.library.find_gait(earlier[-1].label if earlier else self.shot.label)
-        return [change, Waypoint(end, label=self.library.labels[usual])]
+        return [change, Waypoint(end, label=self.library.labels[usual], speed=wanted.speed and self._speed(usual))]

@@ -112,7 +112,7 @@ class TimedSection:
             return self.moves.begin_standing(heading, cue.stand)
         is_near = timeline and timeline.played.standing and self.moves.is_at(timeline, goal.end, SHUFFLE)
         if timeline and is_near and not self.moves.is_at(timeline, goal.end):
-            return self.moves.shuffle(timeline, goal.end, goal.gait)
+            return self.moves.shuffle(timeline, goal.end, goal.gait, None if cue.waypoint.is_acted else goal.facing)
         timeline = yield from self.moves.set_off(timeline, goal)
         return (yield from self.moves.stop(timeline, goal, self._pace(cue), cue.stand))
 

@@ -84,7 +84,7 @@ class StrideWarper:
         """
         limits, samples = self.limits(goal.gait), len(goal.guide.points)
         segment = yield from self._search(history, goal, np.full(samples, stride))
-        found = max(_measure_steady_speed(segment.frames), limits.gait.slow)
+        found = max(_measure_steady_speed(segment.frames, limits), limits.gait.slow)
         needed, expected = split_speed(limits, wanted / np.array([found, goal.speed])).stride.tolist()
         if abs(needed - expected) < SAME_STRIDE:
             return segment, stride
@@ -119,9 +119,10 @@ def _generate_stretched(chooser: MoveChooser, history: History | None, goal: Tra
     return segment.move_to_guide(stretched, guide, lambda along: np.interp(along, there, here))
 
 
-def _measure_steady_speed(frames: Frames) -> float:
-    """The usual speed of these frames, leaving out any start and stop unless there is little else."""
+def _measure_steady_speed(frames: Frames, limits: GaitLimits) -> float:
+    """The usual speed of these frames, without a start, a stop or a faster gait, unless there is little else."""
     speeds = np.abs(frames.step) * RATE
+    speeds = speeds[speeds <= max((1 + STEADY) * limits.gait.fast, speeds.min())]
     return float(np.median(speeds[speeds >= (1 - STEADY) * np.percentile(speeds, 75)]))
 
 
@@ -130,6 +131,6 @@ def _time_frames(frames: Frames, speed: float, restyled: Array, limits: GaitLimi
 
     The frames that are `restyled` are in the same gait, but another style or direction with a speed of its own.
     """
-    own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, _measure_steady_speed(frames)
+    own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, _measure_steady_speed(frames, limits)
     tempo = speed / np.where(restyled | (np.abs(own - usual) < STEADY * usual), own, usual).clip(TINY)
     return smooth(1 / np.clip(tempo, *limits.tempo_range), TEMPO_SMOOTHING * RATE) / RATE

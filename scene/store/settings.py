@@ -12,6 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ...core.engines.registry import PLAIN_CHOICES
 from ...core.engines.tuning import Tuning
 from ..rig.keys import Output
 from ..settings import FORMATIONS, CrowdSettings, CurveSettings, TakeSettings
@@ -40,6 +41,16 @@ def _of_type(*kinds: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Object
 def _redraw(_self: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     for area in context.screen.areas if context.screen else ():
         area.tag_redraw()
+
+
+def _get_choice(settings: bpy.types.PropertyGroup) -> int:
+    """A bit for each plain choice, so that none is set while the engine is another."""
+    return sum(1 << n for n, each in enumerate(PLAIN_CHOICES) if each.engine.name == settings.engine)
+
+
+def _set_choice(settings: bpy.types.PropertyGroup, bits: int) -> None:
+    if added := bits & ~_get_choice(settings):
+        settings.engine = PLAIN_CHOICES[added.bit_length() - 1].engine.name
 
 
 @in_metres
@@ -112,6 +123,14 @@ class StridepathSettings(bpy.types.PropertyGroup):
     bone_maps: CollectionProperty(type=StridepathBoneMap)
     takes: CollectionProperty(type=StridepathSceneTake)
 
+    choice: EnumProperty(
+        name="Motion",
+        description="What matters most in the motion. It sets the engine",
+        items=[(each.engine.name, each.title, each.description) for each in PLAIN_CHOICES],
+        options={"ENUM_FLAG"},
+        get=_get_choice,
+        set=_set_choice,
+    )
     cue_index: IntProperty(name="Cue", description="The cue whose settings are shown", update=_redraw)
     messages: StringProperty(description="What the last import or build had to say, a line each")
 

@@ -84,3 +84,24 @@ def test_a_sentence_model_finds_what_a_prompt_means(library, curve, sentence_fol
     assert api.from_words(library, "she walks", 1).report.frames == 31
     with pytest.raises(api.StridepathError, match=r"has no config\.json"):
         api.from_words(library, "she strolls")
+
+
+@pytest.mark.faults("pop", "skid", "gait")  # the model has had only a few steps of training
+def test_words_steer_with_no_curve_and_along_one(library, curve):
+    take = api.from_words(library, "Walk 2 m, then turn left and walk 1.5 m.", target=make_rig())
+    assert np.diff(hips(joints(take))[[0, -1]]) == pytest.approx(1.5 - 2j, abs=0.15)
+    assert api.from_words(library, "turn around", 3).report.frames == 91
+    plain, waiting = (
+        api.follow_curve(library, curve, engine="diffusion", cues=[api.Prompt(text)]).report.duration_s
+        for text in ("walk", "walk, wait 3 s, then walk")
+    )
+    assert 3 < waiting - plain < 6
+
+
+def test_the_three_plain_choices_set_the_engine_and_follow_it():
+    settings = bpy.context.scene.stridepath
+    assert settings.choice == {"graph"}
+    settings.choice = {"graph", "vae"}  # as a click with Shift does
+    assert settings.engine == "vae" and settings.choice == {"vae"}
+    settings.engine = "field"
+    assert settings.choice == set()

@@ -26,14 +26,14 @@ def session(hands):
 
         return draw
 
-    for name in ("STRIDEPATH_PT_cues", "STRIDEPATH_PT_motion"):
+    for name in ("STRIDEPATH_PT_cues", "STRIDEPATH_PT_advanced"):
         panel = getattr(bpy.types, name)
         body = {"bl_label": name, "bl_options": set(), "bl_parent_id": "", "draw": noting(panel)}
         bpy.utils.register_class(type(name.replace("STRIDEPATH", "NOTED"), panel.__bases__, body))
     yield from hands.until(lambda: hands.area.tag_redraw() or len(drawn) == 2)
     assert "StridepathCue.breaths" in drawn["STRIDEPATH_PT_cues"]
-    assert "StridepathTuning.agility" in drawn["STRIDEPATH_PT_motion"]
-    assert "look_ahead" not in drawn["STRIDEPATH_PT_motion"]
+    assert "StridepathTuning.agility" in drawn["STRIDEPATH_PT_advanced"]
+    assert "look_ahead" not in drawn["STRIDEPATH_PT_advanced"]
 
     driver = api.driver(library, "toy")
     for _ in range(120):
