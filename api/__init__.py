@@ -7,6 +7,7 @@ from ..core.library.inspection import Inspection, Transition
 from ..core.library.naturalness import Naturalness
 from ..core.pose.report import Report
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
+from ..core.request.jumps import Jump
 from ..core.request.poses import Pose
 from ..core.request.prompts import Prompt
 from ..core.request.seats import Sit

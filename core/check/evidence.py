@@ -14,6 +14,7 @@ from ..clips.corpus import Corpus
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.cues import BaseCue, waypoints_of
+from ..request.jumps import in_jumps
 from ..request.poses import Pose
 from ..request.prompts import Prompt
 from ..request.seats import Seating, at_seats
@@ -90,6 +91,11 @@ class Evidence:
     def at_seat(self) -> Array:
         """Per frame: whether it is between arriving before a seat and leaving it."""
         return at_seats(self.cues, self.distance)
+
+    @cached_property
+    def in_jump(self) -> Array:
+        """Per frame: whether it is in a jump, from the last step before it to the first after it."""
+        return in_jumps(self.cues, self.distance)
 
     def is_on(self, seating: Seating) -> Array:
         """Per frame: whether the hips are on this seat."""

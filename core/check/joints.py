@@ -12,6 +12,7 @@ from ..body.anatomy import ARM, joint_pair
 from ..request.acting import Layer
 from ..request.seats import Sit
 from .evidence import Evidence, Fault
+from .jumps import measure_jumped_lift
 from .stick_figure import StickFigure, has_free_arms, has_long_feet, sample_rows
 
 TORN = 0.25  # the share of its length by which a limb may differ from the rig's
@@ -121,11 +122,12 @@ def _find_each_excess(take: Evidence) -> Iterator[Fault]:
 
 
 def _measure_allowed_lift(take: Evidence) -> Array:
-    """Centimetres, for an adult, by which stairs, a high seat or its own great length lift a foot."""
+    """Centimetres, for an adult, by which stairs, a high seat, a jump or its own great length lift a foot."""
     rise = np.ptp(sliding_windows(take.floor, round(RELIEF_SECONDS * take.fps)), axis=1)
     for cue in take.cues_of(Sit):
         if cue.seating and cue.seating.hangs:
             rise[take.at(cue.seating.stop)] = cue.seating.hips[2] - cue.seating.feet[2]
+    rise = np.maximum(rise, measure_jumped_lift(take))
     foot = take.body.legs[0]
     return 100 * (rise + has_long_feet(take) * (foot.tip[0] - foot.heel[0]) / 2) / take.body.scale
 

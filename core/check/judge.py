@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, collisions, feet, gaits, joints, travel
+from . import acting, balance, collisions, feet, gaits, joints, jumps, travel
 from .evidence import Evidence, Fault
 
 
@@ -24,6 +24,7 @@ def judge(take: Evidence) -> Verdict:
         balance.find_imbalances,
         collisions.find_collisions,
         travel.find_straying,
+        jumps.find_failed_jumps,
         acting.find_missed_targets,
         acting.find_jumping_props,
         acting.find_lost_gazes,

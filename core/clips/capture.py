@@ -53,6 +53,8 @@ FROZEN = 0.02  # of the usual change from frame to frame
 LEAP = 5  # times it
 ARMS_OUT = 0.9  # the cosine between each arm and the line across the body, in a T-pose
 ARMS_DOWN = 0.5
+STRAIGHT_LEGS = 0.9  # of a leg's length, from each hip to its ankle
+FEET_ABREAST = 0.25  # likewise, by which one ankle may be ahead of the other or over it
 
 
 @dataclass(frozen=True)
@@ -185,11 +187,20 @@ def _count_calibration_frames(motion: Motion, roles: Roles) -> int:
     arms = positions[:, joint_pair(roles, "hand")] - positions[:, joint_pair(roles, "upper_arm")]
     across = unit(stance.find_left_vector(positions, roles))[:, None] * [[1], [-1]]
     spread = dot(unit(arms), across).min(axis=1)
-    if spread[0] < ARMS_OUT:
+    if spread[0] < ARMS_OUT or not _stands_squarely(positions[:1], roles):
         return first
     # A held T-pose ends when the arms are down, or a second after they have left it.
     held = _count_leading(spread > ARMS_OUT)
     return first + held + _count_leading(spread[held : held + RATE] > ARMS_DOWN)
+
+
+def _stands_squarely(pose: Array, roles: Roles) -> bool:
+    """Whether one frame's legs are straight and side by side. A jump may hold its arms out too, but not over those."""
+    hips, ankles = (pose[0, joint_pair(roles, part)] for part in ("thigh", "foot"))
+    leg, across = stance.measure_leg_length(pose, roles), unit(hips[0] - hips[1])
+    apart = ankles[0] - ankles[1]
+    is_abreast = norm(apart - dot(apart, across) * across) < FEET_ABREAST * leg
+    return bool(is_abreast and norm(ankles - hips).min() > STRAIGHT_LEGS * leg)
 
 
 def _count_leading(mask: Array) -> int:

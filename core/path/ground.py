@@ -79,6 +79,7 @@ class Ground:
     obstacles: Scenery | None = None  # that, with the things that move left out or standing where they are met
     probe_of: Callable[[Scenery], Probe] | None = None  # makes a probe like its own, of other scenery
     track: FloorTrack | None = None  # without one, whatever the probe finds is floor
+    jumped: Array | None = None  # at each distance, how much of the floor's rise so far is jumped and not walked
 
     def heights(self, points: Array) -> Array:
         """The floor under (..., 3) points whose heights say roughly where it is. Furniture and walls are no floor."""
@@ -116,6 +117,10 @@ class Ground:
     def along(self, distance: Array) -> Array:
         return np.interp(distance, self.distance, self.floor)
 
+    def jumped_along(self, distance: Array) -> Array:
+        """How much of the floor's rise is jumped up to each distance. The rest is what is walked up and down."""
+        return np.zeros(len(distance)) if self.jumped is None else np.interp(distance, self.distance, self.jumped)
+
 
 @dataclass(frozen=True, eq=False)
 class GroundProfile:
@@ -148,7 +153,9 @@ def resample_ground(path: Path, ground: Ground, scale: float) -> Ground:
     missing = np.interp(distance, ground.distance, ground.missing) > 0.5
     points = path.at(distance)
     floor = ground.trace_floor(points)
-    return replace(ground, distance=distance, floor=floor, missing=missing).attach_track(to_xy(points), floor, scale)
+    return replace(ground, distance=distance, floor=floor, missing=missing, jumped=None).attach_track(
+        to_xy(points), floor, scale
+    )
 
 
 def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:

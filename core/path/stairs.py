@@ -52,7 +52,7 @@ def find_stride_scales(path: Path, ground: Ground, body: Body, step: Array | flo
     if ground.probe is None:
         return None
     run = np.interp(ground.distance, path.distance, path.floor_distance)
-    share, flights = find_stride_shares(run, ground.floor, body, step)
+    share, flights = find_stride_shares(run, ground.floor - ground.jumped_along(ground.distance), body, step)
     return StrideScales(ground.distance, share, tuple(np.interp(each, run, ground.distance) for each in flights))
 
 

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..clips.frames import RATE
 from ..path.path import Path
 from ..request.cues import PerformClip, waypoints_of
+from ..request.jumps import list_jump_plans
 from ..request.shot import Shot
 from ..request.waypoints import in_order
+from ..take.jumps import plan_jumps
 from ..take.performer import Performer
 from ..take.poses import plan_poses
 from ..take.punctuality import find_detours, measure_clip, seconds_to_face
@@ -34,7 +37,7 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
 
     A stop has the time of its turns, of a clip that is played from it, and of the extra way to a seat.
     """
-    placed = plan_seats(performer, plan_poses(performer, shot))
+    placed = plan_jumps(performer, plan_seats(performer, plan_poses(performer, shot)))
     way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
     detours = [] if way is shot.path else find_detours(shot.path, way)
     reservations = []
@@ -47,7 +50,10 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
                 walked = float(np.ptp(np.interp([first, last], way.distance, way.floor_distance)))
                 seconds += max(walked - (last - first), 0) / speed
         clip = waypoint.clip and measure_clip(performer, PerformClip(at, waypoint.clip), shot.label)
-        if clip and not (clip.from_rest or waypoint.stops):
+        if jump := next((plan for plan in list_jump_plans(placed.cues) if plan.move is waypoint.move), None):
+            reservations += [Reservation(at, at, seconds, waypoint.frame)] * bool(seconds)
+            reservations.append(Reservation(at, jump.end, len(jump.move.frames) / RATE, None))
+        elif clip and not (clip.from_rest or waypoint.stops):
             reservations.append(Reservation(clip.first, clip.last, clip.seconds, waypoint.frame))
         elif clip or waypoint.stops:
             reservations.append(Reservation(at, at, seconds + (clip.seconds if clip else 0), waypoint.frame))

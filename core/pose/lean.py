@@ -39,7 +39,7 @@ def lean_into_climbs(performance: Performance) -> Performance:
     if performance.ground.probe is None or body.legs[0].paw:
         return performance
     speed = np.abs(performance.measure_velocity(STRIDE_SMOOTHING))
-    climb = smooth(derivative(performance.floor, fps), STRIDE_SMOOTHING * fps)
+    climb = smooth(derivative(performance.walked_floor, fps), STRIDE_SMOOTHING * fps)
     grade = np.clip(climb / np.maximum(speed, UNDER_WAY * body.scale) / STAIR_GRADE, -1, 1)
     if np.abs(grade).max() * CLIMB_LEAN < UNSEEN / 10:
         return performance

@@ -18,6 +18,7 @@ from .arms import clear_acting_arms, clear_arms, clear_planted_legs
 from .feet.contacts import release_moving_feet
 from .feet.plant import AT_OWN_HEIGHTS, GENERATED, plant_feet, rise_to_floor
 from .feet.short_stride_run import calm_short_stride_run
+from .flight import fall_freely
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .lying import keep_above_floor, keep_as_high_as_poses, plant_standing_feet
@@ -79,6 +80,7 @@ PASSES = (
     Pass(clear_acting_arms, acts=True),
     Pass(pose_hands, acts=True),
     Pass(strike_poses, acts=True),
+    Pass(fall_freely, acts=True),
     Pass(meet_goals, acts=True),
 )
 

@@ -178,4 +178,9 @@ class Performance:
     @cached_property
     def smooth_floor(self) -> Array:
         """The height by which the body is raised before its feet are planted."""
-        return smooth(self.floor, FLOOR_SMOOTHING * self.fps, keep_slope=True)
+        return smooth(self.walked_floor, FLOOR_SMOOTHING * self.fps, keep_slope=True) + (self.floor - self.walked_floor)
+
+    @cached_property
+    def walked_floor(self) -> Array:
+        """The floor, less the rises and drops that are jumped."""
+        return self.floor - self.ground.jumped_along(self.distance)

@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import acting, cues, poses, prompts, seats, spans
+from . import acting, cues, jumps, poses, prompts, seats, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -20,6 +20,7 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     seats.Sit,
     prompts.Prompt,
     poses.Pose,
+    jumps.Jump,
 )
 
 

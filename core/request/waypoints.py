@@ -3,10 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
+from ..clips.frames import Frames
 from ..errors import StridepathError
 from ..path.path import Path
 
 SAME_PLACE = 0.02  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMove:
+    """Frames on the library's body that were made for one place, as a jump's are."""
+
+    frames: Frames
+    gait: int | None  # that leads into them; None for the one that suits their speed
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Waypoint:
     wait: float | None = None  # seconds
     facing: float | None = None  # during the wait
     clip: str | None = None  # to perform
+    move: FittedMove | None = None  # to play from here
     manner: int | None = None  # the label to play from here on, where a style or a facing chooses another
     pace: tuple[float, float] | None = None  # with a manner: the stride and tempo of a mix, as shares of its own
     stand: int | None = None  # to wait in here, where a style chooses it
@@ -30,6 +40,10 @@ class Waypoint:
     @property
     def stops(self) -> bool:
         return self.wait is not None or self.facing is not None
+
+    @property
+    def performs(self) -> bool:
+        return self.clip is not None or self.move is not None
 
     def __str__(self) -> str:
         return f"cue at {round(self.at, 2):g} m"

@@ -20,6 +20,7 @@ from ..request.cues import BaseCue, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Shot
 from ..work import Work
+from .jumps import find_jumped_spans
 
 # Metres, for a body of adult size.
 NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, where the detour takes over
@@ -44,6 +45,7 @@ def keep_clear(
     obstacles = shot.ground.scenery.freeze({**_find_moving_floors(shot, body.scale), **(poses or {})})
     ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
     ground = _exclude_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
+    spared += find_jumped_spans(shot.path, ground, shot.cues, body.scale)
     limits = SteeringLimits(_list_stops(shot.cues), spared, float(ground.floor[0]))
     try:
         path, notes = yield from steer_path(obstacles, build, shot.path, limits)

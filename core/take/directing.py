@@ -28,6 +28,7 @@ from ..timeline.resolve import ResolvedCue, resolve
 from ..timeline.timeline import Timeline
 from ..timeline.waits import end_waits_on_frames
 from ..work import Work
+from .jumps import keep_full_strides, plan_jumps
 from .kept import read_edge
 from .manners import MannerPlan
 from .performer import Performer
@@ -70,8 +71,8 @@ def find_ending(parts: Parts) -> Timeline | None:
 
 
 def prepare_director(performer: Performer, shot: Shot) -> "Work[ShotDirector]":
-    """The director of the shot, with its seats, poses, manners and strides worked out."""
-    placed = plan_seats(performer, plan_poses(performer, shot))
+    """The director of the shot, with its seats, poses, jumps, manners and strides worked out."""
+    placed = plan_jumps(performer, plan_seats(performer, plan_poses(performer, shot)))
     if shot.schedule:
         schedule = shot.schedule.excuse(find_excused_spans(performer, placed, shot.path))
         return _prepare_scheduled(performer, placed, schedule)
@@ -108,7 +109,8 @@ class ShotDirector:
 
     @cached_property
     def guide(self) -> Guide:
-        guide = make_guide(self.shot.path, self.performer.library.body.scale, self.performer.ratio, self.strides)
+        strides = keep_full_strides(self.strides, self.shot.cues, self.performer.size)
+        guide = make_guide(self.shot.path, self.performer.library.body.scale, self.performer.ratio, strides)
         return replace(guide, ground=self.shot.ground)
 
     @cached_property
@@ -196,13 +198,13 @@ class ShotDirector:
         ahead = (cue.along - edge.along) / self.guide.scale
         if abs(ahead) > PAST_KEPT:
             return ahead > 0
-        is_unmade = (cue.stops or cue.waypoint.clip is not None) and cue.waypoint.at >= kept.distance[1] - AT_STOP
+        is_unmade = (cue.stops or cue.waypoint.performs) and cue.waypoint.at >= kept.distance[1] - AT_STOP
         return is_unmade if cue.due is None else cue.due > 0
 
     def wait_at(self, cues: Sequence[ResolvedCue], edge: History) -> ResolvedCue | None:
         """The wait, if any, in the middle of which kept frames begin or end."""
         near = [cue for cue in cues if abs(cue.along - edge.along) <= PAST_KEPT * self.guide.scale]
-        return next((cue for cue in near if cue.stops and not cue.waypoint.clip), None)
+        return next((cue for cue in near if cue.stops and not cue.waypoint.performs), None)
 
     def lead_into(self, lock: Kept, last: Kept | None, shift: int, waypoints: Sequence[Waypoint]) -> Work[NewMotion]:
         """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""

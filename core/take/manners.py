@@ -140,7 +140,7 @@ class MannerPlan:
         row = self._row(waypoint.at)
         style = pick_main_style(self._mix(self._mix_numbers[row]))
         stand = choose_stand(self.library, choices[max(row - 1, 0)].label, style)
-        if waypoint.wait is not None and waypoint.facing is None and not waypoint.clip:
+        if waypoint.wait is not None and waypoint.facing is None and not waypoint.performs:
             waypoint = replace(waypoint, facing=self._facing_at_stop(waypoint.at, choices))
         return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
 
@@ -243,7 +243,7 @@ class MannerPlan:
 
     def _settle(self, choices: Array, labels: Sequence[int], ordered: Sequence[Waypoint]) -> Array:
         """The choices with no manner too brief to play, and each change near another cue made at that cue."""
-        is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
+        is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.performs]
         ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(choices)]
         for first, last in pairwise(ends):
             while (fewer := self._without_briefest(choices[first:last], labels, first)) is not None:

@@ -17,6 +17,7 @@ from ..path.guide import Guide
 from ..path.path import Path
 from ..path.stairs import StrideScales, find_stride_scales
 from ..request.cues import PerformClip
+from ..request.jumps import list_jump_plans
 from ..request.schedule import RAMP, Schedule
 from ..request.shot import Kept, Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
@@ -75,9 +76,10 @@ def find_detours(path: Path, detoured: Path) -> list[tuple[float, float]]:
 
 
 def find_excused_spans(performer: Performer, shot: Shot, planned: Path) -> list[tuple[float, float]]:
-    """The first and last distance of each clip, and of wherever the shot's path has left the `planned` one."""
+    """The first and last distance of each clip and jump, and of wherever the shot's path has left the `planned` one."""
     spans = [] if shot.path is planned else find_detours(planned, shot.path)
     spans += [measure_clip(performer, cue, shot.label)[:2] for cue in shot.cues if isinstance(cue, PerformClip)]
+    spans += [(plan.begin, plan.end) for plan in list_jump_plans(shot.cues)]
     return [(first - RAMP * performer.size, last + RAMP * performer.size) for first, last in spans]
 
 

@@ -29,6 +29,7 @@ from ..timeline.mixing import apply_mixes
 from ..timeline.timeline import Timeline
 from ..work import Work
 from .directing import NewMotion, Parts, ShotDirector, find_ending, prepare_director
+from .jumps import keep_flight_times, note_made_jumps
 from .kept import make_kept_result
 from .performer import Performer
 from .pose_gaps import generate_through_poses
@@ -133,6 +134,7 @@ def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     notes = (
         _list_unmet_notes(parts)
         + prompting.notes()
+        + note_made_jumps(shot.cues)
         + director.plan.notes(director.asked)
         + _list_ground_notes(shot.ground)
     )
@@ -194,6 +196,7 @@ def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[
         kept = part.leaves is not None, part.meets is not None
         timeline, cues = align_steps(performer, shot, timeline, guide, part.clock, kept)
         timeline = yield from generate_through_poses(performer, timeline, cues, part.clock, shot.seed)
+        timeline = keep_flight_times(timeline, guide, cues)
         finisher = replace(
             performer.finisher(shot.ground, part.clock),
             cues=cues,

@@ -27,7 +27,7 @@ SIDEWAYS = np.radians(45)  # off the line of the way, from where a clip is turne
 
 
 def read_clips(library: MotionLibrary, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
-    """Gives each Perform Clip cue the part of its clip that it plays."""
+    """Gives each Perform Clip cue the part of its clip that it plays, and each fitted move its frames."""
     read = []
     for cue in cues:
         if cue.waypoint.clip is not None:
@@ -38,6 +38,9 @@ def read_clips(library: MotionLibrary, cues: Sequence[ResolvedCue]) -> list[Reso
             askew = float(np.angle(sign * travel)) if abs(travel) > ON_THE_SPOT * library.body.scale else 0.0
             begin = float(cue.along - advance[point])
             cue = replace(cue, performs=PerformedClip(frames, point, begin, begin + float(advance[-1]), askew))
+        elif move := cue.waypoint.move:
+            end = cue.along + float(advance_of(move.frames[1:])[-1])
+            cue = replace(cue, performs=PerformedClip(move.frames[1:], 0, cue.along, end, 0.0))
         read.append(cue)
     return read
 
@@ -92,6 +95,8 @@ def _approach(library: MotionLibrary, guide: Guide, cue: ResolvedCue, clip: Perf
 
 def _gait_into(library: MotionLibrary, approach: ResolvedCue) -> int:
     """The gait in which to reach a clip: a run slows for one that begins at a walk."""
+    if approach.enters and approach.waypoint.move and approach.waypoint.move.gait is not None:
+        return approach.waypoint.move.gait
     if not approach.enters or WALK not in library.gaits or not is_a_run(library, approach.gait):
         return approach.gait
     between = (library.gaits[WALK].speed * library.gaits[approach.gait].speed) ** 0.5

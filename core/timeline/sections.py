@@ -185,7 +185,9 @@ class TimedSection:
             timeline = moves.take_pose(done.timeline, frames) if done.timeline.played.standing else done.timeline
         arrival = len(timeline) + point
         timeline = moves.play(timeline, frames, backs_away=clip.end < clip.begin)
-        if clip.begin <= moves.guide.length:  # or else it has had to begin sooner
+        if cue.waypoint.move:  # it is fitted to the set, so nothing after it may stretch it
+            timeline = timeline.pin(moves.guide.on_path(timeline.along))
+        elif clip.begin <= moves.guide.length:  # or else it has had to begin sooner
             timeline = timeline.pin(moves.guide.on_path(cue.along), frame=arrival)
         return SectionTake(timeline, arrival, done.slack if done else slice(0))
 

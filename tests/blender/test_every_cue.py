@@ -179,6 +179,11 @@ TABLE = {
         lambda: api.Layer("wave", "arms", along=(1, 4)),
         lambda seen, _: seen.raised()[seen.within(1, 4)].any() and not seen.raised()[seen.within(7, 9)].any(),
     ),
+    api.Jump: Row(
+        "jumps",
+        lambda: api.Jump(5),
+        lambda seen, _: np.minimum(seen.at("foot.L"), seen.at("foot.R"))[seen.within(4.3, 5.7), 2].max() > 0.25,
+    ),
     api.Prompt: Row(
         "words", lambda: api.Prompt("old", along=(4, 9)), lambda seen, _: seen.stoop(5.5, 8.5) > seen.stoop(0, 2) + 0.1
     ),

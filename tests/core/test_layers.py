@@ -19,6 +19,7 @@ CORE = [
     "request",
     "check",
     "locomotion",
+    "jumps",
     "learn",
     "sentences",
     "engines",

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import norm
 from ...motion import quat
+from ..flight import make_vault_goals
 from ..goals import HandGoal
 from ..performance import Performance
 from ..solve import solve_pose
@@ -19,7 +20,12 @@ ON_GOAL = 0.2  # metres, for an adult, within which a hand in kept frames is tak
 
 def meet_goals(performance: Performance) -> Performance:
     carries = make_carry_goals(performance)
-    hands = [*make_lap_goals(performance), *carries, *make_reach_goals(performance, carries)]
+    hands = [
+        *make_lap_goals(performance),
+        *make_vault_goals(performance),
+        *carries,
+        *make_reach_goals(performance, carries),
+    ]
     hands = share_hands(hands, performance.fps)
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]

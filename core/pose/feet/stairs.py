@@ -14,6 +14,7 @@ from ...motion import quat
 from ...motion.skeleton import Motion
 from ...path.ground import SAMPLE
 from ...path.stairs import LOWEST_RISER, find_risers
+from ...request.jumps import list_jump_plans
 from ..performance import Performance
 from .clearance import LONGEST_SWING, measure_depth
 from .climbing_clips import PHASES, ClimbingCycle, SwingShape, count_steps
@@ -72,6 +73,8 @@ def find_stair_swings(performance: Performance, steps: Sequence[Footstep]) -> li
     for before, after in pairwise(steps):
         rows, rise = slice(before.lift + 1, after.land), after.place[2] - before.place[2]
         if rows.stop - rows.start > LONGEST_SWING * performance.fps or abs(rise) < LOWEST_RISER * scale:
+            continue
+        if any(plan.is_in_air(performance.distance[rows]).any() for plan in list_jump_plans(performance.cues)):
             continue
         if abs(rise) < IN_STRIDE * scale and performance.stride[rows].min() > FULL_STRIDE:
             continue  # a stair's roll has no push off the toes, so with so long a step it would be a lunge

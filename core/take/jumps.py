@@ -1,0 +1,257 @@
+"""Plans a shot's Jump cues: the frames of each, and the path and the ground that lead over its site."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Z, runs, smooth, smoothstep, to_xy, to_xyz
+from ..clips.frames import RATE
+from ..clips.labels import IDLE
+from ..errors import StridepathError
+from ..jumps.choice import Bound, FittedJump, Jumper
+from ..path.ground import Ground
+from ..path.guide import Guide
+from ..path.jump_sites import FOOTING, JumpSite, SiteKind, survey_sites, to_distance, to_run
+from ..path.path import Path
+from ..path.stairs import StrideScales
+from ..request.cues import BaseCue, waypoints_of
+from ..request.jumps import HandPlant, Jump, JumpPlan, list_jump_plans
+from ..request.shot import Shot
+from ..request.waypoints import SAME_PLACE, FittedMove, in_order
+from ..timeline.timeline import Timeline
+from .performer import Performer
+
+# Metres, for a body of adult size.
+BESIDE_SITE = 0.7  # before and after its edges, in which the path is not steered
+STRIDE_EASING = 0.8  # before and after a jump, in which strides come to their full length
+STRAIGHT = 0.01  # by which a path may leave the line of a flight
+
+HELD_SECONDS = 0.3  # before and after a flight, that keep their own tempo too
+MAKING_UP = 1.5  # seconds about those, in which time is made up
+TEMPOS = (0.5, 2.0)  # between which it is
+SIZES = 12  # of a site, that are tried for one that would work
+HALVINGS = 4
+UNBOUNDED = Bound(-np.inf), Bound(np.inf)
+
+
+def list_jumps(cues: Sequence[BaseCue]) -> list[Jump]:
+    """The Jump cues in order, one for each place."""
+    return sorted(
+        {round(cue.at / SAME_PLACE): cue for cue in cues if isinstance(cue, Jump)}.values(), key=lambda c: c.at
+    )
+
+
+def find_jumped_spans(path: Path, ground: Ground, cues: Sequence[BaseCue], scale: float) -> list[tuple[float, float]]:
+    """The first and last distance of each thing that is to be jumped, which the path is therefore not led round."""
+    sites = survey_sites(path, ground, [cue.at for cue in list_jumps(cues)], scale)
+    spans = [
+        to_distance(path, np.array([site.first, site.last]) + np.array([-1, 1]) * BESIDE_SITE * scale) for site in sites
+    ]
+    return [(float(first), float(last)) for site, (first, last) in zip(sites, spans, strict=True) if site.width]
+
+
+def plan_jumps(performer: Performer, shot: Shot) -> Shot:
+    """Fills in each Jump's `plan`. The path is straight through each flight, and the floor runs straight under it."""
+    if not (cues := list_jumps(shot.cues)):
+        return shot
+    if performer.body.legs[0].paw or performer.library.body.legs[0].paw:
+        raise StridepathError(f"The {cues[0]} needs a body on two legs. For an animal, perform a clip of its jump")
+    others = [cue for cue in shot.cues if not isinstance(cue, Jump)]
+    jumper, drawn, planned = Jumper(performer.library, performer.retargeter), shot.path, list[Jump]()
+    sites = survey_sites(drawn, shot.ground, [cue.at for cue in cues], performer.size)
+    shot, last = replace(shot, cues=others, ground=replace(shot.ground, jumped=None)), Bound(0.0)
+    for n, (cue, site) in enumerate(zip(cues, sites, strict=True)):
+        following = sites[n + 1] if n + 1 < len(sites) else None
+        if following and following.first < site.last:
+            raise StridepathError(f"The {cue} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
+        gait, is_kept = _find_gait(performer, shot, cue.at), _is_kept(shot, drawn, site)
+        bounds = UNBOUNDED if is_kept else _find_bounds(shot, drawn, site, last, following)
+        if not (jump := jumper.fit(site, gait, *bounds)):
+            raise _explain_refusal(jumper, cue, drawn, site, gait, bounds)
+        plan = replace(_make_plan(drawn, jump), is_kept=is_kept)
+        planned.append(replace(cue, plan=plan))
+        soles = to_distance(drawn, np.array([min(jump.soles[0], jump.takeoff), max(jump.soles[1], jump.touchdown)]))
+        path = _straighten(shot.path, soles, performer.size)
+        shot = replace(shot, path=path, ground=_bridge(shot.ground, path, plan, soles, performer.size))
+        landed = None if jump.landing_leg is None else (jump.landing_leg, jump.soles[1])
+        last = last if is_kept else Bound(jump.end + 2 * SAME_PLACE, landed is None and not jump.palms, landed)
+    return replace(shot, cues=[*others, *planned])
+
+
+def _find_gait(performer: Performer, shot: Shot, at: float) -> int:
+    labels = [each.label for each in in_order(waypoints_of(shot.cues), shot.path) if each.label and each.at <= at]
+    return performer.library.find_gait([shot.label, *labels][-1])
+
+
+def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
+    """Whether kept frames go over the site."""
+    spans = (to_run(path, np.array(kept.distance)) for kept in shot.all_kept)
+    return any(first < site.first and last > site.last for first, last in spans)
+
+
+def _find_bounds(
+    shot: Shot, path: Path, site: JumpSite, last: Bound, following: JumpSite | None
+) -> tuple[Bound, Bound]:
+    """The nearest of the stops, clips, kept frames, other jumps and ends, before the site and after it."""
+    fixed = [(each.at, True) for each in waypoints_of(shot.cues) if each.stops or each.clip]
+    if shot.schedule:
+        fixed += [(shot.schedule.distance[first], True) for first, _ in runs(shot.schedule.stands)]
+    for kept in shot.all_kept:
+        fixed += [(at, stood > 0) for at, stood in zip(kept.distance, kept.stood, strict=True)]
+    bounds = [Bound(float(to_run(path, at)), is_stop) for at, is_stop in fixed]
+    end = (site.last + following.first) / 2 if following else float(path.floor_distance[-1])
+    middle = (site.first + site.last) / 2 + SAME_PLACE
+    after = max([last, *(each for each in bounds if each.run <= middle)], key=lambda each: each[:2])
+    before = min(
+        [Bound(end), *(each for each in bounds if each.run > middle)], key=lambda each: (each.run, not each[1])
+    )
+    return after, before
+
+
+def _make_plan(path: Path, jump: FittedJump) -> JumpPlan:
+    begin, takeoff, touchdown, end = to_distance(path, np.array(jump[1:5])).tolist()
+    heading = float(np.angle(to_xy(path.at(end) - path.at(begin))))
+    hands = []
+    for press, span, (run, left, height) in jump.palms:
+        place = to_xyz(to_xy(path.at(to_distance(path, run))) + 1j * left * np.exp(1j * heading), height)
+        first, last = to_distance(path, np.array(span)).tolist()
+        hands.append(HandPlant(press.side, (first, last), place, heading))
+    move = FittedMove(jump.frames, None if jump.gait == IDLE else jump.gait)
+    return JumpPlan(
+        move, begin, takeoff, touchdown, end, heading if jump.gait == IDLE else None, jump.floors, tuple(hands)
+    )
+
+
+def _straighten(path: Path, span: Array, scale: float) -> Path:
+    """The path, made straight between two distances as seen from above. Distances along it stay as they were."""
+    distance = np.union1d(path.distance, span)
+    distance = distance[np.r_[np.diff(distance) > 1e-6, True]]
+    points = path.at(distance)
+    chord = np.interp(to_run(path, distance), to_run(path, span), to_xy(path.at(span)))
+    shift = (chord - to_xy(points)) * ((distance > span[0]) & (distance < span[1]))
+    return (
+        replace(path, points=points + to_xyz(shift), distance=distance)
+        if np.abs(shift).max() > STRAIGHT * scale
+        else path
+    )
+
+
+def _bridge(ground: Ground, path: Path, plan: JumpPlan, soles: Array, scale: float) -> Ground:
+    """The ground, with its floor running straight through one flight, and traced afresh from the landing on."""
+    if ground.probe is None:
+        return ground
+    run, points = to_run(path, ground.distance), path.at(ground.distance)
+    flown = np.interp(run, to_run(path, np.array([plan.takeoff, plan.touchdown])), (0, 1))
+    rise, floor = flown * (plan.floors[1] - plan.floors[0]), ground.floor.copy()
+    is_over, is_after = (ground.distance >= soles[0]) & (ground.distance <= soles[1]), ground.distance > soles[1]
+    floor[is_over] = plan.floors[0] + rise[is_over]
+    if is_after.any() and abs(floor[is_after][0] - plan.floors[1]) > FOOTING * scale / 2:  # it went under a ledge
+        floor[is_after] = ground.trace_floor(points[is_after] + Z * (plan.floors[1] - points[is_after][0, 2]))
+    jumped = rise if ground.jumped is None else ground.jumped + rise
+    bridged = replace(ground, floor=floor, missing=ground.missing & ~is_over, jumped=jumped)
+    return bridged.attach_track(to_xy(points), floor, scale)
+
+
+def _explain_refusal(
+    jumper: Jumper, cue: Jump, path: Path, site: JumpSite, gait: int, bounds: tuple[Bound, Bound]
+) -> StridepathError:
+    """Says what a jump lacks: a floor, room along the path, headroom, or a smaller site."""
+
+    def is_possible(changed: JumpSite, within: tuple[Bound, Bound] = bounds) -> bool:
+        return jumper.fit(changed, gait, *within) is not None
+
+    sides = site.top[site.run < site.first], site.top[site.run > site.last]
+    if site.width and not all(np.isfinite(side).any() for side in sides):
+        return StridepathError(
+            f"The {cue} has no floor to take off from, or none to land on. Lead {path.name} on over both sides"
+        )
+    if is_possible(replace(site, ceiling=site.ceiling + np.inf)):
+        headroom = site.ceiling[np.abs(site.run - site.first) < site.width + 2 * site.scale].min() - site.near
+        return StridepathError(f"The {cue} has too little headroom, under a ceiling {headroom:.2f} m high. Raise that")
+    roomy = jumper.fit(site, gait, *UNBOUNDED)
+    remedies = []
+    if roomy:
+        room = _describe_needed_room(lambda within: is_possible(site, within), site, bounds)
+        remedies.append(f"with {room} it that is free of stops, other jumps and the ends of {path.name}")
+    height = site.near - site.far if site.kind is SiteKind.DROP else site.peak - site.near
+    if site.kind is not SiteKind.GAP and (share := _find_largest(lambda s: is_possible(site.scale_heights(s)), site)):
+        remedies.append(f"at a height of {np.floor(100 * share * height) / 100:.2f} m")
+    elif site.kind is not SiteKind.DROP and (share := _find_largest(lambda s: is_possible(site.scale_width(s)), site)):
+        remedies.append(f"at a width of {np.floor(100 * share * site.width) / 100:.2f} m")
+    size = {
+        SiteKind.LEVEL: "",
+        SiteKind.BARRIER: f", which is {height:.2f} m high and {site.width:.2f} m wide",
+        SiteKind.GAP: f", which is {site.width:.2f} m wide" + f" and rises {height:.2f} m" * (height > SAME_PLACE),
+    }.get(site.kind, f", which is {height:.2f} m high")
+    what = f"the {site.kind.value}" + (f" at {site.title}" if site.title and site.kind is not SiteKind.GAP else "")
+    problem = f"The {cue} has too little room for {what}" if roomy else f"The {cue} cannot take {what}"
+    advice = f"It would work {', or '.join(remedies)}" if remedies else "Give it more even ground on both sides"
+    return StridepathError(f"{problem}{size}. {advice}")
+
+
+def _find_largest(is_possible: Callable[[float], bool], site: JumpSite) -> float:
+    """The largest share of a site's size that is possible, or 0. A vault may take a size that is between two others."""
+    shares = np.linspace(1, 0, SIZES + 1)[1:-1] ** 2 if site.width else np.zeros(0)
+    fails = 1.0
+    for works in shares.tolist():
+        if is_possible(works):
+            for _ in range(HALVINGS):
+                middle = (works + fails) / 2
+                works, fails = (middle, fails) if is_possible(middle) else (works, middle)
+            return float(works)
+        fails = works
+    return 0.0
+
+
+def _describe_needed_room(
+    is_possible: Callable[[tuple[Bound, Bound]], bool], site: JumpSite, bounds: tuple[Bound, Bound]
+) -> str:
+    """The room that a jump needs, as in "1.2 m before". It is found by moving its bounds out."""
+    after, before = bounds
+    has = site.first - after.run, before.run - site.last
+    for length in np.ceil(3 * site.scale * 1.3 ** np.arange(SIZES + HALVINGS)) / 10:
+        first, last = max(has[0], length), max(has[1], length)
+        if is_possible((after._replace(run=site.first - first), before._replace(run=site.last + last))):
+            break
+    return f"{length:.1f} m " + " and ".join(
+        side for side, own in zip(("before", "after"), has, strict=True) if own < length
+    )
+
+
+def keep_full_strides(strides: StrideScales | None, cues: Sequence[BaseCue], scale: float) -> StrideScales | None:
+    """The strides, at their full length through each jump, whose frames are fitted already."""
+    for plan in list_jump_plans(cues) if strides else ():
+        assert strides
+        outside = np.maximum(plan.begin - strides.distance, strides.distance - plan.end)
+        share = 1 + (strides.share - 1) * smoothstep(outside / (STRIDE_EASING * scale))
+        flights = tuple(each[(each < plan.begin) | (each > plan.end)] for each in strides.flights)
+        strides = StrideScales(strides.distance, share, tuple(each for each in flights if len(each) > 1))
+    return strides
+
+
+def keep_flight_times(timeline: Timeline, guide: Guide, cues: Sequence[BaseCue]) -> Timeline:
+    """The timeline with each flight at its own tempo, since gravity cannot be hurried. Marks keep their times."""
+    if not (plans := list_jump_plans(cues)):
+        return timeline
+    distance, seconds = guide.sample(guide.distance, timeline.played.along), timeline.seconds.copy()
+    in_air = np.any([plan.is_in_air(distance) for plan in plans], axis=0)
+    is_held = np.convolve(in_air, np.ones(2 * round(HELD_SECONDS * RATE) + 1), "full")[round(HELD_SECONDS * RATE) :] > 0
+    is_held = is_held[: len(seconds)]
+    marks = sorted({0, *timeline.marks, len(seconds) - 1})
+    for first, last in zip(marks, marks[1:], strict=False):
+        rows = slice(first + 1, last + 1)
+        owed = (seconds[rows] - 1 / RATE) * is_held[rows]
+        free = smooth(is_held[rows] * 1.0, MAKING_UP * RATE) * seconds[rows] * ~(is_held | timeline.rigid)[rows]
+        if free.any():
+            changed = seconds[rows] - owed + owed.sum() * free / free.sum()
+            is_easy = (changed > TEMPOS[0] * seconds[rows]) & (changed < TEMPOS[1] * seconds[rows])
+            seconds[rows] = changed if is_easy[free > 0].all() else seconds[rows]
+    return replace(timeline, seconds=seconds)
+
+
+def note_made_jumps(cues: Sequence[BaseCue]) -> list[str]:
+    """Says so if no clip lent its poses to the jumps."""
+    plans = [plan for plan in list_jump_plans(cues) if not plan.is_kept]
+    is_made = any((plan.move.frames.source < 0).any() for plan in plans)
+    return ["The library has no jump, so a plain one was made"] * is_made
