@@ -5,6 +5,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from ..core.body.idling import LIVELINESS
 from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
@@ -96,19 +97,20 @@ def wander(
     output: Output = Output(),
     engine: str = GRAPH.name,
     tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
 ) -> Work[Take]:
     """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
     seconds = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS)
     radius = values.check_number(radius, "radius", *RADII)
-    settings, label = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning), values.check_label(label)
-    frame_start = settings.frame_start
+    settings = TakeSettings(seed, engine, frame_start, ground=ground, tuning=tuning, liveliness=liveliness)
+    frame_start, label = settings.frame_start, values.check_label(label)
     if not find_engine(engine).wanders:
         able = " or ".join(repr(each.name) for each in ENGINES if each.wanders)
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
     character = yield from load_character(library, target, output, afresh=True, frame=frame_start)
     built, (origin, heading) = character.library, character.start(frame_start)
     gait = built.find_gait(label)
-    performer = yield from character.performer(engine, tuning)
+    performer = yield from character.performer(engine, tuning, settings.liveliness)
     (floor, start), clock = character.surroundings(ground, frame_start, origin), settings.clock
     held, lead_in = character.holding(frame_start), (yield from read_lead_in(character, frame_start))
     scenery = floor.scenery
@@ -123,7 +125,7 @@ def wander(
         else:
             frames = yield from free.wander(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or not built.travels(gait):
-            return (yield from finisher.freely(frames, origin, heading))
+            return (yield from replace(finisher, seed=seed).freely(frames, origin, heading, waits=True))
         if not lead_in and (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
             return (yield from finisher.freely(frames, origin, heading))
         path = yield from plan_wander(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)

@@ -169,6 +169,7 @@ WANDERERS = tuple(engine.name for engine in ENGINES if engine.wanders)
 WANDER = SEED | {
     "engine": replace(TAKE["engine"], choices=WANDERERS),
     "variety": TUNING["variety"],
+    "liveliness": TAKE["liveliness"],
     **EFFORT,
     "seconds": Flag("how long", float),
     "label": replace(WALK["label"], help="the gait"),

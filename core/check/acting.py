@@ -211,6 +211,23 @@ def find_unplayed_clips(take: Evidence) -> Iterator[Fault]:
             yield take.fault(take.at(cue.at).argmax(), "clip", f"the clip {cue.clip!r} does not show")
 
 
+def find_unplayed_idles(take: Evidence) -> Iterator[Fault]:
+    """Faults for waits in which the knees and the trunk are never bent as they are in the idle that was chosen."""
+    waits = [each for each in take.waypoints if each.idle and each.wait]
+    if not (waits and has_free_arms(take.body) and has_free_arms(take.library.body)):
+        return
+    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.at_seat)
+    is_free &= ~take.find_frames_under(HandCue, Carry, Layer)
+    for wait in waits:
+        there = np.flatnonzero(take.at(wait.at))
+        if wait.idle and is_free[there].all():
+            own, clip = StickFigure.of_take(take, there), _make_clip_figure(take, wait.idle)
+            knees = own.knee_bend.mean(axis=1), clip.knee_bend.mean(axis=1)
+            bent, tilted = (np.abs(a - a.clip(b.min(), b.max())) for a, b in (knees, (own.tilt, clip.tilt)))
+            if np.maximum(bent / 2, tilted).min() > TRUNK_OFF:
+                yield take.fault(there[0], "idle", f"the idle {wait.idle!r} does not show")
+
+
 def find_unplayed_layers(take: Evidence) -> Iterator[Fault]:
     """Faults for layers at full weight that the elbows do not show, where no other cue has a say in the arms."""
     layers = take.cues_of(Layer)

@@ -32,6 +32,7 @@ def judge(take: Evidence) -> Verdict:
         acting.find_missed_seats,
         acting.find_missed_poses,
         acting.find_unplayed_clips,
+        acting.find_unplayed_idles,
         acting.find_unplayed_layers,
     ):
         faults += measure(take)

@@ -13,6 +13,7 @@ from ..check.evidence import Evidence
 from ..check.judge import judge
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
@@ -91,10 +92,11 @@ class Finisher:
         heading: float,
         readings: Readings | None = None,
         stride: Array | None = None,
+        waits: bool = False,
     ) -> Work[Result]:
         """Finishes and checks frames that follow no path, all of this engine's making, from a point in the world.
 
-        `stride` is the share of its length that each frame's stride keeps.
+        `stride` is the share of its length that each frame's stride keeps. With `waits`, all its standing is waiting.
         """
         fps, ratio = self.clock.fps, self.retargeter.ratio
         readings = readings or Readings.none(len(frames))
@@ -109,7 +111,7 @@ class Finisher:
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.trace_steps(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
-        track = _FittedFrames(frames, places, headings, rows, distance, floor, stride, np.zeros(count, bool))
+        track = _FittedFrames(frames, places, headings, rows, distance, floor, stride, (frames.label == IDLE) & waits)
         walking = replace(self, ground=self.ground.attach_track(places * ratio, floor, self.retargeter.target.scale))
         acted = yield from walking._finish(track)
         return walking.check(self._make_result(track, acted, np.full(count, self.engine), readings))

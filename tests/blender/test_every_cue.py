@@ -9,11 +9,12 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 import pytest
-from making import samples, stooped, write_bvh
+from making import BODY, samples, stooped, write_bvh
 from staging import animate, box, empty, make_rig, places
 from steering import shrink
 from stridepath import api
-from stridepath.core.arrays import norm, to_xy, wrap
+from stridepath.core.arrays import Z, norm, to_xy, wrap
+from stridepath.core.body import ik
 from stridepath.core.learn.run import EFFORTS
 from stridepath.core.request import cues
 from stridepath.core.request.registry import CUE_TYPES
@@ -194,6 +195,8 @@ TABLE = {
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
     motions = {name: samples()[name].motion for name in ("idle", "walk", "run", "wave")}
+    held = motions["idle"][np.r_[0:40, 40:-1:-1]]
+    motions["crouch idle"] = ik.solve_legs(BODY, held.translate(-0.3 * Z), ik.find_feet(BODY, held))
     for name, motion in (motions | {"walk old": stooped(motions["walk"], 24)}).items():
         write_bvh(folder / f"{name}.bvh", motion)
     return folder
@@ -225,6 +228,20 @@ def test_the_table_has_every_kind_of_cue():
 @pytest.mark.parametrize("cues", sorted({row.request for row in TABLE.values()} - {"words"}))
 def test_each_cue_has_its_effect(library, entry, cues):
     assert unmet(library, entry, cues) == []
+
+
+@pytest.mark.parametrize("entry", ENTRY_POINTS)
+def test_a_wait_takes_its_idle_and_is_as_lively_as_asked(library, entry):
+    def play(liveliness):
+        asked = [api.Cue(2, wait=1, idle="crouch idle"), api.Cue(5, wait=7)]
+        seen = Seen(ENTRY_POINTS[entry](library, make_rig(fingers=True), cues=asked, liveliness=liveliness)[0])
+        waiting = np.flatnonzero(seen.stands_at(5))[12:-12]
+        assert (seen.within(1.7, 2.3) & (seen.hips[:, 2] < seen.hips[waiting[0], 2] - 0.25)).sum() * STEP >= 27
+        return norm(np.ptp(seen.hips[waiting], axis=0)), np.ptp(seen.gaze()[waiting])
+
+    sway, turn = play(1)
+    assert 0.03 < sway < 0.15 and (turn > np.radians(12) or entry == "meet")
+    assert play(0)[0] < 0.004
 
 
 @pytest.mark.parametrize("entry", ENTRY_POINTS)

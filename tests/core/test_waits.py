@@ -182,6 +182,13 @@ def test_an_idle_goes_through_the_shorthand(cue):
     assert [as_shorthand(each) for each in cue.split()] == [cue]
 
 
+@pytest.mark.faults("idle")
+def test_the_check_finds_an_idle_that_does_not_show():
+    result, walker = take(game_pack(), [0, 4], [Cue(2, wait=2)]), performer(game_pack())
+    finisher = replace(walker.finisher(make_level_ground(0), Clock(1, 30)), cues=Cue(2, idle="Crouch_Idle").split())
+    assert [fault.kind for fault in finisher.check(result).report.faults] == ["idle"]
+
+
 def test_a_long_wait_plays_the_idles_that_only_look_about():
     long, short = (take(game_pack(), [0, 4], [Cue(2, wait=wait)]) for wait in (20, 3))
     assert clips_of(long) - clips_of(short) == {"Idle_Look"}

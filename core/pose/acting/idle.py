@@ -148,7 +148,7 @@ def _play_fidgets(
     library, fps = performance.library, performance.fps
     motion, source = performance.motion[rows], performance.source[rows].copy()
     played = source[source >= 0]
-    if len(motion) < (BETWEEN_FIDGETS[0] + FIDGET_LENGTHS[0]) * fps or (library.frames.label[played] != IDLE).any():
+    if allowed.sum() < FIDGET_LENGTHS[0] * fps or (library.frames.label[played] != IDLE).any():
         return motion, source
     playing = {library.clips[n].name for n in np.unique(library.clip_of[played])}
     fidgets = [library.spans[n] for n in find_fidgets(library) if library.clips[n].name not in playing]
