@@ -21,6 +21,7 @@ from ..pose.lying import KNEELING
 from ..work import Work
 
 # Metres, for a body of adult size.
+SAME_POSE = 0.03  # by which a joint may differ between the two ends of a hold
 LEEWAY = 0.04  # of a piece that both poses have alike and at rest
 HEIGHT_LEEWAY = 0.02  # likewise of the hips
 DIP = 0.08  # by which steps may take the hips under the lower pose
@@ -45,6 +46,7 @@ SWAY = 0.12  # for the trunk and the head
 SWING = 1.0  # and for a limb that swings
 
 SHARPNESS = 4  # the power by which a guess loses its say beyond the leeway
+RESTING = 6  # frames at each end of a hold
 CARRY = 4  # frames for which a held pose goes on as it was going
 WAY_POINTS = 12  # along the plain way, from the nearest of which a guess is measured
 
@@ -53,7 +55,7 @@ def fill_and_hold(
     model: GenerativeModel, poses: Motion, known: Array, given: Array, rng: np.random.Generator
 ) -> Work[InpaintedMotion]:
     """Fills the frames that are not `known`, but for the `given` pieces, and holds what each gap's poses share."""
-    guess = yield from model.inpaint(poses, known, given, rng)
+    guess = yield from model.inpaint(*_rest_in_holds(model.library.body, poses, known, given), given, rng)
     motion, contacts = guess.motion, guess.contacts.copy()
     for first, last in runs(~known):
         span = slice(first - 1, last + 1)
@@ -68,6 +70,20 @@ def fill_and_hold(
         motion = motion.with_rows(slice(first, last), held.motion[1:-1])
         contacts[span] = held.contacts
     return InpaintedMotion(motion, contacts)
+
+
+def _rest_in_holds(body: Body, poses: Motion, known: Array, given: Array) -> tuple[Motion, Array]:
+    """The poses and which are known, with the first and last frames of each hold known to be still.
+
+    A hold is a gap with the same pose at both ends. Its lone poses would not tell the model to slow down for it.
+    """
+    rests, known = np.arange(len(known)), known.copy()
+    for first, last in [] if given.any() else runs(~known):
+        is_alone = not (known[max(first - 2, 0) : first - 1].any() and known[last + 1 : last + 2].any())
+        if is_alone and norm(poses.positions[last] - poses.positions[first - 1]).max() < SAME_POSE * body.scale:
+            resting = min(RESTING, (last - first) // 2)
+            rests[first : first + resting], rests[last - resting : last] = first - 1, last
+    return poses[rests], known | (rests != np.arange(len(known)))
 
 
 def _walk_upright(model: GenerativeModel, gap: Motion, given: Array, rng: np.random.Generator) -> Work[InpaintedMotion]:

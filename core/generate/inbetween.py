@@ -29,6 +29,7 @@ from ..pose.retakes import refuse_gross
 from ..request.shot import Clock
 from ..work import Progress, Work
 from .held_poses import fill_and_hold
+from .leaps import make_leaps
 from .stretch import match_bone_lengths
 
 # For a body of adult size.
@@ -85,17 +86,25 @@ class Inbetweening:
     def _make_at_size(self, seed: int, size: float) -> Work[Result]:
         body, remade = self.retargeter.target, find_remade_joints(self.retargeter, self.parts)
         made, contacts = yield from self._generate(np.random.default_rng(seed))
+        spans, gaps = [slice(first - 1, last + 1) for first, last in runs(~self.kept)], []
+        planted = self.motion
+        for span in spans:
+            gaps.append(self._plant(self._meet_end_poses(made[span], span), contacts[span], span))
+            planted = planted.with_rows(span, gaps[-1].motion)
+            yield Progress("Planting feet", span.stop / len(self.kept))
+        flying = np.zeros(len(self.kept), bool)
+        if self.parts is None:
+            planted, flying = make_leaps(body, planted, self.kept, self._floor, self.clock.fps)
         motion, verdicts, too_fast = self.motion, [], []
-        for first, last in runs(~self.kept):
-            span = slice(first - 1, last + 1)
-            gap = self._plant(self._meet_end_poses(made[span], span), contacts[span], span)
+        for span, gap in zip(spans, gaps, strict=True):
+            gap = replace(gap, motion=planted[span], contacts=gap.contacts & ~flying[span, None])
             verdicts.append(_judge_gap(gap))
             if self.parts in (None, "legs") and _is_gliding(gap):
                 too_fast.append(_describe_glide(gap, size))
-            contacts[first:last] = gap.contacts[1:-1]
+            inner = slice(span.start + 1, span.stop - 1)
+            contacts[inner] = gap.contacts[1:-1]
             inside = match_bone_lengths(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
-            motion = motion.with_rows(slice(first, last), inside)
-            yield Progress("Planting feet", last / len(self.kept))
+            motion = motion.with_rows(inner, inside)
         slides, faults = zip(*verdicts, strict=True)
         verdict = Verdict(float(np.median(slides)), [fault for some in faults for fault in some])
         result = self._as_result(motion, contacts).with_verdict(verdict)
