@@ -18,16 +18,21 @@ def walks():
     return sample_library("idle", "walk", "walk start", "walk stop", "walk veer 30")
 
 
+def raising_arm(raised):
+    stand, arm = samples()["idle"].motion[:60], BODY.skeleton.subtree(BODY.roles["upper_arm.R"])
+    rotations = stand.rotations.copy()
+    rotations[:, arm] = quat.multiply(quat.about(X, -2.2 * raised)[:, None], rotations[:, arm])
+    return BODY.pose(rotations, BODY.hips(stand.positions))
+
+
+def hailing():
+    return raising_arm(np.sin(np.pi * np.arange(60) / 59) ** 2)
+
+
 @cache
 def gestures():
-    stand = samples()["idle"].motion[:60]
-    arm, motions = BODY.skeleton.subtree(BODY.roles["upper_arm.R"]), {}
-    time = np.arange(60)
-    for name, raised in (("hail", np.sin(np.pi * time / 59) ** 2), ("salute", smoothstep(time / 30))):
-        rotations = stand.rotations.copy()
-        rotations[:, arm] = quat.multiply(quat.about(X, -2.2 * raised)[:, None], rotations[:, arm])
-        motions[name] = BODY.pose(rotations, BODY.hips(stand.positions))
-    return library_from(motions | {"walk": samples()["walk"].motion})
+    salute = raising_arm(smoothstep(np.arange(60) / 30))
+    return library_from({"hail": hailing(), "salute": salute, "walk": samples()["walk"].motion})
 
 
 def look(place, **span):

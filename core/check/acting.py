@@ -35,6 +35,9 @@ FACING_OFF = np.radians(50)
 # Degrees by which a take may lie outside what a clip has. Such angles mean the same on any body.
 ELBOW_OFF = 35
 TRUNK_OFF = 25
+GESTURE = 45  # through which a hand goes, from where it is a gesture
+
+SHOWN = 0.3  # the least share of a gesture that shows it
 
 
 def find_missed_targets(take: Evidence) -> Iterator[Fault]:
@@ -200,14 +203,18 @@ def _find_due_rows(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Ar
 
 
 def find_unplayed_clips(take: Evidence) -> Iterator[Fault]:
-    """Faults for performed clips whose bend of the trunk and knees the take nowhere comes near."""
+    """Faults for performed clips whose bend of the trunk and knees, or whose gesture, the take nowhere comes near."""
     if not (take.cues_of(PerformClip) and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
     figure = StickFigure.of_take(take, np.arange(len(take)))
     for cue in take.cues_of(PerformClip):
         clip = _make_clip_figure(take, cue.clip)
         short = max(clip.tilt.max() - figure.tilt.max(), (clip.knee_bend.max() - figure.knee_bend.max()) / 2)
-        if short > TRUNK_OFF:
+        there = take.near(take.at(cue.at), len(clip.hips) / clip.rate / 2)
+        is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.find_frames_under(HandCue, Layer))
+        has_arms = is_free[there].all() and not take.cues_of(Carry)
+        own, wanted = StickFigure.of_take(take, np.flatnonzero(there)).hand_sweep, clip.hand_sweep
+        if short > TRUNK_OFF or (has_arms and ((wanted > GESTURE) & (own < wanted * SHOWN)).any()):
             yield take.fault(take.at(cue.at).argmax(), "clip", f"the clip {cue.clip!r} does not show")
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Z, dot, sliding_windows, to_xy, unit
+from ..arrays import Array, Z, cross, dot, sliding_windows, to_xy, unit
 from ..body.anatomy import ARM, joint_pair
 from ..body.body import Body
 from ..clips.corpus import Corpus
@@ -73,6 +73,16 @@ class StickFigure:
         """(samples, 2) degrees by which each elbow is bent, on a body with arms."""
         shoulder, elbow, wrist = (self.both(part) for part in ARM)
         return _measure_degrees(elbow - shoulder, wrist - elbow)
+
+    @cached_property
+    def hand_sweep(self) -> Array:
+        """The most degrees between any two ways in which each forearm points, as the shoulders see it."""
+        (left, right), up = self.both("upper_arm").swapaxes(0, 1), unit(self.trunk)
+        ahead = unit(cross(left - right, up))
+        axes = np.stack([ahead, cross(up, ahead), up], axis=1)
+        ways = np.einsum("fak,fsk->fsa", axes, self.both("hand") - self.both("forearm"))
+        furthest = ways[_measure_degrees(ways, ways.mean(axis=0)).argmax(axis=0), [0, 1]]
+        return _measure_degrees(ways, furthest).max(axis=0)
 
     @cached_property
     def foot_lift(self) -> Array:

@@ -132,6 +132,8 @@ def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
     for waypoint in waypoints:  # it turns at a stop with a facing, and back at one that Keep Facing leads to
         if waypoint.facing is not None or (waypoint.stops and is_free[take.at(waypoint.at)].any()):
             is_free |= take.near(take.at(waypoint.at), FACING_LEAD)
+        elif waypoint.clip and is_free[arrival := take.at(waypoint.at).argmax()]:  # and before a clip, but not in it
+            is_free |= take.near(take.frame == take.frame[arrival], FACING_LEAD + LETTING_GO)
     is_free |= take.is_posed | take.is_prompted | _find_performed_frames(take) | take.near(~take.is_new, FACING_LEAD)
     for span in take.lasting((off > FACING_AWAY) & ~is_free, ASKEW):
         cause = f"the character faces {np.degrees(off[span].max()):.0f} degrees away from its way, with no cue for that"

@@ -64,12 +64,12 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     for name in set(route.labels) - STANDING_LABELS:
         is_named = np.array(route.labels)[rows.astype(np.int64)] == name
         gaits[is_named], is_free[is_named] = performer.library.find_gait(name), False
-    usual = performer.library.find_gait(None)
-    gaits = _settle_gaits(gaits, stands, usual)
-    if usual == WALK and RUN in performer.library.gaits:
-        is_hurried = _smooth_speed(speed) > BREAKS_INTO_RUN * _find_speed_limits(performer, gaits)
-        gaits[sliding_windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
-        gaits = _settle_gaits(gaits, stands, usual)
+    settled = _settle_gaits(gaits, stands, is_needed=np.zeros(len(times), bool))
+    is_hurried = _smooth_speed(speed) > BREAKS_INTO_RUN * _find_speed_limits(performer, settled)
+    is_hurried = sliding_windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1)
+    if performer.library.find_gait(None) == WALK and RUN in performer.library.gaits:
+        gaits[is_free] = RUN
+    gaits = _settle_gaits(np.where(is_hurried, gaits, settled), stands, is_hurried & (gaits != settled))
     course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits)
     _check_speed(performer, course, route.name)
     return course
@@ -146,18 +146,14 @@ def _choose_gaits(library: MotionLibrary, speed: Array) -> Array:
     return gaits
 
 
-def _settle_gaits(gaits: Array, stands: Array, usual: int) -> Array:
-    """The gaits with each brief one joined to its neighbour. A stand has the gait that follows it."""
+def _settle_gaits(gaits: Array, stands: Array, is_needed: Array) -> Array:
+    """The gaits with each brief one joined to a neighbour, unless it is needed. A stand has the gait after it."""
     gaits = gaits.copy()
     for start, stop in runs(~stands):
         move = gaits[start:stop]
         for first, last in constant_runs(move):
-            if last - first >= SHORTEST_GAIT * RATE:
-                continue
-            if first > 0:
-                move[first:last] = move[first - 1]
-            else:
-                move[first:last] = move[last] if last < len(move) else usual
+            if last - first < min(SHORTEST_GAIT * RATE, len(move)) and not is_needed[start:stop][first:last].any():
+                move[first:last] = move[first - 1 if first else last]
     moving = np.flatnonzero(~stands)
     if not len(moving):
         return gaits

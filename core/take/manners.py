@@ -140,12 +140,12 @@ class MannerPlan:
         row = self._row(waypoint.at)
         style = pick_main_style(self._mix(self._mix_numbers[row]))
         stand = choose_stand(self.library, choices[max(row - 1, 0)].label, style)
-        if waypoint.wait is not None and waypoint.facing is None and not waypoint.performs:
+        if (waypoint.wait is not None or waypoint.clip) and waypoint.facing is None and not waypoint.move:
             waypoint = replace(waypoint, facing=self._facing_at_stop(waypoint.at, choices))
         return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
 
     def _facing_at_stop(self, at: float, choices: Sequence[_Choice]) -> float | None:
-        """The way to turn before waiting, at a stop that Keep Facing makes the character reach or leave askew.
+        """The way to turn before a wait or a clip that Keep Facing makes the character reach or leave askew.
 
         Within the span it is the target, so that a turn between two manners goes by way of it. After, it is the way on.
         """
@@ -204,7 +204,7 @@ class MannerPlan:
         """The travel's angle from the way to be faced at each place, if any. Beside a span it is that of its end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
-        stops = np.array([self._row(w.at) for w in waypoints_of(self.shot.cues) if w.stops], float)
+        stops = np.array([self._row(w.at) for w in waypoints_of(self.shot.cues) if w.stops or w.clip], float)
         for n, cue in enumerate(self.faces):
             rows = np.flatnonzero(owners == n)
             if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):

@@ -190,7 +190,8 @@ def _finish(director: ShotDirector, parts: Parts, prompting: Prompting) -> Work[
         frame = part.clock.frame_start + np.cumsum(part.timeline.seconds) * part.clock.fps
         distance = guide.sample(guide.distance, part.timeline.played.along)
         mixes = [(mix, cue.weights(frame, distance, RATE)) for cue, mix in director.plan.mixes]
-        timeline = apply_mixes(performer.library, part.timeline, mixes)
+        asked = [name for each in waypoints_of(shot.cues) for name in (each.clip, each.idle) if name]
+        timeline = apply_mixes(performer.library, part.timeline, mixes, asked)
         spans = [prompt.covers(frame, distance) for prompt, _ in prompting.matched]
         timeline = yield from _apply_prompts(performer, shot, timeline, prompting, spans)
         kept = part.leaves is not None, part.meets is not None

@@ -1,7 +1,7 @@
 """Gives frames whatever they lack of a mix of styles.
 
 The clips of its largest share play, and are blended in step with a cycle of each other share. A stand, or a gait that
-has no clips in a style, is given that style's posture.
+has no clips in a style, is given that style's posture. A clip that a cue asks for keeps its own gestures.
 """
 
 from collections.abc import Sequence
@@ -9,13 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, smooth, smoothstep
+from ..arrays import Array, ease_around, norm, runs, smooth, smoothstep
 from ..body import ik
 from ..body.body import Body
 from ..clips.cycles import GaitCycle
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
 from ..clips.titles import Words
+from ..engines.segment import NO_ENGINE
 from ..library.library import MotionLibrary
 from ..library.styles import Mix, choose_label, measure_style_posture, pick_main_style, sample_posture_frames
 from ..locomotion.procedural import cycle_of, stepping_joints
@@ -26,6 +27,7 @@ Shares = dict[Words, Array]  # of each style, on each frame
 
 CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a change of style is
 HELD = 0.25  # metres from its plain place, for a body of adult size, at which a hand is held and not swung
+LETTING_GO = 0.5  # seconds before a gesture, in which held arms are given over to it
 STEADYING = 0.85  # the share of the gait's lean and twist that the chest loses, when both are
 FADING_IN = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
 PHASE_REACH = 2  # frames on either side that tell a frame's phase
@@ -60,8 +62,13 @@ def _is_blend(mix: Mix) -> bool:
     return any(share < 1 for share in mix.values())
 
 
-def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
-    """The timeline in these mixes, each with a weight for each frame. A later one has its way over an earlier."""
+def apply_mixes(
+    library: MotionLibrary, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]], asked: Sequence[str]
+) -> Timeline:
+    """The timeline in these mixes, each with a weight for each frame. A later one has its way over an earlier.
+
+    `asked` names the clips that cues perform or wait in.
+    """
     if not weighted:
         return timeline
     wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
@@ -70,8 +77,11 @@ def apply_mixes(library: MotionLibrary, timeline: Timeline, weighted: Sequence[t
     lacking = {style: _measure_lack(library, timeline.frames, style, shares) for style, shares in wanted.items()}
     if any(_is_blend(mix) for mix, _ in weighted):
         timeline, lacking = _blend_cycles(library, timeline, lacking)
-    rotations = _add_postures(library, timeline.frames.rotations, lacking)
-    return timeline.with_frames(replace(timeline.frames, rotations=rotations))
+    frames, clips = timeline.frames, [library.clip_of[library.clip(name).start] for name in asked]
+    is_asked = (frames.source >= 0) & np.isin(library.clip_of[frames.source], clips)
+    is_asked &= (timeline.played.engine == NO_ENGINE) | (frames.step == 0)
+    rotations = _add_postures(library, frames.rotations, lacking, is_asked)
+    return timeline.with_frames(replace(frames, rotations=rotations))
 
 
 def _measure_lack(library: MotionLibrary, frames: Frames, style: Words, shares: Array) -> Array:
@@ -82,32 +92,44 @@ def _measure_lack(library: MotionLibrary, frames: Frames, style: Words, shares: 
     return shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)
 
 
-def _add_postures(library: MotionLibrary, rotations: Array, lacking: Shares) -> Array:
-    """Adds this share of each style's posture on each frame."""
-    offsets = np.zeros((*rotations.shape[:2], 3))
+def _add_postures(library: MotionLibrary, own: Array, lacking: Shares, is_asked: Array) -> Array:
+    """Adds this share of each style's posture to each frame's rotations, and poses the arms that it holds."""
+    body, offsets, holds = library.body, np.zeros((*own.shape[:2], 3)), []
     for style, shares in lacking.items():
-        offsets += shares[:, None, None] * measure_style_posture(library, style)
-    rotations = quat.multiply(quat.from_vector(offsets), rotations)
-    for style, shares in lacking.items():
-        rotations = _hold_arms(library, rotations, style, shares)
+        plain, styled = (quat.mean(frames.rotations) for frames in sample_posture_frames(library, style))
+        sides = [side for side in "LR" if _is_hand_away(body, side, styled, plain)]
+        joint_shares = np.repeat(shares[:, None], own.shape[1], axis=1)
+        if sides:
+            arms = [joint for side in sides for joint in body.arm_joints(side)]
+            is_away = np.any([_is_hand_away(body, side, own, plain) for side in sides], axis=0)
+            shares = shares * (1 - _weigh_gestures(is_asked, is_away))
+            joint_shares[:, arms] = shares[:, None]
+            holds.append((styled, arms, len(sides) == 2, np.clip(shares, 0, 1)))
+        offsets += joint_shares[..., None] * measure_style_posture(library, style)
+    rotations = quat.multiply(quat.from_vector(offsets), own)
+    for styled, arms, is_aimed, weight in holds:
+        if is_aimed:
+            _steady_trunk(body, rotations, styled, STEADYING * weight)
+        held = quat.multiply(quat.delta(styled[body.chest], rotations[:, body.chest])[:, None], styled)
+        rotations[:, arms] = quat.slerp(rotations[:, arms], held[:, arms], weight[:, None])
     return rotations.astype("f4")
 
 
-def _hold_arms(library: MotionLibrary, rotations: Array, style: Words, shares: Array) -> Array:
-    """Poses the arms that a style holds, as round a pistol, by the `shares` of it that the frames lack."""
-    body, weight = library.body, np.clip(shares, 0, 1)
-    if body.legs[0].paw or not body.has_arms or not weight.any():
-        return rotations
-    plain, styled = (quat.mean(frames.rotations) for frames in sample_posture_frames(library, style))
-    apart = norm(body.locate_on_chest(styled) - body.locate_on_chest(plain))
-    arms = [body.arm_joints(side) for side in "LR" if apart[body.arm(side).end] > HELD * body.scale]
-    rotations = rotations.copy()
-    if len(arms) == 2:
-        _steady_trunk(body, rotations, styled, STEADYING * weight)
-    held = quat.multiply(quat.delta(styled[body.chest], rotations[:, body.chest])[:, None], styled)
-    for arm in arms:
-        rotations[:, arm] = quat.slerp(rotations[:, arm], held[:, arm], weight[:, None])
-    return rotations
+def _is_hand_away(body: Body, side: str, rotations: Array, plain: Array) -> Array:
+    """For (..., joints, 4) rotations: whether a hand is far from its place in the plain pose, as round a pistol."""
+    if body.legs[0].paw or not body.has_arms:
+        return np.zeros(rotations.shape[:-2], bool)
+    apart = body.locate_on_chest(rotations) - body.locate_on_chest(plain)
+    return norm(apart[..., body.arm(side).end, :]) > HELD * body.scale
+
+
+def _weigh_gestures(is_asked: Array, is_away: Array) -> Array:
+    """Per frame: 1 from the first to the last on which each clip that is asked for has a hand away, easing to 0."""
+    gestures = np.zeros(len(is_asked), bool)
+    for first, last in runs(is_asked):
+        if len(rows := first + np.flatnonzero(is_away[first:last])):
+            gestures[rows[0] : rows[-1] + 1] = True
+    return ease_around(gestures, LETTING_GO * RATE)
 
 
 def _steady_trunk(body: Body, rotations: Array, styled: Array, weight: Array) -> None:

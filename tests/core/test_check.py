@@ -6,9 +6,11 @@ from functools import cache
 import numpy as np
 import pytest
 from building import block, plane, scenery
+from handling import gestures
 from making import BODY, follow, follow_timed, library_from, real_library, sample_library, samples, stooped
 from stridepath.core.arrays import X, Y, Z, ease_around, runs
 from stridepath.core.body import ik
+from stridepath.core.check.acting import find_unplayed_clips
 from stridepath.core.check.evidence import Evidence
 from stridepath.core.check.judge import judge
 from stridepath.core.errors import StridepathError
@@ -200,6 +202,17 @@ def test_a_clip_that_does_not_show_is_found():
     assert kinds(take(), library=library, label=label, cues=[PerformClip(5, "bow")]) == {("clip", False)}
     for parts, found in (("upper", {("layer", False)}), ("arm.L", {("layer", False)}), ("arm.R", set())):
         assert kinds(take(), library=library, label=label, cues=[Layer("bow", parts=parts)]) == found
+
+
+def test_a_gesture_that_held_arms_wipe_out_is_found():
+    stands = replace(take(WAIT), library=gestures(), cues=[PerformClip(5, "hail")], shot=None)
+    still = turned(stands.motion, BODY.roles["upper_arm.R"], X, 0)
+    still.rotations[:, BODY.arm_joints("R")] = still.rotations[:, [BODY.chest]]
+    still = BODY.pose(still.rotations, stands.hips)
+    raised = turned(
+        still, BODY.roles["upper_arm.R"], X, -2.2 * around(still, int(np.median(np.where(stands.at(5)))), 25)
+    )
+    assert [len(list(find_unplayed_clips(replace(stands, motion=each)))) for each in (still, raised)] == [1, 0]
 
 
 def test_a_seat_that_is_only_half_under_the_hips_is_found():

@@ -74,6 +74,18 @@ def test_a_route_that_is_too_fast_to_walk_is_run(share):
     assert (course.gaits == library.find_gait("run")).all()
 
 
+@pytest.mark.parametrize("label", ["run", ""])
+@pytest.mark.parametrize("seconds", [(0.2, 0, 0), (1, 0, 0), (0.7, 3, 0), (0, 3, 0.7)])
+def test_a_runner_who_is_only_briefly_on_the_route_still_runs(label, seconds):
+    library = pack()
+    running = np.repeat([True, False, True], np.round(np.multiply(seconds, 30)).astype(int))
+    walk, times = library.gaits[library.find_gait("walk")], np.arange(len(running)) / 30
+    metres = np.cumsum(np.where(running, 3 * walk.fast, walk.speed)) / 30
+    labels = tuple(np.where(running, "run", "walk").tolist()) if label else ()
+    course = read_course(performer(library), Route("A", times, to_xyz(metres + 0j), labels), times)
+    assert (course.gaits[running] == library.find_gait("run")).all()
+
+
 def test_a_refusal_for_speed_gives_two_figures_that_differ():
     library = pack()
     route = straight(1.001 * TOO_FAST * library.gaits[library.find_gait("walk")].fast, 3, "walk")
