@@ -118,7 +118,7 @@ class IdleMotion:
         patience = float(np.interp(liveliness, marks, (1, 1, RESTLESS_HOLDS)))
         self.shifts, self.sways, self.glances, self.arm_drifts, self.breaths = (
             _RandomCurve(habit, np.random.default_rng([*seed, n]), patience)
-            for n, habit in enumerate((SHIFTS, SWAYS, GLANCES, ARM_DRIFTS, BREATHS))
+            for n, habit in enumerate((SHIFTS, SWAYS, GLANCES, ARM_DRIFTS, BREATHS), start=1)
         )
 
     def add_to(self, motion: Motion, seconds: Array, facing: Array, shares: IdleShares) -> Motion:

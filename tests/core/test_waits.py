@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from data import need
 from making import (
     BODY,
     clips_of,
@@ -14,6 +15,7 @@ from making import (
     peak_acceleration,
     performer,
     points,
+    real_library,
     sample_library,
     samples,
     slide,
@@ -206,6 +208,14 @@ def test_the_body_keeps_still_under_a_hand_that_reaches():
     reach = Reach("bell", along=(2, 2), aim=Point((2.55, -0.2, 1.3)))
     alive, still = (take(pack(), [0, 4], [LONG_WAIT, reach], each).motion[180:450] for each in (1, 0))
     assert norm(hips(alive) - hips(still)).max() < 0.02 and np.ptp(head_yaws(alive)) < 6
+
+
+def test_a_dog_sways_and_looks_about_on_paws_that_stay():
+    library = real_library(*sorted((need("mocap") / "dog").glob("*.bvh")))
+    body, motion = library.body, take(library, [0, 4], [Cue(2, frame=150, wait=12)]).motion[180:480]
+    turned = np.angle(to_xy(quat.rotate(motion.rotations[:, body.head], X)))
+    assert 0.01 < np.ptp(body.hips(motion.positions)[:, 1]) / body.scale < 0.15 and np.ptp(turned) > np.radians(12)
+    assert np.ptp(body.soles(motion)[:, :, 1], axis=0).max() < 0.003
 
 
 def test_a_loop_that_waits_at_its_seam_ends_as_it_begins():
