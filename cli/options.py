@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES
-from ..core.errors import StridepathError
 from ..core.learn.run import EFFORTS
 from ..core.planners.agents.training import STEERING
 from ..core.request.options import Holds, options_of
@@ -248,10 +247,3 @@ def overlay(base: Options, given: Options) -> Options:
 def pick(options: Options, *names: str) -> Options:
     """The options among `names` that have a value."""
     return {name: options[name] for name in names if options.get(name) is not None}
-
-
-def parse_number(text: object, within: object) -> float:
-    try:
-        return float(str(text))
-    except ValueError:
-        raise StridepathError(f"{text!r} in {within!r} is not a number") from None

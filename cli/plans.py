@@ -10,14 +10,14 @@ from ..api.internal.company_plans import plan_formation
 from ..api.routes import plan_routes
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
+from ..core.request.cue_text import POINT, parse_number, split_fields
 from ..core.work import Work
 from ..operators.agents import simulate_listed
 from ..operators.company import choose_library
 from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, SimulationSettings, TakeSettings
 from . import requests
-from .cues import POINT, split_fields
 from .names import find_object, find_object_or_collection
-from .options import Options, flags_of, overlay, parse_number
+from .options import Options, flags_of, overlay
 
 COMMANDS = ("crowd", "routes", "together")
 ANY_FORMATION = ("label", "style")  # of the settings of a curve

@@ -11,14 +11,14 @@ from .. import api
 from ..api.takes import Request
 from ..api.wayfinding import Place
 from ..core.errors import StridepathError
+from ..core.request.cue_text import parse_cue, parse_number
 from ..core.request.cues import BaseCue
 from ..core.request.options import options_of
 from ..scene.keys.layers import playing_actions
 from ..scene.rig.rig import find_deformed_meshes
 from ..scene.settings import CurveSettings, TakeSettings
-from .cues import parse_cue
 from .names import find_action, find_object, find_object_or_collection
-from .options import TUNING, Options, parse_number, pick
+from .options import TUNING, Options, pick
 
 _NUMBERS = re.compile(r"[-+.\deE\s]+(,[-+.\deE\s]*)+")
 
@@ -56,7 +56,7 @@ def find_meshes(options: Options, name: str) -> bpy.types.Object | bpy.types.Col
 
 
 def parse_cues(options: Options) -> list[api.Cue | BaseCue]:
-    return [parse_cue(cue) for cue in options.get("cue", ())]
+    return [parse_cue(cue, find_object) for cue in options.get("cue", ())]
 
 
 def curve(options: Options) -> bpy.types.Object:

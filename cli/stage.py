@@ -13,13 +13,14 @@ import bpy
 from .. import api
 from ..api.internal.paths import full_path
 from ..core.errors import StridepathError
+from ..core.request.cue_text import parse_number
 from ..core.transitions.build import GraphSettings
 from ..core.work import Work
 from ..scene.library.clip_files import import_file
 from ..scene.scratch import silence_output
 from . import saved
 from .names import Pointer, find_object, pointer
-from .options import Options, parse_number, pick
+from .options import Options, pick
 
 USUAL_FPS = 30
 MAX_FPS = 1000

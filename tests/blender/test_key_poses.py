@@ -6,8 +6,8 @@ import pytest
 from mathutils import Matrix
 from staging import PARTS, ball_slide, contents, heads, hips, joints, make_rig, rigify_human
 from stridepath import api
-from stridepath.cli.cues import parse_cue
 from stridepath.core.arrays import norm
+from stridepath.core.request.cue_text import parse_cue
 from stridepath.scene.keys import actions
 
 
@@ -96,7 +96,7 @@ def test_a_frame_of_a_clip_goes_onto_another_rig(library, line):
     actions.assign(library.armature, clip.action)
     mapped = api.bone_map(library.armature)
     (wanted,) = heads(library.armature, [mapped[part] for part in PARTS], [40])
-    cue = parse_cue(f"kind=pose,action={clip.name},action_frame=40,at=2.5,frame=70")
+    cue = parse_cue(f"kind=pose,action={clip.name},action_frame=40,at=2.5,frame=70", bpy.data.objects.get)
     take = api.follow_curve(library, line, target=make_rig(a_pose=0.7, seed=1), cues=[cue])
     assert unlike(joints(take)[70 - take.frame_start], wanted) < 0.01
 

@@ -1,0 +1,1 @@
+"""Scripts: their beats, their text, and the staging of them as shots."""
