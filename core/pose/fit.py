@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, interpolate, smooth, smoothstep, to_xy, wrap
+from ..arrays import Array, interpolate, runs, smooth, smoothstep, to_xy, wrap
 from ..clips.frames import RATE, Frames
 from ..path.guide import Guide
 from ..timeline.timeline import Timeline
@@ -59,11 +59,15 @@ def _meet_pins(timeline: Timeline, places: Array, headings: Array, covered: Arra
     facings = {pin.frame: pin.heading for pin in timeline.pins if pin.heading is not None}
     headings = headings + _correct_at_pins({n: wrap(heading - headings[n]) for n, heading in facings.items()}, covered)
     sway = to_xy(frames.hips) * np.exp(1j * headings)
-    exact = {0, len(timeline) - 1, *timeline.marks}
+    # Within a stand the hips are left their sway, or it would be taken out by sliding.
+    is_exact = frames.step != 0
+    is_exact[[0, -1, *timeline.marks]] = True
+    for first, last in runs(timeline.rigid):  # all pins of a wait are alike, or the body would creep through it
+        wait = slice(max(first - 1, 0), last)
+        is_exact[wait] = is_exact[wait].any()
     errors = {}
     for pin in timeline.pins:
-        # Within a stand the hips are left their sway, or it would be taken out by sliding.
-        pins_hips = pin.hips and (pin.frame in exact or frames.step[pin.frame] != 0)
+        pins_hips = pin.hips and is_exact[pin.frame]
         errors[pin.frame] = (pin.place - sway[pin.frame] if pins_hips else pin.place) - places[pin.frame]
     return places + _correct_at_pins(errors, covered), headings
 
