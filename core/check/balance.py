@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, derivative, norm, to_xy
 from ..body.body import Body
+from ..body.centre import find_centre_of_mass
 from ..clips.labels import IDLE, WALK
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -20,20 +21,13 @@ IN_THE_POSE = 0.05  # by which the legs differ from a key pose's while it is hel
 
 UPRIGHT = 0.6  # of their standing height: lower hips may rest on a knee, a hand or the floor
 REST_SECONDS = 0.5
-# Shares of the body's mass, put at these joints.
-HIPS_MASS, SHOULDERS_MASS, KNEES_MASS, ANKLES_MASS = 0.38, 0.42, 0.13, 0.07
 DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def measure_overhang(body: Body, motion: Motion) -> Array:
     """Per frame: how far the centre of mass is outside the support polygon, in metres; negative if it is inside."""
     positions, ankles = motion.positions, [leg.ankle for leg in body.legs]
-    centre = (
-        HIPS_MASS * body.hips(positions)
-        + SHOULDERS_MASS * body.shoulders(positions)
-        + KNEES_MASS * positions[:, [leg.knee for leg in body.legs]].mean(axis=1)
-        + ANKLES_MASS * positions[:, ankles].mean(axis=1)
-    )
+    centre = find_centre_of_mass(body, positions)
     ends = np.array([[leg.heel, leg.tip] for leg in body.legs])
     support = positions[:, ankles, None] + quat.rotate(motion.rotations[:, ankles, None], ends)
     beyond = (to_xy(centre[:, None, None] - support)[..., None] * DIRECTIONS).real

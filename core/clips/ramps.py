@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, smooth, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import Array, Z, runs, smooth, smoothstep, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
 from ..motion.springs import GRAVITY
 from .cycles import GaitCycle, blend_cadence, blend_cycles
 from .frames import RATE, Frames
+from .spot_steps import LIFT
 
 # For a body of adult size.
 ACCELERATION = 2.1  # m/s^2 on average through a change of speed
 FIRST_STEPS = 22  # frames in which a stand grows into a gait
 FIRST_TEMPO = 0.5  # the share of the gait's cadence with which they begin
+HURRIED = 1.4  # the haste from which the first step, or the last, is given no more time than that
 SPEEDING_FROM = 8  # frames into those, from where a faster gait is mixed in
 PIVOT_PACE = 0.7  # the share of its speed that a walker keeps while turning round
 FASTEST_FIRST_STEPS = 2.0  # m/s
@@ -22,6 +24,7 @@ SETTLING = 14  # frames after the last step, in which the trunk comes to rest
 LEAN = 0.55  # the share of the lean that would balance an acceleration, which the trunk takes
 LEAN_SWING = 1.3  # swings a second of the trunk about its balance
 LEAN_DAMPING = 0.4  # of what would just stop it overshooting
+LEAN_LEAD = 9  # frames by which it is ahead in a start, which it brings about; in a stop it follows
 HARDEST = 5.0  # m/s^2, beyond which the body leans and braces no further
 BRACE = 0.012  # metres that the hips come down for each m/s^2
 
@@ -63,33 +66,39 @@ class Ramp:
     slow: GaitCycle
     fast: GaitCycle
     haste: float = 1.0  # how many times quicker than is comfortable
+    first_step_tempo: float = 0.62  # and the last's, with no haste: a body takes time to tip over its feet
 
     def start(self, leg: float) -> tuple[Frames, float]:
         """A start from standing on this leg, or with a fraction from between the two, and its last phase."""
-        grown, faster = self._make_weights()
-        phases = leg / 2 + np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
+        grown, faster, cadence = self._make_weights()
+        phases = leg / 2 + np.r_[0, np.cumsum(cadence)]
         frames = self._blend_with_stand(grown, faster, phases)
-        return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[-1])
+        coming = np.pad(np.gradient(frames.step), (0, LEAN_LEAD))[LEAN_LEAD:]
+        return _lean_into_acceleration(self.body, frames, coming, grown), float(phases[-1])
 
     def stop(self, leg: float) -> tuple[Frames, float]:
         """A stop that settles on this leg, or with a fraction between the two, and the phase that it follows."""
-        grown, faster = (weight[::-1] for weight in self._make_weights())
-        phases = np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
+        grown, faster, cadence = (weight[::-1] for weight in self._make_weights())
+        phases = np.r_[0, np.cumsum(cadence)]
         phases += leg / 2 - phases[-1]
         frames = Frames.concatenate([self._blend_with_stand(grown, faster, phases), self.stand.hold(SETTLING)])
-        return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[0])
+        grown = np.pad(grown, (0, SETTLING))
+        return _lean_into_acceleration(self.body, frames, np.gradient(frames.step), grown), float(phases[0])
 
-    def _make_weights(self) -> tuple[Array, Array]:
-        """Per frame: the weight of the gaits against the stand, and of the faster gait against the slower."""
+    def _make_weights(self) -> tuple[Array, Array, Array]:
+        """Per frame: the weight of the gaits against the stand, that of the faster gait, and the share of a cycle."""
         rate = ACCELERATION * self.body.scale * self.haste / RATE
         growing = max(FIRST_STEPS / self.haste, abs(self.slow.velocity) / rate)
         speeding, since = abs(self.fast.velocity - self.slow.velocity) / rate, SPEEDING_FROM / self.haste
-        time = np.arange(1, int(max(growing, since + speeding)) + 2)
+        length = int(max(growing, since + speeding)) + 1
+        slowest = float(np.interp(self.haste, (1, HURRIED), (self.first_step_tempo, 1)))
+        tempo = slowest + (1 - slowest) * smoothstep((np.arange(length / slowest) - since) / FIRST_STEPS)
+        tempo = tempo[: np.searchsorted(np.cumsum(tempo), length) + 1]
+        time = np.cumsum(tempo)
         grown = 1 - (1 - smoothstep(time / growing)) ** 1.5  # the first step is soon a real one
-        return grown, smoothstep((time - since) / max(speeding, growing - since))
-
-    def _blend_cadence(self, grown: Array, faster: Array) -> Array:
-        return blend_cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
+        faster = smoothstep((time - since) / max(speeding, growing - since))
+        cadence = blend_cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
+        return grown, faster, cadence * tempo
 
     def _blend_with_stand(self, grown: Array, faster: Array, phases: Array) -> Frames:
         body, moving = self.body, blend_cycles(self.slow, self.fast, faster, phases)
@@ -107,8 +116,11 @@ class Ramp:
         return replace(frames, step=step, hips=hips, contacts=contacts)
 
 
-def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array) -> Frames:
-    """The frames with the trunk leaning into each change of step, late and a little too far, over bending knees."""
+def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array, grown: Array | float = 1.0) -> Frames:
+    """The frames with the trunk leaning into each change of step, late and a little too far, over bending knees.
+
+    A swing that has `grown` to only a share of the gait's is lifted for the rest, or it would be a shuffle.
+    """
     if body.legs[0].paw or not body.spine:
         return frames
     acceleration = smooth(speeding * RATE**2 / body.scale, 3)
@@ -122,8 +134,18 @@ def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array) -> Fram
         ik.turn_branch(body.skeleton, joint, frames.rotations[:, joint], rotations)
     hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * fade)
     before, lowered = body.pose(rotations, frames.hips), body.pose(rotations, hips)
-    rotations = ik.solve_legs(body, lowered, ik.find_feet(body, before)).rotations
+    lifts = LIFT * body.scale * (1 - grown) * np.array([_arch_swings(down) for down in frames.contacts.T])
+    ankles = [before.positions[:, leg.ankle] + Z * lift[:, None] for leg, lift in zip(body.legs, lifts, strict=True)]
+    rotations = ik.solve_legs(body, lowered, [ik.FootTarget(ankle) for ankle in ankles]).rotations
     return replace(frames, rotations=rotations, hips=hips)
+
+
+def _arch_swings(down: Array) -> Array:
+    """0 while a foot is down, rising to 1 in the middle of each swing."""
+    arch = np.zeros(len(down))
+    for first, last in runs(~down):
+        arch[first:last] = np.sin(np.linspace(0, np.pi, last - first + 2)[1:-1])
+    return arch
 
 
 def _follow_with_spring(wanted: Array) -> Array:

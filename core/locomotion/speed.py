@@ -39,12 +39,13 @@ class AccelerationLimits:
         return Accelerations(*(np.interp(speed / scale, self.paces, pair) * scale for pair in pairs))
 
 
+# In m/s^2 for a body of adult size: what the feet can hold along the floor, to brake or to turn.
+HARDEST_BRAKING = 4.5
+IN_A_BEND = (2.0, HARDEST_BRAKING)  # and what a walk and a run use of that
 # What procedural moves keep to, and what bends and the room between cues are planned with.
-EASY = AccelerationLimits((ACCELERATION, ACCELERATION), (1.2 * ACCELERATION, 1.2 * ACCELERATION), (2.0, 4.5))
+EASY = AccelerationLimits((ACCELERATION, ACCELERATION), (1.2 * ACCELERATION, 1.2 * ACCELERATION), IN_A_BEND)
 # What people do in captures, with no reason to hurry. A route that keeps to it plays them at their own tempo.
-UNHURRIED = AccelerationLimits(EASY.speeding_up, (0.84, 1.37), (0.9, EASY.sideways[1]))
-# What the feet can hold, in m/s^2 for a body of adult size.
-HARDEST_BRAKING, HARDEST_SIDEWAYS = 4.5, 6.0
+UNHURRIED = AccelerationLimits(EASY.speeding_up, (0.84, 1.37), (0.9, IN_A_BEND[1]))
 
 
 def distance_to_reach(speed: float, acceleration: Array | float) -> float:

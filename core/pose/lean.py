@@ -1,4 +1,4 @@
-"""The passes that carry the body as its way demands: leaning into climbs, and banking and curving into bends."""
+"""The passes that carry the body as its way demands: leaning into climbs and speed, and banking into bends."""
 
 import numpy as np
 
@@ -6,12 +6,14 @@ from ..arrays import Array, X, Z, derivative, dot, smooth, smoothstep, to_xy, to
 from ..body.anatomy import joint_pair
 from ..body.body import Body
 from ..body.speeds import UNDER_WAY
+from ..clips.ramps import HARDEST, LEAN
 from ..motion import quat
 from ..motion.springs import GRAVITY
 from .feet.climbing_clips import play_in_step
 from .performance import FLOOR_SMOOTHING, Performance
 
 STRIDE_SMOOTHING = 0.35  # seconds; takes out the sway of each step
+SURGE_SMOOTHING = 0.2  # and this a run's surge in each
 
 STAIR_GRADE = 0.55  # the gradient of ordinary stairs, at which the next four are reached
 CLIMB_LEAN = np.radians(9)
@@ -44,7 +46,7 @@ def lean_into_climbs(performance: Performance) -> Performance:
     if np.abs(grade).max() * CLIMB_LEAN < UNSEEN / 10:
         return performance
     up, down = np.maximum(grade, 0), np.maximum(-grade, 0)
-    angles = (CLIMB_LEAN * up + DESCENT_LEAN * down)[:, None] * _share_out_lean(body)
+    angles = (CLIMB_LEAN * up + DESCENT_LEAN * down)[:, None] * share_out_lean(body)
     if body.neck:
         angles[:, body.skeleton.subtree(body.neck[0])] += LOOK_DOWN * down[:, None]
     rotations = motion.rotations.copy()
@@ -86,7 +88,7 @@ def find_trunk_line(body: Body, rotations: Array) -> Array:
     return unit(body.shoulders(positions) - body.hips(positions))
 
 
-def _share_out_lean(body: Body) -> Array:
+def share_out_lean(body: Body) -> Array:
     """Each joint's share of a lean. The legs stay under the body, and the arms hang as they did."""
     shares = np.zeros(len(body.skeleton))
     shares[body.skeleton.subtree(body.top)] = PELVIS_LEAN
@@ -139,6 +141,25 @@ def bank_into_bends(performance: Performance) -> Performance:
     tilts = quat.about(axis[:, None], bank[banked, None] * shares)
     pivots[:, 2] *= np.cos(bank[banked])
     return performance.with_rows(banked, body.pose(quat.multiply(tilts, motion.rotations[banked]), pivots))
+
+
+def lean_into_warps(performance: Performance) -> Performance:
+    """Where its strides are cut to brake, the trunk leans back, and where they grow again it leans forward.
+
+    A start, a stop or a change of gait has a lean of its own, and so has a capture.
+    """
+    body, fps = performance.body, performance.fps
+    if body.legs[0].paw or not np.ptp(performance.stride):
+        return performance
+    speed = np.abs(performance.measure_velocity(SURGE_SMOOTHING))
+    speeding = derivative(speed, fps)
+    warped = speed * derivative(smooth(np.log(performance.stride), SURGE_SMOOTHING * fps), fps)
+    shared = np.clip(warped, np.minimum(speeding, 0), np.maximum(speeding, 0)) / body.scale
+    lean = _measure_lack(LEAN * np.clip(shared, -HARDEST, HARDEST) / GRAVITY, np.zeros(len(speed)), fps)
+    if not lean.any():
+        return performance
+    tilts = quat.about(to_xyz(1j * performance.travel)[:, None], lean[:, None] * share_out_lean(body))
+    return performance.with_rotations(quat.multiply(tilts, performance.motion.rotations))
 
 
 def curve_spine(performance: Performance) -> Performance:

@@ -19,8 +19,9 @@ from .feet.contacts import release_moving_feet
 from .feet.plant import AT_OWN_HEIGHTS, GENERATED, plant_feet, rise_to_floor
 from .feet.short_stride_run import calm_short_stride_run
 from .flight import fall_freely
+from .grip import keep_grip
 from .kept import meet_kept_poses
-from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
+from .lean import bank_into_bends, curve_spine, lean_into_climbs, lean_into_warps, pitch_to_slope
 from .lying import keep_above_floor, keep_as_high_as_poses, plant_standing_feet
 from .performance import Performance
 from .solve_head import lead_into_turns
@@ -57,8 +58,10 @@ PASSES = (
     Pass(lean_into_climbs, Origin.CAPTURED),
     Pass(calm_short_stride_run, Origin.CAPTURED),
     Pass(pitch_to_slope, Origin.CAPTURED),
+    Pass(lean_into_warps, Origin.TRAVEL),
     Pass(bank_into_bends, Origin.TRAVEL),
     Pass(curve_spine, Origin.TRAVEL),
+    Pass(keep_grip, Origin.TRAVEL),
     Pass(rise_to_floor),
     Pass(tuck_arms, Origin.CAPTURED),
     Pass(tuck_feet, Origin.TRAVEL),

@@ -219,7 +219,11 @@ def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> StandingPlace:
 def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool) -> Shot:
     """Adds a turn to the tasks, unless the stop has a facing or they are ahead already."""
     stand = _stand_at(body, shot, stop)
-    facing = stand.heading_in_passing(tasks) if in_passing else stand.handiest_heading(tasks)
+    # A swerve round the table has turned the body already, so the way is taken over more than that.
+    behind, ahead = to_xy(shot.path.at(stop.at + LEAD * body.scale * np.array([-1, 1])))
+    way = float(np.angle(ahead - behind))
+    way = way if abs(wrap(way - stand.heading)) <= AHEAD else stand.heading
+    facing = stand.heading_in_passing(tasks, way) if in_passing else stand.handiest_heading(tasks)
     if stop.facing is not None or abs(wrap(facing - stand.heading)) <= AHEAD:
         return shot
     return replace(shot, cues=[*shot.cues, StopAndFace(stop.at, facing=facing, wait=0.0)])

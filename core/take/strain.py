@@ -70,10 +70,10 @@ class StandingPlace(NamedTuple):
         worst = np.max([np.abs(wrap(self._bearings(task, HEADINGS) - HANDIEST)) for task in tasks], axis=0)
         return float(HEADINGS[worst.argmin()])
 
-    def heading_in_passing(self, tasks: Sequence[HandTask]) -> float:
-        """The handiest heading, or part of the way to it if that brings a single thing before the body."""
+    def heading_in_passing(self, tasks: Sequence[HandTask], way: float) -> float:
+        """The handiest heading, or one nearer to `way` if that brings a single thing before the body."""
         handiest = self.handiest_heading(tasks)
-        partly = self.heading + float(np.clip(wrap(handiest - self.heading), -HALF_TURN, HALF_TURN))
+        partly = way + float(np.clip(wrap(handiest - way), -HALF_TURN, HALF_TURN))
         is_enough = len(tasks) == 1 and abs(self._bearings(tasks[0], np.array(partly))) <= IN_PASSING
         return partly if is_enough else handiest
 

@@ -15,9 +15,9 @@ from ..engines.contract import ControlInput, Controller, Model
 from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
 from ..library.stands import choose_stand, identify_stand, make_stand_loop, make_stand_pose
-from ..locomotion.driven_moves import DrivenMoves
+from ..locomotion.driven_moves import ANSWER_SECONDS, DrivenMoves
 from ..locomotion.procedural import has_clips_for
-from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
+from ..locomotion.speed import EASY, HARDEST_BRAKING
 from ..locomotion.stride import (
     FASTEST_SPEED,
     SLOWEST_SPEED,
@@ -39,6 +39,7 @@ OUTRIGHT = np.radians(100)  # a second, where they do not, however fast it goes
 PIVOTING = np.radians(270)  # and at a slow pace. Between the two, the feet's grip sets the rate
 TURN_EASING = 0.1  # seconds
 REVERSAL = np.radians(120)  # a run with no turns brakes for a greater one
+CHOPPED = 0.35  # with strides that may be cut to this share
 COME_ABOUT = np.radians(45)  # and speeds up again with this much left to turn
 ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
@@ -97,9 +98,10 @@ class Steering:
         self.frames_off_course = 0
         self.trim = 0.0  # radians by which the last frame was turned
         self.reversal: _Reversal | None = None
+        self.speed_to_shed = self.speed_left = 0.0  # m/s, with which a reversal began, and that it may still have
         self.seconds_unheeded = 0.0
         self.time_to_stop = np.inf  # seconds that the engine has left to come to a stand, once it is asked to
-        self.braked = 1.0  # the share of its stride that obstacles left the last frame
+        self.braked = 1.0  # the share of its stride that obstacles or a reversal left the last frame
         self.nears_obstacle = False
 
     def push(self, velocity: complex) -> None:
@@ -119,9 +121,8 @@ class Steering:
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advance(replace(control, ground=ground), tempo)
-        if limit:
-            self._brake(frame.step[0] * stride * np.exp(1j * self.headings[-1]) * RATE, limit)
-            stride *= self.braked
+        self._brake(frame.step[0] * stride * np.exp(1j * self.headings[-1]) * RATE, limit)
+        stride *= self.braked
         is_under_way = frame.label[0] != IDLE or (self.procedural and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
@@ -132,11 +133,14 @@ class Steering:
         self.places.append(self.places[-1] + frame.step[0] * stride * np.exp(1j * self.headings[-1]))
         self.headings.append(self.headings[-1] + frame.turn[0])
 
-    def _brake(self, velocity: complex, limit: SpeedLimit) -> None:
+    def _brake(self, velocity: complex, limit: SpeedLimit | None) -> None:
         """Cuts the stride to what there is room for, since an engine takes its time to stop or turn."""
         speed = abs(velocity)
-        allowed = limit(velocity / speed, speed) / speed if speed else np.inf
+        allowed = limit(velocity / speed, speed) / speed if limit and speed else np.inf
         self.nears_obstacle = allowed < np.inf
+        if self.reversal is _Reversal.BRAKING and speed:  # from the first frame, whichever foot is down
+            self.speed_left -= self.speed_to_shed / (ANSWER_SECONDS * RATE)
+            allowed = min(allowed, max(self.speed_left / speed, CHOPPED))
         self.braked = limit_growth(float(np.clip(allowed, LEAST_STRIDE, 1)), self.braked)
 
     def _control(self, velocity: complex) -> ControlInput:
@@ -158,6 +162,7 @@ class Steering:
             self.reversal = None
         elif must_brake and self.reversal is None and abs(control.turn) > REVERSAL:
             self.reversal = _Reversal.BRAKING
+            self.speed_to_shed = self.speed_left = self.speed()
         if self.reversal is _Reversal.BRAKING and self.speed() <= (pivot_speed if WALK in self.gaits else 0):
             self.reversal = _Reversal.TURNING
         if self.reversal is _Reversal.TURNING:
@@ -169,7 +174,7 @@ class Steering:
 
     def _turn_rate(self) -> float:
         """The quickest that the character is turned outright, in radians a second."""
-        return float(np.clip(HARDEST_SIDEWAYS * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
+        return float(np.clip(HARDEST_BRAKING * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: ControlInput) -> GaitStats:
         return self.limits[control.gait].gait

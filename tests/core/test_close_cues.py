@@ -95,7 +95,7 @@ def test_a_stop_just_after_kept_frames_of_a_walk_is_made_whole(ahead):
     assert seconds_at(result, at, 0.05) >= 1
 
 
-@pytest.mark.parametrize("first", [180, 200])
+@pytest.mark.parametrize("first", [180, 185, 200])
 def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk(first):
     walk = follow(pack(), [0, 12])
     lock = Kept(walk.motion[first : first + 20], first + 1, tuple(walk.distance[[first, first + 19]]), floats=True)

@@ -10,6 +10,8 @@ from .foot import FootTrack
 # Metres, for a body of adult size.
 CLEARANCE = 0.012  # under a sole in the middle of a captured swing
 STEP_HEIGHT = 0.045  # and of one that the motion did not have
+SKIMMING = 0.007  # and at least, as soon as it is UNDER_SWING from either of its plants
+UNDER_SWING = 0.03
 EDGE_CLEARANCE = 0.03  # in front of and behind the edge of a tread
 FULL_SWING = 0.5  # a second: a slower foot needs less clearance, and one at rest none
 LIFT_SPEED = 0.3  # a second, at which a foot gains its clearance
@@ -23,12 +25,16 @@ HOVER_SMOOTHING = 0.1
 def clear_captured_swings(performance: Performance, foot: FootTrack, contact: Array) -> Array:
     """The lift on each frame, as one low arch through each swing, which leaves the capture's shape to it."""
     count, fps, arc = len(contact), performance.fps, np.zeros(len(contact))
+    scale, places, away = performance.body.scale, to_xy(foot.balls), np.full(count, np.inf)
     for first, end in runs(~contact):
         phase = np.linspace(0 if first else 0.5, 1 if end < count else 0.5, end - first + 2)[1:-1]
         arc[first:end] = np.sin(np.pi * phase)
+        plants = [row for row in (first - 1, end) if 0 <= row < count]
+        away[first:end] = np.abs(places[first:end, None] - places[plants]).min(axis=1, initial=np.inf)
+    clearance = scale * np.maximum(CLEARANCE * arc, SKIMMING * smoothstep(away / (UNDER_SWING * scale)))
     lift, swinging = np.zeros(count), foot[~contact]
     depth = measure_depth(performance, swinging, _find_sole(swinging), arc[~contact])
-    lift[~contact] = np.maximum(depth + CLEARANCE * performance.body.scale * arc[~contact], 0)
+    lift[~contact] = np.maximum(depth + clearance[~contact], 0)
     for first, end in runs(~contact):
         need = lift[first:end]
         if end - first >= LONGEST_SWING * fps:

@@ -42,10 +42,13 @@ def read_footstep(performance: Performance, foot: FootTrack, leg: int, land: int
 def find_placing_rows(performance: Performance, land: int, lift: int) -> slice:
     """The rows that decide where a plant is: all of them, unless it begins or ends on a kept pose.
 
-    One that lasts into a wait, or out of it, is where it is then, whatever the wait's length.
+    One that lasts into a wait, or out of it, is where it is then, whatever the wait's length. A stand across the
+    seam of a loop is planted at both ends of the lap, and only the seam is in both.
     """
     fixed = [row for row in (land, lift) if performance.freedom[row] == 0]
-    fixed += [row for row in performance.edges_of_waits if land <= row <= lift]
+    if edges := [row for row in performance.edges_of_waits if land <= row <= lift]:
+        seams = land + 1 + np.flatnonzero(np.diff(performance.frame[land : lift + 1]) < 0)
+        fixed += [*seams.tolist(), *edges]
     return slice(fixed[0], fixed[0] + 1) if fixed else slice(land, lift + 1)
 
 

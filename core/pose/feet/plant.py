@@ -85,10 +85,11 @@ def plant_feet(performance: Performance, planting: Planting = CAPTURED) -> Perfo
 
 
 def _warp_strides(performance: Performance) -> list[FootTrack]:
-    """Each foot, with its strides at their wanted length. A stand on stairs keeps its own width."""
+    """Each foot, with its strides at their wanted length. A wait, or a stand on stairs, keeps its own width."""
     fps, stands, feet = performance.fps, np.zeros(len(performance.motion), bool), []
     for rows, _ in find_stands_on_treads(performance):
         stands[rows] = True
+    stands |= performance.waiting
     stride = performance.stride + (1 - performance.stride) * ease_around(stands, STEP_SECONDS * fps)
     for leg in performance.body.legs:
         foot = read_foot(performance, leg)
