@@ -9,7 +9,7 @@ from ..body.body import Body
 from ..motion.skeleton import Motion
 from . import cleanup
 from .contacts import find_contacts
-from .frames import Frames, motion_to_frames
+from .frames import Frames, extract_root_track, motion_to_frames
 from .jitter import remove_jitter
 from .labels import OTHER, find_labels
 from .leg_swing import contacts_from_leg_swing, is_always_supported, travels_against
@@ -33,11 +33,18 @@ class Clip:
     first_frame: float = 0.0  # with `frame_step`, turns `origin` into frames of the clip's action
     frame_step: float = 1.0
     description: str = ""  # the artist's, with the tags
+    opening: tuple[float, float, float] = (0, 0, 0)  # x, y and heading of the root on the first frame, as captured
 
     @property
     def is_original(self) -> bool:
         """Whether the artist brought it: it is neither a mirror image nor synthesized."""
         return not (self.mirrored or self.synthesized)
+
+    def locate_root(self, count: int) -> tuple[Array, Array]:
+        """The root's complex places and its headings on the first `count` frames, as an original clip was captured."""
+        (x, y, heading), (places, headings) = self.opening, self.frames[:count].track()
+        turn = heading - headings[0]
+        return complex(x, y) + (places - places[0]) * np.exp(1j * turn), headings + turn
 
     def relabel(self, label: Array) -> "Clip":
         return replace(self, frames=replace(self.frames, label=label))
@@ -68,4 +75,6 @@ def prepare_clip(body: Body, name: str, motion: Motion, floor: float | None = No
     frames = motion_to_frames(body, motion.translate(to_xyz(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))
     level = float(np.median(footing.floor))
-    return Clip(name, replace(frames, label=labels), origin, level, bool(period), in_place, footing.climbs)
+    clip = Clip(name, replace(frames, label=labels), origin, level, bool(period), in_place, footing.climbs)
+    (place, *_), (heading, *_) = extract_root_track(body, motion)
+    return replace(clip, opening=(float(place.real), float(place.imag), float(heading)))

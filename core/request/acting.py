@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..body.hands import Hand
 from ..errors import StridepathError, public_class
 from ..motion.skeleton import Motion
 from ..path.path import Path
-from .aims import Aim
+from .aims import Aim, Place
 from .cues import BaseCue
 from .holds import BOTH_HANDS, PropHold, Shape, choose_hold
 from .options import Holds, choice, is_number, option
@@ -127,6 +128,14 @@ class Reach(HandCue, AimedCue):
         return f"reach for {name_of(self.target)}{self.span_caption()}"
 
 
+class Transfer(NamedTuple):
+    """The moment in which a thing passes from one hand to another, and both hold it still."""
+
+    place: Place  # of its middle
+    yaw: float  # of this hand's hold
+    frames: tuple[int, int]
+
+
 @public_class
 @dataclass(frozen=True)
 class Carry(AimedCue):
@@ -150,6 +159,9 @@ class Carry(AimedCue):
     in_hand: bool = field(default=False, repr=False)  # the kept frames end with the thing held
     is_seen_before: bool = field(default=False, repr=False)  # it is in the scene that plays before the take
     picks_up: bool = field(default=False, repr=False)  # at a stop, even if the span begins with the take
+    # From another hand, and to one. Each stands in for that end of the span.
+    taken: Transfer | None = field(default=None, repr=False)
+    given: Transfer | None = field(default=None, repr=False)
 
     def waypoints(self) -> list[Waypoint]:
         stop = [Waypoint(self.along[0], wait=PICKING_UP)] if self.picks_up and self.along else []

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
+from ..arrays import Array
 from ..clips.frames import Frames
 from ..errors import StridepathError
 from ..path.path import Path
 
 SAME_PLACE = 0.02  # metres
+
+
+class RootTrack(NamedTuple):
+    """Where the root must be in the world on each frame of a move."""
+
+    places: Array  # complex metres
+    headings: Array
+    stride: float  # the share of its length that each step has on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +26,7 @@ class FittedMove:
 
     frames: Frames
     gait: int | None  # that leads into them; None for the one that suits their speed
+    track: RootTrack | None = None  # if they go their own way from one place on the path to another
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Acts that two characters perform together, each as ordinary cues for both."""
