@@ -34,6 +34,7 @@ from .internal.character import Character, load_character
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
 from .internal.joining import find_lead_in, open_with, read_lead_in
 from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of, rewind
+from .internal.seated import record_seats, starts_on_another_seat
 from .internal.solving import (
     Perform,
     PlannedTake,
@@ -134,6 +135,8 @@ class ScenePlan:
             return planned
         lead_in = yield from find_lead_in(character, first, shot.path, self.subject)
         if lead_in is None or lead_in.take.action == planned.replaces:
+            return planned
+        if starts_on_another_seat(shot.cues, lead_in.take):
             return planned
         joined = open_with(shot, lead_in, character)
         if joined.path is not shot.path:
@@ -257,6 +260,7 @@ class ScenePlan:
 
         record = pending.take.record
         record.update(dict(self.record))
+        record_seats(pending.take, shot.cues, kept.action if kept and planned.after else None)
         if not self.curve:
             record[FOLLOWS] = self.subject
         if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.read_opening(kept.action)):

@@ -13,6 +13,7 @@ from ..core.errors import StridepathError
 from ..core.motion.skeleton import Motion
 from ..core.pose.report import TABLES, Report
 from ..core.pose.result import Result
+from ..core.request.prop_moves import Handhold, PropMove
 from ..core.work import Work
 from ..scene.edits.splice import KeptKeys, Range
 from .jobs import JobFile
@@ -62,7 +63,9 @@ class PartStore:
 
     def load(self, index: int) -> Work[SavedPart | None]:
         """A finished part, or None if it is missing or damaged."""
-        part = yield from archive.load(self.path(index), (SavedPart, Result, Motion, Readings, Report))
+        part = yield from archive.load(
+            self.path(index), (SavedPart, Result, Motion, Readings, Report, PropMove, Handhold)
+        )
         if part is None:
             return None
         report = part.result.report  # an archive gives its lists and rows back as plain tuples

@@ -6,7 +6,7 @@ import bpy
 
 from ..core.request.acting import Look, Reach
 from ..core.request.cues import StopAndFace
-from ..core.request.options import SPANS, options_of
+from ..core.request.options import SPANS, Holds, options_of
 from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.spans import SpanCue
@@ -43,8 +43,9 @@ def _list_shown_options(cue: Record) -> list[str]:
             names.insert(names.index("target") + 1, "target_place")
         if not (target and (target.type == "ARMATURE" or target.find_armature())):
             names.remove("bone")
-    if cue.kind == Pose.kind:
-        names[-1:] = ["timed", "frame"] if cue.timed else ["timed"]
+    for option in (option for option in options if option.holds is Holds.FRAME_OR_NONE):
+        at, switch = names.index(option.name), option.switch_name
+        names[at : at + 1] = [switch, option.name] if getattr(cue, switch) else [switch]
     return [name for name in names if name != "along" or not any(cue.frames)]
 
 

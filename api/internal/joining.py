@@ -16,6 +16,7 @@ from ...core.path.path import Path, make_path
 from ...core.path.penetration import name_things_crossed
 from ...core.request.cues import BaseCue, PlacedCue, StopAndWait
 from ...core.request.route import carry_cue
+from ...core.request.seats import Sit
 from ...core.request.shot import Effort, Kept, Shot
 from ...core.take.performer import Performer
 from ...core.take.punctuality import turn_seconds
@@ -27,6 +28,7 @@ from ...scene.scratch import scene_fps
 from ...scene.settings import END_STAND
 from .character import Target
 from .retakes import Subject, find_take_before
+from .seated import stay_seated
 
 # Metres, for a body of adult size.
 BEGINNING = 2.0  # of a path, on which earlier motion may end. A character further than this from it is in another shot
@@ -105,6 +107,9 @@ def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
     if shot.schedule:
         return replace(_bend_to(shot, lead_in.place, character.size), kept=lead_in.kept)
     cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
+    cues = stay_seated(
+        cues, lead_in.take.action, lead_in.take.frame_end - lead_in.take.delay, lead_in.kept.motion, character
+    )
     path, cues = lead_onto(shot, cues, lead_in.kept.motion, character)
     return replace(shot, path=path, cues=cues, kept=lead_in.kept)
 
@@ -143,6 +148,8 @@ def lead_onto(shot: Shot, cues: list[BaseCue], before: Motion, character: Target
     A character who is under way in another direction first brakes straight ahead. It stops to turn at sharp corners.
     """
     body, size, path = character.rig.body, character.size, shot.path
+    if any(isinstance(cue, Sit) and cue.starts_seated for cue in cues):  # the way from its seat leads onto the path
+        return path, cues
     here, velocity = _measure_end(before, character)
     floor = body.soles(before[-1:])[..., 2].min()
     if abs(floor - path.points[0, 2]) <= SAME_FLOOR:

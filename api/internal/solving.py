@@ -32,9 +32,9 @@ from ...core.take.room import choose_build
 from ...core.take.scheduled_locks import schedule_locks
 from ...core.take.solve import solve
 from ...core.work import Work, run
-from ...scene import object_state
 from ...scene.crowd.walkers import Walk
 from ...scene.edits.splice import KeptKeys
+from ...scene.props.carry_strips import moves_by_itself
 from ...scene.props.kept_carries import (
     aim_as_on,
     aim_where_left,
@@ -50,6 +50,7 @@ from . import kept_frames
 from .character import Character
 from .joining import lead_onto
 from .retakes import Subject, rewind
+from .seated import stay_seated
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -178,7 +179,10 @@ class TakeSolver:
         ):
             kept, moved[0] = None, replace(moved[0], floats=True)  # the take before now ends otherwise
         opening = (kept.frame_end if planned.after else kept_frames.read_opening(action)) if kept and action else None
-        cues = self._prepare_cues(locks, action, kept, opening)
+        if kept and action and opening is not None:
+            earlier = kept.motion[: opening - kept.frame_start + 1]
+            shot = replace(shot, cues=stay_seated(shot.cues, action, opening, earlier, character))
+        cues = self._prepare_cues(shot.cues, locks, action, kept, opening)
         if kept and opening is not None:
             path, cues = lead_onto(shot, cues, kept.motion[: opening - kept.frame_start + 1], character)
             check_length(path, character.size)
@@ -193,11 +197,16 @@ class TakeSolver:
         return shot
 
     def _prepare_cues(
-        self, locks: Sequence[Kept], action: bpy.types.Action | None, kept: Kept | None, opening: int | None
+        self,
+        asked: Sequence[BaseCue],
+        locks: Sequence[Kept],
+        action: bpy.types.Action | None,
+        kept: Kept | None,
+        opening: int | None,
     ) -> list[BaseCue]:
         """The take begins with the `kept` frames. Those up to `opening` are of a take that it carries on from."""
         planned, armature, first = self.planned, self.planned.character.armature, self.planned.frame_start
-        cues, found = list(planned.shot.cues), rewind(armature, first, self.subject)
+        cues, found = list(asked), rewind(armature, first, self.subject)
         if opening is None and not planned.copy_name:
             held = {thing: grip for thing, grip in held_before(armature, found).items() if thing not in self.spared}
             cues = keep_in_hand(cues, held, first)
@@ -205,8 +214,11 @@ class TakeSolver:
             cues = continue_carries(cues, action, kept.frame_end, opening, first - kept.frame_start)
         earlier = None if opening is None else action
         for n, cue in enumerate(cues):
-            if not targets.is_aimed(cue):
-                performer = armature if isinstance(cue, Pose) or not planned.copy_name else None
+            performer = armature if isinstance(cue, Pose) or not planned.copy_name else None
+            if isinstance(cue, Sit) and not targets.is_aimed(cue):
+                frame = seats.guess_frame(cue, first) if opening is None else opening
+                cues[n] = seats.measure_seat(cue, planned.shot.path.at(cue.at), frame, found, performer, earlier)
+            elif not targets.is_aimed(cue):
                 cues[n] = targets.aim_cue(
                     cue, planned.shot.path, found if isinstance(cue, Carry) else first, performer, earlier
                 )
@@ -237,17 +249,18 @@ class TakeSolver:
         build, notes = yield from choose_build(performer, shot, worn)
         for _ in range(AIMINGS):
             result = yield from solve_among_movers(performer, shot, build)
-            cues = [_aim_in_time(cue, shot, result, character.size) for cue in shot.cues]
+            cues = [_aim_in_time(cue, shot, result, character.size, character.armature) for cue in shot.cues]
             if all(map(operator.is_, cues, shot.cues)):
                 break
             shot = replace(shot, cues=cues)
         return result.noting(notes)
 
 
-def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
+def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float, sitter: bpy.types.Object) -> BaseCue:
     """The cue, aimed at where its target is halfway through its stand, if that makes a difference."""
-    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and object_state.is_animated(cue.seat):
-        measured = seats.measure_seat(cue, _find_middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
+    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and moves_by_itself(cue.seat):
+        frame = shot.clock.frame_start if cue.starts_seated else _find_middle_frame(cue.at, shot, result, size)
+        measured = seats.measure_seat(cue, shot.path.at(cue.at), frame, shot.clock.frame_start, sitter, None)
         assert measured.faces is not None and cue.faces is not None
         return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
     target = targets.target_of(cue)

@@ -15,6 +15,7 @@ FLESH_PER_WIDTH = 0.25
 GIRTH_PER_WIDTH = 0.85
 HEEL_GAP = 0.07  # from the heels to the seat
 TUCK = 0.05  # of the ankles behind the knees
+BEHIND_KNEE = 0.07  # that the seat's edge leaves free
 THIGH_GIVES = 0.035  # into the seat's edge
 
 STEEPEST_THIGH = 0.45  # sine of its slope, beyond which the feet hang
@@ -45,6 +46,8 @@ class Sitter:
         self.half_width = self.hip_width / 2 + BESIDE_HIP * self.scale
         self.flesh = max(FLESH * self.scale, FLESH_PER_WIDTH * self.hip_width)
         self.girth = max(GIRTH * self.scale, GIRTH_PER_WIDTH * self.hip_width)
+        self.trunk = float(body.shoulders(rest[None])[0, 2] - body.hip_height)
+        self.toes = float(left.tip[0])  # ahead of the ankle
         self.heel = float(-left.heel[0])  # behind the ankle
         self.lowest = LOWEST * body.leg_length  # of the seats that it can take
         self.highest = HIGHEST * body.hip_height
@@ -61,3 +64,11 @@ class Sitter:
         if slope > 0:  # thighs that slope down would sink into the edge, so the body perches on it
             depth = min(depth, THIGH_GIVES * self.scale * run / (slope * self.thigh))
         return SeatFit(depth, max(ahead - depth, gap), hangs=False)
+
+    def find_deepest_fit(self, height: float, room: float) -> float:
+        """The depth to which the hips can slide back on such a seat, before its edge meets the calves or the thighs."""
+        fit, slope = self.fit_to_seat(height, room), (height + self.flesh - self.knee_height) / self.thigh
+        if fit.hangs:
+            return fit.depth
+        deepest = self.thigh * np.sqrt(1 - max(slope, -0.9) ** 2) - BEHIND_KNEE * self.scale
+        return max(fit.depth, min(deepest, room, THIGH_GIVES * self.scale / slope if slope > 0 else np.inf))

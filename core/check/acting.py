@@ -1,14 +1,13 @@
-"""Measures what each acting cue promises: palm and eyes on their targets, a seat taken, a pose or a clip shown."""
+"""Measures what each acting cue promises: palm and eyes on their targets, a pose or a clip shown."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array, X, Z, dot, norm, smooth, to_xy, to_xyz, unit, wrap
+from ..arrays import Array, X, dot, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
 from ..body.hands import find_hands
 from ..motion import quat
-from ..path.triangle_bvh import TriangleBvh
 from ..request.acting import AimedCue, Carry, HandCue, Layer, Look, Reach, name_of, target_name
 from ..request.cues import PerformClip
 from ..request.poses import Pose
@@ -20,8 +19,6 @@ from .stick_figure import StickFigure, has_free_arms
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 OFF_TARGET = (0.05, 0.25)
-BUTTOCK = np.linspace(-0.1, 0.1, 9)  # ahead of a hip joint
-UNDER_HIP = 0.25
 OFF_THE_POSE = 0.2
 # Seconds.
 SETTLING = 1.0  # after sitting down or leaving kept frames, in which another cue eases in
@@ -81,6 +78,20 @@ def find_jumping_props(take: Evidence) -> Iterator[Fault]:
             jump = norm(cue.aim.at(take.frame[rows], held) - held).max(initial=0)
             if jump > OFF_TARGET[0] * take.body.scale:
                 yield take.fault(rows[0], "reach", f"{target_name(cue)} jumps {100 * jump:.0f} cm into the hand")
+
+
+def find_unheld_props(take: Evidence) -> Iterator[Fault]:
+    """Finds a thing of the set that a hand is to move, and that moves without it."""
+    for move in take.prop_moves:
+        for hold in move.holds:
+            hand = find_hands(take.body)[hold.side]
+            rows = np.flatnonzero((take.frame >= hold.frames[0]) & (take.frame <= hold.frames[1]) & ~take.is_posed)
+            motion = take.motion[rows]
+            palms = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.palm)
+            apart = norm(move.carry(hold.point, take.frame[rows]) - palms)
+            if apart.max(initial=0) > OFF_TARGET[0] * take.body.scale:
+                cause = f"the hand is {100 * apart.max():.0f} cm from {move.name!r} as it moves that"
+                yield take.fault(rows[apart.argmax()], "reach", cause)
 
 
 def _is_full(take: Evidence, cue: HandCue, rows: Array) -> bool:
@@ -152,19 +163,6 @@ def find_lost_facings(take: Evidence) -> Iterator[Fault]:
             yield take.fault(span.start, "facing", cause)
 
 
-def find_missed_seats(take: Evidence) -> Iterator[Fault]:
-    """Finds a seat that is sat on too briefly, or only half."""
-    for cue in take.cues_of(Sit):
-        if cue.seating and take.is_new[there := take.at(cue.seating.stop)].all():
-            is_seated = take.is_on(cue.seating)
-            seconds = is_seated.sum() / take.fps
-            if seconds < cue.wait - SEAT_SLACK:
-                cause = f"the character sits on {cue.seat_name!r} for {seconds:.1f} s, and not {cue.wait:g}"
-                yield take.fault(there.argmax(), "sit", cause, gross=not seconds)
-            elif seconds and _overhangs(take, cue, row := int(np.median(np.flatnonzero(is_seated)))):
-                yield take.fault(row, "sit", f"the character sits half off {cue.seat_name!r}")
-
-
 def find_missed_poses(take: Evidence) -> Iterator[Fault]:
     """Finds a key pose that is not struck, by the distances between its joints, which no turn or move changes."""
     for cue in take.cues_of(Pose):
@@ -182,15 +180,6 @@ def _find_carrying_joints(take: Evidence, rows: Array) -> set[int]:
     carries = [cue for cue in take.cues_of(Carry) if len(_pick_held_rows(take, cue, rows))]
     arms = [take.body.arm(side) for cue in carries for side in cue.sides(take.body)]
     return {joint for arm in arms for joint in (arm.middle, arm.end)}
-
-
-def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
-    """Whether a hip has none of the seat under it, nor just before or behind it."""
-    assert cue.faces is not None
-    hips = take.motion.positions[row, [leg.hip for leg in take.body.legs]]
-    tops = (hips[:, None] + to_xyz(np.exp(1j * take.heading[row]) * BUTTOCK * take.body.scale)).reshape(-1, 3)
-    borne = TriangleBvh.of(cue.faces).find_crossings(tops, tops - Z * UNDER_HIP * take.body.scale).segment
-    return len(set((borne // len(BUTTOCK)).tolist())) < len(hips)
 
 
 def _find_due_rows(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:

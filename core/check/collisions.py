@@ -12,6 +12,7 @@ from ..body.hands import find_hands
 from ..motion import quat
 from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
+from ..request.prop_moves import animate_scenery
 from .evidence import Evidence, Fault, name_limb
 from .stick_figure import has_free_arms
 
@@ -30,6 +31,7 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
     rows = np.flatnonzero(take.is_new)[:: max(round(take.fps / SAMPLES_A_SECOND), 1)]
     if scenery is None or not len(rows):
         return
+    scenery = animate_scenery(scenery, take.prop_moves) if take.prop_moves else scenery
     names, *points = zip(*_list_segments(take), strict=True)
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)

@@ -17,6 +17,7 @@ from ..request.cues import BaseCue, waypoints_of
 from ..request.jumps import in_jumps
 from ..request.poses import Pose
 from ..request.prompts import Prompt
+from ..request.prop_moves import PropMove
 from ..request.seats import Seating, at_seats
 from ..request.shot import Shot
 from ..request.spans import SpanCue
@@ -59,6 +60,7 @@ class Evidence:
     shot: Shot | None = None  # if the take follows a curve
     schedule: Array | None = None  # if it follows a timed route: where it is to be, as complex metres
     is_authored: bool = False  # whether all of it is the artist's own clip, or leads between the artist's poses
+    prop_moves: Sequence[PropMove] = ()
 
     def __len__(self) -> int:
         return len(self.motion)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, collisions, feet, gaits, joints, jumps, travel
+from . import acting, balance, collisions, feet, gaits, joints, jumps, seats, travel
 from .evidence import Evidence, Fault
 
 
@@ -27,9 +27,11 @@ def judge(take: Evidence) -> Verdict:
         jumps.find_failed_jumps,
         acting.find_missed_targets,
         acting.find_jumping_props,
+        acting.find_unheld_props,
         acting.find_lost_gazes,
         acting.find_lost_facings,
-        acting.find_missed_seats,
+        seats.find_missed_seats,
+        seats.find_mistimed_seats,
         acting.find_missed_poses,
         acting.find_unplayed_clips,
         acting.find_unplayed_idles,

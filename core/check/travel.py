@@ -11,6 +11,7 @@ from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
 from ..clips.motion_classes import FORWARD
 from ..request.cues import GaitForFrames
+from ..request.seats import Sit
 from ..request.shot import Shot
 from ..request.spans import Face
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
@@ -57,9 +58,10 @@ def find_straying(take: Evidence) -> Iterator[Fault]:
 
 def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Marks that are missed, waits that are cut short, and turns that are not made."""
+    departures = [cue.seating.departure for cue in take.cues_of(Sit) if cue.seating]  # which only time a rise
     for waypoint in take.waypoints:
         there = take.at(waypoint.at)
-        if take.at_seat[there].any() or not take.is_new[there].any():
+        if take.at_seat[there].any() or waypoint in departures or not take.is_new[there].any():
             continue
         apart = np.abs(to_xy(take.hips - shot.path.at(waypoint.at))) / take.body.scale
         row = -1 if waypoint.frame is None else waypoint.frame - take.frame_start

@@ -27,7 +27,7 @@ BEHIND_HIPS = 0.13  # that should be borne too
 LEAST_ROOM = 0.04
 ELBOW_ROOM = 0.32  # on each side
 BACK = 0.15  # above the seat, at which something behind is surely its back
-FOOTING = 0.35  # the depth of a footrest or a dais, from which it is stood on
+FOOTING = 0.35  # the depth of a dais from which it is stood on, and of a footrest from which it is lain on
 
 DEEPEST = 6  # times the sitter's girth: how far behind the front a back is looked for
 SMALLEST = 0.35  # beside an adult, down to which a sitter looks as far as one, since the furniture is no smaller
@@ -55,6 +55,7 @@ class SeatSpot(NamedTuple):
     surface: Array  # its height, at every `cell` of depth
     cell: float
     footing: float | None = None  # the height of a step before it, where that is what the feet stand on
+    footrest: tuple[float, float] | None = None  # the length of one that the feet lie on, and its height over the floor
 
     @property
     def forward(self) -> complex:
@@ -149,7 +150,8 @@ def find_spot(relief: HeightField, sitter: Sitter, floor: float, cue: complex, t
     spot, cost = _find_best_spot(relief, sitter, floor, cue, toward)
     if spot is None or spot.top(0) - floor > STEEP_STAIR * BodyBuild.adult(sitter.scale).stair:
         return spot
-    upper, upper_cost = _find_best_spot(relief.above(spot.top(0) + UNEVEN * sitter.scale), sitter, floor, cue, toward)
+    higher = relief.above(spot.top(0) + UNEVEN * sitter.scale)
+    upper, upper_cost = _find_best_spot(higher, sitter, floor, cue, toward)
     if upper is None or upper_cost > cost + ON_A_STEP or upper.back == np.inf:
         return spot
     ahead = (np.arange(_to_cells(REACH)) + 0.5) * relief.cell
@@ -157,6 +159,9 @@ def find_spot(relief: HeightField, sitter: Sitter, floor: float, cue: complex, t
     depth = float(ahead[np.isfinite(heights)].max(initial=0))
     if depth < FOOTING * sitter.scale:
         return upper._replace(jut=max(upper.jut, depth))
+    seat, whole = (np.ptp((each.points / upper.forward).imag) for each in (higher, relief))
+    if whole < seat + 2 * UNEVEN * sitter.scale:  # a dais is wider than what stands on it
+        return upper._replace(footrest=(depth, spot.top(0) - floor))
     return upper._replace(footing=spot.top(0))
 
 

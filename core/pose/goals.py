@@ -17,7 +17,7 @@ GAZE_SECONDS = 0.9  # in which the head turns to a target, or back
 class HandGoal:
     """Where a hand is to be, and how it is turned. It is a hard goal on its `exact` rows, and a soft one elsewhere."""
 
-    cue: HandCue | Carry | None  # None for a hand that only rests somewhere
+    cue: HandCue | Carry | None  # None for a hand that rests somewhere, or moves a thing of the set
     hand: Hand
     places: Array  # of what is touched, or the middle of what is carried
     wrists: Array

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.acting import Carry, HandCue, HandPose
 from ..request.cues import BaseCue
+from ..request.prop_moves import PropMove
+from ..request.seats import Seating
 from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 from .acting.carried import PlayedTake
@@ -33,6 +35,16 @@ FLOOR_STAGES = 2
 
 AnyCue = TypeVar("AnyCue", bound=BaseCue)
 AnySpan = TypeVar("AnySpan", bound=SpanCue)
+
+
+class PlayedSit(NamedTuple):
+    """One sit, with the ways onto the seat and off it. The arrays have a value for each of its `rows`."""
+
+    seating: Seating
+    rows: Array
+    shift: Array  # of the seat, complex
+    on_seat: Array  # how far the hands have gone to the seat's sides, to move it
+    on_table: Array  # and onto any table
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +74,8 @@ class Performance:
     seed: int = 0  # of their idle motion
     only_stands: bool = False  # whether the whole take is a part of one long wait
     notes: tuple[str, ...] = ()  # for the report
+    sits: tuple[PlayedSit, ...] = ()
+    prop_moves: tuple[PropMove, ...] = ()  # a pass that adds one has its holds met, its thing keyed and both checked
 
     @property
     def body(self) -> Body:

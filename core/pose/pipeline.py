@@ -122,7 +122,7 @@ class Finisher:
         body, clock = self.retargeter.target, self.clock
         take = Evidence(self.library, body, result.motion, clock.frame_start, clock.fps, self.ground, *rows, self.cues)
         take = replace(take, shot=shot, schedule=schedule, is_authored=self.origin in Origin.CLIPS)
-        return result.with_verdict(judge(take))
+        return result.with_verdict(judge(replace(take, prop_moves=result.prop_moves)))
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
@@ -134,7 +134,9 @@ class Finisher:
         acted = yield from self._finish(track[np.arange(-OVERLAP, period + 1 + OVERLAP) % period], period)
         middle = OVERLAP + np.arange(period + 1) % period
         lap = self._make_performance(track, acted.motion[middle], acted.contacts[middle])
-        return replace(lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues)
+        return replace(
+            lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues, prop_moves=acted.prop_moves
+        )
 
     def _finish(self, track: _FittedFrames, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._plant(track)
@@ -188,7 +190,7 @@ class Finisher:
             notes=[*self.notes, *made, *acted.notes],
         )
         rows = frames.label, frames.source, makers, readings, track.distance, np.zeros(len(frames)), track.floor
-        return Result(acted.motion, acted.contacts, *rows, report)
+        return Result(acted.motion, acted.contacts, *rows, report, prop_moves=acted.prop_moves)
 
     def _compare_with_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps

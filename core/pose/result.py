@@ -11,6 +11,7 @@ from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..request.acting import Look
 from ..request.cues import BaseCue
+from ..request.prop_moves import PropMove
 from ..request.spans import SpanCue
 from .report import Report, combine_reports
 
@@ -32,6 +33,7 @@ class Result:
     floor: Array  # the height of the ground
     report: Report
     cues: Sequence[BaseCue] = ()  # that it was made with, aimed
+    prop_moves: tuple[PropMove, ...] = ()  # of its new frames
 
     def __getitem__(self, frames: slice | Array) -> "Result":
         rows = {name: getattr(self, name)[frames] for name in ("motion", "readings", *_ARRAYS)}
@@ -65,4 +67,5 @@ class Result:
         report = combine_reports([part.report for part in parts], arrays["engine"], fps)
         readings = Readings.concatenate([part.readings for part in parts])
         cues = max((part.cues for part in parts), key=len)
-        return Result(motion, readings=readings, report=report, cues=cues, **arrays)
+        moves = tuple(move for part in parts for move in part.prop_moves)
+        return Result(motion, readings=readings, report=report, cues=cues, prop_moves=moves, **arrays)

@@ -68,8 +68,9 @@ def _measure_misses(motion: Motion, goal: HandGoal) -> Array:
 def _refuse_missed_goals(performance: Performance, goals: Sequence[HandGoal], motion: Motion) -> None:
     """Raises for the first frame on which a hand misses. Its goal is tried alone, to tell which is at fault."""
     tolerance = NEAR_ENOUGH * performance.body.scale
+    goals = [goal for goal in goals if goal.cue]  # the check tells of a hand that no cue of the artist's has placed
     misses = np.array([_measure_misses(motion, goal) for goal in goals])
-    if misses.max() <= tolerance:
+    if misses.max(initial=0) <= tolerance:
         return
     row = int((misses.max(axis=0) > tolerance).argmax())
     due = [goal for goal in goals if goal.exact[row]]

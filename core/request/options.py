@@ -62,6 +62,11 @@ class Option:
     def property_name(self) -> str:
         return self.stored_as or self.name
 
+    @property
+    def switch_name(self) -> str:
+        """The name of the Blender property that says whether an optional frame is given."""
+        return self.name.removesuffix("frame") + "timed"
+
     def problem(self, value: object) -> str | None:
         """What the value must be, if it is not."""
         if self.holds in (Holds.OBJECT, Holds.ACTION) or (self.holds is Holds.FRAME_OR_NONE and value is None):

@@ -30,6 +30,7 @@ ROUNDING = 0.2
 LEAD = 1.2  # along the path, in which it is left or rejoined
 BRUSH = 0.2  # the nearest that the hips may be to a seat where they do so
 SEARCH = 0.2
+NO_STEP = 0.025
 FURTHEST = 3.0  # beyond the seat's own size, that is searched for such a place
 
 
@@ -130,9 +131,15 @@ def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float])
     bounds = np.array([0, *fixed, *(stops[1:] + stops[:-1]) / 2, path.length])
     points, distance, placed = path.points, path.distance, []
     for visit in visits:
-        there = _plan_branch(path, visit, bounds[bounds < visit.stop].max())
-        back = _plan_branch(path, visit, bounds[bounds > visit.stop].min())
+        cue, there, back = visit.cue, *(_Branch(visit.place[None], np.array([end])) for end in (0, path.length))
+        if cue.starts_seated and cue.ends_seated:
+            return _stay_at_seat(path, visit), [replace(visit.seating, stop=0.0)]
+        there = there if cue.starts_seated else _plan_branch(path, visit, bounds[bounds < visit.stop].max())
+        back = back if cue.ends_seated else _plan_branch(path, visit, bounds[bounds > visit.stop].min())
         stop = next((way.distance[0] for way in (there, back) if len(way.points) == 1), visit.stop)
+        there, back = (
+            way._replace(distance=np.linspace(way.distance[0], stop, len(way.points))) for way in (there, back)
+        )
         metres = np.r_[there.distance[:-1], stop, back.distance[-2::-1]]
         before, after = distance < metres[0] - 1e-9, distance > metres[-1] + 1e-9
         points = np.concatenate([points[before], there.points, back.points[-2::-1], points[after]])
@@ -141,6 +148,12 @@ def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float])
         turns = [turn for turn in turns if APART < turn < path.length - APART]
         placed.append(replace(visit.seating, stop=float(stop), turns=tuple(turns)))
     return replace(path, points=points, distance=distance), placed
+
+
+def _stay_at_seat(path: Path, visit: SeatVisit) -> Path:
+    """The path of a take that never leaves its seat. It is too short to step along, and keeps the curve's metres."""
+    points = visit.place + to_xyz(np.array([0, NO_STEP * visit.obstacle.scale * visit.obstacle.front]))
+    return replace(path, points=points, distance=np.array([0, path.length]), closed=False)
 
 
 def _plan_branch(path: Path, visit: SeatVisit, bound: float) -> _Branch:

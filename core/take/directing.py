@@ -42,6 +42,7 @@ from .punctuality import (
     stand_still,
 )
 from .reaching import list_stop_aims
+from .seat_timing import explain_late_seats, is_seated_at_end, is_seated_at_start
 from .seats import plan_seats
 
 AT_STOP = 1e-3  # metres past a stop from where it has been left
@@ -149,7 +150,8 @@ class ShotDirector:
         return plan.place((yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(self.asked)))
 
     def direct_all(self) -> Work[Parts]:
-        return (yield from self.direct((yield from self.place_spans())))
+        with explain_late_seats(self.shot):
+            return (yield from self.direct((yield from self.place_spans())))
 
     def direct(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[Parts]:
         """The kept frames and the new motion between them, as far as `until` metres at least."""
@@ -183,8 +185,10 @@ class ShotDirector:
     def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
         """The cues that are still to come after these kept frames, and the motion to lead on from."""
         cues = self.resolve(waypoints, self.clock_after(kept))
-        if kept is None:
+        if kept is None or is_seated_at_start(self.shot, kept):
             return cues, None
+        if is_seated_at_end(self.shot, kept):
+            return [], None
         edge = read_edge(self.performer, self.shot, kept, self.guide, cues, at_end=True)
         stands_at_start = kept.distance[1] == 0 and edge.frames.label[-1] == IDLE  # so all of a wait there is to come
         waiting = self.wait_at(cues, edge) if kept.stood[1] or stands_at_start else None

@@ -1,13 +1,14 @@
 """Plans a shot's Sit cues: where on each seat, the way there, and the stand that the sitting is to replace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, space_evenly, to_xy, to_xyz
+from ..arrays import Array, X, space_evenly, to_xy, to_xyz
 from ..body.body import Body
 from ..body.clearance import BodyBuild
-from ..body.seat_fit import Sitter
+from ..body.seat_fit import SeatFit, Sitter
 from ..errors import StridepathError
 from ..library.sitting import find_sitting
 from ..navigation.seats import (
@@ -20,15 +21,17 @@ from ..navigation.seats import (
     pick_obstructing_faces,
     sample_outline,
 )
+from ..navigation.tables import SeatSpace
 from ..path.ground import Ground, resample_ground
-from ..pose.acting.sit import seconds_at_seat
-from ..pose.acting.sit_moves import moves_down_and_up
-from ..request.cues import waypoints_of
-from ..request.seats import Seating, Sit
+from ..request.acting import Carry
+from ..request.cues import BaseCue, StopAndWait, waypoints_of
+from ..request.seats import Aisle, Recline, Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
-from .detours import Obstacle, SeatVisit, add_detours, place_stops
+from .detours import LEAD, Obstacle, SeatVisit, add_detours, place_stops
 from .performer import Performer
+from .seat_access import Access, AccessPlanner
+from .seat_timing import time_sit
 from .surroundings import Surroundings
 
 # Metres, for a body of adult size.
@@ -39,34 +42,71 @@ LEAST_STEP = 0.1  # back to the seat
 BESIDE = 0.3  # from a seat, where its floor is looked for
 TRACE = 0.1
 STANDS_ON = 0.05  # from the foot of a seat to the floor that it stands on
+MOST_SLIDE = 0.08  # of the hips, as a long sit settles
+BACK_FLESH = 0.125  # behind the line from the hips to the shoulders
 # The same for a stout body, in widths of its hips.
 BERTH_PER_WIDTH = 1.8
 ARM_SWING_PER_WIDTH = 1.55
+BACK_PER_GIRTH = 0.72
 
+BACK_HEIGHTS = np.linspace(0.35, 1, 8)  # shares of the trunk, at which a seat's back may bear it
+MOST_RECLINE = np.radians(32)
+AT_TABLE_RECLINE = np.radians(10)
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
 
 
 def plan_seats(performer: Performer, shot: Shot) -> Shot:
     """Gives the shot's path a detour for each Sit, and fills in that cue's `seating`."""
-    cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
+    cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=_place_in_take)
     if not cues:
         return shot
-    fixed = [each.at for each in waypoints_of(shot.cues) if each.stops or each.clip or each.frame is not None]
+    others = _clear_seated_ends(shot, cues)
+    fixed = [each.at for each in waypoints_of(others) if each.stops or each.clip or each.frame is not None]
     stops = place_stops(cues, fixed, shot.path)
     visits = [_plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
     path, seatings = add_detours(shot.path, visits, fixed)
     ground, seated = shot.ground, []
-    edges = [distance for kept in shot.all_kept for distance in kept.distance if distance > 0]
     for visit, seating in zip(visits, seatings, strict=True):
-        if any(abs(edge - seating.stop) < SAME_PLACE for edge in edges):  # new motion is joined only to one who stands
-            raise StridepathError(
-                f"The locked frames begin or end at the seat of the {visit.cue}. "
-                "Lock all of the sit and a step more, or none of it"
-            )
+        _check_locks(shot, visit.cue, seating.stop)
         ground = _add_step(ground, visit.step) if visit.step else ground
+        seating = time_sit(performer, replace(shot, path=path), visit.cue, seating)
         seated.append(replace(visit.cue, seating=replace(seating, notes=visit.surroundings.notes(path, shot.path))))
-    others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
+    if cues[0].starts_seated and cues[0].ends_seated:
+        others.append(StopAndWait(path.length, 0.0))
     return replace(shot, path=path, ground=resample_ground(path, ground, performer.size), cues=[*others, *seated])
+
+
+def _place_in_take(cue: Sit) -> tuple[float, int]:
+    return cue.at, cue.ends_seated - cue.starts_seated
+
+
+def _clear_seated_ends(shot: Shot, sits: Sequence[Sit]) -> list[BaseCue]:
+    """The cues but the Sits, less any stand at an end that is seated. Other stops beyond such a seat are refused."""
+    others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
+    for sit in sits:
+        for is_seated, end, side in ((sit.starts_seated, 0.0, -1), (sit.ends_seated, shot.path.length, 1)):
+            if not is_seated:
+                continue
+            verb, where = ("starts", "before") if side < 0 else ("ends", "after")
+            if shot.loop:
+                raise StridepathError(f"The {sit} {verb} the take seated, which a seamless loop cannot do. Clear one")
+            others = [cue for cue in others if not (isinstance(cue, StopAndWait) and abs(cue.at - end) < SAME_PLACE)]
+            stops = [each for each in waypoints_of(others) if each.stops or each.clip or each.frame is not None]
+            beyond = [str(each) for each in stops if side * (each.at - sit.at) > SAME_PLACE or each.at == end]
+            beyond += [str(cue) for cue in sits if side * (sits.index(cue) - sits.index(sit)) > 0]
+            if beyond:
+                raise StridepathError(f"The {sit} {verb} the take seated, so the {beyond[0]} cannot come {where} it")
+    return others
+
+
+def _check_locks(shot: Shot, cue: Sit, stop: float) -> None:
+    """Refuses kept frames that would have to be joined on the seat, but for those that the take starts seated from."""
+    edges = [distance for kept in shot.all_kept for distance in kept.distance[: 2 - cue.ends_seated] if distance > 0]
+    if any(abs(edge - stop) < SAME_PLACE for edge in edges):
+        raise StridepathError(
+            f"The locked frames begin or end at the seat of the {cue}. "
+            "Lock all of the sit and a step more, or none of it"
+        )
 
 
 def _add_step(ground: Ground, step: HeightField) -> Ground:
@@ -92,35 +132,74 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     if not sitter.lowest <= top - floor <= sitter.highest:
         raise _make_height_error(cue, sitter, top - floor)
     posture = sitter.fit_to_seat(top - floor, spot.room)
-    ankles = max(posture.ankles, spot.jut + sitter.heel)
-    turning = _measure_turning_radius(performer)
-    away = max(turning, ankles - spot.jut + LEAST_STEP * sitter.scale)
-    if posture.hangs:  # so high a seat is in the way of the hands too
-        away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
-    aisle = surroundings.find_aisle(front, spot.forward)
-    gap = aisle.width if aisle else np.inf
-    place = front + min(away, max(gap - turning, gap / 2)) * spot.forward
-    hips_height = top - floor + sitter.flesh
-    clips = find_sitting(performer.library, hips_height / body.leg_length, posture.hangs)
-    stand, drop = body.skeleton.still().rotations[0], body.hip_height - hips_height
-    moves = moves_down_and_up(performer.library, performer.retargeter, clips, stand, drop, posture.hangs)
+    posture = posture._replace(ankles=max(posture.ankles, spot.jut + sitter.heel))
+    nearby = SeatSpace.of(surroundings.faces_near(spot.edge), spot, floor)
+    outline = (surroundings.outline_near(spot.edge) - spot.edge) / spot.forward
+    coming = complex(to_xy(shot.path.at(cue.at + (LEAD if cue.starts_seated else -LEAD) * sitter.scale / 2)))
+    planner = AccessPlanner(
+        cue, body, spot, posture, floor, top - floor, nearby, outline, coming, _list_full_hands(shot, cue, body)
+    )
+    access, aisle = planner.plan(), None
+    if access is None or not (access.pull or access.perches[0].facing != spot.facing):
+        aisle = surroundings.find_aisle(front, spot.forward)
+        place = front + _measure_standing_distance(performer, spot, posture, aisle) * spot.forward
+        access = Access(place, access.perches if access else [planner.make_perch(-posture.depth)])
+    *earlier, perch = access.perches
     seating = Seating(
         stop,
-        seconds=seconds_at_seat(moves, cue.wait),
+        seconds=0.0,
         facing=spot.facing,
-        hips=to_xyz(spot.edge - posture.depth * spot.forward, top + sitter.flesh),
-        feet=to_xyz(spot.edge + ankles * spot.forward, floor),
+        hips=perch.hips,
+        feet=perch.feet,
         hangs=posture.hangs,
         back=spot.back - posture.depth,
-        clips=clips,
+        clips=find_sitting(performer.library, (top - floor + sitter.flesh) / body.leg_length, posture.hangs),
         aisle=aisle,
+        shift=perch.shift,
+        earlier=tuple(earlier),
+        pull=access.pull,
+        half_width=planner.half_width,
+        table=planner.table_top,
+        recline=_plan_recline(planner, is_at_table=bool(earlier and planner.table_top)),
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
-    return SeatVisit(cue, stop, seating, to_xyz(place, ground_floor + above_floor), obstacle, surroundings, step)
+    return SeatVisit(cue, stop, seating, to_xyz(access.place, ground_floor + above_floor), obstacle, surroundings, step)
+
+
+def _measure_standing_distance(performer: Performer, spot: SeatSpot, fit: SeatFit, aisle: Aisle | None) -> float:
+    """How far before a seat the walk to it ends, so that there is room to turn there."""
+    sitter, turning = Sitter(performer.body), _measure_turning_radius(performer)
+    away = max(turning, fit.ankles - spot.jut + LEAST_STEP * sitter.scale)
+    if fit.hangs:  # so high a seat is in the way of the hands too
+        away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
+    gap = aisle.width if aisle else np.inf
+    return min(away, max(gap - turning, gap / 2))
+
+
+def _list_full_hands(shot: Shot, sit: Sit, body: Body) -> str:
+    """The sides of the hands that carry something to the seat, or away from it."""
+    carries = [cue for cue in shot.cues if isinstance(cue, Carry) and cue.aim]
+    spans = [(cue, cue.along or cue.rehearsed or (-np.inf, np.inf)) for cue in carries]
+    near = 2 * SAME_PLACE
+    held = [cue for cue, (first, last) in spans if first < sit.at + near and (last > sit.at - near or not cue.landing)]
+    stays = [cue for cue in held if cue.along and cue.landing and np.abs(np.array(cue.along) - sit.at).max() < near]
+    return "".join(cue.sides(body) for cue in held if cue not in stays)
+
+
+def _plan_recline(planner: AccessPlanner, is_at_table: bool) -> Recline | None:
+    """How far the hips can slide back, and the trunk lean, to rest on the seat's back. None if that is out of reach."""
+    sitter, depth = planner.sitter, planner.fit.depth
+    slide = min(sitter.find_deepest_fit(planner.top, planner.spot.room) - depth, MOST_SLIDE * sitter.scale)
+    slide *= not is_at_table
+    heights = sitter.trunk * BACK_HEIGHTS
+    hips = to_xyz(np.full(len(heights), -depth - slide + 0j), planner.top + sitter.flesh + heights)
+    room = planner.seat.cast(hips, -X) - max(BACK_FLESH * sitter.scale, BACK_PER_GIRTH * sitter.girth)
+    angle = float(np.arctan2(room, heights).min())
+    return Recline(slide, angle) if angle < (AT_TABLE_RECLINE if is_at_table else MOST_RECLINE) else None
 
 
 def choose_spot(shot: Shot, cue: Sit, body: Body) -> tuple[SeatSpot, Obstacle, HeightField | None]:
-    """Where to sit, the seat as an obstacle, and any part of it that is stood on."""
+    """Where to sit, the seat as an obstacle, and any part of it that bears the feet."""
     if len(body.legs) != 2:
         raise StridepathError(f"The {cue} is to sit on a seat, which takes a character on two legs. Remove it")
     assert cue.faces is not None
@@ -136,7 +215,8 @@ def choose_spot(shot: Shot, cue: Sit, body: Body) -> tuple[SeatSpot, Obstacle, H
     relief = make_height_field(faces, find_nearest_point(faces, wanted), floor, scale)
     spot = None
     if len(relief.points):
-        spot = find_spot(relief, sitter, floor, wanted, _find_way_to_path(shot, cue, relief.points, scale))
+        toward = cue.toward or _find_way_to_path(shot, cue, relief.points, scale)
+        spot = find_spot(relief, sitter, floor, wanted, toward)
     if spot is None:
         raise StridepathError(
             f"The {cue} is to sit on {cue.seat_name!r}, which has no level place that is wide and deep enough "
@@ -148,6 +228,9 @@ def choose_spot(shot: Shot, cue: Sit, body: Body) -> tuple[SeatSpot, Obstacle, H
         higher = spot.footing + UNDERFOOT * scale
         step = replace(relief, heights=np.where(relief.heights <= higher, relief.heights, -np.inf))
         relief, faces = relief.above(higher), pick_obstructing_faces(faces, spot.footing, scale)
+    if spot.footrest:
+        higher = floor + spot.footrest[1] + UNDERFOOT * scale
+        step = replace(relief, heights=np.where(relief.heights <= higher, relief.heights, -np.inf))
     filling = np.r_[relief.points, sample_outline(faces, scale)]
     return spot, Obstacle(np.unique(to_xy(faces)), filling, spot.forward, scale, berth), step
 

@@ -61,7 +61,7 @@ class Surroundings:
         drawn = curve.at(space_evenly(0, curve.length, self.build.cell))
         things = Scenery.of(seats) + neighbours.without({*seats, *self._name_passed_through(neighbours, drawn)})
         ground = self.shot.ground
-        in_set = ground.scenery.names if ground.scenery and ground.obstacles else ()
+        in_set = ground.obstacles.present if ground.scenery and ground.obstacles else frozenset()
         things = things.without({self.cue.seat_name, *in_set})
         return self._pick_in_the_way(things, *self.bounds)
 
@@ -86,7 +86,7 @@ class Surroundings:
 
     def find_aisle(self, front: complex, forward: complex) -> Aisle | None:
         """The gap from the front of the seat to the nearest thing ahead of one who stands there, if there is any."""
-        places = (self._outline_near(front) - front) / forward
+        places = (self.outline_near(front) - front) / forward
         places = places[places.real > self.build.legs]
         if not (is_ahead := np.abs(places.imag) < self.build.legs).any():
             return None
@@ -94,13 +94,16 @@ class Surroundings:
         edge = places.imag[places.real < width + self.build.cell]
         return Aisle(front, width, (float(edge.min()), float(edge.max())))
 
-    def _outline_near(self, place: complex) -> Array:
-        """Complex points along the edges of what is in the way near there, but for the seat."""
+    def faces_near(self, place: complex) -> Array:
+        """The (n, 3, 3) faces of what is in the way near there, but for the seat."""
         if not self.layouts:
-            return np.zeros(0, complex)
-        reach = BEFORE_SEAT * self.build.scale
-        others = self._pick_in_the_way(self.layouts[0][0], to_xyz(place) - reach, to_xyz(place) + reach)
-        return sample_outline(others.faces, self.build.scale / 2)
+            return np.zeros((0, 3, 3))
+        reach = BEFORE_SEAT * max(self.build.scale, 1)
+        return self._pick_in_the_way(self.layouts[0][0], to_xyz(place) - reach, to_xyz(place) + reach).faces
+
+    def outline_near(self, place: complex) -> Array:
+        """Complex points along the edges of those."""
+        return sample_outline(self.faces_near(place), self.build.scale / 2)
 
     def lead_round_furniture(self, points: Array, leaves_at: float) -> Passage:
         """Leads a detour's evenly spaced points, from so far along the path to the seat, round the other furniture."""
@@ -130,7 +133,7 @@ class Surroundings:
     def _find_way(self, scenery: Scenery, ends: Array) -> Array | None:
         """Finds a way with room for the arms, or else one that squeezes through, as between a sofa and its table."""
         place, squeezed = complex(to_xy(ends[1])), replace(self.build, radius=self.build.legs)
-        is_tight = (np.abs(self._outline_near(place) - place) < self.build.radius).any()
+        is_tight = (np.abs(self.outline_near(place) - place) < self.build.radius).any()
         for build in [squeezed] if is_tight else [self.build, squeezed]:
             try:
                 return resample_evenly(run(find_way(scenery, build, ends, exactly=True)), self.build.cell / 2)

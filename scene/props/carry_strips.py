@@ -4,7 +4,7 @@ The thing's own location and rotation are never keyed, so the artist can still m
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import bpy
@@ -24,11 +24,11 @@ _RELEASED = {KINEMATIC: 0, "delta_scale": 1}
 _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
 
 
-def check_can_be_carried(thing: bpy.types.Object) -> None:
+def check_can_be_carried(thing: bpy.types.Object, may_be_keyed: bool = False) -> None:
+    """Refuses a thing that a take cannot key. If it `may_be_keyed` by the artist, the take's move is added to that."""
     actions.check_assignable(thing)
-    own = layers.list_channels(layer for layer in layers.playing(thing) if CARRY not in layer.action)
-    is_keyed = any(path in (*object_state.TRANSFORM, KINEMATIC) for path, _ in own)
-    if thing.type == "ARMATURE" or object_state.is_carried(thing) or is_keyed:
+    barred = (*(_DELTAS if may_be_keyed else object_state.TRANSFORM), KINEMATIC)
+    if thing.type == "ARMATURE" or object_state.is_carried(thing) or _has_own_keys(thing, barred):
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
     if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _list_carry_tracks(thing)):
@@ -40,9 +40,21 @@ def check_can_be_carried(thing: bpy.types.Object) -> None:
         raise StridepathError(f"The NLA of {thing.name!r} is switched off or soloed, and carrying it needs a track")
 
 
-def can_be_carried(thing: bpy.types.Object) -> bool:
+def _has_own_keys(thing: bpy.types.Object, paths: Collection[str]) -> bool:
+    own = layers.list_channels(layer for layer in layers.playing(thing) if CARRY not in layer.action)
+    return any(path in paths for path, _ in own)
+
+
+def moves_by_itself(thing: bpy.types.Object) -> bool:
+    """Whether anything but the takes that carry it may move a thing."""
+    if not has_carries(thing):
+        return object_state.is_animated(thing)
+    return object_state.is_carried(thing) or _has_own_keys(thing, object_state.TRANSFORM)
+
+
+def can_be_carried(thing: bpy.types.Object, may_be_keyed: bool = False) -> bool:
     try:
-        check_can_be_carried(thing)
+        check_can_be_carried(thing, may_be_keyed)
     except StridepathError:
         return False
     return True
@@ -74,7 +86,11 @@ def has_carries(thing: bpy.types.Object) -> bool:
 def carries_by_others(thing: bpy.types.Object, carrier: bpy.types.Object) -> list[bpy.types.Action]:
     """The actions of other characters that carry this thing and are heard."""
     own = _list_carry_ids(carrier)
-    return [strip.action for strip in _list_heard_strips(thing) if strip.action[CARRY] not in own]
+    return [action for action in list_heard_carries(thing) if action[CARRY] not in own]
+
+
+def list_heard_carries(thing: bpy.types.Object) -> list[bpy.types.Action]:
+    return [strip.action for strip in _list_heard_strips(thing)]
 
 
 def _list_heard_strips(thing: bpy.types.Object) -> list[bpy.types.NlaStrip]:
@@ -87,14 +103,30 @@ def find_left_standing(
     """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
     worlds: dict[bpy.types.Object, Array] = {}
     for thing in {thing for thing, _ in _find_tracks(_list_carry_ids(carrier))}:
-        if carries_by_others(thing, carrier) or object_state.is_carried(thing):
-            continue
-        with before_take(thing, carrier, frame_start, kept) as (copy, scene):
-            world = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
-        since = world @ np.linalg.pinv(object_state.read_world_matrix(thing, frame))
-        worlds |= {part: since @ object_state.read_world_matrix(part, frame) for part in thing.children_recursive}
-        worlds[thing] = world
+        if not (carries_by_others(thing, carrier) or object_state.is_carried(thing)):
+            worlds |= find_at_rest(thing, carrier, frame_start, kept, frame)
     return worlds
+
+
+def find_at_rest(
+    thing: bpy.types.Object,
+    carrier: bpy.types.Object | None,
+    frame_start: int,
+    kept: bpy.types.Action | None,
+    frame: int,
+) -> dict[bpy.types.Object, Array]:
+    """For a take from `frame_start`: the matrices on `frame` of a thing and of its parts.
+
+    If another character is moving it then, they are as that leaves it.
+    """
+    others = carries_by_others(thing, carrier) if carrier else list_heard_carries(thing)
+    frame = max([frame, *(round(last) for first, last in (each.frame_range for each in others) if first < frame)])
+    with before_take(thing, carrier, frame_start, kept) as (copy, scene):
+        world = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
+    since = world @ np.linalg.pinv(object_state.read_world_matrix(thing, frame))
+    return {part: since @ object_state.read_world_matrix(part, frame) for part in thing.children_recursive} | {
+        thing: world
+    }
 
 
 def find_carries(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:

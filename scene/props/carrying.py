@@ -1,5 +1,7 @@
 """Keys for the things that a take carries."""
 
+from collections.abc import Container
+
 import bpy
 import numpy as np
 
@@ -15,6 +17,7 @@ from ...core.pose.acting.carried import (
     time_carries_by_hands,
     track_props,
 )
+from ...core.request.prop_moves import combine_moves
 from ...core.work import Work, collect
 from .. import object_state
 from ..edits import splice
@@ -40,6 +43,7 @@ def write_prop_actions(
     Also returns notes for the take's report.
     """
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
+    things |= _track_moved_things(keying, things)
     kept = find_kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _find_edited_take(keying), {}, []
     earlier = carry_strips.find_carries(source) if source else {}
@@ -58,6 +62,23 @@ def write_prop_actions(
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
     whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
     return found, notes + _note_edits_left(keying, source, [*whole, *edited])
+
+
+def _track_moved_things(keying: Keying, carried: Container[bpy.types.Object]) -> dict[bpy.types.Object, PropTrack]:
+    """The track of each thing of the set that the take moves over the floor, as it does a chair."""
+    tracks, frames = {}, keying.frames
+    for name in dict.fromkeys(move.name for move in keying.result.prop_moves):
+        moves = [move for move in keying.result.prop_moves if move.name == name]
+        thing = bpy.context.scene.objects.get(name)
+        if thing is None:
+            raise StridepathError(f"{name!r}, which the take moves, has been renamed or deleted")
+        if thing in carried:
+            raise StridepathError(f"One take cannot both carry {name!r} and move it over the floor. Make two takes")
+        matrices = combine_moves(moves, frames)
+        first, last = np.clip([moves[0].first - frames[0], moves[-1].last - frames[0]], 0, len(frames) - 1).tolist()
+        turns = quat.from_matrix(matrices[:, :3, :3])
+        tracks[thing] = PropTrack(thing, np.zeros(3), matrices[:, :3, 3], turns, first, last, [])
+    return tracks
 
 
 def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
@@ -145,7 +166,8 @@ def _write_kept(
     grips = kept.grips
     if carried:
         new = _find_deltas(carried, keying, kept)
-        made, played, grips = made.join(new), played.join(new), grips + carried.grips
+        made, played = (new.join(own) if new.frames[-1] < own.first else own.join(new) for own in (made, played))
+        grips = grips + carried.grips
     for key in edits.added if edits else ():
         copy = splice.copy_curve(index_heard(kept.action, thing)[key], action)
         splice.move_keys(copy, np.zeros(1), np.array([kept.shift]))
@@ -181,8 +203,12 @@ def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> 
         copy,
         scene,
     ):
-        resting = into_metres(object_state.evaluate_at(copy, scene, frame).matrix_world)
+        shown = object_state.evaluate_at(copy, scene, frame)
+        resting = into_metres(shown.matrix_world)
+        keyed = {name: tuple(getattr(shown, name)) for name in ("location", *object_state.ROTATIONS, "scale")}
         layers.clear(copy)
+        for name, value in keyed.items():  # as any keys of the artist's have it then
+            setattr(copy, name, value)
         carry_strips.clear_deltas(copy)
         basis, home = np.array(copy.matrix_basis, np.float64), object_state.read_world_matrix(copy, None)
     turns = quat.to_matrix(carried.turns[rows])

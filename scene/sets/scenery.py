@@ -23,9 +23,9 @@ FixedMatrices: TypeAlias = Mapping[bpy.types.Object, Array]
 NONE: FixedMatrices = {}
 
 
-def read_triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
+def read_triangles(objects: list[bpy.types.Object], frame: int | None = None, standing: FixedMatrices = NONE) -> Array:
     """(n, 3, 3) triangles in metres, with modifiers and instances, wound outward. What moves is as on `frame`."""
-    meshes, copies = _group_instances(objects, frame)
+    meshes, copies = _group_instances(objects, frame, standing)
     faces = [np.zeros((0, 3, 3))]
     for (_, shape), matrices in copies.items():
         placed = place_triangles(read_points(meshes[shape]), read_triangle_corners(meshes[shape]), np.array(matrices))

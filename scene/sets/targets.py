@@ -287,7 +287,7 @@ def aim_cue(
         case Pose() if performer:
             return poses.read(cue, performer, frame)
         case Sit():
-            return seats.measure_seat(cue, frame, path.at(cue.at))
+            return seats.measure_seat(cue, path.at(cue.at), seats.guess_frame(cue, frame), frame, performer, kept)
         case Carry():
             return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):

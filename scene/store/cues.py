@@ -72,6 +72,9 @@ class StridepathCue(Record):
     span_start: PointerProperty(type=StridepathSpanEnd)
     span_end: PointerProperty(type=StridepathSpanEnd)
     timed: BoolProperty(name="On a Frame", description="Be here on a given frame, and not whenever the travel arrives")
+    rise_timed: BoolProperty(
+        name="Rise on a Frame", description="Leave the seat on a given frame, and not after the wait"
+    )
     enabled: BoolProperty(name="Use", description="Follow this cue", default=True)
 
 

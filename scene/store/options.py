@@ -113,7 +113,7 @@ def read_values(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> di
         value = getattr(group, option.name)
         if option.holds in (Holds.NUMBERS, *SPANS):
             value = tuple(value)
-        if option.holds is Holds.FRAME_OR_NONE and not group.timed:
+        if option.holds is Holds.FRAME_OR_NONE and not getattr(group, option.switch_name):
             value = None
         values[option.name] = None if option.holds in SPANS and not any(value) else value
     return values
@@ -121,7 +121,7 @@ def read_values(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> di
 
 def store(group: bpy.types.PropertyGroup, option: Option, value: Any) -> None:
     if option.holds is Holds.FRAME_OR_NONE:
-        group.timed = value is not None
+        setattr(group, option.switch_name, value is not None)
         value = getattr(group, option.name) if value is None else int(value)
     elif option.holds is Holds.WHOLE:
         value = int(value)

@@ -11,6 +11,7 @@ from ..goals import HandGoal
 from ..performance import Performance
 from ..solve import solve_pose
 from .carry import make_carry_goals
+from .handling import make_handling_goals
 from .lap import make_lap_goals
 from .look import make_glance_goals, make_look_goals
 from .reach import make_reach_goals, share_hands
@@ -24,6 +25,7 @@ def meet_goals(performance: Performance) -> Performance:
         *make_lap_goals(performance),
         *make_vault_goals(performance),
         *carries,
+        *make_handling_goals(performance),
         *make_reach_goals(performance, carries),
     ]
     hands = share_hands(hands, performance.fps)

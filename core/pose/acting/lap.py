@@ -1,12 +1,13 @@
-"""The hand goals of one who sits: each palm rests on its thigh, unless it has something else to do."""
+"""The hand goals of one who sits: each palm rests on its thigh or the table, unless it has something else to do."""
 
 import numpy as np
 
-from ...arrays import Array, cross, norm, smooth, smoothstep, to_xyz, unit
+from ...arrays import Array, Z, cross, norm, smooth, smoothstep, to_xy, to_xyz, unit
 from ...body.hands import Hand, find_hands
 from ...body.seat_fit import Sitter
+from ...motion import quat
 from ..goals import HandGoal
-from ..performance import Performance
+from ..performance import Performance, PlayedSit
 from .layer import weigh_arm_layers
 
 HANDS_LAND = 0.6  # the share of the way back onto a seat by which the hands are on the thighs
@@ -17,6 +18,17 @@ WRIST_OUTSIDE = 0.3
 FINGERS_IN = np.radians(15)
 SHORT_ARM = (1.1, 1.5)  # arms' lengths to the thigh, between which the hand gives up on it
 SHORT_LAP = (1.0, 1.5)  # a thigh's length over the trunk's girth; under the first, the belly hides the lap
+# Metres, for a body of adult size.
+ONTO_TABLE = {"L": 0.03, "R": 0.07}  # of each wrist, past the edge
+TABLE_APART = 0.16  # from the middle
+OVER_TABLE = 0.035
+OVER_EDGE = 0.05  # beyond that, on the way there
+BELOW_SHOULDER = 0.1  # that a table must be
+OVER_SEAT = 0.07  # of a wrist whose hand holds the seat's side
+
+TABLE_REACH = 0.97  # of the arm's length
+TABLE_FINGERS_IN = np.radians(28)
+RISEN_BY, FORWARD_FROM = 0.55, 0.3  # shares of the way to a table: the hand comes up before it goes over the edge
 
 
 def make_lap_goals(performance: Performance) -> list[HandGoal]:
@@ -40,6 +52,12 @@ def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandG
     turns = hand.facing(unit(along - np.tan(FINGERS_IN) * outward), -above)
     away = np.average(norm(wrists - positions[:, hand.arm.top]), weights=weight) / hand.arm_length
     fits = np.interp(away, SHORT_ARM, [1, 0]) * np.interp(sitter.thigh / sitter.girth, SHORT_LAP, [0, 1])
+    fits = np.full(len(weight), fits)
+    for sit in performance.sits:
+        rows = sit.rows
+        wrists[rows], turns[rows] = _hold_seat(performance, hand, sit, wrists[rows], turns[rows])
+        wrists[rows], turns[rows], on_table = _rest_on_table(performance, hand, sit, wrists[rows], turns[rows])
+        fits[rows] += (1 - fits[rows]) * on_table
     weight = weight * fits * (1 - weigh_arm_layers(performance, hand.side))
     never, none = np.zeros(len(weight), bool), np.zeros(len(weight))
     return HandGoal(
@@ -56,3 +74,41 @@ def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandG
         pose="relaxed",
         follow_trunk=on_thigh,
     )
+
+
+def _hold_seat(
+    performance: Performance, hand: Hand, sit: PlayedSit, wrists: Array, turns: Array
+) -> tuple[Array, Array]:
+    """Takes a resting hand to the side of a seat while that is drawn in or pushed back."""
+    if not sit.on_seat.any():
+        return wrists, turns
+    seating, sitter = sit.seating, Sitter(hand.body)
+    ahead = np.exp(1j * seating.facing)
+    outward, aside = 1j * ahead * hand.outward, max(seating.half_width, sitter.half_width) + hand.size / 3
+    beside = to_xy(seating.hips) + sit.shift - seating.shift + aside * outward + sitter.flesh * ahead
+    held = to_xyz(beside, seating.hips[2] - sitter.flesh + OVER_SEAT * sitter.scale)
+    turn = hand.facing(unit(to_xyz(ahead / 3, -1)), -to_xyz(outward))
+    shares = np.c_[smoothstep(1.4 * sit.on_seat), smoothstep(1.4 * sit.on_seat), sit.on_seat]  # round the thigh
+    return wrists + (held - wrists) * shares, quat.slerp(turns, turn, sit.on_seat)
+
+
+def _rest_on_table(
+    performance: Performance, hand: Hand, sit: PlayedSit, wrists: Array, turns: Array
+) -> tuple[Array, Array, Array]:
+    """Takes a resting hand over the edge of a table that it can reach, and onto it. Also gives how far that is."""
+    table, share, scale = sit.seating.table, sit.on_table, hand.body.scale
+    if table is None or not share.any():
+        return wrists, turns, 0 * share
+    ahead = np.exp(1j * sit.seating.facing)
+    apart = max(TABLE_APART * scale, Sitter(hand.body).half_width)
+    place = table.edge + (ONTO_TABLE[hand.side] * scale + 1j * hand.outward * apart) * ahead
+    rest = to_xyz(place, table.height + OVER_TABLE * scale)
+    shoulder = np.average(performance.motion.positions[sit.rows, hand.arm.top], axis=0, weights=share**4)
+    if norm(rest - shoulder) > TABLE_REACH * hand.arm_length or shoulder[2] - table.height < BELOW_SHOULDER * scale:
+        return wrists, turns, 0 * share
+    up, over = smoothstep(share / RISEN_BY), smoothstep((share - FORWARD_FROM) / (1 - FORWARD_FROM))
+    past_edge = ((to_xy(wrists) - table.edge) / ahead).real + norm(hand.fingertip)
+    wrists = wrists - to_xyz(ahead * np.maximum(past_edge, 0) * smoothstep(share / FORWARD_FROM))
+    wrists = wrists + (rest - wrists) * np.c_[over, over, up] + Z * (OVER_EDGE * scale * up * (1 - over))[:, None]
+    turn = hand.facing(to_xyz(ahead * np.exp(-1j * hand.outward * TABLE_FINGERS_IN)), -Z)
+    return wrists, quat.slerp(turns, turn, up), up

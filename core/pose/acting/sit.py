@@ -1,174 +1,263 @@
-"""The pass that sits the character down, in the time for which it was directed to stand before a seat.
+"""The pass that sits the character down, in the time for which it was directed to wait by a seat.
 
-It steps back to the seat, sits down, sits, stands up, and steps forward into the stand that the take goes on from.
+It takes over the last steps of the walk there and the first of the walk on, so that each is one move with the sit.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xyz
+from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xyz
 from ...body import ik
 from ...body.seat_fit import Sitter
-from ...clips.frames import RATE
 from ...motion import quat
 from ...motion.skeleton import Motion
+from ...request.acting import Carry, HandCue
+from ...request.prop_moves import PropMove
 from ...request.seats import Seating, Sit
 from ...request.waypoints import SAME_PLACE
 from ..feet.foot import FootTrack
-from ..performance import Performance
+from ..performance import Performance, PlayedSit
 from . import sit_moves
-from .sit_feet import bend_knees_over_toes, hang_foot, step_to_seat, time_hanging
-from .sit_moves import Move
+from .sit_approach import Approach, Approached
+from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging
 
 # Seconds.
-STEPPING = 0.8  # after which the body begins to go down
-LEAVING_THE_STAND = 0.9
+SHORTEST_WAIT = 0.3  # that can be a seat's
+LONGEST_APPROACH = 3.0  # of walking, in which its last steps are looked for
 BLEND = 0.5  # between a move and the sit
 SMOOTHING = 0.1
-# Metres, for a body of adult size.
-SWAY = 0.014  # of the hips, over the standing foot
-OVER_ANKLES = 0.04  # that standing hips are ahead of them
-STILL = 0.05  # a second, of a standing foot
+LOOKS_AHEAD = 0.25  # into a turn
+LONG_SIT = 4.5  # from which it settles against the back
+SETTLING = (0.5, 1.7)  # after the hips have come to rest, in which it does
+FROM_KEPT = 1.0  # in which it leaves the seated pose of the take before
 
+TEMPOS = (0.3, 1.15)  # times their own length, that the ways onto a seat and off it may take
+TIMED_TEMPOS = (0.6, 1.25)  # and one that must meet a frame
+FURTHEST_LOOK = np.radians(30)
 ON_THE_SEAT = 0.97  # of the way back
 
 
 def take_seats(performance: Performance) -> Performance:
-    """Replaces the stand before each seat with sitting on it."""
+    """Replaces the wait by each seat with sitting on it."""
     for cue in performance.cues_of(Sit):
-        if cue.seating and (frames := _find_stand(performance, cue.seating)):
-            performance = _SeatedStretch(performance, cue.seating, frames).play()
+        if cue.seating and (wait := _find_wait(performance, cue.seating)):
+            performance = _SeatedStretch(performance, cue, cue.seating, wait).play()
     return performance
 
 
-def seconds_at_seat(moves: Sequence[Move], wait: float) -> float:
-    """The seconds of standing that a sit with these moves down and up takes the place of."""
-    seated = sum(move.seconds_seated for move in moves)
-    return sum(STEPPING + move.seconds for move in moves) + max(wait - seated, 0)
+def _find_wait(performance: Performance, seating: Seating) -> tuple[int, int] | None:
+    """The half-open rows of the wait by the seat. None if these frames do not have it."""
+    waits = runs((np.abs(performance.distance - seating.stop) < SAME_PLACE) & performance.waiting)
+    first, end = max(waits, key=lambda wait: wait[1] - wait[0], default=(0, 0))  # a loop has parts of other laps too
+    return (first, end) if end - first > SHORTEST_WAIT * performance.fps else None
 
 
-def _find_stand(performance: Performance, seating: Seating) -> slice | None:
-    """The frames at the seat between the turn to it and the turn from it. None if these frames do not have them."""
-    body, motion, fps = performance.body, performance.motion, performance.fps
-    stays = runs(np.abs(performance.distance - seating.stop) < SAME_PLACE)  # a loop comes with part of its next lap
-    there = np.arange(*max(stays, key=lambda stay: stay[1] - stay[0], default=(0, 0)))
-    count = int(seating.seconds * fps)
-    if len(there) < count:
-        return None
-    soles = body.soles(motion[there])
-    moves = np.r_[0, norm(np.diff(soles, axis=0)).max(axis=(1, 2))]
-    moved = np.cumsum(moves)
-    first = int(np.argmin(moved[count - 1 :] - moved[: len(moved) - count + 1]))
-    stirs = np.flatnonzero(moves * fps > STILL * body.scale)
-    start = stirs[stirs <= first].max(initial=0)
-    stop = stirs[stirs >= first + count].min(initial=len(there))
-    return slice(int(there[start]), int(there[stop - 1]) + 1)
+def _find_free_rows(performance: Performance, cue: Sit, first: int, end: int) -> Array:
+    """The rows of a wait, and of the walks beside it as far as nothing else has a claim on them."""
+    rows, reach = np.arange(len(performance.motion)), LONGEST_APPROACH * performance.fps
+    is_taken = (performance.freedom < 1) | performance.waiting | (rows < first - reach) | (rows >= end + reach)
+    is_taken |= np.diff(performance.frame, prepend=performance.frame[0] - 1) != 1  # a loop's seam
+    for sit in performance.sits:
+        is_taken[sit.rows] = True
+    start = 0 if cue.starts_seated else rows[:first][is_taken[:first]].max(initial=-1) + 1
+    stop = len(rows) if cue.ends_seated else rows[end:][is_taken[end:]].min(initial=len(rows))
+    return rows[start:stop]
 
 
 class _SeatedStretch:
-    """The frames of one sit. They are made in the seat's space: facing +X, from the floor under the seated hips."""
+    """The frames of one sit, with the way onto the seat and the way off it."""
 
-    def __init__(self, performance: Performance, seating: Seating, frames: slice) -> None:
-        self.performance, self.body, self.seating, self.frames = performance, performance.body, seating, frames
-        self.origin = np.r_[seating.hips[:2], seating.feet[2]]
-        self.turn = quat.about(Z, seating.facing)  # from the seat's space to the world
-        self.stand = performance.motion[frames].translate(-self.origin).transform(quat.inverse(self.turn))
-        self.time = np.arange(len(self.stand)) / performance.fps
-        self.drop = float(self.body.hip_height - self.own(seating.hips)[2])  # metres by which the hips come down
-        library, retargeter, pose = performance.library, performance.retargeter, self.stand.rotations[0]
-        moves = sit_moves.moves_down_and_up(library, retargeter, seating.clips, pose, self.drop, seating.hangs)
-        self.down, self.up = moves
-        # Seconds since the stand before, or until the stand after. The way out mirrors the way in.
-        is_going_down = self.time < (self.down.seconds + self.time[-1] - self.up.seconds) / 2
-        self.from_stand = np.where(is_going_down, self.time, self.time[::-1])
-        self.weight = smoothstep(self.from_stand / LEAVING_THE_STAND)  # of the sit's pose, beside the stand's
-        self.whole = self.join_moves()
+    def __init__(self, performance: Performance, cue: Sit, seating: Seating, wait: tuple[int, int]) -> None:
+        self.performance, self.body, self.fps = performance, performance.body, performance.fps
+        self.cue, self.seating = cue, seating
+        self.rows = rows = _find_free_rows(performance, cue, *wait)
+        self.ways = (
+            Approach(performance, seating, rows, wait[0] - rows[0], cue.starts_seated),
+            Approach(performance, seating, rows[::-1], rows[-1] + 1 - wait[1], cue.ends_seated),
+        )
+        self.stand = self.ways[cue.starts_seated].stand  # a pose that the made moves begin from
+        perch = seating.perches[0]
+        self.drop = float(self.body.hip_height - perch.hips[2] + perch.feet[2])  # metres by which the hips come down
+        library, retargeter, stand = performance.library, performance.retargeter, self.stand
+        self.moves = sit_moves.moves_down_and_up(library, retargeter, seating.clips, stand, self.drop, seating.hangs)
+        self.scripts = [way.write_script(move) for way, move in zip(self.ways, self.moves, strict=True)]
+        self.timings = self.time_ways()
+        # Per row: seconds since the hips came to rest, and until they leave it.
+        since, until = (np.arange(len(rows)) / self.fps - self.measure_way(n, self.timings[n]) for n in (0, 1))
+        self.since, self.until = since, until[::-1]
 
-    def own(self, point: Array) -> Array:
-        return quat.rotate(quat.inverse(self.turn), point - self.origin)
+    def measure_way(self, n: int, timing: tuple[float, float]) -> float:
+        """Seconds from its end of the rows until the way on (0) or off (1) is settled, at this tempo and delay."""
+        tempo, delay = timing
+        return self.ways[n].origin / self.fps + self.scripts[n].settled * tempo + delay
 
-    def join_moves(self) -> Move:
-        """The moves down, sitting and up, on each frame."""
-        performance, down, up, idle = self.performance, self.down, self.up, self.seating.clips.idle
-        since, until = self.time - STEPPING, self.time[::-1] - STEPPING
-        going, rising, sat = down.at(since), up.at(until), since - down.seconds
+    def time_ways(self) -> list[tuple[float, float]]:
+        """The tempo and the delay of the way on and of the way off: for their frames, or else for the cue's wait."""
+        cue, frames = self.cue, self.performance.frame[self.rows]
+        timings: dict[int, tuple[float, float]] = {n: (1.0, 0.0) for n in (0, 1) if self.ways[n].is_cut}
+        for n, (frame, edge) in enumerate(((cue.frame, frames[0]), (cue.rise_frame, frames[-1]))):
+            if frame is not None:
+                row = (frame - edge) * (1 - 2 * n)
+                seconds, touch = (row - self.ways[n].origin) / self.fps, self.scripts[n].touch
+                tempo = float(np.clip(seconds / touch, *TIMED_TEMPOS))
+                timings[n] = tempo, max(seconds - tempo * touch, 0)
+        free = [n for n in (0, 1) if n not in timings]
+        room = (len(frames) - 1) / self.fps - sum(max(self.measure_way(n, each), 0) for n, each in timings.items())
+        if room < 0 and not free:  # frames that leave no time to sit give way
+            timings, free = {n: each for n, each in timings.items() if self.ways[n].is_cut}, [0, 1]
+            free, room = [n for n in free if n not in timings], (len(frames) - 1) / self.fps
+        room -= sum(self.ways[n].origin for n in free) / self.fps + cue.wait * (cue.rise_frame is None)
+        tempo = float(np.clip(room / max(sum(self.scripts[n].settled for n in free), 1e-9), *TEMPOS))
+        return [timings.get(n, (tempo, 0.0)) for n in (0, 1)]
+
+    def join_ways(self) -> tuple[Approached, list[FootTrack]]:
+        """The way on until the middle of the sit, and the way off from there, with the sit's own pose between."""
+        clips = self.seating.clips
+        clips = clips._replace(up=None if clips.up is None else clips.up[::-1])
+        (on, on_feet), (off, off_feet) = (
+            way.play(script, move, clip, *timing)
+            for way, script, move, clip, timing in zip(
+                self.ways, self.scripts, self.moves, (clips.down, clips.up), self.timings, strict=True
+            )
+        )
+        off = Approached(*(rows[::-1] for rows in off))
+        middle = int(np.count_nonzero(self.since < self.until))
+        whole = concatenate_rows([Approached(*(a[:middle] for a in on)), Approached(*(a[middle:] for a in off))])
+        feet = [_join_feet(one[:middle], other[::-1][middle:]) for one, other in zip(on_feet, off_feet, strict=True)]
+        rotations, source = self.play_idle(self.since if self.cue.starts_seated else on.past_move)
+        for way in (on, off):
+            rotations = quat.slerp(way.rotations, rotations, smoothstep(way.past_move / BLEND + 0.3)[:, None])
+        is_idle = np.minimum(on.past_move, off.past_move) > 0
+        return whole._replace(
+            rotations=rotations,
+            heading=np.unwrap(whole.heading),
+            on_table=np.minimum(on.on_table, off.on_table),
+            on_seat=np.maximum(on.on_seat, off.on_seat),
+            lean=on.lean + off.lean,
+            source=np.where(is_idle, source, whole.source),
+        ), feet
+
+    def play_idle(self, seconds: Array) -> tuple[Array, Array]:
+        """The rotations of sitting at these times, and the library's frame for each, or -1 where they are made."""
+        performance, idle = self.performance, self.seating.clips.idle
         if idle is None:
-            rotations = sit_moves.make_idle(self.body, self.stand.rotations[0], sat)
-        else:
-            rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], sat)
-        for move, past_its_end in ((going, sat), (rising, until - up.seconds)):
-            rotations = quat.slerp(move.rotations, rotations, smoothstep(past_its_end / BLEND + 0.3)[:, None])
-        rotations = quat.slerp(self.stand.rotations, self.lean_off_backrest(rotations), self.weight[:, None])
-        back, lowered = np.minimum(going.back, rising.back), np.minimum(going.down, rising.down)
-        return Move(rotations, back, lowered, going.bounce + rising.bounce)
+            return sit_moves.make_idle(self.body, self.stand, seconds), np.full(len(seconds), -1, np.int64)
+        rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], seconds)
+        return rotations, idle[sit_moves.to_and_fro(len(idle), seconds).astype(np.int64)]
 
-    def lean_off_backrest(self, rotations: Array) -> Array:
-        body = self.body
-        trunk = body.skeleton.rest[body.arm("L").top, 2] - body.hip_height
-        furthest = -np.arcsin(np.clip((self.seating.back - Sitter(body).girth) / trunk, 0, 1))
-        excess = np.maximum(furthest - sit_moves.measure_lean(body, rotations), 0)
-        return sit_moves.lean_forward(body, rotations, envelope(excess, SMOOTHING * self.performance.fps))
+    def lean_off_backrest(self, rotations: Array, back: Array) -> Array:
+        sitter = Sitter(self.body)
+        furthest = -np.arcsin(np.clip((self.seating.back - sitter.girth) / sitter.trunk, 0, 1))
+        excess = np.maximum(furthest - sit_moves.measure_lean(self.body, rotations), 0) * back
+        return sit_moves.lean_forward(self.body, rotations, envelope(excess, SMOOTHING * self.fps))
 
-    def to_seat_space(self, foot: FootTrack) -> FootTrack:
-        rotation, toe = (quat.multiply(quat.inverse(self.turn), each) for each in (foot.rotation, foot.toe))
-        return replace(foot, ankle=self.own(foot.ankle), rotation=rotation, toe=toe)
+    def settle_back(self, whole: Approached) -> Approached:
+        """Has a long sit slide back and lean on the seat's back. It sits up again for whatever its hands must do."""
+        recline, performance = self.seating.recline, self.performance
+        at_rest = np.minimum(self.since, self.until)
+        if recline is None or np.count_nonzero(at_rest > 0) < LONG_SIT * self.fps:
+            return whole
+        is_busy = np.zeros(len(performance.motion), bool)
+        for cue in performance.cues_of(HandCue):
+            is_busy |= performance.mark_span(cue)
+        for carry in performance.cues_of(Carry):
+            is_busy |= np.isin(performance.frame, carry.frames or ())
+            is_busy |= any(abs(at - self.seating.stop) < 2 * SAME_PLACE for at in carry.along or ())
+        start, end = SETTLING
+        share = smoothstep((at_rest - start) / (end - start))
+        share *= 1 - ease_around(is_busy[self.rows], (end - start) * self.fps)
+        if not share.any():
+            return whole
+        positions = self.body.pose(whole.rotations, whole.hips).positions
+        ahead, _, up = np.average(self.body.shoulders(positions) - whole.hips, axis=0, weights=share)
+        lean = max(recline.angle + np.arctan2(ahead, up), 0)
+        slide = recline.slide * smoothstep(1.5 * share) * np.exp(1j * self.seating.facing)
+        return whole._replace(lean=whole.lean - lean * share, hips=whole.hips - to_xyz(slide))
 
-    def hips(self, contacts: Array) -> Array:
-        body, whole, seated = self.body, self.whole, self.own(self.seating.hips)
-        standing = body.hips(self.stand.positions)
-        ready = self.own(self.seating.feet) + to_xyz(OVER_ANKLES * body.scale, standing[:, 2].mean())
-        support = contacts[:, 0] * 1.0 - contacts[:, 1]
-        sway = SWAY * body.scale * smooth(support, SMOOTHING * self.performance.fps) * self.weight
-        hips = standing + (ready - standing) * self.weight[:, None] + to_xyz(1j * sway)
-        return hips + (seated - ready) * np.c_[whole.back, whole.back, whole.down] + Z * whole.bounce[:, None]
+    def pose_body(self, whole: Approached) -> Motion:
+        """The body in the world, but for its legs. Its chest and its head lead it into each turn."""
+        body, rows = self.body, np.arange(len(self.rows))
+        rotations = sit_moves.lean_forward(body, whole.rotations, whole.lean)
+        rotations = quat.rotate_about_z(rotations, whole.heading[:, None])
+        coming = np.interp(rows + LOOKS_AHEAD * self.fps, rows, whole.heading) - whole.heading
+        look = FURTHEST_LOOK * np.tanh(smooth(coming, SMOOTHING * self.fps) / FURTHEST_LOOK) * whole.weight
+        ik.turn_chain(body.skeleton, [*body.spine[-1:], *body.neck], Z * look[:, None], rotations)
+        return body.pose(rotations, whole.hips)
 
-    def lower_hips_to_feet(self, motion: Motion, feet: list[FootTrack]) -> Motion:
-        """Lowers the hips where a leg would overreach, before they leave for the seat."""
-        reach = ik.measure_reach(self.body, self.stand)
-        drops = ik.measure_drops(self.body, motion, [foot.as_target() for foot in feet], reach)
+    def leave_kept_pose(self, motion: Motion, feet: list[FootTrack]) -> tuple[Motion, list[FootTrack]]:
+        """Eases out of the last pose of the take before, if that left the character on the seat."""
+        kept, body = self.performance.first_pose, self.body
+        if kept is None or not self.cue.starts_seated:
+            return motion, feet
+        left = 1 - smoothstep(np.arange(len(motion)) / (FROM_KEPT * self.fps))[:, None]
+        turn = quat.to_vector(quat.delta(motion.rotations[0], kept.rotations[-1])) * left[:, None]
+        hips = body.hips(motion.positions)
+        hips = hips + (body.hips(kept.positions)[-1] - hips[0]) * left
+        if not self.seating.hangs:
+            feet = [replace(f, ankle=f.ankle + (kept.positions[-1, f.leg.ankle] - f.ankle[0]) * left) for f in feet]
+        return body.pose(quat.multiply(quat.from_vector(turn), motion.rotations), hips), feet
+
+    def put_on_feet(self, motion: Motion, feet: list[FootTrack], whole: Approached) -> tuple[Motion, Array]:
+        """The motion with its legs solved, and its contacts. The hips are lowered where a leg would overreach."""
+        body, contacts = self.body, whole.contacts
+        walk = self.performance.motion[self.rows]
+        drops = ik.measure_drops(body, motion, [foot.as_target() for foot in feet], ik.measure_reach(body, walk))
+        drops *= (whole.back <= 0 if self.seating.hangs else whole.back < ON_THE_SEAT)[:, None]
+        motion = ik.lower_pelvis(motion, drops, SMOOTHING * self.fps, whole.weight, drops.max(axis=1))
         if self.seating.hangs:
-            drops *= (self.whole.back == 0)[:, None]
-        weight = smoothstep(self.from_stand / (2 * SMOOTHING))
-        return ik.lower_pelvis(motion, drops, SMOOTHING * self.performance.fps, weight, drops.max(axis=1))
+            hops = self.drop < 0
+            hanging = time_hanging(whole.back, hops, self.fps)
+            pairs = zip(feet, hanging.T, strict=True)
+            feet = [hang_foot(body, motion, whole.heading, *each, whole.back * hops) for each in pairs]
+            contacts = contacts & (hanging == 0)
+        return bend_knees_over_toes(body, motion, feet, whole.weight), contacts
 
     def play(self) -> Performance:
         """The performance with these frames replaced by the sit."""
-        performance, body, whole = self.performance, self.body, self.whole
-        feet, down = step_to_seat(performance, self.seating, self.frames)
-        feet = [self.to_seat_space(foot) for foot in feet]
-        motion = self.lower_hips_to_feet(body.pose(whole.rotations, self.hips(down)), feet)
-        if self.seating.hangs:
-            hops = self.drop < 0
-            hanging = time_hanging(whole.back, hops, performance.fps)
-            feet = [hang_foot(body, motion, *each, whole.back * hops) for each in zip(feet, hanging.T, strict=True)]
-            down &= hanging == 0
-        motion = bend_knees_over_toes(body, motion, feet, self.stand, self.weight)
-        performance = performance.with_rows(self.frames, motion.transform(self.turn).translate(self.origin))
+        performance, (whole, feet) = self.performance, self.join_ways()
+        whole = self.settle_back(whole._replace(rotations=self.lean_off_backrest(whole.rotations, whole.back)))
+        motion, down = self.put_on_feet(*self.leave_kept_pose(self.pose_body(whole), feet), whole)
+        own = slice(self.ways[0].first, len(self.rows) - self.ways[1].first)
+        rows = self.rows[own]
         contacts, source = performance.contacts.copy(), performance.source.copy()
         seated = np.zeros(len(source)) + performance.seated
-        contacts[self.frames], source[self.frames], seated[self.frames] = down, self.sources(), whole.back.clip(0, 1)
-        return replace(performance, contacts=contacts, source=source, seated=seated, notes=self.notes())
+        contacts[rows], source[rows], seated[rows] = down[own], whole.source[own], whole.back[own].clip(0, 1)
+        played = PlayedSit(self.seating, rows, whole.shift[own], whole.on_seat[own], whole.on_table[own])
+        return replace(
+            performance.with_rows(rows, motion[own]),
+            contacts=contacts,
+            source=source,
+            seated=seated,
+            sits=(*performance.sits, played),
+            prop_moves=(*performance.prop_moves, *self.move_seat(whole)),
+            notes=self.notes(),
+        )
 
-    def sources(self) -> Array:
-        """The library's frame for each of these, or -1 where it is made. The steps are still the stand's."""
-        clips = self.seating.clips
-        down, up = STEPPING + self.down.seconds, STEPPING + self.up.seconds
-        source = np.full(len(self.time), -1, np.int64)
-        if clips.idle is not None:
-            source = clips.idle[sit_moves.to_and_fro(len(clips.idle), self.time - down).astype(np.int64)]
-        for frames, direction, seconds in ((clips.down, 1, down), (clips.up, -1, up)):
-            from_stand = self.time[::direction]
-            played = np.round((from_stand - STEPPING) * RATE).astype(np.int64)
-            move = -1 if frames is None else frames[::direction][np.clip(played, 0, len(frames) - 1)]
-            source = np.where(from_stand <= seconds, move, source)
-        return np.where(self.from_stand < STEPPING, self.performance.source[self.frames], source)
+    def move_seat(self, whole: Approached) -> list[PropMove]:
+        """The seat's move, if it makes one."""
+        moved, pull, frames = np.flatnonzero(whole.shift), self.seating.pull, self.performance.frame[self.rows]
+        if not len(moved):
+            return []
+        rows = slice(max(moved[0] - 1, 0), moved[-1] + 2)
+        spans = [(int(frames[first]), int(frames[end - 1])) for first, end in runs(whole.pulls)]
+        holds = tuple(replace(pull.hold, frames=span) for span in spans) if pull else ()
+        shifts, name = to_xyz(whole.shift[rows]), self.cue.seat_name
+        parts = tuple(sorted({name, *self.cue.parts}))
+        return [PropMove(name, parts, int(frames[rows][0]), self.seating.hips, shifts, np.zeros(len(shifts)), holds)]
 
     def notes(self) -> tuple[str, ...]:
         """The performance's notes, and one that names the moves that had to be made."""
         names = ("sitting down", "sitting", "standing up")
-        made = [name for name, clip in zip(names, self.seating.clips, strict=True) if clip is None]
-        frame = self.performance.frame[self.frames.start]
+        shown = (not self.cue.starts_seated, True, not self.cue.ends_seated)
+        made = [
+            name for name, clip, shows in zip(names, self.seating.clips, shown, strict=True) if clip is None and shows
+        ]
+        frame = self.performance.frame[self.rows[self.ways[0].first]]
         own = [f"No clip fitted the seat at frame {frame}, so this was made: {', '.join(made)}"] if made else []
         return (*self.performance.notes, *self.seating.notes, *own)
+
+
+def _join_feet(one: FootTrack, other: FootTrack) -> FootTrack:
+    names = [field.name for field in fields(FootTrack)[1:]]
+    return FootTrack(one.leg, *(np.concatenate([getattr(one, name), getattr(other, name)]) for name in names))

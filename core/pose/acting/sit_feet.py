@@ -1,28 +1,33 @@
-"""The feet and legs of one who sits: two added footsteps before the seat, and a hang from a seat that is too high."""
+"""The feet and legs of one who sits: the steps to the seat, and a hang from a seat that is too high."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, Z, norm, smooth, smoothstep, to_xyz
+from ...arrays import Array, Y, Z, distance_to_mask, envelope, smooth, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...body.seat_fit import HANGING_THIGH, Sitter
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...request.seats import Seating
 from ..feet.clearance import clear_made_swings
-from ..feet.foot import FootTrack, read_foot
+from ..feet.foot import FootTrack
 from ..feet.foot_lock import relock_foot
-from ..feet.footsteps import Footstep, insert_footstep, mark_contact, of_leg, put_on_ground
+from ..feet.footsteps import Footstep, mark_contact, put_on_ground
 from ..performance import Performance
+from .footwork import FootPlace
 
 # Seconds.
-SWINGS = np.array([(0.04, 0.4), (0.4, 0.88)])  # of the two steps to the seat
 HANG_SMOOTHING = 0.05
-FEET_APART = 1.25  # times the hips' width, for a slim body
-MOST_APART = 0.02  # metres outside its hip, for a body of adult size
+SWERVE_SMOOTHING = 0.06
+SWERVE_SECONDS = 0.15  # from a plant, in which a foot is free to go round the other
+TOES_FLATTEN = 0.4
+
+PASSING = 1.3  # half widths of a stance, by which a swinging ankle keeps to its own side of the other
 TOES_OUT = np.radians(7)
+HEEL_UP = np.radians(16)  # in the middle of an added step
 HANGING_FOOT = np.radians(18)  # toes down
 HANGING_SHIN = np.radians(8)  # forward
 REACH_IN_THE_AIR = (0.9, 0.96)  # of a leg's length: from where it is held back, and to what
@@ -31,31 +36,82 @@ FEET_HOP = ((0.12, 0.6), (0.12, 0.6))
 FEET_HITCH = ((0.05, 0.55), (0.35, 0.9))
 
 
-def step_to_seat(performance: Performance, seating: Seating, rows: slice) -> tuple[list[FootTrack], Array]:
-    """The feet and their contacts on these rows of a stand, as they step to a seat and back, the shorter step first."""
-    fps, last = performance.fps, rows.stop - rows.start - 1
-    feet = [read_foot(performance, leg)[rows] for leg in performance.body.legs]
-    at_seat = [_place_before_seat(performance, seating, n) for n in range(len(feet))]
-    steps = [replace(step, lift=last, added=False) for step in at_seat]  # unmoved, each keeps its foot as it stands
-    lengths = [norm(foot.soles[[0, -1], 1] - step.place) for foot, step in zip(feet, at_seat, strict=True)]
-    for step, turns in zip(at_seat, np.argsort(lengths, axis=0), strict=True):
-        (leaves, land), (returns, lift) = np.round(SWINGS[turns] * fps).astype(np.int64).tolist()
-        steps = insert_footstep(steps, replace(step, land=land, lift=last - lift), leaves, last - returns)
-    contacts = np.stack([mark_contact(of_leg(steps, n), last + 1) for n in range(len(feet))], axis=1)
-    feet = [relock_foot(foot, of_leg(steps, n), fps) for n, foot in enumerate(feet)]
-    lifts = [clear_made_swings(performance, foot, down, ~down) for foot, down in zip(feet, contacts.T, strict=True)]
-    return [foot.raise_by(lift) for foot, lift in zip(feet, lifts, strict=True)], contacts
+class Swing(NamedTuple):
+    """One foot's way to a place."""
+
+    foot: FootPlace
+    lift: int  # the last row on which it is down before
+    land: int  # and the first after
+    is_walked: bool  # whether the walk has this swing, to another place
 
 
-def _place_before_seat(performance: Performance, seating: Seating, number: int) -> Footstep:
-    """Where one foot is while the character sits. It is not timed yet."""
-    body, leg = performance.body, performance.body.legs[number]
-    aside = body.skeleton.rest[leg.hip, 1]
-    yaw = np.sign(aside) * TOES_OUT
-    aside += np.sign(aside) * min((FEET_APART - 1) * abs(aside), MOST_APART * body.scale)
-    ball = (1j * aside + complex(*leg.ball[:2]) * np.exp(1j * yaw)) * np.exp(1j * seating.facing)
-    step = Footstep(number, 0, 0, seating.feet + to_xyz(ball), seating.facing + yaw, added=True)
-    return put_on_ground(performance, step)
+def toe_out(leg: int) -> float:
+    """Radians by which a standing foot is turned from the body's facing."""
+    return (1 - 2 * leg) * TOES_OUT
+
+
+def step_foot(
+    performance: Performance, foot: FootTrack, walked: Array, swings: Sequence[Swing], turn: Array
+) -> tuple[FootTrack, Array]:
+    """A foot that makes these swings, and its contact. It comes from a walk, in which it is down where `walked` says.
+
+    The walk is at rest on the last row. `turn` is about how far the foot is turned from that on each row, in radians.
+    """
+    if not swings:
+        return foot, walked
+    rows, fps = np.arange(len(walked)), performance.fps
+    foot = _turn_on_ball(foot, quat.about(Z, turn))
+    last_walked = max((swing.land for swing in swings if swing.is_walked), default=None)
+    steps = []
+    for swing, lift in zip(swings, [*(later.lift for later in swings[1:]), rows[-1]], strict=True):
+        if lift >= 0 and swing.land < len(rows):
+            step = _make_footstep(performance, foot, swing.foot, max(swing.land, 0), lift)
+            steps.append(_keep_roll(step, foot) if swing.is_walked and swing.land == last_walked else step)
+    is_before = rows <= swings[0].lift
+    held = mark_contact(steps, len(rows)) | is_before
+    foot = relock_foot(foot, steps, fps, is_before)
+    flat = smoothstep((rows - swings[0].land) / (TOES_FLATTEN * fps))
+    foot, pitch = replace(foot, toe=quat.slerp(foot.toe, foot.rotation, flat)), np.zeros(len(rows))
+    for swing in swings:
+        part = np.clip((rows - swing.lift) / (swing.land - swing.lift), 0, 1)
+        pitch += (not swing.is_walked) * HEEL_UP * np.sin(np.pi * part) ** 2
+    foot = _turn_on_ball(foot, quat.about(quat.rotate(foot.rotation, Y), pitch))
+    foot = foot.raise_by(clear_made_swings(performance, foot, held, walked & ~held))
+    return foot, np.where(is_before, walked, held)
+
+
+def _turn_on_ball(foot: FootTrack, turn: Array) -> FootTrack:
+    rotation, toe = quat.multiply(turn, foot.rotation), quat.multiply(turn, foot.toe)
+    return replace(foot, ankle=foot.balls - quat.rotate(rotation, foot.ball), rotation=rotation, toe=toe)
+
+
+def _make_footstep(performance: Performance, foot: FootTrack, place: FootPlace, land: int, lift: int) -> Footstep:
+    yaw = place.facing + toe_out(place.leg)
+    ball = to_xyz(place.place + complex(*foot.leg.ball[:2]) * np.exp(1j * yaw), foot.floor[-1])
+    return put_on_ground(performance, Footstep(place.leg, land, lift, ball, yaw, added=True))
+
+
+def _keep_roll(step: Footstep, foot: FootTrack) -> Footstep:
+    """The step, with the roll by which the walk comes to rest on it. At rest it lies flat."""
+    rotation, leg = foot.rotation[step.lift], foot.leg
+    place = foot.ankle[step.lift] - quat.rotate(rotation, leg.ball_height * Z - leg.ball)
+    tilt = quat.multiply(rotation, quat.about(Z, -step.yaw))
+    return replace(step, added=False, was=replace(step, place=place, tilt=tilt))
+
+
+def keep_feet_apart(
+    feet: Sequence[FootTrack], contacts: Array, heading: Array, half_width: float, weight: Array, fps: float
+) -> list[FootTrack]:
+    """Takes each swinging foot round the other, and not through it."""
+    left = 1j * np.exp(1j * heading)
+    apart = to_xy(feet[0].ankle - feet[1].ankle) / left
+    is_beside = 1 - smoothstep(np.abs(apart.imag) / (2 * half_width) - 1)
+    lack = envelope(np.maximum(PASSING * half_width - apart.real, 0) * is_beside, SWERVE_SMOOTHING * fps) * weight
+    frees = [smoothstep(distance_to_mask(contact) / (SWERVE_SECONDS * fps)) for contact in contacts.T]
+    return [
+        replace(foot, ankle=foot.ankle + to_xyz(side * left * lack * free))
+        for foot, side, free in zip(feet, (1, -1), frees, strict=True)
+    ]
 
 
 def time_hanging(back: Array, hops: bool, fps: float) -> Array:
@@ -64,26 +120,26 @@ def time_hanging(back: Array, hops: bool, fps: float) -> Array:
     return smooth(smoothstep((back[:, None] - first) / (last - first)), HANG_SMOOTHING * fps)
 
 
-def hang_foot(body: Body, motion: Motion, foot: FootTrack, share: Array, hop: Array) -> FootTrack:
-    """The foot, this share of the way to hanging under a thigh that lies on the seat. All faces +X.
+def hang_foot(body: Body, motion: Motion, heading: Array, foot: FootTrack, share: Array, hop: Array) -> FootTrack:
+    """The foot, this share of the way to hanging under a thigh that lies on the seat.
 
     `hop` is how far back the hips have hopped. A knee that locked as they left it behind would snap when it bent again.
     """
     sitter, hip = Sitter(body), motion.positions[:, foot.leg.hip]
-    thigh = sitter.thigh * (np.sqrt(1 - HANGING_THIGH**2) * X - HANGING_THIGH * Z)
-    shin = sitter.shin * (np.sin(HANGING_SHIN) * X - np.cos(HANGING_SHIN) * Z)
-    ankle = foot.ankle + (hip + thigh + shin - foot.ankle) * share[:, None]
+    ahead = sitter.thigh * np.sqrt(1 - HANGING_THIGH**2) + sitter.shin * np.sin(HANGING_SHIN)
+    below = sitter.thigh * HANGING_THIGH + sitter.shin * np.cos(HANGING_SHIN)
+    ankle = foot.ankle + (hip + to_xyz(ahead * np.exp(1j * heading), -below) - foot.ankle) * share[:, None]
     begins, longest = (sitter.thigh + sitter.shin) * np.array(REACH_IN_THE_AIR)
     ankle = ik.soften_reach(hip, ankle, begins, longest, smoothstep(hop / FEET_HOP[0][0]))
-    rotation, toe = (quat.slerp(each, quat.about(Y, HANGING_FOOT), share) for each in (foot.rotation, foot.toe))
+    hanging = quat.multiply(quat.about(Z, heading), quat.about(Y, HANGING_FOOT))
+    rotation, toe = (quat.slerp(each, hanging, share) for each in (foot.rotation, foot.toe))
     return replace(foot, ankle=ankle, rotation=rotation, toe=toe)
 
 
-def bend_knees_over_toes(body: Body, motion: Motion, feet: list[FootTrack], stand: Motion, weight: Array) -> Motion:
-    """The motion on these feet. The knees go over the toes where `weight` is 1, and as in `stand` where it is 0."""
+def bend_knees_over_toes(body: Body, motion: Motion, feet: list[FootTrack], weight: Array) -> Motion:
+    """The motion on these feet. The knees go over the toes where `weight` is 1, and as they are where it is 0."""
     rotations = motion.rotations.copy()
     for foot in feet:
         joints = body.skeleton.subtree(foot.leg.hip)
-        straight = quat.about(Z, quat.twist(foot.rotation, Z))
-        rotations[:, joints] = quat.slerp(stand.rotations[:, joints], straight[:, None], weight[:, None])
+        rotations[:, joints] = quat.slerp(rotations[:, joints], quat.about(Z, foot.yaw)[:, None], weight[:, None])
     return ik.solve_legs(body, body.pose(rotations, body.hips(motion.positions)), [foot.as_target() for foot in feet])

@@ -58,6 +58,10 @@ class Move:
         """The seconds at the move's end in which only the trunk still moves."""
         return max(int((np.minimum(self.back, self.down) > ARRIVED).sum()) - 1, 0) / RATE
 
+    def seconds_to(self, share: float) -> float:
+        """The seconds into the move at which the hips have gone this share of their way, back or down."""
+        return int(np.argmax(np.maximum(self.back, self.down) >= share)) / RATE
+
     def at(self, seconds: Array) -> "Move":
         """The move at these times. It is held before its start and after its end."""
         frames = seconds * RATE

@@ -1,0 +1,85 @@
+"""What happens when, between the last step of a walk and being settled on a seat. Leaving is the same backward."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import to_xy, wrap
+from ...request.seats import Seating, Stance
+from .footwork import FootPlace, Footwork, take_steps
+from .sit_moves import Move
+
+# Seconds.
+STEP = 0.42
+BOTH_DOWN = 0.06  # of that
+TAKING_HOLD = 0.15  # from the last step to the pull
+SHORTEST_PULL = 0.55
+TAKING_WEIGHT = 0.25  # from coming down on a seat to shifting on it
+SCOOT = 0.85
+SCOOT_STEPS = ((0.0, 0.36), (0.38, 0.74))  # shares of that, in which each foot moves
+
+PULL_SPEED = 1.1  # m/s, for a body of adult size, by which a long pull takes longer
+LOWERED_BY_LAST_STEP = 0.15  # of the hips' way to the seat
+
+
+class TimedStep(NamedTuple):
+    foot: FootPlace
+    lift: float
+    land: float
+
+
+class SitScript(NamedTuple):
+    """Times are in seconds from the walk's last landing."""
+
+    walked: list[FootPlace]  # where the walk's own last steps are to land
+    steps: list[TimedStep]  # that follow those
+    pull: tuple[float, float] | None  # the start and the end
+    descent: float  # when the move down begins
+    touch: float  # when the hips are on the seat
+    scoots: list[tuple[float, float]]  # from each perch to the next
+    seated_steps: list[TimedStep]  # in those
+
+    @property
+    def settled(self) -> float:
+        return self.scoots[-1][1] if self.scoots else self.touch
+
+
+def write_script(
+    footwork: Footwork, seating: Seating, move: Move, feet: Sequence[FootPlace], stop: complex, due: Sequence[int]
+) -> SitScript:
+    """The script for one who is on these feet, and whose legs that are `due` have yet to step up to the `stop`."""
+    perch, pull = seating.perches[0], seating.pull
+    stances = [*([pull.stance, pull.via] if pull else []), Stance(complex(to_xy(perch.feet)), perch.facing)]
+    walked, steps, pulling, now = [], [], None, 0.0
+    for n, stance in enumerate(stances):
+        planned = footwork.plan(feet, stance) if n else footwork.plan(feet, stance, stop, due)
+        feet = take_steps(feet, planned)
+        if not n:
+            walked, planned = planned[: len(due)], planned[len(due) :]
+        for foot in planned:
+            steps.append(TimedStep(foot, now + BOTH_DOWN, now + STEP))
+            now += STEP
+        if pull and not n:
+            seconds = SHORTEST_PULL + abs(perch.shift) / (PULL_SPEED * footwork.scale)
+            pulling, now = (now + TAKING_HOLD, now + TAKING_HOLD + seconds), now + seconds
+    descent = now if seating.hangs else now - move.seconds_to(LOWERED_BY_LAST_STEP)
+    touch = descent + move.seconds - move.seconds_seated
+    starts = touch + TAKING_WEIGHT + SCOOT * np.arange(len(seating.earlier))
+    scoots = [(start, start + SCOOT) for start in starts.tolist()]
+    return SitScript(walked, steps, pulling, descent, touch, scoots, _step_seated(footwork, seating, feet, scoots))
+
+
+def _step_seated(
+    footwork: Footwork, seating: Seating, feet: Sequence[FootPlace], scoots: Sequence[tuple[float, float]]
+) -> list[TimedStep]:
+    """A step of each foot in each scoot. The foot on the side that they go to is the first."""
+    steps, facing = [], feet[0].facing
+    for (before, after), (start, end) in zip(pairwise(seating.perches), scoots, strict=True):
+        facing += float(wrap(after.facing - before.facing))
+        first = int((to_xy(after.feet - before.feet) * np.exp(-1j * before.facing)).imag < 0)
+        for leg, shares in zip((first, 1 - first), SCOOT_STEPS, strict=True):
+            lift, land = (start + share * (end - start) for share in shares)
+            steps.append(TimedStep(footwork.place(leg, complex(to_xy(after.feet)), facing), lift, land))
+    return steps
