@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, derivative, distance_to_mask, norm, runs, smooth, to_xy
+from ..arrays import Array, derivative, distance_to_mask, norm, runs, smooth, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
 from ..clips.corpus import Corpus
@@ -100,8 +100,10 @@ class Evidence:
         return in_jumps(self.cues, self.distance)
 
     def is_on(self, seating: Seating) -> Array:
-        """Per frame: whether the hips are on this seat."""
-        return norm(self.hips - seating.hips) < ON_THE_SEAT * self.body.scale
+        """Per frame: whether the hips are on this seat, where they may have slid back to lean."""
+        off, back = self.hips - seating.hips, -np.exp(1j * seating.facing)
+        slid = np.clip((to_xy(off) / back).real, 0, seating.recline.slide if seating.recline else 0)
+        return norm(off - to_xyz(slid * back)) < ON_THE_SEAT * self.body.scale
 
     @cached_property
     def is_posed(self) -> Array:

@@ -43,6 +43,7 @@ class PlayedSit(NamedTuple):
     seating: Seating
     rows: Array
     shift: Array  # of the seat, complex
+    turned: Array  # how far the body is sideways on it
     on_seat: Array  # how far the hands have gone to the seat's sides, to move it
     on_table: Array  # and onto any table
 

@@ -33,6 +33,8 @@ class Stance(NamedTuple):
     place: complex  # between the ankles
     facing: float
     slack: float = 0.0  # radians by which the facing may be missed
+    outward: complex = 0j  # away from any furniture that the heels stand against
+    room: float = np.inf  # metres that way, that a foot may go on its way here
 
 
 class Perch(NamedTuple):
@@ -42,6 +44,7 @@ class Perch(NamedTuple):
     feet: Array  # on the floor, between the ankles
     facing: float
     shift: complex = 0j  # of the seat, from where the take finds it
+    outward: complex = 0j  # away from the edge that the feet stand by, if that is not straight ahead
 
 
 class ChairPull(NamedTuple):

@@ -25,14 +25,15 @@ KNEES_UNDER = 0.08  # the table's edge, at least
 KNEE = 0.06  # of flesh, over its joint and before it
 BESIDE_CHAIR = 0.3  # where one stands to pull it
 PULLING_PLACES = np.array([-0.1, -0.25, -0.4])  # ahead of its front edge, once it is out
-ROUND_CORNER = (0.17, (0.1, 0.0, 0.2))  # ahead of that corner, and the places outside it, that are stepped through
+ROUND_CORNER = (0.17, (0.07, 0.0, 0.2))  # ahead of that corner, and the places outside it, that are stepped through
 LEG_ROOM = 0.17  # from the middle of the body to other furniture
 BODY_ROOM = 0.24  # likewise, where it stands and turns
+ELBOW_ROOM = 0.27  # from the hips to the back of a seat that is sat on sideways
 FROM_CORNER = 0.07  # of the hand, on the chair's back
 LONGEST_SCOOT = 0.36
-STEP_UP = 0.14  # from the end of the walk to where the feet are for sitting down sideways
+STEP_UP = 0.2  # from the end of the walk to where the feet are for sitting down sideways
 OFF_FOOTREST = (0.04, 0.2, 0.48)  # the hips behind the seat's edge and inside the footrest's, and the feet before them
-LEGS_OUT = 0.66  # from the hips to ankles that lie on a footrest
+LEGS_OUT = 0.6  # from the hips to ankles that lie on a footrest
 # Metres, whatever the body's size, since furniture is built for adults.
 OVER_SEAT = (-0.12, 0.55)  # the heights of a table
 LARGEST_CHAIR = 0.85  # each way
@@ -180,7 +181,7 @@ class AccessPlanner:
                 has_room = out > furthest and self.measure_clearance(stand) > BODY_ROOM * scale
                 if has_room and self.measure_clearance(stand, via, via.real) > LEG_ROOM * scale:
                     stance = Stance(self.to_world(stand), self.spot.facing - side * TO_THE_CHAIR, PULLING_SLACK)
-                    passing = Stance(self.to_world(via), self.spot.facing, PULLING_SLACK)
+                    passing = Stance(self.to_world(via), self.spot.facing)
                     if (hold := self.find_hold(side)) is None:
                         return None
                     return Access(stance.place, self.draw_in(out, drawn), ChairPull(stance, hold, passing))
@@ -204,10 +205,11 @@ class AccessPlanner:
 
     def enter_from_side(self) -> Access | None:
         """Sits down on an open side of the seat, swings the knees under the table, and slides along to the spot."""
-        scale, depth = self.sitter.scale, self.fit.depth
+        sitter, scale, depth = self.sitter, self.sitter.scale, self.fit.depth
         for side in self.sides:
             edge = self.find_side(side)
-            hips = complex(-depth, side * max(side * edge - depth, 0))
+            behind = float(np.clip(self.spot.back - ELBOW_ROOM * scale, sitter.half_width, depth))
+            hips = complex(-behind, side * max(side * edge - depth, 0))
             first = self.make_perch(hips, side * SIDEWAYS, ahead=abs(edge - hips.imag) + self.fit.ankles)
             feet = complex(to_xy(first.feet) - self.spot.edge) / self.spot.forward
             stand = feet + side * 1j * STEP_UP * scale
@@ -243,7 +245,8 @@ class AccessPlanner:
         _, side, hips, reach, stand = min(choices, key=lambda choice: choice[0])
         out = min(LEGS_OUT * scale, self.fit.depth + length - self.sitter.toes / 2)
         raised = [perch._replace(feet=perch.feet + Z * height) for perch in self.slide_along(hips.imag, out)]
-        return Access(self.to_world(stand), [self.make_perch(hips, side * OVER_FOOTREST, ahead=reach), *raised])
+        first = self.make_perch(hips, side * OVER_FOOTREST, ahead=reach)._replace(outward=side * 1j * self.spot.forward)
+        return Access(self.to_world(stand), [first, *raised])
 
     def explain_refusal(self, may_move: bool, is_chair: bool) -> StridepathError:
         cue = self.cue

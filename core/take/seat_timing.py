@@ -18,10 +18,8 @@ from ..timeline.marks import TooSoon
 from .performer import Performer
 
 # Seconds.
-SETTLING = 0.3  # from a walk's last landing to the wait
-SETTING_OFF = 0.2  # and from the wait to the next walk's first lift
-FIRST_STEP = 0.5  # from there to the mark that times a rise
-SHORTEST_WAIT = 1.0
+FIRST_STEP = 0.45  # from a walk's first lift to the mark that times a rise
+SHORTEST_WAIT = 1.5
 # Metres, for a body of adult size.
 MARK_BEYOND = 0.25  # the stop
 LAST_STRIDE = 0.5  # over which the way to the seat, or from it, is taken
@@ -42,7 +40,7 @@ def time_sit(performer: Performer, shot: Shot, cue: Sit, seating: Seating) -> Se
         at = max(at, seating.stop + 1.5 * SAME_PLACE)
         is_free = all(not seating.stop + SAME_PLACE < each.at < at + SAME_PLACE for each in waypoints_of(shot.cues))
         if is_free and at < path.length - SAME_PLACE:
-            departure = Waypoint(at, frame=cue.rise_frame + round((rises + SETTING_OFF + FIRST_STEP) * fps))
+            departure = Waypoint(at, frame=cue.rise_frame + round((rises + FIRST_STEP) * fps))
         elif frame is None and not cue.starts_seated:  # with no room for a mark, it sits for its wait before that frame
             frame = cue.rise_frame - round((cue.wait + settled - touches + stirs - rises) * fps)
         if departure is None:
@@ -73,8 +71,7 @@ def _time_way(performer: Performer, shot: Shot, seating: Seating, move: Move, si
     for first in (0, 1):
         feet = [footwork.place(leg, stop + (beside - stop) * (1 + (leg == first)), heading) for leg in (0, 1)]
         scripts.append(write_script(footwork, seating, move, feet, stop, [first, 1 - first] * int(walks)))
-    outside = walks * (SETTLING if side < 0 else SETTING_OFF)
-    touch, settled = np.mean([(script.touch, script.settled) for script in scripts], axis=0) - outside
+    touch, settled = np.mean([(script.touch, script.settled) for script in scripts], axis=0)
     return float(touch), float(settled)
 
 

@@ -42,7 +42,7 @@ LEAST_STEP = 0.1  # back to the seat
 BESIDE = 0.3  # from a seat, where its floor is looked for
 TRACE = 0.1
 STANDS_ON = 0.05  # from the foot of a seat to the floor that it stands on
-MOST_SLIDE = 0.08  # of the hips, as a long sit settles
+MOST_SLIDE = 0.16  # of the hips, as a long sit settles
 BACK_FLESH = 0.125  # behind the line from the hips to the shoulders
 # The same for a stout body, in widths of its hips.
 BERTH_PER_WIDTH = 1.8
@@ -50,7 +50,7 @@ ARM_SWING_PER_WIDTH = 1.55
 BACK_PER_GIRTH = 0.72
 
 BACK_HEIGHTS = np.linspace(0.35, 1, 8)  # shares of the trunk, at which a seat's back may bear it
-MOST_RECLINE = np.radians(32)
+MOST_RECLINE = np.radians(35)
 AT_TABLE_RECLINE = np.radians(10)
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
 
@@ -193,8 +193,11 @@ def _plan_recline(planner: AccessPlanner, is_at_table: bool) -> Recline | None:
     slide *= not is_at_table
     heights = sitter.trunk * BACK_HEIGHTS
     hips = to_xyz(np.full(len(heights), -depth - slide + 0j), planner.top + sitter.flesh + heights)
-    room = planner.seat.cast(hips, -X) - max(BACK_FLESH * sitter.scale, BACK_PER_GIRTH * sitter.girth)
-    angle = float(np.arctan2(room, heights).min())
+    back = planner.seat.cast(hips, -X)
+    if not np.isfinite(back[0]):
+        return None
+    back[np.isinf(back)] = back[np.isfinite(back)][-1]  # the shoulders do not hang over its top
+    angle = float(np.arctan2(back - max(BACK_FLESH * sitter.scale, BACK_PER_GIRTH * sitter.girth), heights).min())
     return Recline(slide, angle) if angle < (AT_TABLE_RECLINE if is_at_table else MOST_RECLINE) else None
 
 

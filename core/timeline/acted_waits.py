@@ -1,13 +1,18 @@
-"""Waits that only keep time for a pass, which replaces them with a move of its own, such as a sit."""
+"""Waits that only keep time for a pass, which replaces them with a move of its own, such as a sit.
+
+Such a wait lasts from the last landing of the walk before it to the first lift of the walk after it.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import smoothstep, wrap
+from ..arrays import runs, smoothstep, wrap
 from .moves import Moves
 from .resolve import ResolvedCue
 from .timeline import Timeline
+
+LEAST_SHARE = 0.35  # of its seconds, that such a wait keeps
 
 
 def swivel_to_way_on(moves: Moves, timeline: Timeline, first: int, cue: ResolvedCue) -> Timeline:
@@ -25,3 +30,21 @@ def swivel_to_way_on(moves: Moves, timeline: Timeline, first: int, cue: Resolved
     contacts = played.frames.contacts & (turned == 0)[:, None]
     frames = replace(played.frames, turn=played.frames.turn + angle * turned, contacts=contacts)
     return replace(timeline, played=replace(played, frames=frames, heading=played.heading + angle)).anchor()
+
+
+def find_last_landing(timeline: Timeline) -> int:
+    """The frame from which all feet stay down until the timeline's end."""
+    lifted = np.flatnonzero(~timeline.frames.contacts.all(axis=1))
+    return min(int(lifted[-1]) + 1, len(timeline) - 1) if len(lifted) else len(timeline) - 1
+
+
+def shorten_acted_waits(timeline: Timeline, since: int) -> Timeline:
+    """Takes from each such wait after frame `since` the time for which the stop before and the start after stand."""
+    contacts, seconds = timeline.frames.contacts, timeline.seconds.copy()
+    stands = runs(contacts.all(axis=1) | timeline.rigid)
+    for first, end in runs(timeline.rigid):
+        if end > since + 1 and not contacts[first:end].any(axis=1).all():
+            begin, last = next(stand for stand in stands if stand[0] <= first < stand[1])
+            beside = seconds[begin:last][~timeline.rigid[begin:last]].sum()
+            seconds[first:end] *= max(1 - beside / seconds[first:end].sum(), LEAST_SHARE)
+    return replace(timeline, seconds=seconds)

@@ -11,7 +11,7 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work
-from .acted_waits import swivel_to_way_on
+from .acted_waits import find_last_landing, shorten_acted_waits, swivel_to_way_on
 from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
@@ -50,6 +50,8 @@ class TimedSection:
         if done is None:  # a mark at the very start
             first = self.cues[0]
             return SectionTake(self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand))
+        if any(cue and cue.waypoint.is_acted for cue in (self.left, *self.cues)):
+            return done._replace(timeline=shorten_acted_waits(done.timeline, last_frame(self.start)))
         return done
 
     def with_spare_time(self, host: ResolvedCue, seconds: float) -> "TimedSection":
@@ -87,7 +89,8 @@ class TimedSection:
             done = yield from self._stand(done, cue, 0.0)
         if cue.kept or (cue.loops and not cue.stops):
             done = done._replace(timeline=self._join(done.timeline, cue))
-        return done._replace(arrival=len(done.timeline) - 1)
+        is_acted = cue.waypoint.is_acted and not cue.spare
+        return done._replace(arrival=find_last_landing(done.timeline) if is_acted else len(done.timeline) - 1)
 
     def _travel_to(self, timeline: Timeline | None, cue: ResolvedCue) -> Work[Timeline]:
         goal = self._goal(cue)

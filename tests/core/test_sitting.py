@@ -156,7 +156,7 @@ def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was
     ((first, last),) = runs(seated(motion, 0.45))
     assert 60 <= last - first < 90
     assert np.abs(stance.measure_headings(motion.positions[first:last], BODY.roles)).max() < 0.05
-    assert np.ptp(BODY.soles(motion[first - 25 : last + 25]), axis=0).max() < 1e-4
+    assert np.ptp(BODY.soles(motion[first - 12 : last + 12]), axis=0).max() < 1e-4
     assert slide(BODY, motion) < 0.5 and result.report.path_error_after_max_cm < 25
     lean = np.degrees(measure_lean(BODY, motion.rotations))
     assert min(lean[first - 15 : first].max(), lean[last : last + 15].max()) > 28 and abs(lean[first + 40]) < 8

@@ -9,16 +9,16 @@ from ...arrays import smoothstep, wrap
 from ...body.body import Body
 from ...request.seats import Stance
 
-# How far a foot may be turned from the other when it lands.
-OPENING = np.radians(88)
-OPENING_UNDER_WAY = np.radians(65)
-CLOSING = np.radians(30)
+# How far a foot may be turned in, and out, from the other when it lands.
+TURNS = np.radians([30, 88])
+TURNS_UNDER_WAY = np.radians([42, 58])
 EITHER_WAY = np.radians(135)  # a turn from which the long way round is tried too
-SAME_FACING = np.radians(6)
+SAME_FACING = np.radians(10)
 # Metres, for a body of adult size.
 LONGEST_STEP = 0.5
-WIDEST_STEP = 0.5
-SAME_SPOT = 0.03
+LENGTHENING = 0.2  # of a step that is under way
+WIDEST_STEP = 0.56
+SAME_SPOT = 0.06
 MOST_APART = 0.02  # of a foot, outside its hip
 
 FEET_APART = 1.25  # times the hips' width, for a slim body
@@ -38,12 +38,14 @@ class Footwork(NamedTuple):
     """The steps of one body."""
 
     half_width: float  # metres from the middle of a stance to each ankle
+    toes: float  # metres ahead of it
     scale: float
 
     @staticmethod
     def of(body: Body) -> "Footwork":
         aside = abs(float(body.skeleton.rest[body.legs[0].hip, 1]))
-        return Footwork(aside + min((FEET_APART - 1) * aside, MOST_APART * body.scale), body.scale)
+        half_width = aside + min((FEET_APART - 1) * aside, MOST_APART * body.scale)
+        return Footwork(half_width, float(body.legs[0].tip[0]), body.scale)
 
     def place(self, leg: int, middle: complex, facing: float) -> FootPlace:
         """The place of one foot in a stance."""
@@ -87,18 +89,38 @@ class Footwork(NamedTuple):
         return abs(one.place - other.place) < SAME_SPOT * self.scale and abs(one.facing - other.facing) < SAME_FACING
 
     def _step_toward(self, other: FootPlace, stance: Stance, start: complex, is_under_way: bool) -> FootPlace:
-        """As far towards the stance as one foot can go while the other stays, with no crossing of the legs."""
+        """As far towards the stance as one foot can go while the other stays, and such that the other can follow."""
         leg = 1 - other.leg
-        side, opening = 1 - 2 * leg, OPENING_UNDER_WAY if is_under_way else OPENING
-        facing = other.facing + side * float(np.clip(side * (stance.facing - other.facing), -CLOSING, opening))
+        side, (closing, opening) = 1 - 2 * leg, TURNS_UNDER_WAY if is_under_way else TURNS
+        facing = other.facing + side * float(np.clip(side * (stance.facing - other.facing), -closing, opening))
         middle = start + (stance.place - start) * smoothstep(1 - abs(stance.facing - facing) / (np.pi / 2))
-        between = np.exp(0.5j * (facing + other.facing))
-        step = (self.place(leg, complex(middle), facing).place - other.place) / between
-        longest = max(LONGEST_STEP * self.scale, is_under_way * abs(start - other.place))
+        step, goal = self.place(leg, complex(middle), facing), self.place(other.leg, stance.place, stance.facing)
+        if -TURNS[0] <= side * (facing - stance.facing) <= TURNS[1]:
+            step = self._keep_beside(step, goal, (facing + goal.facing) / 2, LONGEST_STEP * self.scale)
+        if is_under_way:
+            step = self._keep_beside(step, other, other.facing, abs(start - other.place) + LENGTHENING * self.scale)
+        else:
+            step = self._keep_beside(step, other, (facing + other.facing) / 2, LONGEST_STEP * self.scale)
+        return self._keep_toes_clear(step, stance) if stance.outward else step
+
+    def _keep_toes_clear(self, foot: FootPlace, stance: Stance) -> FootPlace:
+        """The foot, moved out until no part of it is further in than the ankles are in the stance.
+
+        As far as that allows, it stays within the stance's room.
+        """
+        nearest = min((self.place(leg, 0j, stance.facing).place / stance.outward).real for leg in (0, 1))
+        ends = foot.place - stance.place + np.array([0, self.toes]) * np.exp(1j * foot.facing)
+        ankle, toes = (ends / stance.outward).real
+        move = max(nearest - min(ankle, toes), min(stance.room - ankle, 0))
+        return foot._replace(place=foot.place + stance.outward * move)
+
+    def _keep_beside(self, foot: FootPlace, other: FootPlace, facing: float, longest: float) -> FootPlace:
+        """The foot, moved so that a body with this facing neither crosses its legs nor overreaches."""
+        side, step = 1 - 2 * foot.leg, (foot.place - other.place) * np.exp(-1j * facing)
         widest = max(WIDEST_STEP * self.scale, 3 * self.half_width)
         aside = np.clip(side * step.imag, 2 * NARROWEST * self.half_width, widest)
         step = np.clip(step.real, -longest, longest) + 1j * side * aside
-        return FootPlace(leg, complex(other.place + step * between), facing)
+        return foot._replace(place=complex(other.place + step * np.exp(1j * facing)))
 
 
 def take_steps(feet: Sequence[FootPlace], steps: Sequence[FootPlace]) -> list[FootPlace]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, Z, cross, norm, smooth, smoothstep, to_xy, to_xyz, unit
+from ...arrays import Array, Z, cross, direction_of, norm, smooth, smoothstep, to_xy, to_xyz, unit
 from ...body.hands import Hand, find_hands
 from ...body.seat_fit import Sitter
 from ...motion import quat
@@ -12,7 +12,8 @@ from .layer import weigh_arm_layers
 
 HANDS_LAND = 0.6  # the share of the way back onto a seat by which the hands are on the thighs
 SMOOTHING = 0.1  # seconds
-WRIST_ON_THIGH = 0.42  # the share of the way from the hip to the knee
+WRIST_ON_THIGH = (0.42, 0.75)  # the share of the way from the hip to the knee, when upright and when bowed
+BOWED = 0.6  # the sine of that lean
 WRIST_ABOVE = 1.1  # the thigh's bone, in depths of flesh
 WRIST_OUTSIDE = 0.3
 FINGERS_IN = np.radians(15)
@@ -21,9 +22,10 @@ SHORT_LAP = (1.0, 1.5)  # a thigh's length over the trunk's girth; under the fir
 # Metres, for a body of adult size.
 ONTO_TABLE = {"L": 0.03, "R": 0.07}  # of each wrist, past the edge
 TABLE_APART = 0.16  # from the middle
+BEFORE_HIPS = 0.28  # along the edge, for one who is sideways to it
 OVER_TABLE = 0.035
 OVER_EDGE = 0.05  # beyond that, on the way there
-BELOW_SHOULDER = 0.1  # that a table must be
+BELOW_SHOULDER = 0.06  # that a wrist on a table must be
 OVER_SEAT = 0.07  # of a wrist whose hand holds the seat's side
 
 TABLE_REACH = 0.97  # of the arm's length
@@ -43,8 +45,14 @@ def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandG
     body, positions, sitter = hand.body, performance.motion.positions, Sitter(hand.body)
     hip, knee = (body.roles[f"{part}.{hand.side}"] for part in ("thigh", "shin"))
 
+    lean = (to_xy(unit(body.shoulders(positions) - performance.hips)) * np.exp(-1j * performance.facing)).real
+    (upright, bowed), bow = WRIST_ON_THIGH, smoothstep(lean / BOWED)
+    for sit in performance.sits:  # a straight arm keeps its elbow off the seat's back
+        bow[sit.rows] = np.maximum(bow[sit.rows], sit.turned)
+    share = upright + (bowed - upright) * bow[:, None]
+
     def on_thigh(joints: Array) -> Array:
-        return joints[:, hip] + (joints[:, knee] - joints[:, hip]) * WRIST_ON_THIGH
+        return joints[:, hip] + (joints[:, knee] - joints[:, hip]) * share
 
     along, left = unit(positions[:, knee] - positions[:, hip]), to_xyz(1j * np.exp(1j * performance.facing))
     above, outward = unit(cross(along, left)), hand.outward * left
@@ -99,16 +107,21 @@ def _rest_on_table(
     table, share, scale = sit.seating.table, sit.on_table, hand.body.scale
     if table is None or not share.any():
         return wrists, turns, 0 * share
-    ahead = np.exp(1j * sit.seating.facing)
-    apart = max(TABLE_APART * scale, Sitter(hand.body).half_width)
-    place = table.edge + (ONTO_TABLE[hand.side] * scale + 1j * hand.outward * apart) * ahead
+    seating, ahead = sit.seating, np.exp(1j * sit.seating.facing)
+    apart = np.full(len(share), hand.outward * max(TABLE_APART * scale, Sitter(hand.body).half_width))
+    heading = np.full(len(share), ahead)
+    if hand.outward * (seating.perches[0].facing - seating.facing) < 0:  # one who sits down sideways leans on the table
+        heading = np.exp(1j * performance.facing[sit.rows])
+        before = (to_xy(performance.hips[sit.rows]) + BEFORE_HIPS * scale * heading - table.edge) / ahead
+        share, apart = np.ones(len(share)), before.imag + apart * (heading / ahead).real
+    place = table.edge + (ONTO_TABLE[hand.side] * scale + 1j * apart) * ahead
     rest = to_xyz(place, table.height + OVER_TABLE * scale)
-    shoulder = np.average(performance.motion.positions[sit.rows, hand.arm.top], axis=0, weights=share**4)
-    if norm(rest - shoulder) > TABLE_REACH * hand.arm_length or shoulder[2] - table.height < BELOW_SHOULDER * scale:
+    reach = np.average(rest - performance.motion.positions[sit.rows, hand.arm.top], axis=0, weights=sit.on_table**4)
+    if norm(reach) > TABLE_REACH * hand.arm_length or -reach[2] < BELOW_SHOULDER * scale:
         return wrists, turns, 0 * share
     up, over = smoothstep(share / RISEN_BY), smoothstep((share - FORWARD_FROM) / (1 - FORWARD_FROM))
     past_edge = ((to_xy(wrists) - table.edge) / ahead).real + norm(hand.fingertip)
     wrists = wrists - to_xyz(ahead * np.maximum(past_edge, 0) * smoothstep(share / FORWARD_FROM))
     wrists = wrists + (rest - wrists) * np.c_[over, over, up] + Z * (OVER_EDGE * scale * up * (1 - over))[:, None]
-    turn = hand.facing(to_xyz(ahead * np.exp(-1j * hand.outward * TABLE_FINGERS_IN)), -Z)
+    turn = hand.facing(to_xyz(direction_of(ahead + heading) * np.exp(-1j * hand.outward * TABLE_FINGERS_IN)), -Z)
     return wrists, quat.slerp(turns, turn, up), up

@@ -37,7 +37,7 @@ def _locate_target(cue: Look, performance: Performance, rows: Array, eyes: Array
 def make_glance_goals(performance: Performance, hands: Sequence[HandGoal]) -> list[GazeGoal]:
     """A glance for each time that a hand arrives at something in the scene, the earliest first."""
     before, after = (round(seconds * performance.fps) for seconds in GLANCE_SECONDS)
-    aimed = [goal for goal in hands if isinstance(goal.cue, AimedCue) and performance.body.neck]
+    aimed = [goal for goal in hands if isinstance(goal.cue, AimedCue | None) and performance.body.neck]
     arrivals = [(row, goal) for goal in aimed for row, _ in runs(goal.exact) if performance.freedom[row - 1] == 1]
     glances = []
     for row, goal in sorted(arrivals, key=lambda each: (each[0], each[1].hand.side)):

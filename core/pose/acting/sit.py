@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xyz
+from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xyz, wrap
 from ...body import ik
 from ...body.seat_fit import Sitter
 from ...motion import quat
@@ -20,7 +20,7 @@ from ..feet.foot import FootTrack
 from ..performance import Performance, PlayedSit
 from . import sit_moves
 from .sit_approach import Approach, Approached
-from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging
+from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging, turn_knees_from_table
 
 # Seconds.
 SHORTEST_WAIT = 0.3  # that can be a seat's
@@ -32,9 +32,11 @@ LONG_SIT = 4.5  # from which it settles against the back
 SETTLING = (0.5, 1.7)  # after the hips have come to rest, in which it does
 FROM_KEPT = 1.0  # in which it leaves the seated pose of the take before
 
-TEMPOS = (0.3, 1.15)  # times their own length, that the ways onto a seat and off it may take
+TEMPOS = (0.3, 1.1)  # times their own length, that the ways onto a seat and off it may take
 TIMED_TEMPOS = (0.6, 1.25)  # and one that must meet a frame
 FURTHEST_LOOK = np.radians(30)
+TURNED = np.radians(40)  # on the seat
+TURNED_LEAN = np.radians(10)
 ON_THE_SEAT = 0.97  # of the way back
 
 
@@ -146,11 +148,18 @@ class _SeatedStretch:
         rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], seconds)
         return rotations, idle[sit_moves.to_and_fro(len(idle), seconds).astype(np.int64)]
 
-    def lean_off_backrest(self, rotations: Array, back: Array) -> Array:
-        sitter = Sitter(self.body)
+    def lean_off_backrest(self, whole: Approached) -> Array:
+        """The rotations with the trunk clear of the seat's back. Turned from the front, it keeps an elbow clear too."""
+        sitter, rotations = Sitter(self.body), whole.rotations
         furthest = -np.arcsin(np.clip((self.seating.back - sitter.girth) / sitter.trunk, 0, 1))
-        excess = np.maximum(furthest - sit_moves.measure_lean(self.body, rotations), 0) * back
+        furthest += (TURNED_LEAN - furthest) * self.measure_turn(whole)
+        excess = np.maximum(furthest - sit_moves.measure_lean(self.body, rotations), 0) * whole.back
         return sit_moves.lean_forward(self.body, rotations, envelope(excess, SMOOTHING * self.fps))
+
+    def measure_turn(self, whole: Approached) -> Array:
+        """Per row: how far the body is turned from the seat's front, from 0 to 1, if it sits down so."""
+        is_sideways = self.seating.perches[0].facing != self.seating.facing
+        return is_sideways * smoothstep(np.abs(wrap(whole.heading - self.seating.facing)) / TURNED)
 
     def settle_back(self, whole: Approached) -> Approached:
         """Has a long sit slide back and lean on the seat's back. It sits up again for whatever its hands must do."""
@@ -211,19 +220,25 @@ class _SeatedStretch:
             pairs = zip(feet, hanging.T, strict=True)
             feet = [hang_foot(body, motion, whole.heading, *each, whole.back * hops) for each in pairs]
             contacts = contacts & (hanging == 0)
-        return bend_knees_over_toes(body, motion, feet, whole.weight), contacts
+        motion = bend_knees_over_toes(body, motion, feet, whole.weight)
+        if aisle := self.seating.aisle:
+            on_foot = whole.weight * (1 - smoothstep(whole.back) ** 4)
+            motion = turn_knees_from_table(body, motion, aisle, self.seating.facing, on_foot, self.fps)
+        return motion, contacts
 
     def play(self) -> Performance:
         """The performance with these frames replaced by the sit."""
         performance, (whole, feet) = self.performance, self.join_ways()
-        whole = self.settle_back(whole._replace(rotations=self.lean_off_backrest(whole.rotations, whole.back)))
+        whole = self.settle_back(whole._replace(rotations=self.lean_off_backrest(whole)))
         motion, down = self.put_on_feet(*self.leave_kept_pose(self.pose_body(whole), feet), whole)
         own = slice(self.ways[0].first, len(self.rows) - self.ways[1].first)
         rows = self.rows[own]
         contacts, source = performance.contacts.copy(), performance.source.copy()
         seated = np.zeros(len(source)) + performance.seated
         contacts[rows], source[rows], seated[rows] = down[own], whole.source[own], whole.back[own].clip(0, 1)
-        played = PlayedSit(self.seating, rows, whole.shift[own], whole.on_seat[own], whole.on_table[own])
+        played = PlayedSit(
+            self.seating, rows, *(each[own] for each in (whole.shift, self.measure_turn(whole), whole.on_seat, whole.on_table))
+        )
         return replace(
             performance.with_rows(rows, motion[own]),
             contacts=contacts,

@@ -21,9 +21,10 @@ from .sit_script import SitScript, TimedStep, write_script
 # Seconds.
 LEAD_IN = 0.4  # before the first step that is changed
 AT_REST = 0.2  # into the wait, from where the walk's motion is held
+SHORTEST_SWING = 0.36
 FOLLOWING = 0.13  # over which the body's move is smoothed
 INTO_THE_MOVE = (-0.2, 0.45)  # from the start of the move down, in which its pose takes over from the walk's
-RECOVERING = 0.6  # from the lean of a pull
+LEANING = 0.6  # towards a chair that is pulled, and back
 HANDS_TO_SEAT = 0.45
 HANDS_TO_TABLE = 0.75
 LONG_AGO = 100.0
@@ -32,9 +33,10 @@ SWAY = 0.022  # of the hips, over the standing foot
 SCOOT_LIFT = 0.014
 
 WALKED_STEPS = 2
-WITH_THE_PULL = 0.12  # the share of a chair's way that the hips go too
-SCOOT_HIPS = (0.12, 1.0)  # the part of a scoot in which the hips move
+WITH_THE_PULL = 0.17  # the share of the way to the hand's hold that the hips go
+SCOOT_HIPS = (0.06, 1.0)  # the part of a scoot in which the hips move
 LEANS_AHEAD = 0.15  # of a scoot, by which its lean begins sooner and ends later
+HEEL_UP = np.radians(16)  # in an added step
 SCOOT_LEAN = np.radians(11)
 
 
@@ -81,7 +83,12 @@ class Approach:
         contacts = self.performance.contacts[self.walk[: self.rest + 1]]
         swings = [(leg, first - 1, end) for leg in (0, 1) for first, end in runs(~contacts[:, leg])]
         whole = [swing for swing in swings if swing[1] >= LEAD_IN * self.fps / 2 and swing[2] <= self.rest]
-        return sorted(whole, key=lambda swing: swing[2])[-WALKED_STEPS:]
+        last, delay = [], 0
+        for leg, lift, land in sorted(whole, key=lambda swing: swing[2])[-WALKED_STEPS:]:
+            lift += min(delay, land - lift)  # a shuffle is drawn out, since it may now have far to go
+            delay = max(lift + round(SHORTEST_SWING * self.fps) - land, 0)
+            last.append((leg, lift, land + delay))
+        return last
 
     def _read_place(self, leg: int, row: int) -> FootPlace:
         """Where the walk has a foot on a row."""
@@ -112,16 +119,16 @@ class Approach:
         weight = smoothstep((rows - self.first) / (LEAD_IN * self.fps) + self.is_cut)
         heading, hips, turns = self._follow_feet(swings, weight)
         feet, contacts = self._step_feet([*swings, *seated], turns)
-        feet = keep_feet_apart(feet, contacts, heading, self.footwork.half_width, weight, self.fps)
+        feet = keep_feet_apart(feet, swings, heading, self.footwork.half_width)
         support = smooth((contacts[:, 0] * 1.0 - contacts[:, 1]) * (rows > self.origin), FOLLOWING * self.fps)
         hips += to_xyz(1j * np.exp(1j * heading) * SWAY * self.body.scale * support * weight)
 
         perch, pulled = seating.perches[0], np.ones(len(rows))
         pulls = np.zeros(len(rows), bool)
-        if script.pull:
+        if script.pull and seating.pull:
             pulled, pulls = _ramp(standing, *script.pull), (standing >= script.pull[0]) & (standing <= script.pull[1])
-            leaning = pulled * (1 - smoothstep((standing - script.pull[1]) / RECOVERING))
-            hips += to_xyz(WITH_THE_PULL * perch.shift * leaning)
+            to_hold = to_xy(seating.pull.hold.point) + perch.shift * pulled - seating.pull.stance.place
+            hips += to_xyz(WITH_THE_PULL * to_hold * ease_around(pulls, LEANING * self.fps))
         since = seconds - script.descent
         going = move.at(since)
         hips += (perch.hips - hips) * np.c_[going.back, going.back, going.down] + Z * going.bounce[:, None]
@@ -149,7 +156,8 @@ class Approach:
 
     def _time(self, step: TimedStep, tempo: float, delay: float) -> Swing:
         lift, land = (round(self.origin + (time * tempo + delay) * self.fps) for time in (step.lift, step.land))
-        return Swing(step.foot, lift, max(land, lift + 2), is_walked=False)
+        heel_up = 0.0 if self.seating.aisle else HEEL_UP  # which would take the knee into the table
+        return Swing(step.foot, lift, max(land, lift + 2), is_walked=False, heel_up=heel_up)
 
     def _time_swings(self, script: SitScript, tempo: float) -> list[Swing]:
         """The swings that are made on foot."""

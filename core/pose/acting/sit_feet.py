@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Y, Z, distance_to_mask, envelope, smooth, smoothstep, to_xy, to_xyz
+from ...arrays import Array, Y, Z, envelope, smooth, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...body.seat_fit import HANGING_THIGH, Sitter
 from ...motion import quat
 from ...motion.skeleton import Motion
+from ...request.seats import Aisle
 from ..feet.clearance import clear_made_swings
 from ..feet.foot import FootTrack
 from ..feet.foot_lock import relock_foot
@@ -21,13 +22,15 @@ from .footwork import FootPlace
 
 # Seconds.
 HANG_SMOOTHING = 0.05
-SWERVE_SMOOTHING = 0.06
-SWERVE_SECONDS = 0.15  # from a plant, in which a foot is free to go round the other
+KNEE_SMOOTHING = 0.12
 TOES_FLATTEN = 0.4
 
-PASSING = 1.3  # half widths of a stance, by which a swinging ankle keeps to its own side of the other
+LEDGE = 0.08  # metres, for a body of adult size, from which a rise between two footsteps has an edge
+KNEE_FLESH = 0.06  # likewise
+RISING = 0.55  # the share of such a swing in which the foot comes up
+PASSING = 1.4  # half widths of a stance, by which a swinging ankle keeps to its own side of the other
 TOES_OUT = np.radians(7)
-HEEL_UP = np.radians(16)  # in the middle of an added step
+WIDEST_KNEE = np.radians(60)  # that one turns out to keep off a table
 HANGING_FOOT = np.radians(18)  # toes down
 HANGING_SHIN = np.radians(8)  # forward
 REACH_IN_THE_AIR = (0.9, 0.96)  # of a leg's length: from where it is held back, and to what
@@ -43,6 +46,7 @@ class Swing(NamedTuple):
     lift: int  # the last row on which it is down before
     land: int  # and the first after
     is_walked: bool  # whether the walk has this swing, to another place
+    heel_up: float = 0.0  # radians that are added to the foot's pitch in the middle of it
 
 
 def toe_out(leg: int) -> float:
@@ -74,10 +78,20 @@ def step_foot(
     foot, pitch = replace(foot, toe=quat.slerp(foot.toe, foot.rotation, flat)), np.zeros(len(rows))
     for swing in swings:
         part = np.clip((rows - swing.lift) / (swing.land - swing.lift), 0, 1)
-        pitch += (not swing.is_walked) * HEEL_UP * np.sin(np.pi * part) ** 2
+        foot = _rise_before_edge(foot, swing, part, performance.body.scale)
+        pitch += swing.heel_up * np.sin(np.pi * part) ** 2
     foot = _turn_on_ball(foot, quat.about(quat.rotate(foot.rotation, Y), pitch))
     foot = foot.raise_by(clear_made_swings(performance, foot, held, walked & ~held))
     return foot, np.where(is_before, walked, held)
+
+
+def _rise_before_edge(foot: FootTrack, swing: Swing, part: Array, scale: float) -> FootTrack:
+    """Has a swing onto something higher go up first, and over after. `part` is how much of it is done on each row."""
+    start, end = foot.ankle[np.clip([swing.lift, swing.land], 0, len(part) - 1)]
+    if swing.is_walked or end[2] - start[2] < LEDGE * scale:
+        return foot
+    over, up = smoothstep((part - RISING / 2) / (1 - RISING / 2)), smoothstep(part / RISING)
+    return replace(foot, ankle=foot.ankle + (end - start) * (np.c_[over, over, up] - smoothstep(part)[:, None]))
 
 
 def _turn_on_ball(foot: FootTrack, turn: Array) -> FootTrack:
@@ -100,18 +114,17 @@ def _keep_roll(step: Footstep, foot: FootTrack) -> Footstep:
 
 
 def keep_feet_apart(
-    feet: Sequence[FootTrack], contacts: Array, heading: Array, half_width: float, weight: Array, fps: float
+    feet: Sequence[FootTrack], swings: Sequence[Swing], heading: Array, half_width: float
 ) -> list[FootTrack]:
-    """Takes each swinging foot round the other, and not through it."""
-    left = 1j * np.exp(1j * heading)
-    apart = to_xy(feet[0].ankle - feet[1].ankle) / left
-    is_beside = 1 - smoothstep(np.abs(apart.imag) / (2 * half_width) - 1)
-    lack = envelope(np.maximum(PASSING * half_width - apart.real, 0) * is_beside, SWERVE_SMOOTHING * fps) * weight
-    frees = [smoothstep(distance_to_mask(contact) / (SWERVE_SECONDS * fps)) for contact in contacts.T]
-    return [
-        replace(foot, ankle=foot.ankle + to_xyz(side * left * lack * free))
-        for foot, side, free in zip(feet, (1, -1), frees, strict=True)
-    ]
+    """Bows each swing outward as far as its foot would pass through the other."""
+    feet, rows, left = list(feet), np.arange(len(heading)), 1j * np.exp(1j * heading)
+    for swing in swings:
+        leg, apart = swing.foot.leg, to_xy(feet[0].ankle - feet[1].ankle) / left
+        is_beside = 1 - smoothstep(np.abs(apart.imag) / half_width - 1)
+        bow = np.sin(np.pi * np.clip((rows - swing.lift) / (swing.land - swing.lift), 0, 1)) ** 2
+        lack = (np.clip(PASSING * half_width - apart.real, 0, PASSING * half_width) * is_beside * np.sqrt(bow)).max()
+        feet[leg] = replace(feet[leg], ankle=feet[leg].ankle + to_xyz((1 - 2 * leg) * left * lack * bow))
+    return feet
 
 
 def time_hanging(back: Array, hops: bool, fps: float) -> Array:
@@ -143,3 +156,22 @@ def bend_knees_over_toes(body: Body, motion: Motion, feet: list[FootTrack], weig
         joints = body.skeleton.subtree(foot.leg.hip)
         rotations[:, joints] = quat.slerp(rotations[:, joints], quat.about(Z, foot.yaw)[:, None], weight[:, None])
     return ik.solve_legs(body, body.pose(rotations, body.hips(motion.positions)), [foot.as_target() for foot in feet])
+
+
+def turn_knees_from_table(body: Body, motion: Motion, aisle: Aisle, facing: float, weight: Array, fps: float) -> Motion:
+    """Turns each knee aside as far as it would go into the furniture before a seat with this facing."""
+    targets = []
+    for leg, side in zip(body.legs, (1, -1), strict=True):
+        hip, knee, ankle = (
+            (to_xy(motion.positions[:, joint]) - aisle.front) * np.exp(-1j * facing)
+            for joint in (leg.hip, leg.knee, leg.ankle)
+        )
+        bulge = knee - (hip + ankle) / 2
+        is_at_it = (knee.imag > aisle.sides[0]) & (knee.imag < aisle.sides[1])
+        over = np.maximum(knee.real + KNEE_FLESH * body.scale - aisle.width, 0) * is_at_it
+        needed = np.arccos(np.clip((bulge.real - over) / np.maximum(np.abs(bulge), 1e-6), -1, 1))
+        turn = np.minimum(needed - np.abs(np.angle(bulge)), WIDEST_KNEE) * (over > 0)
+        ways = np.tanh(smooth(np.angle(bulge) + side * TOES_OUT, KNEE_SMOOTHING * fps) / TOES_OUT)
+        swivel = -ways * envelope(turn, KNEE_SMOOTHING * fps) * weight  # about the line down the leg
+        targets.append(ik.FootTarget(motion.positions[:, leg.ankle], swivel=swivel))
+    return ik.solve_legs(body, motion, targets)

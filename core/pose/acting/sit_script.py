@@ -6,22 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import to_xy, wrap
+from ...arrays import norm, to_xy, wrap
 from ...request.seats import Seating, Stance
 from .footwork import FootPlace, Footwork, take_steps
 from .sit_moves import Move
 
 # Seconds.
-STEP = 0.42
+STEP = 0.4
 BOTH_DOWN = 0.06  # of that
 TAKING_HOLD = 0.15  # from the last step to the pull
 SHORTEST_PULL = 0.55
 TAKING_WEIGHT = 0.25  # from coming down on a seat to shifting on it
 SCOOT = 0.85
-SCOOT_STEPS = ((0.0, 0.36), (0.38, 0.74))  # shares of that, in which each foot moves
+SCOOT_STEPS = ((0.0, 0.46), (0.34, 0.8))  # shares of that, in which each foot moves
 
-PULL_SPEED = 1.1  # m/s, for a body of adult size, by which a long pull takes longer
-LOWERED_BY_LAST_STEP = 0.15  # of the hips' way to the seat
+SCOOT_STRIDE = 0.3  # metres, for a body of adult size, beyond which the feet make a scoot take longer
+KNEE_ROOM = 0.22  # likewise, from an ankle to the furniture before it
+PULL_SPEED = 1.1  # m/s, likewise, by which a long pull takes longer
+LOWERED_BY_LAST_STEP = 0.22  # of the hips' way to the seat
 
 
 class TimedStep(NamedTuple):
@@ -51,7 +53,11 @@ def write_script(
 ) -> SitScript:
     """The script for one who is on these feet, and whose legs that are `due` have yet to step up to the `stop`."""
     perch, pull = seating.perches[0], seating.pull
-    stances = [*([pull.stance, pull.via] if pull else []), Stance(complex(to_xy(perch.feet)), perch.facing)]
+    ready = Stance(complex(to_xy(perch.feet)), perch.facing, outward=perch.outward or np.exp(1j * perch.facing))
+    if aisle := seating.aisle:
+        ahead = ((ready.place - aisle.front) / ready.outward).real
+        ready = ready._replace(room=max(aisle.width - ahead - KNEE_ROOM * footwork.scale, 0))
+    stances = [pull.stance, pull.via, ready] if pull else [ready]
     walked, steps, pulling, now = [], [], None, 0.0
     for n, stance in enumerate(stances):
         planned = footwork.plan(feet, stance) if n else footwork.plan(feet, stance, stop, due)
@@ -66,8 +72,9 @@ def write_script(
             pulling, now = (now + TAKING_HOLD, now + TAKING_HOLD + seconds), now + seconds
     descent = now if seating.hangs else now - move.seconds_to(LOWERED_BY_LAST_STEP)
     touch = descent + move.seconds - move.seconds_seated
-    starts = touch + TAKING_WEIGHT + SCOOT * np.arange(len(seating.earlier))
-    scoots = [(start, start + SCOOT) for start in starts.tolist()]
+    strides = [norm(after.feet - before.feet) / footwork.scale for before, after in pairwise(seating.perches)]
+    ends = touch + TAKING_WEIGHT + SCOOT * np.cumsum([0, *np.sqrt(np.maximum(np.array(strides) / SCOOT_STRIDE, 1))])
+    scoots = list(pairwise(ends.tolist()))
     return SitScript(walked, steps, pulling, descent, touch, scoots, _step_seated(footwork, seating, feet, scoots))
 
 
