@@ -13,6 +13,7 @@ from . import object_state
 from .drivers import keep_evaluated, list_constraint_links, list_driver_targets, list_drivers
 from .keys import actions, layers
 from .keys.takes import Take
+from .props import carry_strips
 from .rig.outfit import Outfit, is_always_hidden
 from .scene_time import is_playing
 from .scratch import discard_new_data, evaluate_scene, exists, require, use_scratch_scene
@@ -45,6 +46,8 @@ def make_double(take: Take, outfit: Outfit, scene: bpy.types.Scene | None = None
     armature.data.pose_position = "POSE"
     if not is_playing(take):
         _play_alone(armature, take.action)
+        for part in outfit.parts:
+            carry_strips.hear_only(copies[part], take.action)
     for mesh in outfit.meshes:
         if is_always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False

@@ -16,6 +16,7 @@ from .options import Holds, choice, option
 from .prop_moves import Handhold
 from .waypoints import SAME_PLACE, Waypoint
 
+AT_A_CUT = 0.8  # seconds of sitting with which a take starts or ends, so that its hands are at rest there
 IF_NEEDED, ALWAYS, NEVER = PULLS = ("if needed", "always", "never")
 
 
@@ -86,6 +87,7 @@ class Seating:
     notes: tuple[str, ...] = ()
     shift: complex = 0j  # of the seat while it is sat on
     earlier: tuple[Perch, ...] = ()  # from the one that it sits down on, if it then turns, slides or draws the seat in
+    furniture: Array = field(default_factory=lambda: np.zeros(0, complex))  # points along the edges of what is near
     pull: ChairPull | None = None
     half_width: float = 0.0  # of a seat that is drawn in
     table: TableTop | None = None
@@ -124,11 +126,19 @@ class Sit(PlacedCue):
     is_movable: bool = field(default=False, compare=False, repr=False)  # whether a take can key it
     near: complex | None = field(default=None, compare=False, repr=False)  # where on a seat that is shared
     toward: complex | None = field(default=None, compare=False, repr=False)  # the facing of one who is on it already
+    # Where others of a file sit: those who come before it, whom its way there must not pass, and those who leave after.
+    beside: tuple[tuple[complex, ...], tuple[complex, ...]] = field(default=((), ()), compare=False, repr=False)
     seating: Seating | None = field(default=None, compare=False, repr=False)
 
     @property
     def seat_name(self) -> str:
         return str(getattr(self.seat, "name", self.seat))
+
+    @property
+    def least_seconds(self) -> float:
+        """How long it sits, at least. With a frame to rise on, that decides instead of the wait."""
+        wait = self.wait if self.rise_frame is None else 0.0
+        return max(wait, AT_A_CUT) if self.starts_seated or self.ends_seated else wait
 
     def caption(self) -> str:
         return "sit" if self.seat is None else f"sit on {self.seat_name}"

@@ -34,9 +34,9 @@ def time_sit(performer: Performer, shot: Shot, cue: Sit, seating: Seating) -> Se
     touches, settled = (0.0, 0.0) if cue.starts_seated else _time_way(performer, shot, seating, down, -1)
     rises, stirs = (0.0, 0.0) if cue.ends_seated else _time_way(performer, shot, seating, up, 1)
 
-    wait, frame, departure = cue.wait, cue.frame, None
+    wait, frame, departure = cue.least_seconds, cue.frame, None
     if cue.rise_frame is not None:
-        wait, at = 0.0, _walk_on(shot, seating.stop, MARK_BEYOND * body.scale)
+        at = _walk_on(shot, seating.stop, MARK_BEYOND * body.scale)
         at = max(at, seating.stop + 1.5 * SAME_PLACE)
         is_free = all(not seating.stop + SAME_PLACE < each.at < at + SAME_PLACE for each in waypoints_of(shot.cues))
         if is_free and at < path.length - SAME_PLACE:

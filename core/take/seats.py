@@ -134,7 +134,8 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     posture = sitter.fit_to_seat(top - floor, spot.room)
     posture = posture._replace(ankles=max(posture.ankles, spot.jut + sitter.heel))
     nearby = SeatSpace.of(surroundings.faces_near(spot.edge), spot, floor)
-    outline = (surroundings.outline_near(spot.edge) - spot.edge) / spot.forward
+    furniture = surroundings.outline_near(spot.edge)
+    outline = (furniture - spot.edge) / spot.forward
     coming = complex(to_xy(shot.path.at(cue.at + (LEAD if cue.starts_seated else -LEAD) * sitter.scale / 2)))
     planner = AccessPlanner(
         cue, body, spot, posture, floor, top - floor, nearby, outline, coming, _list_full_hands(shot, cue, body)
@@ -157,6 +158,7 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
         aisle=aisle,
         shift=perch.shift,
         earlier=tuple(earlier),
+        furniture=furniture,
         pull=access.pull,
         half_width=planner.half_width,
         table=planner.table_top,

@@ -1,5 +1,6 @@
 """The furniture about a seat, and the way through it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from ..navigation.wayfinding import find_way
 from ..path.path import Path, make_path
 from ..path.penetration import name_things_crossed
 from ..path.scenery import Scenery
-from ..request.seats import Aisle, Sit
+from ..request.seats import Aisle, Seating, Sit
 from ..request.shot import Shot
 from ..work import run
 
@@ -43,6 +44,7 @@ class Surroundings:
     cue: Sit
     build: BodyBuild
     floor: float  # its height at the seat
+    barriers: tuple[tuple[complex, complex], ...] = ()  # the ends of lines on the floor that are not to be crossed
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
@@ -63,7 +65,17 @@ class Surroundings:
         ground = self.shot.ground
         in_set = ground.obstacles.present if ground.scenery and ground.obstacles else frozenset()
         things = things.without({self.cue.seat_name, *in_set})
+        for start, end in self.barriers:
+            corners = to_xyz(np.array([start, end, end, start]), self.floor + self.build.height * np.array([0, 0, 1, 1]))
+            things += Scenery.of({"a companion": corners[np.array([[0, 1, 2], [0, 2, 3]])]})
         return self._pick_in_the_way(things, *self.bounds)
+
+    def closed_at(self, places: Sequence[complex], seating: Seating) -> "Surroundings":
+        """The surroundings with any gap before the seat shut at these places on its edge, where others' legs are."""
+        if not (places and seating.aisle):
+            return self
+        across = seating.aisle.width * np.exp(1j * seating.facing)
+        return replace(self, barriers=tuple((place, place + across) for place in places))
 
     def _pick_in_the_way(self, things: Scenery, low: Array, high: Array) -> Scenery:
         """The firm faces in a box, seen from above, that are neither stepped on nor passed under."""

@@ -79,6 +79,16 @@ def before_take(
         yield copy, scene
 
 
+def hear_only(thing: bpy.types.Object, take: bpy.types.Action) -> None:
+    """Has a copy of a thing move as this one take moves it, if that does."""
+    tracks = {track: track.strips[0].action[CARRY] == take.get(CARRY) for track in _list_carry_tracks(thing)}
+    if any(tracks.values()):
+        for track, is_own in tracks.items():
+            track.mute = not is_own
+        clear_deltas(thing)
+        _arrange(thing)
+
+
 def has_carries(thing: bpy.types.Object) -> bool:
     return bool(_list_carry_tracks(thing))
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from making import BODY, follow, library_from, pack, samples, slide, track
 from stridepath.core.arrays import Z, norm, runs, to_xy, to_xyz, wrap
-from stridepath.core.body import stance
 from stridepath.core.body.seat_fit import Sitter
 from stridepath.core.errors import StridepathError
 from stridepath.core.library.sitting import find_sitting
@@ -155,7 +154,8 @@ def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was
     motion = in_seat_space(result)
     ((first, last),) = runs(seated(motion, 0.45))
     assert 60 <= last - first < 90
-    assert np.abs(stance.measure_headings(motion.positions[first:last], BODY.roles)).max() < 0.05
+    left, right = (motion.positions[first:last, leg.hip] for leg in BODY.legs)
+    assert np.abs(np.angle(to_xy(left - right) / 1j)).max() < 0.05
     assert np.ptp(BODY.soles(motion[first - 12 : last + 12]), axis=0).max() < 1e-4
     assert slide(BODY, motion) < 0.5 and result.report.path_error_after_max_cm < 25
     lean = np.degrees(measure_lean(BODY, motion.rotations))

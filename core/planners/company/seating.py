@@ -106,7 +106,10 @@ def _line_up(cues: Sequence[Sit], path: Path, backs: Array, gap: float | None) -
     if gap is None or (np.ptp(places.real) > np.ptp(places.imag) and path.length > backs[-1] + backs[1]):
         last = backs[len(cues) - 1]
         at = min(max(at + last / 2, last + FROM_THE_ENDS), path.length - FROM_THE_ENDS)
-        return [Sitting(n, replace(cues[k], at=at), float(backs[n])) for n, k in enumerate(np.argsort(-places.real))]
+        filed = [cues[k] for k in np.argsort(-places.real)]
+        spots = tuple(cue.near for cue in filed if cue.near is not None)
+        filed = [replace(cue, at=at, beside=(spots[:n], spots[n + 1 :])) for n, cue in enumerate(filed)]
+        return [Sitting(n, cue, float(backs[n])) for n, cue in enumerate(filed)]
     order, lanes = np.argsort(-places.imag), gap * ((len(backs) - 1) / 2 - np.arange(len(backs)))
     choices = combinations(range(len(backs)), len(cues))
     takers = min(choices, key=lambda chosen: np.square(lanes[list(chosen)] - places.imag[order]).sum())

@@ -109,7 +109,7 @@ class _SeatedStretch:
         if room < 0 and not free:  # frames that leave no time to sit give way
             timings, free = {n: each for n, each in timings.items() if self.ways[n].is_cut}, [0, 1]
             free, room = [n for n in free if n not in timings], (len(frames) - 1) / self.fps
-        room -= sum(self.ways[n].origin for n in free) / self.fps + cue.wait * (cue.rise_frame is None)
+        room -= sum(self.ways[n].origin for n in free) / self.fps + cue.least_seconds
         tempo = float(np.clip(room / max(sum(self.scripts[n].settled for n in free), 1e-9), *TEMPOS))
         return [timings.get(n, (tempo, 0.0)) for n in (0, 1)]
 

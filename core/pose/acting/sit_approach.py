@@ -14,7 +14,7 @@ from ...request.seats import Seating
 from ..feet.foot import FootTrack, read_foot
 from ..performance import Performance
 from .footwork import FootPlace, Footwork
-from .sit_feet import Swing, keep_feet_apart, step_foot, toe_out
+from .sit_feet import Swing, keep_feet_apart, step_foot, swing_round_furniture, toe_out
 from .sit_moves import Move
 from .sit_script import SitScript, TimedStep, write_script
 
@@ -120,6 +120,7 @@ class Approach:
         heading, hips, turns = self._follow_feet(swings, weight)
         feet, contacts = self._step_feet([*swings, *seated], turns)
         feet = keep_feet_apart(feet, swings, heading, self.footwork.half_width)
+        feet = swing_round_furniture(feet, swings, hips, seating.furniture, self.body.scale)
         support = smooth((contacts[:, 0] * 1.0 - contacts[:, 1]) * (rows > self.origin), FOLLOWING * self.fps)
         hips += to_xyz(1j * np.exp(1j * heading) * SWAY * self.body.scale * support * weight)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Y, Z, envelope, smooth, smoothstep, to_xy, to_xyz
+from ...arrays import Array, Y, Z, direction_of, envelope, smooth, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...body.seat_fit import HANGING_THIGH, Sitter
@@ -27,6 +27,7 @@ TOES_FLATTEN = 0.4
 
 LEDGE = 0.08  # metres, for a body of adult size, from which a rise between two footsteps has an edge
 KNEE_FLESH = 0.06  # likewise
+SHIN_ROOM = 0.09  # likewise, from a swinging ankle to furniture
 RISING = 0.55  # the share of such a swing in which the foot comes up
 PASSING = 1.4  # half widths of a stance, by which a swinging ankle keeps to its own side of the other
 TOES_OUT = np.radians(7)
@@ -47,6 +48,10 @@ class Swing(NamedTuple):
     land: int  # and the first after
     is_walked: bool  # whether the walk has this swing, to another place
     heel_up: float = 0.0  # radians that are added to the foot's pitch in the middle of it
+
+    def arch(self, rows: Array) -> Array:
+        """On each of these rows: 1 in the middle of the swing, easing to 0 at its ends."""
+        return np.sin(np.pi * np.clip((rows - self.lift) / (self.land - self.lift), 0, 1)) ** 2
 
 
 def toe_out(leg: int) -> float:
@@ -79,7 +84,7 @@ def step_foot(
     for swing in swings:
         part = np.clip((rows - swing.lift) / (swing.land - swing.lift), 0, 1)
         foot = _rise_before_edge(foot, swing, part, performance.body.scale)
-        pitch += swing.heel_up * np.sin(np.pi * part) ** 2
+        pitch += swing.heel_up * swing.arch(rows)
     foot = _turn_on_ball(foot, quat.about(quat.rotate(foot.rotation, Y), pitch))
     foot = foot.raise_by(clear_made_swings(performance, foot, held, walked & ~held))
     return foot, np.where(is_before, walked, held)
@@ -121,9 +126,26 @@ def keep_feet_apart(
     for swing in swings:
         leg, apart = swing.foot.leg, to_xy(feet[0].ankle - feet[1].ankle) / left
         is_beside = 1 - smoothstep(np.abs(apart.imag) / half_width - 1)
-        bow = np.sin(np.pi * np.clip((rows - swing.lift) / (swing.land - swing.lift), 0, 1)) ** 2
+        bow = swing.arch(rows)
         lack = (np.clip(PASSING * half_width - apart.real, 0, PASSING * half_width) * is_beside * np.sqrt(bow)).max()
         feet[leg] = replace(feet[leg], ankle=feet[leg].ankle + to_xyz((1 - 2 * leg) * left * lack * bow))
+    return feet
+
+
+def swing_round_furniture(
+    feet: Sequence[FootTrack], swings: Sequence[Swing], hips: Array, furniture: Array, scale: float
+) -> list[FootTrack]:
+    """Bows each swing in towards the hips' way, as far as it would brush any of these complex points."""
+    feet, rows = list(feet), np.arange(len(hips))
+    for swing in swings if len(furniture) else ():
+        foot, bow = feet[swing.foot.leg], swing.arch(rows)
+        if not len(own := np.flatnonzero(bow > 1e-6)):
+            continue
+        apart = np.abs(to_xy(foot.ankle[own])[:, None] - furniture)
+        lack = np.maximum(SHIN_ROOM * scale - apart.min(axis=1), 0) * np.sqrt(bow[own])
+        worst = int(lack.argmax())
+        away = direction_of(to_xy(hips[own]).mean() - furniture[apart[worst].argmin()])
+        feet[swing.foot.leg] = replace(foot, ankle=foot.ankle + to_xyz(away * lack[worst] * bow))
     return feet
 
 
