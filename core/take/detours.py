@@ -134,7 +134,9 @@ def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float])
         cue, there, back = visit.cue, *(_Branch(visit.place[None], np.array([end])) for end in (0, path.length))
         if cue.starts_seated and cue.ends_seated:
             return _stay_at_seat(path, visit), [replace(visit.seating, stop=0.0)]
-        comes, goes = (visit._replace(surroundings=visit.surroundings.closed_at(at, visit.seating)) for at in cue.beside)
+        comes, goes = (
+            visit._replace(surroundings=visit.surroundings.closed_at(at, visit.seating)) for at in cue.beside
+        )
         there = there if cue.starts_seated else _plan_branch(path, comes, bounds[bounds < visit.stop].max())
         back = back if cue.ends_seated else _plan_branch(path, goes, bounds[bounds > visit.stop].min())
         stop = next((way.distance[0] for way in (there, back) if len(way.points) == 1), visit.stop)

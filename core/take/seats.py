@@ -42,6 +42,7 @@ LEAST_STEP = 0.1  # back to the seat
 BESIDE = 0.3  # from a seat, where its floor is looked for
 TRACE = 0.1
 STANDS_ON = 0.05  # from the foot of a seat to the floor that it stands on
+AT_TABLE = 0.52  # from the hips to its edge, within which the hands rest on one
 MOST_SLIDE = 0.16  # of the hips, as a long sit settles
 BACK_FLESH = 0.125  # behind the line from the hips to the shoulders
 # The same for a stout body, in widths of its hips.
@@ -146,6 +147,8 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
         place = front + _measure_standing_distance(performer, spot, posture, aisle) * spot.forward
         access = Access(place, access.perches if access else [planner.make_perch(-posture.depth)])
     *earlier, perch = access.perches
+    table = planner.table_top
+    table = table if table and abs(table.edge - to_xy(perch.hips)) < AT_TABLE * sitter.scale else None
     seating = Seating(
         stop,
         seconds=0.0,
@@ -161,8 +164,8 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
         furniture=furniture,
         pull=access.pull,
         half_width=planner.half_width,
-        table=planner.table_top,
-        recline=_plan_recline(planner, is_at_table=bool(earlier and planner.table_top)),
+        table=table,
+        recline=_plan_recline(planner, is_at_table=table is not None),
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
     return SeatVisit(cue, stop, seating, to_xyz(access.place, ground_floor + above_floor), obstacle, surroundings, step)

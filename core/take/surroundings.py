@@ -66,7 +66,9 @@ class Surroundings:
         in_set = ground.obstacles.present if ground.scenery and ground.obstacles else frozenset()
         things = things.without({self.cue.seat_name, *in_set})
         for start, end in self.barriers:
-            corners = to_xyz(np.array([start, end, end, start]), self.floor + self.build.height * np.array([0, 0, 1, 1]))
+            corners = to_xyz(
+                np.array([start, end, end, start]), self.floor + self.build.height * np.array([0, 0, 1, 1])
+            )
             things += Scenery.of({"a companion": corners[np.array([[0, 1, 2], [0, 2, 3]])]})
         return self._pick_in_the_way(things, *self.bounds)
 

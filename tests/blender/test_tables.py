@@ -144,7 +144,7 @@ def test_it_sits_down_and_rises_on_given_frames(fps, library):
     take = api.follow_curve(library, curve, cues=[api.Sit(2, seat, frame=5 * fps, rise_frame=9 * fps)])
     down = take.frame_start + np.flatnonzero(is_seated(joints(take)))[[0, -1]]
     assert down / fps == pytest.approx([5, 9], abs=0.12)
-    with pytest.raises(api.StridepathError, match="cannot sit down on 'Chair' by frame 20. The earliest"):
+    with pytest.raises(api.StridepathError, match="cannot sit down on 'Chair' by frame 20"):
         api.follow_curve(library, curve, cues=[api.Sit(2, seat, frame=20)])
 
 

@@ -7,8 +7,9 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xyz, wrap
+from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xy, to_xyz, wrap
 from ...body import ik
+from ...body.hands import find_hands
 from ...body.seat_fit import Sitter
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -37,6 +38,8 @@ TIMED_TEMPOS = (0.6, 1.25)  # and one that must meet a frame
 FURTHEST_LOOK = np.radians(30)
 TURNED = np.radians(40)  # on the seat
 TURNED_LEAN = np.radians(10)
+TABLE_LEAN = np.radians(24)  # at most
+TO_EDGE = 0.72  # of an arm's length, from the shoulder to the edge of a table that the hand rests on
 ON_THE_SEAT = 0.97  # of the way back
 
 
@@ -184,6 +187,18 @@ class _SeatedStretch:
         slide = recline.slide * smoothstep(1.5 * share) * np.exp(1j * self.seating.facing)
         return whole._replace(lean=whole.lean - lean * share, hips=whole.hips - to_xyz(slide))
 
+    def lean_to_table(self, whole: Approached) -> Approached:
+        """Leans the trunk forward as far as the hands need, to rest on the table with the elbows bent."""
+        table, hands = self.seating.table, find_hands(self.body)
+        if table is None or not (hands and whole.on_table.any()):
+            return whole
+        rotations = sit_moves.lean_forward(self.body, whole.rotations, whole.lean)
+        ahead, _, up = self.body.shoulders(self.body.pose(rotations, 0 * whole.hips).positions).T
+        above = np.minimum(np.abs(self.seating.hips[2] + up - table.height), reach := TO_EDGE * hands["R"].arm_length)
+        short = abs(table.edge - to_xy(self.seating.hips)) - ahead - np.sqrt(reach**2 - above**2)
+        lean = np.clip(smooth(short, BLEND * self.fps) / Sitter(self.body).trunk, 0, TABLE_LEAN)
+        return whole._replace(lean=whole.lean + lean * whole.on_table)
+
     def pose_body(self, whole: Approached) -> Motion:
         """The body in the world, but for its legs. Its chest and its head lead it into each turn."""
         body, rows = self.body, np.arange(len(self.rows))
@@ -230,6 +245,7 @@ class _SeatedStretch:
         """The performance with these frames replaced by the sit."""
         performance, (whole, feet) = self.performance, self.join_ways()
         whole = self.settle_back(whole._replace(rotations=self.lean_off_backrest(whole)))
+        whole = self.lean_to_table(whole)
         motion, down = self.put_on_feet(*self.leave_kept_pose(self.pose_body(whole), feet), whole)
         own = slice(self.ways[0].first, len(self.rows) - self.ways[1].first)
         rows = self.rows[own]
@@ -237,7 +253,9 @@ class _SeatedStretch:
         seated = np.zeros(len(source)) + performance.seated
         contacts[rows], source[rows], seated[rows] = down[own], whole.source[own], whole.back[own].clip(0, 1)
         played = PlayedSit(
-            self.seating, rows, *(each[own] for each in (whole.shift, self.measure_turn(whole), whole.on_seat, whole.on_table))
+            self.seating,
+            rows,
+            *(each[own] for each in (whole.shift, self.measure_turn(whole), whole.on_seat, whole.on_table)),
         )
         return replace(
             performance.with_rows(rows, motion[own]),
