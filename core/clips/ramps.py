@@ -26,6 +26,7 @@ LEAN_SWING = 1.3  # swings a second of the trunk about its balance
 LEAN_DAMPING = 0.4  # of what would just stop it overshooting
 LEAN_LEAD = 9  # frames by which it is ahead in a start, which it brings about; in a stop it follows
 HARDEST = 5.0  # m/s^2, beyond which the body leans and braces no further
+KICK = 0.15  # metres, that a heel is raised by in a walk at most
 BRACE = 0.012  # metres that the hips come down for each m/s^2
 
 
@@ -135,7 +136,10 @@ def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array, grown: 
     hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * fade)
     before, lowered = body.pose(rotations, frames.hips), body.pose(rotations, hips)
     lifts = LIFT * body.scale * (1 - grown) * np.array([_arch_swings(down) for down in frames.contacts.T])
-    ankles = [before.positions[:, leg.ankle] + Z * lift[:, None] for leg, lift in zip(body.legs, lifts, strict=True)]
+    ankles = before.positions[:, [leg.ankle for leg in body.legs]].swapaxes(0, 1)
+    # A heel that is kicked up comes down with the hips, or its knee would fold.
+    kicked = smoothstep((ankles[..., 2] - ankles[..., 2].min()) / (KICK * body.scale) - 1)
+    ankles = ankles + Z * (lifts + kicked * (hips - frames.hips)[:, 2])[..., None]
     rotations = ik.solve_legs(body, lowered, [ik.FootTarget(ankle) for ankle in ankles]).rotations
     return replace(frames, rotations=rotations, hips=hips)
 

@@ -5,6 +5,8 @@ along the floor by a share of the weight that it has on it, which is its grip. S
 off, comes up over them after its last step, and at a run turns and brakes while a foot is down.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import (
@@ -15,11 +17,13 @@ from ..arrays import (
     ease_around,
     envelope,
     look_up,
+    norm,
     runs,
     smooth,
     smoothstep,
     to_xy,
     to_xyz,
+    unit,
 )
 from ..body import ik
 from ..body.centre import CARRIED_BY_HIPS, find_centre_of_mass
@@ -59,30 +63,40 @@ def keep_grip(performance: Performance) -> Performance:
     if body.legs[0].paw:
         return performance
     centre = smooth(find_centre_of_mass(body, performance.motion.positions), FORCE_SMOOTHING * fps, keep_slope=True)
-    shift = _tip_out_of_stands(performance, to_xy(centre)) / body.scale
-    centre, is_performed = centre / body.scale + to_xyz(shift), _find_performed_frames(performance)
+    shift = to_xyz(_tip_out_of_stands(performance, to_xy(centre)) / body.scale)
+    centre, is_performed = centre / body.scale + shift, _find_performed_frames(performance)
     stood = distance_to_mask(~performance.contacts.all(axis=1)) / fps
     stirs = smoothstep(np.interp(stood, SETTLED, (1, 0)))
     for first, last in runs(stirs > 0):  # one at a time, so that the length of a wait changes nothing beside it
         if last - first > 2:
             shift[first:last] += _ease_manoeuvres(centre[first:last], is_performed[first:last], fps)
-    shift *= stirs * FURTHEST * np.tanh(np.abs(shift) / FURTHEST) / (np.abs(shift) + TINY)
+    shift = unit(shift) * (stirs * FURTHEST * np.tanh(norm(shift) / FURTHEST))[:, None]
     exact, rows = _find_exact_frames(performance), np.arange(len(shift))
-    shift -= look_up(rows, rows[exact], shift[exact]) * ease_around(exact, RETURN_SECONDS * fps)
+    shift -= look_up(rows, rows[exact], shift[exact]) * ease_around(exact, RETURN_SECONDS * fps)[:, None]
     return _shift_weight(performance, shift * body.scale) if np.abs(shift).max() > UNSEEN else performance
 
 
 def _ease_manoeuvres(centre: Array, is_performed: Array, fps: float) -> Array:
-    """The complex shifts that keep a (frames, 3) centre of mass within its grip, wherever its travel is not steady."""
-    acceleration = np.pad(np.diff(centre, 2, axis=0), ((1, 1), (0, 0)), "edge") * fps**2 / GRAVITY
-    push, load = to_xy(acceleration), np.maximum(1 + acceleration[:, 2] / WEIGHTLESS, 0)
+    """The shifts that keep a (frames, 3) centre of mass within its grip, wherever its travel is not steady.
+
+    A run that is quickened for a bend would fall faster than things do, so its bounce is lessened first.
+    """
     velocity = smooth(derivative(to_xy(centre), fps), STRIDE_SMOOTHING * fps)
     lasting = envelope(np.abs(derivative(velocity, fps)) / GRAVITY, STRIDE_SMOOTHING / 2 * fps)
     manoeuvres = (lasting > STEADY) | (np.abs(velocity) < UNDER_WAY)
+    if not manoeuvres.any():
+        return np.zeros_like(centre)
+    least = np.where(is_performed, -np.inf, -1)
+    rise = spread_excess(centre[:, 2], lambda upward: np.minimum(upward.real - least, 0), fps).real
+    load = np.maximum(1 + _measure_acceleration(centre[:, 2] + rise, fps) / WEIGHTLESS, 0)
     allowed = np.where(is_performed, np.inf, load * np.maximum(EASY_GRIP, HEADROOM * lasting))
-    if not (manoeuvres & (np.abs(push) > allowed)).any():
-        return np.zeros(len(push), complex)
-    return spread_pushes(push, allowed, fps) * ease_around(manoeuvres, RETURN_SECONDS * fps)
+    shift = spread_excess(to_xy(centre), lambda push: push * np.maximum(1 - allowed / (np.abs(push) + TINY), 0), fps)
+    return to_xyz(shift, rise) * ease_around(manoeuvres, RETURN_SECONDS * fps)[:, None]
+
+
+def _measure_acceleration(track: Array, fps: float) -> Array:
+    """As a share of gravity. There is none on the first frame or the last."""
+    return np.pad(np.diff(track, 2), 1) * fps**2 / GRAVITY
 
 
 def _tip_out_of_stands(performance: Performance, centre: Array) -> Array:
@@ -109,22 +123,22 @@ def _tip_out_of_stands(performance: Performance, centre: Array) -> Array:
     return tips
 
 
-def spread_pushes(push: Array, allowed: Array, fps: float) -> Array:
-    """The small shifts of a mass, in complex metres, with which its `push` is little more than `allowed` on any frame.
+def spread_excess(track: Array, find_excess: Callable[[Array], Array], fps: float) -> Array:
+    """The small shifts of a complex track that leave little excess in its acceleration, and leave its ends alone.
 
-    They minimise |shift|^2 / REACTION^4 + |excess acceleration|^2, by projections with Nesterov's momentum. Each
-    step is a linear filter, which is applied to the spectrum.
+    They minimise |shift|^2 / REACTION^4 + |excess|^2, by projections with Nesterov's momentum. Each step is a linear
+    filter, which is applied to the spectrum of the track continued upside down.
     """
-    count = len(push)
-    size = 2 ** int(np.ceil(np.log2(count + 10 * REACTION * fps)))  # so that the two ends do not meet
-    push, allowed = np.pad(push, (0, size - count)), np.pad(allowed, (0, size - count), constant_values=np.inf)
-    response = -((2 * fps * np.sin(np.pi * np.fft.fftfreq(size))) ** 2)  # of a second difference
+    count, own = len(track), _measure_acceleration(track, fps)
+    added = ahead = np.zeros(count, complex)
+    if not find_excess(own).any():
+        return added
+    response = -((2 * fps * np.sin(np.pi * np.fft.fftfreq(2 * count - 2))) ** 2)  # of a second difference
     gain = response / (response**2 + REACTION**-4)
-    added = ahead = np.zeros(size, complex)
     for n in range(ITERATIONS):
-        whole = push + ahead
-        spectrum = gain * np.fft.fft(whole * np.minimum(allowed / (np.abs(whole) + TINY), 1) - push)
-        added, before = np.fft.ifft(response * spectrum), added
+        wanted = ahead - find_excess(own + ahead)
+        spectrum = gain * np.fft.fft(np.concatenate([wanted, -wanted[-2:0:-1]]))
+        added, before = np.fft.ifft(response * spectrum)[:count], added
         ahead = added + n / (n + 3) * (added - before)
     return GRAVITY * np.fft.ifft(spectrum)[:count]
 
@@ -144,15 +158,15 @@ def _find_exact_frames(performance: Performance) -> Array:
 
 
 def _shift_weight(performance: Performance, shift: Array) -> Performance:
-    """Moves the centre of mass by these complex metres. The body tips from its ankles, and planted feet stay."""
+    """Moves the centre of mass by (frames, 3) metres. The body tips from its ankles, and planted feet stay."""
     body, motion = performance.body, performance.motion
-    rows = np.flatnonzero(np.abs(shift) > UNSEEN / 10 * body.scale)
+    rows = np.flatnonzero(norm(shift) > UNSEEN / 10 * body.scale)
     before, hips = motion[rows], performance.hips[rows]
-    tip = to_xyz(1j * smooth(shift, LEAN_SMOOTHING * performance.fps)[rows] / body.hip_height)
+    tip = to_xyz(1j * smooth(to_xy(shift), LEAN_SMOOTHING * performance.fps)[rows] / body.hip_height)
     rotations = quat.multiply(quat.from_vector(tip[:, None] * share_out_lean(body)[:, None]), before.rotations)
     tipped = body.pose(rotations, hips)
-    moved = to_xy(find_centre_of_mass(body, tipped.positions) - find_centre_of_mass(body, before.positions))
-    slide = to_xyz((shift[rows] - moved) / CARRIED_BY_HIPS)
+    moved = find_centre_of_mass(body, tipped.positions) - find_centre_of_mass(body, before.positions)
+    slide = (shift[rows] - moved * [1, 1, 0]) / CARRIED_BY_HIPS
     lifted = 1 - envelope(performance.contacts * 1.0, LIFT_SMOOTHING * performance.fps)[rows]
     feet = [
         ik.FootTarget(before.positions[:, leg.ankle] + slide * lifted[:, [n]], before.rotations[:, leg.ankle])

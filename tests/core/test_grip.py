@@ -8,7 +8,7 @@ from stridepath.core.body.centre import find_centre_of_mass
 from stridepath.core.clips.labels import RUN, WALK
 from stridepath.core.motion.springs import GRAVITY
 from stridepath.core.pose import passes
-from stridepath.core.pose.grip import REACTION, keep_grip, spread_pushes
+from stridepath.core.pose.grip import REACTION, keep_grip, spread_excess
 from stridepath.core.pose.lean import find_trunk_line, lean_into_warps
 from stridepath.core.request.shorthand import Cue
 
@@ -86,14 +86,17 @@ def test_a_mark_within_a_start_or_a_stop_is_met_exactly(label, at, frame):
 def test_pushes_are_spread_as_a_slow_exact_search_spreads_them(seed):
     rng, count, fps = np.random.default_rng(seed), 120, 30
     push = np.pad(smooth(rng.normal(size=30) + 1j * rng.normal(size=30), 2), 45) * 0.5
-    allowed = np.full(count, 0.2)
+    places = np.r_[0, 0, np.cumsum(np.cumsum(push))] * GRAVITY / fps**2
+
+    def find_excess(push):
+        return push * np.maximum(1 - 0.2 / (np.abs(push) + 1e-12), 0)
+
     second = np.diff(np.eye(count + 2), 2, axis=0)[:, 1:-1] * fps**2
     solver, exact = np.linalg.solve(second.T @ second + np.eye(count) / REACTION**4, second.T), np.zeros(count)
     for _ in range(3000):
-        whole = push + second @ exact
-        exact = solver @ (whole * np.minimum(allowed / np.maximum(np.abs(whole), 1e-9), 1) - push)
-    assert np.abs(spread_pushes(push, allowed, fps) - GRAVITY * exact).max() < 0.003
-    assert np.abs(spread_pushes(push, np.abs(push) + 0.01, fps)).max() < 1e-9
+        exact = solver @ (second @ exact - find_excess(push + second @ exact))
+    assert np.abs(spread_excess(places, find_excess, fps) - GRAVITY * np.pad(exact, 1)).max() < 0.003
+    assert not spread_excess(places / 100, find_excess, fps).any()
 
 
 @pytest.mark.parametrize("held", range(60, 80, 4))

@@ -10,7 +10,7 @@ from .foot import FootTrack
 # Metres, for a body of adult size.
 CLEARANCE = 0.012  # under a sole in the middle of a captured swing
 STEP_HEIGHT = 0.045  # and of one that the motion did not have
-SKIMMING = 0.007  # and at least, as soon as it is UNDER_SWING from either of its plants
+SKIMMING = 0.009  # and at least, as soon as it is UNDER_SWING from either of its plants
 UNDER_SWING = 0.03
 EDGE_CLEARANCE = 0.03  # in front of and behind the edge of a tread
 FULL_SWING = 0.5  # a second: a slower foot needs less clearance, and one at rest none
