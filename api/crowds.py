@@ -27,6 +27,7 @@ from ..core.planners.crowd.ways import corridor, corridor_through
 from ..core.planners.route_cues import apply_cues, distances_along
 from ..core.request import values
 from ..core.request.cues import MAX_SECONDS, BaseCue
+from ..core.request.jumps import Jump
 from ..core.request.limits import check_take_length
 from ..core.request.shorthand import Cues, checked_cues
 from ..core.work import Work, collect
@@ -44,7 +45,15 @@ from .agents import train_steering
 from .background import commit_as_background
 from .internal.character import Character
 from .internal.mixtures import Mixture
-from .internal.walkers import CastRoutes, Targets, check_cues, cue_walkers, load_characters, probe_ground
+from .internal.walkers import (
+    CastRoutes,
+    Targets,
+    check_cues,
+    cue_walkers,
+    find_jumped_on,
+    load_characters,
+    probe_ground,
+)
 from .job import Job
 from .library import Library
 from .scene_plan import ScenePlan
@@ -128,20 +137,25 @@ def crowd(
 
 
 def _map_ways(
-    asked: Sequence[Path | Areas], width: float, builds: Sequence[BodyBuild], settings: TakeSettings
+    asked: Sequence[Path | Areas],
+    width: float,
+    builds: Sequence[BodyBuild],
+    settings: TakeSettings,
+    cues: Sequence[list[BaseCue]],
 ) -> Work[list[Way]]:
     """The ways that were asked for, with room for the largest of the characters."""
     frame = settings.frame_start
     build = BodyBuild(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
     ground = None if settings.ground is None else (yield from read_solid_scenery(settings.ground, frame))
     ways: list[Way] = []
-    for given in asked:
+    for given, own in zip(asked, cues, strict=True):
         if isinstance(given, Areas):
             ways.append((yield from _map_between(given, ground, build, frame)))
         elif ground is None:
             ways.append(corridor(given, width, build.scale))
         else:
-            ways.append((yield from corridor_through(ground, build, given, width)))
+            jumped = find_jumped_on(given, own, ground, build.scale)
+            ways.append((yield from corridor_through(ground, build, given, width, jumped)))
     return ways
 
 
@@ -203,7 +217,7 @@ def plan_crowd(
             if walker.speed and isinstance(way := asked[walker.way], Path):
                 check_take_length(way.length / walker.speed, zero.frame_start, zero.fps)
         builds = [each.build for each in clearances]
-        ways = yield from _map_ways(asked, crowd.width, builds, settings)
+        ways = yield from _map_ways(asked, crowd.width, builds, settings, cues)
         if held:
             _check_total(estimate_total(ways, walkers, held), count)
         whole = Crowd(ways, walkers, full, settings.seed, held, avoided, steering, casting.walkers)
@@ -236,7 +250,10 @@ def plan_crowd(
             own_notes[n] = each.notes + table.notes_on_bumps(each.route, each.route.person.walker.girth)
     routes = with_glances(routes, zero, np.random.default_rng(settings.seed))
     cast = [characters[route.person.walker.character] for route in routes]  # cues may have left some out
-    return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
+    seen = {}
+    if settings.ground is not None and any(isinstance(cue, Jump) for own in cues for cue in own):
+        seen = {each: each.obstacles(settings.ground, first) for each in characters}  # a rail is no part of the floor
+    return (yield from CastRoutes(routes, cast, settings, probe, own_notes, seen).plan("Crowd", notes))
 
 
 def _read_way_cues(crowd: CrowdSettings, curves: list, ways: Sequence[Path | Areas]) -> list[list[BaseCue]]:

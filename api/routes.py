@@ -16,7 +16,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
 from ..core.keys.reduce import select_linear_keys
 from ..core.path.ground import Probe
-from ..core.path.path import Path
+from ..core.path.path import Path, make_path
 from ..core.planners.agents.touches import beads_of, first_touch
 from ..core.planners.route_cues import apply_cues
 from ..core.planners.route_files import read_routes
@@ -25,6 +25,7 @@ from ..core.request.options import is_number
 from ..core.request.route import Route
 from ..core.request.shorthand import Cues
 from ..core.request.values import as_list, check_switch
+from ..core.take.course import goes_nowhere
 from ..core.take.route_clearing import clear_route
 from ..core.work import Progress, Work, as_stage
 from ..scene.crowd import walkers
@@ -42,7 +43,16 @@ from .internal.character import load_character
 from .internal.paths import full_path
 from .internal.retakes import FOLLOWS
 from .internal.solving import SolvedTake, list_carried_things
-from .internal.walkers import CastRoutes, Targets, check_cues, cue_walkers, list_members, load_characters, probe_ground
+from .internal.walkers import (
+    CastRoutes,
+    Targets,
+    check_cues,
+    cue_walkers,
+    find_jumped_on,
+    list_members,
+    load_characters,
+    probe_ground,
+)
 from .job import Job
 from .library import Library
 from .scene_plan import ScenePlan
@@ -99,7 +109,7 @@ def perform_routes(
     asked = [shared + check_cues(route.cues, route.distance[-1], f"{route.name}'s route") for route in planned]
     bare = [replace(route, cues=()) for route in planned]
     cast = CastRoutes(bare, characters, settings, probe_ground(settings, characters))
-    cast = yield from _give_cues((yield from _steer_routes(cast)), asked)
+    cast = yield from _give_cues((yield from _steer_routes(cast, cues=asked)), asked)
     plan = yield from cast.plan(name, copied=False)
     return (yield from plan.commit())
 
@@ -218,7 +228,7 @@ def plan_routes(
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
     guides = [own.name for obj in (*objects, *list_carried_things(checked)) for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
-    steered = yield from _steer_routes(CastRoutes(routes, cast, settings, probe), guides)
+    steered = yield from _steer_routes(CastRoutes(routes, cast, settings, probe), guides, [checked] * len(routes))
     return (yield from (yield from _give_cues(steered, [checked] * len(routes))).plan("Routes", notes))
 
 
@@ -232,10 +242,11 @@ def _give_cues(cast: CastRoutes, cues: Sequence[list[BaseCue]]) -> Work[CastRout
     return replace(cast, routes=[each.route for each in cued], notes=notes)
 
 
-def _steer_routes(plan: CastRoutes, guides: Sequence[str] = ()) -> Work[CastRoutes]:
+def _steer_routes(plan: CastRoutes, guides: Sequence[str] = (), cues: Sequence[list[BaseCue]] = ()) -> Work[CastRoutes]:
     """The routes, each led round what is in its way in the ground. Raises for one that has no way.
 
-    `guides` name the objects that the routes were read from, which are in nobody's way.
+    `guides` name the objects that the routes were read from, which are in nobody's way. Nor is what is to be
+    jumped, by a route's own cues or by its list in `cues`.
     """
     settings = plan.settings
     if settings.ground is None or plan.probe is None:
@@ -246,7 +257,10 @@ def _steer_routes(plan: CastRoutes, guides: Sequence[str] = ()) -> Work[CastRout
     routes, notes = [], {}
     for n, (route, character) in enumerate(zip(plan.routes, plan.characters, strict=True)):
         (floor,) = np.nan_to_num(plan.probe(route.points[:1]), nan=route.points[0, 2])
-        clearing = clear_route(sets[character], BodyBuild.of(character.retargeter.target), route, float(floor))
+        asked, jumped = [*route.cues, *(cues[n] if cues else ())], []
+        if not goes_nowhere(route.points, character.size):
+            jumped = find_jumped_on(make_path(route.points), asked, sets[character], character.size)
+        clearing = clear_route(sets[character], BodyBuild.of(character.retargeter.target), route, float(floor), jumped)
         progress = Progress("Checking routes", n / len(plan.routes))
         cleared, notes[n] = yield from as_stage(clearing, *progress)
         routes.append(cleared)

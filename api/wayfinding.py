@@ -11,10 +11,12 @@ from ..core.arrays import Array
 from ..core.body.clearance import BodyBuild
 from ..core.errors import StridepathError
 from ..core.navigation.bezier_fit import BezierKnots, fit_bezier
+from ..core.navigation.jump_links import find_way_with_jumps
 from ..core.navigation.wayfinding import find_way
 from ..core.path.path import Path
 from ..core.request import values
 from ..core.request.cues import BaseCue
+from ..core.request.jumps import Jump
 from ..core.request.options import is_number
 from ..core.request.route import move_cue
 from ..core.request.spans import SpanCue
@@ -46,8 +48,13 @@ def find_route(
     target: bpy.types.Object | None = None,
     frame: int | None = None,
     name: str = "Route",
+    jumps: bool = False,
 ) -> Work[bpy.types.Object]:
-    """A Bezier curve from `start` to `goal` by way of `via`, for the body of `target`, or else for an adult."""
+    """A Bezier curve from `start` to `goal` by way of `via`, for the body of `target`, or else for an adult.
+
+    With `jumps` it may go over, across, up and down what can be jumped, and has a Jump cue for each.
+    """
+    jumps = values.check_switch(jumps, "jumps")
     values.check_text(name, "name")
     frame = None if frame is None else values.check_frame(frame, "frame")
     between = values.as_list(via)
@@ -64,8 +71,15 @@ def find_route(
     else:
         scenery = yield from read_obstacles(ground, target, bpy.context.scene.frame_current if frame is None else frame)
     yield Progress("Reading the set", 1)
-    line = yield from find_way(scenery, build, stops)
-    return _make_curve(fit_bezier(line, TOLERANCE * build.scale), name)
+    if not jumps:
+        return _make_curve(fit_bezier((yield from find_way(scenery, build, stops)), TOLERANCE * build.scale), name)
+    line, edges = yield from find_way_with_jumps(scenery, build, stops)
+    curve = _make_curve(fit_bezier(line, TOLERANCE * build.scale), name)
+    path, places = read_path(curve, bpy.context.scene.frame_current if frame is None else frame)[0], [0.0]
+    for edge in edges:
+        places.append(path.nearest(edge, places[-1]))
+    store_cues(curve, [Jump(at) for at in places[1:]])
+    return curve
 
 
 def measure_build(target: bpy.types.Object | None) -> Work[BodyBuild]:
@@ -78,9 +92,14 @@ def measure_build(target: bpy.types.Object | None) -> Work[BodyBuild]:
 def find_way_round(
     curve: bpy.types.Object, ground: Meshes, target: bpy.types.Object | None, frame: int
 ) -> Work[bpy.types.Object]:
-    """A route between the ends of a curve that is blocked, by way of its stops, with its cues."""
+    """A route between the ends of a curve that is blocked, by way of its stops, with its cues.
+
+    If the curve has jumps, the route may take any that it finds.
+    """
     path = read_path(curve, frame)[0]
     cues = read_cues(curve, path)
+    jumps = any(isinstance(cue, Jump) for cue in cues)  # the new way has its own
+    cues = [cue for cue in cues if not isinstance(cue, Jump)]
     stops = {each.at for cue in cues for each in cue.waypoints() if each.stops or each.clip}
     if path.closed:
         stops |= {path.length / 3, 2 * path.length / 3}
@@ -89,12 +108,12 @@ def find_way_round(
     points[:, 2] = np.where(np.isnan(floor), points[:, 2], floor)
     name = f"{require(curve, 'CURVE', 'path').name} Route"
     route = yield from find_route.work(
-        points[0], points[-1], ground, list(points[1:-1]), target=target, frame=frame, name=name
+        points[0], points[-1], ground, list(points[1:-1]), target=target, frame=frame, name=name, jumps=jumps
     )
     if path.closed:
         _close(route.data.splines[0])
     new = read_path(route, frame)[0]
-    store_cues(route, [_move_cue(cue, path, new) for cue in cues])
+    store_cues(route, [*(_move_cue(cue, path, new) for cue in cues), *read_cues(route, new)])
     return route
 
 

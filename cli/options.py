@@ -150,6 +150,7 @@ WALK = ENGINE | {
     "goal": Flag("find the way through the --ground to this point or object, in place of a curve", metavar="X,Y,Z"),
     "start": Flag("where that way begins (default: at the character)", metavar="X,Y,Z"),
     "via": Flag("a point or object on that way; may be repeated", metavar="X,Y,Z", repeated=True),
+    "jumps": Flag("let that way go over, across, up and down what can be jumped", bool),
     "bezier": Flag("curve smoothly through the points", bool),
     "cyclic": Flag("close the points into a ring", bool),
     **flags_of(CurveSettings),

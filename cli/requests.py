@@ -60,7 +60,7 @@ def parse_cues(options: Options) -> list[api.Cue | BaseCue]:
 
 
 def curve(options: Options) -> bpy.types.Object:
-    if "goal" in options or ("points" not in options and pick(options, "start", "via")):
+    if "goal" in options or ("points" not in options and pick(options, "start", "via", "jumps")):
         return _find_route(options)
     if "curve" in options and "points" in options:
         raise StridepathError("Give a curve or points, not both")
@@ -117,7 +117,7 @@ def _parse_push(text: str) -> tuple[int, list[float]]:
 def _find_route(options: Options) -> bpy.types.Object:
     ground, character = find_meshes(options, "ground"), targets(options)[0]
     if "goal" not in options:
-        raise StridepathError("--start and --via belong to a route. Give it a --goal")
+        raise StridepathError("--start, --via and --jumps belong to a route. Give it a --goal")
     if "curve" in options or "points" in options:
         raise StridepathError("Give a goal, a curve or points, but only one of them")
     if ground is None:
@@ -125,7 +125,8 @@ def _find_route(options: Options) -> bpy.types.Object:
     start = _parse_place(options["start"]) if "start" in options else character
     via = [_parse_place(place) for place in options.get("via", ())]
     name, frame = options.get("name", "Route"), options.get("frame_start")
-    return api.find_route(start, _parse_place(options["goal"]), ground, via, target=character, frame=frame, name=name)
+    goal, jumps = _parse_place(options["goal"]), options.get("jumps", False)
+    return api.find_route(start, goal, ground, via, target=character, frame=frame, name=name, jumps=jumps)
 
 
 def _parse_place(given: str | list[float]) -> Place:

@@ -209,6 +209,12 @@ def prefer(mask: Array, wanted: Array) -> Array:
     return mask & wanted if (mask & wanted).any() else mask
 
 
+def within_spans(values: Array, spans: Sequence[tuple[float, float]]) -> Array:
+    """Whether each value is in any of these spans from a first value to a last."""
+    firsts, lasts = np.reshape(spans, (-1, 2)).T
+    return ((values[:, None] >= firsts) & (values[:, None] <= lasts)).any(axis=1)
+
+
 def runs(mask: Array) -> list[tuple[int, int]]:
     """The half-open ranges in which `mask` holds."""
     edges = np.flatnonzero(np.diff(np.r_[False, mask, False])).tolist()

@@ -93,8 +93,8 @@ class STRIDEPATH_OT_go_there(LongButton):
         start, *via, goal = getattr(self, "stops", None) or [_locate_character(context), cursor]
         if start is None:
             raise StridepathError("Import clips or pick a character first")
-        target = choices.character(context)
-        return _choose_found(api.find_route.work(start, goal, choices.ground(context), via, target=target))
+        target, jumps = choices.character(context), context.scene.stridepath.route_jumps
+        return _choose_found(api.find_route.work(start, goal, choices.ground(context), via, target=target, jumps=jumps))
 
     def cancel(self, context: bpy.types.Context) -> None:
         end_pointing(context)

@@ -64,6 +64,7 @@ class STRIDEPATH_PT_path(Panel):
         row.operator("stridepath.draw_path", icon="GREASEPENCIL")
         if choices.ground(context):
             row.operator("stridepath.go_there", icon="TRACKER")
+            self.layout.prop(context.scene.stridepath, "route_jumps")
         self.layout.prop(context.scene.stridepath, "curve", text="", placeholder="Or pick a curve")
         if showing.tight and context.scene.stridepath.show_tight:
             paragraph(

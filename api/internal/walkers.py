@@ -18,17 +18,19 @@ from ...core.planners.cued_walker import AnyRoute, CuedWalker
 from ...core.request import values
 from ...core.request.acting import Look
 from ...core.request.cues import BaseCue, StopAndFace
+from ...core.request.jumps import Jump
 from ...core.request.poses import Pose
 from ...core.request.route import Route
 from ...core.request.seats import Sit
 from ...core.request.shorthand import Cues, checked_cues
 from ...core.take.glances import aim_glances, glance_at
+from ...core.take.jumps import find_jumped_spans
 from ...core.take.scheduling import shot_of_route
 from ...core.work import Progress, Work, collect
 from ...scene.crowd.walkers import Walk
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig.keys import Output
-from ...scene.sets.ground import Meshes, make_ground, make_mesh_probe
+from ...scene.sets.ground import Meshes, make_ground, make_mesh_probe, make_set_ground
 from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
 from ..library import Library
@@ -94,6 +96,13 @@ class CastRoutes:
     @cached_property
     def _bodies(self) -> list[Body]:
         return [character.retargeter.target for character in self.characters]
+
+
+def find_jumped_on(path: Path, cues: Sequence[BaseCue], scenery: Scenery, size: float) -> list[tuple[float, float]]:
+    """The spans of a way in which these cues jump something, which it is therefore not led round."""
+    if not any(isinstance(cue, Jump) for cue in cues):
+        return []
+    return find_jumped_spans(path, make_set_ground(scenery, path, size), cues, size)
 
 
 def list_members(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:

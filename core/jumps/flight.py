@@ -164,7 +164,7 @@ class JumpForm:
         tucks, left = np.full(len(centres), np.inf), np.arange(len(centres))
         for tuck, outline in zip(TUCKS, self._outlines, strict=True):
             points = centres[left, 1:-1, None] + outline[1:-1, :, ::2]
-            clears = _is_clear(site, points, MARGIN * site.scale).all(axis=(1, 2))
+            clears = is_clear(site, points, MARGIN * site.scale, MARGIN * site.scale / 2).all(axis=(1, 2))
             clears &= flights.frames[left] >= tuck * TUCK_SECONDS * np.sqrt(site.scale) * RATE
             tucks[left[clears]], left = tuck, left[~clears]
         return tucks
@@ -178,7 +178,7 @@ class JumpForm:
         ends = np.array([[flight.takeoff, flight.floors[0]], [flight.touchdown, flight.floors[1]]])
         points = outline_body(body, motion)[..., ::2] + (ends[0] + (ends[1] - ends[0]) * flown)[:, None]
         between = interpolate(points, np.arange(1, len(points) - 2, 1 / SUBFRAMES))
-        return bool(_is_clear(site, between, MARGIN * site.scale / 2).all())
+        return bool(is_clear(site, between, MARGIN * site.scale / 2, MARGIN * site.scale / 6).all())
 
     def measure_velocities(self, flight: Flights) -> tuple[float, float, float]:
         """The speed ahead, and those upward at take-off and at touchdown, of one flight at the library's size."""
@@ -208,13 +208,13 @@ class JumpForm:
         return replace(frames, rotations=frames.rotations.astype("f4"))
 
 
-def _is_clear(site: JumpSite, points: Array, margin: float) -> Array:
-    """Whether each (..., 2) run and height is this far clear of the obstacle, and no further into any other floor."""
+def is_clear(site: JumpSite, points: Array, margin: float, depth: float) -> Array:
+    """Whether each (..., 2) run and height is `margin` clear of the obstacle, and at most `depth` in any other floor."""
     spacing = site.run[1] - site.run[0]
     top = sliding_windows(np.nan_to_num(site.top, nan=-np.inf), round(margin / spacing)).max(axis=1)
     ceiling = sliding_windows(site.ceiling, round(2 * margin / spacing)).min(axis=1)
-    is_obstacle = (site.run > site.first - margin) & (site.run < site.last + margin) & bool(site.width)
-    needed = top + np.where(is_obstacle, margin, -margin / 2)
+    is_obstacle = (site.run > site.first - margin) & (site.run < site.last + margin) & bool(site.width and margin)
+    needed = top + np.where(is_obstacle, margin, -depth)
     rows = np.clip(np.round((points[..., 0] - site.run[0]) / spacing), 0, len(top) - 1).astype(np.int64)
     return (points[..., 1] >= needed[rows]) & (points[..., 1] <= ceiling[rows])
 

@@ -1,24 +1,29 @@
 """Motion warping of a vault or a climb, so that its hands meet a site's top and its feet the far floor."""
 
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Z, running_length, smooth, smoothstep, to_xyz
+from ..arrays import Array, X, Z, interpolate, running_length, smooth, smoothstep, to_xyz
 from ..body.outline import outline_body
 from ..body.retarget import Retargeter
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames
 from ..clips.labels import JUMP
 from ..library.vaults import Press, VaultClip, locate_palms
 from ..path.jump_sites import JumpSite, SiteKind
-from .flight import EDGE_ROOM
+from .flight import SUBFRAMES, is_clear
 
 # Metres, for a body of adult size.
 LOWEST = 0.5  # that is worth the hands
 MOST_WARP = 0.3  # up or down, at the top
-MOST_FAR_WARP = 0.6  # and at the far floor, either way
+MOST_FAR_WARP = 0.6  # and at the far floor
 HAND_ROOM = 0.07  # from the middle of a palm to an edge
+FURTHER = np.linspace(0, 0.6, 7)  # that a clip may be carried on, over a wide top
+BACK = np.array([0, 0.06, 0.12])  # that it may begin short of its place
+OVER = np.array([0, 0.04, 0.08])  # that it may go higher than its hands need
+BRUSH = 0.02  # by which it may be inside the set, as a foot on the floor is
 CREEP = 0.002  # a frame, at least, so that a distance along the path tells one frame
 
 
@@ -40,7 +45,7 @@ def warp_vault(retargeter: Retargeter, clip: VaultClip, site: JumpSite) -> Warpe
     if site.kind is not (SiteKind.LEDGE if clip.climbs else SiteKind.BARRIER) or site.peak - site.near < LOWEST * scale:
         return None
     motion = retargeter(clip.frames.to_motion(retargeter.source))
-    palms, room = locate_palms(body, motion), EDGE_ROOM * scale
+    palms = locate_palms(body, motion)
     higher, further_up = site.peak - site.near - clip.height * ratio, site.far - site.near - clip.rise * ratio
     if not palms or abs(higher) > MOST_WARP * scale or abs(further_up) > MOST_FAR_WARP * scale:
         return None
@@ -54,22 +59,19 @@ def warp_vault(retargeter: Retargeter, clip: VaultClip, site: JumpSite) -> Warpe
         smoothstep((travelled - travelled[first]) / max(travelled[last] - travelled[first], CREEP))
         for first, last in ((clip.takeoff, borne), (released, clip.touchdown))
     )
-    lift = higher * onto + (further_up - higher) * off
-    points = outline_body(body, motion)[:, :-1] + Z * lift[:, None, None]
-    is_low = points[..., 2] < site.peak - site.near - room
-    is_before = is_low & (rows < max(earliest.last, borne))[:, None] & (rows >= earliest.first)[:, None]
     hand = float(np.median(palms[earliest.side][earliest.first : earliest.last + 1, 0]))
     inset = HAND_ROOM * scale if clip.climbs else min(HAND_ROOM * scale, site.width / 2)
-    front = max(hand - inset, points[..., 0].max(where=is_before & (points[..., 0] < hand + room), initial=-np.inf))
-    start = site.first - front
-    is_after = (rows >= clip.touchdown)[:, None] | (is_low & (rows > earliest.last)[:, None] & (not clip.climbs))
-    is_after = is_after & (~is_low if clip.climbs else True) & (points[..., 0] > hand - scale * clip.climbs)
-    rearmost = start + points[..., 0].min(where=is_after, initial=np.inf)
-    further = 0.0 if clip.climbs else max(site.last + room - rearmost, 0)
-    if further > MOST_FAR_WARP * scale:
+    outline = outline_body(body, motion)[..., ::2]
+    for further, back, over in sorted(product(FURTHER * scale, BACK * scale, OVER * scale), key=sum):
+        ahead = site.first + inset - hand - back + further * smoothstep((onto + 2 * off) / 2)
+        lift = (higher + over) * onto + (further_up - higher - over) * off
+        points = outline + np.c_[ahead, site.near + lift][:, None]
+        if is_clear(site, interpolate(points, np.arange(0, len(rows) - 1, 1 / SUBFRAMES)), 0.0, BRUSH * scale).all():
+            break
+    else:
         return None
 
-    hips = clip.frames.hips + (X * (start + further * off)[:, None] + Z * lift[:, None]) / ratio
+    hips = clip.frames.hips + (X * ahead[:, None] + Z * lift[:, None]) / ratio
     root = np.maximum.accumulate(smooth(hips[:, 0], ROOT_SMOOTHING * RATE, keep_slope=True))
     root = root + CREEP * retargeter.source.scale * rows
     flown = np.clip((rows - clip.takeoff) / (clip.touchdown - clip.takeoff), 0, 1)
@@ -79,8 +81,10 @@ def warp_vault(retargeter: Retargeter, clip: VaultClip, site: JumpSite) -> Warpe
     frames = replace(clip.frames, hips=hips, label=np.where(is_aloft, JUMP, clip.frames.label))
     placed = []
     for press in clip.presses:
-        ahead, left, _ = np.median(palms[press.side][press.first : press.last + 1], axis=0)
-        run = np.clip(start + ahead, site.first + inset, np.inf if clip.climbs else site.last - inset)
+        own, left, _ = np.median(palms[press.side][press.first : press.last + 1], axis=0)
+        run = np.clip(ahead[press.first] + own, site.first + inset, np.inf if clip.climbs else site.last - inset)
         placed.append((press, np.array([run, left, site.peak])))
     frames, floors = frames.on(root + 0j, 0 * root), (site.near, site.far)
-    return WarpedVault(frames, root * ratio, clip.takeoff, clip.touchdown, floors, placed, abs(higher) + further)
+    return WarpedVault(
+        frames, root * ratio, clip.takeoff, clip.touchdown, floors, placed, abs(higher) + further + back + over
+    )

@@ -23,7 +23,8 @@ LOWEST_EDGE = 0.4
 STILL_PALM = 0.4  # a second
 SAME_FLOOR = 0.08
 SAME_TOP = 0.15  # within which two hands are on one surface
-PAST_THE_HANDS = 0.1  # that the hips get
+SHORT_OF_HANDS = 0.1  # that the hips may end
+BORNE_TRAVEL = 0.2  # of the hips, about a hand that bears them
 # Seconds.
 SHORTEST_PLANT = 0.1
 LEAD_IN = 0.6
@@ -86,7 +87,7 @@ def _read_vault(body: Body, clip: Clip) -> VaultClip | None:
             (norm(derivative(palm, RATE)) < STILL_PALM * scale) & (palm[:, 2] > LOWEST_EDGE * scale)
         )
         if last - first >= SHORTEST_PLANT * RATE and (heights[first:last].min(axis=1) > 2 * SAME_FLOOR * scale).any()
-        if np.ptp(frames.hips[first:last], axis=0).max() > 2 * PAST_THE_HANDS * scale  # the body moves about the hand
+        if np.ptp(frames.hips[first:last], axis=0).max() > BORNE_TRAVEL * scale
     ]
     if not presses:
         return None
@@ -94,10 +95,12 @@ def _read_vault(body: Body, clip: Clip) -> VaultClip | None:
     edge = np.median(palms[earliest.side][earliest.first : earliest.last + 1], axis=0)
     is_still = norm(derivative(soles, RATE)).min(axis=2) < STILL_PALM * scale
     on_near = (is_still & (np.abs(heights) < SAME_FLOOR * scale) & (soles[:, :, 0, 0] < edge[0])).any(axis=1)
-    on_far = is_still & (np.abs(heights - rise) < SAME_FLOOR * scale) & (soles[:, :, 1, 0] > edge[0] - scale / 4)
+    on_far = (
+        is_still & (np.abs(heights - rise) < SAME_FLOOR * scale) & (soles[:, :, 1, 0] > edge[0] - BORNE_TRAVEL * scale)
+    )
     takeoff = int(np.flatnonzero(np.r_[True, on_near[1 : earliest.last]])[-1])
     landed = takeoff + 1 + np.flatnonzero(on_far[takeoff + 1 :].any(axis=1))
-    if not len(landed) or landed[0] - takeoff > LONGEST * RATE or frames.hips[-1, 0] < edge[0] + PAST_THE_HANDS * scale:
+    if not len(landed) or landed[0] - takeoff > LONGEST * RATE or frames.hips[-1, 0] < edge[0] - SHORT_OF_HANDS * scale:
         return None
     touchdown = int(landed[0])
     presses = [each for each in presses if each.first < touchdown]

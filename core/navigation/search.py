@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, running_length
+from ..arrays import Array, running_length, to_xy
 from ..work import Progress, Work
 from .rasterizing import STAGE
 from .walkmap import WalkMap, label_components
@@ -72,6 +72,22 @@ class NavGraph:
     region: Array
     middles: Array  # complex, of each region
     regions: _SearchGraph
+
+    def find_links_between(self, first: int, last: int, ends: Array, places: Array, efforts: Array) -> Array | None:
+        """The off-mesh links, in order, on the cheapest way between two regions. None if there is no way.
+
+        Each leads between the two regions in its row of `ends`, by way of a point, at an effort for each metre.
+        """
+        own, count = self.regions, len(self.middles)
+        nodes = count + np.arange(len(ends), dtype=np.int64)
+        source = np.r_[np.repeat(np.arange(count), np.diff(own.first)), ends[:, 0], nodes]
+        target, effort = np.r_[np.array(own.target, np.int64), nodes, ends[:, 1]], np.r_[own.effort, efforts, efforts]
+        place, order = np.r_[self.middles, to_xy(places)], np.argsort(source, kind="stable")
+        graph = _SearchGraph.from_edges(
+            place, np.r_[own.height, places[:, 2]], source[order], target[order], effort[order]
+        )
+        chain = np.array(graph.find_cheapest(first, last, np.abs(place - place[last])), np.int64)
+        return chain[chain >= count] - count if len(chain) else None
 
     def find_spots_between(self, start: int, goal: int) -> Array:
         """The spots along the cheapest way. Empty if there is no way."""

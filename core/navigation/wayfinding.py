@@ -75,12 +75,11 @@ def load_nav_graph(scenery: Scenery, build: BodyBuild, tiles: Tiles) -> Work[Nav
 
 def _search_legs(scenery: Scenery, build: BodyBuild, stops: Array) -> Work[tuple[NavGraph, list[Array]]]:
     """The graph that was searched, and a line of (n, 3) points from each stop to the next, spot by spot."""
-    titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
-    found = None
+    titles, found = name_stops(len(stops)), None
     for tiles, reach in grow_search_windows(scenery, build, to_xy(stops)):
         for body in (build, build.allow_high_steps()):
             network = yield from load_nav_graph(scenery, body, tiles)
-            points, spots = _place_stops(network, stops, titles)
+            points, spots = place_stops(network, stops, titles)
             legs = []
             for start, goal in pairwise(spots):
                 legs.append(network.find_spots_between(start, goal))
@@ -116,7 +115,11 @@ def reaches_rim(walkmap: WalkMap, spot: int) -> bool:
     return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in SIDES)
 
 
-def _place_stops(network: NavGraph, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
+def name_stops(count: int) -> list[str]:
+    return ["the start", *(f"via point {n}" for n in range(1, count - 1)), "the goal"]
+
+
+def place_stops(network: NavGraph, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
     """Each stop on its floor, moved out from any obstacle that it is too near, and its spot."""
     floors, build = network.walkmap.floors, network.walkmap.build
     most = round((build.radius + NUDGE * build.scale) / build.cell)

@@ -16,6 +16,7 @@ from ..generate.wording import spell_out
 from ..path.path import Path, make_path
 from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
+from ..request.jumps import Jump
 from ..request.route import Route, carry_cue
 from ..request.schedule import RAMP
 from ..request.seats import Sit
@@ -41,6 +42,7 @@ LAST_STAND = 1.0
 # Metres, for a body of adult size.
 WITHIN_A_STEP = 1.2  # from which a step and an arm get to a thing
 SHORT_OF = RAMP + REACHED + 0.1  # a detour, where one waits for it: a stand any nearer is spent on the seat instead
+JUMP_ROOM = 2.5  # before and after a Jump cue, in which a scene neither finds nor leaves a walker
 ROOM = 0.5  # between two who pass a place in turn, so that it is clear who is first
 
 DELAYS = range(0, 60, 5)  # the STEPs that a walker may wait for room to leave its route
@@ -59,6 +61,7 @@ def apply_cues(
     the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
     are then too late are left out.
     """
+    walkers = walkers if until is None else [_begin_clear_of_jumps(walker) for walker in walkers]
     drafts, on_routes = [], [_cues_on_route(walker) for walker in walkers]
     for n, (walker, cues) in enumerate(zip(walkers, _share_out_things(walkers, on_routes, zero), strict=True)):
         drafts.append((yield from _draft(walker, cues, zero)))
@@ -77,6 +80,19 @@ def distances_along(path: Path, route: Route) -> Array:
     for point in route.points[rows]:
         found.append(path.nearest(point, found[-1]))
     return np.interp(route.distance, route.distance[rows], found[1:])
+
+
+def _begin_clear_of_jumps(walker: CuedWalker[AnyRoute]) -> CuedWalker[AnyRoute]:
+    """A walker who is found on its way as the scene opens, moved on past any jump that it would be in the middle of."""
+    route, room = walker.route, JUMP_ROOM * walker.performer.size
+    along = route.distance if walker.along is None else np.maximum.accumulate(walker.along)
+    row = 0
+    for at in sorted(cue.at for cue in walker.cues if isinstance(cue, Jump)):
+        if along[0] > room / 2 and abs(along[row] - at) < room:
+            row = min(int(np.searchsorted(along, at + room)), len(along) - 2)
+    times = route.times[row:] - (route.times[row] - route.times[0])
+    moved = replace(route, times=times, points=route.points[row:], labels=route.labels[row:])
+    return replace(walker, route=moved, along=along[row:]) if row else walker
 
 
 def _cues_on_route(walker: CuedWalker) -> list[BaseCue]:
@@ -241,6 +257,10 @@ def _cut(draft: CuedWalker[AnyRoute], until: float | None, zero: Clock) -> AnyRo
         return route
     if route.times[0] > until - max(STEP, 1 / zero.fps):
         return None
+    room, reached = JUMP_ROOM * performer.size, float(np.interp(until, route.times, route.distance))
+    for at in sorted(cue.at for cue in route.cues if isinstance(cue, Jump)):  # a jump that is begun is seen through
+        if abs(reached - at) < room:
+            reached, until = at + room, float(np.interp(at + room, route.distance, route.times))
     route = _ending_at(route, until)
     end = route.distance[-1] - REACHED * performer.size + SAME_PLACE
     return replace(route, cues=tuple(cue for cue in route.cues if _lies_within(cue, performer, 0, end)))

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, Z, ease_around, runs, to_xyz
-from ..body.hands import find_hands
 from ..body.centre import find_centre_of_mass
+from ..body.hands import find_hands
 from ..motion import quat
 from ..motion.springs import GRAVITY
 from ..request.jumps import HandPlant, list_jump_plans

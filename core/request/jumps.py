@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from ..arrays import Array
+from ..arrays import Array, within_spans
 from ..errors import public_class
 from .cues import BaseCue, PlacedCue
 from .waypoints import FittedMove, Waypoint
@@ -68,5 +66,4 @@ def list_jump_plans(cues: Sequence[BaseCue]) -> list[JumpPlan]:
 
 def in_jumps(cues: Sequence[BaseCue], distance: Array) -> Array:
     """Whether each of these distances along the path is in a jump, from its run-up to its recovery."""
-    spans = np.array([(plan.begin, plan.end) for plan in list_jump_plans(cues)]).reshape(-1, 2)
-    return ((distance[:, None] >= spans[:, 0]) & (distance[:, None] <= spans[:, 1])).any(axis=1)
+    return within_spans(distance, [(plan.begin, plan.end) for plan in list_jump_plans(cues)])

@@ -1,5 +1,7 @@
 """Leads a timed route round what is in its way in a set. It keeps its times."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Array, look_up, running_length, runs, to_xy, to_xyz
@@ -21,8 +23,13 @@ LEADS = np.array([1.5, 4.0, 12.0, np.inf])
 HURRY = 1.25  # times the length that it replaces, past which a detour is begun sooner
 
 
-def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) -> Work[tuple[Route, list[str]]]:
-    """The same route if it is clear, and notes of where it was moved. `floor` is the height under its start."""
+def clear_route(
+    scenery: Scenery, build: BodyBuild, route: Route, floor: float, jumped: Sequence[tuple[float, float]] = ()
+) -> Work[tuple[Route, list[str]]]:
+    """The same route if it is clear, and notes of where it was moved. `floor` is the height under its start.
+
+    What is in its `jumped` spans is not in its way.
+    """
     if goes_nowhere(route.points, build.scale):
         return route, []
     times = np.union1d(route.times, np.arange(route.times[0], route.times[-1], 1 / SAMPLES))
@@ -31,7 +38,7 @@ def clear_route(scenery: Scenery, build: BodyBuild, route: Route, floor: float) 
     path = make_path(route.points, f"the route of {route.name!r}")
     distance = np.interp(times, route.times, route.distance)
     stands = _find_stands(times, distance, build)
-    limits = SteeringLimits([distance[first] for first, _ in stands], floor=floor)
+    limits = SteeringLimits([distance[first] for first, _ in stands], jumped, floor)
     try:
         steered, notes = yield from steer_path(scenery, build, path, limits)
         if steered is path:

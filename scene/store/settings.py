@@ -181,6 +181,9 @@ class StridepathSettings(bpy.types.PropertyGroup):
     show_source: BoolProperty(
         name="Source Clip", description="Name the clip and frame under the playhead", default=True, update=_redraw
     )
+    route_jumps: BoolProperty(
+        name="Go There May Jump", description="Let the way go over barriers, across gaps, and up or down ledges"
+    )
     show_tight: BoolProperty(
         name="Tight Bends", description="Mark bends that no clip in the library makes", default=True, update=_redraw
     )

@@ -11,7 +11,20 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ...arrays import TINY, Array, Z, direction_of, ease_around, envelope, norm, sliding_windows, smooth, to_xy, to_xyz
+from ...arrays import (
+    TINY,
+    Array,
+    Z,
+    direction_of,
+    ease_around,
+    envelope,
+    norm,
+    sliding_windows,
+    smooth,
+    to_xy,
+    to_xyz,
+    within_spans,
+)
 from ...body.body import Body
 from ...body.clearance import Bulk
 from ...clips.labels import RUN, WALK
@@ -22,6 +35,7 @@ from ...navigation.mapping import map_near
 from ...path.path import Path, make_path
 from ...request.acting import Carry, Look, Reach
 from ...request.cues import BaseCue, BeOnFrame, ChangeGait, GaitForFrames, PlacedCue, StopAndFace, StopAndWait
+from ...request.jumps import Jump
 from ...request.poses import Pose
 from ...request.prompts import Prompt
 from ...request.route import AnyCue, MovingPoint, Route, carry_cue
@@ -31,6 +45,7 @@ from ...request.spans import Face, Style
 from ...request.waypoints import SAME_PLACE, Waypoint
 from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
 from ...take.glances import eye_height
+from ...take.jumps import find_jumped_spans
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
 from ...take.reaching import list_stop_aims, solve_with_time_to_act, solve_within_reach
@@ -43,7 +58,7 @@ from .members import Member, RoutedPart, largest_build, naming, stride_shares
 from .queueing import line_up
 from .seating import Sitting
 
-REHEARSED = (GaitForFrames, Style, Face)  # which steer the travel, though they have no waypoints of their own
+REHEARSED = (GaitForFrames, Style, Face, Jump)  # which steer the travel, though they have no waypoints of their own
 
 # As shares of a speed.
 SMALLEST_HURRY = 1.3  # of its own, to which the slowest is taken by its companions or by a bend
@@ -238,7 +253,7 @@ def _stands(shot: Shot) -> list[BaseCue]:
 
 
 def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | None]:
-    """A function for the room on each side of the path, for the widest and tallest. Off the ground all is free."""
+    """A function for the room on each side of the path, for the largest. Off the ground or in a jump, all is free."""
     ground = shot.ground
     if ground.obstacles is None:
         return None
@@ -246,10 +261,13 @@ def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | 
     line = to_xyz(to_xy(shot.path.at(ground.distance)), ground.floor)
     reach = (len(members) + 1) * max(gap, 2 * build.radius)
     walkmap = yield from map_near(ground.obstacles, build, line, reach)
+    spans = find_jumped_spans(shot.path, ground, shot.cues, build.scale)
+    jumped = to_xy(line)[within_spans(ground.distance, spans)]
 
     def widths(points: Array, directions: Array, most: float) -> Array:
         assert ground.probe
-        return np.where(np.isnan(ground.probe(points))[:, None], most, walkmap.measure_widths(points, directions, most))
+        is_free = np.isnan(ground.probe(points)) | (np.abs(to_xy(points)[:, None] - jumped) < build.cell).any(axis=1)
+        return np.where(is_free[:, None], most, walkmap.measure_widths(points, directions, most))
 
     return widths
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, direction_of, sliding_windows, smooth, to_xy, to_xyz
+from ...arrays import Array, direction_of, sliding_windows, smooth, to_xy, to_xyz, within_spans
 from ...body.clearance import BodyBuild
 from ...navigation.mapping import map_near
 from ...navigation.stations import trace_spots
@@ -87,25 +87,32 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
     )
 
 
-def corridor_through(scenery: Scenery, build: BodyBuild, path: Path, width: float) -> Work[Corridor]:
-    """A corridor that is steered round what its curve grazes, and narrows where the set leaves it less room."""
+def corridor_through(
+    scenery: Scenery, build: BodyBuild, path: Path, width: float, jumped: Sequence[tuple[float, float]] = ()
+) -> Work[Corridor]:
+    """A corridor that is steered round what its curve grazes, and narrows where the set leaves it less room.
+
+    What is in the `jumped` spans of the curve is in nobody's way.
+    """
     half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
-    clear, _ = yield from steer_path(scenery, build, path, SteeringLimits(half_width=half_width))
+    clear, _ = yield from steer_path(scenery, build, path, SteeringLimits(spared=jumped, half_width=half_width))
     way = corridor(clear, width, build.scale)
     guide, margin = way.guide, build.radius + KEEP_OFF * build.scale
     most = min(way.half_width, WIDEST_CHECKED * build.scale) + margin
     rows = np.arange(0, len(guide.points), max(1, int(build.cell / guide.spacing)))
+    is_jumped = within_spans(guide.distance[rows], jumped)
     for body in (build, build.allow_high_steps()):  # the second for a way over a ledge or a bank
         points = to_xyz(guide.points, way.floor)[rows]
         walkmap = yield from map_near(scenery, body.lead_along_curve(), points, most)
-        _, points[:, 2], _ = trace_spots(walkmap, points, np.zeros(len(points), bool), points[0, 2])
-        if (walkmap.spots_at(points) >= 0).all():
+        _, points[:, 2], _ = trace_spots(walkmap, points, is_jumped, points[0, 2])
+        if ((walkmap.spots_at(points) >= 0) | is_jumped).all():
             break
     free = np.array(
         [walkmap.measure_leeway(points, side * guide.tangents[rows], most - margin, margin) for side in (1j, -1j)]
     ).T
     if walkmap.build.strains:  # the map keeps no margin before and after a ledge that stands beside the curve
         free = np.array([sliding_windows(side, round(margin / build.cell)).min(axis=1) for side in free.T]).T
+    free[is_jumped] = most - margin
     every = np.arange(len(guide.points))
     floor = np.interp(every, rows, points[:, 2])
     if clear is path and (free >= most - margin).all():
