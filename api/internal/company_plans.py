@@ -35,6 +35,7 @@ from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.route import MovingPoint, Route
+from ...core.request.jumps import Jump
 from ...core.request.seats import Sit
 from ...core.request.shorthand import Cues
 from ...core.request.shot import Effort, Shot
@@ -260,15 +261,17 @@ def _plan_following(
         with naming(member.name):
             member.performer.library.find_gait(label)
             parse_style_mix(member.performer.library, styled.shares)
-    shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
+    cues = check_cues(along.cues, trail.distance[-1] - trail.distance[0], trail.path.name)
+    jumps = [replace(cue, at=cue.at + trail.distance[0]) for cue in cues if isinstance(cue, Jump)]
+    shot, notes = yield from clear_for_all(cast.members, replace(cast.shot(trail.path), cues=jumps))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     routes = [route.with_cues(*([styled] if styled.shares else [])) for route in routes]
     alongs = [route.distance - trail.gaps[: n + 1].sum() for n, route in enumerate(routes)]
     _, starts = yield from cast.find_lead_ins(trail.path, leader.name, 2 * trail.gaps.sum())
     for n in np.flatnonzero(~np.isnan(starts)):
         routes[n] = yield from fall_in_behind(trail, routes[n], starts[n], cast.members[n], cast.shot)
-    if along.cues:
-        routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues, alongs)
+    if cues:
+        routes, later = yield from _cue_followers(cast, routes, cues, alongs)
         notes += later
     parts = [RoutedPart(_make_shot(cast, n, route, shot)) for n, route in enumerate(routes)]
     others = [Torso.upright(leader.name, first, way.points, ahead.size)]
@@ -276,10 +279,9 @@ def _plan_following(
 
 
 def _cue_followers(
-    cast: CompanyCast, trail: LeaderTrail, routes: list[Route], given: Cues, alongs: Sequence[Array]
+    cast: CompanyCast, routes: list[Route], cues: list[BaseCue], alongs: Sequence[Array]
 ) -> Work[tuple[list[Route], list[str]]]:
     """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
-    cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)
     asked, first = [cues] * len(routes), cast.clock.frame_start
     walkers = yield from cue_walkers(routes, cast.characters, asked, first, cast.probe, cast.armatures, alongs)
     cued = yield from apply_cues(walkers, cast.clock, keep_up=True)

@@ -13,6 +13,7 @@ from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, EditedCurve, mak
 from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.cues import BaseCue
+from ...core.request.jumps import Jump
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shot import Kept, Shot
@@ -179,7 +180,7 @@ def read_locks(
 
 
 def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue], size: float) -> None:
-    """Refuses a pose, a stop or a clip among these cues that lies in the locked frames, which cover `span` metres."""
+    """Refuses a pose, a stop, a jump or a clip among these cues that lies in the locked frames, which cover `span` metres."""
     (first, last), (start, end) = lock, span
     for cue in cues:
         if isinstance(cue, Pose):
@@ -222,7 +223,8 @@ def list_stops(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
     waypoints = [waypoint for cue in cues for waypoint in cue.waypoints() if waypoint.stops or waypoint.clip]
     stops = [(float(waypoint.at), f"{waypoint.wait or 0:.2f} {waypoint.clip}") for waypoint in waypoints]
     sits = [(float(cue.at), f"{cue.wait:.2f} seated") for cue in cues if isinstance(cue, Sit)]  # no seat is read yet
-    return tuple(sorted(stops + sits))
+    jumps = [(float(cue.at), "jump") for cue in cues if isinstance(cue, Jump)]
+    return tuple(sorted(stops + sits + jumps))
 
 
 def _have_waits_changed(

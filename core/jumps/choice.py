@@ -18,17 +18,17 @@ from ..library.stands import make_stand_pose
 from ..library.vaults import Press, VaultClip, find_vault_clips
 from ..path.jump_sites import JumpSite, SiteKind
 from .flight import FlightLimits, Flights, JumpForm
-from .poses import JumpPoses
-from .stance import GroundPhase
+from .poses import JumpPoses, choose_flatness
+from .stance import GroundPhase, measure_time_scale
 from .vault import warp_vault
 
-# M/s, for a body of adult size. They go with the root of its size.
+# M/s, for a body of adult size. They go with its time scale.
 RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.4}  # at take-off, at most
 FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 7.0}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6
-SPEEDING_UP = 3.5  # m/s^2, for a body of any size, between a jump and a stop
+SPEEDING_UP = 3.5  # m/s^2, for a body of any size, between a jump and what bounds it
 # Shares of a gait's speed.
 SLOWEST = {RUN: 0.68, WALK: 1.0}
 USUAL = {RUN: 0.95, WALK: 1.5}
@@ -46,7 +46,7 @@ class Bound(NamedTuple):
     """What a jump's frames must keep clear of, before or after them."""
 
     run: float
-    is_stop: bool = False
+    speed: float | None = None  # m/s that the character must have there, which is 0 at a stop
     landed: tuple[int, float] | None = None  # the leg that an earlier jump came down on, and the run of its sole
 
 
@@ -111,10 +111,11 @@ class Jumper:
 
     def _make_form(self, push: int, landing: int, leg: int, kind: SiteKind) -> JumpForm:
         if (key := (push, landing, leg, kind)) not in self._forms:
-            library, pendulum = self.library, float(np.sqrt(self.scale))
+            library, pendulum = self.library, measure_time_scale(self.scale)
             limits = self._find_limits(push, landing)
             speed = limits.usual / self.scale
             poses = JumpPoses.choose(library.body, self.clips, push == IDLE, landing == IDLE, speed, leg)
+            poses = replace(poses, flatness=choose_flatness(self.retargeter.target))
             if kind is SiteKind.DROP and len(library.stands):
                 poses = replace(poses, calm=make_stand_pose(library, IDLE))
             is_high = kind in (SiteKind.BARRIER, SiteKind.LEDGE)
@@ -132,7 +133,7 @@ class Jumper:
         return abs(base.velocity) * self.retargeter.ratio if isinstance(base, GaitCycle) else 0.0
 
     def _find_limits(self, push: int, landing: int) -> FlightLimits:
-        pendulum, classes = np.sqrt(self.scale), self.library.motion_classes
+        pendulum, classes = measure_time_scale(self.scale), self.library.motion_classes
         pushing, falling = (gait if gait == IDLE else LABELS.index(classes[gait].gait) for gait in (push, landing))
         speeds = standing = np.array(STANDING_SPEEDS) * pendulum
         if push != IDLE:
@@ -146,10 +147,8 @@ class Jumper:
 
     def _leave_room(self, speed: float, bound: Bound, is_first: bool) -> float:
         """The metres that frames which begin or end at this speed must keep from a bound."""
-        if not speed:
-            return 0.0
-        least = OPENING * self.scale * (is_first and not bound.landed)
-        return max(least, bound.is_stop * speed**2 / (2 * SPEEDING_UP))
+        least = OPENING * self.scale * bool(is_first and speed and not bound.landed)
+        return max(least, 0.0 if bound.speed is None else abs(speed**2 - bound.speed**2) / (2 * SPEEDING_UP))
 
     def _fit_flight(self, site: JumpSite, push: int, landing: int, after: Bound, before: Bound) -> FittedJump | None:
         earliest = after.run + self._leave_room(self._measure_speed(push), after, True)
@@ -173,7 +172,7 @@ class Jumper:
         """The form's flights, at costs that favour those which suit what comes before."""
         if push == IDLE:
             from_stop = after.run + form.push.measure_travel(1.0, 1.0) * self.retargeter.ratio
-            flights = form.find_flights(site, from_stop if after.is_stop or not after.run else None)
+            flights = form.find_flights(site, from_stop if not after.speed else None)
             return flights._replace(cost=flights.cost - FROM_THE_STOP * (flights.takeoff == from_stop))
         flights = form.find_flights(site)
         if after.landed is None:

@@ -21,11 +21,11 @@ from ..path.jump_sites import JumpSite, SiteKind
 from .plain import make_tuck
 from .stance import GroundPhase
 
-# For a body of adult size. Speeds go with the root of its size, as those of anything that falls do.
+# For a body of adult size. Speeds and times go with its time scale.
 MARGIN = 0.06  # metres by which the body clears the set
 EDGE_ROOM = 0.05  # between a sole and an edge
 TAKEOFFS = np.arange(0, 3.2, 0.06)  # metres before the near edge, at which the push is tried
-FLIGHT_SECONDS = (0.26, 1.25)
+FLIGHT_SECONDS = (0.38, 1.25)
 EASY_RISE = 2.2  # m/s at take-off
 STEPPING_OFF = 1.0  # likewise, down from a ledge
 TUCK_SECONDS = 0.56  # of flight, that a full tuck needs
@@ -37,6 +37,7 @@ TUCKS = np.array([0.0, 0.35, 0.7, 1.0])
 SPEEDS = 7  # that are tried
 LEG_SHARE = 0.35  # of a flight, in which a leg leaves its push or reaches for its landing
 TUCK_SHARE = 0.42  # and in which the knees are drawn up
+TOE_SHARE = 0.2  # and the toes straighten
 FALLING = 0.15  # the share of its take-off speed with which a body comes down on a ledge, at least
 # What a flight costs, beside one m/s of take-off speed more or less than is easy.
 PER_TUCK = 1.0
@@ -91,7 +92,15 @@ class JumpForm:
             held = 1 - smoothstep(away / LEG_SHARE)
             joints = [joint for n in phase.bearing_legs for joint in body.skeleton.subtree(body.legs[n].hip)]
             rotations[:, joints] = quat.slerp(rotations[:, joints], phase.edge.rotations[:, joints], held[:, None])
+        straight = smoothstep(np.minimum(flown, 1 - flown) / TOE_SHARE)  # as planting leaves toes in the air
+        for leg in body.legs:
+            toes = body.skeleton.subtree(leg.ankle)[1:]
+            rotations[:, toes] = quat.slerp(rotations[:, toes], rotations[:, [leg.ankle]], straight[:, None])
         return replace(frames, rotations=rotations, contacts=np.zeros_like(frames.contacts))
+
+    @property
+    def _margin(self) -> float:
+        return MARGIN * self.push.pendulum**2
 
     def _pose_character(self, frames: Frames) -> Motion:
         return self.retargeter(frames.to_motion(self.push.body))
@@ -124,7 +133,7 @@ class JumpForm:
     def find_flights(self, site: JumpSite, also_from: float | None = None) -> Flights:
         """Every flight on a grid that is within the limits and clears the site. One may take off `also_from` a run."""
         scale, limits, room = site.scale, self.limits, EDGE_ROOM * site.scale
-        is_level, pendulum = site.kind is SiteKind.LEVEL, np.sqrt(scale)
+        is_level, pendulum = site.kind is SiteKind.LEVEL, self.push.pendulum
         places = site.first - (0 if is_level else self.soles[0, 1] + room) - TAKEOFFS * scale
         counts = np.unique(np.round(np.linspace(*FLIGHT_SECONDS, 28) * pendulum * RATE).clip(4).astype(np.int64))
         speeds = np.r_[limits.usual, np.linspace(limits.slowest, limits.fastest, SPEEDS)]
@@ -136,7 +145,7 @@ class JumpForm:
         climb = np.diff(floors + self._centres[:, 2])[:, 0] / seconds
         rise, fall = climb + GRAVITY * seconds / 2, GRAVITY * seconds / 2 - climb
         fits = (rise > 0) & (rise <= limits.rise) & (fall > FALLING * rise) & (fall <= limits.fall)
-        fits &= (takeoff + self.soles[0, 0] >= site.footing[0] - scale * (site.footing[0] <= 0)) & (
+        fits &= (takeoff + self.soles[0, 0] >= site.footing[0]) & (
             touchdown + self.soles[1, 1] <= site.footing[1]
         )
         if is_level:
@@ -164,8 +173,8 @@ class JumpForm:
         tucks, left = np.full(len(centres), np.inf), np.arange(len(centres))
         for tuck, outline in zip(TUCKS, self._outlines, strict=True):
             points = centres[left, 1:-1, None] + outline[1:-1, :, ::2]
-            clears = is_clear(site, points, MARGIN * site.scale, MARGIN * site.scale / 2).all(axis=(1, 2))
-            clears &= flights.frames[left] >= tuck * TUCK_SECONDS * np.sqrt(site.scale) * RATE
+            clears = is_clear(site, points, self._margin, self._margin / 2).all(axis=(1, 2))
+            clears &= flights.frames[left] >= tuck * TUCK_SECONDS * self.push.pendulum * RATE
             tucks[left[clears]], left = tuck, left[~clears]
         return tucks
 
@@ -178,7 +187,7 @@ class JumpForm:
         ends = np.array([[flight.takeoff, flight.floors[0]], [flight.touchdown, flight.floors[1]]])
         points = outline_body(body, motion)[..., ::2] + (ends[0] + (ends[1] - ends[0]) * flown)[:, None]
         between = interpolate(points, np.arange(1, len(points) - 2, 1 / SUBFRAMES))
-        return bool(is_clear(site, between, MARGIN * site.scale / 2, MARGIN * site.scale / 6).all())
+        return bool(is_clear(site, between, self._margin / 2, self._margin / 8).all())
 
     def measure_velocities(self, flight: Flights) -> tuple[float, float, float]:
         """The speed ahead, and those upward at take-off and at touchdown, of one flight at the library's size."""
@@ -209,7 +218,7 @@ class JumpForm:
 
 
 def is_clear(site: JumpSite, points: Array, margin: float, depth: float) -> Array:
-    """Whether each (..., 2) run and height is `margin` clear of the obstacle, and at most `depth` in any other floor."""
+    """Whether each (..., 2) run and height is `margin` clear of the obstacle, and at most `depth` in a floor."""
     spacing = site.run[1] - site.run[0]
     top = sliding_windows(np.nan_to_num(site.top, nan=-np.inf), round(margin / spacing)).max(axis=1)
     ceiling = sliding_windows(site.ceiling, round(2 * margin / spacing)).min(axis=1)

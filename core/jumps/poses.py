@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, smoothstep
+from ..body import ik
 from ..body.body import Body
 from ..clips.frames import Frames
 from ..library.jumps import TAKEOFF, TOUCHDOWN, JumpClip
@@ -18,10 +19,18 @@ OTHER_LANDING = 2.0
 # The shares that are kept of a clip which leaves or meets the ground in another way.
 TRUNK_ON_GROUND = 0.35
 LEGS_IN_AIR = 0.6
+LONG_FEET = (0.42, 0.9)  # in lengths of the leg, between which feet are kept ever flatter
+FLATTEST = 0.8
 CALMING = 0.55  # the share of its push that a jump down loses
 # Seconds between a flight and the lowest moment, for an adult: in a push, and in a landing.
 STRIDE_SECONDS = (0.14, 0.13)  # on one leg
 SQUAT_SECONDS = (0.25, 0.19)  # and on both
+
+
+def choose_flatness(body: Body) -> float:
+    """The share of their pitch that a body's feet lose in a jump. A long foot on its toes folds a crouching leg up."""
+    foot = body.legs[0]
+    return float(np.interp((foot.tip[0] - foot.heel[0]) / body.leg_length, LONG_FEET, (0, FLATTEST)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +42,7 @@ class JumpPoses:
     push: JumpClip  # plain ones, of the wanted kinds
     landing: JumpClip
     calm: Frames | None = None  # a pose that the push keeps near, where it has no height to gain
+    flatness: float = 0.0  # the share of their pitch that the feet lose, on a character whose feet are long
 
     @staticmethod
     def choose(
@@ -54,10 +64,13 @@ class JumpPoses:
 
     def sample(self, stage: Array) -> Frames:
         frames = self._sample_in_full(stage)
-        if self.calm is None:
-            return frames
-        share = CALMING * (1 - smoothstep(stage - TAKEOFF))
-        return replace(frames, rotations=quat.slerp(frames.rotations, self.calm.rotations, share[:, None]))
+        rotations = frames.rotations.copy()
+        if self.calm is not None:
+            rotations = quat.slerp(rotations, self.calm.rotations, CALMING * (1 - smoothstep(stage - TAKEOFF))[:, None])
+        for leg in self.body.legs if self.flatness else ():
+            level = quat.slerp(rotations[:, leg.ankle], quat.identity(len(stage)), self.flatness)
+            ik.turn_branch(self.body.skeleton, leg.ankle, level, rotations)
+        return replace(frames, rotations=rotations)
 
     def _sample_in_full(self, stage: Array) -> Frames:
         flown = np.clip(stage - TAKEOFF, 0, TOUCHDOWN - TAKEOFF)

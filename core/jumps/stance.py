@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Y, Z, smoothstep, to_xy
+from ..arrays import Array, X, Y, Z, cross, dot, smoothstep, unit
 from ..body import ik
 from ..body.body import Body
 from ..clips.cycles import GaitCycle
@@ -38,8 +38,18 @@ REACH = (0.985, 0.97)  # of a leg's length, then
 BENT_REACH = (0.86, 0.72)  # likewise on a ledge, of one leg and of both
 CHECKED = 0.45  # the share of its tempo that the hardest landing takes from the gait
 SITTING_BACK = 0.3  # metres that the hips go back for each that they sink in a squat, to stay over the feet
+SMALL_SPRING = 0.3  # the power of its size
+FOLLOWING = 0.8  # the share of the hips' sinking that a foot in the air sinks too, as far as the floor allows
 PURE = 3  # frames at the far end, which are the gait or the stand as it is
 PHASES = np.linspace(0, 0.5, 101)
+
+
+def measure_time_scale(scale: float) -> float:
+    """How many times an adult's the times and the speeds of a body's jump are.
+
+    For what falls, both go with the root of its size. A small body has more spring than that, as a child has.
+    """
+    return float(max(scale**0.5, scale**SMALL_SPRING))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +61,7 @@ class GroundPhase:
     base: GaitCycle | Frames  # the gait, or the one frame of the stand
     leg: int  # that bears the body, in a gait
     lands: bool
-    pendulum: float  # the root of the character's size, by which its times go
+    pendulum: float  # the character's time scale
     is_steep: bool = False  # for height: such a push leans less, and such a landing comes with the legs still drawn up
 
     @property
@@ -141,7 +151,7 @@ class GroundPhase:
         weight = 1 - smoothstep((seconds - low) / easing)
         rotations = quat.slerp(base.rotations, jump.rotations, weight[:, None])
 
-        targets = self._aim_feet(feet, seconds)
+        targets = self._aim_feet(feet, seconds, weight)
         posed = ik.graft_legs(body, rotations, base.hips, feet)
         share = BENT_REACH[len(self.bearing_legs) - 1] if self.is_steep and self.lands else REACH[self.lands]
         reach = share * ik.measure_legs(body, posed)[1]
@@ -151,6 +161,10 @@ class GroundPhase:
         hips = base.hips + Z * ((sinking - base.hips[:, 2]) * weight)[:, None]
         if isinstance(self.base, Frames):
             hips[:, 0] -= SITTING_BACK * np.maximum(base.hips[:, 2] - hips[:, 2], 0) * smoothstep(seconds / low)
+        for n in range(len(body.legs)):
+            aloft = np.maximum(body.soles(feet)[:, n, :, 2].min(axis=1), 0) * ~base.contacts[:, n]
+            sunk = FOLLOWING * np.minimum(np.maximum(base.hips[:, 2] - hips[:, 2], 0), aloft)
+            targets[n] = targets[n]._replace(ankle=targets[n].ankle - Z * sunk[:, None])
         rotations = ik.solve_legs(body, ik.graft_legs(body, rotations, hips, feet), targets).rotations
 
         contacts = base.contacts.copy()
@@ -166,17 +180,18 @@ class GroundPhase:
         frames = replace(base, hips=hips, rotations=rotations, contacts=contacts, label=label, source=source)[order]
         return frames.on(root[order] + 0j, np.zeros(len(root)))
 
-    def _aim_feet(self, feet: Motion, seconds: Array) -> list[ik.FootTarget]:
+    def _aim_feet(self, feet: Motion, seconds: Array, weight: Array) -> list[ik.FootTarget]:
         """The feet as they are, with those that bear the body rolled onto their balls beside the flight."""
         targets = []
         for n, leg in enumerate(self.body.legs):
             ankle, rotation = feet.positions[:, leg.ankle], feet.rotations[:, leg.ankle]
-            toe = None if leg.toe is None else feet.rotations[:, leg.toe]
+            across, forward = quat.rotate(rotation, Y), quat.rotate(rotation, X)
+            pitch = wanted = np.arctan2(-forward[:, 2], dot(unit(cross(across, Z)), forward))
             if n in self.bearing_legs and not (self.lands and isinstance(self.base, GaitCycle)):
-                forward = quat.rotate(rotation, leg.tip - leg.heel)
-                lacking = np.maximum(ON_TOES[int(self.lands)] - np.arctan2(-forward[:, 2], np.abs(to_xy(forward))), 0)
                 rolled = np.maximum(1 - seconds / (HEEL_SECONDS[self.lands] * self.pendulum), 0) ** 2
-                roll, ball = quat.about(quat.rotate(rotation, Y), lacking * rolled), quat.rotate(rotation, leg.ball)
-                ankle, rotation = ankle + ball - quat.rotate(roll, ball), quat.multiply(roll, rotation)
-            targets.append(ik.FootTarget(ankle, rotation, toe))
+                wanted = pitch + np.maximum(ON_TOES[int(self.lands)] - pitch, 0) * rolled
+            wanted = wanted - np.maximum(wanted, 0) * self.poses.flatness * smoothstep(2 * weight)
+            roll, ball = quat.about(across, wanted - pitch), quat.rotate(rotation, leg.ball)
+            toe = None if leg.toe is None or self.poses.flatness else feet.rotations[:, leg.toe]
+            targets.append(ik.FootTarget(ankle + ball - quat.rotate(roll, ball), quat.multiply(roll, rotation), toe))
         return targets

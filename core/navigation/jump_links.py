@@ -149,6 +149,6 @@ def _can_be_jumped(scenery: Scenery, build: BodyBuild, start: Array, edge: Array
     widest = WIDEST_GAP if site.kind is SiteKind.GAP else WIDEST_BARRIER
     highest = GAP_RISE if site.kind is SiteKind.GAP else HIGHEST
     is_small = site.width <= widest * scale and site.peak - site.near <= highest * scale + build.cell / 4
-    is_alone = site.footing[0] <= 0 and site.footing[1] >= path.length and abs(site.far - end[2]) < build.stair
+    is_alone = np.isinf(site.footing).all() and abs(site.far - end[2]) < build.stair
     has_headroom = site.ceiling.min() > max(site.near, site.far) + HEADROOM * build.height
     return bool(site.width and is_small and is_alone and has_headroom)

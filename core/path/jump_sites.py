@@ -122,7 +122,7 @@ def survey_sites(path: Path, ground: Ground, places: Sequence[float], scale: flo
             top, ceiling, titles = seen if np.isfinite(seen[0]).any() else (top, ceiling, titles)
         elif not (missing := np.interp(distance, ground.distance, ground.missing) > 0.5).all():
             top = np.where(missing, np.nan, top)
-        site = _find_edges(JumpSite(run, top, ceiling, cue, cue, (start, end), scale), np.delete(cues, n))
+        site = _find_edges(JumpSite(run, top, ceiling, cue, cue, (-np.inf, np.inf), scale), np.delete(cues, n))
         between = np.flatnonzero((run >= site.first) & (run <= site.last) & np.isfinite(top))
         sites.append(replace(site, title=titles[between[top[between].argmax()]] if len(between) else ""))
     return sites
@@ -195,7 +195,7 @@ def _find_edges(level: JumpSite, other_cues: Array) -> JumpSite:
             first -= 1
     else:
         first, last = before + 1, before
-    footing = np.r_[run[0], edges[:first, 1]][-1], np.r_[edges[last + 1 :, 0], run[-1]][0]
+    footing = np.r_[-np.inf, edges[:first, 1]][-1], np.r_[edges[last + 1 :, 0], np.inf][0]
     if last < first:
         return replace(level, footing=footing)
     return replace(level, first=float(edges[first, 0]), last=float(edges[last, 1]), footing=footing)

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import TINY, Array, smooth, to_xy
+from ..arrays import TINY, Array, look_up, smooth, to_xy, unit
 from ..body.speeds import STANDING_SPEED
 from ..generate.prompts import Prompting
 from ..generate.wording import spell_out
 from ..path.path import Path, make_path
 from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
-from ..request.jumps import Jump
+from ..request.jumps import JUMP_ROOM, Jump
 from ..request.route import Route, carry_cue
 from ..request.schedule import RAMP
 from ..request.seats import Sit
@@ -42,7 +42,6 @@ LAST_STAND = 1.0
 # Metres, for a body of adult size.
 WITHIN_A_STEP = 1.2  # from which a step and an arm get to a thing
 SHORT_OF = RAMP + REACHED + 0.1  # a detour, where one waits for it: a stand any nearer is spent on the seat instead
-JUMP_ROOM = 2.5  # before and after a Jump cue, in which a scene neither finds nor leaves a walker
 ROOM = 0.5  # between two who pass a place in turn, so that it is clear who is first
 
 DELAYS = range(0, 60, 5)  # the STEPs that a walker may wait for room to leave its route
@@ -61,7 +60,7 @@ def apply_cues(
     the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
     are then too late are left out.
     """
-    walkers = walkers if until is None else [_begin_clear_of_jumps(walker) for walker in walkers]
+    walkers = walkers if until is None else [_end_clear_of_jumps(_begin_clear_of_jumps(each), until) for each in walkers]
     drafts, on_routes = [], [_cues_on_route(walker) for walker in walkers]
     for n, (walker, cues) in enumerate(zip(walkers, _share_out_things(walkers, on_routes, zero), strict=True)):
         drafts.append((yield from _draft(walker, cues, zero)))
@@ -93,6 +92,20 @@ def _begin_clear_of_jumps(walker: CuedWalker[AnyRoute]) -> CuedWalker[AnyRoute]:
     times = route.times[row:] - (route.times[row] - route.times[0])
     moved = replace(route, times=times, points=route.points[row:], labels=route.labels[row:])
     return replace(walker, route=moved, along=along[row:]) if row else walker
+
+
+def _end_clear_of_jumps(walker: CuedWalker[AnyRoute], until: float) -> CuedWalker[AnyRoute]:
+    """A walker whose route the scene's end cuts short, led straight on past any jump that it is in the middle of."""
+    route, room = walker.route, JUMP_ROOM * walker.performer.size
+    along = route.distance if walker.along is None else np.maximum.accumulate(walker.along)
+    lacking = [cue.at + room - along[-1] for cue in walker.cues if isinstance(cue, Jump) and abs(cue.at - along[-1]) < room]
+    if not lacking or route.times[-1] < until - STEP or goes_nowhere(route.points, walker.performer.size):
+        return walker
+    onward = unit((route.points[-1] - look_up(route.distance[-1] - room, route.distance, route.points)) * [1, 1, 0])
+    times = np.r_[route.times, route.times[-1] + max(lacking) / cruising_speed(route)]
+    points = np.r_[route.points, route.points[-1:] + onward * max(lacking)]
+    longer = replace(route, times=times, points=points, labels=route.labels_at(times))
+    return replace(walker, route=longer, along=np.r_[along, along[-1] + max(lacking)])
 
 
 def _cues_on_route(walker: CuedWalker) -> list[BaseCue]:

@@ -9,6 +9,8 @@ from ..errors import public_class
 from .cues import BaseCue, PlacedCue
 from .waypoints import FittedMove, Waypoint
 
+JUMP_ROOM = 2.5  # metres before and after its cue that a jump may take, for an adult, until it is planned
+
 
 class HandPlant(NamedTuple):
     """A hand that bears on an obstacle. The clip's own frames say when."""

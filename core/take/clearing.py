@@ -20,7 +20,7 @@ from ..request.cues import BaseCue, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Shot
 from ..work import Work
-from .jumps import find_jumped_spans
+from .jumps import find_jumped_spans, level_barriers
 
 # Metres, for a body of adult size.
 NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, where the detour takes over
@@ -45,8 +45,8 @@ def keep_clear(
     obstacles = shot.ground.scenery.freeze({**_find_moving_floors(shot, body.scale), **(poses or {})})
     ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
     ground = _exclude_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
-    spared += find_jumped_spans(shot.path, ground, shot.cues, body.scale)
-    limits = SteeringLimits(_list_stops(shot.cues), spared, float(ground.floor[0]))
+    jumped = find_jumped_spans(shot.path, ground, shot.cues, body.scale)
+    limits = SteeringLimits(_list_stops(shot.cues), spared + jumped, float(ground.floor[0]))
     try:
         path, notes = yield from steer_path(obstacles, build, shot.path, limits)
     except BlockedPathError as blocked:
@@ -58,7 +58,7 @@ def keep_clear(
         ground = resample_ground(path, ground, body.scale)
     if too_high := _find_riser_error(path, ground, body):
         raise too_high
-    return replace(shot, path=path, ground=ground), notes
+    return replace(shot, path=path, ground=level_barriers(ground, jumped)), notes
 
 
 def _find_moving_floors(shot: Shot, scale: float) -> dict[str, Array]:

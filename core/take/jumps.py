@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, Z, derivative, within_spans, runs, smooth, smoothstep, to_xy, to_xyz
+from ..body.body import Body
+from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
@@ -51,6 +53,15 @@ def find_jumped_spans(path: Path, ground: Ground, cues: Sequence[BaseCue], scale
     return [(float(first), float(last)) for site, (first, last) in zip(sites, spans, strict=True) if site.width]
 
 
+def level_barriers(ground: Ground, spans: Sequence[tuple[float, float]]) -> Ground:
+    """The ground, with its floor going neither over a barrier nor into a pit in these spans. A ledge stays a step."""
+    floor = ground.floor.copy() if spans else ground.floor
+    for span in spans:
+        rows = within_spans(ground.distance, [span])
+        floor[rows] = floor[rows].clip(*np.sort(ground.along(np.array(span))))
+    return replace(ground, floor=floor) if spans else ground
+
+
 def plan_jumps(performer: Performer, shot: Shot) -> Shot:
     """Fills in each Jump's `plan`. The path is straight through each flight, and the floor runs straight under it."""
     if not (cues := list_jumps(shot.cues)):
@@ -66,7 +77,7 @@ def plan_jumps(performer: Performer, shot: Shot) -> Shot:
         if following and following.first < site.last:
             raise StridepathError(f"The {cue} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
         gait, is_kept = _find_gait(performer, shot, cue.at), _is_kept(shot, drawn, site)
-        bounds = UNBOUNDED if is_kept else _find_bounds(shot, drawn, site, last, following)
+        bounds = UNBOUNDED if is_kept else _find_bounds(performer.body, shot, drawn, site, last, following)
         if not (jump := jumper.fit(site, gait, *bounds)):
             raise _explain_refusal(jumper, cue, drawn, site, gait, bounds)
         plan = replace(_make_plan(drawn, jump), is_kept=is_kept)
@@ -75,7 +86,8 @@ def plan_jumps(performer: Performer, shot: Shot) -> Shot:
         path = _straighten(shot.path, soles, performer.size)
         shot = replace(shot, path=path, ground=_bridge(shot.ground, path, plan, soles, performer.size))
         landed = None if jump.landing_leg is None else (jump.landing_leg, jump.soles[1])
-        last = last if is_kept else Bound(jump.end + 2 * SAME_PLACE, landed is None and not jump.palms, landed)
+        speed = abs(jump.frames.step[-1]) * RATE * performer.ratio
+        last = last if is_kept else Bound(jump.end + 2 * SAME_PLACE, speed, landed)
     return replace(shot, cues=[*others, *planned])
 
 
@@ -91,20 +103,21 @@ def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
 
 
 def _find_bounds(
-    shot: Shot, path: Path, site: JumpSite, last: Bound, following: JumpSite | None
+    body: Body, shot: Shot, path: Path, site: JumpSite, last: Bound, following: JumpSite | None
 ) -> tuple[Bound, Bound]:
     """The nearest of the stops, clips, kept frames, other jumps and ends, before the site and after it."""
-    fixed = [(each.at, True) for each in waypoints_of(shot.cues) if each.stops or each.clip]
+    fixed = [(each.at, 0.0) for each in waypoints_of(shot.cues) if each.stops or each.clip]
     if shot.schedule:
-        fixed += [(shot.schedule.distance[first], True) for first, _ in runs(shot.schedule.stands)]
+        fixed += [(shot.schedule.distance[first], 0.0) for first, _ in runs(shot.schedule.stands)]
     for kept in shot.all_kept:
-        fixed += [(at, stood > 0) for at, stood in zip(kept.distance, kept.stood, strict=True)]
-    bounds = [Bound(float(to_run(path, at)), is_stop) for at, is_stop in fixed]
+        speeds = np.abs(derivative(to_xy(body.hips(kept.motion.positions)), shot.clock.fps))[[0, -1]]
+        fixed += zip(kept.distance, (speeds * (speeds > UNDER_WAY * site.scale)).tolist(), strict=True)
+    bounds = [Bound(float(to_run(path, at)), speed) for at, speed in fixed]
     end = (site.last + following.first) / 2 if following else float(path.floor_distance[-1])
     middle = (site.first + site.last) / 2 + SAME_PLACE
-    after = max([last, *(each for each in bounds if each.run <= middle)], key=lambda each: each[:2])
+    after = max([last, *(each for each in bounds if each.run <= middle)], key=lambda each: (each.run, each.speed is not None))
     before = min(
-        [Bound(end), *(each for each in bounds if each.run > middle)], key=lambda each: (each.run, not each[1])
+        [Bound(end), *(each for each in bounds if each.run > middle)], key=lambda each: (each.run, each.speed is None)
     )
     return after, before
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, distance_to_mask, runs, smooth
 from ..body.speeds import UNDER_WAY
 from ..request.cues import BaseCue, PlacedCue
+from ..request.jumps import JUMP_ROOM, Jump
 from ..request.spans import Face, Style
 
 # For a body of adult size.
@@ -31,14 +32,16 @@ def widen_locks(
     size: float,
     clear: float,
 ) -> list[Rows]:
-    """Moves each end of a lock out of any start, stop, wait or change that it is in or within `clear` seconds of.
+    """Moves each end of a lock out of any start, stop, wait, jump or change that it is in or within `clear` seconds of.
 
     The take is `distance` metres along on each row. The `cues` stop it, change its gait or its facing, or fix its
     time or its pose. An end stays where it is if it would take in, or come near, rows that have `changed`.
     """
     places = [cue.at for cue in cues if isinstance(cue, PlacedCue)]
     places += [at for cue in cues if isinstance(cue, Style | Face) for at in cue.along or ()]
-    is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, [(at, at) for at in places], size)
+    spans = [(at, at) for at in places]
+    spans += [(cue.at - JUMP_ROOM * size, cue.at + JUMP_ROOM * size) for cue in cues if isinstance(cue, Jump)]
+    is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, spans, size)
     unsettled = distance_to_mask(is_busy) <= round(clear * fps)
     changed = distance_to_mask(changed) <= round(CLEAR * fps)
     widened = []

@@ -251,3 +251,12 @@ def test_a_prompt_has_its_effect(library, entry, monkeypatch):
         briefly.setitem(EFFORTS, "normal", 0.0005)
         library.train("diffusion")
     assert unmet(library, entry, "words", engine="diffusion") == []
+
+
+@pytest.mark.parametrize("entry", [name for name in ENTRY_POINTS if name != "simulate"])  # agents choose their own way
+def test_a_fence_is_jumped(library, entry):
+    ground = [box((-6, -4, -1), (24, 4, 0)), box((4.95, -4, 0), (5.05, 4, 0.4))]
+    first, *_ = ENTRY_POINTS[entry](library, make_rig(fingers=True), cues=[api.Jump(5)], ground=ground)
+    seen = Seen(first)
+    for ankle in (seen.at("foot.L"), seen.at("foot.R")):
+        assert ankle[0, 0] < 5 < ankle[-1, 0] and ankle[np.abs(ankle[:, 0] - 5).argmin(), 2] > 0.4
