@@ -27,17 +27,16 @@ from ...core.planners.company.plan import (
     reserve_stops,
 )
 from ...core.planners.company.seating import share_seats
-from ...core.planners.company.trailing import LeaderTrail, fall_in_behind, routes_behind, trail_of
+from ...core.planners.company.trailing import fall_in_behind, routes_behind, trail_of
 from ...core.planners.cued_walker import PACING
 from ...core.planners.route_cues import apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
+from ...core.request.jumps import Jump
 from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.route import MovingPoint, Route
-from ...core.request.jumps import Jump
 from ...core.request.seats import Sit
-from ...core.request.shorthand import Cues
 from ...core.request.shot import Effort, Shot
 from ...core.request.spans import Face, Style
 from ...core.take.duration import check_shot_length

@@ -180,7 +180,7 @@ def read_locks(
 
 
 def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue], size: float) -> None:
-    """Refuses a pose, a stop, a jump or a clip among these cues that lies in the locked frames, which cover `span` metres."""
+    """Refuses a pose, stop, jump or clip among these cues that lies in the locked frames, over `span` metres."""
     (first, last), (start, end) = lock, span
     for cue in cues:
         if isinstance(cue, Pose):

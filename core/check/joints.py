@@ -70,10 +70,11 @@ class _JointMeasure(NamedTuple):
 
 
 FOOT_LIFT = _JointMeasure("kick", "a foot swings {:.0f} cm off the floor", attrgetter("foot_lift"), 40, 1.3, 1.7)
+HIPS_JOLT = _JointMeasure("pop", "the hips jolt at {:.0f} m/s²", _measure_hips_jolt, 55, 2, 5)
 MEASURES = (
     FOOT_LIFT,
     _JointMeasure("fold", "a knee folds to {:.0f} degrees", _measure_knee_bend, 160, 1.05, np.inf),
-    _JointMeasure("pop", "the hips jolt at {:.0f} m/s²", _measure_hips_jolt, 55, 2, 5),
+    HIPS_JOLT,
     _JointMeasure("pop", "a leg jerks at {:.0f} m/s²", _measure_legs_jolt, 250, 2, 5),
     _JointMeasure("pop", "an arm jerks at {:.0f} m/s²", _measure_arms_jolt, 120, 2, 5),
     _JointMeasure("flip", "a bone spins at {:.0f} degrees a second", _measure_spin, 1800, 1.5, np.inf),
@@ -135,6 +136,8 @@ def _measure_allowed_lift(take: Evidence) -> Array:
 def _find_limits(take: Evidence, rows: Array, measure: _JointMeasure, in_doubt: Array) -> Array:
     """A measure's limit on each of these rows. The library is only read for the rows that are `in_doubt`."""
     limits = np.full(len(rows), float(measure.usual))
+    if measure is HIPS_JOLT:  # a small body falls no more gently than an adult, and has less leg to stop in
+        limits[take.in_jump[rows]] /= min(take.body.scale, 1)
     for shown, frames in _list_source_frames(take):
         if (where := take.near(shown, BLEND_SECONDS)[rows] & in_doubt).any():
             peak = _measure_library_peak(take, np.flatnonzero(frames), measure)

@@ -16,9 +16,11 @@ from ..library.jumps import JumpClip, find_jump_clips
 from ..library.library import MotionLibrary
 from ..library.stands import make_stand_pose
 from ..library.vaults import Press, VaultClip, find_vault_clips
+from ..locomotion.room import GaitSpan
 from ..path.jump_sites import JumpSite, SiteKind
-from .flight import FlightLimits, Flights, JumpForm
+from .flight import FlightLimits, JumpForm
 from .poses import JumpPoses, choose_flatness
+from .slots import OPENING, Bound, Slot
 from .stance import GroundPhase, measure_time_scale
 from .vault import warp_vault
 
@@ -28,26 +30,23 @@ FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 7.0}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6
-SPEEDING_UP = 3.5  # m/s^2, for a body of any size, between a jump and what bounds it
 # Shares of a gait's speed.
 SLOWEST = {RUN: 0.68, WALK: 1.0}
 USUAL = {RUN: 0.95, WALK: 1.5}
-# Metres, for a body of adult size.
-OPENING = 0.35  # of travel before a jump, at least
-ON_THE_SPOT = 0.03
 
 OFF_THE_WAY = np.radians(20)  # the bearing of a gait from which no jump is made
-OUT_OF_STEP = 6.0  # what a flight costs for each share by which the steps since the last jump must be stretched
-FROM_THE_STOP = 2.0  # and what it saves by needing no step from a stop
-MOST_TRIED = 120  # flights of one form, for one that has room
+CLOSE = (1.5, 3.0)  # strides between two jumps that are not left to an engine: in another gait, and in the one asked
+OTHER_GAIT = 0.3  # metres of warp that a vault from the gait in hand is worth
+NEARLY = 0.85  # the share of a gait's speed that there must be room to reach, or to stop from
+BRIEF = 0.55  # the share of their usual time in which a push and a landing leave the gait and rejoin it, if cramped
 
 
-class Bound(NamedTuple):
-    """What a jump's frames must keep clear of, before or after them."""
+class _Way(NamedTuple):
+    """The gait of a push and that of a landing. IDLE stands for both feet."""
 
-    run: float
-    speed: float | None = None  # m/s that the character must have there, which is 0 at a stop
-    landed: tuple[int, float] | None = None  # the leg that an earlier jump came down on, and the run of its sole
+    push: int
+    landing: int
+    easing: float = 1.0
 
 
 class FittedJump(NamedTuple):
@@ -57,11 +56,10 @@ class FittedJump(NamedTuple):
     begin: float
     takeoff: float
     touchdown: float
-    end: float
+    end: Bound
     soles: tuple[float, float]  # the middles of the push and of the landing
     floors: tuple[float, float]  # under those
-    gait: int | None  # that leads into it. It is IDLE from a stand, and None for whichever suits a vault
-    landing_leg: int | None = None
+    gait: int  # that leads into it, which is IDLE from a stand
     palms: tuple[tuple[Press, tuple[float, float], Array], ...] = ()  # each with the root's runs through it
 
 
@@ -71,7 +69,7 @@ class Jumper:
 
     library: MotionLibrary
     retargeter: Retargeter
-    _forms: dict[tuple[int, int, int, SiteKind], JumpForm] = field(default_factory=dict)
+    _forms: dict[tuple[_Way, int, SiteKind], JumpForm] = field(default_factory=dict)
 
     @cached_property
     def clips(self) -> list[JumpClip]:
@@ -89,13 +87,13 @@ class Jumper:
         """The jump for one who comes in this gait, between two bounds. None if the body cannot do it there."""
         if vault := self._fit_vault(site, gait, after, before):
             return vault
-        for push, landing in self._list_ways(gait, site):
-            if jump := self._fit_flight(site, push, landing, after, before):
+        for way in self._list_ways(gait, site):
+            if jump := self._fit_flight(site, way, gait, after, before):
                 return jump
         return None
 
-    def _list_ways(self, asked: int, site: JumpSite) -> Iterator[tuple[int, int]]:
-        """The gait of the push and that of the landing, in the order of choice. IDLE stands for both feet."""
+    def _list_ways(self, asked: int, site: JumpSite) -> Iterator[_Way]:
+        """The ways to jump, in the order of choice."""
         library = self.library
         is_run = library.motion_classes[asked].gait == LABELS[RUN]
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
@@ -103,14 +101,15 @@ class Jumper:
         gaits = [gait for gait in own + others if gait in library.gaits and library.cycle(gait)]
         gaits = [gait for gait in gaits if abs(library.gaits[gait].bearing) < OFF_THE_WAY]
         for gait in gaits:
-            yield gait, gait
+            yield from (_Way(gait, gait), _Way(gait, gait, BRIEF))
             if len(library.stands):
-                yield gait, IDLE
+                yield _Way(gait, IDLE)
         if len(library.stands):
-            yield IDLE, IDLE
+            yield _Way(IDLE, IDLE)
 
-    def _make_form(self, push: int, landing: int, leg: int, kind: SiteKind) -> JumpForm:
-        if (key := (push, landing, leg, kind)) not in self._forms:
+    def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
+        if (key := (way, leg, kind)) not in self._forms:
+            push, landing, easing = way
             library, pendulum = self.library, measure_time_scale(self.scale)
             limits = self._find_limits(push, landing)
             speed = limits.usual / self.scale
@@ -119,7 +118,7 @@ class Jumper:
             if kind is SiteKind.DROP and len(library.stands):
                 poses = replace(poses, calm=make_stand_pose(library, IDLE))
             is_high = kind in (SiteKind.BARRIER, SiteKind.LEDGE)
-            off = GroundPhase(library.body, poses, self._find_base(push), leg, False, pendulum, is_high)
+            off = GroundPhase(library.body, poses, self._find_base(push), leg, False, pendulum, is_high, easing)
             onto = replace(off, base=self._find_base(landing), leg=1 - leg, lands=True, is_steep=kind is SiteKind.LEDGE)
             self._forms[key] = JumpForm(self.retargeter, off, onto, limits)
         return self._forms[key]
@@ -145,77 +144,52 @@ class Jumper:
         slowest, usual, fastest = speeds.tolist()
         return FlightLimits(slowest, usual, fastest, RISES[pushing] * pendulum, FALLS[falling] * pendulum)
 
-    def _leave_room(self, speed: float, bound: Bound, is_first: bool) -> float:
-        """The metres that frames which begin or end at this speed must keep from a bound."""
-        least = OPENING * self.scale * bool(is_first and speed and not bound.landed)
-        return max(least, 0.0 if bound.speed is None else abs(speed**2 - bound.speed**2) / (2 * SPEEDING_UP))
+    def _measure_change(self, first: int | None, second: int | None) -> float:
+        """The metres in which the character goes from one gait to another. IDLE is a stop, and None is any."""
+        if first is None or second is None or first == second:
+            return 0.0
+        if second == IDLE:
+            return GaitSpan(self.library, first, first, None).leaving(NEARLY) * self.retargeter.ratio
+        return (
+            GaitSpan(self.library, None if first == IDLE else first, second, second).entering(NEARLY)
+            * self.retargeter.ratio
+        )
 
-    def _fit_flight(self, site: JumpSite, push: int, landing: int, after: Bound, before: Bound) -> FittedJump | None:
-        earliest = after.run + self._leave_room(self._measure_speed(push), after, True)
-        latest = before.run - self._leave_room(self._measure_speed(landing), before, False)
-        found: list[tuple[JumpForm, Flights, float, float]] = []
-        for leg in (0, 1) if after.landed and push != IDLE else (0,):
-            form = self._make_form(push, landing, leg, site.kind)
-            if form.limits.slowest <= form.limits.fastest:
-                flights = self._list_flights(form, site, push, after)
-                found += self._find_with_room(form, site, flights, earliest, latest)
+    def _fit_flight(self, site: JumpSite, way: _Way, asked: int, after: Bound, before: Bound) -> FittedJump | None:
+        after = after._replace(run=after.run + self._measure_change(after.gait, way.push))
+        before = before._replace(run=before.run - self._measure_change(way.landing, before.gait))
+        follows = after.phase is not None and after.gait == way.push
+        forms = [self._make_form(way, leg, site.kind) for leg in ((0, 1) if follows else (0,))]
+        slot = Slot(after if follows else after._replace(phase=None), before, self.scale, CLOSE[way.push == asked])
+        found = [each for form in forms if (each := slot.place(form, site))]
         if not found:
             return None
-        form, flight, begin, end = min(found, key=lambda each: float(each[1].cost))
+        form, flight, frames, begin, end, phase = min(found, key=lambda each: float(each.flight.cost))
         takeoff, touchdown = float(flight.takeoff), float(flight.touchdown)
         soles = takeoff + form.soles[0].mean(), touchdown + form.soles[1].mean()
-        lands_on = None if landing == IDLE else form.landing.leg
-        frames, floors = form.make_frames(flight), (float(flight.floors[0]), float(flight.floors[1]))
-        return FittedJump(frames, begin, takeoff, touchdown, end, soles, floors, push, lands_on)
+        floors = float(flight.floors[0]), float(flight.floors[1])
+        return FittedJump(frames, begin, takeoff, touchdown, Bound(end, way.landing, phase), soles, floors, way.push)
 
-    def _list_flights(self, form: JumpForm, site: JumpSite, push: int, after: Bound) -> Flights:
-        """The form's flights, at costs that favour those which suit what comes before."""
-        if push == IDLE:
-            from_stop = after.run + form.push.measure_travel(1.0, 1.0) * self.retargeter.ratio
-            flights = form.find_flights(site, from_stop if not after.speed else None)
-            return flights._replace(cost=flights.cost - FROM_THE_STOP * (flights.takeoff == from_stop))
-        flights = form.find_flights(site)
-        if after.landed is None:
-            return flights
-        assert isinstance(form.push.base, GaitCycle)
-        stride = abs(form.push.base.stride) * self.retargeter.ratio
-        strides = (flights.takeoff + form.soles[0].mean() - after.landed[1]) / stride
-        odd = (after.landed[0] != form.push.leg) / 2
-        stretch = np.abs(strides - odd - np.round(strides - odd)) / np.maximum(strides, 0.5)
-        return flights._replace(cost=flights.cost + OUT_OF_STEP * stretch)
-
-    def _find_with_room(
-        self, form: JumpForm, site: JumpSite, flights: Flights, earliest: float, latest: float
-    ) -> Iterator[tuple[JumpForm, Flights, float, float]]:
-        """The cheapest flight whose frames clear the site and lie between two runs, with where they begin and end."""
-        flights, ratio = (
-            flights.pick((flights.takeoff > earliest) & (flights.touchdown < latest)),
-            self.retargeter.ratio,
-        )
-        for row in np.argsort(flights.cost, kind="stable")[:MOST_TRIED].tolist():
-            flight = flights.pick(row)
-            ahead, up, down = form.measure_velocities(flight)
-            begin = float(flight.takeoff) - form.push.measure_travel(ahead, up) * ratio
-            end = float(flight.touchdown) + form.landing.measure_travel(ahead, down) * ratio
-            if begin > earliest - ON_THE_SPOT * self.scale and end <= latest and form.clears(site, flight):
-                yield form, flight, max(begin, earliest), end
-                return
+    def _guess_gait(self, speed: float) -> int:
+        """The plain gait that is nearest to this speed of the character's, or IDLE."""
+        gaits = [gait for gait in (WALK, RUN) if gait in self.library.gaits and speed > AT_REST * self.scale]
+        return min(gaits, key=lambda gait: abs(self._measure_speed(gait) - speed), default=IDLE)
 
     def _fit_vault(self, site: JumpSite, gait: int, after: Bound, before: Bound) -> FittedJump | None:
         found = []
         for clip in self.vaults if site.kind in (SiteKind.BARRIER, SiteKind.LEDGE) else ():
             if not (vault := warp_vault(self.retargeter, clip, site)):
                 continue
-            speeds = np.diff(vault.root)[[0, -1]] * RATE
-            opens, closes = (speeds * (speeds > AT_REST * self.scale)).tolist()
-            begin, end = vault.root[[0, -1]].tolist()
-            has_room = begin >= max(after.run + self._leave_room(opens, after, True), site.footing[0])
-            if has_room and end <= before.run - self._leave_room(closes, before, False):
-                found.append((vault.warp + abs(opens - self._measure_speed(gait)) / SPEEDING_UP, bool(opens), vault))
-        if not found:
-            return None
-        _, is_under_way, vault = min(found, key=lambda each: each[0])
-        begin, takeoff, touchdown, end = vault.root[[0, vault.takeoff, vault.touchdown, -1]].tolist()
-        palms = tuple((press, (vault.root[press.first], vault.root[press.last]), at) for press, at in vault.palms)
-        soles, entry = (min(takeoff, site.first), max(touchdown, site.last)), None if is_under_way else IDLE
-        return FittedJump(vault.frames, begin, takeoff, touchdown, end, soles, vault.floors, entry, palms=palms)
+            opens, closes = map(self._guess_gait, np.diff(vault.root)[[0, -1]] * RATE)
+            begin, takeoff, touchdown, end = vault.root[[0, vault.takeoff, vault.touchdown, -1]].tolist()
+            earliest = after.run + max(self._measure_change(after.gait, opens), OPENING * self.scale * (opens != IDLE))
+            if begin >= max(earliest, site.footing[0]) and end <= before.run - self._measure_change(
+                closes, before.gait
+            ):
+                palms = tuple((each, (vault.root[each.first], vault.root[each.last]), at) for each, at in vault.palms)
+                soles = min(takeoff, site.first), max(touchdown, site.last)
+                jump = FittedJump(
+                    vault.frames, begin, takeoff, touchdown, Bound(end, closes), soles, vault.floors, opens, palms
+                )
+                found.append((vault.warp + OTHER_GAIT * (opens != gait), jump))
+        return min(found, key=lambda each: each[0])[1] if found else None

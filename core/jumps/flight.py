@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, interpolate, sliding_windows, smoothstep
+from ..arrays import Array, Z, interpolate, sliding_windows, smooth, smoothstep, unit
+from ..body import ik
 from ..body.body import Body
 from ..body.centre import find_centre_of_mass
-from ..body.outline import outline_body
+from ..body.outline import outline_body, outline_soles
 from ..body.retarget import Retargeter
 from ..clips.frames import RATE, Frames
 from ..clips.labels import JUMP
@@ -24,6 +25,7 @@ from .stance import GroundPhase
 # For a body of adult size. Speeds and times go with its time scale.
 MARGIN = 0.06  # metres by which the body clears the set
 EDGE_ROOM = 0.05  # between a sole and an edge
+TRAIL_HEIGHT = 0.03  # of a foot over the floor that it has just left
 TAKEOFFS = np.arange(0, 3.2, 0.06)  # metres before the near edge, at which the push is tried
 FLIGHT_SECONDS = (0.38, 1.25)
 EASY_RISE = 2.2  # m/s at take-off
@@ -31,6 +33,7 @@ STEPPING_OFF = 1.0  # likewise, down from a ledge
 TUCK_SECONDS = 0.56  # of flight, that a full tuck needs
 COAST_SECONDS = 0.06  # for which a limb goes on as it was moving on the ground
 
+ARM_SMOOTHING = 0.045  # seconds
 SAMPLES = np.linspace(0, 1, 21)  # shares of a flight, at which it is tried against the set
 SUBFRAMES = 6  # at which the frames that are made are tried
 TUCKS = np.array([0.0, 0.35, 0.7, 1.0])
@@ -38,6 +41,7 @@ SPEEDS = 7  # that are tried
 LEG_SHARE = 0.35  # of a flight, in which a leg leaves its push or reaches for its landing
 TUCK_SHARE = 0.42  # and in which the knees are drawn up
 TOE_SHARE = 0.2  # and the toes straighten
+TRAIL_SHARE = 0.3  # and the feet are still over the floor that they have left
 FALLING = 0.15  # the share of its take-off speed with which a body comes down on a ledge, at least
 # What a flight costs, beside one m/s of take-off speed more or less than is easy.
 PER_TUCK = 1.0
@@ -130,9 +134,12 @@ class JumpForm:
             spans.append([balls.min() + leg.heel[0] - leg.ball[0], balls.max() + leg.tip[0] - leg.ball[0]])
         return np.array(spans)
 
-    def find_flights(self, site: JumpSite, also_from: float | None = None) -> Flights:
-        """Every flight on a grid that is within the limits and clears the site. One may take off `also_from` a run."""
-        scale, limits, room = site.scale, self.limits, EDGE_ROOM * site.scale
+    def find_flights(self, site: JumpSite, within: tuple[float, float], also_from: float | None = None) -> Flights:
+        """Every flight on a grid that is within the limits and two runs, and clears the site.
+
+        Some take off `also_from` a run that is not on the grid.
+        """
+        scale, limits, (earliest, latest), room = site.scale, self.limits, within, EDGE_ROOM * site.scale
         is_level, pendulum = site.kind is SiteKind.LEVEL, self.push.pendulum
         places = site.first - (0 if is_level else self.soles[0, 1] + room) - TAKEOFFS * scale
         counts = np.unique(np.round(np.linspace(*FLIGHT_SECONDS, 28) * pendulum * RATE).clip(4).astype(np.int64))
@@ -145,9 +152,8 @@ class JumpForm:
         climb = np.diff(floors + self._centres[:, 2])[:, 0] / seconds
         rise, fall = climb + GRAVITY * seconds / 2, GRAVITY * seconds / 2 - climb
         fits = (rise > 0) & (rise <= limits.rise) & (fall > FALLING * rise) & (fall <= limits.fall)
-        fits &= (takeoff + self.soles[0, 0] >= site.footing[0]) & (
-            touchdown + self.soles[1, 1] <= site.footing[1]
-        )
+        fits &= (takeoff + self.soles[0, 0] >= site.footing[0]) & (touchdown + self.soles[1, 1] <= site.footing[1])
+        fits &= (takeoff >= earliest) & (touchdown <= latest) & (limits.slowest <= limits.fastest)
         if is_level:
             fits &= touchdown > site.last
         else:
@@ -196,6 +202,19 @@ class JumpForm:
         ahead = float(flight.touchdown - flight.takeoff) / seconds
         return ahead / ratio, (climb + GRAVITY * seconds / 2) / ratio, (climb - GRAVITY * seconds / 2) / ratio
 
+    def _lift_trailing_feet(self, air: Motion, flown: Array, rise: float) -> Motion:
+        """The flight, with the feet kept out of the floor that they have just left. `rise` is to the other floor."""
+        body = self.push.body
+        heights = outline_soles(body, air)[..., 2].min(axis=2)
+        lacking = np.minimum(heights[0], 0) - heights - (rise * flown)[:, None]
+        wanted = TRAIL_HEIGHT * body.scale * smoothstep(flown / TOE_SHARE)
+        lift = np.maximum(lacking + wanted[:, None], 0) * (1 - smoothstep(flown / TRAIL_SHARE - 1))[:, None]
+        feet = [
+            ik.FootTarget(air.positions[:, leg.ankle] + Z * own[:, None], air.rotations[:, leg.ankle])
+            for leg, own in zip(body.legs, lift.T, strict=True)
+        ]
+        return ik.solve_legs(body, air, feet) if lift.any() else air
+
     def make_frames(self, flight: Flights) -> Frames:
         """The whole of one jump on the library's body.
 
@@ -211,10 +230,16 @@ class JumpForm:
         first, last = push.hips[-1] + offsets[0], landing.hips[0] + offsets[-1]
         arc = GRAVITY / self.retargeter.ratio / 2 * (count / RATE) ** 2 * flown * (1 - flown)
         hips = first + (last - first) * flown[:, None] + Z * arc[:, None] - offsets
+        rise = float(np.diff(flight.floors)[0]) / self.retargeter.ratio
+        rotations = self._lift_trailing_feet(body.pose(rotations, hips), flown, rise).rotations
         step = np.full(count + 1, ahead / RATE + 0j)
         air = replace(air, step=step, turn=0 * flown, hips=hips, rotations=rotations, label=np.full(count + 1, JUMP))
         frames = Frames.concatenate([push, air[1:-1], replace(landing, step=np.r_[step[0], landing.step[1:]])])
-        return replace(frames, rotations=frames.rotations.astype("f4"))
+        rotations = frames.rotations.astype("f4")
+        # A clip is retimed in stages, which would show as jerks in what is free to swing.
+        arms = [joint for side in "LR" * body.has_arms for joint in body.skeleton.subtree(body.arm(side).top)]
+        rotations[:, arms] = unit(smooth(quat.unroll(rotations[:, arms]), ARM_SMOOTHING * RATE, keep_slope=True))
+        return replace(frames, rotations=rotations)
 
 
 def is_clear(site: JumpSite, points: Array, margin: float, depth: float) -> Array:

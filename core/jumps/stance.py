@@ -29,7 +29,7 @@ STRIDE_LEAD = (0.32, 0.3)  # metres that the hips are past the ball at take-off,
 SQUAT_LEAD = (0.36, 0.24)  # likewise from the further ankle
 STEEP_LEAD = 0.2
 LEAST_LEAD = 0.14
-DEEPEST = 0.5  # metres that the hips sink
+DEEPEST = 0.52  # metres that the hips sink
 SLOWEST = 0.6  # m/s up or down, that a crouch is made for
 HARD_LANDING = (3.0, 5.5)  # m/s down, between which a landing checks the gait more and more
 
@@ -37,6 +37,7 @@ ON_TOES = np.radians([50, 22])  # a foot's pitch at the moment of flight
 REACH = (0.985, 0.97)  # of a leg's length, then
 BENT_REACH = (0.86, 0.72)  # likewise on a ledge, of one leg and of both
 CHECKED = 0.45  # the share of its tempo that the hardest landing takes from the gait
+BENT_SINKING = 0.6  # the share of what bent legs have lost already, by which the hips sink less
 SITTING_BACK = 0.3  # metres that the hips go back for each that they sink in a squat, to stay over the feet
 SMALL_SPRING = 0.3  # the power of its size
 FOLLOWING = 0.8  # the share of the hips' sinking that a foot in the air sinks too, as far as the floor allows
@@ -63,6 +64,12 @@ class GroundPhase:
     lands: bool
     pendulum: float  # the character's time scale
     is_steep: bool = False  # for height: such a push leans less, and such a landing comes with the legs still drawn up
+    easing: float = 1.0  # the share of its usual time in which it leaves the gait, or rejoins it
+
+    @property
+    def strides(self) -> bool:
+        """Whether it is part of a gait, and on one leg."""
+        return isinstance(self.base, GaitCycle)
 
     @property
     def sign(self) -> int:
@@ -71,7 +78,7 @@ class GroundPhase:
 
     @property
     def bearing_legs(self) -> list[int]:
-        return [self.leg] if isinstance(self.base, GaitCycle) else [0, 1]
+        return [self.leg] if self.strides else [0, 1]
 
     @cached_property
     def edge(self) -> Frames:
@@ -95,17 +102,27 @@ class GroundPhase:
 
     def _time_crouch(self, speed: float) -> tuple[float, float]:
         """The seconds from the flight to the lowest moment, and from that to the gait or the stand."""
-        strides = isinstance(self.base, GaitCycle)
-        low = (STRIDE_SECONDS if strides else SQUAT_SECONDS)[self.lands] * self.pendulum
-        low = min(low, 2 * DEEPEST * self.body.scale / speed)
-        easing = (STRIDE_EASING if strides else SQUAT_EASING)[self.lands] * (1 + self._measure_hardness(speed) / 2)
-        return low, easing * max(self.pendulum, 1) ** (not strides)
+        low = (STRIDE_SECONDS if self.strides else SQUAT_SECONDS)[self.lands] * self.pendulum
+        low = min(low, 2 * self._deepest / speed)
+        easing = (STRIDE_EASING if self.strides else SQUAT_EASING)[self.lands] * (1 + self._measure_hardness(speed) / 2)
+        return low, easing * (self.easing if self.strides else max(self.pendulum, 1))
+
+    @property
+    def _reach(self) -> float:
+        """The share of their length that the bearing legs have at the moment of flight."""
+        return BENT_REACH[not self.strides] if self.is_steep and self.lands else REACH[self.lands]
+
+    @property
+    def _deepest(self) -> float:
+        """The metres that the hips may sink from that moment. Long feet leave a swinging leg less room."""
+        deepest = DEEPEST * self.body.scale * (1 - self.strides * self.poses.flatness / 2)
+        return deepest - (1 - self._reach) * self.body.leg_length * BENT_SINKING
 
     def _measure_hardness(self, speed: float) -> float:
         return float(np.interp(speed * self.pendulum / self.body.scale, HARD_LANDING, (0, 1))) * self.lands
 
     @cached_property
-    def _edge_phase(self) -> float:
+    def edge_phase(self) -> float:
         """The phase of the gait at the moment of flight: the end of the leg's single support, or its landing."""
         cycle = self.base
         assert isinstance(cycle, GaitCycle)
@@ -138,10 +155,10 @@ class GroundPhase:
 
     def _make(self, seconds: Array, ahead: float, speed: float) -> Frames:
         """The frames at these times away from the flight, in order of play. `speed` is the effort."""
-        body, scale = self.body, self.body.scale
+        body = self.body
         (low, easing), root = self._time_crouch(speed), self._travel(seconds, ahead, speed)
         if isinstance(self.base, GaitCycle):
-            base = self.base.poses(self._edge_phase + root / abs(self.base.stride))
+            base = self.base.poses(self.edge_phase + root / abs(self.base.stride))
             feet = base.to_motion(body)
         else:
             base = self.base.hold(len(seconds))
@@ -153,13 +170,11 @@ class GroundPhase:
 
         targets = self._aim_feet(feet, seconds, weight)
         posed = ik.graft_legs(body, rotations, base.hips, feet)
-        share = BENT_REACH[len(self.bearing_legs) - 1] if self.is_steep and self.lands else REACH[self.lands]
-        reach = share * ik.measure_legs(body, posed)[1]
+        reach = self._reach * ik.measure_legs(body, posed)[1]
         highest = base.hips[:, 2] - ik.measure_drops(body, posed, targets, reach)[:, self.bearing_legs].max(axis=1)
-        depth = min(speed * low / 2, highest[0] - body.hip_height + DEEPEST * scale)
-        sinking = highest[0] - depth * (1 - np.maximum(1 - seconds / low, 0) ** 2)
+        sinking = highest[0] - speed * low / 2 * (1 - np.maximum(1 - seconds / low, 0) ** 2)
         hips = base.hips + Z * ((sinking - base.hips[:, 2]) * weight)[:, None]
-        if isinstance(self.base, Frames):
+        if not self.strides:
             hips[:, 0] -= SITTING_BACK * np.maximum(base.hips[:, 2] - hips[:, 2], 0) * smoothstep(seconds / low)
         for n in range(len(body.legs)):
             aloft = np.maximum(body.soles(feet)[:, n, :, 2].min(axis=1), 0) * ~base.contacts[:, n]
@@ -169,7 +184,7 @@ class GroundPhase:
 
         contacts = base.contacts.copy()
         contacts[0, self.bearing_legs] = True
-        if isinstance(self.base, GaitCycle):
+        if self.strides:
             free, joints = 1 - self.leg, body.skeleton.subtree(body.legs[1 - self.leg].hip)
             swung = 1 - smoothstep(seconds / FREE_LEG_SECONDS)
             rotations[:, joints] = quat.slerp(rotations[:, joints], jump.rotations[:, joints], swung[:, None])
@@ -187,7 +202,7 @@ class GroundPhase:
             ankle, rotation = feet.positions[:, leg.ankle], feet.rotations[:, leg.ankle]
             across, forward = quat.rotate(rotation, Y), quat.rotate(rotation, X)
             pitch = wanted = np.arctan2(-forward[:, 2], dot(unit(cross(across, Z)), forward))
-            if n in self.bearing_legs and not (self.lands and isinstance(self.base, GaitCycle)):
+            if n in self.bearing_legs and not (self.lands and self.strides):
                 rolled = np.maximum(1 - seconds / (HEEL_SECONDS[self.lands] * self.pendulum), 0) ** 2
                 wanted = pitch + np.maximum(ON_TOES[int(self.lands)] - pitch, 0) * rolled
             wanted = wanted - np.maximum(wanted, 0) * self.poses.flatness * smoothstep(2 * weight)

@@ -60,7 +60,9 @@ def apply_cues(
     the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
     are then too late are left out.
     """
-    walkers = walkers if until is None else [_end_clear_of_jumps(_begin_clear_of_jumps(each), until) for each in walkers]
+    walkers = (
+        walkers if until is None else [_end_clear_of_jumps(_begin_clear_of_jumps(each), until) for each in walkers]
+    )
     drafts, on_routes = [], [_cues_on_route(walker) for walker in walkers]
     for n, (walker, cues) in enumerate(zip(walkers, _share_out_things(walkers, on_routes, zero), strict=True)):
         drafts.append((yield from _draft(walker, cues, zero)))
@@ -98,7 +100,9 @@ def _end_clear_of_jumps(walker: CuedWalker[AnyRoute], until: float) -> CuedWalke
     """A walker whose route the scene's end cuts short, led straight on past any jump that it is in the middle of."""
     route, room = walker.route, JUMP_ROOM * walker.performer.size
     along = route.distance if walker.along is None else np.maximum.accumulate(walker.along)
-    lacking = [cue.at + room - along[-1] for cue in walker.cues if isinstance(cue, Jump) and abs(cue.at - along[-1]) < room]
+    lacking = [
+        cue.at + room - along[-1] for cue in walker.cues if isinstance(cue, Jump) and abs(cue.at - along[-1]) < room
+    ]
     if not lacking or route.times[-1] < until - STEP or goes_nowhere(route.points, walker.performer.size):
         return walker
     onward = unit((route.points[-1] - look_up(route.distance[-1] - room, route.distance, route.points)) * [1, 1, 0])

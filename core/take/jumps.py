@@ -1,20 +1,22 @@
 """Plans a shot's Jump cues: the frames of each, and the path and the ground that lead over its site."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, Z, derivative, within_spans, runs, smooth, smoothstep, to_xy, to_xyz
-from ..body.body import Body
+from ..arrays import Array, Z, derivative, runs, smooth, smoothstep, to_xy, to_xyz, within_spans
 from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
-from ..jumps.choice import Bound, FittedJump, Jumper
+from ..jumps.choice import FittedJump, Jumper
+from ..jumps.refusals import explain_refusal
+from ..jumps.slots import UNBOUNDED, Bound
 from ..path.ground import Ground
 from ..path.guide import Guide
-from ..path.jump_sites import FOOTING, JumpSite, SiteKind, survey_sites, to_distance, to_run
+from ..path.jump_sites import FOOTING, JumpSite, survey_sites, to_distance, to_run
 from ..path.path import Path
 from ..path.stairs import StrideScales
 from ..request.cues import BaseCue, waypoints_of
@@ -32,9 +34,8 @@ STRAIGHT = 0.01  # by which a path may leave the line of a flight
 HELD_SECONDS = 0.3  # before and after a flight, that keep their own tempo too
 MAKING_UP = 1.5  # seconds about those, in which time is made up
 TEMPOS = (0.5, 2.0)  # between which it is
-SIZES = 12  # of a site, that are tried for one that would work
-HALVINGS = 4
-UNBOUNDED = Bound(-np.inf), Bound(np.inf)
+
+_Failure = tuple[Jump, JumpSite, int, tuple[Bound, Bound]]  # with the gait that it is come to in
 
 
 def list_jumps(cues: Sequence[BaseCue]) -> list[Jump]:
@@ -69,26 +70,39 @@ def plan_jumps(performer: Performer, shot: Shot) -> Shot:
     if performer.body.legs[0].paw or performer.library.body.legs[0].paw:
         raise StridepathError(f"The {cues[0]} needs a body on two legs. For an animal, perform a clip of its jump")
     others = [cue for cue in shot.cues if not isinstance(cue, Jump)]
-    jumper, drawn, planned = Jumper(performer.library, performer.retargeter), shot.path, list[Jump]()
-    sites = survey_sites(drawn, shot.ground, [cue.at for cue in cues], performer.size)
-    shot, last = replace(shot, cues=others, ground=replace(shot.ground, jumped=None)), Bound(0.0)
-    for n, (cue, site) in enumerate(zip(cues, sites, strict=True)):
-        following = sites[n + 1] if n + 1 < len(sites) else None
-        if following and following.first < site.last:
-            raise StridepathError(f"The {cue} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
-        gait, is_kept = _find_gait(performer, shot, cue.at), _is_kept(shot, drawn, site)
-        bounds = UNBOUNDED if is_kept else _find_bounds(performer.body, shot, drawn, site, last, following)
-        if not (jump := jumper.fit(site, gait, *bounds)):
-            raise _explain_refusal(jumper, cue, drawn, site, gait, bounds)
+    shot, drawn, planned = replace(shot, cues=others, ground=replace(shot.ground, jumped=None)), shot.path, []
+    for cue, (jump, is_kept) in zip(cues, _fit_jumps(performer, shot, cues), strict=True):
         plan = replace(_make_plan(drawn, jump), is_kept=is_kept)
         planned.append(replace(cue, plan=plan))
         soles = to_distance(drawn, np.array([min(jump.soles[0], jump.takeoff), max(jump.soles[1], jump.touchdown)]))
         path = _straighten(shot.path, soles, performer.size)
         shot = replace(shot, path=path, ground=_bridge(shot.ground, path, plan, soles, performer.size))
-        landed = None if jump.landing_leg is None else (jump.landing_leg, jump.soles[1])
-        speed = abs(jump.frames.step[-1]) * RATE * performer.ratio
-        last = last if is_kept else Bound(jump.end + 2 * SAME_PLACE, speed, landed)
     return replace(shot, cues=[*others, *planned])
+
+
+def _fit_jumps(performer: Performer, shot: Shot, cues: Sequence[Jump]) -> list[tuple[FittedJump, bool]]:
+    """Each cue's jump, and whether it lies in kept frames. One that leaves the next no room is made again to stop."""
+    jumper, path = Jumper(performer.library, performer.retargeter), shot.path
+    sites = survey_sites(path, shot.ground, [cue.at for cue in cues], performer.size)
+    for n, (site, following) in enumerate(pairwise(sites)):
+        if following.first < site.last:
+            raise StridepathError(f"The {cues[n]} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
+    fixed, fitted, cramping = _list_bounds(performer, shot), list[tuple[FittedJump, bool]](), dict[int, _Failure]()
+    while (n := len(fitted)) < len(cues):
+        site, gait, is_kept = sites[n], _find_gait(performer, shot, cues[n].at), _is_kept(shot, path, sites[n])
+        others = [jump.end for jump, is_old in fitted[-1:] if not is_old]
+        others += [
+            Bound((site.last + each.first) / 2, IDLE if n in cramping else None) for each in sites[n + 1 : n + 2]
+        ]
+        bounds = UNBOUNDED if is_kept else _find_bounds([*others, *fixed], site)
+        if jump := jumper.fit(site, gait, *bounds):
+            fitted.append((jump, is_kept))
+        elif fitted and n not in cramping and n - 1 not in cramping and bounds[0] == fitted[-1][0].end:
+            cramping[n - 1] = cues[n], site, gait, bounds
+            fitted.pop()
+        else:
+            raise explain_refusal(jumper, path, *cramping.get(n, (cues[n], site, gait, bounds)))
+    return fitted
 
 
 def _find_gait(performer: Performer, shot: Shot, at: float) -> int:
@@ -102,28 +116,30 @@ def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
     return any(first < site.first and last > site.last for first, last in spans)
 
 
-def _find_bounds(
-    body: Body, shot: Shot, path: Path, site: JumpSite, last: Bound, following: JumpSite | None
-) -> tuple[Bound, Bound]:
-    """The nearest of the stops, clips, kept frames, other jumps and ends, before the site and after it."""
-    fixed = [(each.at, 0.0) for each in waypoints_of(shot.cues) if each.stops or each.clip]
+def _list_bounds(performer: Performer, shot: Shot) -> list[Bound]:
+    """The stops, the clips, the edges of kept frames, and lastly the ends of the path."""
+    fixed = [(each.at, IDLE) for each in waypoints_of(shot.cues) if each.stops or each.clip]
     if shot.schedule:
-        fixed += [(shot.schedule.distance[first], 0.0) for first, _ in runs(shot.schedule.stands)]
+        fixed += [(shot.schedule.distance[first], IDLE) for first, _ in runs(shot.schedule.stands)]
     for kept in shot.all_kept:
-        speeds = np.abs(derivative(to_xy(body.hips(kept.motion.positions)), shot.clock.fps))[[0, -1]]
-        fixed += zip(kept.distance, (speeds * (speeds > UNDER_WAY * site.scale)).tolist(), strict=True)
-    bounds = [Bound(float(to_run(path, at)), speed) for at, speed in fixed]
-    end = (site.last + following.first) / 2 if following else float(path.floor_distance[-1])
-    middle = (site.first + site.last) / 2 + SAME_PLACE
-    after = max([last, *(each for each in bounds if each.run <= middle)], key=lambda each: (each.run, each.speed is not None))
-    before = min(
-        [Bound(end), *(each for each in bounds if each.run > middle)], key=lambda each: (each.run, each.speed is None)
-    )
-    return after, before
+        speeds = np.abs(derivative(to_xy(performer.body.hips(kept.motion.positions)), shot.clock.fps))[[0, -1]]
+        for at, is_moving in zip(kept.distance, speeds > UNDER_WAY * performer.size, strict=True):
+            fixed.append((at, _find_gait(performer, shot, at) if is_moving else IDLE))
+    ends = [Bound(run, is_end=not shot.loop) for run in (0.0, float(shot.path.floor_distance[-1]))]
+    return [*(Bound(float(to_run(shot.path, at)), gait) for at, gait in fixed), *ends]
+
+
+def _find_bounds(bounds: Sequence[Bound], site: JumpSite) -> tuple[Bound, Bound]:
+    """The nearest of these before a site and after it. Of two in one place, the first counts."""
+    middle = min((site.first + site.last) / 2 + SAME_PLACE, bounds[-1].run - SAME_PLACE)
+    after = max((each for each in bounds if each.run <= max(middle, 0)), key=lambda each: each.run)
+    return after, min((each for each in bounds if each.run > middle), key=lambda each: each.run)
 
 
 def _make_plan(path: Path, jump: FittedJump) -> JumpPlan:
-    begin, takeoff, touchdown, end = to_distance(path, np.array(jump[1:5])).tolist()
+    begin, takeoff, touchdown, end = to_distance(
+        path, np.array([jump.begin, jump.takeoff, jump.touchdown, jump.end.run])
+    ).tolist()
     heading = float(np.angle(to_xy(path.at(end) - path.at(begin))))
     hands = []
     for press, span, (run, left, height) in jump.palms:
@@ -166,72 +182,6 @@ def _bridge(ground: Ground, path: Path, plan: JumpPlan, soles: Array, scale: flo
     return bridged.attach_track(to_xy(points), floor, scale)
 
 
-def _explain_refusal(
-    jumper: Jumper, cue: Jump, path: Path, site: JumpSite, gait: int, bounds: tuple[Bound, Bound]
-) -> StridepathError:
-    """Says what a jump lacks: a floor, room along the path, headroom, or a smaller site."""
-
-    def is_possible(changed: JumpSite, within: tuple[Bound, Bound] = bounds) -> bool:
-        return jumper.fit(changed, gait, *within) is not None
-
-    sides = site.top[site.run < site.first], site.top[site.run > site.last]
-    if site.width and not all(np.isfinite(side).any() for side in sides):
-        return StridepathError(
-            f"The {cue} has no floor to take off from, or none to land on. Lead {path.name} on over both sides"
-        )
-    if is_possible(replace(site, ceiling=site.ceiling + np.inf)):
-        headroom = site.ceiling[np.abs(site.run - site.first) < site.width + 2 * site.scale].min() - site.near
-        return StridepathError(f"The {cue} has too little headroom, under a ceiling {headroom:.2f} m high. Raise that")
-    roomy = jumper.fit(site, gait, *UNBOUNDED)
-    remedies = []
-    if roomy:
-        room = _describe_needed_room(lambda within: is_possible(site, within), site, bounds)
-        remedies.append(f"with {room} it that is free of stops, other jumps and the ends of {path.name}")
-    height = site.near - site.far if site.kind is SiteKind.DROP else site.peak - site.near
-    if site.kind is not SiteKind.GAP and (share := _find_largest(lambda s: is_possible(site.scale_heights(s)), site)):
-        remedies.append(f"at a height of {np.floor(100 * share * height) / 100:.2f} m")
-    elif site.kind is not SiteKind.DROP and (share := _find_largest(lambda s: is_possible(site.scale_width(s)), site)):
-        remedies.append(f"at a width of {np.floor(100 * share * site.width) / 100:.2f} m")
-    size = {
-        SiteKind.LEVEL: "",
-        SiteKind.BARRIER: f", which is {height:.2f} m high and {site.width:.2f} m wide",
-        SiteKind.GAP: f", which is {site.width:.2f} m wide" + f" and rises {height:.2f} m" * (height > SAME_PLACE),
-    }.get(site.kind, f", which is {height:.2f} m high")
-    what = f"the {site.kind.value}" + (f" at {site.title}" if site.title and site.kind is not SiteKind.GAP else "")
-    problem = f"The {cue} has too little room for {what}" if roomy else f"The {cue} cannot take {what}"
-    advice = f"It would work {', or '.join(remedies)}" if remedies else "Give it more even ground on both sides"
-    return StridepathError(f"{problem}{size}. {advice}")
-
-
-def _find_largest(is_possible: Callable[[float], bool], site: JumpSite) -> float:
-    """The largest share of a site's size that is possible, or 0. A vault may take a size that is between two others."""
-    shares = np.linspace(1, 0, SIZES + 1)[1:-1] ** 2 if site.width else np.zeros(0)
-    fails = 1.0
-    for works in shares.tolist():
-        if is_possible(works):
-            for _ in range(HALVINGS):
-                middle = (works + fails) / 2
-                works, fails = (middle, fails) if is_possible(middle) else (works, middle)
-            return float(works)
-        fails = works
-    return 0.0
-
-
-def _describe_needed_room(
-    is_possible: Callable[[tuple[Bound, Bound]], bool], site: JumpSite, bounds: tuple[Bound, Bound]
-) -> str:
-    """The room that a jump needs, as in "1.2 m before". It is found by moving its bounds out."""
-    after, before = bounds
-    has = site.first - after.run, before.run - site.last
-    for length in np.ceil(3 * site.scale * 1.3 ** np.arange(SIZES + HALVINGS)) / 10:
-        first, last = max(has[0], length), max(has[1], length)
-        if is_possible((after._replace(run=site.first - first), before._replace(run=site.last + last))):
-            break
-    return f"{length:.1f} m " + " and ".join(
-        side for side, own in zip(("before", "after"), has, strict=True) if own < length
-    )
-
-
 def keep_full_strides(strides: StrideScales | None, cues: Sequence[BaseCue], scale: float) -> StrideScales | None:
     """The strides, at their full length through each jump, whose frames are fitted already."""
     for plan in list_jump_plans(cues) if strides else ():
@@ -252,7 +202,7 @@ def keep_flight_times(timeline: Timeline, guide: Guide, cues: Sequence[BaseCue])
     is_held = np.convolve(in_air, np.ones(2 * round(HELD_SECONDS * RATE) + 1), "full")[round(HELD_SECONDS * RATE) :] > 0
     is_held = is_held[: len(seconds)]
     marks = sorted({0, *timeline.marks, len(seconds) - 1})
-    for first, last in zip(marks, marks[1:], strict=False):
+    for first, last in pairwise(marks):
         rows = slice(first + 1, last + 1)
         owed = (seconds[rows] - 1 / RATE) * is_held[rows]
         free = smooth(is_held[rows] * 1.0, MAKING_UP * RATE) * seconds[rows] * ~(is_held | timeline.rigid)[rows]
