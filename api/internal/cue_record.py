@@ -8,11 +8,11 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, norm
+from ...core.arrays import Array, norm, within_spans
 from ...core.keys.time_mapping import EditedCurve
-from ...core.path.ground import Ground
 from ...core.request.acting import Look
 from ...core.request.cues import BaseCue, PlacedCue
+from ...core.request.jumps import list_jump_rooms
 from ...core.request.options import is_number, options_of
 from ...core.request.shot import Shot
 from ...core.request.spans import SpanCue
@@ -60,8 +60,9 @@ def is_among(asked: Asked, others: Sequence[Asked], size: float) -> bool:
     )
 
 
-def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, ground: Ground, asked: Sequence[Asked]) -> Array:
+def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, shot: Shot) -> Array:
     """Whether, on each of a take's frames, its cues, its curve or its ground are no longer what they were."""
+    asked = describe_shot(shot)
     size, old = curve.size, np.array(take[RECORD]["distance"])
     distance, before = curve.metres(old), read_asked(take, curve)
     if before is None:
@@ -78,7 +79,9 @@ def find_changed_rows(take: bpy.types.Action, curve: EditedCurve, ground: Ground
         (at, at) for at, end in ((along[0], 0), (along[-1], curve.path.length)) if abs(at - end) > SAME_PLACE * size
     ]
     floor = np.array(take[RECORD]["track"])[2::3]
-    return find_rows_within(distance, spans, size) | (np.abs(ground.along(distance) - floor) > SAME_PLACE * size)
+    is_moved = np.abs(shot.ground.along(distance) - floor) > SAME_PLACE * size
+    is_flown = within_spans(distance, list_jump_rooms(shot.cues, size))  # where a take's floor is not the ground's
+    return find_rows_within(distance, spans, size) | (is_moved & ~is_flown)
 
 
 def _digest(values: Sequence[object]) -> int:

@@ -29,7 +29,7 @@ from ...scene.library import playback
 from ...scene.scratch import scene_fps
 from ...scene.settings import Frames, TakeSettings
 from .character import Character
-from .cue_record import describe_cue, describe_shot, find_changed_rows, is_among, read_asked
+from .cue_record import describe_cue, find_changed_rows, is_among, read_asked
 from .retakes import Subject, find_last_go, list_goes
 
 # Metres, for a body of adult size.
@@ -142,7 +142,7 @@ def list_ways_to_lock(
         for lock in ranges:
             _check_no_new_cue_within(lock, _measure_metres(action, lock, curve), new, character.size)
     distance = curve.metres(np.array(action[RECORD]["distance"]))
-    changed = find_changed_rows(action, curve, shot.ground, describe_shot(shot))
+    changed = find_changed_rows(action, curve, shot)
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
         rows = widen_locks(rows, distance, cues, changed, scene_fps(), character.size, clear)

@@ -26,7 +26,7 @@ from .vault import warp_vault
 
 # M/s, for a body of adult size. They go with its time scale.
 RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.4}  # at take-off, at most
-FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 7.0}  # and at touchdown
+FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.4}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6

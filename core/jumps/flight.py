@@ -26,6 +26,7 @@ from .stance import GroundPhase
 MARGIN = 0.06  # metres by which the body clears the set
 EDGE_ROOM = 0.05  # between a sole and an edge
 TRAIL_HEIGHT = 0.03  # of a foot over the floor that it has just left
+SHORT_OF_CUE = 0.8  # that a leap on level ground may land
 TAKEOFFS = np.arange(0, 3.2, 0.06)  # metres before the near edge, at which the push is tried
 FLIGHT_SECONDS = (0.38, 1.25)
 EASY_RISE = 2.2  # m/s at take-off
@@ -33,6 +34,7 @@ STEPPING_OFF = 1.0  # likewise, down from a ledge
 TUCK_SECONDS = 0.56  # of flight, that a full tuck needs
 COAST_SECONDS = 0.06  # for which a limb goes on as it was moving on the ground
 
+AIR_SMOOTHING = 0.03  # seconds, so that a short flight does not rush its poses
 ARM_SMOOTHING = 0.045  # seconds
 SAMPLES = np.linspace(0, 1, 21)  # shares of a flight, at which it is tried against the set
 SUBFRAMES = 6  # at which the frames that are made are tried
@@ -155,7 +157,7 @@ class JumpForm:
         fits &= (takeoff + self.soles[0, 0] >= site.footing[0]) & (touchdown + self.soles[1, 1] <= site.footing[1])
         fits &= (takeoff >= earliest) & (touchdown <= latest) & (limits.slowest <= limits.fastest)
         if is_level:
-            fits &= touchdown > site.last
+            fits &= touchdown > site.last - SHORT_OF_CUE * scale
         else:
             fits &= (takeoff + self.soles[0, 1] <= site.first) & (touchdown + self.soles[1, 0] >= site.last + room)
         # The free leg swings low just before and after the flight, so it must be clear of the obstacle by then.
@@ -225,7 +227,8 @@ class JumpForm:
         push, landing = self.push.make(ahead, up), self.landing.make(ahead, down)
         flown = np.arange(count + 1) / count
         air = self.pose(flown, float(flight.tuck))
-        rotations = _coast(_coast(air.rotations, push.rotations[-2:])[::-1], landing.rotations[1::-1])[::-1]
+        rotations = unit(smooth(quat.unroll(air.rotations), AIR_SMOOTHING * RATE, keep_slope=True))
+        rotations = _coast(_coast(rotations, push.rotations[-2:])[::-1], landing.rotations[1::-1])[::-1]
         offsets = find_centre_of_mass(body, body.pose(rotations, np.zeros((count + 1, 3))).positions)
         first, last = push.hips[-1] + offsets[0], landing.hips[0] + offsets[-1]
         arc = GRAVITY / self.retargeter.ratio / 2 * (count / RATE) ** 2 * flown * (1 - flown)

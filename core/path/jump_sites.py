@@ -112,7 +112,9 @@ def survey_sites(path: Path, ground: Ground, places: Sequence[float], scale: flo
     for n, cue in enumerate(cues.tolist()):
         start, end = max(cue - SURVEYED * scale, 0), min(cue + SURVEYED * scale, path.floor_distance[-1])
         floor = float(ground.along(to_distance(path, start)))
-        if sites and start < sites[-1].last < cue:  # the floor that was traced may be one under that site
+        if (
+            sites and start < sites[-1].last < cue - FOOTING * scale
+        ):  # the floor that was traced may be one under that site
             start, floor = sites[-1].last + SPACING * scale, sites[-1].far
         run = start + SPACING * scale * np.arange(2 + int((end - start) / (SPACING * scale)))
         distance = to_distance(path, run)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..arrays import Array, within_spans
 from ..errors import public_class
 from .cues import BaseCue, PlacedCue
-from .waypoints import FittedMove, Waypoint
+from .waypoints import SAME_PLACE, FittedMove, Waypoint
 
 JUMP_ROOM = 2.5  # metres before and after its cue that a jump may take, for an adult, until it is planned
 
@@ -66,6 +66,11 @@ def list_jump_plans(cues: Sequence[BaseCue]) -> list[JumpPlan]:
     return [cue.plan for cue in cues if isinstance(cue, Jump) and cue.plan]
 
 
+def list_jump_rooms(cues: Sequence[BaseCue], size: float) -> list[tuple[float, float]]:
+    """The first and last metre that each jump may take, before it is planned."""
+    return [(cue.at - JUMP_ROOM * size, cue.at + JUMP_ROOM * size) for cue in cues if isinstance(cue, Jump)]
+
+
 def in_jumps(cues: Sequence[BaseCue], distance: Array) -> Array:
     """Whether each of these distances along the path is in a jump, from its run-up to its recovery."""
-    return within_spans(distance, [(plan.begin, plan.end) for plan in list_jump_plans(cues)])
+    return within_spans(distance, [(plan.begin - SAME_PLACE, plan.end + SAME_PLACE) for plan in list_jump_plans(cues)])

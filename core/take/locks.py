@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, distance_to_mask, runs, smooth
 from ..body.speeds import UNDER_WAY
 from ..request.cues import BaseCue, PlacedCue
-from ..request.jumps import JUMP_ROOM, Jump
+from ..request.jumps import list_jump_rooms
 from ..request.spans import Face, Style
 
 # For a body of adult size.
@@ -39,8 +39,7 @@ def widen_locks(
     """
     places = [cue.at for cue in cues if isinstance(cue, PlacedCue)]
     places += [at for cue in cues if isinstance(cue, Style | Face) for at in cue.along or ()]
-    spans = [(at, at) for at in places]
-    spans += [(cue.at - JUMP_ROOM * size, cue.at + JUMP_ROOM * size) for cue in cues if isinstance(cue, Jump)]
+    spans = [*((at, at) for at in places), *list_jump_rooms(cues, size)]
     is_busy = _is_unsteady(distance, fps, size) | find_rows_within(distance, spans, size)
     unsettled = distance_to_mask(is_busy) <= round(clear * fps)
     changed = distance_to_mask(changed) <= round(CLEAR * fps)
