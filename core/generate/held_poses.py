@@ -19,6 +19,7 @@ from ..motion.skeleton import Motion
 from ..pose.feet.edits import DRAGGED_BETWEEN_POSES
 from ..pose.lying import KNEELING
 from ..work import Work
+from .rising import lean_over_feet
 
 # Metres, for a body of adult size.
 SAME_POSE = 0.03  # by which a joint may differ between the two ends of a hold
@@ -67,6 +68,8 @@ def fill_and_hold(
         if gap.lacks_steps and not given.any():
             gap = _Gap(body, (yield from _walk_upright(model, own.motion, given, rng)), beside, given)
         held = gap.hold_poses()
+        if not given.any():
+            held = held._replace(motion=lean_over_feet(body, held.motion))
         motion = motion.with_rows(slice(first, last), held.motion[1:-1])
         contacts[span] = held.contacts
     return InpaintedMotion(motion, contacts)

@@ -10,6 +10,7 @@ from stridepath.core.body import ik
 from stridepath.core.body.centre import find_centre_of_mass
 from stridepath.core.generate.held_poses import _rest_in_holds
 from stridepath.core.generate.leaps import make_leaps
+from stridepath.core.generate.rising import lean_over_feet
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
 
@@ -64,3 +65,18 @@ def test_the_model_is_told_that_a_held_pose_is_still_and_nothing_of_a_pose_that_
     poses, known = _rest_in_holds(BODY, guess, kept, np.zeros(1, bool))
     assert known[16:21].all() and np.array_equal(known[21:], kept[21:])
     assert np.abs(np.diff(to_xy(BODY.hips(poses.positions[:21])))).max() == 0
+
+
+@pytest.mark.parametrize("heading", [0, 2])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_weight_is_over_the_feet_as_the_hips_leave_a_seat_or_come_to_it(heading, order):
+    stand = pose()
+    seated = ik.solve_legs(BODY, stand.translate(-0.42 * X - 0.42 * Z), ik.find_feet(BODY, stand))
+    guess = interpolated({0: seated, 40: stand})[0].transform(quat.about(Z, heading), 1)
+    motion = lean_over_feet(BODY, guess[::order])[::order]
+    assert np.allclose(motion.positions[[0, -1]], guess.positions[[0, -1]], atol=1e-6)
+    heights = BODY.hips(motion.positions)[:, 2]
+    off_the_seat = np.argmax(heights > heights[0] + 0.1)
+    assert abs(to_xy(find_centre_of_mass(BODY, motion.positions)[off_the_seat])) < 0.12
+    crouching = interpolated({0: pose(crouch=0.4), 40: stand})[0]
+    assert lean_over_feet(BODY, crouching) is crouching

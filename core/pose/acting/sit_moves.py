@@ -90,7 +90,7 @@ def lean_forward(body: Body, rotations: Array, angle: Array) -> Array:
     return _bend_trunk(body, rotations, Y, PELVIS_SHARE * angle, CHEST_SHARE * angle, HEAD_SHARE * angle)
 
 
-def _find_needed_lean(body: Body, drop: float) -> float:
+def find_needed_lean(body: Body, drop: float) -> float:
     return float(np.interp(drop / body.leg_length, DROPS, LEANS))
 
 
@@ -123,7 +123,7 @@ def _fit_captured_move(retargeter: Retargeter, frames: Frames, direction: int, d
     bow = np.maximum(lean - np.interp(time, [0, 1], lean[[0, -1]]), 0) + np.radians(3) * np.sin(np.pi * time) ** 2
     bow = smooth(bow, 2, keep_slope=True)
     peak = lean[bow.argmax()]
-    least, most = _find_needed_lean(body, drop) * np.array(OWN_LEAN)
+    least, most = find_needed_lean(body, drop) * np.array(OWN_LEAN)
     wanted = np.clip(peak, least, most)
     rotations = lean_forward(body, rotations, (wanted - peak) * bow / bow.max())
     return Move(rotations, back, _measure_progress(height), np.zeros(len(hips)))
@@ -140,6 +140,12 @@ def _square_trunk(body: Body, stand: Array, count: int) -> Array:
 def _slouch(body: Body, rotations: Array, share: Array) -> Array:
     pelvis, chest = SLOUCH
     return _bend_trunk(body, rotations, Y, pelvis * share, chest * share, 0)
+
+
+def time_way_down(time: Array) -> tuple[Array, Array, Array]:
+    """At these shares of a sit's time, the shares of the hips' way back and of their way down, and of the lean."""
+    bow = smoothstep(time / 0.54) * (1 - smoothstep((time - 0.54) / 0.46))
+    return smoothstep((time - 0.1) / 0.64), smoothstep((time - 0.06) / 0.64), bow
 
 
 def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
@@ -163,9 +169,9 @@ def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
         bounce = HITCH * pulse(0.2, 0.55, 0.95)
         lean = LEANS[0] * pulse(0, 0.5, 1)
     else:
-        back, down = rise(0.1, 0.74), rise(0.06, 0.7)
+        back, down, bow = time_way_down(time)
         bounce = -SETTLE * pulse(0.62, 0.76, 1)
-        lean = _find_needed_lean(body, drop) * pulse(0, 0.54, 1)
+        lean = find_needed_lean(body, drop) * bow
     rotations = _slouch(body, lean_forward(body, _square_trunk(body, stand, len(time)), lean), rise(0.6, 1))
     return Move(rotations, back, down, bounce * body.leg_length)
 
