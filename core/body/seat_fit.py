@@ -46,6 +46,7 @@ class Sitter:
         self.half_width = self.hip_width / 2 + BESIDE_HIP * self.scale
         self.flesh = max(FLESH * self.scale, FLESH_PER_WIDTH * self.hip_width)
         self.girth = max(GIRTH * self.scale, GIRTH_PER_WIDTH * self.hip_width)
+        self.bulk = self.girth / GIRTH  # its size beside an adult's, where its thickness matters and not its height
         self.trunk = float(body.shoulders(rest[None])[0, 2] - body.hip_height)
         self.toes = float(left.tip[0])  # ahead of the ankle
         self.heel = float(-left.heel[0])  # behind the ankle

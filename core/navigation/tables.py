@@ -23,7 +23,7 @@ LINES = np.array([-0.12, 0.0, 0.12])  # aside, along which it is looked for
 FAR = 3.0
 
 
-class Table(NamedTuple):
+class MeasuredTable(NamedTuple):
     edge: float  # ahead of the seat's; negative if the seat is tucked under it
     height: float
 
@@ -52,7 +52,7 @@ class SeatSpace:
         """The height of the highest face that is under this height at each complex place, or minus infinity."""
         return under - self.cast(to_xyz(places.ravel(), under), -Z).reshape(places.shape)
 
-    def find_table(self, lowest: float, highest: float) -> Table | None:
+    def find_table(self, lowest: float, highest: float) -> MeasuredTable | None:
         """The nearest level top between these heights that lies ahead of the seat, or over its front."""
         ahead = np.arange(-UNDER_TABLE, BEFORE_SEAT + TOP_DEPTH, SPACING) + SPACING / 3
         tops = self.measure_tops(ahead[:, None] + 1j * LINES, highest)
@@ -61,7 +61,7 @@ class SeatSpace:
         height = float(np.median(top))
         if height <= lowest or ahead[first] > BEFORE_SEAT or (np.abs(top - height) < LEVEL).mean() < 0.5:
             return None
-        return Table(float(ahead[first]) - SPACING / 2, height)
+        return MeasuredTable(float(ahead[first]) - SPACING / 2, height)
 
     def measure_room(self, start: float, aside: float, heights: Array) -> float:
         """How far ahead of the seat's edge two legs, so far to each side, can go from `start` at these heights."""

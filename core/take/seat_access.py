@@ -13,11 +13,11 @@ from ..body.hands import find_hands
 from ..body.seat_fit import SeatFit, Sitter
 from ..errors import StridepathError
 from ..navigation.seats import SeatSpot
-from ..navigation.tables import SeatSpace, Table
+from ..navigation.tables import SeatSpace, MeasuredTable
 from ..request.prop_moves import Handhold
 from ..request.seats import ALWAYS, NEVER, ChairPull, Perch, Sit, Stance, TableTop
 
-# Metres, for a body of adult size.
+# Metres, for a body of adult size. Those that keep the trunk clear grow with its bulk.
 STANDING_GAP = 0.33  # between a seat and a table, in which one can stand
 PULLED_GAP = 0.26  # beyond the body's girth, that a chair is pulled out to
 BELLY_ROOM = 0.07  # likewise, from the hips to the table
@@ -82,7 +82,7 @@ class AccessPlanner:
         return SeatSpace.of(self.cue.faces, self.spot, self.floor)
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> MeasuredTable | None:
         return self.others.find_table(self.top + OVER_SEAT[0], self.top + OVER_SEAT[1])
 
     @property
@@ -126,7 +126,7 @@ class AccessPlanner:
         may_move = cue.is_movable and cue.pull != NEVER and is_chair and self.spot.footing is None
         if table is None:
             return None
-        has_room = table.edge - self.spot.jut >= max(STANDING_GAP * sitter.scale, 2 * sitter.girth)
+        has_room = table.edge - self.spot.jut >= STANDING_GAP * sitter.bulk
         if has_room and not (may_move and cue.pull == ALWAYS):
             return None
         nearest, apart = self.measure_nearest(table), table.edge + self.fit.depth
@@ -143,7 +143,7 @@ class AccessPlanner:
             raise self.explain_refusal(may_move, is_chair)
         return from_side
 
-    def measure_nearest(self, table: Table) -> float:
+    def measure_nearest(self, table: MeasuredTable) -> float:
         """The least metres from the hips to the table's edge, for the belly, the knees and the toes."""
         sitter, scale = self.sitter, self.sitter.scale
         knees = max(sitter.knee_height, self.top + sitter.flesh * (self.fit.hangs or 0.5)) + KNEE * scale
@@ -154,7 +154,7 @@ class AccessPlanner:
         )
         knee_room = knee_room if table.height > knees else 0.0
         toes = self.fit.depth + self.fit.ankles + sitter.toes
-        return max(sitter.girth + BELLY_ROOM * scale, sitter.thigh + KNEE * scale - knee_room, toes - toe_room)
+        return max(sitter.girth + BELLY_ROOM * sitter.bulk, sitter.thigh + KNEE * scale - knee_room, toes - toe_room)
 
     def draw_in(self, out: float, drawn: float) -> list[Perch]:
         """The perches by which a chair goes from one shift to another, with its sitter."""
@@ -167,18 +167,18 @@ class AccessPlanner:
         lines = [space_evenly(*ends, spacing) for ends in zip(corners, corners[1:], strict=False)]
         return float(np.abs(np.concatenate([corners, *lines])[:, None] - self.outline).min(initial=np.inf))
 
-    def pull_out(self, table: Table, drawn: float) -> Access | None:
+    def pull_out(self, table: MeasuredTable, drawn: float) -> Access | None:
         """The shortest pull that leaves a way round the chair's corner, past any neighbours. None if there is none."""
         sitter, scale, (low, high) = self.sitter, self.sitter.scale, self.seat.bound()
-        least = min(table.edge - self.spot.jut - sitter.girth - PULLED_GAP * scale, drawn)
+        least = min(table.edge - self.spot.jut - sitter.girth - PULLED_GAP * sitter.bulk, drawn)
         behind = self.outline[(self.outline.real < low.real) & (np.abs(self.outline.imag) < self.half_width)]
         furthest = behind.real.max(initial=-np.inf) - low.real
         for out, side in product((least - FURTHER_PULLS).tolist(), self.sides):
             front, edge = high.real + out, self.find_side(side)
-            for ahead, outside in product(PULLING_PLACES * scale, np.array(ROUND_CORNER[1]) * scale):
-                stand = complex(front + ahead, edge + side * BESIDE_CHAIR * scale)
-                via = complex(front + ROUND_CORNER[0] * scale, edge + side * outside)
-                has_room = out > furthest and self.measure_clearance(stand) > BODY_ROOM * scale
+            for ahead, outside in product(PULLING_PLACES * scale, np.array(ROUND_CORNER[1]) * sitter.bulk):
+                stand = complex(front + ahead, edge + side * BESIDE_CHAIR * sitter.bulk)
+                via = complex(front + ROUND_CORNER[0] * sitter.bulk, edge + side * outside)
+                has_room = out > furthest and self.measure_clearance(stand) > BODY_ROOM * sitter.bulk
                 if has_room and self.measure_clearance(stand, via, via.real) > LEG_ROOM * scale:
                     stance = Stance(self.to_world(stand), self.spot.facing - side * TO_THE_CHAIR, PULLING_SLACK)
                     passing = Stance(self.to_world(via), self.spot.facing)
@@ -208,7 +208,7 @@ class AccessPlanner:
         sitter, scale, depth = self.sitter, self.sitter.scale, self.fit.depth
         for side in self.sides:
             edge = self.find_side(side)
-            behind = float(np.clip(self.spot.back - ELBOW_ROOM * scale, sitter.half_width, depth))
+            behind = float(np.clip(self.spot.back - ELBOW_ROOM * sitter.bulk, sitter.half_width, depth))
             hips = complex(-behind, side * max(side * edge - depth, 0))
             first = self.make_perch(hips, side * SIDEWAYS, ahead=abs(edge - hips.imag) + self.fit.ankles)
             feet = complex(to_xy(first.feet) - self.spot.edge) / self.spot.forward

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, X, space_evenly, to_xy, to_xyz
 from ..body.body import Body
-from ..body.clearance import BodyBuild
+from ..body.clearance import BodyBuild, locate_balls
 from ..body.seat_fit import SeatFit, Sitter
 from ..errors import StridepathError
 from ..library.sitting import find_sitting
@@ -48,8 +48,8 @@ BACK_FLESH = 0.125  # behind the line from the hips to the shoulders
 # The same for a stout body, in widths of its hips.
 BERTH_PER_WIDTH = 1.8
 ARM_SWING_PER_WIDTH = 1.55
-BACK_PER_GIRTH = 0.72
 
+BACK_PER_CHEST = 0.75  # the flesh behind the trunk, as a share of the radius of its upper body
 BACK_HEIGHTS = np.linspace(0.35, 1, 8)  # shares of the trunk, at which a seat's back may bear it
 MOST_RECLINE = np.radians(35)
 AT_TABLE_RECLINE = np.radians(10)
@@ -148,7 +148,7 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
         access = Access(place, access.perches if access else [planner.make_perch(-posture.depth)])
     *earlier, perch = access.perches
     table = planner.table_top
-    table = table if table and abs(table.edge - to_xy(perch.hips)) < AT_TABLE * sitter.scale else None
+    table = table if table and abs(table.edge - to_xy(perch.hips)) < AT_TABLE * sitter.bulk else None
     seating = Seating(
         stop,
         seconds=0.0,
@@ -202,7 +202,9 @@ def _plan_recline(planner: AccessPlanner, is_at_table: bool) -> Recline | None:
     if not np.isfinite(back[0]):
         return None
     back[np.isinf(back)] = back[np.isfinite(back)][-1]  # the shoulders do not hang over its top
-    angle = float(np.arctan2(back - max(BACK_FLESH * sitter.scale, BACK_PER_GIRTH * sitter.girth), heights).min())
+    chest, _ = locate_balls(planner.body, planner.body.skeleton.still())[1]
+    flesh = max(BACK_FLESH * sitter.bulk, BACK_PER_CHEST * chest)
+    angle = float(np.arctan2(back - flesh, heights).min())
     return Recline(slide, angle) if angle < (AT_TABLE_RECLINE if is_at_table else MOST_RECLINE) else None
 
 

@@ -20,7 +20,7 @@ from ...request.waypoints import SAME_PLACE
 from ..feet.foot import FootTrack
 from ..performance import Performance, PlayedSit
 from . import sit_moves
-from .sit_approach import Approach, Approached
+from .sit_approach import SeatApproach, ApproachRows
 from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging, turn_knees_from_table
 
 # Seconds.
@@ -78,8 +78,8 @@ class _SeatedStretch:
         self.cue, self.seating = cue, seating
         self.rows = rows = _find_free_rows(performance, cue, *wait)
         self.ways = (
-            Approach(performance, seating, rows, wait[0] - rows[0], cue.starts_seated),
-            Approach(performance, seating, rows[::-1], rows[-1] + 1 - wait[1], cue.ends_seated),
+            SeatApproach(performance, seating, rows, wait[0] - rows[0], cue.starts_seated),
+            SeatApproach(performance, seating, rows[::-1], rows[-1] + 1 - wait[1], cue.ends_seated),
         )
         self.stand = self.ways[cue.starts_seated].stand  # a pose that the made moves begin from
         perch = seating.perches[0]
@@ -116,7 +116,7 @@ class _SeatedStretch:
         tempo = float(np.clip(room / max(sum(self.scripts[n].settled for n in free), 1e-9), *TEMPOS))
         return [timings.get(n, (tempo, 0.0)) for n in (0, 1)]
 
-    def join_ways(self) -> tuple[Approached, list[FootTrack]]:
+    def join_ways(self) -> tuple[ApproachRows, list[FootTrack]]:
         """The way on until the middle of the sit, and the way off from there, with the sit's own pose between."""
         clips = self.seating.clips
         clips = clips._replace(up=None if clips.up is None else clips.up[::-1])
@@ -126,9 +126,9 @@ class _SeatedStretch:
                 self.ways, self.scripts, self.moves, (clips.down, clips.up), self.timings, strict=True
             )
         )
-        off = Approached(*(rows[::-1] for rows in off))
+        off = ApproachRows(*(rows[::-1] for rows in off))
         middle = int(np.count_nonzero(self.since < self.until))
-        whole = concatenate_rows([Approached(*(a[:middle] for a in on)), Approached(*(a[middle:] for a in off))])
+        whole = concatenate_rows([ApproachRows(*(a[:middle] for a in on)), ApproachRows(*(a[middle:] for a in off))])
         feet = [_join_feet(one[:middle], other[::-1][middle:]) for one, other in zip(on_feet, off_feet, strict=True)]
         rotations, source = self.play_idle(self.since if self.cue.starts_seated else on.past_move)
         for way in (on, off):
@@ -151,7 +151,7 @@ class _SeatedStretch:
         rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], seconds)
         return rotations, idle[sit_moves.to_and_fro(len(idle), seconds).astype(np.int64)]
 
-    def lean_off_backrest(self, whole: Approached) -> Array:
+    def lean_off_backrest(self, whole: ApproachRows) -> Array:
         """The rotations with the trunk clear of the seat's back. Turned from the front, it keeps an elbow clear too."""
         sitter, rotations = Sitter(self.body), whole.rotations
         furthest = -np.arcsin(np.clip((self.seating.back - sitter.girth) / sitter.trunk, 0, 1))
@@ -159,12 +159,12 @@ class _SeatedStretch:
         excess = np.maximum(furthest - sit_moves.measure_lean(self.body, rotations), 0) * whole.back
         return sit_moves.lean_forward(self.body, rotations, envelope(excess, SMOOTHING * self.fps))
 
-    def measure_turn(self, whole: Approached) -> Array:
+    def measure_turn(self, whole: ApproachRows) -> Array:
         """Per row: how far the body is turned from the seat's front, from 0 to 1, if it sits down so."""
         is_sideways = self.seating.perches[0].facing != self.seating.facing
         return is_sideways * smoothstep(np.abs(wrap(whole.heading - self.seating.facing)) / TURNED)
 
-    def settle_back(self, whole: Approached) -> Approached:
+    def settle_back(self, whole: ApproachRows) -> ApproachRows:
         """Has a long sit slide back and lean on the seat's back. It sits up again for whatever its hands must do."""
         recline, performance = self.seating.recline, self.performance
         at_rest = np.minimum(self.since, self.until)
@@ -187,7 +187,7 @@ class _SeatedStretch:
         slide = recline.slide * smoothstep(1.5 * share) * np.exp(1j * self.seating.facing)
         return whole._replace(lean=whole.lean - lean * share, hips=whole.hips - to_xyz(slide))
 
-    def lean_to_table(self, whole: Approached) -> Approached:
+    def lean_to_table(self, whole: ApproachRows) -> ApproachRows:
         """Leans the trunk forward as far as the hands need, to rest on the table with the elbows bent."""
         table, hands = self.seating.table, find_hands(self.body)
         if table is None or not (hands and whole.on_table.any()):
@@ -199,7 +199,7 @@ class _SeatedStretch:
         lean = np.clip(smooth(short, BLEND * self.fps) / Sitter(self.body).trunk, 0, TABLE_LEAN)
         return whole._replace(lean=whole.lean + lean * whole.on_table)
 
-    def pose_body(self, whole: Approached) -> Motion:
+    def pose_body(self, whole: ApproachRows) -> Motion:
         """The body in the world, but for its legs. Its chest and its head lead it into each turn."""
         body, rows = self.body, np.arange(len(self.rows))
         rotations = sit_moves.lean_forward(body, whole.rotations, whole.lean)
@@ -222,7 +222,7 @@ class _SeatedStretch:
             feet = [replace(f, ankle=f.ankle + (kept.positions[-1, f.leg.ankle] - f.ankle[0]) * left) for f in feet]
         return body.pose(quat.multiply(quat.from_vector(turn), motion.rotations), hips), feet
 
-    def put_on_feet(self, motion: Motion, feet: list[FootTrack], whole: Approached) -> tuple[Motion, Array]:
+    def put_on_feet(self, motion: Motion, feet: list[FootTrack], whole: ApproachRows) -> tuple[Motion, Array]:
         """The motion with its legs solved, and its contacts. The hips are lowered where a leg would overreach."""
         body, contacts = self.body, whole.contacts
         walk = self.performance.motion[self.rows]
@@ -267,7 +267,7 @@ class _SeatedStretch:
             notes=self.notes(),
         )
 
-    def move_seat(self, whole: Approached) -> list[PropMove]:
+    def move_seat(self, whole: ApproachRows) -> list[PropMove]:
         """The seat's move, if it makes one."""
         moved, pull, frames = np.flatnonzero(whole.shift), self.seating.pull, self.performance.frame[self.rows]
         if not len(moved):

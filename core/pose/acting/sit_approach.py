@@ -40,7 +40,7 @@ HEEL_UP = np.radians(16)  # in an added step
 SCOOT_LEAN = np.radians(11)
 
 
-class Approached(NamedTuple):
+class ApproachRows(NamedTuple):
     """An approach, with a row for each frame."""
 
     rotations: Array  # facing +X
@@ -58,7 +58,7 @@ class Approached(NamedTuple):
     source: Array
 
 
-class Approach:
+class SeatApproach:
     """One approach. Its rows run from the walk towards the seat, whichever way that is in time."""
 
     def __init__(self, performance: Performance, seating: Seating, rows: Array, rest: int, is_cut: bool) -> None:
@@ -106,7 +106,7 @@ class Approach:
 
     def play(
         self, script: SitScript, move: Move, clip: Array | None, tempo: float, delay: float
-    ) -> tuple[Approached, list[FootTrack]]:
+    ) -> tuple[ApproachRows, list[FootTrack]]:
         """The approach and its feet. It takes `tempo` times as long, and stands for `delay` seconds more to go down.
 
         `clip` has the library's frames of the move, if it is captured.
@@ -138,7 +138,7 @@ class Approach:
         source = (
             np.full(len(rows), -1) if clip is None else clip[np.clip(since * RATE, 0, len(clip) - 1).astype(np.int64)]
         )
-        done = Approached(
+        done = ApproachRows(
             quat.slerp(walking, going.rotations, taken_over[:, None]),
             heading,
             hips,
@@ -190,7 +190,7 @@ class Approach:
         ]
         return [foot for foot, _ in stepped], np.stack([contact for _, contact in stepped], axis=1)
 
-    def _scoot(self, done: Approached, script: SitScript, seconds: Array) -> Approached:
+    def _scoot(self, done: ApproachRows, script: SitScript, seconds: Array) -> ApproachRows:
         """Shifts the body from each perch to the next, with its weight forward and off the seat."""
         perches = self.seating.perches
         for before, after, (start, end) in zip(perches, perches[1:], script.scoots, strict=False):
