@@ -34,6 +34,7 @@ from stridepath.core.path.path import make_path
 from stridepath.core.request.acting import Look, Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.route import Route
+from stridepath.core.request.seats import Sit
 from stridepath.core.request.shorthand import Cue, as_shorthand, checked_cues
 from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.take.scheduling import shot_of_route
@@ -208,6 +209,17 @@ def test_the_body_keeps_still_under_a_hand_that_reaches():
     reach = Reach("bell", along=(2, 2), aim=Point((2.55, -0.2, 1.3)))
     alive, still = (take(pack(), [0, 4], [LONG_WAIT, reach], each).motion[180:450] for each in (1, 0))
     assert norm(hips(alive) - hips(still)).max() < 0.02 and np.ptp(head_yaws(alive)) < 6
+
+
+def test_one_who_sits_breathes_and_glances_as_far_as_there_is_liveliness():
+    corners = np.array([[x, y, z] for x in (2.78, 3.22) for y in (1, 1.44) for z in (0, 0.45)])
+    sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    seat = Sit(3, "Seat", 10, faces=corners[[each for a, b, c, d in sides for each in ((a, b, c), (a, c, d))]])
+    alive, still = (take(pack(), [0, 6], [seat], liveliness).motion for liveliness in (1, 0))
+    seated = np.flatnonzero(hips(still)[:, 2] < 0.65)[60:-60]
+    assert np.ptp(still.positions[seated], axis=0).max() < 0.002
+    assert np.ptp(head_yaws(alive[seated])) > 12 and sway(alive[seated]) < 0.002
+    assert np.ptp(BODY.soles(alive[seated]), axis=0).max() < 0.001
 
 
 def test_a_dog_sways_and_looks_about_on_paws_that_stay():

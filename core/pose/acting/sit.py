@@ -147,8 +147,9 @@ class _SeatedStretch:
         """The rotations of sitting at these times, and the library's frame for each, or -1 where they are made."""
         performance, idle = self.performance, self.seating.clips.idle
         if idle is None:
-            return sit_moves.make_idle(self.body, self.stand, seconds), np.full(len(seconds), -1, np.int64)
+            return sit_moves.make_seated_pose(self.body, self.stand, len(seconds)), np.full(len(seconds), -1, np.int64)
         rotations = sit_moves.play_captured_idle(performance.retargeter, performance.library.frames[idle], seconds)
+        rotations = quat.slerp(rotations[:1], rotations, min(performance.liveliness, 1))
         return rotations, idle[sit_moves.to_and_fro(len(idle), seconds).astype(np.int64)]
 
     def lean_off_backrest(self, whole: ApproachRows) -> Array:

@@ -33,11 +33,6 @@ CROUCH = 0.1  # before a hop
 HOP = 0.08  # above the seat
 HITCH = 0.03
 SETTLE = 0.008  # into the seat, as it takes the weight
-# The life of a made sit: radians, and seconds for each cycle. No period is a multiple of another.
-BREATH = (np.radians(1.0), 3.7)
-SWAY = (np.radians(1.2), 8.3)
-GLANCE = (np.radians(7), 6.1)
-NOD = (np.radians(2), 4.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,11 +199,6 @@ def to_and_fro(count: int, seconds: Array) -> Array:
     return last - np.abs(np.maximum(seconds, 0) * RATE % (2 * last) - last)
 
 
-def make_idle(body: Body, stand: Array, seconds: Array) -> Array:
-    """Rotations that breathe, sway and glance about."""
-    cycles = BREATH, SWAY, GLANCE, NOD
-    breath, sway, glance, nod = (size * np.sin(2 * np.pi * seconds / period) for size, period in cycles)
-    rotations = _slouch(body, _square_trunk(body, stand, len(seconds)), np.ones(len(seconds)))
-    rotations = _bend_trunk(body, rotations, Y, 0, -breath, nod)
-    rotations = _bend_trunk(body, rotations, X, 0, sway, sway / 2)
-    return _bend_trunk(body, rotations, Z, 0, glance / 5, glance)
+def make_seated_pose(body: Body, stand: Array, count: int) -> Array:
+    """The rotations of a made sit, so many times over. `idle.py` adds its breaths and glances."""
+    return _slouch(body, _square_trunk(body, stand, count), np.ones(count))
