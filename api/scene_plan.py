@@ -32,7 +32,7 @@ from ..scene.settings import TakeSettings
 from .internal import kept_frames, polish
 from .internal.character import Character, load_character
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
-from .internal.joining import find_lead_in, open_with, read_lead_in
+from .internal.joining import find_lead_in, note_jump_onward, open_with, read_lead_in
 from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of, rewind
 from .internal.seated import record_seats, starts_on_another_seat
 from .internal.solving import (
@@ -242,6 +242,9 @@ class ScenePlan:
         notes = [*self.notes, *planned.notes]
         if not (self.curve or planned.copy_name):
             notes += yield from polish.note_edits_left(character, shot, result, heritage.carried, replaces)
+        if not planned.copy_name and self.settings.output.travel != "none":
+            replaced = replaces, polished, last_go and last_go.action
+            notes += yield from note_jump_onward(character, result.motion, first, replaced)
         armature, proven = (
             copier.copy(character, planned.copy_name) if planned.copy_name else (character.present(), False)
         )

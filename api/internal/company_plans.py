@@ -27,6 +27,7 @@ from ...core.planners.company.plan import (
     reserve_stops,
 )
 from ...core.planners.company.seating import share_seats
+from ...core.planners.company.touches import Touch, aim_touch
 from ...core.planners.company.trailing import fall_in_behind, routes_behind, trail_of
 from ...core.planners.cued_walker import PACING
 from ...core.planners.route_cues import apply_cues
@@ -160,7 +161,7 @@ def _aim_for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[Base
     if isinstance(cue, StopAndFace):
         turns = 1 + (0 < cue.at < shot.path.length)
         return [StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))]
-    if isinstance(cue, Look | Face):
+    if isinstance(cue, Look | Face | Reach):
         return []
     raise StridepathError(
         f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
@@ -169,6 +170,8 @@ def _aim_for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[Base
 
 def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> list[BaseCue]:
     """A cue that all share, aimed for this one. Its route has the pace and the styles already."""
+    if touch := _read_touch(cue, cast):
+        return [*aim_touch(touch, company, n)]
     if isinstance(cue, (*PACING, Style, Sit, Reach, Carry)):
         return []
     companion = find_companion(cue, cast.armatures)
@@ -180,6 +183,13 @@ def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -
         seen = MovingPoint(cast.clock.frame_start + company.times * cast.clock.fps, company.faced_by(n, companion))
         return [replace(cue, facing_object=None, places=lambda frames: to_xy(seen.at(frames, seen.points)))]
     return [cast.aim(cue, company.shot.path, n)]
+
+
+def _read_touch(cue: BaseCue, cast: CompanyCast) -> Touch | None:
+    """The cue with the joint that it is aimed at, if it is a Reach at one of the company."""
+    if not isinstance(cue, Reach) or (n := find_companion(cue, cast.armatures)) is None:
+        return None
+    return Touch(cue, n, aims.find_reached_joint(cue, cast.armatures[n], cast.characters[n].rig))
 
 
 def _make_shot(cast: CompanyCast, n: int, route: Route, whole: Shot) -> Shot:
@@ -208,9 +218,8 @@ def _turn_at_stop(cue: StopAndFace, cast: CompanyCast, company: Company, n: int)
 def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSettings) -> Work[ScenePlan]:
     if own.frame is not None:
         values.check_whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
-    reaches = [cue for cue in shot.cues if isinstance(cue, Reach) and not cue.bone]
-    handshakes = [cue for cue in reaches if find_companion(cue, cast.armatures) is not None]
-    shot = replace(shot, cues=[cue for cue in shot.cues if cue not in handshakes])
+    reaches = [cue for cue in shot.cues if _read_touch(cue, cast)]
+    shot = replace(shot, cues=[cue for cue in shot.cues if cue not in reaches])
     for cue in shot.cues:
         if (companion := find_companion(cue, cast.armatures)) is not None:
             raise StridepathError(
@@ -224,8 +233,12 @@ def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSetti
     if apart.trace() > apart[::-1].trace() and apart.diagonal().max() < BEGINNING * cast.characters[0].size:
         cast = cast.put_in_order([1, 0])  # or else they would walk through each other to their ends
 
+    touches = [touch for cue in reaches if (touch := _read_touch(cue, cast))]
+    handshakes = [touch for touch in touches if touch.is_at_hand(cast.characters[touch.touched].rig.body)]
+    touches = [touch for touch in touches if touch not in handshakes]
+
     def plan(frame: int | None) -> Work[list[Approach]]:
-        meeting = Meeting(own.gap, own.at, frame, own.wait, handshakes)
+        meeting = Meeting(own.gap, own.at, frame, own.wait, [touch.cue for touch in handshakes], touches)
         seeds = [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 

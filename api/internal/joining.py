@@ -1,13 +1,16 @@
 """Leads a take on from the one that its character plays just before, so that nothing jumps between them."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 
 from ...core.arrays import Array, Z, running_length, to_xy, to_xyz, wrap
 from ...core.body import stance
 from ...core.body.speeds import STANDING_SPEED
+from ...core.check.seams import AROUND, measure_jump
 from ...core.errors import StridepathError
 from ...core.locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ...core.motion.skeleton import Motion
@@ -22,6 +25,7 @@ from ...core.take.performer import Performer
 from ...core.take.punctuality import turn_seconds
 from ...core.take.solve import rehearse
 from ...core.work import Work
+from ...scene.keys import layers, takes
 from ...scene.keys.takes import Take
 from ...scene.library import playback
 from ...scene.scratch import scene_fps
@@ -79,6 +83,25 @@ def read_lead_in(character: Target, frame: int, subject: Subject = "") -> Work[L
     place, velocity = _measure_end(motion, character)
     heading = float(stance.measure_headings(motion.positions[-1:], body.roles)[0])
     return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), place, heading, abs(velocity))
+
+
+def note_jump_onward(
+    character: Target, motion: Motion, first: int, replaced: Container[bpy.types.Action | None]
+) -> Work[list[str]]:
+    """A remark if the character plays a later take, which does not go on from this new motion."""
+    armature, body, last = character.present(), character.rig.body, first + len(motion) - 1
+    playing = (takes.read_take(armature, each) for each in layers.playing_actions(armature) if each not in replaced)
+    later = [take for take in playing if take and take.frame_start > first and take.frame_end > last]
+    if not later:
+        return []
+    take = min(later, key=lambda each: each.frame_start)
+    frame = max(take.frame_start, last + 1)
+    keyed = np.minimum(frame + np.arange(AROUND), take.frame_end) - take.delay
+    played = yield from playback.play(armature, character.rig.bones, take.action, keyed * 1.0, riding=True)
+    ending = motion[np.minimum(np.arange(frame - AROUND, frame) - first, len(motion) - 1).clip(0)]
+    metres = measure_jump(body, ending, body.from_rest(played), scene_fps())
+    told = f"Frame {frame}: the character jumps {100 * metres:.0f} cm into {take.action.name!r}"
+    return [f"{told}. Generate that take again from frame {last + 1}, to lead it on from this one"] if metres else []
 
 
 def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:

@@ -1,15 +1,16 @@
-"""Finds where the body passes through the set, as that is on each frame."""
+"""Finds where the body passes through the set, as that is on each frame, through what it carries, or itself."""
 
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, distance_to_mask, interpolate, runs
+from ..arrays import Array, X, Y, Z, distance_to_mask, interpolate, norm, runs
 from ..body.body import Body
 from ..body.clearance import locate_balls
-from ..body.hands import find_hands
+from ..body.skin import measure_penetration
 from ..motion import quat
+from ..motion.skeleton import Motion
 from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
 from ..request.prop_moves import animate_scenery
@@ -18,24 +19,27 @@ from .stick_figure import has_free_arms
 
 SAMPLES_A_SECOND = 15
 THROUGH = 0.06  # metres, for an adult, by which a bone must be inside something
+GRAZE = 0.03  # likewise for the box round a carried thing
 CORE = 0.6  # of the radius of the chest or the head: nothing may cut so deep, however thin it is
+BARE_TRUNK = 0.11  # metres, for an adult: the radius of a trunk that no mesh shows
 SWEEP_SECONDS = 0.25  # before and after a frame: the chest's way in that time is tried as a bone too
 SAME_COLLISION = 0.3  # seconds
 SWEPT = "chest"
+CARRIED = "carried"
 BALLS = ("upper body", "skull")
 
 
 def find_collisions(take: Evidence) -> Iterator[Fault]:
     """Faults for the body in the set: a blemish for a limb, and gross for walking through what does not move."""
-    body, scenery = take.body, take.ground.scenery
-    rows = np.flatnonzero(take.is_new)[:: max(round(take.fps / SAMPLES_A_SECOND), 1)]
+    body, scenery, rows = take.body, take.ground.scenery, _sample_rows(take)
     if scenery is None or not len(rows):
         return
     scenery = animate_scenery(scenery, take.prop_moves) if take.prop_moves else scenery
     names, *points = zip(*_list_segments(take), strict=True)
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)
-    is_through = depths > THROUGH * body.scale * ~np.isin(names, BALLS)
+    is_cage = np.array([name in BALLS or name.startswith(CARRIED) for name in names])
+    is_through = depths > THROUGH * body.scale * ~is_cage
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
     for first, last in runs(distance_to_mask(is_through.any(axis=1)) <= SAME_COLLISION * SAMPLES_A_SECOND / 2):
         is_gross = is_through[first:last, -1].any()
@@ -43,6 +47,54 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
         row, bone = np.unravel_index(ranked.argmax(), ranked.shape)
         cause = f"the {names[bone]} passes through {str(things[first + row, bone])!r}"
         yield take.fault(rows[first + row], "collision", cause, is_gross and not take.is_posed[rows[first + row]])
+
+
+def find_arms_in_trunk(take: Evidence) -> Iterator[Fault]:
+    """A blemish for each forearm that is ever in the core of the trunk, but for the artist's own poses."""
+    rows = _sample_rows(take)
+    if not (has_free_arms(take.body) and len(rows := rows[~take.is_posed[rows]])):
+        return
+    motion = take.motion[rows]
+    for side, name in {"L": "left", "R": "right"}.items():
+        _, elbow, wrist = take.body.arm(side).locate(motion)
+        depth = _measure_core_depth(take.body, motion, np.linspace(elbow, wrist, 3, axis=1), _list_trunk(take.body))
+        if depth.max() > 0:
+            yield take.fault(rows[depth.argmax()], "collision", f"the {name} forearm is inside the trunk")
+
+
+def find_things_in_body(take: Evidence) -> Iterator[Fault]:
+    """A blemish for each thing that is in the core of the trunk or the head, as it is picked up, held or put down."""
+    body, rows = take.body, _sample_rows(take)
+    for cue in take.cues_of(Carry):
+        middles, turns, is_held = _locate_carried(take, cue)
+        for aim, at, height in zip((cue.aim, cue.landing), cue.along or (), (0, cue.height), strict=False):
+            if aim and len(there := rows[take.at(at)[rows]]):
+                apart = norm(aim.at(take.frame[there], middles[there]) + height * Z - middles[there])
+                is_held[there[apart.argmin()]] = True
+        if len(held := rows[is_held[rows] & ~take.is_posed[rows]]):
+            edges = cue.hold(body).list_edges(cue.hold(body).half, 0)
+            points = middles[held, None] + quat.rotate(turns[held, None], np.r_[edges[:, 0], edges.mean(axis=1)])
+            depth = _measure_core_depth(body, take.motion[held], points, [*_list_trunk(body), *body.neck[-1:]])
+            if depth.max() > 0:
+                yield take.fault(held[depth.argmax()], "collision", f"{name_of(cue.target)!r} is inside the body")
+
+
+def _sample_rows(take: Evidence) -> Array:
+    return np.flatnonzero(take.is_new)[:: max(round(take.fps / SAMPLES_A_SECOND), 1)]
+
+
+def _list_trunk(body: Body) -> list[int]:
+    return [body.pelvis, *body.spine]
+
+
+def _measure_core_depth(body: Body, motion: Motion, points: Array, joints: list[int]) -> Array:
+    """Per frame: how deep any of the (frames, n, 3) points is in the core of the flesh on these joints."""
+    if body.flesh is None:
+        axis = np.linspace(body.hips(motion.positions), motion.positions[:, body.chest], 8, axis=1)
+        return CORE * BARE_TRUNK * body.scale - norm(points[:, :, None] - axis[:, None]).min(axis=(1, 2))
+    solids = [solid for solid in body.flesh.solids if solid.joint in joints]
+    skin = (1 - CORE) * max((min(solid.box[:2] + solid.box[3:5]) / 2 for solid in solids), default=0)
+    return measure_penetration(tuple(solids), motion, points, 0.0) - skin
 
 
 def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
@@ -55,19 +107,22 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     for n, pole, side in product(range(len(BALLS)), (Z, -Z), (X, Y, -X, -Y)):  # the edges of a cage round each core
         yield BALLS[n], middles[:, n] + CORE * radii[n] * pole, middles[:, n] + CORE * radii[n] * side
     for cue in take.cues_of(Carry):
-        hands = [find_hands(take.body)[side] for side in cue.sides(take.body)]
-        carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)
-        is_held = take.covered_by(cue) & ~take.any_of(map(take.at, cue.along or ()))  # a hand may be empty at a stop
-        for hand in (hand for hand in hands if hand.side in carriers):
-            wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
-            in_hand = (is_held & (carriers == hand.side))[:, None]
-            middle = wrists + in_hand * quat.rotate(turns, cue.grasp(hand))
-            hold = cue.hold(take.body)
-            axes = quat.multiply(turns, quat.inverse(hold.hand_turn(hand)))
-            corner = in_hand * quat.rotate(axes, np.array(hold.half) * [hold.square_on is not None, 1, 1])
-            yield f"carried {name_of(cue.target)}", middle - corner, middle + corner
+        middles, turns, is_held = _locate_carried(take, cue)
+        hold = cue.hold(take.body)
+        edges = quat.rotate(turns[:, None, None], hold.list_edges(hold.half, -GRAZE * take.body.scale))
+        for edge in (middles[:, None, None] + edges * is_held[:, None, None, None]).swapaxes(0, 1):
+            yield f"{CARRIED} {name_of(cue.target)}", edge[:, 0], edge[:, 1]
     chest = positions[:, take.body.chest]
     yield SWEPT, interpolate(chest, rows - sweep), interpolate(chest, rows + sweep)
+
+
+def _locate_carried(take: Evidence, cue: Carry) -> tuple[Array, Array, Array]:
+    """Per frame: the middle of a thing in hand, the turn of its hold's axes, and whether it is surely in hand."""
+    carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)
+    (middles, turns), is_held = cue.locate_in_hand(take.body, take.motion, carriers), np.zeros(len(take), bool)
+    is_held[cue.held_rows(take.frame, take.distance)] = True
+    ends = (cue.along or ())[: 2 if cue.landing else 1]  # a hand may be empty at a stop there
+    return middles, turns, is_held & ~take.any_of(map(take.at, ends))
 
 
 def _list_bones(body: Body) -> dict[str, tuple[int, int]]:

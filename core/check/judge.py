@@ -23,6 +23,8 @@ def judge(take: Evidence) -> Verdict:
         gaits.find_gait_departures,
         balance.find_imbalances,
         collisions.find_collisions,
+        collisions.find_arms_in_trunk,
+        collisions.find_things_in_body,
         travel.find_straying,
         jumps.find_failed_jumps,
         acting.find_missed_targets,

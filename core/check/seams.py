@@ -17,10 +17,15 @@ AROUND = 4  # frames on each side
 
 def find_jumps(body: Body, before: Motion, after: Motion, frame: int, fps: float) -> Iterator[Fault]:
     """A blemish if the motion `after`, which starts on this frame, does not go on from the motion `before`."""
+    if metres := measure_jump(body, before, after, fps):
+        yield Fault(frame, "jump", f"the character jumps {100 * metres:.0f} cm from the take before", gross=False)
+
+
+def measure_jump(body: Body, before: Motion, after: Motion, fps: float) -> float:
+    """The metres by which a joint jumps from one motion to the next. Zero if that goes on from it."""
     ending, opening = before.positions[-AROUND:], after.positions[:AROUND]
     joints = np.concatenate([ending, opening])[:, list(body.roles.values())]
     swerves = np.pad(norm(np.diff(joints, 2, axis=0)).max(axis=1), 1)
     seam = [len(ending) - 1, len(ending)]
-    if swerves[seam].min() > JUMP * body.scale * max(RATE / fps, 1) ** 2 + MARGIN * np.delete(swerves, seam).max():
-        cause = f"the character jumps {100 * swerves[seam].min():.0f} cm from the take before"
-        yield Fault(frame, "jump", cause, gross=False)
+    allowed = JUMP * body.scale * max(RATE / fps, 1) ** 2 + MARGIN * np.delete(swerves, seam).max()
+    return float(swerves[seam].min()) if swerves[seam].min() > allowed else 0.0

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, norm, to_xy
+from ..arrays import Array, Z, norm, to_xy, to_xyz
+from ..body.clearance import BodyBuild
 from ..errors import StridepathError
 from ..motion.skeleton import Motion
+from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, HandCue, target_name
 from ..request.waypoints import SAME_PLACE
 from .goals import GazeGoal, HandGoal
@@ -20,6 +22,8 @@ from .solve_trunk import EASY_REACH, solve_trunk
 
 NEAR_ENOUGH = 0.02  # metres, for an adult, by which a hand may miss a hard goal
 STANDING_ROOM = 0.75  # of the arm's length: how far from a thing one stands to reach it
+FURTHER_OFF = np.linspace(1, 2, 5)  # times that, where there is no room
+ROUND_IT = np.radians([0, 45, -45, 90, -90, 135, -135, 180])  # from the side of it that the curve is on
 
 
 class OutOfReach(StridepathError):
@@ -116,8 +120,15 @@ def _advise_where_to_stand(performance: Performance, missed: HandGoal, row: int)
         return f"Stand at {metres:.1f} m: put {lacking}"
     if abs(before[row] - to_xy(goal)) < room / 2:
         return f"It is too {'high: lower' if over > 0 else 'low: raise'} it"
-    stand = to_xy(goal) + room * np.exp(1j * np.angle(away))
-    return (
-        f"Stand at x = {stand.real:.2f}, y = {stand.imag:.2f}, facing it: bring the curve there, with a wait. "
-        "If there is no room for that, move the target nearer"
-    )
+    stands = (to_xy(goal) + room * FURTHER_OFF[:, None] * np.exp(1j * (np.angle(away) + ROUND_IT))).ravel()
+    if not len(stands := stands[_has_room(performance, to_xyz(stands, performance.floor[row]), row)]):
+        return "There is no room to stand near enough: move it nearer to the edge"
+    return f"Stand at x = {stands[0].real:.2f}, y = {stands[0].imag:.2f}, facing it: bring the curve there, with a wait"
+
+
+def _has_room(performance: Performance, feet: Array, row: int) -> Array:
+    """Whether a body could stand at each of these (n, 3) places without being in the set."""
+    build = BodyBuild.of(performance.body)
+    rim = feet[:, None] + to_xyz(build.legs * np.exp(1j * ROUND_IT))
+    ends, frames = (rim + build.stair * Z, rim + build.height * Z), np.full(len(feet), performance.frame[row])
+    return ~measure_set_penetration(performance.ground.obstacles, *ends, frames, build.scale).depth.any(axis=1)

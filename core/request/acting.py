@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import Array, distance_to_mask
 from ..body.body import Body
-from ..body.hands import Hand
+from ..body.hands import Hand, find_hands
 from ..errors import StridepathError, public_class
+from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.path import Path
 from .aims import Aim, Place
@@ -200,6 +201,16 @@ class Carry(AimedCue):
     def grasp(self, hand: Hand) -> Array:
         """The offset from the wrist to the thing's middle, in the stance."""
         return self.hold(hand.body).grasp(hand)
+
+    def locate_in_hand(self, body: Body, motion: Motion, carriers: Array) -> tuple[Array, Array]:
+        """Per frame: the thing's middle if the hand on that side has it, and the turn of its hold's axes."""
+        middles, turns = np.zeros((len(motion), 3)), quat.identity(len(motion))
+        for side in self.sides(body):
+            hand, own = find_hands(body)[side], carriers == side
+            wrists = motion.rotations[own, hand.wrist]
+            middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, self.grasp(hand))
+            turns[own] = quat.multiply(wrists, quat.inverse(self.hold(body).hand_turn(hand)))
+        return middles, turns
 
     def called_away(self, side: str, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
         """Per row of a take: whether another cue has work for this hand, which leaves a wide thing to the other."""

@@ -4,6 +4,7 @@ A hold has its own axes, from the thing's middle: +X is the way that its carrier
 """
 
 from functools import lru_cache
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ FISTFUL = 0.07  # the length of what the fingers close round, and the most of a 
 ONE_HANDED_LENGTH = 0.16
 ARMFUL = 0.4  # the width of the widest thing that is taken by its ends by choice
 FOREARM_DEEP = 0.16  # the most of a thing that is between two palms and the body
+OVER_PALMS = 0.3  # and the most that is above them, so that a short body does not bow into it
 CASE_WIDTHS, CASE_HEIGHTS = (0.04, 0.13), (0.15, 0.38)
 FLAT = 0.06  # the height of a long thing that is taken by its flat
 
@@ -59,6 +61,19 @@ class PropHold(NamedTuple):
         if self.square_on is None or self.kind == ONE_HAND:
             return None
         return self.square_on + self.is_at_side * np.pi / 2
+
+    @property
+    def carried_half(self) -> Place:
+        """Half of the thing's length, width and height as it is carried, which may be on edge."""
+        length, width, height = self.half
+        return (length, height, width) if self.kind == ON_EDGE else self.half
+
+    def list_edges(self, half: Place, margin: float) -> Array:
+        """The (12, 2, 3) edges of a box of these half sizes, grown by a margin. A round thing has one inside."""
+        corners = np.array(list(product((-1, 1), repeat=3)))
+        edges = np.array([(a, b) for a, b in combinations(corners, 2) if (a != b).sum() == 1])
+        inside = 1 if self.square_on is not None else np.sqrt([0.5, 0.5, 1])
+        return edges * np.maximum(np.multiply(half, inside) + margin, 0)
 
     def hand_turn(self, hand: Hand) -> Array:
         """The wrist's rotation in the hold's axes."""
@@ -100,7 +115,8 @@ def choose_hold(shape: Shape, approach: float, scale: float) -> PropHold:
     else:
         behind = FOREARM_DEEP if kind == BOTH_HANDS else FISTFUL / 2
         back = max(half[0] - behind * scale, 0) * (square_on is not None)
-        left, right = (_find_nearest(surface, side * half * Y - back * X) for side in (1, -1))
+        up = max(half[2] - OVER_PALMS * scale, 0) * (kind == BOTH_HANDS)
+        left, right = (_find_nearest(surface, side * half * Y - back * X + up * Z) for side in (1, -1))
     return PropHold(kind, tuple(half.tolist()), tuple(left.tolist()), tuple(right.tolist()), square_on)
 
 

@@ -15,7 +15,7 @@ from ..errors import StridepathError
 from ..path.ground import resample_ground
 from ..path.path import Path
 from ..path.penetration import measure_set_penetration
-from ..pose.acting.carry import LIFT_SECONDS
+from ..pose.acting.carry import LIFT_SECONDS, measure_trunk
 from ..pose.goals import TRUNK_SECONDS
 from ..pose.solve import OutOfReach
 from ..request.acting import Carry, HandCue, Reach
@@ -38,8 +38,9 @@ LEAD = 1.5  # along the path, in which it is left or rejoined
 TOES = 0.28  # from the hips to a thing that stands before them
 # How many arm's lengths from a place one stands to reach it with ease, by its height as a share of the shoulder's.
 HEIGHTS, EASY_DISTANCES = (0, 0.5, 1.0, 1.4), (0.75, 1.0, 0.9, 0.35)
-FURTHER = np.linspace(0, 0.75, 9)  # than that, where there is no room
+FURTHER = np.linspace(0, 1.125, 13)  # than that, where there is no room
 HANDY = 1.45  # arm's lengths, that one stands off at most to keep the arms clear of furniture
+STRETCH = 1.75  # likewise, beyond which one stands with the thighs against it
 FURTHER_COST = 3.0  # metres of stepping that are as bad as standing one metre further off
 SKEW_COST = 1.5  # and as standing a radian round from the side of a thing
 
@@ -235,10 +236,12 @@ def _step_up(
     """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
     room = _measure_room(shot, stop.at, stop.at, body.scale)
     build, places = BodyBuild.of(body), list(_list_places_to_stand(body, shot, stop, tasks))
-    handy = HANDY * find_hands(body)["R"].arm_length
-    # With room for the arms if that can be, but broad shoulders keep nobody from a table.
-    roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < handy]
-    for place, depth in roomy * (build.radius > TOES * body.scale) + [(place, build.legs) for place in places]:
+    arm = find_hands(body)["R"].arm_length
+    # With room for the arms if that can be, but broad shoulders keep nobody from a table. At last, toes go under it.
+    roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < HANDY * arm]
+    toes, is_far = TOES * body.scale, [abs(place - to_xy(tasks[0].place)) > STRETCH * arm for place in places]
+    usual = [(place, max(build.legs, toes)) for place, far in zip(places, is_far, strict=True) if not far]
+    for place, depth in roomy * (build.radius > toes) + usual + [(place, build.legs) for place in places]:
         if moved := _reroute(body, shot, stop.at, place, room, depth):
             return _turn_to(body, moved, stop, tasks, in_passing)
     turned = _turn_to(body, shot, stop, tasks, in_passing)
@@ -277,7 +280,8 @@ def _list_places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequenc
     radii = _list_easy_distances(
         body, middle[2] - shot.ground.along(np.array(stop.at)), SIDEWAYS_SHARE if is_aside else 1
     )
-    least = max([radii[0], *(task.cue.radius + TOES * body.scale for task in tasks if isinstance(task.cue, Carry))])
+    front = max(TOES * body.scale, measure_trunk(find_hands(body)["R"])[0])
+    least = max([radii[0], *(task.cue.radius + front for task in tasks if isinstance(task.cue, Carry))])
     radii = np.minimum(radii - radii[0] + least, abs(here - thing))[:, None]
     turns = ROUND_IT if stop.facing is None else ROUND_IT[np.abs(ROUND_IT) < AHEAD]
     places = thing + radii * np.exp(1j * (np.angle(here - thing) + turns))
@@ -340,7 +344,7 @@ def _is_clear(shot: Shot, path: Path, build: BodyBuild, at: float, room: tuple[f
         return False
     if np.abs(np.diff(feet[:, 2])).max() > 2 * build.stair:
         return False
-    rim = feet[:, None] + to_xyz(max(depth, TOES * build.scale) * SPOKES)
+    rim, toes = (feet[:, None] + to_xyz(radius * SPOKES) for radius in (depth, max(depth, TOES * build.scale)))
     knees, head = (build.stair + build.spare) * Z, build.height * Z
-    starts, ends = np.r_[rim + knees, rim + knees], np.r_[rim + head, np.roll(rim, 1, axis=1) + knees]
+    starts, ends = np.r_[rim + knees, toes + knees], np.r_[rim + head, np.roll(toes, 1, axis=1) + knees]
     return not measure_set_penetration(ground.obstacles, starts, ends, np.zeros(len(starts)), build.scale).depth.any()

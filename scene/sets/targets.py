@@ -23,6 +23,7 @@ from .. import object_state
 from ..keys import actions, layers
 from ..library import building
 from ..props import carry_strips, shapes
+from ..rig.rig import Rig
 from ..scratch import exists
 from ..units import into_metres
 from . import poses, seats
@@ -226,8 +227,24 @@ def _find_named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -
         return ((cue.bone, (0, 0, 0)),)
     spots = _find_spots(target, (cue.bone or usual,))
     if cue.bone and (len(spots) > 1 or spots == ORIGIN):
-        raise StridepathError(f"The {cue} is aimed at {cue.bone!r}, but {target.name!r} has no such bone or part")
+        raise _explain_no_bone(cue, target)
     return spots
+
+
+def find_reached_joint(cue: Reach, armature: bpy.types.Object, rig: Rig) -> int:
+    """The joint of the part or the bone that a cue names, or of the nearest bone above that."""
+    if (role := cue.bone or f"hand.{cue.hand}") in rig.body.roles and cue.bone not in armature.data.bones:
+        return rig.body.roles[role]
+    bone = armature.data.bones.get(cue.bone)
+    for each in [bone, *bone.parent_recursive] if bone else ():
+        for names in (rig.bones.skeleton.names, rig.bones.read_from):
+            if each.name in names:
+                return names.index(each.name)
+    raise _explain_no_bone(cue, armature)
+
+
+def _explain_no_bone(cue: Look | Reach, target: bpy.types.Object) -> StridepathError:
+    return StridepathError(f"The {cue} is aimed at {cue.bone!r}, but {target.name!r} has no such bone or part")
 
 
 def _find_spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:

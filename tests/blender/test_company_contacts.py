@@ -104,6 +104,18 @@ def test_seats_on_one_side_seat_both_at_once(library, couple, seats):
     assert 1.5 < np.all(is_seated, axis=0).sum() * 6 / 30 < 5
 
 
+@pytest.mark.parametrize("bone", ["upper_arm.L", "hand.R"])
+@pytest.mark.parametrize("meets", [True, False])
+def test_a_reach_at_a_companions_bone_gets_there(library, couple, bone, meets):
+    cues, curve = [api.Reach(couple[1], bone=bone, along=(2, 2 if meets else 3))], line(0, 4)
+    takes = (
+        api.meet(library, curve, couple, at=2, cues=cues) if meets else api.together(library, curve, couple, cues=cues)
+    )
+    touched = "hand.L" if bone == "hand.R" and not meets else bone  # abreast, they hold their nearer hands
+    apart = norm(track_of(takes[0], "hand.R") - track_of(takes[1], touched))
+    assert (apart < 0.22).sum() > 5 and apart[0] > 0.25
+
+
 def test_a_span_that_misses_a_take_is_remarked_on(library, couple):
     first = api.meet(library, line(0, 5), couple, wait=1)[0]
     late = api.Look((0, 3, 1), frames=(first.frame_end + 20, first.frame_end + 30))

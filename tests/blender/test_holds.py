@@ -21,6 +21,14 @@ def line(start, end):
     return api.create_curve([(start, 0), (end, 0)])
 
 
+def gather(*things):
+    ground = bpy.data.collections.new("Set")
+    bpy.context.scene.collection.children.link(ground)
+    for thing in things:
+        ground.objects.link(thing)
+    return ground
+
+
 def distances(thing, rig, parts, frame):
     """Metres from some joints to a box's surface, negative inside it."""
     joints = heads(rig, [api.bone_map(rig)[part] for part in parts], [frame])[0]
@@ -66,3 +74,28 @@ def test_a_thing_that_jumps_into_the_hand_is_reported(library):
     start = api.follow_curve(library, line(0, 2), rig).frame_end + 1
     take = api.follow_curve(library, line(2, 5), rig, cues=[api.Carry(cup)], frame_start=start)
     assert [(fault.frame, "jumps" in fault.cause) for fault in take.report.faults] == [(start, True)]
+
+
+@pytest.mark.parametrize("sits", [True, False])
+def test_a_case_keeps_clear_of_a_bench_that_is_sat_on_or_brushed_past(sits, library):
+    case, bench = box((-0.22, -0.58, 0), (0.22, -0.42, 0.5)), box((1.5, -0.9 - sits, 0), (3.3, -0.3 - sits, 0.46))
+    cues = [api.Carry(case), *[api.Sit(2.4, bench, wait=0.5)] * sits]
+    ground = gather(box((-3, -5, -0.1), (8, 5, 0)), bench)
+    take = api.follow_curve(library, api.create_curve([(0, 0), (4.5, 0)]), make_rig(), ground=ground, cues=cues)
+    for frame in range(1, take.frame_end, 4):
+        bpy.context.scene.frame_set(frame)
+        corners = np.array([case.matrix_world @ vertex.co for vertex in case.data.vertices])
+        is_over = (np.abs(corners[:, :2] - (2.4, -0.6 - sits)) < (0.88, 0.28)).all(axis=1)
+        assert (corners[is_over, 2] > 0.44).all()
+
+
+def test_a_parcel_far_in_from_the_edge_is_leant_to_and_a_further_one_is_to_be_taken_from_the_other_side(library):
+    ground = gather(box((-3, -5, -0.1), (8, 5, 0)), box((0.5, -0.6, 0.71), (3.5, 0.4, 0.75)))
+
+    def fetch(y):
+        cues = [api.Cue(2, wait=0.3), api.Carry(box((1.85, y - 0.12, 0.75), (2.15, y + 0.12, 0.95)), along=(2, 4))]
+        return api.follow_curve(library, api.create_curve([(0, 0.9), (4, 0.9)]), make_rig(), ground=ground, cues=cues)
+
+    assert fetch(-0.2).report.faults == []
+    with pytest.raises(api.StridepathError, match=r"Stand at x = \S+, y = -0\.[7-9]"):
+        fetch(-0.47)

@@ -23,6 +23,7 @@ from stridepath.core.pose.report import Report
 from stridepath.core.request.acting import Carry, Layer, Look, Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, PerformClip, StopAndFace, StopAndWait
+from stridepath.core.request.holds import Shape
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.route import Route
 from stridepath.core.request.seats import Seating, Sit
@@ -166,6 +167,27 @@ def test_a_carried_thing_that_goes_through_a_lintel_is_named():
     assert not kinds(take(), ground=ground)
     (fault,) = judge(replace(take(), ground=ground, cues=[pole])).faults
     assert fault.cause.startswith("the carried") and "'Lintel'" in fault.cause and not fault.gross
+
+
+def test_a_hanging_case_whose_top_is_level_with_a_slab_is_named():
+    shape = Shape((0.22, 0.08, 0.19), 0.0, ((0.22, 0, 0), (-0.22, 0, 0), (0, 0.08, 0), (0, -0.08, 0), (0, 0, 0.19)))
+    case = Carry((0, 0, 1), aim=Point((0, 0, 1)), shape=shape, height=0.19)
+    carried = take(case)
+    middles, _ = case.locate_in_hand(BODY, carried.motion, np.full(len(carried), "R"))
+    _, y, z = middles.mean(axis=0)
+    ground = replace(carried.ground, scenery=scenery({"Slab": block((4, -2, z + 0.1), (6, y + 0.05, z + 0.17))}))
+    assert any(fault.cause.startswith("the carried") for fault in judge(replace(carried, ground=ground)).faults)
+
+
+def test_an_arm_or_a_carried_thing_inside_the_trunk_is_found():
+    evidence, arm = take(), BODY.arm("R")
+    rotations = evidence.motion.rotations.copy()
+    ik.bend_limb(BODY.skeleton, arm, evidence.motion, evidence.hips + 0.2 * Z, 0.0, rotations)
+    inside = replace(evidence, motion=BODY.pose(rotations, evidence.hips))
+    causes = {fault.cause for fault in judge(inside).faults}
+    assert "the right forearm is inside the trunk" in causes
+    cup = Carry((0, 0, 1), aim=Point((0, 0, 1)), radius=0.04, height=0.05)
+    assert "'(0, 0, 1)' is inside the body" in {fault.cause for fault in judge(replace(inside, cues=[cup])).faults}
 
 
 def _seating():

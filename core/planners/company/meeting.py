@@ -31,6 +31,7 @@ from ...work import Work
 from .formation import least_apart
 from .members import Member, RoutedPart, about, clear_for_all, measured_by, naming
 from .seating import find_places_apart
+from .touches import Touch
 
 # Metres, for a body of adult size.
 SHORTEST_WAY = 0.3
@@ -53,6 +54,7 @@ class Meeting:
     frame: int | None = None  # by default the first that suits both
     wait: float = 2.0  # seconds for which they stand there
     handshakes: Sequence[Reach] = ()  # aimed at each other, and so taken by both, at a place between them
+    touches: Sequence[Touch] = ()
 
 
 @dataclass(frozen=True)
@@ -167,9 +169,7 @@ def plan_meeting(
         gap = sum(max(lean, member.build.radius) for lean, member in zip(leans, members, strict=True))
         ways = _ways(members, shot, replace(meeting, gap=max(meeting.gap, gap), at=ways[0].middle))
     _check_cues(shot, ways)
-    shot = replace(
-        shot, cues=[*_share_seats(members, shot, ways, aimed), *_aim_handshakes(members, shot, ways, meeting)]
-    )
+    shot = replace(shot, cues=[*_share_seats(members, shot, ways, aimed), *_aim_hands(members, shot, ways, meeting)])
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
         cues = [aimed(cue, n) for cue in shot.cues if _cue_along(cue, way, takes_things=n == 0)]
@@ -292,16 +292,18 @@ def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
             )
 
 
-def _aim_handshakes(
-    members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], meeting: Meeting
-) -> list[Reach]:
-    """Their hands meet between their stops, nearer to the smaller."""
+def _aim_hands(members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], meeting: Meeting) -> list[Reach]:
+    """Their hands meet between their stops, nearer to the smaller. One who touches the other does so from its own."""
     heights, middle = np.array([member.performer.body.hip_height for member in members]), ways[0].middle
     place = np.average(to_xy(shot.path.at(np.array([way.end for way in ways]))), weights=1 / heights)
     point = to_xyz(place, shot.ground.along(np.array(middle)) + HANDSHAKE_HEIGHT * heights.mean())
-    return [
-        replace(cue, target=tuple(point.tolist()), along=(middle, middle), frames=None) for cue in meeting.handshakes
-    ]
+    aimed = [(cue, point, middle) for cue in meeting.handshakes]
+    for touch in meeting.touches:
+        ends = np.array([ways[touch.touched].end, ways[1 - touch.touched].end])
+        feet, toucher = to_xyz(to_xy(shot.path.at(ends)), shot.ground.along(ends))
+        place = touch.locate(members[touch.touched].performer.body, feet, to_xy(toucher - feet), toucher)
+        aimed.append((touch.cue, place, float(ends[1])))
+    return [replace(cue, target=tuple(to.tolist()), bone="", along=(at, at), frames=None) for cue, to, at in aimed]
 
 
 def _list_shared_seats(shot: Shot, ways: Sequence[_CurveSection]) -> list[Sit]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...arrays import Array, Z, norm
 from ...body.body import Body
-from ...body.hands import find_hands
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.acting import Carry
@@ -59,15 +58,8 @@ def carries_in_order(played: PlayedTake) -> list[tuple[Carry, slice]]:
 
 def locate_in_hand(played: PlayedTake, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
     """Where the thing's middle is on these rows if it is held, and how the axes of its hold are turned."""
-    hands, motion = find_hands(played.body), played.motion[rows]
-    carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)[rows]
-    middles, turns = np.zeros((len(motion), 3)), quat.identity(len(motion))
-    for side in cue.sides(played.body):
-        hand, own = hands[side], carriers == side
-        wrists = motion.rotations[own, hand.wrist]
-        middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, cue.grasp(hand))
-        turns[own] = quat.multiply(wrists, quat.inverse(cue.hold(played.body).hand_turn(hand)))
-    return middles, turns
+    carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)
+    return cue.locate_in_hand(played.body, played.motion[rows], carriers[rows])
 
 
 def time_carries_by_hands(played: PlayedTake) -> PlayedTake:

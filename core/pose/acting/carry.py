@@ -5,10 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from ...arrays import Array, X, Z, ease_around, smoothstep, to_xy, to_xyz, wrap
+from ...arrays import Array, X, Z, ease_around, envelope, smoothstep, to_xy, to_xyz, wrap
 from ...body.hands import Hand, find_hands
 from ...errors import StridepathError
 from ...motion import quat
+from ...path.penetration import measure_set_penetration
 from ...request.acting import Carry
 from ...request.aims import FINGER_ROOM, Aim, Surface
 from ...request.holds import ON_EDGE, ONE_HANDED
@@ -21,6 +22,8 @@ from .reach import AT_A_PINCH, close_on_arrival, explain_full_hands, let_go, ste
 LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
 LINGERING = 2.0  # times that, for which it is kept above a high top
 STEADYING = 0.15  # seconds over which the shoulder is smoothed
+RAISING = 0.3  # seconds over which a lift over furniture is smoothed
+LOOKS_A_SECOND = 10  # at the set
 # Shares of the arm's length.
 CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
 HANGING_AT = np.array([0.05, 0.12, -0.92])  # likewise, for a thing at the side
@@ -30,8 +33,12 @@ SWING = 0.4  # by which one that is carried at the side goes wide on its way the
 # Metres, for a body of adult size.
 BELLY = 0.16  # ahead of the shoulders
 THIGH = 0.11  # its radius
+LAP_HEIGHT = 0.12  # over the thighs' bones, with room for a hand that rests there
+LAP_ROOM = 0.12  # between the belly and a thing on the lap
 OVER_FLOOR = 0.03
+OVER_FURNITURE = np.arange(0.05, 0.56, 0.05)  # the lifts that are tried
 
+EARLY = 0.7  # the share of its way to the lap by which a thing is high and far enough to pass the thigh
 TOE_IN = np.radians(15)
 INWARD = np.radians(40)  # from pointing at a thing: the middle of the turns that a lone hand takes it with
 WITH_TRUNK = np.array([0.4, 0.4, 1.0])  # the share of its shoulder's move that a carried thing makes
@@ -85,11 +92,12 @@ class _Load:
         # (hands, frames): how much of the thing each bears. It shifts towards a hand that is left alone with it.
         self.shares = 1 / len(away) + away.mean(axis=0) - away
         self.shoulder = self._mean_of_hands([steady_shoulder(performance, hand, STEADYING) for hand in self.hands])
-        self.carried_middles, carried_yaw = self._place_on_body()
+        self.carried_middles, carried_yaw = self._bring_to_lap(*self._place_on_body())
         self.ends = self._find_ends()
         self.gone = {end: self._time_lift(end) for end in self.ends}
         self.lifted = smoothstep(np.min([np.ones(len(self.shoulder)), *self.gone.values()], axis=0))
         self.yaw = self._turn_to_ends(carried_yaw, turn)
+        self.carried_middles[:, 2] += self._measure_lift_over_set()
         self.middles = self._trace(np.zeros_like(self.shoulder))  # before the trunk has bent
 
     def goal_of(self, hand: Hand) -> HandGoal:
@@ -145,14 +153,47 @@ class _Load:
         grasps = [quat.rotate(self._turn_hand(hand, turn, 1), hold.grasp(hand)) for hand in self.hands]
         wrist = (HANGING_AT if hold.is_at_side else CARRIED_AT) * hand.arm_length
         offset = to_xyz(wrist[0] + 1j * wrist[1] * outward, wrist[2]) + self._mean_of_hands(grasps)
-        ahead, aside = _measure_trunk(hand)
+        ahead, aside = measure_trunk(hand)
         if hold.is_at_side:
-            least = aside + hold.half[2 if hold.kind == ON_EDGE else 1]
+            least = aside + hold.carried_half[1]
             offset[:, 1] = outward * np.maximum(outward * offset[:, 1], least)
         else:
             offset[:, 0] = np.maximum(offset[:, 0], hold.half[0] + ahead)
             offset[:, 1] += outward * max(self.cue.radius - ONE_HANDED * body.scale / 2, 0)  # clear of the other hand
         return self.shoulder + to_xyz(to_xy(offset) * np.exp(1j * facing), offset[:, 2]), facing + turn
+
+    def _bring_to_lap(self, middles: Array, yaw: Array) -> tuple[Array, Array]:
+        """The carried place and yaw for one who sits: on the thighs, and across them if it hung at the side."""
+        performance, hand, hold = self.performance, self.hands[0], self.hold
+        is_seated = np.broadcast_to(performance.seated, len(yaw)) > 0
+        if not is_seated.any():
+            return middles, yaw
+        body, share = performance.body, ease_around(is_seated, 2 * ARM_SECONDS * performance.fps)
+        _, half_width, half_height = hold.carried_half
+        knees = performance.motion.positions[:, [leg.knee for leg in body.legs], 2].max(axis=1)
+        thighs = np.maximum(knees, performance.hips[is_seated, 2].min()) + LAP_HEIGHT * body.scale
+        if hold.is_at_side:
+            forward = np.exp(1j * performance.facing)
+            own = to_xy(middles - self.shoulder) / forward
+            ahead = measure_trunk(hand)[0] + half_width + LAP_ROOM * body.scale - own.real
+            across = -body.skeleton.rest[hand.arm.top, 1] - own.imag
+            middles = middles + to_xyz(forward * (ahead * smoothstep(share / EARLY) + 1j * across * share**2))
+            yaw = yaw - hand.outward * np.pi / 2 * share
+        lift = np.maximum(thighs + half_height - middles[:, 2], 0)
+        return middles + Z * (lift * smoothstep(share / EARLY) * (half_height < hand.arm_length))[:, None], yaw
+
+    def _measure_lift_over_set(self) -> Array:
+        """Per frame: the metres by which the thing is raised to clear what it passes over. No lift clears a wall."""
+        performance, scale = self.performance, self.performance.body.scale
+        needed, scenery = np.zeros(len(self.yaw)), performance.ground.scenery
+        rows = np.arange(len(needed))[self.rows][:: max(round(performance.fps / LOOKS_A_SECOND), 1)]
+        edges = self.hold.list_edges(self.hold.carried_half, OVER_FLOOR * scale)
+        edges = quat.rotate(quat.about(Z, self.yaw)[:, None, None], edges) + self.carried_middles[:, None, None]
+        for lift in np.r_[0, OVER_FURNITURE] * scale if scenery else ():
+            starts, ends = np.moveaxis(edges[rows] + lift * Z, 2, 0)
+            is_in = measure_set_penetration(scenery, starts, ends, performance.frame[rows], scale).depth.any(axis=1)
+            needed[rows[~is_in]], rows = lift, rows[is_in]
+        return envelope(needed * (self.lifted == 1), RAISING * performance.fps)
 
     def _find_ends(self) -> dict[int, Array]:
         """The rows on which the thing is picked up and put down, with where its middle is on each."""
@@ -194,7 +235,7 @@ class _Load:
         """Where the thing's middle is, once the trunk has moved the shoulder by `sunk`."""
         length, row = self.hands[0].arm_length, np.arange(len(sunk))
         middles = self.carried_middles + sunk * WITH_TRUNK
-        over_floor = self.hold.half[1 if self.hold.kind == ON_EDGE else 2] + OVER_FLOOR * self.performance.body.scale
+        over_floor = self.hold.carried_half[2] + OVER_FLOOR * self.performance.body.scale
         middles[:, 2] = np.maximum(middles[:, 2], self.performance.floor + over_floor)
         for end, place in self.ends.items():
             gone = self.gone[end]
@@ -210,7 +251,7 @@ class _Load:
         return middles
 
 
-def _measure_trunk(hand: Hand) -> tuple[float, float]:
+def measure_trunk(hand: Hand) -> tuple[float, float]:
     """Metres by which the trunk and the thighs stand out from this hand's shoulder: ahead, and outward."""
     body, rest = hand.body, hand.body.skeleton.rest
     shoulder = rest[hand.arm.top]
