@@ -20,6 +20,8 @@ ROUND_TRUNK = 2.0  # how strongly a swing across the body is drawn ahead, beside
 FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
 TAKING_OVER = 0.25  # of a goal's weight, by which the solved arm has replaced the arm's own
 OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
+ELBOW_ROOM = 0.11  # likewise, that an elbow keeps from the spine
+SWIVELS = np.radians(np.arange(0, 81, 10))  # up and forward, that are tried for that
 
 
 def clear_floor(performance: Performance, moved: Array) -> Performance:
@@ -51,6 +53,9 @@ def solve_arm(performance: Performance, goal: HandGoal, wrists: Array) -> Perfor
     on_arc, solved = _place_on_arc(own, hand, wrists[rows], weight), own.rotations.copy()
     swivel = _take_part(quat.about(X, _find_easy_swivel(own, hand, on_arc)), weight)[:, 0]
     ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
+    if (further := _swivel_clear(body.pose(solved, performance.hips[rows]), hand, performance.fps)).any():
+        solved = own.rotations.copy()
+        ik.bend_limb(body.skeleton, arm, own, on_arc, swivel + further, solved)
     forearm_turn = quat.delta(own.rotations[:, arm.middle], solved[:, arm.middle])
     carried_along = quat.multiply(forearm_turn, own.rotations[:, arm.end])
     turned = weight if goal.pose else np.ones(len(rows))  # nothing in a full hand may spill
@@ -113,6 +118,16 @@ def _find_easy_swivel(own: Motion, hand: Hand, goal: Array) -> Array:
     easy, pole = (quat.rotate(chest, way * [1, hand.outward, 1]) for way in (EASY_LINE, ELBOW))
     pole = quat.rotate(quat.swing(easy, goal - own.positions[:, arm.top]), pole)
     return ik.find_swivel(arm, own, goal, pole, slack=1e-3)
+
+
+def _swivel_clear(bent: Motion, hand: Hand, fps: float) -> Array:
+    """Per frame: the further swivel that keeps the elbow out of the trunk, as the wrist crosses the body."""
+    body, (shoulder, elbow, wrist) = hand.body, hand.arm.locate(bent)
+    spine = np.linspace(body.hips(bent.positions), bent.positions[:, body.chest], 6, axis=1)
+    turns = quat.about(unit(wrist - shoulder), hand.outward * SWIVELS[:, None])
+    elbows = shoulder + quat.rotate(turns, elbow - shoulder)
+    room = np.minimum(norm(elbows[:, :, None] - spine).min(axis=2), ELBOW_ROOM * body.scale)
+    return hand.outward * envelope(SWIVELS[room.argmax(axis=0)], BEND_SMOOTHING * fps)
 
 
 def _twist_forearm(hand: Hand, untwisted: Array, rotations: Array) -> None:

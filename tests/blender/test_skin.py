@@ -47,16 +47,18 @@ def line():
     return api.create_curve([(0, 0), (2, 0)])
 
 
+@pytest.mark.faults("collision")  # of the second take, whose arms are put inside the body
 @pytest.mark.parametrize("clip", ["accad_male1/Male1_B3_Walk.bvh", "cmu_16/16_35.bvh"])
 def test_the_knights_hands_stay_out_of_its_body_and_its_boots_out_of_the_floor(clip, mocap, characters, line):
     knight, library = imported(characters / "Knight.glb"), api.import_clips(mocap / clip)
     take = api.follow_curve(library, line, knight)
     assert frames_with_a_hand_inside(take) == 0 and lowest_skin(take).min() > -0.005
+    assert take.report.faults == []
     cleared = joints(take)[:, 12:]
 
     api.set_arm_space(knight, 0.01)
     take = api.follow_curve(library, line, knight)
-    assert frames_with_a_hand_inside(take) > 10
+    assert frames_with_a_hand_inside(take) > 10 and "inside the trunk" in take.report.faults[0].cause
     jolts = [norm(np.diff(wrists, 2, axis=0)).max() for wrists in (cleared, joints(take)[:, 12:])]
     assert jolts[0] < 1.5 * jolts[1]
 

@@ -103,7 +103,7 @@ def test_a_walk_swerves_to_a_rail_that_is_just_out_of_reach():
 def test_no_step_is_taken_into_furniture():
     corners = np.array([(1, 0.4, 0.7), (5, 0.4, 0.7), (5, 2, 0.7), (1, 2, 0.7)])
     table = Scenery.of({"Table": corners[[[0, 1, 2], [0, 2, 3]]]})
-    with pytest.raises(StridepathError, match=r"out of reach.*move the target nearer"):
+    with pytest.raises(StridepathError, match=r"out of reach.*no room to stand"):
         take(
             Cue(3, wait=1),
             reach((3, 1.4, 0.8)),
