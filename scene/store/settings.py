@@ -45,7 +45,7 @@ def _redraw(_self: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
 
 def _get_choice(settings: bpy.types.PropertyGroup) -> int:
     """A bit for each plain choice, so that none is set while the engine is another."""
-    return sum(1 << n for n, each in enumerate(PLAIN_CHOICES) if each.engine.name == settings.engine)
+    return sum(2**n for n, each in enumerate(PLAIN_CHOICES) if each.engine.name == settings.engine)
 
 
 def _set_choice(settings: bpy.types.PropertyGroup, bits: int) -> None:
