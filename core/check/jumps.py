@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, norm, runs
+from ..arrays import Array, Z, norm, runs
 from ..body.centre import find_centre_of_mass
 from ..body.outline import outline_soles
 from ..library.vaults import locate_palms
@@ -16,7 +16,7 @@ from .evidence import Evidence, Fault, name_limb
 # Metres, for a body of adult size.
 OFF_THE_PARABOLA = 0.04
 AIRBORNE = 0.03  # that both feet get over the floor
-CLIPPED = 0.025  # by which a foot is inside the set
+CLIPPED = 0.025  # by which a foot is under the top of what it passes
 OFF_THE_EDGE = 0.06  # of a palm
 
 FEWEST_FRAMES = 3
@@ -59,11 +59,11 @@ def _find_floating_flight(take: Evidence, cue: Jump, rows: slice) -> Iterator[Fa
 def _find_clipped_feet(take: Evidence, cue: Jump, rows: slice) -> Iterator[Fault]:
     """A fault for a foot in the set. Its way to the next frame counts, since it passes a thin rail in less than one."""
     body, motion = take.body, take.motion[rows]
-    soles = outline_soles(body, motion).reshape(len(motion), -1, 3)
+    soles = outline_soles(body, motion).reshape(len(motion), -1, 3) + Z * CLIPPED * body.scale
     depths, things = measure_set_penetration(
         take.ground.scenery, soles[:-1], soles[1:], take.frame[rows][:-1], body.scale
     )
-    if depths.max(initial=0) > CLIPPED * body.scale:
+    if depths.max(initial=0) > 0:
         row, point = np.unravel_index(depths.argmax(), depths.shape)
         cause = f"the {name_limb(body, int(point) // 3)} passes through {str(things[row, point])!r} in the {cue}"
         yield take.fault(rows.start + row, "collision", cause)

@@ -26,12 +26,13 @@ from .vault import warp_vault
 
 # M/s, for a body of adult size. They go with its time scale.
 RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.4}  # at take-off, at most
-FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.4}  # and at touchdown
+FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.2}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6
 # Shares of a gait's speed.
 SLOWEST = {RUN: 0.68, WALK: 1.0}
+PACES = (0.75, 1.25)  # between which a jump takes up a speed that is asked for
 USUAL = {RUN: 0.95, WALK: 1.5}
 
 OFF_THE_WAY = np.radians(20)  # the bearing of a gait from which no jump is made
@@ -41,12 +42,20 @@ NEARLY = 0.85  # the share of a gait's speed that there must be room to reach, o
 BRIEF = 0.55  # the share of their usual time in which a push and a landing leave the gait and rejoin it, if cramped
 
 
+class Approach(NamedTuple):
+    """How a character is asked to come to a jump."""
+
+    gait: int
+    speed: float | None = None  # m/s, if that is not the gait's own
+
+
 class _Way(NamedTuple):
     """The gait of a push and that of a landing. IDLE stands for both feet."""
 
     push: int
     landing: int
     easing: float = 1.0
+    pace: float = 1.0  # the share of the gait's speed at which it is come to and left
 
 
 class FittedJump(NamedTuple):
@@ -83,42 +92,44 @@ class Jumper:
     def scale(self) -> float:
         return self.retargeter.target.scale
 
-    def fit(self, site: JumpSite, gait: int, after: Bound, before: Bound) -> FittedJump | None:
-        """The jump for one who comes in this gait, between two bounds. None if the body cannot do it there."""
-        if vault := self._fit_vault(site, gait, after, before):
+    def fit(self, site: JumpSite, approach: Approach, after: Bound, before: Bound) -> FittedJump | None:
+        """The jump for one who comes in this way, between two bounds. None if the body cannot do it there."""
+        if vault := self._fit_vault(site, approach.gait, after, before):
             return vault
-        for way in self._list_ways(gait, site):
-            if jump := self._fit_flight(site, way, gait, after, before):
+        for way in self._list_ways(approach, site):
+            if jump := self._fit_flight(site, way, approach.gait, after, before):
                 return jump
         return None
 
-    def _list_ways(self, asked: int, site: JumpSite) -> Iterator[_Way]:
+    def _list_ways(self, approach: Approach, site: JumpSite) -> Iterator[_Way]:
         """The ways to jump, in the order of choice."""
-        library = self.library
+        library, asked = self.library, approach.gait
         is_run = library.motion_classes[asked].gait == LABELS[RUN]
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
         others = [WALK] if is_run else [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else [RUN]
-        gaits = [gait for gait in own + others if gait in library.gaits and library.cycle(gait)]
-        gaits = [gait for gait in gaits if abs(library.gaits[gait].bearing) < OFF_THE_WAY]
-        for gait in gaits:
-            yield from (_Way(gait, gait), _Way(gait, gait, BRIEF))
+        is_ahead = bool(own) and abs(library.gaits[asked].bearing) < OFF_THE_WAY
+        for gait in (gait for gait in (own + others) * is_ahead if gait in library.gaits and library.cycle(gait)):
+            speed = approach.speed if gait == asked else None
+            pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))
+            yield from (_Way(gait, gait, 1.0, pace), _Way(gait, gait, BRIEF, pace))
             if len(library.stands):
-                yield _Way(gait, IDLE)
+                yield _Way(gait, IDLE, 1.0, pace)
         if len(library.stands):
             yield _Way(IDLE, IDLE)
 
     def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
         if (key := (way, leg, kind)) not in self._forms:
-            push, landing, easing = way
+            push, landing, easing, pace = way
             library, pendulum = self.library, measure_time_scale(self.scale)
-            limits = self._find_limits(push, landing)
+            limits = self._find_limits(push, landing, pace)
             speed = limits.usual / self.scale
             poses = JumpPoses.choose(library.body, self.clips, push == IDLE, landing == IDLE, speed, leg)
             poses = replace(poses, flatness=choose_flatness(self.retargeter.target))
-            if kind is SiteKind.DROP and len(library.stands):
-                poses = replace(poses, calm=make_stand_pose(library, IDLE))
+            base = self._find_base(push)
+            if kind is SiteKind.DROP:
+                poses = replace(poses, calm=base if isinstance(base, Frames) else base.poses(np.array([leg / 2])))
             is_high = kind in (SiteKind.BARRIER, SiteKind.LEDGE)
-            off = GroundPhase(library.body, poses, self._find_base(push), leg, False, pendulum, is_high, easing)
+            off = GroundPhase(library.body, poses, base, leg, False, pendulum, is_high, easing, pace)
             onto = replace(off, base=self._find_base(landing), leg=1 - leg, lands=True, is_steep=kind is SiteKind.LEDGE)
             self._forms[key] = JumpForm(self.retargeter, off, onto, limits)
         return self._forms[key]
@@ -131,14 +142,16 @@ class Jumper:
         base = self._find_base(gait)
         return abs(base.velocity) * self.retargeter.ratio if isinstance(base, GaitCycle) else 0.0
 
-    def _find_limits(self, push: int, landing: int) -> FlightLimits:
+    def _find_limits(self, push: int, landing: int, pace: float) -> FlightLimits:
         pendulum, classes = measure_time_scale(self.scale), self.library.motion_classes
         pushing, falling = (gait if gait == IDLE else LABELS.index(classes[gait].gait) for gait in (push, landing))
         speeds = standing = np.array(STANDING_SPEEDS) * pendulum
         if push != IDLE:
             own = self._measure_speed(push)
-            fastest = own + ADDED_SPEED[pushing] * pendulum
-            speeds = np.array([SLOWEST[pushing] * own, min(USUAL[pushing] * own, fastest), fastest])
+            fastest = own * max(pace, 1) + ADDED_SPEED[pushing] * pendulum
+            speeds = np.array(
+                [SLOWEST[pushing] * own * min(pace, 1), min(USUAL[pushing] * own * pace, fastest), fastest]
+            )
         if landing == IDLE:
             speeds[1:] = np.minimum(speeds[1:], standing[-1])
         slowest, usual, fastest = speeds.tolist()

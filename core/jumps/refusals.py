@@ -10,7 +10,7 @@ from ..path.jump_sites import JumpSite, SiteKind
 from ..path.path import Path
 from ..request.jumps import Jump
 from ..request.waypoints import SAME_PLACE
-from .choice import Jumper
+from .choice import Approach, Jumper
 from .slots import UNBOUNDED, Bound
 
 SIZES = 12  # of a site, that are tried for one that would work
@@ -18,12 +18,12 @@ HALVINGS = 4
 
 
 def explain_refusal(
-    jumper: Jumper, path: Path, cue: Jump, site: JumpSite, gait: int, bounds: tuple[Bound, Bound]
+    jumper: Jumper, path: Path, cue: Jump, site: JumpSite, approach: Approach, bounds: tuple[Bound, Bound]
 ) -> StridepathError:
     """Says what a jump lacks: a floor, room along the path, headroom, or a smaller site."""
 
     def is_possible(changed: JumpSite, within: tuple[Bound, Bound] = bounds) -> bool:
-        return jumper.fit(changed, gait, *within) is not None
+        return jumper.fit(changed, approach, *within) is not None
 
     sides = site.top[site.run < site.first], site.top[site.run > site.last]
     if site.width and not all(np.isfinite(side).any() for side in sides):
@@ -33,7 +33,7 @@ def explain_refusal(
     if is_possible(replace(site, ceiling=site.ceiling + np.inf)):
         headroom = site.ceiling[np.abs(site.run - site.first) < site.width + 2 * site.scale].min() - site.near
         return StridepathError(f"The {cue} has too little headroom, under a ceiling {headroom:.2f} m high. Raise that")
-    roomy = jumper.fit(site, gait, *UNBOUNDED)
+    roomy = jumper.fit(site, approach, *UNBOUNDED)
     remedies = []
     if roomy:
         room = _describe_needed_room(lambda within: is_possible(site, within), site, bounds)

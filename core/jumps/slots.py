@@ -16,11 +16,10 @@ from .flight import Flights, JumpForm
 # Metres, for a body of adult size.
 OPENING = 0.35  # of travel before a jump, unless that opens the take
 ON_THE_SPOT = 0.03
-OUT_OF_PLACE = 0.06  # by which the steps between two jumps may miss, beside their stretch
 
 LEAST_PLAYED = 0.5  # the share of a push or a landing that is played, where the take begins or ends in it
-MOST_STRETCH = 0.15  # of the steps between two jumps that are close
-STRETCHED = 5  # frames of the second's run-up, that are stretched with them
+MOST_STRETCH = 0.25  # of the steps between two jumps that are close
+STRETCHED = 0.7  # the share of the second's push that is stretched with them
 OUT_OF_STEP = 10.0  # what a flight costs for each share by which they are stretched
 FROM_THE_STOP = 2.0  # and what it saves by needing no step from a stop
 MOST_ALIKE = 3  # flights of one length and tuck, and
@@ -117,7 +116,7 @@ class Slot:
             strides, missed = self._count_strides(
                 form, begin, form.push.edge_phase - pushing / self._measure_stride(form)
             )
-            allowed = MOST_STRETCH * strides + OUT_OF_PLACE * self.scale / self._measure_stride(form)
+            allowed = MOST_STRETCH * (strides + STRETCHED * pushing / self._measure_stride(form))
             has_room &= bool(min(strides, strides - missed) > 0 and (strides > self.close or abs(missed) < allowed))
         return (begin, end) if has_room else None
 
@@ -141,6 +140,7 @@ class Slot:
                 frames = Frames.concatenate([between, frames])
                 steps = np.r_[np.full(count + 1, abs(cycle.stride) / cycle.period), frames.step[count + 1 :]]
                 lacking = (begin - after.run) / ratio - steps[1 : count + 1].real.sum()
-                steps[1 : count + 1 + STRETCHED] += lacking / (count + STRETCHED)
+                stretched = count + round(STRETCHED * form.push.count_frames(form.measure_velocities(flight)[1]))
+                steps[1 : stretched + 1] += lacking / stretched
                 frames, begin = replace(frames, step=steps), after.run
         return PlacedFlight(form, flight, frames, max(begin, after.run), end, phase)

@@ -59,7 +59,7 @@ class Jump(PlacedCue):
         if self.plan is None or self.plan.is_kept:
             return []
         wait = None if self.plan.facing is None else 0.0
-        return [Waypoint(self.plan.begin, wait=wait, move=self.plan.move)]
+        return [Waypoint(self.plan.begin, wait=wait, facing=self.plan.facing, move=self.plan.move)]
 
 
 def list_jump_plans(cues: Sequence[BaseCue]) -> list[JumpPlan]:

@@ -11,7 +11,7 @@ from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
-from ..jumps.choice import FittedJump, Jumper
+from ..jumps.choice import Approach, FittedJump, Jumper
 from ..jumps.refusals import explain_refusal
 from ..jumps.slots import UNBOUNDED, Bound
 from ..path.ground import Ground
@@ -31,11 +31,12 @@ BESIDE_SITE = 0.7  # before and after its edges, in which the path is not steere
 STRIDE_EASING = 0.8  # before and after a jump, in which strides come to their full length
 STRAIGHT = 0.01  # by which a path may leave the line of a flight
 
+TURNING_BACK = 1.2 * SAME_PLACE  # metres past a stop with a facing of its own, so that a jump has another
 HELD_SECONDS = 0.3  # before and after a flight, that keep their own tempo too
 MAKING_UP = 1.5  # seconds about those, in which time is made up
 TEMPOS = (0.5, 2.0)  # between which it is
 
-_Failure = tuple[Jump, JumpSite, int, tuple[Bound, Bound]]  # with the gait that it is come to in
+_Failure = tuple[Jump, JumpSite, Approach, tuple[Bound, Bound]]
 
 
 def list_jumps(cues: Sequence[BaseCue]) -> list[Jump]:
@@ -89,25 +90,29 @@ def _fit_jumps(performer: Performer, shot: Shot, cues: Sequence[Jump]) -> list[t
             raise StridepathError(f"The {cues[n]} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
     fixed, fitted, cramping = _list_bounds(performer, shot), list[tuple[FittedJump, bool]](), dict[int, _Failure]()
     while (n := len(fitted)) < len(cues):
-        site, gait, is_kept = sites[n], _find_gait(performer, shot, cues[n].at), _is_kept(shot, path, sites[n])
+        site, approach, is_kept = sites[n], _find_approach(performer, shot, cues[n].at), _is_kept(shot, path, sites[n])
         others = [jump.end for jump, is_old in fitted[-1:] if not is_old]
         others += [
             Bound((site.last + each.first) / 2, IDLE if n in cramping else None) for each in sites[n + 1 : n + 2]
         ]
         bounds = UNBOUNDED if is_kept else _find_bounds([*others, *fixed], site)
-        if jump := jumper.fit(site, gait, *bounds):
+        if jump := jumper.fit(site, approach, *bounds):
             fitted.append((jump, is_kept))
         elif fitted and n not in cramping and n - 1 not in cramping and bounds[0] == fitted[-1][0].end:
-            cramping[n - 1] = cues[n], site, gait, bounds
+            cramping[n - 1] = cues[n], site, approach, bounds
             fitted.pop()
         else:
-            raise explain_refusal(jumper, path, *cramping.get(n, (cues[n], site, gait, bounds)))
+            raise explain_refusal(jumper, path, *cramping.get(n, (cues[n], site, approach, bounds)))
     return fitted
 
 
-def _find_gait(performer: Performer, shot: Shot, at: float) -> int:
-    labels = [each.label for each in in_order(waypoints_of(shot.cues), shot.path) if each.label and each.at <= at]
-    return performer.library.find_gait([shot.label, *labels][-1])
+def _find_approach(performer: Performer, shot: Shot, at: float) -> Approach:
+    """The gait and the speed that are asked for at this distance."""
+    gait, speed = performer.library.find_gait(shot.label), shot.speed
+    for waypoint in (each for each in in_order(waypoints_of(shot.cues), shot.path) if each.at <= at):
+        following = performer.library.find_gait(waypoint.label) if waypoint.label else gait
+        gait, speed = following, waypoint.speed or (speed if following == gait else None)
+    return Approach(gait, speed)
 
 
 def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
@@ -118,20 +123,22 @@ def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
 
 def _list_bounds(performer: Performer, shot: Shot) -> list[Bound]:
     """The stops, the clips, the edges of kept frames, and lastly the ends of the path."""
-    fixed = [(each.at, IDLE) for each in waypoints_of(shot.cues) if each.stops or each.clip]
+    stops = [each for each in waypoints_of(shot.cues) if each.stops or each.clip]
+    fixed = [(each.at, IDLE) for each in stops]
+    fixed += [(each.at + TURNING_BACK, IDLE) for each in stops if each.facing is not None or each.clip]
     if shot.schedule:
         fixed += [(shot.schedule.distance[first], IDLE) for first, _ in runs(shot.schedule.stands)]
     for kept in shot.all_kept:
         speeds = np.abs(derivative(to_xy(performer.body.hips(kept.motion.positions)), shot.clock.fps))[[0, -1]]
         for at, is_moving in zip(kept.distance, speeds > UNDER_WAY * performer.size, strict=True):
-            fixed.append((at, _find_gait(performer, shot, at) if is_moving else IDLE))
+            fixed.append((at, _find_approach(performer, shot, at).gait if is_moving else IDLE))
     ends = [Bound(run, is_end=not shot.loop) for run in (0.0, float(shot.path.floor_distance[-1]))]
     return [*(Bound(float(to_run(shot.path, at)), gait) for at, gait in fixed), *ends]
 
 
 def _find_bounds(bounds: Sequence[Bound], site: JumpSite) -> tuple[Bound, Bound]:
     """The nearest of these before a site and after it. Of two in one place, the first counts."""
-    middle = min((site.first + site.last) / 2 + SAME_PLACE, bounds[-1].run - SAME_PLACE)
+    middle = min((site.first + site.last) / 2 + 2 * SAME_PLACE, bounds[-1].run - SAME_PLACE)
     after = max((each for each in bounds if each.run <= max(middle, 0)), key=lambda each: each.run)
     return after, min((each for each in bounds if each.run > middle), key=lambda each: each.run)
 

@@ -100,6 +100,18 @@ def test_a_jump_just_after_a_wait_is_made_from_there_with_both_feet():
     assert list_jump_plans(result.cues)[0].begin == pytest.approx(2)
 
 
+@pytest.mark.parametrize("cues", [[Cue(1.9, wait=0.5, facing=2.5)], [Cue(0, label="backward")]])
+def test_a_character_that_faces_elsewhere_turns_to_its_jump(cues):
+    result = jump(plain(), gap(1.0), [*cues, Jump(3)], line=(4, 9))
+    left, right = result.motion.positions[longest_flight(result)][:, [leg.hip for leg in BODY.legs]].mean(axis=0)
+    assert abs(np.arctan2(*(left - right)[:2])) < 0.2
+
+
+def test_a_slow_runner_is_not_hurried_into_its_jump():
+    result = follow(plain(), (0, 12), cues=[Jump(6)], label="run", speed=2.3)
+    assert np.diff(track(result).real).max() * 30 < 2.8
+
+
 def test_a_walker_takes_a_run_up_for_a_wide_gap_and_walks_on():
     result = jump(plain(), gap(2.2), [Jump(7)], line=(0, 16))
     assert result.label[0] == result.label[-1] == WALK and result.label[longest_flight(result).start - 20] == RUN
@@ -194,7 +206,7 @@ def test_a_vault_or_a_climb_has_its_hands_on_the_edge(make, clip, height):
         assert ((np.abs(palm[:, 2] - height) < 0.02) & (palm[:, 0] > 6.9) & (palm[:, 0] < 7.15)).sum() >= 8
 
 
-@pytest.mark.faults("flight", "collision", "sunk")
+@pytest.mark.faults("flight", "collision", "pop")  # the take is spoilt on purpose
 def test_the_check_finds_a_flight_that_floats_or_clips():
     result = jump(plain(), barrier(), [Jump(7)], label="run")
     flight, finisher = longest_flight(result), performer(plain()).finisher(ground_of(barrier(), LINE), Clock(1, 30))
