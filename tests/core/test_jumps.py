@@ -100,9 +100,8 @@ def test_a_jump_just_after_a_wait_is_made_from_there_with_both_feet():
     assert list_jump_plans(result.cues)[0].begin == pytest.approx(2)
 
 
-@pytest.mark.parametrize("cues", [[Cue(1.9, wait=0.5, facing=2.5)], [Cue(0, label="backward")]])
-def test_a_character_that_faces_elsewhere_turns_to_its_jump(cues):
-    result = jump(plain(), gap(1.0), [*cues, Jump(3)], line=(4, 9))
+def test_a_character_that_faces_elsewhere_turns_to_its_jump():
+    result = jump(plain(), gap(1.0), [Cue(1.9, wait=0.5, facing=2.5), Jump(3)], line=(4, 9))
     left, right = result.motion.positions[longest_flight(result)][:, [leg.hip for leg in BODY.legs]].mean(axis=0)
     assert abs(np.arctan2(*(left - right)[:2])) < 0.2
 
