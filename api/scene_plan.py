@@ -31,7 +31,7 @@ from ..scene.scratch import exists
 from ..scene.settings import TakeSettings
 from .internal import kept_frames, polish
 from .internal.character import Character, load_character
-from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
+from .internal.commit import KeyedTake, PendingTake, add_time, commit_takes, key_take, prepare_takes
 from .internal.joining import find_lead_in, note_jump_onward, open_with, read_lead_in
 from .internal.retakes import FOLLOWS, Subject, find_last_go, find_take_before, is_take_of, rewind
 from .internal.seated import record_seats, starts_on_another_seat
@@ -168,14 +168,17 @@ class ScenePlan:
             if not planned.copy_name:
                 solved[n] = yield from self.as_step(n, solve(n))
         with actions.undone_on_failure() as made:
-            copier, pending = Copier(self.name, made), []
+            copier, keyed, pending = Copier(self.name, made), {}, dict[int, PendingTake]()
             for n, planned in enumerate(self.takes):
                 motion = solved.pop(n, None) or (yield from self.as_step(n, solve(n)))
                 motion = motion._replace(result=_judge_among(torsos, planned, motion.result))
-                pending.append((yield from self.as_step(n, self._prepare(planned, motion, copier, made))))
+                keyed[n] = yield from self.as_step(n, self._key(planned, motion, copier, made))
+                if planned.copy_name:
+                    pending |= yield from self.as_step(n, self._prepare({n: keyed.pop(n)}, made))
+            pending |= yield from self.as_step(len(self.takes) - 1, self._prepare(keyed, made))
             for character in {planned.character for planned in self.takes}:
                 character.present()
-            committed = commit_takes(pending, self.curve)
+            committed = commit_takes([pending[n] for n in sorted(pending)], self.curve)
             copier.link_to_scene()
         return committed
 
@@ -227,9 +230,9 @@ class ScenePlan:
         is_again = is_take_of(take, self.subject) and (self.curve or last_go or take.frame_end > planned.frame_start)
         return take.action if is_again or take.action == planned.replaces else None
 
-    def _prepare(
+    def _key(
         self, planned: PlannedTake, solved: SolvedTake, copier: Copier, made: list[bpy.types.ID]
-    ) -> Work[PendingTake]:
+    ) -> Work[KeyedTake]:
         planned = yield from planned.place()
         character, first, (shot, result, kept) = planned.character, planned.frame_start, solved
         locked = None if planned.after else kept
@@ -259,17 +262,21 @@ class ScenePlan:
             rewound=first - rewind(armature, first, self.subject),
         )
         name = armature.name if is_walker else f"{armature.name} {self.name}"
-        pending = yield from prepare_take(job, name, character.library.labels, made)
+        return (yield from key_take(job, name, character.library.labels, made))
 
-        record = pending.take.record
-        record.update(dict(self.record))
-        record_seats(pending.take, shot.cues, kept.action if kept and planned.after else None)
-        if not self.curve:
-            record[FOLLOWS] = self.subject
-        if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.read_opening(kept.action)):
-            record[kept_frames.OPENING] = opening + kept.ranges[0].shift
-        if planned.walk:
-            walkers.store_walk(pending.take.action, planned.walk)
+    def _prepare(self, keyed: Mapping[int, KeyedTake], made: list[bpy.types.ID]) -> Work[dict[int, PendingTake]]:
+        """Keys the things of these takes together, and adds to their records. Takes go by their numbers in the plan."""
+        pending = dict(zip(keyed, (yield from prepare_takes(list(keyed.values()), made)), strict=True))
+        for n, (take, *_) in pending.items():
+            planned, kept, record = self.takes[n], keyed[n].job.kept, take.record
+            record.update(dict(self.record))
+            record_seats(take, planned.shot.cues, kept.action if kept and planned.after else None)
+            if not self.curve:
+                record[FOLLOWS] = self.subject
+            if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.read_opening(kept.action)):
+                record[kept_frames.OPENING] = opening + kept.ranges[0].shift
+            if planned.walk:
+                walkers.store_walk(take.action, planned.walk)
         return pending
 
 

@@ -27,17 +27,32 @@ class PendingTake(NamedTuple):
     is_walker: bool
 
 
-def prepare_take(job: Keying, name: str, labels: tuple[str, ...], made: list[bpy.types.ID]) -> Work[PendingTake]:
-    """Writes the actions of a take and of what it carries, and adds them to `made`. Nothing in the scene changes."""
-    began, result, carries = time.perf_counter(), job.result.note_missed_spans(job.frame_start), None
-    if job.mends is not None:
-        keys = yield from gaps.write_keys(job, name, made)
-    else:
-        keys = yield from keying.write_keys(job, name, made)
-        carries, notes = yield from carrying.write_prop_actions(job, keys.action, made)
-        result = result.noting(notes)
-    take = takes.write_record(replace(job, result=add_time(result, began)), keys, labels)
-    return PendingTake(take, keys.handover, carries, job.is_walker)
+class KeyedTake(NamedTuple):
+    """A take whose own keys are written, but not yet those of what it carries."""
+
+    job: Keying
+    keys: keying.WrittenKeys
+    labels: tuple[str, ...]
+
+
+def key_take(job: Keying, name: str, labels: tuple[str, ...], made: list[bpy.types.ID]) -> Work[KeyedTake]:
+    """Writes a take's action, and adds it to `made`. Nothing in the scene changes."""
+    began, write = time.perf_counter(), keying.write_keys if job.mends is None else gaps.write_keys
+    keys = yield from write(job, name, made)
+    return KeyedTake(replace(job, result=add_time(job.result.note_missed_spans(job.frame_start), began)), keys, labels)
+
+
+def prepare_takes(keyed: Sequence[KeyedTake], made: list[bpy.types.ID]) -> Work[list[PendingTake]]:
+    """Writes the takes' records, and the actions of what they carry, which may pass between them."""
+    whole, pending = [(job, keys.action) for job, keys, _ in keyed if job.mends is None], []
+    tracks = iter((yield from carrying.read_prop_tracks(whole)))
+    for job, keys, labels in keyed:
+        began, carries, notes = time.perf_counter(), None, list[str]()
+        if job.mends is None:
+            carries, notes = yield from carrying.write_prop_actions(job, next(tracks), made)
+        take = takes.write_record(replace(job, result=add_time(job.result.noting(notes), began)), keys, labels)
+        pending.append(PendingTake(take, keys.handover, carries, job.is_walker))
+    return pending
 
 
 def commit_takes(pending: Sequence[PendingTake], curve: bpy.types.Object | None = None) -> list[Take]:
@@ -62,9 +77,10 @@ def commit_alone(job: Keying, name: str, labels: tuple[str, ...], began: float) 
     """Keys motion that no plan made. `began` is when the work on it did, by `time.perf_counter`."""
     job = replace(job, result=add_time(job.result, began))
     with actions.undone_on_failure() as made:
-        pending = yield from prepare_take(job, f"{job.armature.name} {name}", labels, made)
+        keyed = yield from key_take(job, f"{job.armature.name} {name}", labels, made)
+        pending = yield from prepare_takes([keyed], made)
         require(job.armature, "ARMATURE", "character")
-        return commit_takes([pending])[0]
+        return commit_takes(pending)[0]
 
 
 def add_time(result: Result, began: float) -> Result:

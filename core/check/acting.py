@@ -47,7 +47,9 @@ def find_missed_targets(take: Evidence) -> Iterator[Fault]:
             first = take.covered_by(cue).argmax()
             begins = take.at(cue.along[0]) if cue.along else np.arange(len(take)) == first
             is_moved = any(other is not cue and other.target == cue.target for other in take.cues_of(AimedCue))
-            is_judged = first > 0 and not (is_moved or cue.in_hand) and np.isin(np.flatnonzero(begins), rows).all()
+            is_judged = (
+                first > 0 and not (is_moved or cue.in_hand or cue.taken) and np.isin(np.flatnonzero(begins), rows).all()
+            )
             rows = rows[begins[rows] & is_judged]
             touching = cue.grasp(hand)
         else:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, collisions, feet, gaits, joints, jumps, seats, travel
+from . import acting, balance, collisions, feet, gaits, joints, jumps, paired, seats, travel
 from .evidence import Evidence, Fault
 
 
@@ -38,6 +38,10 @@ def judge(take: Evidence) -> Verdict:
         acting.find_unplayed_clips,
         acting.find_unplayed_idles,
         acting.find_unplayed_layers,
+        paired.find_failed_handshakes,
+        paired.find_dropped_things,
+        paired.find_lifeless_talks,
+        paired.find_strayed_roles,
     ):
         faults += measure(take)
     if take.shot:

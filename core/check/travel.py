@@ -11,6 +11,7 @@ from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
 from ..clips.motion_classes import FORWARD
 from ..request.cues import GaitForFrames
+from ..request.paired import PerformRole
 from ..request.seats import Sit
 from ..request.shot import Shot
 from ..request.spans import Face
@@ -163,6 +164,8 @@ def _find_performed_frames(take: Evidence) -> Array:
             turns = np.ptp(take.library.track[1][clip]) > OFF_THE_FACING
             if travel > ON_THE_SPOT * take.body.scale or turns:
                 performs |= np.abs(take.distance - waypoint.at) <= travel + SAME_PLACE
+    for cue in take.cues_of(PerformRole):  # whose own track is measured instead
+        performs |= take.near((take.frame >= cue.frames[0]) & (take.frame <= cue.frames[1]), SETTING_OFF)
     return performs | np.isin(take.label, (JUMP, BANNED))
 
 
@@ -172,4 +175,5 @@ def _limit_standing_time(take: Evidence, waypoint: Waypoint) -> float:
         return 0.0
     clip = take.library.clip(waypoint.clip) if waypoint.clip else slice(0, 0)
     turning = 0 if waypoint.facing is None else TURNING
-    return STOPPING + (waypoint.wait or 0) + turning + (clip.stop - clip.start) / RATE
+    moved = len(waypoint.move.frames) if waypoint.move and waypoint.move.track else 0
+    return STOPPING + (waypoint.wait or 0) + turning + (clip.stop - clip.start + moved) / RATE

@@ -41,17 +41,23 @@ class OutOfReach(StridepathError):
         return OutOfReach(message, self.cue, self.place, self.frame, distance, self.is_seated)
 
 
-def solve_pose(performance: Performance, hands: Sequence[HandGoal], gazes: Sequence[GazeGoal]) -> Performance:
+def solve_pose(
+    performance: Performance, hands: Sequence[HandGoal], gazes: Sequence[GazeGoal], nods: Array
+) -> Performance:
     """Poses the take to meet the goals. A hard goal that is missed is refused, and a soft one is noted.
 
     Each hand goal takes its hand from where those before it have put it. Of gazes at once, the later has its way.
+    `nods` are rotation vectors that turn the head from its gaze, which the eyes keep.
     """
     performance = turn_chest_to_gaze(performance, gazes)
     if hands:
         solved = _solve_hands(performance, hands)
         _refuse_missed_goals(performance, hands, solved.motion)
         performance = solved
-    return solve_eyes(solve_head(performance, gazes), gazes) if gazes else performance
+    performance = solve_head(performance, gazes) if gazes else performance
+    if nods.any() and (neck := performance.body.neck):
+        performance = performance.turn_chain(neck, nods * performance.freedom_of(neck[-1])[:, None])
+    return solve_eyes(performance, gazes) if gazes else performance
 
 
 def _solve_hands(performance: Performance, goals: Sequence[HandGoal]) -> Performance:

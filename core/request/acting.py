@@ -186,12 +186,25 @@ class Carry(AimedCue):
         start = earliest if self.in_hand else max(rows.start, earliest)
         return slice(start, max(rows.stop, start + 1)) if start < len(frame) else slice(0, 0)
 
+    def covers(self, frame: Array, distance: Array) -> Array:
+        spanned = super().covers(frame, distance)
+        if self.given:
+            spanned = np.logical_or.accumulate(spanned) & (frame <= self.given.frames[1])
+        if self.taken:
+            spanned = np.logical_or.accumulate(spanned[::-1])[::-1] & (frame >= self.taken.frames[0])
+        return spanned
+
+    @property
+    def is_let_go(self) -> bool:
+        """Whether the thing is put down or given away, and not kept to the end of the take."""
+        return bool(self.landing or self.given)
+
     def _spanned_rows(self, frame: Array, distance: Array) -> slice:
         rows = np.flatnonzero(self.covers(frame, distance))
         if len(rows):
-            return slice(rows[0], rows[-1] + 1 if self.landing else len(frame))
+            return slice(rows[0], rows[-1] + 1 if self.is_let_go else len(frame))
         began = self.along[0] < distance[0] if self.along else bool(self.frames and self.frames[0] < frame[0])
-        return slice(0, len(frame) if began and not self.landing else 0)
+        return slice(0, len(frame) if began and not self.is_let_go else 0)
 
     def sides(self, body: Body) -> str:
         """The hands that hold the thing, its own first: both for a wide one."""

@@ -8,7 +8,6 @@ from ..arrays import Array, Z, smoothstep
 from .acting import Reach
 from .aims import Place
 from .cues import PlacedCue
-from .shot import Clock
 from .spans import SpanCue
 from .speech import Speech
 from .waypoints import FittedMove, Waypoint
@@ -54,10 +53,6 @@ class SpokenCue(SpanCue):
     speech: Speech = field(default=Speech(0.0, (), ()), repr=False)
     seed: int = field(default=0, repr=False)
 
-    @classmethod
-    def starting(cls, clock: Clock, speech: Speech, seed: int) -> "SpokenCue":
-        return cls(speech, seed, frames=(clock.frame_start, clock.frame_at(speech.seconds)))
-
     def seconds(self, frame: Array, fps: float) -> Array:
         """The time in the speech on these scene frames."""
         assert self.frames
@@ -69,6 +64,8 @@ class Talk(SpokenCue):
     kind = "TALK"
     title = "Talk"
     description = "Gesture with the free hands and the head, in time with a speech"
+
+    has_clip: bool = field(default=False, repr=False)  # whose gestures a Layer plays under it
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ..arrays import Array, runs, sliding_windows, smooth
 # Seconds.
 SYLLABLE = 0.05  # of smoothing, which leaves one peak for each
 SHORTEST_PAUSE = 0.3
+SILENCE = 1.5
 SHORTEST_PHRASE = 0.12
 BETWEEN_ACCENTS = 0.45  # at least
 PHRASE, PAUSE, STRESS = (1.4, 2.8), (0.35, 0.7), (0.5, 0.85)  # the ranges of made speech
@@ -33,6 +34,14 @@ class Speech:
     seconds: float
     phrases: tuple[tuple[float, float], ...]  # when the voice is heard
     accents: tuple[Accent, ...]
+
+    def list_turns(self) -> list[tuple[float, float]]:
+        """The stretches in which it goes on with no long silence."""
+        turns: list[tuple[float, float]] = []
+        for first, last in self.phrases:
+            goes_on = turns and first - turns[-1][1] < SILENCE
+            turns.append((turns.pop()[0] if goes_on else first, last))
+        return turns
 
     def cut_to(self, seconds: float) -> "Speech":
         """The same speech in this length of time: cut short, or followed by silence."""

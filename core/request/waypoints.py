@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
-from ..arrays import Array
+import numpy as np
+
+from ..arrays import TINY, Array
 from ..clips.frames import Frames
 from ..errors import StridepathError
 from ..path.path import Path
@@ -27,6 +29,12 @@ class FittedMove:
     frames: Frames
     gait: int | None  # that leads into them; None for the one that suits their speed
     track: RootTrack | None = None  # if they go their own way from one place on the path to another
+
+    def measure_advance(self) -> Array:
+        """For a move with a track: how far along the guide each frame after the first counts as."""
+        assert self.track
+        covered = np.cumsum(np.abs(self.frames.step[1:]) + TINY)
+        return covered / covered[-1] * self.track.stride * abs(self.frames[1:].track()[0][-1])
 
 
 @dataclass(frozen=True)

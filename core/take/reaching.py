@@ -186,7 +186,7 @@ def list_stop_aims(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
     if isinstance(cue, Carry):
         opens_take = cue.frames[0] <= shot.frame_start if cue.frames else cue.ends[0] <= SAME_PLACE
         is_held = cue.is_held_from_start(np.array([opens_take]))
-        aims = [None if is_held else cue.aim, cue.landing]
+        aims = [None if is_held or cue.taken else cue.aim, cue.landing]
     for metres, aim in zip(cue.ends, aims, strict=True):
         if aim and (stop := _find_stop(shot, metres)):
             yield stop, aim

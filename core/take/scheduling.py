@@ -1,6 +1,6 @@
 """Makes a Shot of a timed route: its line becomes the path, its times the Schedule, and its gaits cues."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +8,20 @@ import numpy as np
 from ..arrays import Array, running_length, to_xy, to_xyz
 from ..clips.frames import RATE
 from ..library.library import MotionLibrary
-from ..library.stands import is_captured
 from ..path.ground import Ground
 from ..path.path import make_path
-from ..request.acting import Layer, Look
+from ..request.acting import Look
 from ..request.cues import BaseCue, ChangeGait, PlacedCue, StopAndFace, StopAndWait
 from ..request.route import Route, carry_cue
 from ..request.schedule import Schedule
 from ..request.shot import Clock, Effort, Shot
+from ..request.speech import invent_speech
 from ..request.waypoints import SAME_PLACE
 from .course import NOWHERE, Course, goes_nowhere, read_course
 from .performer import Performer
+from .talking import make_talk_cues
 
 FRONT = -np.pi / 2  # the way that one who only stands faces, as Blender's characters do
-TALKING = ("talk", "chat", "speak", "convers")  # how the words begin that name an idle for talking
 
 
 def shot_of_route(
@@ -48,7 +48,7 @@ def shot_of_route(
         line = line[0] + to_xyz(np.array([0, NOWHERE * performer.size * np.exp(1j * facing)]))
         distance, course = np.zeros(len(seconds)), course._replace(stands=np.ones(len(seconds), bool))
         cues = [cue for cue in cues if not isinstance(cue, PlacedCue)]
-        cues += [StopAndFace(0, facing, wait=0), *make_gestures(performer, route, zero)]
+        cues += [StopAndFace(0, facing, wait=0), *_list_talk_cues(performer, route, zero, seed)]
     path = make_path(line, f"the route of {route.name!r}")
     distance *= path.length / (distance[-1] or 1)
 
@@ -88,13 +88,8 @@ def _list_gait_changes(library: MotionLibrary, course: Course, distance: Array) 
     return changes
 
 
-def make_gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
-    """A layer of the library's talking idle for each of the route's turns to talk, if it has one."""
-    library = performer.library
-    for label in library.gaits if route.talks and performer.body.has_arms else ():
-        style = library.motion_classes[label].style  # which must not be about sitting or a phone as well
-        if is_captured(library, label) and style and all(word.startswith(TALKING) for word in style):
-            clip = library.clips[library.clip_of[np.argmax(library.frames.label == label)]].name
-            turns = [(zero.frame_at(first), zero.frame_at(last)) for first, last in route.talks]
-            return [Layer(clip, fill="loop", frames=frames) for frames in turns]
-    return []
+def _list_talk_cues(performer: Performer, route: Route, zero: Clock, seed: int) -> Iterator[BaseCue]:
+    """The cues for each of the route's turns to talk."""
+    for n, (first, last) in enumerate(route.talks):
+        clock = Clock(zero.frame_at(first), zero.fps)
+        yield from make_talk_cues(performer, invent_speech(last - first, seed + n), clock, seed + n)

@@ -39,7 +39,7 @@ def read_clips(library: MotionLibrary, cues: Sequence[ResolvedCue]) -> list[Reso
             begin = float(cue.along - advance[point])
             cue = replace(cue, performs=PerformedClip(frames, point, begin, begin + float(advance[-1]), askew))
         elif move := cue.waypoint.move:
-            end = cue.along + float(advance_of(move.frames[1:])[-1])
+            end = cue.along + float(move.measure_advance()[-1] if move.track else advance_of(move.frames[1:])[-1])
             cue = replace(cue, performs=PerformedClip(move.frames[1:], 0, cue.along, end, 0.0))
         read.append(cue)
     return read

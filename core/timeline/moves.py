@@ -25,6 +25,7 @@ from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ..path.guide import Guide
 from ..request.schedule import Schedule
 from ..request.shot import Effort
+from ..request.waypoints import FittedMove
 from ..work import Work
 from .chooser import MoveChooser, Urgency
 from .stride_warp import StrideWarper, TravelPace
@@ -212,6 +213,15 @@ class Moves:
         """Plays frames as they are. They travel on along the guide, or back along it."""
         along = np.clip(timeline.along + advance_of(frames) * (-1 if backs_away else 1), 0, self.guide.length)
         return timeline.then(self._lay_along(timeline, frames, along)).anchor()
+
+    def play_on_track(self, timeline: Timeline, move: FittedMove) -> Timeline:
+        """Plays a move from its second frame, with the root pinned to the move's own track on each."""
+        assert move.track
+        along = np.minimum(timeline.along + move.measure_advance(), self.guide.length)
+        track = zip(move.track.places[1:] / self.guide.ratio, move.track.headings[1:], strict=True)
+        pins = [Pin(len(timeline) + n, complex(place), float(heading)) for n, (place, heading) in enumerate(track)]
+        played = timeline.then(self._lay_along(timeline, move.frames[1:], along), stride=move.track.stride).anchor()
+        return replace(played, pins=(*played.pins, *pins))
 
     def _lay_along(self, timeline: Timeline, frames: Frames, along: Array) -> Segment:
         """Frames that follow the timeline unbent, at these distances along the guide."""

@@ -104,6 +104,8 @@ class TimedSection:
         return (yield from self._pass(timeline, cue, goal))
 
     def _leave(self, done: SectionTake, cue: ResolvedCue) -> Work[SectionTake]:
+        if cue.waypoint.move and cue.waypoint.move.track:  # a partner keeps time with it, so no later mark may warp it
+            return done._replace(timeline=replace(done.timeline, marks=(*done.timeline.marks, len(done.timeline) - 1)))
         if not cue.stops or cue.kept:
             return done
         return (yield from self._stand(done, cue, cue.waypoint.wait or 0))
@@ -187,6 +189,9 @@ class TimedSection:
         else:
             timeline = moves.take_pose(done.timeline, frames) if done.timeline.played.standing else done.timeline
         arrival = len(timeline) + point
+        if cue.waypoint.move and cue.waypoint.move.track:
+            timeline = moves.play_on_track(timeline, cue.waypoint.move)
+            return SectionTake(timeline, arrival, done.slack if done else slice(0))
         timeline = moves.play(timeline, frames, backs_away=clip.end < clip.begin)
         if cue.waypoint.move:  # it is fitted to the set, so nothing after it may stretch it
             timeline = timeline.pin(moves.guide.on_path(timeline.along))

@@ -111,10 +111,12 @@ def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:
         yield from actions.action_strips(track.strips)
 
 
-def add_strip(obj: bpy.types.Object, action: bpy.types.Action, first: float, last: float) -> bpy.types.NlaStrip:
-    """Adds a strip on a new top track, which plays the action's frames `first` to `last` on the same frames."""
+def add_strip(
+    obj: bpy.types.Object, action: bpy.types.Action, first: float, last: float, track: bpy.types.NlaTrack | None = None
+) -> bpy.types.NlaStrip:
+    """Adds a strip that plays an action's frames `first` to `last` in place, by default on a new top track."""
     slot = actions.slot_for(action, obj)
-    track = (obj.animation_data or obj.animation_data_create()).nla_tracks.new()
+    track = track or (obj.animation_data or obj.animation_data_create()).nla_tracks.new()
     track.name = action.name
     strip = track.strips.new(action.name, int(first), action)
     if slot:

@@ -18,6 +18,7 @@ from ..keys.actions import Key
 from ..units import into_metres
 
 CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
+SPELLS = "stridepath_carry_spells"  # of an action whose thing others have too: the frames on which it takes over
 KINEMATIC = "rigid_body.kinematic"
 JUST_BEFORE = 0.01  # frames. A strip plays on its last frame too, and there would hide one on a lower track
 _RELEASED = {KINEMATIC: 0, "delta_scale": 1}
@@ -104,7 +105,7 @@ def list_heard_carries(thing: bpy.types.Object) -> list[bpy.types.Action]:
 
 
 def _list_heard_strips(thing: bpy.types.Object) -> list[bpy.types.NlaStrip]:
-    return [track.strips[0] for track in _list_carry_tracks(thing) if not track.mute]
+    return [strip for track in _list_carry_tracks(thing) if not track.mute for strip in track.strips]
 
 
 def find_left_standing(
@@ -167,7 +168,11 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
     take.pop(CARRY, None)
     for thing, action in carries.items():
         action[CARRY] = take[CARRY] = take.get(CARRY) or uuid.uuid4().hex
-        layers.add_strip(thing, action, *action.frame_range)
+        (first, last), track = action.frame_range, None
+        later = list(action.get(SPELLS, ()))[1:]
+        for start, end in zip([first, *later], [*(frame - 1 for frame in later), last], strict=True):
+            layers.add_strip(thing, action, start, end, track)
+            track = thing.animation_data.nla_tracks[-1]
 
 
 def follow_takes(carrier: bpy.types.Object) -> None:
@@ -229,8 +234,10 @@ def _arrange(thing: bpy.types.Object) -> None:
     strips = sorted(_list_heard_strips(thing), key=lambda strip: strip.frame_start)
     for strip, later in zip(strips, strips[1:], strict=False):
         strip.extrapolation, strip.use_sync_length = "NOTHING", False
-        strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start - JUST_BEFORE)
+        played = strip.action_frame_start if SPELLS in strip.action else strip.action.frame_range[1]
+        strip.action_frame_end = max(played, later.frame_start - JUST_BEFORE)
     if strips:
+        strips[-1].action_frame_end = max(strips[-1].action_frame_end, strips[-1].action.frame_range[1])
         strips[-1].extrapolation = "HOLD_FORWARD"
     else:
         clear_deltas(thing)

@@ -1,6 +1,7 @@
 """Keys for the things that a take carries."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -17,6 +18,7 @@ from ...core.pose.acting.carried import (
     time_carries_by_hands,
     track_props,
 )
+from ...core.pose.acting.passing import join_tracks
 from ...core.request.prop_moves import combine_moves
 from ...core.work import Work, collect
 from .. import object_state
@@ -25,7 +27,7 @@ from ..keys import actions, handover, layers
 from ..keys.actions import index_heard
 from ..keys.keying import Keying
 from ..library import playback
-from ..scratch import exists
+from ..scratch import exists, scene_fps
 from ..units import into_metres
 from . import carry_keys, carry_strips
 from .carry_keys import Deltas, PropEdits
@@ -35,14 +37,36 @@ PropActions = dict[bpy.types.Object, bpy.types.Action]  # by the thing that each
 MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
 
 
-def write_prop_actions(
-    keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]
-) -> Work[tuple[PropActions, list[str]]]:
-    """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`.
+class PropTracks(NamedTuple):
+    """What one take does with things. A thing is `shared` if another take of the same plan has it too."""
 
-    Also returns notes for the take's report.
-    """
-    things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
+    own: dict[bpy.types.Object, PropTrack]
+    shared: dict[bpy.types.Object, Deltas]
+    spells: dict[bpy.types.Object, list[int]]
+
+
+def read_prop_tracks(takes: Sequence[tuple[Keying, bpy.types.Action]]) -> Work[list[PropTracks]]:
+    """Where each take's things are as it plays, hand edits and all. A thing goes on from where any of them left it."""
+    found = []
+    for keying, take in takes:
+        found.append(PropTracks({each.thing: each for each in (yield from _read_from_hands(keying, take))}, {}, {}))
+    for thing in dict.fromkeys(thing for tracks in found for thing in tracks.own if exists(thing)):
+        holders = [(keying, tracks) for (keying, _), tracks in zip(takes, found, strict=True) if thing in tracks.own]
+        if len(holders) > 1:
+            holders.sort(key=lambda holder: holder[1].own[thing].grips[0].first)
+            (opener, opening), starts = holders[0], [keying.frame_start for keying, _ in holders]
+            rest = _measure_rest(opening.own[thing], opener, None)
+            joined = join_tracks([tracks.own[thing] for _, tracks in holders], starts, scene_fps())
+            for (keying, tracks), (track, spells) in zip(holders, joined, strict=True):
+                tracks.shared[thing], tracks.spells[thing] = _find_deltas(track, keying, rest), spells
+    return found
+
+
+def write_prop_actions(
+    keying: Keying, tracks: PropTracks, made: list[bpy.types.ID]
+) -> Work[tuple[PropActions, list[str]]]:
+    """Keys each carried thing on its track, and adds each action to `made`. Also returns notes for the report."""
+    things = dict(tracks.own)
     things |= _track_moved_things(keying, things)
     kept = find_kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _find_edited_take(keying), {}, []
@@ -56,7 +80,11 @@ def write_prop_actions(
         else:
             edits = carry_keys.find_edits(earlier[thing], thing) if thing in earlier else None
             edits = None if edits is None or edits.is_retimed else edits
-            yield from _write_new(action, things[thing], edits, keying)
+            deltas = tracks.shared.get(thing)
+            deltas = deltas or _find_deltas(things[thing], keying, _measure_rest(things[thing], keying, None))
+            yield from _write_new(action, things[thing], deltas, edits, keying)
+            if thing in tracks.spells:
+                action[carry_strips.SPELLS] = tracks.spells[thing]
             edited += [thing] if edits else []
         found[thing] = action
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
@@ -144,9 +172,10 @@ def _note_edits_left(keying: Keying, source: bpy.types.Action | None, spared: li
     ]
 
 
-def _write_new(action: bpy.types.Action, carried: PropTrack, edits: PropEdits | None, keying: Keying) -> Work[None]:
-    thing = carried.thing
-    made = played = _find_deltas(carried, keying, None)
+def _write_new(
+    action: bpy.types.Action, carried: PropTrack, made: Deltas, edits: PropEdits | None, keying: Keying
+) -> Work[None]:
+    thing, played = carried.thing, made
     if edits:
         frames = _map_edit_frames(edits, made, keying)
         played = carry_keys.apply_edits(made, edits.change, frames)
@@ -165,7 +194,7 @@ def _write_kept(
     made, played = (_cut_kept_part(deltas, kept) for deltas in (made, played))
     grips = kept.grips
     if carried:
-        new = _find_deltas(carried, keying, kept)
+        new = _find_deltas(carried, keying, _measure_rest(carried, keying, kept))
         made, played = (new.join(own) if new.frames[-1] < own.first else own.join(new) for own in (made, played))
         grips = grips + carried.grips
     for key in edits.added if edits else ():
@@ -195,9 +224,9 @@ def _map_edit_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     return new + (old - within) + CREEP * np.arange(len(old))
 
 
-def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> Deltas:
-    """The delta transforms that keep a thing in the hand. It begins where the `kept` frames leave it."""
-    rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
+def _measure_rest(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> tuple[Array, Array, Array]:
+    """A thing's world matrix as it is first taken, after any `kept` frames, and its basis and world with no deltas."""
+    first = int(keying.frames[carried.first])
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
     with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start - keying.rewound, take) as (
         copy,
@@ -211,7 +240,13 @@ def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> 
             setattr(copy, name, value)
         carry_strips.clear_deltas(copy)
         basis, home = np.array(copy.matrix_basis, np.float64), object_state.read_world_matrix(copy, None)
-    turns = quat.to_matrix(carried.turns[rows])
+    return resting, basis, home
+
+
+def _find_deltas(carried: PropTrack, keying: Keying, rest: tuple[Array, Array, Array]) -> Deltas:
+    """The delta transforms that keep a thing in the hand. `rest` is what `_measure_rest` gives."""
+    rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
+    (resting, basis, home), turns = rest, quat.to_matrix(carried.turns[rows])
     worlds = np.tile(resting, (len(turns), 1, 1))
     worlds[:, :3, :3] = turns @ resting[:3, :3]
     worlds[:, :3, 3] = carried.middles[rows] + turns @ (resting[:3, 3] - carried.home)

@@ -6,9 +6,10 @@ import numpy as np
 
 from ...arrays import to_xyz, wrap
 from ...request.cues import BaseCue
-from ...request.paired import Listen, Talk
+from ...request.paired import Listen
 from ...request.shot import Clock
 from ...request.speech import Speech
+from ...take.talking import make_talk_cues
 from .act import Act, Part, Partner, measure_least_gap
 
 USUAL_TALK = 4.0  # seconds
@@ -36,14 +37,16 @@ class TalkAct(Act):
 
     def direct(self, first: Partner, second: Partner, clock: Clock) -> tuple[Part, Part]:
         whole = clock.frame_start, clock.frame_at(self.seconds)
-        speaking: list[BaseCue] = [Talk.starting(clock, self.speech, self.seed), *first.look_at(second, whole)]
+        full = [side for carry in first.holds for side in carry.sides(first.body)]
+        speaking = make_talk_cues(first.performer, self.speech, clock, self.seed, first.is_seated, full)
+        speaking += first.look_at(second, whole)
         rng, across = np.random.default_rng([self.seed, 1]), second.place - first.place
         for start, end in self.speech.phrases[1:]:
             is_away, side = rng.random() < AWAY_CHANCE, rng.choice([-1, 1])
             if is_away and end - start > SHORTEST_PHRASE:
                 aside = to_xyz(1j * side * across * np.tan(AWAY[0]), -abs(across) * np.tan(AWAY[1]))
                 speaking += first.look_at(second, (clock.frame_at(start), clock.frame_at(start + AWAY_SECONDS)), aside)
-        listening: list[BaseCue] = [Listen.starting(clock, self.speech, self.seed), *second.look_at(first, whole)]
+        listening: list[BaseCue] = [Listen(self.speech, self.seed, frames=whole), *second.look_at(first, whole)]
         return Part(speaking, first.holds), Part(listening, second.holds)
 
 

@@ -15,14 +15,17 @@ from .handling import make_handling_goals
 from .lap import make_lap_goals
 from .look import make_glance_goals, make_look_goals
 from .reach import make_reach_goals, share_hands
+from .talk import make_gesture_goals, make_nods
 
 ON_GOAL = 0.2  # metres, for an adult, within which a hand in kept frames is taken to be holding a goal already
 
 
 def meet_goals(performance: Performance) -> Performance:
     carries = make_carry_goals(performance)
+    rests = make_lap_goals(performance)
     hands = [
-        *make_lap_goals(performance),
+        *rests,
+        *make_gesture_goals(performance, rests),
         *make_vault_goals(performance),
         *carries,
         *make_handling_goals(performance),
@@ -32,7 +35,7 @@ def meet_goals(performance: Performance) -> Performance:
     if performance.freedom.min() < 1:
         hands = [_join_to_kept_frames(performance, goal) for goal in hands]
     gazes = [*make_glance_goals(performance, hands), *make_look_goals(performance)]
-    return solve_pose(performance, hands, gazes)
+    return solve_pose(performance, hands, gazes, make_nods(performance))
 
 
 def _join_to_kept_frames(performance: Performance, goal: HandGoal) -> HandGoal:

@@ -75,7 +75,7 @@ def time_carries_by_hands(played: PlayedTake) -> PlayedTake:
         begins, ends = -np.inf, np.inf
         at_first, at_last = (np.abs(played.distance - metres) <= SAME_PLACE for metres in cue.along)
         is_own = played.frame >= (cue.not_before or -np.inf)
-        if (at_first & is_own).sum() > 1 and not cue.is_held_from_start(at_first):
+        if (at_first & is_own).sum() > 1 and not (cue.taken or cue.is_held_from_start(at_first)):
             begins, _ = _find_nearest_frame(played, cue, at_first & is_own, left_at.get(cue.target, cue.aim), 0)
         if cue.landing and (rows := at_last & is_own & (played.frame > begins)).sum() > 1:
             ends, left_at[cue.target] = _find_nearest_frame(played, cue, rows, cue.landing, cue.height)
@@ -109,6 +109,6 @@ def track_props(played: PlayedTake) -> list[PropTrack]:
         thing.turns[rows] = quat.multiply(quat.delta(stood, turns), thing.turns[rows.start])
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
         first, last = played.frame[rows][[0, -1]].tolist()
-        left_at = tuple(middles[-1].tolist()) if cue.landing else None
+        left_at = tuple(middles[-1].tolist()) if cue.is_let_go else None
         thing.grips.append(PropGrip(cue.hand, first, last, float(played.distance[thing.last]), left_at, hold))
     return list(found.values())

@@ -10,7 +10,7 @@ from ...body.hands import Hand, find_hands
 from ...errors import StridepathError
 from ...motion import quat
 from ...path.penetration import measure_set_penetration
-from ...request.acting import Carry
+from ...request.acting import Carry, Transfer
 from ...request.aims import FINGER_ROOM, Aim, Surface
 from ...request.holds import ON_EDGE, ONE_HANDED
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
@@ -62,13 +62,14 @@ def make_carry_goals(performance: Performance) -> list[HandGoal]:
         load = _Load(performance, cue, rows, stands_at, turned.get(cue.target, 0.0))
         turned[cue.target] = load.yaw[rows.stop - 1] - (load.hold.square_on or 0)
         goals += map(load.goal_of, load.hands)
-        put_down[cue.target] = load.middles[rows.stop - 1]
+        if not cue.given:
+            put_down[cue.target] = load.middles[rows.stop - 1]
     return sorted(goals, key=lambda goal: goal.cue is not None and goal.hand.side == goal.cue.hand)
 
 
 def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, slice]]) -> None:
     for (held, rows), (cue, later) in combinations(carries, 2):
-        if later.start < rows.stop:
+        if later.start < rows.stop and not (cue.taken and held.given and cue.target == held.target):
             if cue.target == held.target or cue.hand == held.hand:
                 raise explain_full_hands(performance, later.start, held, cue)
             if (wider := max(held, cue, key=lambda each: each.radius)).radius > AT_A_PINCH * performance.body.scale:
@@ -84,6 +85,8 @@ class _Load:
 
     def __init__(self, performance: Performance, cue: Carry, rows: slice, stands_at: Array | None, turn: float) -> None:
         self.performance, self.cue, self.rows, self.stands_at = performance, cue, rows, stands_at
+        ends = (rows.start, cue.taken), (rows.stop - 1, cue.given)
+        self.transfers = {row: each for row, each in ends if each and _mark_transfer(performance, each)[row]}
         body, fps, sides = performance.hand(cue).body, performance.fps, cue.sides(performance.body)
         self.hands, self.hold = [find_hands(body)[side] for side in sides], cue.hold(body)
         called = [cue.called_away(side, performance.cues, performance.frame, performance.distance) for side in sides]
@@ -103,7 +106,9 @@ class _Load:
     def goal_of(self, hand: Hand) -> HandGoal:
         performance, cue, fps = self.performance, self.cue, self.performance.fps
         row = np.arange(len(performance.motion))
-        held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.isin(row, list(self.ends))
+        held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.zeros(len(row), bool)
+        for end in self.ends:
+            at_end |= self._mark_end(end)
         carries = cue.carriers(performance.body, performance.cues, performance.frame, performance.distance) == hand.side
         near, turns = ease_around(held, ARM_SECONDS * fps), self._turn_hand(hand, self.yaw, self.lifted)
         exact = at_end & (carries | (self.away[hand.side] < 1))
@@ -130,7 +135,7 @@ class _Load:
         performance, body = self.performance, self.performance.body
         posed = performance.key_pose_share(hand.arm.middle) - performance.key_pose_share(body.top)
         gesture = np.maximum(weigh_arm_layers(performance, hand.side), posed)
-        for end in np.flatnonzero(exact):
+        for end in (end for end in self.ends if exact[end]):
             gesture = gesture * smoothstep(self.gone[end])
         return gesture * self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else gesture
 
@@ -208,13 +213,20 @@ class _Load:
             ends[first] = nearest(cue.aim, first) if self.stands_at is None else self.stands_at
         if cue.landing and (last + 1 < len(performance.motion) or performance.last_pose is None):
             ends[last] = nearest(_clear_of_lap(performance, cue.landing, cue.radius, last), last) + cue.height * Z
-        return ends
+        return ends | {row: np.array(transfer.place) for row, transfer in self.transfers.items()}
+
+    def _mark_end(self, end: int) -> Array:
+        """Per row: whether the thing is at this one of its `ends`. It stays there while another hand has it too."""
+        if end in self.transfers:
+            return _mark_transfer(self.performance, self.transfers[end])
+        return np.arange(len(self.performance.motion)) == end
 
     def _time_lift(self, end: int) -> Array:
         """How far the thing has left one of its `ends`, in the times that lifting takes."""
         first, last, row = self.rows.start, self.rows.stop - 1, np.arange(len(self.performance.motion))
-        lift = min(LIFT_SECONDS * self.performance.fps, max((last - first) / len(self.ends), 1))
-        return np.maximum(row - end if end == first else end - row, 0) / lift
+        there, still = row[self._mark_end(end)], sum(self._mark_end(each).sum() - 1 for each in self.ends)
+        lift = min(LIFT_SECONDS * self.performance.fps, max((last - first - still) / len(self.ends), 1))
+        return np.maximum(row - there[-1] if end == first else there[0] - row, 0) / lift
 
     def _turn_to_ends(self, carried_yaw: Array, turn: float) -> Array:
         """The hands' yaw. They point at the thing's place as it is picked up or put down, or lie flat on its sides."""
@@ -227,6 +239,7 @@ class _Load:
             if square_on is not None and end == self.rows.start:
                 toward += inward * INWARD * (-1 if self.hold.is_at_side else 1)
                 toward += wrap(2 * (square_on + turn - toward)) / 2
+            toward = self.transfers[end].yaw if end in self.transfers else toward
             toward = wrap(toward - yaw[end]) + yaw[end]
             yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
         return yaw
@@ -239,7 +252,10 @@ class _Load:
         middles[:, 2] = np.maximum(middles[:, 2], self.performance.floor + over_floor)
         for end, place in self.ends.items():
             gone = self.gone[end]
-            places = let_go(np.tile(place, (len(row), 1)), self.shoulder, row == end, self.performance.fps)
+            places = let_go(np.tile(place, (len(row), 1)), self.shoulder, self._mark_end(end), self.performance.fps)
+            if end in self.transfers:  # there is no top to clear
+                middles += (places - middles) * (1 - smoothstep(gone))[:, None]
+                continue
             middles += (places - middles) * (1 - smoothstep(gone))[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
             if self.hold.is_at_side:  # it swings round the knees
                 outward = np.exp(1j * (self.yaw + self.hands[0].outward * np.pi / 2))
@@ -249,6 +265,10 @@ class _Load:
             lowest = np.minimum(place[2], self.shoulder[:, 2] + 2 * sunk[:, 2])
             middles[:, 2] += np.maximum(lowest - middles[:, 2], 0) * over * (1 - smoothstep(gone / LINGERING - 1))
         return middles
+
+
+def _mark_transfer(performance: Performance, transfer: Transfer) -> Array:
+    return (performance.frame >= transfer.frames[0]) & (performance.frame <= transfer.frames[1])
 
 
 def measure_trunk(hand: Hand) -> tuple[float, float]:

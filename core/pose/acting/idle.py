@@ -19,6 +19,7 @@ from ...library.stands import find_fidgets, stay_on_the_spot
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.acting import Carry, HandCue, Layer, Look
+from ...request.paired import Listen, Talk
 from ...request.poses import Pose
 from ...request.prompts import Prompt
 from ...request.seats import at_seats
@@ -85,9 +86,9 @@ def _yield_to_cues(performance: Performance) -> list[Array]:
         elif isinstance(cue, Carry):  # only while it picks the thing up or puts it down
             changes = np.diff(performance.mark_span(cue), prepend=performance.mark_span(cue)[0])
             busy[1:] |= ease_around(changes, TRUNK_SECONDS * fps) > 0
-        elif isinstance(cue, Look):
+        elif isinstance(cue, Look | Listen):
             glance |= performance.mark_span(cue)
-        elif isinstance(cue, Layer):
+        elif isinstance(cue, Layer | Talk):
             arms |= performance.mark_span(cue)
             glance |= performance.mark_span(cue)
         elif isinstance(cue, Pose) and cue.struck and cue.key_pose:

@@ -12,6 +12,7 @@ from ...errors import StridepathError
 from ...motion import quat
 from ...request.acting import Carry, HandCue, Reach, target_name
 from ...request.aims import Rail
+from ...request.paired import Handshake
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
 from ..performance import Performance
 
@@ -57,6 +58,9 @@ def _make_reach_goal(performance: Performance, cue: HandCue, span: Array) -> Han
     normal = unit(inward) + OVERHAND * over if cue.pose in ("grip", "fist") else over + OVERHAND * unit(inward)
     if isinstance(cue, Reach) and isinstance(cue.aim, Rail):
         along, normal = unit(along * [1, 1, 0] + ahead), np.tile(-Z, (len(along), 1))
+    if isinstance(cue, Handshake):
+        along = np.tile(cue.line, (len(along), 1))
+        normal = hand.outward * cross(along, Z)
     turns = hand.facing(along, normal)
     wrists = places - quat.rotate(turns, hand.fingertip if cue.pose == "point" else hand.palm)
     unposed = 1 - performance.key_pose_share(hand.arm.middle)

@@ -64,7 +64,7 @@ def _span_ends_at(performance: Performance, cue: SpanCue, row: int) -> list[_Spa
 def _list_timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
     """The ends of a span that have something to do. A Carry has none where its thing is or stays in hand."""
     covered = performance.mark_span(cue)
-    if not (isinstance(cue, Carry) and cue.is_held_from_start(covered)):
+    if not (isinstance(cue, Carry) and (cue.taken or cue.is_held_from_start(covered))):
         yield BEGINS
     if not isinstance(cue, Carry) or (cue.landing and not (covered[-1] and performance.last_pose)):
         yield ENDS
