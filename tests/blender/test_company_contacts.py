@@ -114,6 +114,7 @@ def test_a_reach_at_a_companions_bone_gets_there(library, couple, bone, meets):
     touched = "hand.L" if bone == "hand.R" and not meets else bone  # abreast, they hold their nearer hands
     apart = norm(track_of(takes[0], "hand.R") - track_of(takes[1], touched))
     assert (apart < 0.22).sum() > 5 and apart[0] > 0.25
+    assert bone != "hand.R" or track_of(takes[0], "hand.R")[:, 2].max() < 1.2
 
 
 def test_a_span_that_misses_a_take_is_remarked_on(library, couple):

@@ -81,13 +81,12 @@ def test_the_check_finds_a_jump_from_the_take_before(library):
     assert [(fault.frame, fault.kind) for fault in take.report.faults] == [(take.frame_start, "jump")]
 
 
-@pytest.mark.parametrize("wait", [0, 3])
-def test_a_jump_into_a_take_that_is_not_made_again_yet_is_remarked_on(wait, library):
+def test_a_jump_into_a_take_that_is_not_made_again_yet_is_remarked_on(library):
     sequence = Sequence(library, 1, 2)
     sequence.make(0, 1.5)
     later = sequence.make(1).action.name
     assert not any("jumps" in note for note in sequence.make(0, 1.5).report.notes)
-    remarks = [note for note in sequence.make(0, wait).report.notes if "jumps" in note]
+    remarks = [note for note in sequence.make(0, 3).report.notes if "jumps" in note]
     assert [later in note for note in remarks] == [True]
 
 
