@@ -30,6 +30,7 @@ from ...core.planners.company.seating import share_seats
 from ...core.planners.company.touches import Touch, aim_touch
 from ...core.planners.company.trailing import fall_in_behind, routes_behind, trail_of
 from ...core.planners.cued_walker import PACING
+from ...core.planners.reservations import reserve
 from ...core.planners.route_cues import apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
@@ -97,10 +98,20 @@ def plan_formation(
     return (yield from _plan_together(cast, shot, way.name, own, single_file=formation == "file"))
 
 
+def _measure_rise(cast: CompanyCast, shot: Shot, n: int, lead_in: LeadIn | None) -> float:
+    """The seconds that one of the company needs to get onto the path from a seat that its take before ends on."""
+    if lead_in is None or not (sits := lead_in.keep_seated([], cast.characters[n])):
+        return 0.0
+    rising = replace(shot, cues=[cast.aim(cue, shot.path, n) for cue in sits])
+    return sum(each.seconds or 0 for each in reserve(cast.members[n].performer, rising)[1])
+
+
 def _start_as_they_are(cast: CompanyCast, shot: Shot, lead_ins: Sequence[LeadIn | None]) -> Shot:
     """The shot, setting off as its characters' takes just before end: under way, or from rest with time to turn."""
     led = [(lead_in, each.size) for lead_in, each in zip(lead_ins, cast.characters, strict=True) if lead_in]
     cues = [cue for cue in shot.cues if cue != StopAndWait(0, END_STAND)]
+    if rising := max(_measure_rise(cast, shot, n, lead_in) for n, lead_in in enumerate(lead_ins)):
+        return replace(shot, cues=[*cues, StopAndWait(0, rising)])
     if not led or any(isinstance(cue, StopAndWait | StopAndFace) and cue.at == 0 for cue in cues):
         return shot
     turning = max(lead_in.seconds_to_turn(shot.path, size) for lead_in, size in led)

@@ -1,6 +1,6 @@
 """Leads a take on from the one that its character plays just before, so that nothing jumps between them."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -62,6 +62,10 @@ class LeadIn(NamedTuple):
     @property
     def is_standing(self) -> bool:
         return not self.speed
+
+    def keep_seated(self, cues: Sequence[BaseCue], character: Target) -> list[BaseCue]:
+        """The cues of a take that goes on from this, starting on any seat that this ends on."""
+        return stay_seated(cues, self.take.action, self.take.frame_end - self.take.delay, self.kept.motion, character)
 
     def seconds_to_turn(self, path: Path, size: float) -> float:
         """How long the character stands to turn to the way that the path sets off in. Under way, it may not need to."""
@@ -127,12 +131,16 @@ def find_lead_in(
 
 def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
     """The shot, opening with the lead-in and with its path brought to where that ends. Its ground is not changed."""
+    seated = lead_in.keep_seated(shot.cues, character)
+    if (
+        shot.schedule
+        and not shot.schedule.is_still
+        and any(isinstance(cue, Sit) and cue.starts_seated for cue in seated)
+    ):
+        return replace(shot, cues=seated, kept=lead_in.kept)
     if shot.schedule:
         return replace(_bend_to(shot, lead_in.place, character.size), kept=lead_in.kept)
-    cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
-    cues = stay_seated(
-        cues, lead_in.take.action, lead_in.take.frame_end - lead_in.take.delay, lead_in.kept.motion, character
-    )
+    cues = [cue for cue in seated if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
     path, cues = lead_onto(shot, cues, lead_in.kept.motion, character)
     return replace(shot, path=path, cues=cues, kept=lead_in.kept)
 

@@ -13,7 +13,7 @@ from ..body.hands import find_hands
 from ..body.seat_fit import SeatFit, Sitter
 from ..errors import StridepathError
 from ..navigation.seats import SeatSpot
-from ..navigation.tables import SeatSpace, MeasuredTable
+from ..navigation.tables import MeasuredTable, SeatSpace
 from ..request.prop_moves import Handhold
 from ..request.seats import ALWAYS, NEVER, ChairPull, Perch, Sit, Stance, TableTop
 

@@ -89,7 +89,26 @@ def find_seated(takes):
 def test_two_share_a_bench_wherever_the_curve_meets_it(start, end, at, library):
     sit = api.Sit(at, box((3, 1.1, 0), (5, 1.6, 0.45)), wait=2)
     takes = api.together(library, line(start, end), [make_rig(), make_rig()], cues=[sit])
-    assert 1.5 < find_seated(takes).all(axis=0).sum() / 30 < 6
+    assert 1.5 < find_seated(takes).all(axis=0).sum() / 30 < 4.5
+
+
+def test_three_leave_a_sofa_behind_a_table_without_passing_each_others_knees(library):
+    sofa, back = box((1.8, 2.2, 0), (4.2, 2.9, 0.45)), box((1.8, 2.9, 0), (4.2, 3, 0.9))
+    back.parent, back.matrix_parent_inverse = sofa, sofa.matrix_basis.inverted()
+    ground, rigs = [floor(), sofa, back, box((2.2, 1, 0), (3.8, 1.8, 0.45))], [make_rig() for _ in range(3)]
+    takes = api.together(library, line((-2, 0), (7, 0)), rigs, ground=ground, cues=[api.Sit(5, sofa, wait=1)])
+    places = places_of(takes)
+    in_gap = (places.imag > 1.8).all(axis=0)
+    assert find_seated(takes).all(axis=0).any() and (places.imag[1:] > 1.8).all(axis=0).sum() > 60
+    assert np.diff(places.real, axis=0)[:, in_gap].max() < -0.4
+    assert places[1, places[1].imag > 1.8][-1].real > 3.8
+
+
+def test_a_couple_rise_from_the_bench_that_their_takes_before_end_on(library):
+    rigs, sit = [make_rig(), make_rig()], api.Sit(3, box((2, 1.1, 0), (4, 1.6, 0.45)), 1, ends_seated=True)
+    start = api.together(library, line((-1, 0), (4, 0)), rigs, cues=[sit])[0].frame_end + 1
+    seated = find_seated(api.together(library, line((2.5, 0.3), (7, 0)), rigs, frame_start=start))
+    assert seated[:, :20].all() and not seated[:, -30:].any()
 
 
 def test_sits_at_one_place_go_to_different_people(library):

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 import pytest
+from building import block
 from making import BODY, samples, stooped, write_bvh
-from staging import animate, box, empty, make_rig, places
+from staging import animate, box, empty, make_rig, places, staged
 from steering import shrink
 from stridepath import api
 from stridepath.core.arrays import Z, norm, to_xy, wrap
@@ -97,6 +98,12 @@ def degrees_off(angles, seen, point, rows):
     return np.degrees(np.median(np.abs(wrap(angles - np.angle(to_xy(point - seen.hips))))[rows]))
 
 
+def chair_at_a_table():
+    """It has its back to the curve, and is so near its table that it must be pulled out."""
+    seat, back = block((2.78, 1.2, 0), (3.22, 1.64, 0.45)), block((2.78, 1.16, 0), (3.22, 1.2, 0.9))
+    return staged({"Chair": np.r_[seat, back], "Table": block((2.4, 1.74, 0.7), (3.6, 2.5, 0.74))}).objects["Chair"]
+
+
 def parcel():
     return box((3.1, 0.7, 0.9), (3.18, 0.78, 0.98))
 
@@ -171,7 +178,7 @@ TABLE = {
     ),
     api.Sit: Row(
         "seats",
-        lambda: api.Sit(3, box((2.78, 1.2, 0), (3.22, 1.64, 0.45)), wait=1),
+        lambda: api.Sit(3, chair_at_a_table(), wait=1),
         lambda seen, _: (norm(seen.hips - (3, 1.4, 0.55)) < 0.25).sum() * STEP / 30 >= 1,
     ),
     api.Pose: Row("seats", lambda: api.Pose("wave", 50, 7), lambda seen, _: seen.raised()[seen.within(6.7, 7.3)].any()),

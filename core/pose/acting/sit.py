@@ -20,7 +20,7 @@ from ...request.waypoints import SAME_PLACE
 from ..feet.foot import FootTrack
 from ..performance import Performance, PlayedSit
 from . import sit_moves
-from .sit_approach import SeatApproach, ApproachRows
+from .sit_approach import ApproachRows, SeatApproach
 from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging, turn_knees_from_table
 
 # Seconds.

@@ -27,6 +27,7 @@ INTO_THE_MOVE = (-0.2, 0.45)  # from the start of the move down, in which its po
 LEANING = 0.6  # towards a chair that is pulled, and back
 HANDS_TO_SEAT = 0.45
 HANDS_TO_TABLE = 0.75
+HANDS_SOONER = 0.45  # than the end of a last scoot, while there is still room before the table
 LONG_AGO = 100.0
 # Metres, for a body of adult size.
 SWAY = 0.022  # of the hips, over the standing foot
@@ -150,7 +151,7 @@ class SeatApproach:
             shift=perch.shift * pulled,
             pulls=pulls,
             on_seat=np.zeros(len(rows)),
-            on_table=smoothstep((seconds - script.settled) / HANDS_TO_TABLE + bool(script.scoots) / 4),
+            on_table=smoothstep((seconds - script.settled + bool(script.scoots) * HANDS_SOONER) / HANDS_TO_TABLE),
             source=np.where(since < 0, self.performance.source[self.walk], source).astype(np.int64),
         )
         return self._scoot(done, script, seconds), feet
@@ -206,7 +207,7 @@ class SeatApproach:
             )
         if not script.scoots or perches[0].shift == perches[-1].shift:
             return done
-        is_drawing = (seconds >= script.scoots[0][0]) & (seconds <= script.settled)
+        is_drawing = (seconds >= script.scoots[0][0]) & (seconds <= script.settled - HANDS_SOONER)
         return done._replace(on_seat=ease_around(is_drawing, HANDS_TO_SEAT * self.fps))
 
 
