@@ -16,7 +16,8 @@ from .spot_steps import LIFT
 ACCELERATION = 2.1  # m/s^2 on average through a change of speed
 FIRST_STEPS = 22  # frames in which a stand grows into a gait
 FIRST_TEMPO = 0.5  # the share of the gait's cadence with which they begin
-HURRIED = 1.4  # the haste from which the first step, or the last, is given no more time than that
+TIPPING = 0.38  # the share of that which is lost again with no hurry: a body takes time to tip over its feet
+HURRIED = 1.4  # the haste from which there is no time for that
 SPEEDING_FROM = 8  # frames into those, from where a faster gait is mixed in
 PIVOT_PACE = 0.7  # the share of its speed that a walker keeps while turning round
 FASTEST_FIRST_STEPS = 2.0  # m/s
@@ -67,7 +68,7 @@ class Ramp:
     slow: GaitCycle
     fast: GaitCycle
     haste: float = 1.0  # how many times quicker than is comfortable
-    first_step_tempo: float = 0.62  # and the last's, with no haste: a body takes time to tip over its feet
+    ease: float = 1.0  # the share of the extra time that it takes, of what a person does who is in no hurry
 
     def start(self, leg: float) -> tuple[Frames, float]:
         """A start from standing on this leg, or with a fraction from between the two, and its last phase."""
@@ -91,8 +92,10 @@ class Ramp:
         rate = ACCELERATION * self.body.scale * self.haste / RATE
         growing = max(FIRST_STEPS / self.haste, abs(self.slow.velocity) / rate)
         speeding, since = abs(self.fast.velocity - self.slow.velocity) / rate, SPEEDING_FROM / self.haste
-        length = int(max(growing, since + speeding)) + 1
-        slowest = float(np.interp(self.haste, (1, HURRIED), (self.first_step_tempo, 1)))
+        ease = self.ease * float(np.interp(self.haste, (1, HURRIED), (1, 0)))
+        if speeding:  # a brisk walk takes longer to reach, and the two gaits would add to the speed at once
+            speeding += 2 * ease * max(growing - FIRST_STEPS, 0)  # which moves the middle of the run's part as far
+        length, slowest = int(max(growing, since + speeding)) + 1, 1 - ease * TIPPING
         tempo = slowest + (1 - slowest) * smoothstep((np.arange(length / slowest) - since) / FIRST_STEPS)
         tempo = tempo[: np.searchsorted(np.cumsum(tempo), length) + 1]
         time = np.cumsum(tempo)

@@ -181,7 +181,7 @@ class ClipSampler:
     def _draw_ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
         body, stand, cycle = self.library.body, self._make_stand(), self.cycles[gait]
         slow = choose_starting_cycle(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
-        return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES), first_step_tempo=1.0)
+        return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES), ease=0.0)
 
     def _play_cycle(self, gait: int, phase: float, until: float) -> Frames:
         """Plays a gait's cycle from one phase to another, for half a cycle at least."""
