@@ -249,7 +249,7 @@ def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSetti
     touches = [touch for touch in touches if touch not in handshakes]
 
     def plan(frame: int | None) -> Work[list[Approach]]:
-        meeting = Meeting(own.gap, own.at, frame, own.wait, [touch.cue for touch in handshakes], touches)
+        meeting = Meeting(own.gap, own.at, frame, own.wait, handshakes[0].cue.hand if handshakes else "", touches)
         seeds = [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 

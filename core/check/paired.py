@@ -75,15 +75,15 @@ def find_lifeless_talks(take: Evidence) -> Iterator[Fault]:
             pitch = np.arcsin(quat.rotate(take.motion.rotations[:, body.neck[-1]], X)[:, 2].clip(-1, 1))
             if (smooth(pitch, POSTURE * take.fps) - pitch)[rows].max() < NOD:
                 yield take.fault(rows[0], "talk", "the listener never nods")
-        if isinstance(cue, Talk) and (wrists := _list_free_wrists(take, cue, rows)):
-            travel = norm(np.ptp(body.locate_on_chest(take.motion.rotations[rows])[:, wrists], axis=0))
-            if travel.max() < GESTURE * body.scale:
+        if isinstance(cue, Talk) and (wrists := _list_free_wrists(take, rows)):
+            rows = rows[~take.find_frames_under(HandCue, *[Layer] * (not cue.has_clip))[rows]]
+            due = [cue.frames[0] + round(accent.second * take.fps) for accent in cue.speech.accents if cue.frames]
+            places = body.locate_on_chest(take.motion.rotations[rows])[:, wrists]
+            if np.isin(due, take.frame[rows]).sum() > 1 and norm(np.ptp(places, axis=0)).max() < GESTURE * body.scale:
                 yield take.fault(rows[0], "talk", "the speaker's hands keep still")
 
 
-def _list_free_wrists(take: Evidence, cue: Talk, rows: Array) -> list[int]:
-    if take.find_frames_under(HandCue, *[Layer] * (not cue.has_clip))[rows].any():
-        return []
+def _list_free_wrists(take: Evidence, rows: Array) -> list[int]:
     spans = [(carry, carry.held_rows(take.frame, take.distance)) for carry in take.cues_of(Carry)]
     full = "".join(carry.sides(take.body) for carry, held in spans if held.start <= rows[-1] and held.stop > rows[0])
     return [hand.wrist for side, hand in find_hands(take.body).items() if side not in full]

@@ -40,6 +40,12 @@ class Clip:
         """Whether the artist brought it: it is neither a mirror image nor synthesized."""
         return not (self.mirrored or self.synthesized)
 
+    @property
+    def once_through(self) -> Frames:
+        """Its frames as far as the end of the first lap, since a loop is stored several times round."""
+        restarts = np.flatnonzero(np.diff(self.origin) < 0)
+        return self.frames[: restarts[0] + 2] if len(restarts) else self.frames
+
     def locate_root(self, count: int) -> tuple[Array, Array]:
         """The root's complex places and its headings on the first `count` frames, as an original clip was captured."""
         (x, y, heading), (places, headings) = self.opening, self.frames[:count].track()

@@ -5,8 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 import numpy as np
 
 from ..arrays import Array, Z, smoothstep
-from .acting import Reach
-from .aims import Place
+from ..body.body import Body
+from ..motion.skeleton import Motion
+from .acting import HandCue, Reach
+from .aims import Aim, Place
 from .cues import PlacedCue
 from .spans import SpanCue
 from .speech import Speech
@@ -44,6 +46,21 @@ class Handshake(Reach):
 
     def caption(self) -> str:
         return f"shake hands{self.span_caption()}"
+
+
+@dataclass(frozen=True)
+class Contact(HandCue):
+    """Keeps a palm on a partner's where a pair of clips has it there. The hand keeps the clip's own turn and fingers."""
+
+    kind = "CONTACT"
+    title = "Contact"
+    description = "Meet a partner's hand"
+
+    _: KW_ONLY
+    aim: Aim = field(repr=False)
+
+    def places(self, body: Body, motion: Motion, frame: Array, near: Array) -> Array:
+        return self.aim.at(frame, near)
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ class TimedSection:
         return (yield from self._pass(timeline, cue, goal))
 
     def _leave(self, done: SectionTake, cue: ResolvedCue) -> Work[SectionTake]:
-        if cue.waypoint.move and cue.waypoint.move.track:  # a partner keeps time with it, so no later mark may warp it
+        if cue.performs and cue.waypoint.move and cue.waypoint.move.track:  # no later mark may warp a partner's time
             return done._replace(timeline=replace(done.timeline, marks=(*done.timeline.marks, len(done.timeline) - 1)))
         if not cue.stops or cue.kept:
             return done

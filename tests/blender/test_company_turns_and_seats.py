@@ -1,5 +1,6 @@
 """Companies that turn back where there is no room, follow someone who steps aside, shake hands or sit down."""
 
+import bpy
 import numpy as np
 import pytest
 from staging import PARTS, box, hips, joints, make_rig
@@ -43,7 +44,19 @@ def test_two_shake_hands_when_a_reach_is_aimed_at_one_of_them(library):
     pair = make_rig(), make_rig(size=0.8)
     takes = api.meet(library, line((0, 0), (6, 0)), pair, at=3, cues=[api.Reach(pair[1], along=(3, 3))])
     first, second = (joints(take)[:, PARTS.index("hand.R")] for take in takes)
-    assert (np.linalg.norm(first - second, axis=1) < 0.22).sum() > 15
+    is_clasped = np.linalg.norm(first - second, axis=1) < 0.18
+    assert is_clasped.sum() > 40 and np.abs(np.diff(first[is_clasped, 2])).sum() > 0.2
+
+
+def test_one_who_brings_a_thing_to_a_meeting_changes_hands_to_shake(library):
+    pair, cup = (make_rig(), make_rig()), box((-0.04, -0.04, 1), (0.04, 0.04, 1.1))
+    takes = api.meet(library, line((0, 0), (6, 0)), pair, gap=1.6, cues=[api.Carry(cup), api.Reach(pair[1])])
+    first, second = (joints(take) for take in takes)
+    right, left = PARTS.index("hand.R"), PARTS.index("hand.L")
+    (clasped,) = np.nonzero(np.linalg.norm(first[:, right] - second[:, right], axis=1) < 0.18)
+    bpy.context.scene.frame_set(takes[0].frame_start + clasped[20])
+    middle = np.mean([cup.matrix_world @ vertex.co for vertex in cup.data.vertices], axis=0)
+    assert np.linalg.norm(middle - first[clasped[20], left]) < 0.15
 
 
 @pytest.mark.parametrize(("spans", "sitters"), [([(2, 4)], 2), ([(2.75, 3.25)], 1), ([(3.4, 3.9), (2.1, 2.6)], 2)])

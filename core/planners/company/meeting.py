@@ -17,7 +17,7 @@ from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PerformClip, Placed
 from ...request.poses import Pose
 from ...request.route import MovingPoint, move_cue
 from ...request.seats import Sit
-from ...request.shot import Effort, Shot
+from ...request.shot import Clock, Effort, Shot
 from ...request.spans import SpanCue
 from ...request.waypoints import SAME_PLACE
 from ...take.detours import APART
@@ -28,6 +28,8 @@ from ...take.punctuality import SHORTEST_WAIT
 from ...take.solve import rehearse, step_up
 from ...timeline.marks import TooSoon
 from ...work import Work
+from ..paired.act import Act, Partner
+from ..paired.handshake import plan_handshake
 from .formation import least_apart
 from .members import Member, RoutedPart, about, clear_for_all, measured_by, naming
 from .seating import find_places_apart
@@ -41,7 +43,6 @@ THERE = 0.05  # from where they come to rest
 
 BEFORE_A_CLIP = 1.5 * SAME_PLACE  # metres at which one arrives, since a mark at a clip's own place times its middle
 BEFORE_A_SEAT = 2 * APART  # likewise, which leaves the way to the seat and back its share of the path
-HANDSHAKE_HEIGHT = 1.18  # times that of their hips
 TRIES = 3  # at arriving on the very frame
 SPARE = 2.0  # seconds that they stand on for, and that are cut off
 LOOKS_FROM = 3.0  # seconds before they arrive
@@ -53,7 +54,7 @@ class Meeting:
     at: float | None = None  # metres along the path, of the place between them; by default where their speeds put it
     frame: int | None = None  # by default the first that suits both
     wait: float = 2.0  # seconds for which they stand there
-    handshakes: Sequence[Reach] = ()  # aimed at each other, and so taken by both, at a place between them
+    shaken: str = ""  # the side of the hands that they shake as they arrive, if they do
     touches: Sequence[Touch] = ()
 
 
@@ -118,7 +119,7 @@ class Approach:
             mark += early
         _, result = min(tries, key=lambda tried: tried[0])
         # Neither kept frames nor a clip that is performed there are ever cut off.
-        last_kept = int(np.flatnonzero((result.label < 0) | (self.short_by == BEFORE_A_CLIP)).max(initial=0))
+        last_kept = int(np.flatnonzero((result.label < 0) | (0 < self.short_by <= 2 * BEFORE_A_CLIP)).max(initial=0))
         count = max(self.frame_end - shot.frame_start, last_kept) + 1
         rows = np.minimum(np.arange(count), len(result.motion) - 1)  # one who is done a moment early holds its pose
         return result.trim(rows, shot.clock.fps).noting(self.notes)
@@ -158,8 +159,11 @@ def plan_meeting(
     aimed: Callable[[BaseCue, int], BaseCue] = lambda cue, _: cue,
 ) -> Work[list[Approach]]:
     """Each takes the cues on its own side, in the order in which it passes them, once they are `aimed` for it."""
+    if meeting.shaken:
+        first, second = (Partner(member.name, member.performer, np.zeros(3)) for member in members)
+        meeting = replace(meeting, gap=min(meeting.gap, plan_handshake(first, second, meeting.shaken, None).farthest))
     ways = _ways(members, shot, meeting)
-    if meeting.handshakes and _list_shared_seats(shot, ways):  # so that the gap holds where they shake hands
+    if meeting.shaken and _list_shared_seats(shot, ways):  # so that the gap holds where they shake hands
         ways = _ways(members, shot, replace(meeting, gap=meeting.gap - 2 * BEFORE_A_SEAT, at=ways[0].middle))
     leans = [
         max((member.measure_lean(aimed(cue, n)) for cue in shot.cues if _is_at_stop(cue, way, member)), default=0)
@@ -169,7 +173,7 @@ def plan_meeting(
         gap = sum(max(lean, member.build.radius) for lean, member in zip(leans, members, strict=True))
         ways = _ways(members, shot, replace(meeting, gap=max(meeting.gap, gap), at=ways[0].middle))
     _check_cues(shot, ways)
-    shot = replace(shot, cues=[*_share_seats(members, shot, ways, aimed), *_aim_hands(members, shot, ways, meeting)])
+    shot = replace(shot, cues=[*_share_seats(members, shot, ways, aimed), *_aim_touches(members, shot, ways, meeting)])
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
         cues = [aimed(cue, n) for cue in shot.cues if _cue_along(cue, way, takes_things=n == 0)]
@@ -181,20 +185,25 @@ def plan_meeting(
         sides.append(replace(cleared, cues=[*own.cues, *dodges.stops]))
         notes.append(noted + dodges.notes)
 
-    stays = []
+    stays, (handshake, partners) = [], _plan_handshake(members, sides, meeting.shaken) if meeting.shaken else (None, [])
+    shaking = handshake.seconds if handshake else 0.0
     is_seated = any(isinstance(cue, Sit) and _acts_at(cue, side.path.length) for side in sides for cue in side.cues)
     for member, way, side, facing in zip(members, ways, sides, sides[::-1], strict=True):
         across = to_xy(facing.path.points[-1] - side.path.points[-1])
         with naming(member.name), measured_by(way.on_curve):
-            stays.append((yield from _rehearse_stay(member, side, float(np.angle(across)), meeting, is_seated)))
+            stays.append(
+                (yield from _rehearse_stay(member, side, float(np.angle(across)), meeting, is_seated, shaking))
+            )
 
     unhurried = shot.frame_start + max(len(stay.eyes) for stay in stays) - 1
     arrival = unhurried if meeting.frame is None else meeting.frame
     if arrival < unhurried:
         yield from _check_in_time(members, [stay.arriving for stay in stays], arrival)
-    fps, seconds, parts = shot.clock.fps, max(meeting.wait, *(stay.seconds for stay in stays)), []
+    fps, seconds, parts = shot.clock.fps, max(meeting.wait, shaking, *(stay.seconds for stay in stays)), []
     seconds += SPARE * is_seated  # their turns may take longer than rehearsed
     frame_end = arrival + max(round(seconds * fps), *(stay.settling for stay in stays))
+    if handshake:
+        stays = _add_handshake(stays, handshake, partners, Clock(arrival, fps))
     for member, way, stay, other, noted in zip(members, ways, stays, stays[::-1], notes, strict=True):
         wait = stay.stand.wait + seconds - stay.seconds if stay.seconds else seconds + SPARE
         wait += SPARE * is_seated
@@ -221,8 +230,26 @@ class _Stay(NamedTuple):
     short_by: float
 
 
-def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting, is_seated: bool) -> Work[_Stay]:
-    """If either `is_seated` at the meeting, whatever else they do there comes first, at a stop just short of it."""
+def _add_handshake(stays: Sequence[_Stay], handshake: Act, partners: Sequence[Partner], clock: Clock) -> list[_Stay]:
+    """The stays with the cues of a handshake that begins on the clock's first frame, where the two then stand."""
+    first, second = (
+        replace(partner, feet=to_xyz(to_xy(stay.shot.path.at(stay.shot.path.length - stay.short_by)), partner.feet[2]))
+        for partner, stay in zip(partners, stays, strict=True)
+    )
+    shaking = []
+    for stay, partner, part in zip(stays, partners, handshake.direct(first, second, clock), strict=True):
+        others = [cue for cue in stay.shot.cues if cue not in partner.holds]
+        shaking.append(stay._replace(shot=replace(stay.shot, cues=[*part.cues, *part.holds, *others])))
+    return shaking
+
+
+def _rehearse_stay(
+    member: Member, shot: Shot, facing: float, meeting: Meeting, is_seated: bool, shaking: float
+) -> Work[_Stay]:
+    """If either `is_seated` at the meeting, whatever else they do there comes first, at a stop just short of it.
+
+    Before anything, they shake hands for the seconds of `shaking`.
+    """
     there = [cue for cue in shot.cues if _acts_at(cue, shot.path.length)]
     short_by = BEFORE_A_SEAT * (is_seated and bool(there))
     if is_seated and (greetings := [cue for cue in there if not isinstance(cue, Sit)]):
@@ -232,12 +259,13 @@ def _rehearse_stay(member: Member, shot: Shot, facing: float, meeting: Meeting, 
         shot = replace(shot, cues=[*(cue for cue in shot.cues if not _acts_at(cue, shot.path.length)), *there])
     short_by += BEFORE_A_CLIP * any(isinstance(cue, PerformClip) for cue in there)
     stand = StopAndFace(shot.path.length, facing, wait=SHORTEST_WAIT if short_by else meeting.wait)
+    short_by += BEFORE_A_CLIP * bool(shaking and there)
     shot = yield from step_up(member.performer, replace(shot, cues=[stand, *shot.cues]))
     arriving = replace(shot, cues=[replace(stand, wait=0.0), *(cue for cue in shot.cues[1:] if cue not in there)])
     seen = yield from _rehearse_eyes(member, arriving)
     count = _arrival(to_xy(seen), member.performer.size) + 1
     if short_by:
-        shot = replace(shot, cues=[*shot.cues, replace(stand, at=stand.at - short_by, wait=0.0)])
+        shot = replace(shot, cues=[*shot.cues, replace(stand, at=stand.at - short_by, wait=shaking)])
     seconds = (len((yield from _rehearse_eyes(member, shot))) - count) / shot.clock.fps if there else 0.0
     return _Stay(replace(shot, cues=shot.cues[1:]), stand, arriving, seen[:count], len(seen) - count, seconds, short_by)
 
@@ -292,12 +320,22 @@ def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
             )
 
 
-def _aim_hands(members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], meeting: Meeting) -> list[Reach]:
-    """Their hands meet between their stops, nearer to the smaller. One who touches the other does so from its own."""
-    heights, middle = np.array([member.performer.body.hip_height for member in members]), ways[0].middle
-    place = np.average(to_xy(shot.path.at(np.array([way.end for way in ways]))), weights=1 / heights)
-    point = to_xyz(place, shot.ground.along(np.array(middle)) + HANDSHAKE_HEIGHT * heights.mean())
-    aimed = [(cue, point, middle) for cue in meeting.handshakes]
+def _plan_handshake(members: Sequence[Member], shots: Sequence[Shot], side: str) -> tuple[Act, list[Partner]]:
+    """The handshake of two at the ends of these shots, with what they have brought."""
+    partners = []
+    for member, shot in zip(members, shots, strict=True):
+        end = shot.path.length
+        feet = to_xyz(to_xy(shot.path.at(end)), shot.ground.along(np.array(end)))
+        begun = [cue for cue in shot.cues if isinstance(cue, Carry) and cue.extent[0] < end - SAME_PLACE]
+        holds = tuple(cue for cue in begun if not cue.landing or (_acts_at(cue, end) and not cue.frames))
+        partners.append(Partner(member.name, member.performer, feet, holds=holds))
+    partners = [replace(one, facing=one.bearing_of(other)) for one, other in (partners, partners[::-1])]
+    return plan_handshake(partners[0], partners[1], side, None), partners
+
+
+def _aim_touches(members: Sequence[Member], shot: Shot, ways: Sequence[_CurveSection], meeting: Meeting) -> list[Reach]:
+    """One who touches the other does so from its own stop."""
+    aimed = []
     for touch in meeting.touches:
         ends = np.array([ways[touch.touched].end, ways[1 - touch.touched].end])
         feet, toucher = to_xyz(to_xy(shot.path.at(ends)), shot.ground.along(ends))

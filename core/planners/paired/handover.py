@@ -67,7 +67,9 @@ def change_hands(partner: Partner, side: str, clock: Clock) -> Part:
     middle = to_xyz(partner.place + ahead * np.exp(1j * partner.facing), height)
     shared = clock.frame_at(TO_OTHER_HAND), clock.frame_at(TO_OTHER_HAND + IN_BOTH_HANDS)
     given = replace(carry, given=Transfer(as_place(middle), _aim_hold(partner, side, hold, partner.facing), shared))
-    return Part([given], (_take(given, partner, partner, other, partner.facing),))
+    taken = _take(given, partner, partner, other, partner.facing)
+    taken = replace(taken, along=carry.along, frames=carry.frames, to=carry.to, landing=carry.landing)
+    return Part([replace(given, to=None, landing=None)], (taken,))
 
 
 def _find_carry(giver: Partner, thing: str) -> Carry:
@@ -129,13 +131,12 @@ def _clear_of_giver(given: Carry, giver: Partner, taken: Carry, taker: Partner) 
     assert taken.taken
     hold, size = taken.hold(taker.body), (giver.hand(given.hand).size + taker.hand(taken.hand).size) / 2
     theirs, own = locate_palms(given, giver, given.given), locate_palms(taken, taker, taken.taken)
-    is_across = giver is taker or given.hand == taken.hand
-    if len(theirs) == len(own) == 1 and is_across and not hold.is_at_side:  # the thing itself is between them
-        return hold
     way = -X if hold.is_at_side or hold.half[0] > hold.half[2] else -Z
     moves = size * SLIDES[:, None] * way
     moved = own + quat.rotate(quat.about(Z, taken.taken.yaw), moves)[:, None]
-    apart = norm(moved[:, :, None] - theirs).min(axis=(1, 2))
+    # Fingers reach round a slim thing, so that its own width does not part two hands.
+    flesh = norm(theirs - own[:, None]).min() * (hold.finger_pose(taker.body.scale) == "grip")
+    apart = np.sqrt(np.maximum(norm(moved[:, :, None] - theirs).min(axis=(1, 2)) ** 2 - flesh**2, 0))
     move = moves[np.minimum(apart, HAND_ROOM * size).argmax()]
     left, right = (as_place(np.maximum(palm + move, np.minimum(palm, -np.array(hold.half)))) for palm in hold[2:4])
     return hold._replace(left=left, right=right)

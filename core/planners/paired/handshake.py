@@ -68,8 +68,9 @@ def _must_change_hands(partner: Partner, side: str) -> bool:
     """Whether a thing must go into the other hand first. One that is in both is simply left to the other."""
     partner.hand(side)
     held = [carry for carry in partner.holds if side in carry.sides(partner.body)]
-    if held and (len(partner.holds) > 1 or held[0].radius > AT_A_PINCH * partner.body.scale):
+    is_in_both = bool(held) and len(held[0].sides(partner.body)) > 1
+    if held and (len(partner.holds) > 1 or (is_in_both and held[0].radius > AT_A_PINCH * partner.body.scale)):
         raise StridepathError(
             f"{partner.name!r} has no hand free to shake with. Put {name_of(held[0].target)!r} down first"
         )
-    return bool(held) and len(held[0].sides(partner.body)) == 1
+    return bool(held) and not is_in_both

@@ -100,10 +100,7 @@ def _retarget_clip(performance: Performance, cue: Layer) -> tuple[Array, bool]:
     """A Layer's clip as the character's rotations about its root, once through, and whether it was made to loop."""
     library = performance.library
     clip = library.clips[library.clip_of[library.clip(cue.clip_name).start]]
-    restarts = np.flatnonzero(np.diff(clip.origin) < 0)
-    once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
-    if cue.mirror:
-        once = once.mirror(library.body)
+    once = clip.once_through.mirror(library.body) if cue.mirror else clip.once_through
     return relax_fingers(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
 
 

@@ -12,7 +12,7 @@ from ...errors import StridepathError
 from ...motion import quat
 from ...request.acting import Carry, HandCue, Reach, target_name
 from ...request.aims import Rail
-from ...request.paired import Handshake
+from ...request.paired import Contact, Handshake
 from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
 from ..performance import Performance
 
@@ -37,6 +37,7 @@ def make_reach_goals(performance: Performance, carries: Sequence[HandGoal]) -> l
         spans = [performance.mark_span(cue) for cue in cues]
         for n, (cue, span) in enumerate(zip(cues, spans, strict=True)):
             goal = _make_reach_goal(performance, cue, span)
+            goal = _keep_own_gesture(performance, goal, span) if isinstance(cue, Contact) else goal
             for later in spans[n + 1 :]:
                 if (later & span).any():
                     goal = replace(goal, exact=goal.exact & (distance_to_mask(later) >= ARM_SECONDS * performance.fps))
@@ -77,6 +78,15 @@ def _make_reach_goal(performance: Performance, cue: HandCue, span: Array) -> Han
         closed=(close_on_arrival(weight) if cue.pose == "grip" else weight) * unposed,
         pose=cue.pose,
     )
+
+
+def _keep_own_gesture(performance: Performance, goal: HandGoal, span: Array) -> HandGoal:
+    """Has the hand move and turn as it does already, shifted by as much as it misses its places in the span."""
+    hand, rows = goal.hand, np.flatnonzero(span)
+    wrists, turns = performance.motion.positions[:, hand.wrist], performance.motion.rotations[:, hand.wrist]
+    misses = (goal.places - wrists - quat.rotate(turns, hand.palm))[rows]
+    wrists = wrists + look_up(np.arange(len(span)), rows, misses)
+    return replace(goal, wrists=wrists, turns=turns, closed=0 * goal.closed, pose=None)
 
 
 def _bring_load(performance: Performance, reach: HandGoal, carries: Sequence[HandGoal]) -> HandGoal:
