@@ -125,7 +125,7 @@ class Sit(PlacedCue):
     neighbours: Scenery | None = field(default=None, compare=False, repr=False)  # the furniture that stands about it
     is_movable: bool = field(default=False, compare=False, repr=False)  # whether a take can key it
     near: complex | None = field(default=None, compare=False, repr=False)  # where on a seat that is shared
-    toward: complex | None = field(default=None, compare=False, repr=False)  # the facing of one who is on it already
+    toward: complex | None = field(default=None, compare=False, repr=False)  # the way to face, if it has no back
     # Where others of a file sit: those who come before it, whom its way there must not pass, and those who leave after.
     beside: tuple[tuple[complex, ...], tuple[complex, ...]] = field(default=((), ()), compare=False, repr=False)
     seating: Seating | None = field(default=None, compare=False, repr=False)

@@ -131,7 +131,7 @@ class AccessPlanner:
             return None
         nearest, apart = self.measure_nearest(table), table.edge + self.fit.depth
         drawn = apart - float(np.clip(apart, nearest, max(nearest, sitter.thigh - KNEES_UNDER * sitter.scale)))
-        if cue.toward is not None and apart > nearest - KNEE * sitter.scale:  # it is on the seat already
+        if cue.starts_seated and apart > nearest - KNEE * sitter.scale:  # it is on the seat already
             drawn = 0.0
         if has_room:
             return Access(self.to_world(self.spot.jut + STANDING_GAP * sitter.scale / 2), self.draw_in(0.0, drawn))

@@ -30,7 +30,7 @@ from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
 from .detours import LEAD, Obstacle, SeatVisit, add_detours, place_stops
 from .performer import Performer
-from .seat_access import Access, AccessPlanner
+from .seat_access import OVER_SEAT, STANDING_GAP, Access, AccessPlanner
 from .seat_timing import time_sit
 from .surroundings import Surroundings
 
@@ -51,6 +51,7 @@ ARM_SWING_PER_WIDTH = 1.55
 
 BACK_PER_CHEST = 0.75  # the flesh behind the trunk, as a share of the radius of its upper body
 BACK_HEIGHTS = np.linspace(0.35, 1, 8)  # shares of the trunk, at which a seat's back may bear it
+LENGTHWISE = 1.5  # a seat's depth over its width, from which it would be sat on at its end
 MOST_RECLINE = np.radians(35)
 AT_TABLE_RECLINE = np.radians(10)
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
@@ -129,6 +130,8 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     ground_floor = _find_floor(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
     floor = ground_floor if spot.footing is None else spot.footing
     surroundings = Surroundings(shot, cue, BodyBuild.of(body), ground_floor)
+    if spot.back == np.inf and cue.toward is None and (toward := _find_way_to_table(cue, spot, surroundings, sitter)):
+        return _plan_seat(performer, shot, replace(cue, toward=toward), stop)
     top = spot.top(sitter.fit_to_seat(spot.top(0) - floor, spot.room).depth)
     if not sitter.lowest <= top - floor <= sitter.highest:
         raise _make_height_error(cue, sitter, top - floor)
@@ -169,6 +172,23 @@ def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatV
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
     return SeatVisit(cue, stop, seating, to_xyz(access.place, ground_floor + above_floor), obstacle, surroundings, step)
+
+
+def _find_way_to_table(cue: Sit, spot: SeatSpot, surroundings: Surroundings, sitter: Sitter) -> complex | None:
+    """The direction of a table that a stool stands at, or that a bench with no back stands along."""
+    assert cue.faces is not None
+    faces, seat = surroundings.faces_near(spot.edge), to_xy(cue.faces).ravel()
+    lowest, middle = spot.top(0) + 2 * sitter.flesh, complex(seat.mean())
+    edges = faces[faces[..., 2].max(axis=1) > lowest]
+    if not len(edges) or not (way := find_nearest_point(edges, middle) - middle):
+        return None
+    for forward in (way / abs(way), -way / abs(way)):  # its middle may be under the table
+        own = (seat - middle) / forward
+        front = spot._replace(edge=middle + own.real.max() * forward, facing=float(np.angle(forward)))
+        table = SeatSpace.of(faces, front, 0.0).find_table(lowest, spot.top(0) + OVER_SEAT[1])
+        if table and table.edge < STANDING_GAP and np.ptp(own.real) < LENGTHWISE * np.ptp(own.imag):
+            return forward
+    return None
 
 
 def _measure_standing_distance(performer: Performer, spot: SeatSpot, fit: SeatFit, aisle: Aisle | None) -> float:

@@ -95,6 +95,13 @@ def test_a_chair_that_may_not_be_moved_is_entered_from_the_side(library):
     assert abs(part(body, "shin")[first, :, 0].mean() - 2) > 0.3 and seat.animation_data is None
 
 
+def test_a_bench_with_no_back_is_sat_on_facing_its_table(library):
+    room, seat = dining_room(0, Bench=block((1.3, EDGE + 0.1, 0), (2.7, EDGE + 0.45, SEAT)))
+    bpy.data.objects.remove(seat)
+    body = joints(api.follow_curve(library, line(), ground=room, cues=[api.Sit(1.5, room.objects["Bench"])]))
+    assert_at_table(body[middle_of_sit(body)])
+
+
 def test_a_tucked_in_chair_that_cannot_come_out_is_refused(library):
     room, seat = dining_room(-0.2, Wall=block((1.5, 2.4, 0), (2.5, 2.5, 2)))
     curve, before = line(), contents()
