@@ -57,6 +57,8 @@ def find_arms_in_trunk(take: Evidence) -> Iterator[Fault]:
     motion = take.motion[rows]
     for side, name in {"L": "left", "R": "right"}.items():
         _, elbow, wrist = take.body.arm(side).locate(motion)
+        if take.body.flesh:  # a stout trunk's solids take in the shoulder, and a short upper arm with it
+            elbow = (elbow + wrist) / 2
         depth = _measure_core_depth(take.body, motion, np.linspace(elbow, wrist, 3, axis=1), _list_trunk(take.body))
         if depth.max() > 0:
             yield take.fault(rows[depth.argmax()], "collision", f"the {name} forearm is inside the trunk")
