@@ -54,7 +54,7 @@ class PartStore:
         return self.folder / f"{index + 1:05}-{digest.hexdigest()[:32]}.npz"
 
     def save(self, index: int, part: SavedPart) -> Work[None]:
-        part = replace(part, result=replace(part.result, cues=()))  # they point to things in the scene
+        part = replace(part, result=replace(part.result, cues=(), ending=None))  # cues point into the scene
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             yield from archive.save(self.path(index), part)

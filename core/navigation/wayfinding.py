@@ -13,6 +13,7 @@ from ..work import Progress, Work
 from .blockers import describe_separation, format_point
 from .elastic_band import relax_band
 from .mapping import MOST_CELLS, build_walk_map, check_size
+from .posts import Post, add_posts
 from .search import CLIMBING, NavGraph, build_nav_graph
 from .tiles import SIDE, Tiles
 from .walkmap import SIDES, WalkMap
@@ -31,13 +32,15 @@ SAME_STOP = 0.1
 HEADING = 1.0  # over which the way into a stop is taken
 
 
-def find_way(scenery: Scenery, build: BodyBuild, stops: Array, exactly: bool = False) -> Work[Array]:
+def find_way(
+    scenery: Scenery, build: BodyBuild, stops: Array, exactly: bool = False, posts: Sequence[Post] = ()
+) -> Work[Array]:
     """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's.
 
-    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`.
+    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`. It goes round `posts`.
     """
     stops = np.array(stops, float)
-    network, legs = yield from _search_legs(scenery, build, stops)
+    network, legs = yield from _search_legs(scenery, build, stops, posts)
     if exactly:
         legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
     lines = []
@@ -73,12 +76,16 @@ def load_nav_graph(scenery: Scenery, build: BodyBuild, tiles: Tiles) -> Work[Nav
     )
 
 
-def _search_legs(scenery: Scenery, build: BodyBuild, stops: Array) -> Work[tuple[NavGraph, list[Array]]]:
+def _search_legs(
+    scenery: Scenery, build: BodyBuild, stops: Array, posts: Sequence[Post]
+) -> Work[tuple[NavGraph, list[Array]]]:
     """The graph that was searched, and a line of (n, 3) points from each stop to the next, spot by spot."""
     titles, found = name_stops(len(stops)), None
     for tiles, reach in grow_search_windows(scenery, build, to_xy(stops)):
         for body in (build, build.allow_high_steps()):
             network = yield from load_nav_graph(scenery, body, tiles)
+            if posts:
+                network = yield from build_nav_graph(add_posts(network.walkmap, posts))
             points, spots = place_stops(network, stops, titles)
             legs = []
             for start, goal in pairwise(spots):

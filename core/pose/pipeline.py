@@ -20,7 +20,7 @@ from ..path.ground import Ground
 from ..path.guide import Guide
 from ..request.cues import BaseCue
 from ..request.seats import at_seats
-from ..request.shot import Clock, Shot
+from ..request.shot import Clock, Ending, Shot
 from ..timeline.timeline import Timeline
 from ..work import Progress, Work
 from . import report as reports
@@ -83,7 +83,8 @@ class Finisher:
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
         report = replace(self._compare_with_path(result, fitted, guide), time_warp=time_warp)
-        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=acted.cues)
+        ending = Ending(timeline.history.frames, fitted.places[-1], fitted.headings[-1], timeline.played.standing)
+        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=acted.cues, ending=ending)
 
     def freely(
         self,

@@ -12,6 +12,7 @@ from ..motion.skeleton import Motion
 from ..request.acting import Look
 from ..request.cues import BaseCue
 from ..request.prop_moves import PropMove
+from ..request.shot import Ending
 from ..request.spans import SpanCue
 from .report import Report, combine_reports
 
@@ -34,6 +35,7 @@ class Result:
     report: Report
     cues: Sequence[BaseCue] = ()  # that it was made with, aimed
     prop_moves: tuple[PropMove, ...] = ()  # of its new frames
+    ending: Ending | None = None  # for another shot to go on from
 
     def __getitem__(self, frames: slice | Array) -> "Result":
         rows = {name: getattr(self, name)[frames] for name in ("motion", "readings", *_ARRAYS)}
@@ -67,5 +69,5 @@ class Result:
         report = combine_reports([part.report for part in parts], arrays["engine"], fps)
         readings = Readings.concatenate([part.readings for part in parts])
         cues = max((part.cues for part in parts), key=len)
-        moves = tuple(move for part in parts for move in part.prop_moves)
-        return Result(motion, readings=readings, report=report, cues=cues, prop_moves=moves, **arrays)
+        moves, ending = tuple(move for part in parts for move in part.prop_moves), parts[-1].ending
+        return Result(motion, readings=readings, report=report, cues=cues, prop_moves=moves, ending=ending, **arrays)

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
+from ..clips.frames import Frames
 from ..errors import StridepathError
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
@@ -35,6 +37,15 @@ class Clock:
         return self.frame_start + round(seconds * self.fps)
 
 
+class Ending(NamedTuple):
+    """How directed motion ends, before it is on the character and before any cue has acted on it."""
+
+    frames: Frames  # the last few, on the library's body
+    place: complex  # of the root in the world, at the library's size
+    heading: float
+    standing: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Kept:
     """Existing motion of the character that stays as it is."""
@@ -44,6 +55,7 @@ class Kept:
     distance: tuple[float, float]  # roughly where on the path it begins and ends
     floats: bool = False  # the waits on the way to it have changed, so it begins whenever it is reached
     stood: tuple[float, float] = (0, 0)  # seconds for which it has been waiting on its first frame, and on its last
+    ending: Ending | None = None  # if it has just been made. With none, that is read from the motion
 
     @property
     def frame_end(self) -> int:

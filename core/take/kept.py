@@ -33,6 +33,8 @@ def read_edge(
 
     The place, in the world, and the heading are those of the frame that is met.
     """
+    if at_end and (ending := kept.ending):
+        return History(ending.frames, guide.along(kept.distance[1]), ending.place, ending.heading, ending.standing)
     character, body, fps, path = performer.body, performer.library.body, shot.clock.fps, shot.path
     edge = -1 if at_end else 0
     count = max(2, min(RATE, int((len(kept.motion) - 1) * RATE / fps) + 1))

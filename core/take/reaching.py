@@ -254,7 +254,7 @@ def _swerve(body: Body, shot: Shot, task: HandTask, first: float, last: float) -
     before, after = _measure_room(shot, first, last, body.scale)
     beside = shot.path.nearest(task.place, at)
     aside = complex(to_xy(task.place - shot.path.at(beside)))
-    for radius in _list_easy_distances(body, task.place[2] - shot.ground.along(np.array(beside)), SIDEWAYS_SHARE):
+    for radius in list_easy_distances(body, task.place[2] - shot.ground.along(np.array(beside)), SIDEWAYS_SHARE):
         if 0 < abs(aside) - radius <= _longest_step(body):
             place, room = to_xy(shot.path.at(at)) + aside * (1 - radius / abs(aside)), (before + half, after + half)
             if moved := _reroute(body, shot, at, complex(place), room, BodyBuild.of(body).radius, half):
@@ -266,7 +266,7 @@ def _longest_step(body: Body) -> float:
     return LONGEST_STEP * max(body.scale, 1)  # a child's room is furnished for adults
 
 
-def _list_easy_distances(body: Body, height: float, share: float) -> Array:
+def list_easy_distances(body: Body, height: float, share: float) -> Array:
     """Metres from which to reach a place so far over the floor: a share of the easiest, and then ever further ones."""
     shoulder = body.skeleton.rest[body.arm("R").top, 2]
     return find_hands(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
@@ -277,7 +277,7 @@ def _list_places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequenc
     middle = np.mean([task.place for task in tasks], axis=0)
     here, thing = complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))
     is_aside = stop.facing is not None and abs(wrap(np.angle(thing - here) - stop.facing)) > AHEAD
-    radii = _list_easy_distances(
+    radii = list_easy_distances(
         body, middle[2] - shot.ground.along(np.array(stop.at)), SIDEWAYS_SHARE if is_aside else 1
     )
     front = max(TOES * body.scale, measure_trunk(find_hands(body)["R"])[0])

@@ -65,7 +65,7 @@ def plan_seats(performer: Performer, shot: Shot) -> Shot:
     others = _clear_seated_ends(shot, cues)
     fixed = [each.at for each in waypoints_of(others) if each.stops or each.clip or each.frame is not None]
     stops = place_stops(cues, fixed, shot.path)
-    visits = [_plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
+    visits = [plan_seat(performer, shot, cue, stop) for cue, stop in zip(cues, stops, strict=True)]
     path, seatings = add_detours(shot.path, visits, fixed)
     ground, seated = shot.ground, []
     for visit, seating in zip(visits, seatings, strict=True):
@@ -122,7 +122,8 @@ def _add_step(ground: Ground, step: HeightField) -> Ground:
     return replace(ground, probe=probe)
 
 
-def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVisit:
+def plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVisit:
+    """How one cue's seat is taken, and where the walk to it ends."""
     body = performer.body
     spot, obstacle, step = choose_spot(shot, cue, body)
     sitter = Sitter(body)

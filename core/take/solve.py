@@ -99,7 +99,7 @@ def locate_frame_spans(performer: Performer, shot: Shot, steered: Shot | None = 
     That takes a rehearsal of the shot, or of the `steered` one that stands in for it.
     """
     stops = [each.at for each in waypoints_of(shot.cues) if each.stops]
-    if not (stops and any(isinstance(cue, Reach | Carry) and cue.frames for cue in shot.cues)):
+    if not (stops and any(isinstance(cue, Reach | Carry) and cue.frames and not cue.ends for cue in shot.cues)):
         return shot
     distance = (yield from rehearse(performer, steered or shot)).distance
 

@@ -17,7 +17,7 @@ T = TypeVar("T")
 Key = tuple[str, *tuple[Hashable, ...]]  # its first member is the kind of value
 DISK_BYTES = 2 * 2**30
 # How many values of each kind are kept in memory.
-KEPT = {"library": 3, "model": 4, "run": 6, "rig": 64, "carriers": 16, "scenery": 3, "sentences": 1}
+KEPT = {"library": 3, "model": 4, "run": 6, "rig": 64, "carriers": 16, "scenery": 3, "sentences": 1, "script": 1}
 KEPT_OTHERWISE = 4096
 
 

@@ -1,0 +1,211 @@
+"""Whole scenes from a script."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import bpy
+
+from ..core.arrays import to_xyz
+from ..core.body.clearance import BodyBuild
+from ..core.body.idling import LIVELINESS
+from ..core.engines.learned import LearnedEngine
+from ..core.engines.registry import FOR_CURVES, find_engine
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError, suggest_spelling
+from ..core.library.library import MotionLibrary
+from ..core.path.ground import make_level_ground
+from ..core.planners.script.actor import Role
+from ..core.planners.script.beats import Beat, check_script, list_cast, naming_line
+from ..core.planners.script.grammar import Vocabulary, read_script
+from ..core.planners.script.memory import Memory, digest
+from ..core.planners.script.stager import StagedBeat, StagedPart, check_frames, stage_script
+from ..core.planners.script.stints import make_spot
+from ..core.request.acting import Carry
+from ..core.request.cues import LAST_FRAME
+from ..core.request.seats import Sit
+from ..core.request.shot import Shot
+from ..core.work import Work, collect, run
+from ..scene.keys import layers
+from ..scene.keys.takes import Take
+from ..scene.library import building, cache, models
+from ..scene.rig.keys import Output
+from ..scene.scratch import require
+from ..scene.sets.ground import Meshes
+from ..scene.settings import Frames, TakeSettings
+from ..scene.store import stored
+from .internal.casting import check_independent
+from .internal.character import Character, load_character
+from .internal.commit import add_time
+from .internal.joining import read_lead_in
+from .internal.retakes import find_last_go, list_goes, rewind
+from .internal.script_locks import PLAY, Play, choose_seeds, keep_locked
+from .internal.script_setting import ScriptSetting, find_object, read_setting
+from .internal.seated import stay_seated
+from .internal.solving import PlannedTake, SolvedTake
+from .job import Job
+from .library import Library, check_library
+from .scene_plan import ScenePlan
+
+Libraries: TypeAlias = Library | Mapping[bpy.types.Object | str, Library]
+NAME = "Script"  # of the takes, after each character's own
+WIDER = 0.03  # metres by which what a character wears must widen it, to have ways of its own
+
+
+@dataclass(frozen=True)
+class PlayedScript:
+    takes: list[Take]  # one for each character, in the order in which they are first named
+    beats: list[StagedBeat]  # one for each sentence
+
+
+@Job
+def play_script(
+    library: Libraries,
+    text: str | Sequence[Beat],
+    ground: Meshes | None = None,
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    engine: str = FOR_CURVES,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: bool = True,
+    output: Output = Output(),
+    tuning: Tuning = Tuning(),
+    liveliness: float = LIVELINESS,
+) -> Work[PlayedScript]:
+    """Stages a script, as its text or its beats, and gives each of its characters a take."""
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
+    plan, solved, beats = yield from solve_script(library, text, settings)
+    return PlayedScript((yield from plan.commit_solved(*solved)), beats)
+
+
+def solve_script(
+    library: Libraries, text: str | Sequence[Beat], settings: TakeSettings
+) -> Work[tuple[ScenePlan, list[SolvedTake], list[StagedBeat]]]:
+    """The plan of a script, the motion of each of its takes, and its beats in time. Nothing in the scene changes."""
+    began, beats, clock = time.perf_counter(), read_beats(library, text), settings.clock
+    check_frames(beats, clock)
+    characters = yield from _load_cast(library, beats, settings)
+    first = min(rewind(each.armature, clock.frame_start, NAME) for each in characters.values())
+    memory = cache.memory.get(("script",)) or cache.memory.put(("script",), Memory())
+    setting = yield from read_setting(beats, characters, settings.ground, first - 1, memory)
+    roles = yield from collect(_make_role(character, setting, settings) for character in characters.values())
+
+    goes = {name: find_last_go(each.armature, clock.frame_start, NAME) for name, each in characters.items()}
+    locked = {name: take for name, take in goes.items() if take and PLAY in take.record and settings.locked_ranges}
+    if settings.locked_ranges and not locked:
+        raise StridepathError("The script has not been played yet, so it has no frames to lock. Play it first")
+    earlier = next(map(Play.read, locked.values()), None)
+    seed, seeds = choose_seeds(beats, settings.seed, earlier, settings.locked_ranges)
+    staging = yield from stage_script(beats, seeds, roles, setting, clock, memory, seed)
+
+    play, planned, solved = Play.of(seed, seeds, staging.beats), [], []
+    for name, character in characters.items():
+        part = staging.parts[name]
+        shot = _make_shot(part, settings)
+        take = SolvedTake(
+            shot, add_time(replace(part.result, report=replace(part.result.report, compute_s=0.0)), began)
+        )
+        if name in locked:
+            take = yield from keep_locked(character, locked[name], take, settings.locked_ranges, play, beats)
+        planned.append(PlannedTake(character, shot))
+        solved.append(take)
+    return ScenePlan(NAME, planned, settings, record={PLAY: json.dumps(play)}), solved, staging.beats
+
+
+def _make_shot(part: StagedPart, settings: TakeSettings) -> Shot:
+    """A record of all that a character has been asked, by which hand edits find their places in a later play."""
+    ground = replace(make_level_ground(0.0), distance=part.result.distance, floor=part.result.floor)
+    return Shot(part.path, ground, settings.clock, part.result.cues, seed=settings.seed)
+
+
+def read_beats(library: Libraries, text: str | Sequence[Beat]) -> list[Beat]:
+    """The checked beats of a script in the present scene. Beats with no line are numbered in order."""
+    if isinstance(text, bpy.types.Text):
+        text = text.as_string()
+    if isinstance(text, str):
+        return read_script(text, make_vocabulary(library))
+    if not (isinstance(text, list | tuple) and all(isinstance(beat, Beat) for beat in text)):
+        raise StridepathError(f"A script is a text or a list of beats, not {text!r}")
+    beats = [replace(beat, line=beat.line or n) for n, beat in enumerate(text, 1)]
+    check_script(beats)
+    for beat in beats:
+        with naming_line(beat.line):
+            for name in filter(None, (*beat.who, beat.target, beat.other, beat.curve)):
+                find_object(name)
+    return beats
+
+
+def make_vocabulary(library: Libraries) -> Vocabulary:
+    objects, built = bpy.context.scene.objects, dict[Library, MotionLibrary]()
+
+    def library_of(name: str) -> MotionLibrary:
+        if (own := _find_library(library, name)) not in built:
+            built[own] = run(own.built()).library
+        return built[own]
+
+    characters = [obj.name for obj in objects if obj.type == "ARMATURE"]
+    return Vocabulary(characters, objects.keys(), library_of, find_object)
+
+
+def _find_library(library: Libraries, name: str) -> Library:
+    if not isinstance(library, Mapping):
+        return check_library(library)
+    named = {str(getattr(key, "name", key)): own for key, own in library.items()}
+    if name not in named:
+        raise StridepathError(f"No library is given for {name!r}{suggest_spelling(name, named)}")
+    return check_library(named[name])
+
+
+def _load_cast(library: Libraries, beats: Sequence[Beat], settings: TakeSettings) -> Work[dict[str, Character]]:
+    characters: dict[str, Character] = {}
+    libraries: list[Library] = []
+    for beat in beats:
+        named = [*list_cast([beat]), *([beat.target] if _is_free_to_cast(library, beat.target) else [])]
+        for name in (name for name in named if name not in characters):
+            with naming_line(beat.line):
+                own, armature = _find_library(library, name), require(find_object(name), "ARMATURE", "character")
+                afresh, frame = own not in libraries, settings.frame_start
+                characters[name] = yield from load_character(own, armature, settings.output, afresh, frame=frame)
+                libraries.append(own)
+    for character in characters.values():
+        check_independent(character.armature, [each.armature for each in characters.values()])
+    return characters
+
+
+def _is_free_to_cast(library: Libraries, name: str) -> bool:
+    """Whether a beat's target is a character that may be given a take, since it has no animation of its own."""
+    obj = bpy.context.scene.objects.get(name)
+    if obj is None or obj.type != "ARMATURE" or run(building.load_rig_if_body(obj)) is None:
+        return False
+    has_library = not isinstance(library, Mapping) or obj in library or name in library
+    return has_library and (not layers.playing(obj) or bool(list_goes(obj, NAME)))
+
+
+def _make_role(character: Character, setting: ScriptSetting, settings: TakeSettings) -> Work[Role]:
+    """A character begins where its object is, or as its take before the scene leaves it."""
+    armature, first, memory = character.present(), settings.frame_start, setting.memory
+    performer = yield from character.performer(settings.engine, settings.tuning, settings.liveliness)
+    made_of = memory.identify(character.library, character.rig.body)
+    is_learned = isinstance(find_engine(settings.engine), LearnedEngine)
+    learned = models.digest(character.library_armature, settings.engine) if is_learned else ""
+    identity = digest(
+        made_of, learned, settings.engine, settings.tuning, settings.liveliness, stored.arm_space(armature)
+    )
+    build, start = BodyBuild.of(performer.body), character.start(setting.frame + 1)
+    laden = (yield from character.measure_worn_clearance([character.library.find_gait(None)])).build
+    role = Role(armature.name, performer, build, identity, start.point.round(4), round(start.heading, 4))
+    holds = [cue for cue in character.holding(setting.frame + 1) if isinstance(cue, Carry)]
+    holds = [replace(cue, frames=(-LAST_FRAME, LAST_FRAME), not_before=first) for cue in holds]
+    role = role._replace(laden=laden if laden.radius > build.radius + WIDER else None, holds=tuple(holds))
+    lead_in = yield from read_lead_in(character, first, NAME)
+    if lead_in is None:
+        return role
+    take, motion = lead_in.take, lead_in.kept.motion
+    role = role._replace(place=to_xyz(lead_in.place, start.point[2]), heading=lead_in.heading, lead_in=lead_in.kept)
+    for sit in stay_seated([], take.action, take.frame_end - take.delay, motion, character):
+        seat = setting.aim(sit, make_spot(role.place, role.heading, character.size), role.name)
+        role = role._replace(seat=seat if isinstance(seat, Sit) else None)
+    return role

@@ -1,0 +1,54 @@
+"""What staging asks of the scene. Objects are known by their names, and are as they are before the script plays."""
+
+from typing import NamedTuple, Protocol
+
+from ...arrays import Array
+from ...path.ground import Ground
+from ...path.path import Path
+from ...path.scenery import Scenery
+from ...request.aims import Surface
+from ...request.cues import BaseCue
+from ...request.speech import Speech
+
+
+class Landmark(NamedTuple):
+    name: str
+    origin: Array  # (3,)
+    faces: Array  # (n, 3, 3), with those of its children. An empty has none
+    parts: frozenset[str]  # the names of it and of its children
+
+    @property
+    def middle(self) -> Array:
+        return (self.faces.min(axis=(0, 1)) + self.faces.max(axis=(0, 1))) / 2 if len(self.faces) else self.origin
+
+
+class Setting(Protocol):
+    @property
+    def scenery(self) -> Scenery:
+        """All that is walked on and round, which is neither the cast nor what it carries."""
+
+    @property
+    def movement(self) -> str:
+        """A text that changes with the animation of the scenery. It is empty if nothing moves by itself."""
+
+    def survey(self, path: Path, size: float) -> Ground:
+        """The ground under a path, for a character of this size."""
+
+    def find(self, name: str) -> object:
+        """The object, as a cue holds it."""
+
+    def locate(self, name: str) -> Landmark: ...
+
+    def moves(self, name: str) -> bool:
+        """Whether an object moves by itself."""
+
+    def read_curve(self, name: str) -> Path: ...
+
+    def find_top(self, name: str, radius: float) -> Surface | None:
+        """Where on an object a thing of this radius can stand, clear of what stays there. None if it has no faces."""
+
+    def aim(self, cue: BaseCue, path: Path, who: str) -> BaseCue:
+        """The cue with what it needs of the scene filled in."""
+
+    def hear(self, sound: str) -> Speech:
+        """What is said in a sound strip."""

@@ -1,0 +1,45 @@
+"""Stages sitting down and standing up."""
+
+from ...arrays import to_xyz
+from ...work import Work
+from .actor import Actor
+from .production import Production, Slot
+from .seat_stands import choose_seat, find_seat_spot, find_stand_by_seat
+from .travel import find_origin, make_stretch, travel
+from .ways import Arrival, Stretch
+
+
+def begin_seated(production: Production, slot: Slot, actor: Actor) -> Work[None]:
+    middle = production.setting.locate(slot.beat.target).middle
+    actor.seat = sit = yield from choose_seat(production, actor, slot.beat.target, actor.place)
+    spot = yield from find_seat_spot(production, actor, sit, middle)
+    assert sit.faces is not None
+    actor.place, actor.heading = to_xyz(spot.edge, sit.faces[..., 2].min()), spot.facing
+    actor.lead_in = None
+
+
+def sit_down(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+    """The beat ends once the actor is seated, or so many seconds later."""
+    stays = actor.count_frames(slot.beat.seconds or 0)
+    if not (actor.seat and actor.seat.seat_name == slot.beat.target) or production.under_way:
+        origin = find_origin(production, actor)
+        sit = yield from choose_seat(production, actor, slot.beat.target, origin)
+        stand = yield from find_stand_by_seat(production, actor, sit, origin)
+        arrival = Arrival(seat=sit, due=slot.find_due(stays))
+        yield from travel(production, slot, actor, make_stretch(production, slot, stand), arrival)
+    return max(slot.start, actor.free) + stays
+
+
+def stand_up(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+    """One who is standing already has nothing to do."""
+    if actor.seat and slot.flows_on:
+        production.under_way.append(Stretch(slot, actor.place))
+    elif actor.seat:
+        yield from rise(production, slot, actor, slot.find_due())
+    return max(slot.start, actor.free)
+
+
+def rise(production: Production, slot: Slot, actor: Actor, due: int | None = None) -> Work[None]:
+    """Has an actor who sits stand by its seat."""
+    if actor.seat:
+        yield from travel(production, slot, actor, Stretch(None, actor.place), Arrival(due=due))
