@@ -17,7 +17,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, suggest_spelling
 from ..core.library.library import MotionLibrary
 from ..core.path.ground import make_level_ground
-from ..core.planners.script.actor import Role
+from ..core.planners.script.actor import CastMember
 from ..core.planners.script.beats import Beat, check_script, list_cast, naming_line
 from ..core.planners.script.grammar import Vocabulary, read_script
 from ..core.planners.script.memory import Memory, digest
@@ -91,7 +91,7 @@ def solve_script(
     first = min(rewind(each.armature, clock.frame_start, NAME) for each in characters.values())
     memory = cache.memory.get(("script",)) or cache.memory.put(("script",), Memory())
     setting = yield from read_setting(beats, characters, settings.ground, first - 1, memory)
-    roles = yield from collect(_make_role(character, setting, settings) for character in characters.values())
+    members = yield from collect(_make_member(character, setting, settings) for character in characters.values())
 
     goes = {name: find_last_go(each.armature, clock.frame_start, NAME) for name, each in characters.items()}
     locked = {name: take for name, take in goes.items() if take and PLAY in take.record and settings.locked_ranges}
@@ -99,7 +99,7 @@ def solve_script(
         raise StridepathError("The script has not been played yet, so it has no frames to lock. Play it first")
     earlier = next(map(Play.read, locked.values()), None)
     seed, seeds = choose_seeds(beats, settings.seed, earlier, settings.locked_ranges)
-    staging = yield from stage_script(beats, seeds, roles, setting, clock, memory, seed)
+    staging = yield from stage_script(beats, seeds, members, setting, clock, memory, seed)
 
     play, planned, solved = Play.of(seed, seeds, staging.beats), [], []
     for name, character in characters.items():
@@ -184,7 +184,7 @@ def _is_free_to_cast(library: Libraries, name: str) -> bool:
     return has_library and (not layers.playing(obj) or bool(list_goes(obj, NAME)))
 
 
-def _make_role(character: Character, setting: ScriptSetting, settings: TakeSettings) -> Work[Role]:
+def _make_member(character: Character, setting: ScriptSetting, settings: TakeSettings) -> Work[CastMember]:
     """A character begins where its object is, or as its take before the scene leaves it."""
     armature, first, memory = character.present(), settings.frame_start, setting.memory
     performer = yield from character.performer(settings.engine, settings.tuning, settings.liveliness)
@@ -196,16 +196,16 @@ def _make_role(character: Character, setting: ScriptSetting, settings: TakeSetti
     )
     build, start = BodyBuild.of(performer.body), character.start(setting.frame + 1)
     laden = (yield from character.measure_worn_clearance([character.library.find_gait(None)])).build
-    role = Role(armature.name, performer, build, identity, start.point.round(4), round(start.heading, 4))
+    member = CastMember(armature.name, performer, build, identity, start.point.round(4), round(start.heading, 4))
     holds = [cue for cue in character.holding(setting.frame + 1) if isinstance(cue, Carry)]
     holds = [replace(cue, frames=(-LAST_FRAME, LAST_FRAME), not_before=first) for cue in holds]
-    role = role._replace(laden=laden if laden.radius > build.radius + WIDER else None, holds=tuple(holds))
+    member = member._replace(laden=laden if laden.radius > build.radius + WIDER else None, holds=tuple(holds))
     lead_in = yield from read_lead_in(character, first, NAME)
     if lead_in is None:
-        return role
+        return member
     take, motion = lead_in.take, lead_in.kept.motion
-    role = role._replace(place=to_xyz(lead_in.place, start.point[2]), heading=lead_in.heading, lead_in=lead_in.kept)
+    member = member._replace(place=to_xyz(lead_in.place, start.point[2]), heading=lead_in.heading, lead_in=lead_in.kept)
     for sit in stay_seated([], take.action, take.frame_end - take.delay, motion, character):
-        seat = setting.aim(sit, make_spot(role.place, role.heading, character.size), role.name)
-        role = role._replace(seat=seat if isinstance(seat, Sit) else None)
-    return role
+        seat = setting.aim(sit, make_spot(member.place, member.heading, character.size), member.name)
+        member = member._replace(seat=seat if isinstance(seat, Sit) else None)
+    return member

@@ -41,7 +41,7 @@ BY_SEAT = 1.2  # metres from a seat, for an adult, within which a Sit may take a
 SEAT_WAY = 8  # times as long a path as one who stands still has, since a Sit needs room on it
 
 
-class Role(NamedTuple):
+class CastMember(NamedTuple):
     """A character as the scene gives it."""
 
     name: str
@@ -62,7 +62,7 @@ class Manner(NamedTuple):
     speed: float | None = None
 
 
-class Move(NamedTuple):
+class StagedMove(NamedTuple):
     """All that one stint does after any stay that it opens with."""
 
     path: Path | None = None  # None for a move on the spot
@@ -76,7 +76,7 @@ class Move(NamedTuple):
 
 @dataclass(eq=False)
 class Actor:
-    role: Role
+    member: CastMember
     setting: Setting
     memory: Memory
     clock: Clock  # of the scene
@@ -97,17 +97,17 @@ class Actor:
     breaks: list[tuple[int, bool]] = field(default_factory=list)  # where beats begin, and whether they are its own
 
     def __post_init__(self) -> None:
-        role = self.role
-        self.place, self.heading, self.seat, self.holds = role.place, role.heading, role.seat, role.holds
-        self.lead_in, self.free, self.engaged = role.lead_in, self.clock.frame_start, self.clock.frame_start
+        member = self.member
+        self.place, self.heading, self.seat, self.holds = member.place, member.heading, member.seat, member.holds
+        self.lead_in, self.free, self.engaged = member.lead_in, self.clock.frame_start, self.clock.frame_start
 
     @property
     def name(self) -> str:
-        return self.role.name
+        return self.member.name
 
     @property
     def performer(self) -> Performer:
-        return self.role.performer
+        return self.member.performer
 
     @property
     def size(self) -> float:
@@ -136,7 +136,7 @@ class Actor:
     def enter(self) -> Work[None]:
         """Finds the pose that it begins in, once the script has said how it begins."""
         first = self.frame - self.count_frames(2 * SHORTEST_SEATED_STAY)
-        stint = yield from self._solve(None, Move(), first, first + self.count_frames(OPENING), self.seed)
+        stint = yield from self._solve(None, StagedMove(), first, first + self.count_frames(OPENING), self.seed)
         self.trail = Trail.of(self.performer.body, stint.result[-1:], self.frame)
         if self.lead_in is None:
             self.lead_in = replace(stint.lead_on(self.performer.body), frame_start=self.frame - 1)
@@ -153,7 +153,7 @@ class Actor:
                 cues.append(replace(cue, frames=(first, frame)))
         self.cues = cues
 
-    def rehearse(self, move: Move, departure: int) -> Work[list[Stint]]:
+    def rehearse(self, move: StagedMove, departure: int) -> Work[list[Stint]]:
         """The stints of staying until a frame and then making a move. Nothing changes until they are accepted."""
         is_by_seat = move.path and move.seat and not self.seat and move.path.length < BY_SEAT * self.size
         if move.path is None or move.route or is_by_seat:  # such a move has no stop of its own to stay at
@@ -166,7 +166,7 @@ class Actor:
         assert lead_in
         return [*stints, (yield from self._solve(lead_in, move, lead_in.frame_end, departure, self.seed))]
 
-    def accept(self, stints: Sequence[Stint], move: Move, seed: int) -> None:
+    def accept(self, stints: Sequence[Stint], move: StagedMove, seed: int) -> None:
         """Takes the stints of a move for good. Whatever it does next has this seed."""
         *_, last = stints
         self.stints += stints
@@ -206,7 +206,7 @@ class Actor:
         lead_in = self.lead_in
         for n, end in enumerate([*self._choose_breaks(until), until]):
             assert lead_in
-            stints.append((yield from self._solve(lead_in, Move(), lead_in.frame_end, end, self.seed + n + 1)))
+            stints.append((yield from self._solve(lead_in, StagedMove(), lead_in.frame_end, end, self.seed + n + 1)))
             lead_in = stints[-1].lead_on(self.performer.body)
         return stints
 
@@ -222,7 +222,7 @@ class Actor:
                     breaks.append(each)
         return breaks[1:]
 
-    def _solve(self, lead_in: Kept | None, move: Move, kept: int, departure: int, seed: int) -> Work[Stint]:
+    def _solve(self, lead_in: Kept | None, move: StagedMove, kept: int, departure: int, seed: int) -> Work[Stint]:
         """The stint that leads on from the frame `kept`, stays until `departure`, and then makes the move."""
         path = move.path or make_spot(self.place, self.heading, self.size * (SEAT_WAY if self.seat else 1))
         manner, at = move.manner or self.manner, 0.0 if move.path or self.seat or not lead_in else path.length
@@ -246,14 +246,14 @@ class Actor:
             if move.route:
                 result = yield from solve(self.performer, self._follow_route(shot, move.route))
             else:
-                result = yield from solve_among_movers(self.performer, shot, self.role.build)
+                result = yield from solve_among_movers(self.performer, shot, self.member.build)
             result = result.trim(slice(len(lead_in.motion) if lead_in else 0, None), self.clock.fps)
             return Stint(kept + 1, replace(result, cues=()))
 
         stint = (yield from self.memory.recall(key, work_out)).move_to(kept + 1)
         return stint._replace(path=move.path, cues=move.cues)
 
-    def _make_stops(self, move: Move, path: Path, at: float, seconds: float) -> list[BaseCue]:
+    def _make_stops(self, move: StagedMove, path: Path, at: float, seconds: float) -> list[BaseCue]:
         """The cues with which a stint begins, `at` so many metres, and ends."""
         stays: BaseCue = StopAndFace(at, self.heading, wait=seconds)
         if self.seat:

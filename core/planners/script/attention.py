@@ -13,7 +13,7 @@ from ..paired.act import as_place
 from .actor import Actor
 from .beats import OPENING, BeatKind, list_cast
 from .places import locate
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .sitting import rise
 from .travel import turn_to
 
@@ -48,7 +48,7 @@ def find_bearing(production: Production, actor: Actor, name: str) -> float:
     return float(np.angle(to_xy(locate(production, name) - actor.place)))
 
 
-def look(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def look(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """One who stands turns to what is behind it."""
     bearing, holds_it = (
         find_bearing(production, actor, slot.beat.target),
@@ -59,7 +59,7 @@ def look(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     return look_in_passing(production, slot, actor)
 
 
-def look_in_passing(production: Production, slot: Slot, actor: Actor) -> int:
+def look_in_passing(production: Production, slot: BeatSlot, actor: Actor) -> int:
     first = max(slot.start, actor.frame)
     end = slot.beat.frame if slot.beat.seconds is None else None
     end = first + actor.count_frames(slot.beat.seconds or USUAL_LOOK) if end is None else max(end, first)
@@ -68,7 +68,7 @@ def look_in_passing(production: Production, slot: Slot, actor: Actor) -> int:
     return end
 
 
-def face(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def face(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """One who sits turns only its head and chest, if that is enough."""
     if abs(wrap(find_bearing(production, actor, slot.beat.target) - actor.heading)) > FROM_SEAT:
         yield from rise(production, slot, actor)
@@ -81,11 +81,11 @@ def face(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     return end
 
 
-def wait(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def wait(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     return ready(slot.start + actor.count_frames(slot.beat.seconds or 0))
 
 
-def attend(production: Production, slots: Iterable[Slot]) -> None:
+def attend(production: Production, slots: Iterable[BeatSlot]) -> None:
     """Has everyone who is idle through these beats watch their subjects, while those are near and in sight."""
     for slot in slots:
         if slot.beat.kind in (*OPENING, BeatKind.WAITS, BeatKind.LOOKS):

@@ -11,8 +11,8 @@ from ...request.acting import Layer
 from ...request.cues import PerformClip
 from ...take.punctuality import measure_clip
 from ...work import Work
-from .actor import Actor, Move
-from .production import Production, Slot
+from .actor import Actor, StagedMove
+from .production import BeatSlot, Production
 from .sitting import rise
 from .travel import perform_move
 from .ways import THERE, choose_manner
@@ -25,7 +25,7 @@ HEADINGS = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])  # from it
 SAMPLES = 24
 
 
-def perform_clip(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def perform_clip(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """One who sits plays a clip that stays in place with its upper body. One that travels goes where there is room."""
     name, manner = slot.beat.clips[0], choose_manner(actor, slot.beat)
     clip = measure_clip(actor.performer, PerformClip(0.0, name), manner.label)
@@ -34,10 +34,10 @@ def perform_clip(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     yield from rise(production, slot, actor)
     lead = 0.0 if clip.from_rest else LEAD * actor.size
     length = clip.last - clip.first + 2 * lead
-    move = Move(cues=[PerformClip(0.0, name)])
+    move = StagedMove(cues=[PerformClip(0.0, name)])
     if length > THERE * actor.size:
         way = yield from _find_room(production, actor, name, length)
-        move = Move(make_path(way, f"the way of {actor.name}"), [PerformClip(lead - clip.first, name)], manner)
+        move = StagedMove(make_path(way, f"the way of {actor.name}"), [PerformClip(lead - clip.first, name)], manner)
     departure = max(slot.start, actor.free)
     if slot.beat.frame is not None:
         departure = max(
@@ -47,7 +47,7 @@ def perform_clip(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     return actor.free
 
 
-def layer_clip(production: Production, slot: Slot, actor: Actor) -> int:
+def layer_clip(production: Production, slot: BeatSlot, actor: Actor) -> int:
     """Plays the beat's clip on the upper body, whatever the legs do."""
     played = actor.performer.library.clip(slot.beat.clips[0])
     frames = actor.count_frames((played.stop - played.start) / RATE)

@@ -13,10 +13,10 @@ from ...request.jumps import Jump
 from ...work import Work
 from .actor import Actor
 from .floor import Floor
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .setting import Landmark
 from .travel import find_origin, travel
-from .ways import THERE, Arrival, Stretch, choose_manner
+from .ways import THERE, WayEnd, WaySection, choose_manner
 
 # Metres, for a body of adult size.
 RUN_UP = np.linspace(0.6, 4.5, 27)  # before the edge, as far as there is room
@@ -37,28 +37,28 @@ class _Crossing(NamedTuple):
     floors: tuple[float, float]  # the heights before it and after
 
 
-def jump(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def jump(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """With no gait given, it runs if a walk would not clear the thing."""
-    stretch = yield from _line_up(production, slot, actor, production.setting.locate(slot.beat.target))
-    under_way, library, arrival = production.under_way, actor.performer.library, Arrival(due=slot.find_due())
+    section = yield from _line_up(production, slot, actor, production.setting.locate(slot.beat.target))
+    under_way, library, arrival = production.under_way, actor.performer.library, WayEnd(due=slot.find_due())
     try:
-        yield from travel(production, slot, actor, stretch, arrival)
+        yield from travel(production, slot, actor, section, arrival)
     except StridepathError as refusal:
         if slot.beat.gait or RUN not in library.gaits:
             raise
         production.under_way, running = under_way, choose_manner(actor, slot.beat)._replace(label=library.labels[RUN])
         try:
-            yield from travel(production, slot, actor, stretch._replace(manner=running), arrival)
+            yield from travel(production, slot, actor, section._replace(manner=running), arrival)
         except StridepathError:
             raise refusal from None
     return actor.free
 
 
-def _line_up(production: Production, slot: Slot, actor: Actor, landmark: Landmark) -> Work[Stretch]:
-    """The stretch that goes square over an edge of a thing, with as long a run up and out as there is room for."""
+def _line_up(production: Production, slot: BeatSlot, actor: Actor, landmark: Landmark) -> Work[WaySection]:
+    """The section that goes square over an edge of a thing, with as long a run up and out as there is room for."""
     if slot.beat.curve:
         path = production.setting.read_curve(slot.beat.curve)
-        return Stretch(slot, path.points[-1], drawn=path.points, cues=[Jump(path.nearest(landmark.middle))])
+        return WaySection(slot, path.points[-1], drawn=path.points, cues=[Jump(path.nearest(landmark.middle))])
     here, floor, size = find_origin(production, actor), production.floor_of(actor), actor.size
     for _, edge, way, depth, floors in sorted(_list_crossings(landmark, here, size), key=lambda each: each.cost):
         back = RUN_UP * size
@@ -69,7 +69,7 @@ def _line_up(production: Production, slot: Slot, actor: Actor, landmark: Landmar
             start = before[int(len(before) * STRAIGHT)]
             over = to_xyz(edge + way * np.array([0, max(depth, THERE * size)]), [before[0, 2], after[0, 2]])
             cue = Jump(float(abs(edge - to_xy(start))) + depth / 2)
-            return Stretch(slot, after[-1], [before[-1]], np.array([start, *over, after[-1]]), [cue])
+            return WaySection(slot, after[-1], [before[-1]], np.array([start, *over, after[-1]]), [cue])
     raise StridepathError(
         f"{landmark.name!r} has no clear floor on both sides for {actor.name} to jump from and land on"
     )

@@ -14,17 +14,17 @@ from ...request.shot import Clock
 from ...request.spans import SpanCue
 from ...work import Work
 from ..paired.act import SEATED_TURN, measure_least_gap
-from .actor import Actor, Move
+from .actor import Actor, StagedMove
 from .attention import TURNING_HEAD, make_look, watch
 from .beats import BeatKind
 from .floor import Goal
 from .pairs import Act, Part, Partner, Stand, plan_act
 from .places import CHEST
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .sitting import rise
 from .things import fetch
-from .travel import find_stand, make_stretch, perform_move, travel, turn_to
-from .ways import THERE, Arrival, Stretch
+from .travel import find_stand, make_section, perform_move, travel, turn_to
+from .ways import THERE, WayEnd, WaySection
 
 FACED = np.radians(18)  # within which one faces a partner
 TURNING = 2.5  # seconds before the other arrives, at which one turns to it
@@ -40,12 +40,12 @@ def as_partner(actor: Actor) -> Partner:
     return Partner(actor.name, actor.performer, actor.place, round(actor.heading, 2), height, actor.holds)
 
 
-def _plan(production: Production, slot: Slot, actor: Actor, other: Actor) -> Act:
+def _plan(production: Production, slot: BeatSlot, actor: Actor, other: Actor) -> Act:
     speech = production.setting.hear(slot.beat.sound) if slot.beat.sound else None
     return plan_act(slot.beat, as_partner(actor), as_partner(other), slot.seed, speech)
 
 
-def act_together(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def act_together(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """The beat's subject goes to its partner, who turns to it and stands up if it must."""
     other = production.actors[slot.beat.partner]
     if slot.beat.kind is BeatKind.GIVES:
@@ -71,7 +71,7 @@ def act_together(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     return first + frames
 
 
-def talk_in_passing(production: Production, slot: Slot, actor: Actor) -> int:
+def talk_in_passing(production: Production, slot: BeatSlot, actor: Actor) -> int:
     """A talk while something else goes on. Each looks at the other now and then, wherever that is."""
     other = production.actors[slot.beat.partner]
     act, first = _plan(production, slot, actor, other), max(slot.start, other.frame)
@@ -97,7 +97,7 @@ def _can_stay(production: Production, act: Act, actor: Actor, other: Actor) -> b
     return bool(is_level and sees) and act.can_stay(as_partner(actor), as_partner(other))
 
 
-def _approach(production: Production, slot: Slot, act: Act, actor: Actor, other: Actor) -> Work[None]:
+def _approach(production: Production, slot: BeatSlot, act: Act, actor: Actor, other: Actor) -> Work[None]:
     def make_goal() -> Goal:
         least = max(measure_least_gap(as_partner(actor), as_partner(other)), KNEES * other.size * bool(other.seat))
         eyes = other.place + (other.trail.eyes[-1, 2] - other.place[2] - THERE * other.size) * Z
@@ -119,17 +119,17 @@ def _approach(production: Production, slot: Slot, act: Act, actor: Actor, other:
             return
         stand = yield from find_stand(production, slot, actor, make_goal())
     facing = act.face(complex(to_xy(stand)), complex(to_xy(other.place)))
-    arrival = Arrival(facing, FACED, due=slot.find_due(actor.count_frames(act.seconds)))
-    yield from travel(production, slot, actor, make_stretch(production, slot, stand), arrival)
+    arrival = WayEnd(facing, FACED, due=slot.find_due(actor.count_frames(act.seconds)))
+    yield from travel(production, slot, actor, make_section(production, slot, stand), arrival)
 
 
-def _perform_duet(production: Production, slot: Slot, act: Act, actors: tuple[Actor, Actor]) -> Work[int]:
+def _perform_duet(production: Production, slot: BeatSlot, act: Act, actors: tuple[Actor, Actor]) -> Work[int]:
     """Both go to where their clips begin, in the nearest place that has room for both to the end."""
     stands = yield from _find_room_for_duet(production, act, actors)
     production.leaving.add(actors[1].name)
     for actor, stand in zip(actors, stands, strict=True):
         place = to_xyz(stand.place, actors[1].place[2])
-        yield from travel(production, slot, actor, Stretch(None, place), Arrival(stand.facing))
+        yield from travel(production, slot, actor, WaySection(None, place), WayEnd(stand.facing))
         production.leaving.discard(actors[1].name)
     frames = actors[0].count_frames(act.seconds)
     first = max(slot.start, slot.find_due(frames) or slot.start, *(max(each.free, each.calm_from) for each in actors))
@@ -139,7 +139,7 @@ def _perform_duet(production: Production, slot: Slot, act: Act, actors: tuple[Ac
         end = stand.place + THERE * actor.size * np.exp(1j * stand.facing) if is_still else stand.end
         path = make_path([actor.place, to_xyz(end, actor.place[2])], f"the way of {actor.name}")
         actor.holds = part.holds
-        yield from perform_move(slot, actor, Move(path, part.cues), first)
+        yield from perform_move(slot, actor, StagedMove(path, part.cues), first)
     return max(actor.free for actor in actors)
 
 

@@ -7,9 +7,9 @@ from ...navigation.seats import sample_outline
 from ...work import Work
 from .actor import Actor
 from .floor import Goal
-from .production import Production, Slot
-from .travel import find_stand, make_stretch, travel
-from .ways import Arrival
+from .production import BeatSlot, Production
+from .travel import find_stand, make_section, travel
+from .ways import WayEnd
 
 # Metres, for a body of adult size. Of three: the least, the best and the most.
 BY_PERSON = (0.7, 1.1, 2.5)
@@ -58,30 +58,32 @@ def make_goal(production: Production, actor: Actor, name: str) -> Work[Goal]:
     return Goal.at(name, points, np.multiply(BY_THING, size), landmark.parts)
 
 
-def find_destination(production: Production, slot: Slot, actor: Actor, name: str) -> Work[tuple[Array, float | None]]:
+def find_destination(
+    production: Production, slot: BeatSlot, actor: Actor, name: str
+) -> Work[tuple[Array, float | None]]:
     """Where one who goes to a thing ends, and the way to it from there, unless it is a mark."""
     goal = yield from make_goal(production, actor, name)
     stand = yield from find_stand(production, slot, actor, goal)
     if goal.best:
         return stand, float(np.angle(to_xy(goal.find_nearest(stand) - stand)))
-    is_on_it = abs(to_xy(goal.points[0] - stand)) < 1.5 * actor.role.build.cell
+    is_on_it = abs(to_xy(goal.points[0] - stand)) < 1.5 * actor.member.build.cell
     return (to_xyz(to_xy(goal.points[0]), stand[2]) if is_on_it else stand), None
 
 
-def begin_at(production: Production, slot: Slot, actor: Actor) -> Work[None]:
+def begin_at(production: Production, slot: BeatSlot, actor: Actor) -> Work[None]:
     actor.place, facing = yield from find_destination(production, slot, actor, slot.beat.target)
     actor.heading = actor.heading if facing is None else facing
     actor.seat = actor.lead_in = None
 
 
-def go(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def go(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     if slot.beat.target:
         stand, facing = yield from find_destination(production, slot, actor, slot.beat.target)
     else:
         stand, facing = production.setting.read_curve(slot.beat.curve).points[-1], None
-    stretch = make_stretch(production, slot, stand)._replace(is_loose=facing is not None)
+    section = make_section(production, slot, stand)._replace(is_loose=facing is not None)
     if slot.flows_on:
-        production.under_way.append(stretch)
+        production.under_way.append(section)
     else:
-        yield from travel(production, slot, actor, stretch, Arrival(facing, FACED, due=slot.find_due()))
+        yield from travel(production, slot, actor, section, WayEnd(facing, FACED, due=slot.find_due()))
     return max(slot.start, actor.free)

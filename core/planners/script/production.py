@@ -20,14 +20,14 @@ from .memory import Memory
 from .setting import Setting
 
 if TYPE_CHECKING:
-    from .ways import Stretch
+    from .ways import WaySection
 
 GIRTH = 0.9  # of its build's radius, that others keep clear of one who stands
 UNDERFOOT = 0.5  # metres over a floor, within which a loose thing is in the way
 
 
 @dataclass(eq=False)
-class Slot:
+class BeatSlot:
     """A beat in the scene's time."""
 
     beat: Beat
@@ -82,7 +82,7 @@ class Production:
         default_factory=set
     )  # who go elsewhere at this time, in a beat that is still to be staged
     making_way: set[str] = field(default_factory=set)  # who ask for way or give it, and so cannot be asked
-    under_way: "list[Stretch]" = field(default_factory=list)  # of beats that flow on into the one being staged
+    under_way: "list[WaySection]" = field(default_factory=list)  # of beats that flow on into the one being staged
     notes: list[str] = field(default_factory=list)
     _floors: dict[BodyBuild, Floor] = field(default_factory=dict)
 
@@ -92,7 +92,7 @@ class Production:
         return self._floors[build]
 
     def floor_of(self, actor: Actor) -> Floor:
-        return self.floor_for(actor.role.build)
+        return self.floor_for(actor.member.build)
 
     def list_others(self, *actors: Actor) -> list[Actor]:
         return [other for other in self.actors.values() if other not in actors]
@@ -104,7 +104,7 @@ class Production:
     def list_posts(self, actor: Actor, but: Collection[str] = ()) -> list[Post]:
         """Whoever and whatever stands in the set, once all that has been staged is over."""
         others = [other for other in self.list_others(actor) if other.name not in self.leaving]
-        posts = [Post(other.name, other.place, GIRTH * other.role.build.radius) for other in others]
+        posts = [Post(other.name, other.place, GIRTH * other.member.build.radius) for other in others]
         for name, thing in self.things.items():
             if not self.find_holder(name) and self._is_on_floor(thing):
                 posts.append(Post(name, thing.foot, thing.reach))

@@ -34,7 +34,7 @@ def find_seat_spot(production: Production, actor: Actor, sit: Sit, coming: Array
     floor = float(sit.faces[..., 2].min())
     start = to_xyz(to_xy(coming), floor)
     shot = Shot(make_path([start, start + X]), make_level_ground(floor), production.clock)
-    key = digest("spot", actor.role.identity, sit.faces, sit.near, sit.toward, start)
+    key = digest("spot", actor.member.identity, sit.faces, sit.near, sit.toward, start)
     return production.memory.recall(
         key, lambda: ready(choose_spot(shot, replace(sit, at=0.0), actor.performer.body)[0])
     )
@@ -68,7 +68,7 @@ def find_access(production: Production, actor: Actor, sit: Sit, other_end: Array
     on_seat = to_xyz(sit.near + ON_SEAT * actor.size * (side - sit.toward), sit.faces[..., 2].min())
     path = make_path([on_seat, on_seat - to_xyz(ON_SEAT * actor.size * sit.toward)])
     shot = Shot(path, make_level_ground(on_seat[2]), production.clock, actor.holds)
-    key = digest("access", actor.role.identity, sit, on_seat, actor.list_full_hands())
+    key = digest("access", actor.member.identity, sit, on_seat, actor.list_full_hands())
     return production.memory.recall(
         key, lambda: ready(plan_seat(actor.performer, shot, replace(sit, at=0.0), 0.0).place)
     )

@@ -3,13 +3,13 @@
 from ...arrays import to_xyz
 from ...work import Work
 from .actor import Actor
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .seat_stands import choose_seat, find_seat_spot, find_stand_by_seat
-from .travel import find_origin, make_stretch, travel
-from .ways import Arrival, Stretch
+from .travel import find_origin, make_section, travel
+from .ways import WayEnd, WaySection
 
 
-def begin_seated(production: Production, slot: Slot, actor: Actor) -> Work[None]:
+def begin_seated(production: Production, slot: BeatSlot, actor: Actor) -> Work[None]:
     middle = production.setting.locate(slot.beat.target).middle
     actor.seat = sit = yield from choose_seat(production, actor, slot.beat.target, actor.place)
     spot = yield from find_seat_spot(production, actor, sit, middle)
@@ -18,28 +18,28 @@ def begin_seated(production: Production, slot: Slot, actor: Actor) -> Work[None]
     actor.lead_in = None
 
 
-def sit_down(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def sit_down(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """The beat ends once the actor is seated, or so many seconds later."""
     stays = actor.count_frames(slot.beat.seconds or 0)
     if not (actor.seat and actor.seat.seat_name == slot.beat.target) or production.under_way:
         origin = find_origin(production, actor)
         sit = yield from choose_seat(production, actor, slot.beat.target, origin)
         stand = yield from find_stand_by_seat(production, actor, sit, origin)
-        arrival = Arrival(seat=sit, due=slot.find_due(stays))
-        yield from travel(production, slot, actor, make_stretch(production, slot, stand), arrival)
+        arrival = WayEnd(seat=sit, due=slot.find_due(stays))
+        yield from travel(production, slot, actor, make_section(production, slot, stand), arrival)
     return max(slot.start, actor.free) + stays
 
 
-def stand_up(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def stand_up(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """One who is standing already has nothing to do."""
     if actor.seat and slot.flows_on:
-        production.under_way.append(Stretch(slot, actor.place))
+        production.under_way.append(WaySection(slot, actor.place))
     elif actor.seat:
         yield from rise(production, slot, actor, slot.find_due())
     return max(slot.start, actor.free)
 
 
-def rise(production: Production, slot: Slot, actor: Actor, due: int | None = None) -> Work[None]:
+def rise(production: Production, slot: BeatSlot, actor: Actor, due: int | None = None) -> Work[None]:
     """Has an actor who sits stand by its seat."""
     if actor.seat:
-        yield from travel(production, slot, actor, Stretch(None, actor.place), Arrival(due=due))
+        yield from travel(production, slot, actor, WaySection(None, actor.place), WayEnd(due=due))

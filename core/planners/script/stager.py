@@ -23,10 +23,10 @@ from ...request.shot import Clock
 from ...request.spans import SpanCue
 from ...work import Progress, Work, as_stage, ready
 from . import attention, clips, jumps, people, places, sitting, things, together
-from .actor import Actor, Role
+from .actor import Actor, CastMember
 from .beats import LONGEST_SCENE, OPENING, Beat, BeatKind, list_cast, naming_line
 from .memory import Memory, digest
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .setting import Setting
 from .stints import join_stints, make_spot
 from .ways import is_on_the_way
@@ -35,7 +35,7 @@ STAGE = "Staging"
 TAIL = 0.7  # seconds after the last beat, in which hands and heads come back
 
 # What stages each kind of beat for one of its subjects. It returns the frame on which that is over.
-STAGERS: dict[BeatKind, Callable[[Production, Slot, Actor], Work[int]]] = {
+STAGERS: dict[BeatKind, Callable[[Production, BeatSlot, Actor], Work[int]]] = {
     BeatKind.GOES: places.go,
     BeatKind.FOLLOWS: together.follow,
     BeatKind.JUMPS: jumps.jump,
@@ -50,7 +50,7 @@ STAGERS: dict[BeatKind, Callable[[Production, Slot, Actor], Work[int]]] = {
     BeatKind.WAITS: attention.wait,
 }
 # Likewise for what can be done while the same character does something else.
-IN_PASSING: dict[BeatKind, Callable[[Production, Slot, Actor], int]] = {
+IN_PASSING: dict[BeatKind, Callable[[Production, BeatSlot, Actor], int]] = {
     BeatKind.LOOKS: attention.look_in_passing,
     BeatKind.PERFORMS: clips.layer_clip,
     BeatKind.TALKS: people.talk_in_passing,
@@ -100,7 +100,7 @@ def _check_length(frame: int, clock: Clock) -> None:
 def stage_script(
     beats: Sequence[Beat],
     seeds: Sequence[int],
-    roles: Sequence[Role],
+    members: Sequence[CastMember],
     setting: Setting,
     clock: Clock,
     memory: Memory,
@@ -110,14 +110,14 @@ def stage_script(
     context = digest(setting.scenery, setting.movement, clock.fps)
     still = yield from memory.recall(f"still {context}", lambda: ready(replace(setting.scenery.freeze({}))))
     production = Production(setting, clock, memory, still, context)
-    for role in roles:
-        own = zlib.crc32(f"{seed} {role.name}".encode()) >> 1
-        production.actors[role.name] = Actor(role, setting, memory, clock, digest(context, role.identity), own)
+    for member in members:
+        own = zlib.crc32(f"{seed} {member.name}".encode()) >> 1
+        production.actors[member.name] = Actor(member, setting, memory, clock, digest(context, member.identity), own)
     slots = _make_slots(beats, seeds, clock)
     yield from _open(production, slots)
     playing, previous = [slot for slot in slots if slot.beat.kind not in OPENING], None
     groups = _group_by_start(playing)
-    unwatched: list[Slot] = []
+    unwatched: list[BeatSlot] = []
     for n, group in enumerate(groups):
         start = clock.frame_start if previous is None else previous.end
         yield from as_stage(_stage_group(production, slots, group, start), STAGE, n / len(groups))
@@ -135,8 +135,10 @@ def stage_script(
     return Staging([StagedBeat(slot.beat, slot.start, slot.end) for slot in slots], parts)
 
 
-def _make_slots(beats: Sequence[Beat], seeds: Sequence[int], clock: Clock) -> list[Slot]:
-    slots = [Slot(beat, seed, clock.frame_start, clock.frame_start) for beat, seed in zip(beats, seeds, strict=True)]
+def _make_slots(beats: Sequence[Beat], seeds: Sequence[int], clock: Clock) -> list[BeatSlot]:
+    slots = [
+        BeatSlot(beat, seed, clock.frame_start, clock.frame_start) for beat, seed in zip(beats, seeds, strict=True)
+    ]
     for slot, following in pairwise(slots):
         beat, then = slot.beat, following.beat
         is_plain = len(beat.who) == 1 and not (beat.meanwhile or beat.cues or beat.frame is not None)
@@ -155,9 +157,9 @@ def _make_slots(beats: Sequence[Beat], seeds: Sequence[int], clock: Clock) -> li
     return slots
 
 
-def _group_by_start(slots: Sequence[Slot]) -> list[list[Slot]]:
+def _group_by_start(slots: Sequence[BeatSlot]) -> list[list[BeatSlot]]:
     """Each beat, with those that happen meanwhile."""
-    groups: list[list[Slot]] = []
+    groups: list[list[BeatSlot]] = []
     for slot in slots:
         if slot.beat.meanwhile and groups:
             groups[-1].append(slot)
@@ -166,7 +168,7 @@ def _group_by_start(slots: Sequence[Slot]) -> list[list[Slot]]:
     return groups
 
 
-def _open(production: Production, slots: Sequence[Slot]) -> Work[None]:
+def _open(production: Production, slots: Sequence[BeatSlot]) -> Work[None]:
     """Measures what will be carried, and has each character begin as the script says."""
     for slot in slots:
         with naming_line(slot.beat.line):
@@ -191,7 +193,9 @@ def _open(production: Production, slots: Sequence[Slot]) -> Work[None]:
             yield from as_stage(actor.enter(), STAGE, 0)
 
 
-def _stage_group(production: Production, slots: Sequence[Slot], group: Sequence[Slot], start: int) -> Work[None]:
+def _stage_group(
+    production: Production, slots: Sequence[BeatSlot], group: Sequence[BeatSlot], start: int
+) -> Work[None]:
     """Stages beats that begin together: first what is done in passing, and last whoever follows another."""
     actors = production.actors
     if not production.under_way:
@@ -226,7 +230,7 @@ def _stage_group(production: Production, slots: Sequence[Slot], group: Sequence[
             actor.engaged = actor.engaged if beat.kind is BeatKind.WAITS else max(actor.engaged, slot.end)
 
 
-def _is_in_passing(slot: Slot, group: Sequence[Slot]) -> bool:
+def _is_in_passing(slot: BeatSlot, group: Sequence[BeatSlot]) -> bool:
     """Whether a beat is a look, a gesture or a talk of one who has something else to do meanwhile."""
     beat = slot.beat
     if beat.kind not in IN_PASSING or (beat.kind is BeatKind.PERFORMS and beat.partner):
@@ -240,7 +244,7 @@ def _is_in_passing(slot: Slot, group: Sequence[Slot]) -> bool:
     return any(set(beat.who) & set(each.beat.who) for each in busy)
 
 
-def _stage_beat(production: Production, slot: Slot, is_in_passing: bool) -> Work[int]:
+def _stage_beat(production: Production, slot: BeatSlot, is_in_passing: bool) -> Work[int]:
     beat, actors, ends = slot.beat, [production.actors[name] for name in slot.beat.who], []
     if beat.kind is BeatKind.GOES and len(actors) > 1:
         return (yield from together.go_together(production, slot, actors))
@@ -259,7 +263,7 @@ def _stage_beat(production: Production, slot: Slot, is_in_passing: bool) -> Work
     return max(ends)
 
 
-def _open_cues(production: Production, slot: Slot) -> list[tuple[Actor, SpanCue]]:
+def _open_cues(production: Production, slot: BeatSlot) -> list[tuple[Actor, SpanCue]]:
     """Gives a beat's subjects those of its cues that go by frames. Returns the ones that last as long as it does."""
     opened = []
     for cue in slot.beat.cues:
@@ -285,7 +289,7 @@ def _aim(production: Production, actor: Actor, cue: SpanCue, path: Path) -> Span
     return aimed
 
 
-def _close_cues(slot: Slot, opened: Sequence[tuple[Actor, SpanCue]]) -> None:
+def _close_cues(slot: BeatSlot, opened: Sequence[tuple[Actor, SpanCue]]) -> None:
     for actor, cue in opened:
         assert cue.frames
         closed = replace(cue, frames=(min(cue.frames[0], slot.end), slot.end))
@@ -293,7 +297,7 @@ def _close_cues(slot: Slot, opened: Sequence[tuple[Actor, SpanCue]]) -> None:
 
 
 @contextmanager
-def _refusing(slots: Sequence[Slot], slot: Slot, name: str) -> Iterator[None]:
+def _refusing(slots: Sequence[BeatSlot], slot: BeatSlot, name: str) -> Iterator[None]:
     """Tells of a refusal by its line, in a script's terms. What a hand misses is only found out in a later beat."""
     try:
         yield
@@ -316,7 +320,7 @@ def _refusing(slots: Sequence[Slot], slot: Slot, name: str) -> Iterator[None]:
 
 def _gather(production: Production, actor: Actor) -> StagedPart:
     start = actor.trail.feet[0]
-    spot = make_spot(start, actor.role.heading, actor.size)
+    spot = make_spot(start, actor.member.heading, actor.size)
     result, path, placed = join_stints(actor.stints, actor.performer.body, production.clock, spot)
     acted = [cue for cue in (*actor.done, *actor.cues, *actor.holds) if not (isinstance(cue, Look) and cue.is_glance)]
     cues: list[BaseCue] = [*placed, *acted]

@@ -20,9 +20,9 @@ from ..paired.act import as_place
 from .actor import Actor
 from .floor import Goal
 from .places import CHEST
-from .production import Production, Slot, Thing
-from .travel import find_origin, find_stand, make_stretch, travel, turn_to
-from .ways import Arrival
+from .production import BeatSlot, Production, Thing
+from .travel import find_origin, find_stand, make_section, travel, turn_to
+from .ways import WayEnd
 
 # Seconds. Of two, the second is for one who stoops.
 REACHING = (0.9, 1.15)  # until the hand is there
@@ -52,7 +52,7 @@ def measure_thing(production: Production, name: str) -> Thing:
     return Thing(carry, carry.aim.at(np.array([first], np.int64), np.zeros((1, 3)))[0].round(5), first)
 
 
-def begin_holding(production: Production, slot: Slot, actor: Actor) -> None:
+def begin_holding(production: Production, slot: BeatSlot, actor: Actor) -> None:
     name, thing = slot.beat.target, production.things[slot.beat.target]
     if production.find_holder(name) is not actor:
         _check_is_free(production, actor, name)
@@ -61,13 +61,13 @@ def begin_holding(production: Production, slot: Slot, actor: Actor) -> None:
         actor.holds += (replace(carry, hand=_choose_hand(slot, actor, carry, 0.0), frames=frames),)
 
 
-def pick_up(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def pick_up(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     if production.find_holder(slot.beat.target) is actor:
         raise StridepathError(f"{actor.name} is holding {slot.beat.target!r} already")
     return fetch(production, slot, actor, is_whole_beat=True)
 
 
-def fetch(production: Production, slot: Slot, actor: Actor, is_whole_beat: bool = False) -> Work[int]:
+def fetch(production: Production, slot: BeatSlot, actor: Actor, is_whole_beat: bool = False) -> Work[int]:
     """Has the actor pick up the beat's thing, unless it holds it. Returns the frame from which it is free."""
     name, thing = slot.beat.target, production.things[slot.beat.target]
     if production.find_holder(name) is actor:
@@ -87,7 +87,7 @@ def fetch(production: Production, slot: Slot, actor: Actor, is_whole_beat: bool 
     return actor.free
 
 
-def put_down(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def put_down(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     name, thing = slot.beat.target, production.things[slot.beat.target]
     yield from fetch(production, slot, actor)
     onto, places = _find_free_places(production, actor, thing, slot.beat.other)
@@ -102,7 +102,7 @@ def put_down(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     return frame + leaving
 
 
-def touch(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def touch(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """A character is touched on the shoulder, and a mesh on its nearest part."""
     name, held = slot.beat.target, actor.count_frames(slot.beat.seconds or TOUCH)
     goal = _make_goal(actor, name, *_list_places_to_touch(production, actor, name))
@@ -144,7 +144,7 @@ def _check_is_free(production: Production, actor: Actor, name: str) -> None:
         raise StridepathError(f"{holder.name} is holding {name!r}. Write '{holder.name} gives {name} to {actor.name}.'")
 
 
-def _choose_hand(slot: Slot, actor: Actor, carry: Carry | None, bearing: float) -> str:
+def _choose_hand(slot: BeatSlot, actor: Actor, carry: Carry | None, bearing: float) -> str:
     """The free hand for a thing that lies so many radians to the left. With no `carry`, a full one will do."""
     body, full = actor.performer.body, actor.list_full_hands()
     sides = slot.beat.hand or ("LR" if bearing > OTHER_HAND or slot.spares_right_hand else "RL")
@@ -169,11 +169,11 @@ def _make_goal(actor: Actor, name: str, points: Array, radius: float) -> Goal:
     least, furthest = radius + TOES * actor.size, FURTHEST * _measure_arm(actor)
     height = (points[0, 2] - actor.place[2]) % (2 * CHEST)  # on another storey it is only a guess
     best = max(float(list_easy_distances(actor.performer.body, height, 1)[0]), least)
-    return Goal(name, points, least, best, max(furthest, best + actor.role.build.cell), frozenset([name]))
+    return Goal(name, points, least, best, max(furthest, best + actor.member.build.cell), frozenset([name]))
 
 
 def _reach_for(
-    production: Production, slot: Slot, actor: Actor, goal: Goal, held: int | None
+    production: Production, slot: BeatSlot, actor: Actor, goal: Goal, held: int | None
 ) -> Work[tuple[Array, int, int]]:
     """Brings the actor within reach of one of a goal's points, which it keeps a hand on for `held` frames.
 
@@ -186,8 +186,8 @@ def _reach_for(
         stand = yield from find_stand(production, slot, actor, goal)
         place = _find_handiest(goal, stand)
         due = None if held is None else slot.find_due(held + sum(_time_reach(actor, stand, place)))
-        arrival = Arrival(float(np.angle(to_xy(place - stand))), AHEAD, due=due)
-        yield from travel(production, slot, actor, make_stretch(production, slot, stand), arrival)
+        arrival = WayEnd(float(np.angle(to_xy(place - stand))), AHEAD, due=due)
+        yield from travel(production, slot, actor, make_section(production, slot, stand), arrival)
     elif production.under_way or not actor.seat:
         yield from turn_to(production, slot, actor, float(np.angle(to_xy(place - here))), AHEAD)
     reaching, leaving = _time_reach(actor, actor.place, place)

@@ -19,16 +19,16 @@ from ...work import Work, collect
 from ..company.formation import ABREAST
 from ..company.members import Member
 from ..company.plan import plan_company
-from .actor import Actor, Move
+from .actor import Actor, StagedMove
 from .floor import Goal
 from .memory import digest
 from .places import BY_PERSON, CHEST, find_destination, go
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .sitting import rise
 from .traffic import find_traffic
 from .trail import Trail
-from .travel import find_stand, make_stretch, travel
-from .ways import STRIDE, THERE, Arrival, Stretch, lay_out
+from .travel import find_stand, make_section, travel
+from .ways import STRIDE, THERE, WayEnd, WaySection, lay_out
 
 # Metres, for a body of adult size.
 GATHERED = 2.5  # from the one who is nearest to the goal, within which they set off as a company
@@ -38,7 +38,7 @@ FOOTSTEPS = 2.5  # between the points of a leader's way that a follower makes fo
 END_STAND = 0.6  # seconds
 
 
-def go_together(production: Production, slot: Slot, actors: Sequence[Actor]) -> Work[int]:
+def go_together(production: Production, slot: BeatSlot, actors: Sequence[Actor]) -> Work[int]:
     """They go as a company, abreast where there is room. Those who are far off join the foremost first.
 
     Where a company would not be clear of the set, each goes by itself.
@@ -57,7 +57,7 @@ def go_together(production: Production, slot: Slot, actors: Sequence[Actor]) -> 
             if GATHERED * leader.size * len(actors) / 2 < norm(actor.place - leader.place) < norm(actor.place - goal):
                 stand = yield from find_stand(production, replace(slot, has_travelled=True), actor, _by_person(leader))
                 yield from travel(
-                    production, slot, actor, Stretch(replace(slot, beat=replace(slot.beat, cues=())), stand)
+                    production, slot, actor, WaySection(replace(slot, beat=replace(slot.beat, cues=())), stand)
                 )
         if (yield from _go_as_company(production, slot, actors, goal)):
             return max(actor.free for actor in actors)
@@ -73,7 +73,7 @@ def _by_person(other: Actor) -> Goal:
     return Goal.at(other.name, (other.place + [0, 0, CHEST * other.size])[None], np.multiply(BY_PERSON, other.size))
 
 
-def _go_as_company(production: Production, slot: Slot, actors: Sequence[Actor], goal: Array) -> Work[bool]:
+def _go_as_company(production: Production, slot: BeatSlot, actors: Sequence[Actor], goal: Array) -> Work[bool]:
     """Solves their moves and returns True, or else changes nothing."""
     leader, names = actors[0], [actor.name for actor in actors]
     posts, middle = production.list_posts(leader, but=names), np.mean([actor.place for actor in actors], axis=0)
@@ -81,7 +81,7 @@ def _go_as_company(production: Production, slot: Slot, actors: Sequence[Actor], 
     try:
         start = middle if (yield from production.floor_of(leader).measure_room(middle[None]))[0] > 0 else leader.place
         move = (
-            yield from lay_out(production, leader, start, [make_stretch(production, slot, goal)], Arrival(), posts)
+            yield from lay_out(production, leader, start, [make_section(production, slot, goal)], WayEnd(), posts)
         ).move
         routes = yield from _plan_routes(production, slot, actors, move, None)
         if slot.beat.frame is not None:
@@ -92,7 +92,7 @@ def _go_as_company(production: Production, slot: Slot, actors: Sequence[Actor], 
     except StridepathError:
         return False
     for actor, route in zip(actors, routes, strict=True):
-        build = actor.role.build
+        build = actor.member.build
         room = yield from production.floor_of(actor).measure_room(route.points)
         if (
             min(room.min(), measure_gaps(posts, route.points, build.height).min() - build.radius)
@@ -104,7 +104,7 @@ def _go_as_company(production: Production, slot: Slot, actors: Sequence[Actor], 
         if None in delays:
             return False
         departure += max(delay or 0 for delay in delays)
-    moves = [Move(Path(*_drop_doubles(route.points)), manner=move.manner, route=route) for route in routes]
+    moves = [StagedMove(Path(*_drop_doubles(route.points)), manner=move.manner, route=route) for route in routes]
     for actor in actors:
         actor.stop_watching(departure)
     stints = yield from collect(actor.rehearse(own, departure) for actor, own in zip(actors, moves, strict=True))
@@ -128,7 +128,7 @@ def _find_delay(
 
 
 def _plan_routes(
-    production: Production, slot: Slot, actors: Sequence[Actor], move: Move, frames: int | None
+    production: Production, slot: BeatSlot, actors: Sequence[Actor], move: StagedMove, frames: int | None
 ) -> Work[list[Route]]:
     """Each one's route along the move's path, from its own place, in so many frames if they are given."""
     path, manner, leader = move.path, move.manner, actors[0]
@@ -156,7 +156,7 @@ def _plan_routes(
     return production.memory.recall(key, work_out)
 
 
-def follow(production: Production, slot: Slot, actor: Actor) -> Work[int]:
+def follow(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     """The follower takes the way of its leader's last move, in its gait, and ends behind it."""
     leader = production.actors[slot.beat.target]
     way = next((stint.path for stint in reversed(leader.stints) if stint.path), None)
@@ -166,7 +166,7 @@ def follow(production: Production, slot: Slot, actor: Actor) -> Work[int]:
     joins = way.nearest(actor.place) if way else 0.0
     if way is None or slot.beat.curve or way.length - joins < gap + THERE:
         stand = yield from find_stand(production, slot, actor, _by_person(leader))
-        stretch = make_stretch(production, slot, stand)
+        section = make_section(production, slot, stand)
     else:
         end = way.length - gap
         if slot.beat.seconds is not None:  # as far as the leader has got by then
@@ -178,10 +178,10 @@ def follow(production: Production, slot: Slot, actor: Actor) -> Work[int]:
         via = way.at(
             np.arange(joins + FOOTSTEPS * actor.size, end - FOOTSTEPS * actor.size / 2, FOOTSTEPS * actor.size)
         )
-        stretch = Stretch(slot, stand, list(via))
-    arrival = Arrival(float(np.angle(to_xy(leader.place - stand))), np.pi / 2, due=slot.find_due())
+        section = WaySection(slot, stand, list(via))
+    arrival = WayEnd(float(np.angle(to_xy(leader.place - stand))), np.pi / 2, due=slot.find_due())
     after = _find_frame_to_follow(actor, leader, slot.start, gap)
-    yield from travel(production, slot, actor, stretch._replace(manner=manner), arrival, after, keeps=BEHIND * 0.8)
+    yield from travel(production, slot, actor, section._replace(manner=manner), arrival, after, keeps=BEHIND * 0.8)
     return max(slot.start + actor.count_frames(slot.beat.seconds or 0), actor.free)
 
 

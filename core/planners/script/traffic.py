@@ -21,12 +21,12 @@ STOREY = 1.2
 NEARER = 0.9  # the share of the gap that two have at rest, which they may close to
 
 
-class Traffic(NamedTuple):
+class GivingWay(NamedTuple):
     delay: int | None  # the fewest frames by which to set off later, so as to meet nobody. None if none will do
     posts: list[Post]  # where the first who would be met with no delay is about then
 
 
-def find_traffic(actor: Actor, way: Trail, others: Sequence[Actor], keeps: float = BESIDE_MOVING) -> Traffic:
+def find_traffic(actor: Actor, way: Trail, others: Sequence[Actor], keeps: float = BESIDE_MOVING) -> GivingWay:
     """How a way goes among the others. It begins as the actor sets off, and the actor stays where it ends.
 
     `keeps` is the gap between two adults who are both under way.
@@ -37,7 +37,7 @@ def find_traffic(actor: Actor, way: Trail, others: Sequence[Actor], keeps: float
     frames = first + step * np.arange(longest + len(own), dtype=np.int64)
     meetings = [(other, met) for other in others if (met := _find_meetings(actor, own, other, frames, keeps)).any()]
     if not meetings:
-        return Traffic(0, [])
+        return GivingWay(0, [])
     anyone, times = np.any([met for _, met in meetings], axis=0), np.arange(len(frames))
 
     def list_rows(delay: int) -> Array:
@@ -45,13 +45,13 @@ def find_traffic(actor: Actor, way: Trail, others: Sequence[Actor], keeps: float
 
     delay = next((step * n for n in range(longest + 1) if not anyone[list_rows(n), times].any()), None)
     if delay == 0:
-        return Traffic(0, [])
+        return GivingWay(0, [])
     time = int(anyone[list_rows(0), times].argmax())
     other = next(other for other, met in meetings if met[list_rows(0)[time], time])
     about = frames[time] + np.linspace(-1, 1, POSTS) * actor.count_frames(PASSING)
-    radius = keeps * (actor.size + other.size) / 2 - GIRTH * actor.role.build.radius
+    radius = keeps * (actor.size + other.size) / 2 - GIRTH * actor.member.build.radius
     posts = [Post(other.name, foot, radius) for foot in other.trail.locate_feet(about)]
-    return Traffic(delay, [post for post in posts if norm(own[[0, -1]] - post.foot).min() > keeps * actor.size])
+    return GivingWay(delay, [post for post in posts if norm(own[[0, -1]] - post.foot).min() > keeps * actor.size])
 
 
 def _find_meetings(actor: Actor, own: Array, other: Actor, frames: Array, keeps: float) -> Array:

@@ -11,14 +11,14 @@ from ...errors import StridepathError
 from ...navigation.posts import Post
 from ...timeline.marks import TooSoon
 from ...work import Work
-from .actor import Actor, Move
+from .actor import Actor, StagedMove
 from .floor import Goal, explain_no_stand, measure_length
-from .production import Production, Slot
+from .production import BeatSlot, Production
 from .seat_stands import find_stand_by_seat, find_stand_on_rising
 from .stints import Stint
-from .traffic import BESIDE_MOVING, Traffic, find_traffic
+from .traffic import BESIDE_MOVING, GivingWay, find_traffic
 from .trail import Trail
-from .ways import Arrival, Layout, Stretch, lay_out
+from .ways import Layout, WayEnd, WaySection, lay_out
 
 PATIENCE = 1.5  # seconds that one waits for another sooner than go round
 DETOURS = 3  # that are tried
@@ -35,7 +35,7 @@ class _Attempt(NamedTuple):
     layout: Layout
     departure: int
     stints: list[Stint]
-    traffic: Traffic
+    traffic: GivingWay
 
     @property
     def arrival(self) -> float:
@@ -44,11 +44,11 @@ class _Attempt(NamedTuple):
 
 
 def find_origin(production: Production, actor: Actor) -> Array:
-    """Where the actor's next stretch begins."""
+    """Where the actor's next section begins."""
     return production.under_way[-1].goal if production.under_way else actor.place
 
 
-def find_stand(production: Production, slot: Slot, actor: Actor, goal: Goal) -> Work[Array]:
+def find_stand(production: Production, slot: BeatSlot, actor: Actor, goal: Goal) -> Work[Array]:
     """Where the actor is to stand by a goal. It is on the side that its way comes from, and free if it can be."""
     floor, origin = production.floor_of(actor), find_origin(production, actor)
     if slot.beat.curve and not slot.has_travelled:
@@ -67,47 +67,49 @@ def find_stand(production: Production, slot: Slot, actor: Actor, goal: Goal) -> 
     raise explain_no_stand(actor.name, goal)
 
 
-def make_stretch(production: Production, slot: Slot, goal: Array) -> Stretch:
-    """A beat's stretch to a point. The beat's first goes along its curve, if it has one, and takes its cues."""
+def make_section(production: Production, slot: BeatSlot, goal: Array) -> WaySection:
+    """A beat's section to a point. The beat's first goes along its curve, if it has one, and takes its cues."""
     if slot.has_travelled:
-        return Stretch(None, goal)
-    return Stretch(slot, goal, drawn=production.setting.read_curve(slot.beat.curve).points if slot.beat.curve else None)
+        return WaySection(None, goal)
+    return WaySection(
+        slot, goal, drawn=production.setting.read_curve(slot.beat.curve).points if slot.beat.curve else None
+    )
 
 
-def turn_to(production: Production, slot: Slot, actor: Actor, facing: float, slack: float) -> Work[None]:
+def turn_to(production: Production, slot: BeatSlot, actor: Actor, facing: float, slack: float) -> Work[None]:
     """Has the actor face a way from where it is, or from where it is going."""
     here = find_origin(production, actor)
-    return travel(production, slot, actor, Stretch(None, here, manner=actor.manner), Arrival(facing, slack))
+    return travel(production, slot, actor, WaySection(None, here, manner=actor.manner), WayEnd(facing, slack))
 
 
 def travel(
     production: Production,
-    slot: Slot,
+    slot: BeatSlot,
     actor: Actor,
-    stretch: Stretch,
-    arrival: Arrival = Arrival(),
+    section: WaySection,
+    arrival: WayEnd = WayEnd(),
     after: int | None = None,
     keeps: float = BESIDE_MOVING,
 ) -> Work[None]:
-    """Solves the actor's move through any stretches that it is under way on, and then this one.
+    """Solves the actor's move through any sections that it is under way on, and then this one.
 
     It sets off as the beat begins, or `after` a later frame. Each beat that it passes through is given its end.
     """
     passed, production.under_way = production.under_way, []
-    stretches, slots = [*passed, stretch], [*(each.slot or slot for each in passed), slot]
-    if passed and passed[-1].is_loose and norm(passed[-1].goal - stretch.goal) < NEXT_TO * actor.size:
-        stretches[-2] = passed[-1]._replace(goal=stretch.goal)
-    if passed and norm(stretches[-2].goal - stretch.goal) == 0 and stretch.drawn is None:
-        stretches[-1] = stretch._replace(manner=stretches[-2].manner)
+    sections, slots = [*passed, section], [*(each.slot or slot for each in passed), slot]
+    if passed and passed[-1].is_loose and norm(passed[-1].goal - section.goal) < NEXT_TO * actor.size:
+        sections[-2] = passed[-1]._replace(goal=section.goal)
+    if passed and norm(sections[-2].goal - section.goal) == 0 and section.drawn is None:
+        sections[-1] = section._replace(manner=sections[-2].manner)
     departure, start = max(slots[0].start if after is None else after, actor.free), actor.place
     actor.stop_watching(departure)
     if actor.seat:
-        first = stretches[0]
+        first = sections[0]
         onward = [*first.via, first.goal if first.drawn is None else first.drawn[0]][0]
         find_start = find_stand_on_rising if onward is actor.place else find_stand_by_seat
         start = yield from find_start(production, actor, actor.seat, onward)
-        stretches = [each._replace(goal=start) if each.goal is actor.place else each for each in stretches]
-    mover = _Mover(production, slot, actor, start, stretches, arrival, keeps)
+        sections = [each._replace(goal=start) if each.goal is actor.place else each for each in sections]
+    mover = _MoveFinder(production, slot, actor, start, sections, arrival, keeps)
     attempt = yield from mover.choose(departure)
     if attempt:
         actor.accept(attempt.stints, attempt.layout.move, slot.seed)
@@ -118,24 +120,24 @@ def travel(
     else:
         for own, following in zip(slots, slots[1:], strict=False):
             own.end = following.start = departure
-    slot.has_travelled |= stretch.slot is slot
+    slot.has_travelled |= section.slot is slot
 
 
-class _Mover:
+class _MoveFinder:
     """Tries ways and times for one move."""
 
     def __init__(
         self,
         production: Production,
-        slot: Slot,
+        slot: BeatSlot,
         actor: Actor,
         start: Array,
-        stretches: Sequence[Stretch],
-        arrival: Arrival,
+        sections: Sequence[WaySection],
+        arrival: WayEnd,
         keeps: float,
     ) -> None:
         self.production, self.slot, self.actor = production, slot, actor
-        self.start, self.stretches, self.arrival, self.keeps = start, stretches, arrival, keeps
+        self.start, self.sections, self.arrival, self.keeps = start, sections, arrival, keeps
 
     def choose(self, departure: int) -> Work[_Attempt | None]:
         """The move that is over soonest and meets nobody. None if there is no need to move."""
@@ -158,7 +160,7 @@ class _Mover:
         return best if self.arrival.due is None else (yield from self.be_on_time(best, self.arrival.due))
 
     def lay_out(self, posts: Sequence[Post]) -> Work[Layout]:
-        return lay_out(self.production, self.actor, self.start, self.stretches, self.arrival, posts)
+        return lay_out(self.production, self.actor, self.start, self.sections, self.arrival, posts)
 
     def list_posts(self) -> list[Post]:
         return self.production.list_posts(
@@ -185,12 +187,12 @@ class _Mover:
         return plain, []
 
     def list_on_goal(self, posts: Sequence[Post]) -> list[Post]:
-        goal, build = self.stretches[-1].goal[None], self.actor.role.build
+        goal, build = self.sections[-1].goal[None], self.actor.member.build
         return [post for post in posts if post.measure_gaps(goal, build.height)[0] < build.legs]
 
     def is_blocked(self, way: Array, longest: float, posts: Sequence[Post]) -> bool:
         """Whether a way is far too long, or still has someone in it, as a drawn one may."""
-        build, people = self.actor.role.build, [post for post in posts if post.name in self.production.actors]
+        build, people = self.actor.member.build, [post for post in posts if post.name in self.production.actors]
         is_met = any(post.measure_gaps(way, build.height).min() < build.legs for post in people)
         return is_met or measure_length(way) > longest
 
@@ -202,10 +204,10 @@ class _Mover:
         )
         if place is not None and other.name not in production.making_way:
             toward = to_xy(way[norm(way - place).argmin()] - place)
-            aside = Slot(self.slot.beat, self.slot.seed + 1, departure, has_travelled=True)
+            aside = BeatSlot(self.slot.beat, self.slot.seed + 1, departure, has_travelled=True)
             asked, production.making_way = production.making_way, {*production.making_way, self.actor.name, other.name}
             yield from travel(
-                production, aside, other, Stretch(None, place), Arrival(float(np.angle(toward)), np.pi / 3)
+                production, aside, other, WaySection(None, place), WayEnd(float(np.angle(toward)), np.pi / 3)
             )
             production.making_way = asked
 
@@ -214,7 +216,7 @@ class _Mover:
         stints = yield from actor.rehearse(layout.move, departure)
         final = stints[-1]
         if layout.move.path is None:
-            return _Attempt(layout, departure, stints, Traffic(0, []))
+            return _Attempt(layout, departure, stints, GivingWay(0, []))
         way = Trail.of(actor.performer.body, final.result, final.first)
         way = way[min(max(departure - final.first, 0), len(way.frames) - 1) :]
         others = [other for other in self.production.list_others(actor) if other.name not in self.production.leaving]
@@ -237,6 +239,6 @@ class _Mover:
             raise self.slot.explain_lateness(self.slot.beat.frame + error.earliest - due) from None
 
 
-def perform_move(slot: Slot, actor: Actor, move: Move, departure: int) -> Work[None]:
+def perform_move(slot: BeatSlot, actor: Actor, move: StagedMove, departure: int) -> Work[None]:
     """Solves a move that needs no way found for it."""
     actor.accept((yield from actor.rehearse(move, max(departure, actor.free))), move, slot.seed)

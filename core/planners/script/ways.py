@@ -20,9 +20,9 @@ from ...request.shorthand import checked_cues
 from ...request.spans import Face, SpanCue, Style
 from ...timeline.moves import SHUFFLE
 from ...work import Work
-from .actor import Actor, Manner, Move
+from .actor import Actor, Manner, StagedMove
 from .beats import Beat
-from .production import Production, Slot
+from .production import BeatSlot, Production
 
 # Metres, for a body of adult size.
 THERE = 0.15  # from a place, within which no step is taken to it
@@ -32,10 +32,10 @@ SMALLEST_TURN = 1.1 * FACING_SLACK  # that an engine makes with its feet
 SLACK_LEFT = 0.4  # the share of its slack by which a turn falls short
 
 
-class Stretch(NamedTuple):
+class WaySection(NamedTuple):
     """One beat's part of a move."""
 
-    slot: Slot | None  # None for a move that no beat asks for, as in making way
+    slot: BeatSlot | None  # None for a move that no beat asks for, as in making way
     goal: Array
     via: Sequence[Array] = ()
     drawn: Array | None = None  # (n, 3) points that it keeps to after those
@@ -44,7 +44,7 @@ class Stretch(NamedTuple):
     is_loose: bool = False  # whether anywhere near its goal would do as well
 
 
-class Arrival(NamedTuple):
+class WayEnd(NamedTuple):
     """How a move ends."""
 
     facing: float | None = None
@@ -54,8 +54,8 @@ class Arrival(NamedTuple):
 
 
 class Layout(NamedTuple):
-    move: Move
-    ends: list[float]  # metres along its path, of each stretch
+    move: StagedMove
+    ends: list[float]  # metres along its path, of each section
 
 
 def choose_manner(actor: Actor, beat: Beat) -> Manner:
@@ -74,34 +74,34 @@ def lay_out(
     production: Production,
     actor: Actor,
     start: Array,
-    stretches: Sequence[Stretch],
-    arrival: Arrival,
+    sections: Sequence[WaySection],
+    arrival: WayEnd,
     posts: Sequence[Post],
 ) -> Work[Layout]:
-    """The move from a point through these stretches, round the posts."""
+    """The move from a point through these sections, round the posts."""
     line, stops, marks = start[None], [start], []
-    for stretch in stretches:
-        stops += stretch.via
-        if stretch.drawn is not None:
-            line = np.r_[line, (yield from _find_way(production, actor, [*stops, stretch.drawn[0]], posts))]
-            line, stops = np.r_[line, stretch.drawn], [stretch.drawn[-1]]
-        marks += [*stretch.via, *(() if stretch.drawn is None else stretch.drawn[[0, -1]]), stretch.goal]
-        stops.append(stretch.goal)
+    for section in sections:
+        stops += section.via
+        if section.drawn is not None:
+            line = np.r_[line, (yield from _find_way(production, actor, [*stops, section.drawn[0]], posts))]
+            line, stops = np.r_[line, section.drawn], [section.drawn[-1]]
+        marks += [*section.via, *(() if section.drawn is None else section.drawn[[0, -1]]), section.goal]
+        stops.append(section.goal)
     line = np.r_[line, (yield from _find_way(production, actor, stops, posts))]
     if running_length(to_xy(line))[-1] < THERE * actor.size and not (actor.seat or arrival.seat):
-        return Layout(Move(facing=_choose_facing(actor.heading, arrival)), [0.0] * len(stretches))
+        return Layout(StagedMove(facing=_choose_facing(actor.heading, arrival)), [0.0] * len(sections))
     if running_length(to_xy(line))[-1] < THERE * actor.size:
         line = _lead_to_seats(actor, start, arrival)
     path = make_path(line, f"the way of {actor.name}")
     distances = _measure_marks(path, marks, actor.size)
     cues: list[BaseCue] = [StopAndWait(at, 0.0) for at in dict.fromkeys(distances) if _is_sharp(path, at, actor.size)]
-    manners, ends, passed = [_find_manner(actor, stretch) for stretch in stretches], [0.0], iter(distances)
-    for stretch, manner, before in zip(stretches, manners, [manners[0], *manners], strict=False):
-        own = [next(passed) for _ in range(len(stretch.via) + 2 * (stretch.drawn is not None) + 1)]
-        first, last = ends[-1], path.length if stretch is stretches[-1] else own[-1]
+    manners, ends, passed = [_find_manner(actor, section) for section in sections], [0.0], iter(distances)
+    for section, manner, before in zip(sections, manners, [manners[0], *manners], strict=False):
+        own = [next(passed) for _ in range(len(section.via) + 2 * (section.drawn is not None) + 1)]
+        first, last = ends[-1], path.length if section is sections[-1] else own[-1]
         cues += _change_manner(actor, before, manner, first)
         cues += _place_cues(
-            production, actor, stretch, path, first if stretch.drawn is None else own[-3], (first, last)
+            production, actor, section, path, first if section.drawn is None else own[-3], (first, last)
         )
         ends.append(last)
     facing = arrival.facing
@@ -109,10 +109,10 @@ def lay_out(
         facing = _choose_facing(
             float(np.angle(to_xy(path.points[-1] - path.at(path.length - STRIDE * actor.size)))), arrival
         )
-    return Layout(Move(path, cues, manners[0], facing, arrival.seat), ends[1:])
+    return Layout(StagedMove(path, cues, manners[0], facing, arrival.seat), ends[1:])
 
 
-def _lead_to_seats(actor: Actor, stand: Array, arrival: Arrival) -> Array:
+def _lead_to_seats(actor: Actor, stand: Array, arrival: WayEnd) -> Array:
     """The way of one whose only steps are those from a seat to a stand, or from there to a seat."""
     left, taken = ([to_xyz(sit.near, stand[2])] if sit and sit.near else [] for sit in (actor.seat, arrival.seat))
     return np.array([*left, stand, *taken])
@@ -125,9 +125,9 @@ def _find_way(production: Production, actor: Actor, stops: Sequence[Array], post
         apart += [stop] * bool(norm(stop - apart[-1]) >= THERE * actor.size)
     if len(apart) < 2:
         return np.zeros((0, 3))
-    if actor.role.laden:
+    if actor.member.laden:
         try:
-            return (yield from production.floor_for(actor.role.laden).find_way(apart, posts))[1:]
+            return (yield from production.floor_for(actor.member.laden).find_way(apart, posts))[1:]
         except StridepathError:
             production.notes.append(f"The props of {actor.name!r} may go through the set where it is narrow")
     return (yield from production.floor_of(actor).find_way(apart, posts))[1:]
@@ -153,7 +153,7 @@ def _is_sharp(path: Path, at: float, size: float) -> bool:
     return bool(abs(np.angle(after * before.conjugate())) > SHARP)
 
 
-def _choose_facing(heading: float, arrival: Arrival) -> float | None:
+def _choose_facing(heading: float, arrival: WayEnd) -> float | None:
     """What to turn to from a heading, which is no further than is needed. None if there is no need."""
     off = 0.0 if arrival.facing is None else float(wrap(heading - arrival.facing))
     if arrival.facing is None or abs(off) <= max(arrival.slack, SMALLEST_TURN):
@@ -161,8 +161,8 @@ def _choose_facing(heading: float, arrival: Arrival) -> float | None:
     return round(arrival.facing + float(np.sign(off)) * min(SLACK_LEFT * arrival.slack, abs(off) - SMALLEST_TURN), 3)
 
 
-def _find_manner(actor: Actor, stretch: Stretch) -> Manner:
-    return stretch.manner or (choose_manner(actor, stretch.slot.beat) if stretch.slot else actor.manner)
+def _find_manner(actor: Actor, section: WaySection) -> Manner:
+    return section.manner or (choose_manner(actor, section.slot.beat) if section.slot else actor.manner)
 
 
 def _change_manner(actor: Actor, before: Manner, manner: Manner, at: float) -> list[BaseCue]:
@@ -181,11 +181,11 @@ def is_on_the_way(cue: BaseCue) -> bool:
 
 
 def _place_cues(
-    production: Production, actor: Actor, stretch: Stretch, path: Path, zero: float, span: tuple[float, float]
+    production: Production, actor: Actor, section: WaySection, path: Path, zero: float, span: tuple[float, float]
 ) -> list[BaseCue]:
-    """The stretch's cues and its beat's on the move's path, where their metres count from `zero`."""
-    own = [cue for cue in stretch.slot.beat.cues if is_on_the_way(cue)] if stretch.slot else []
+    """The section's cues and its beat's on the move's path, where their metres count from `zero`."""
+    own = [cue for cue in section.slot.beat.cues if is_on_the_way(cue)] if section.slot else []
     if own:
         checked_cues(own, replace(path, distance=np.clip(path.distance, zero, span[1]) - zero))
-    cues = [move_cue(cue, lambda metres: min(zero + metres, path.length)) for cue in (*stretch.cues, *own)]
+    cues = [move_cue(cue, lambda metres: min(zero + metres, path.length)) for cue in (*section.cues, *own)]
     return [production.setting.aim(cue, path, actor.name) for cue in cues]
