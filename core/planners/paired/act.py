@@ -21,6 +21,8 @@ from ...take.performer import Performer
 
 SEATED_TURN = np.radians(70)  # from the way that a seat faces, within which one deals with another from it
 CLOSEST = 0.85  # of their two radii, between the hips of two who face each other
+NODDING = 0.17  # metres that an adult keeps free before its face
+EYES_ON_HEAD = 0.36  # of the way from the head's joint to its crown
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +66,8 @@ class Partner:
         """A look into the other's eyes, or `aside` from them. With no eyes of its own, it looks from its head joint."""
         if not self.body.neck:
             return []
-        over = other.body.scale - self.body.scale * (not find_eyes(self.body))
-        eyes = as_place(other.locate_joint(other.body.head) + EYES_OVER_HEAD * over * Z + aside)
+        over = _measure_eye_level(other.body) - _measure_eye_level(self.body) * (not find_eyes(self.body))
+        eyes = as_place(other.locate_joint(other.body.head) + over * Z + aside)
         return [Look(eyes, frames=frames, aim=Point(eyes))]
 
 
@@ -115,7 +117,25 @@ class Act:
 
 
 def measure_least_gap(first: Partner, second: Partner) -> float:
-    return CLOSEST * (BodyBuild.of(first.body).radius + BodyBuild.of(second.body).radius)
+    """The metres between the hips of two who face each other, that keep their bodies and their heads apart."""
+    bodies = first.body, second.body
+    fronts = sum(_measure_front(body) + NODDING * body.scale for body in bodies)
+    return max(CLOSEST * sum(BodyBuild.of(body).radius for body in bodies), fronts)
+
+
+def _measure_front(body: Body) -> float:
+    """Metres by which the mesh of the trunk or the head stands out before the hips."""
+    rest, solids = body.skeleton.rest, body.flesh.solids if body.flesh else ()
+    fronts = [rest[solid.joint, 0] + solid.box[0] for solid in solids if solid.joint in (*body.spine, *body.neck)]
+    return float(max(fronts, default=0) - body.hips(rest)[0])
+
+
+def _measure_eye_level(body: Body) -> float:
+    """Metres from the head's joint up to the eyes, which a large head has far higher."""
+    if eyes := find_eyes(body):
+        return float(body.skeleton.rest[eyes[0], 2] - body.skeleton.rest[body.head, 2])
+    crowns = [solid.box[2] for solid in (body.flesh.solids if body.flesh else ()) if solid.joint == body.head]
+    return float(max([EYES_OVER_HEAD * body.scale, *(EYES_ON_HEAD * crown for crown in crowns)]))
 
 
 def as_place(point: Array) -> Place:

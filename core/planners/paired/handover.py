@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import X, Z, norm, to_xyz, wrap
 from ...errors import StridepathError
 from ...motion import quat
-from ...pose.acting.carry import BELLY
+from ...pose.acting.carry import measure_trunk
 from ...request.acting import Carry, Transfer, name_of
 from ...request.aims import Point
 from ...request.cues import LAST_FRAME
@@ -25,8 +25,10 @@ IN_BOTH_HANDS = 0.2
 CHANGING_HANDS = 1.15  # until the first hand may set out for something else
 # Of the hands under the shoulders, as shares of the arm's length.
 DROP = 0.48
+HANGING_DROP = 0.68
 OWN_DROP = 0.55
 OWN_REACH = 0.55  # likewise before them, where one changes hands
+STOUT = 0.75  # likewise, from a shoulder to the middle of the belly
 HAND_ROOM = 0.95  # of a hand's size: the least between the palms of two hands on one thing
 SLIDES = np.linspace(0, 2, 21)  # likewise, by which the taking hand is tried further from the other
 
@@ -58,12 +60,19 @@ def plan_handover(first: Partner, second: Partner, thing: str) -> HandoverAct:
     return HandoverAct(HOLDING_OUT + SHARED + TAKING_IN, max(gap, least), max(farthest, least), thing, side)
 
 
+def can_change_hands(partner: Partner) -> bool:
+    """Whether its arms are long enough to meet before its trunk."""
+    hand = partner.hand("R")
+    return bool(np.hypot(measure_trunk(hand)[0], partner.body.skeleton.rest[hand.arm.top, 1]) < STOUT * hand.arm_length)
+
+
 def change_hands(partner: Partner, side: str, clock: Clock) -> Part:
     """Passes the thing in this hand to the other, before the body, from the clock's first frame."""
     (carry,), hand = partner.holds, partner.hand(side)
     hold, other = carry.hold(partner.body), "LR".replace(side, "")
-    height = partner.locate_joint(hand.arm.top)[2] - OWN_DROP * hand.arm_length - hold.left[2]
-    ahead = max(OWN_REACH * hand.arm_length, 2 * BELLY * partner.body.scale + hold.half[hold.is_at_side])
+    drop = HANGING_DROP if hold.is_at_side else OWN_DROP
+    height = partner.locate_joint(hand.arm.top)[2] - drop * hand.arm_length - hold.left[2]
+    ahead = max(OWN_REACH * hand.arm_length, measure_trunk(hand)[0] + 1.5 * hand.size + hold.half[hold.is_at_side])
     middle = to_xyz(partner.place + ahead * np.exp(1j * partner.facing), height)
     shared = clock.frame_at(TO_OTHER_HAND), clock.frame_at(TO_OTHER_HAND + IN_BOTH_HANDS)
     given = replace(carry, given=Transfer(as_place(middle), _aim_hold(partner, side, hold, partner.facing), shared))
@@ -97,7 +106,7 @@ def _choose_hand(taker: Partner, carry: Carry) -> str:
 
 def _meet(giver: Partner, taker: Partner, carry: Carry, side: str) -> ArmsMeeting:
     hold = carry.hold(giver.body)
-    return ArmsMeeting(giver, taker, (carry.hand, side), DROP, max(-hold.left[0] - hold.right[0], 0))
+    return ArmsMeeting(giver, taker, (carry.hand, side), HANGING_DROP if hold.is_at_side else DROP, max(-hold.left[0] - hold.right[0], 0))
 
 
 def _aim_hold(partner: Partner, side: str, hold: PropHold, toward: float) -> float:

@@ -11,7 +11,7 @@ from ...request.acting import name_of
 from ...request.paired import Handshake, Pumping
 from ...request.shot import Clock
 from .act import Act, Part, Partner, as_place
-from .handover import CHANGING_HANDS, change_hands
+from .handover import CHANGING_HANDS, can_change_hands, change_hands
 from .reaching import ArmsMeeting
 
 # Seconds.
@@ -42,7 +42,12 @@ class HandshakeAct(Act):
 
 
 def plan_handshake(first: Partner, second: Partner, side: str, seconds: float | None) -> HandshakeAct:
-    """A handshake whose hands are clasped for so many seconds, or for as long as is usual."""
+    """A handshake whose hands are clasped for so many seconds, or for as long as is usual.
+
+    One who is too stout to pass a thing to its other hand offers that hand instead.
+    """
+    is_stuck = any(_must_change_hands(partner, side) and not can_change_hands(partner) for partner in (first, second))
+    side = "LR".replace(side, "") if is_stuck else side
     freeing = CHANGING_HANDS * max(_must_change_hands(partner, side) for partner in (first, second))
     gaps = ArmsMeeting(first, second, (side, side), DROP).measure_gaps()
     clasped = max(seconds or CLASPED, 4 * SETTLING)

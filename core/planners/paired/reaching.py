@@ -10,10 +10,11 @@ from .act import Partner, measure_least_gap
 
 # Shares of the length from a shoulder to its palm.
 EASY = 0.86  # of an arm that is held out with its elbow bent
-SHORTEST = 0.5  # along the floor
+SHORTEST = 0.66  # along the floor
 LEANING = 0.35  # that the trunk adds
 NEAR_ENOUGH = 0.1  # further than is easiest, for which nobody takes a step
 HIGHEST = 0.05  # over the shoulder
+LOWEST = 0.75  # under it, without a stoop
 
 
 class ArmsMeeting(NamedTuple):
@@ -37,10 +38,10 @@ class ArmsMeeting(NamedTuple):
 
     @property
     def height(self) -> float:
-        """The height of the hands in the world. The shorter arm has more say, since the longer has more to spare."""
+        """The height of the hands in the world. The smaller reaches up before the taller stoops."""
         shoulders, lengths = self.shoulders[:, 2], self.lengths
-        easiest = np.average(shoulders - self.drop * lengths, weights=lengths**-2)
-        return float(min(easiest, *(shoulders + HIGHEST * lengths)))
+        upright = max(np.mean(shoulders - self.drop * lengths), *(shoulders - LOWEST * lengths))
+        return float(min(upright, *(shoulders + HIGHEST * lengths)))
 
     @property
     def reaches(self) -> Array:

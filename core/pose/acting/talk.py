@@ -29,16 +29,16 @@ class _Shape(NamedTuple):
 
 
 SHAPES = (
-    _Shape((0.52, 0.02, -0.5), (0.04, 0.0, -0.1), 12, -8),  # marks a point with the edge of the hand
-    _Shape((0.55, 0.12, -0.54), (0.07, 0.04, -0.07), 58, 14),  # offers it on the palm
-    _Shape((0.44, 0.28, -0.5), (0.02, 0.09, -0.06), 48, 32),  # spreads it out
-    _Shape((0.5, -0.08, -0.38), (0.08, 0.02, -0.07), 25, -22),  # holds it up before the chest
+    _Shape((0.58, 0.04, -0.48), (0.06, 0.0, -0.14), 12, -5),  # marks a point with the edge of the hand
+    _Shape((0.58, 0.16, -0.54), (0.1, 0.06, -0.1), 62, 18),  # offers it on the palm
+    _Shape((0.46, 0.32, -0.48), (0.03, 0.14, -0.08), 52, 36),  # spreads it out
+    _Shape((0.54, 0.0, -0.33), (0.11, 0.03, -0.11), 25, -15),  # holds it up before the chest
 )
-LEADS = ("R", "RL", "L")  # the hands that a phrase is made with
-LEAD_CHANCES = (0.45, 0.4, 0.15)
+# The hands that a phrase may be made with, by those of the phrase before.
+NEXT_LEADS = {"": ("R", "RL"), "R": ("RL", "RL", "L"), "RL": ("R", "R", "L", "RL"), "L": ("R", "RL")}
 SECOND_HAND = 0.65  # the size of its strokes, beside the first's
 OVER_CLIP = 0.5  # likewise, of those that are added to a clip's own gestures
-WANDER = 0.045  # of the arm's length, by which a hand moves on from one accent to the next
+WANDER = 0.06  # of the arm's length, by which a hand moves on from one accent to the next
 SEATED_LIFT = 0.08  # likewise, by which it is higher for one who sits
 OVER_REST = 0.2  # likewise, that it is at least over the lap or the table that it rests on
 FLICK = np.radians(16)  # of the wrist, in a stroke
@@ -130,9 +130,11 @@ def _make_gestures(performance: Performance, cue: Talk, hand: Hand, rest: HandGo
     other = find_hands(performance.body).get("LR".replace(hand.side, ""))
     is_alone = other is None or _weigh_freedom(performance, cue, other)[performance.mark_span(cue)].mean() < 0.5
     is_up, times, shapes, accents = np.zeros(len(seconds), bool), [], [], []
+    lead, number = "", 0
     for n, (first, last) in enumerate(cue.speech.phrases):
         rng, own = np.random.default_rng([cue.seed, 3, n]), _list_accents(cue.speech, first, last)
-        lead, shape = LEADS[rng.choice(len(LEADS), p=LEAD_CHANCES)], SHAPES[rng.integers(len(SHAPES))]
+        lead, number = str(rng.choice(NEXT_LEADS[lead])), number + int(rng.integers(n > 0, len(SHAPES)))
+        shape = SHAPES[number % len(SHAPES)]
         if not own or not (is_alone or hand.side in lead):
             continue
         is_second = lead.find(hand.side) > 0 and not is_alone
