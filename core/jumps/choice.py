@@ -17,6 +17,7 @@ from ..library.library import MotionLibrary
 from ..library.stands import make_stand_pose
 from ..library.vaults import Press, VaultClip, find_vault_clips
 from ..locomotion.room import GaitSpan
+from ..locomotion.stride import is_a_run
 from ..path.jump_sites import JumpSite, SiteKind
 from .flight import FlightLimits, JumpForm
 from .poses import JumpPoses, choose_flatness
@@ -37,6 +38,7 @@ USUAL = {RUN: 0.95, WALK: 1.5}
 
 OFF_THE_WAY = np.radians(20)  # the bearing of a gait from which no jump is made
 CLOSE = (1.5, 3.0)  # strides between two jumps that are not left to an engine: in another gait, and in the one asked
+CLUMSY = 0.5  # the flatness of feet that are too long to swing through under a walk's low landing
 OTHER_GAIT = 0.3  # metres of warp that a vault from the gait in hand is worth
 NEARLY = 0.85  # the share of a gait's speed that there must be room to reach, or to stop from
 BRIEF = 0.55  # the share of their usual time in which a push and a landing leave the gait and rejoin it, if cramped
@@ -104,14 +106,14 @@ class Jumper:
     def _list_ways(self, approach: Approach, site: JumpSite) -> Iterator[_Way]:
         """The ways to jump, in the order of choice."""
         library, asked = self.library, approach.gait
-        is_run = library.motion_classes[asked].gait == LABELS[RUN]
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
-        others = [WALK] if is_run else [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else [RUN]
+        others = [WALK] if is_a_run(library, asked) else [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else [RUN]
         is_ahead = bool(own) and abs(library.gaits[asked].bearing) < OFF_THE_WAY
         for gait in (gait for gait in (own + others) * is_ahead if gait in library.gaits and library.cycle(gait)):
             speed = approach.speed if gait == asked else None
             pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))
-            yield from (_Way(gait, gait, 1.0, pace), _Way(gait, gait, BRIEF, pace))
+            if is_a_run(library, gait) or choose_flatness(self.retargeter.target) < CLUMSY or not len(library.stands):
+                yield from (_Way(gait, gait, 1.0, pace), _Way(gait, gait, BRIEF, pace))
             if len(library.stands):
                 yield _Way(gait, IDLE, 1.0, pace)
         if len(library.stands):

@@ -1,12 +1,17 @@
 """Jumps over a set in held crowds and beside locked frames, and routes that take them."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
 from staging import box, make_rig
 from stridepath import api
 from stridepath.api.wayfinding import find_way_round
+from stridepath.cli import jobs, requests
+from stridepath.cli.names import pointer
 from stridepath.core.work import run
+from stridepath.scene.sets.curves import read_path
 
 HEIGHT = 0.4
 
@@ -61,6 +66,26 @@ def test_a_route_jumps_only_when_asked_to(library):
     assert [type(cue) for cue in api.cues_of(curve)] == [api.Jump]
     assert_clears(api.follow_curve(library, curve, make_rig(), ground=ground, cues=api.cues_of(curve)))
     assert [type(cue) for cue in api.cues_of(run(find_way_round(curve, ground, None, 1)))] == [api.Jump]
+
+
+def test_a_new_jump_among_locked_frames_is_refused(library):
+    rig, curve = make_rig(), line(9)
+    api.follow_curve(library, curve, rig)
+    with pytest.raises(api.StridepathError, match="jump at 3 m lies in the locked frames"):
+        api.follow_curve(library, curve, rig, cues=[api.Jump(3)], lock=(1, 150))
+
+
+def test_a_job_may_ask_for_a_way_with_jumps_or_for_a_jump(library, tmp_path):
+    ground = bpy.data.collections.new("Set")
+    for obj in fenced():
+        ground.objects.link(obj)
+    shots = [{"start": [0, 0], "goal": [9, 0], "jumps": True}, {"points": [[0, 0], [9, 0]], "cue": "kind=jump,at=5"}]
+    (tmp_path / "job.json").write_text(json.dumps({"ground": "Set", "shots": shots}))
+    job, armature = jobs.read(tmp_path / "job.json"), {"library": pointer(library.armature)}
+    for n in range(2):
+        request = requests.walk(job.options(n) | armature)
+        (cue,) = request._cues_on(read_path(request.curve)[0])
+        assert isinstance(cue, api.Jump) and abs(cue.at - 5) < 0.2
 
 
 def test_go_there_jumps_when_its_box_is_ticked(library):
