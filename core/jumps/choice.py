@@ -44,14 +44,14 @@ NEARLY = 0.85  # the share of a gait's speed that there must be room to reach, o
 BRIEF = 0.55  # the share of their usual time in which a push and a landing leave the gait and rejoin it, if cramped
 
 
-class Approach(NamedTuple):
+class JumpApproach(NamedTuple):
     """How a character is asked to come to a jump."""
 
     gait: int
     speed: float | None = None  # m/s, if that is not the gait's own
 
 
-class _Way(NamedTuple):
+class _Footwork(NamedTuple):
     """The gait of a push and that of a landing. IDLE stands for both feet."""
 
     push: int
@@ -80,7 +80,7 @@ class Jumper:
 
     library: MotionLibrary
     retargeter: Retargeter
-    _forms: dict[tuple[_Way, int, SiteKind], JumpForm] = field(default_factory=dict)
+    _forms: dict[tuple[_Footwork, int, SiteKind], JumpForm] = field(default_factory=dict)
 
     @cached_property
     def clips(self) -> list[JumpClip]:
@@ -94,7 +94,7 @@ class Jumper:
     def scale(self) -> float:
         return self.retargeter.target.scale
 
-    def fit(self, site: JumpSite, approach: Approach, after: Bound, before: Bound) -> FittedJump | None:
+    def fit(self, site: JumpSite, approach: JumpApproach, after: Bound, before: Bound) -> FittedJump | None:
         """The jump for one who comes in this way, between two bounds. None if the body cannot do it there."""
         if vault := self._fit_vault(site, approach.gait, after, before):
             return vault
@@ -103,7 +103,7 @@ class Jumper:
                 return jump
         return None
 
-    def _list_ways(self, approach: Approach, site: JumpSite) -> Iterator[_Way]:
+    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_Footwork]:
         """The ways to jump, in the order of choice."""
         library, asked = self.library, approach.gait
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
@@ -113,13 +113,13 @@ class Jumper:
             speed = approach.speed if gait == asked else None
             pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))
             if is_a_run(library, gait) or choose_flatness(self.retargeter.target) < CLUMSY or not len(library.stands):
-                yield from (_Way(gait, gait, 1.0, pace), _Way(gait, gait, BRIEF, pace))
+                yield from (_Footwork(gait, gait, 1.0, pace), _Footwork(gait, gait, BRIEF, pace))
             if len(library.stands):
-                yield _Way(gait, IDLE, 1.0, pace)
+                yield _Footwork(gait, IDLE, 1.0, pace)
         if len(library.stands):
-            yield _Way(IDLE, IDLE)
+            yield _Footwork(IDLE, IDLE)
 
-    def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
+    def _make_form(self, way: _Footwork, leg: int, kind: SiteKind) -> JumpForm:
         if (key := (way, leg, kind)) not in self._forms:
             push, landing, easing, pace = way
             library, pendulum = self.library, measure_time_scale(self.scale)
@@ -170,7 +170,7 @@ class Jumper:
             * self.retargeter.ratio
         )
 
-    def _fit_flight(self, site: JumpSite, way: _Way, asked: int, after: Bound, before: Bound) -> FittedJump | None:
+    def _fit_flight(self, site: JumpSite, way: _Footwork, asked: int, after: Bound, before: Bound) -> FittedJump | None:
         after = after._replace(run=after.run + self._measure_change(after.gait, way.push))
         before = before._replace(run=before.run - self._measure_change(way.landing, before.gait))
         follows = after.phase is not None and after.gait == way.push

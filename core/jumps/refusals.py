@@ -10,7 +10,7 @@ from ..path.jump_sites import JumpSite, SiteKind
 from ..path.path import Path
 from ..request.jumps import Jump
 from ..request.waypoints import SAME_PLACE
-from .choice import Approach, Jumper
+from .choice import JumpApproach, Jumper
 from .slots import UNBOUNDED, Bound
 
 SIZES = 12  # of a site, that are tried for one that would work
@@ -18,7 +18,7 @@ HALVINGS = 4
 
 
 def explain_refusal(
-    jumper: Jumper, path: Path, cue: Jump, site: JumpSite, approach: Approach, bounds: tuple[Bound, Bound]
+    jumper: Jumper, path: Path, cue: Jump, site: JumpSite, approach: JumpApproach, bounds: tuple[Bound, Bound]
 ) -> StridepathError:
     """Says what a jump lacks: a floor, room along the path, headroom, or a smaller site."""
 

@@ -34,7 +34,7 @@ HEADROOM = 1.4  # times the body's height, over the higher floor
 MOST_SURVEYS = 40
 
 
-class Links(NamedTuple):
+class JumpLinks(NamedTuple):
     """A row for each link. Points are (n, 3)."""
 
     start: Array  # of the run-up
@@ -113,7 +113,7 @@ def _choose_links(scenery: Scenery, network: NavGraph, spots: list[int]) -> Work
     return taken
 
 
-def _find_links(network: NavGraph) -> Links:
+def _find_links(network: NavGraph) -> JumpLinks:
     """Links straight across each low border, with even floor before it and, as near as there is any, after it."""
     walkmap = network.walkmap
     floors, borders, scale = walkmap.floors, walkmap.borders, walkmap.build.scale
@@ -139,7 +139,7 @@ def _find_links(network: NavGraph) -> Links:
         ends = np.where(is_even & (rise <= HIGHEST) & (rise >= -DEEPEST), found, ends)
     rows = np.flatnonzero(has_run_up & (ends >= 0))
     start, end = (to_xyz(floors.place[each[rows]], floors.height[each[rows]]) for each in (starts, ends))
-    return Links(start, to_xyz(edges[rows], heights[rows]), end, network.region[np.c_[starts[rows], ends[rows]]])
+    return JumpLinks(start, to_xyz(edges[rows], heights[rows]), end, network.region[np.c_[starts[rows], ends[rows]]])
 
 
 def _can_be_jumped(scenery: Scenery, build: BodyBuild, start: Array, edge: Array, end: Array) -> bool:

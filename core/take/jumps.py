@@ -11,7 +11,7 @@ from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
-from ..jumps.choice import Approach, FittedJump, Jumper
+from ..jumps.choice import FittedJump, JumpApproach, Jumper
 from ..jumps.refusals import explain_refusal
 from ..jumps.slots import UNBOUNDED, Bound
 from ..path.ground import Ground
@@ -36,7 +36,7 @@ HELD_SECONDS = 0.3  # before and after a flight, that keep their own tempo too
 MAKING_UP = 1.5  # seconds about those, in which time is made up
 TEMPOS = (0.5, 2.0)  # between which it is
 
-_Failure = tuple[Jump, JumpSite, Approach, tuple[Bound, Bound]]
+_Failure = tuple[Jump, JumpSite, JumpApproach, tuple[Bound, Bound]]
 
 
 def list_jumps(cues: Sequence[BaseCue]) -> list[Jump]:
@@ -106,13 +106,13 @@ def _fit_jumps(performer: Performer, shot: Shot, cues: Sequence[Jump]) -> list[t
     return fitted
 
 
-def _find_approach(performer: Performer, shot: Shot, at: float) -> Approach:
+def _find_approach(performer: Performer, shot: Shot, at: float) -> JumpApproach:
     """The gait and the speed that are asked for at this distance."""
     gait, speed = performer.library.find_gait(shot.label), shot.speed
     for waypoint in (each for each in in_order(waypoints_of(shot.cues), shot.path) if each.at <= at):
         following = performer.library.find_gait(waypoint.label) if waypoint.label else gait
         gait, speed = following, waypoint.speed or (speed if following == gait else None)
-    return Approach(gait, speed)
+    return JumpApproach(gait, speed)
 
 
 def _is_kept(shot: Shot, path: Path, site: JumpSite) -> bool:
