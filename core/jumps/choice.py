@@ -51,7 +51,7 @@ class JumpApproach(NamedTuple):
     speed: float | None = None  # m/s, if that is not the gait's own
 
 
-class _Footwork(NamedTuple):
+class _JumpGaits(NamedTuple):
     """The gait of a push and that of a landing. IDLE stands for both feet."""
 
     push: int
@@ -80,7 +80,7 @@ class Jumper:
 
     library: MotionLibrary
     retargeter: Retargeter
-    _forms: dict[tuple[_Footwork, int, SiteKind], JumpForm] = field(default_factory=dict)
+    _forms: dict[tuple[_JumpGaits, int, SiteKind], JumpForm] = field(default_factory=dict)
 
     @cached_property
     def clips(self) -> list[JumpClip]:
@@ -103,7 +103,7 @@ class Jumper:
                 return jump
         return None
 
-    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_Footwork]:
+    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_JumpGaits]:
         """The ways to jump, in the order of choice."""
         library, asked = self.library, approach.gait
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
@@ -113,13 +113,13 @@ class Jumper:
             speed = approach.speed if gait == asked else None
             pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))
             if is_a_run(library, gait) or choose_flatness(self.retargeter.target) < CLUMSY or not len(library.stands):
-                yield from (_Footwork(gait, gait, 1.0, pace), _Footwork(gait, gait, BRIEF, pace))
+                yield from (_JumpGaits(gait, gait, 1.0, pace), _JumpGaits(gait, gait, BRIEF, pace))
             if len(library.stands):
-                yield _Footwork(gait, IDLE, 1.0, pace)
+                yield _JumpGaits(gait, IDLE, 1.0, pace)
         if len(library.stands):
-            yield _Footwork(IDLE, IDLE)
+            yield _JumpGaits(IDLE, IDLE)
 
-    def _make_form(self, way: _Footwork, leg: int, kind: SiteKind) -> JumpForm:
+    def _make_form(self, way: _JumpGaits, leg: int, kind: SiteKind) -> JumpForm:
         if (key := (way, leg, kind)) not in self._forms:
             push, landing, easing, pace = way
             library, pendulum = self.library, measure_time_scale(self.scale)
@@ -170,7 +170,9 @@ class Jumper:
             * self.retargeter.ratio
         )
 
-    def _fit_flight(self, site: JumpSite, way: _Footwork, asked: int, after: Bound, before: Bound) -> FittedJump | None:
+    def _fit_flight(
+        self, site: JumpSite, way: _JumpGaits, asked: int, after: Bound, before: Bound
+    ) -> FittedJump | None:
         after = after._replace(run=after.run + self._measure_change(after.gait, way.push))
         before = before._replace(run=before.run - self._measure_change(way.landing, before.gait))
         follows = after.phase is not None and after.gait == way.push

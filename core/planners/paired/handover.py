@@ -106,7 +106,13 @@ def _choose_hand(taker: Partner, carry: Carry) -> str:
 
 def _meet(giver: Partner, taker: Partner, carry: Carry, side: str) -> ArmsMeeting:
     hold = carry.hold(giver.body)
-    return ArmsMeeting(giver, taker, (carry.hand, side), HANGING_DROP if hold.is_at_side else DROP, max(-hold.left[0] - hold.right[0], 0))
+    return ArmsMeeting(
+        giver,
+        taker,
+        (carry.hand, side),
+        HANGING_DROP if hold.is_at_side else DROP,
+        max(-hold.left[0] - hold.right[0], 0),
+    )
 
 
 def _aim_hold(partner: Partner, side: str, hold: PropHold, toward: float) -> float:
