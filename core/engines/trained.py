@@ -17,6 +17,7 @@ from ..learn.training_clips import (
     can_learn_slopes,
     find_captured_stretches,
     learnable_gaits,
+    list_drilled_clips,
     make_clip_sampler,
 )
 from ..library.library import MotionLibrary
@@ -37,7 +38,7 @@ def prepare_dataset(
 ) -> Work[tuple[InitialModel, PoseCode, list[TrainingClip]]]:
     """Returns an initial model with no weights, its pose code, and the training clips that this was fitted to."""
     library.find_gait(None)  # which says why, if nothing travels
-    held_out = choose_held_out_clips(library, rng)
+    held_out = choose_held_out_clips(library, rng, list_drilled_clips(library))
     sources = yield from _make_sampler(library, learnable_gaits(library), held_out, climbs)
     pieces = yield from sources.draw(CODE_FRAMES, rng)
     code = PoseCode.fit(library.body, Frames.concatenate([piece.frames for piece in pieces]))

@@ -33,7 +33,7 @@ class AdamW:
         steps: int,
     ) -> None:
         """Changes `weights` and `moments` in place. Each moment is a weight's two running means, stacked."""
-        length = math.sqrt(sum(float(np.square(gradient).sum()) for gradient in gradients.values()))
+        length = math.sqrt(sum(_sum_squares(gradient) for gradient in gradients.values()))
         clipping = self.max_gradient_norm / max(length, self.max_gradient_norm)
         rate = self.rate_at(step, steps)
         bias_correction = math.sqrt(1 - BETA2 ** (step + 1)) / (1 - BETA1 ** (step + 1))
@@ -41,9 +41,20 @@ class AdamW:
             if name not in moments:
                 moments[name] = np.zeros((2, *gradient.shape), np.float32)
             mean, square = moments[name]
+            scratch = gradient * np.float32((1 - BETA1) * clipping)  # reused, as new arrays take a third of the time
             mean *= BETA1
-            mean += (1 - BETA1) * clipping * gradient
+            mean += scratch
+            scratch *= scratch
+            scratch *= (1 - BETA2) / (1 - BETA1) ** 2
             square *= BETA2
-            square += (1 - BETA2) * clipping**2 * np.square(gradient)
+            square += scratch
+            np.sqrt(square, out=scratch)
+            scratch += EPSILON
+            np.divide(mean, scratch, out=scratch)
+            scratch *= rate * bias_correction
             weights[name] *= 1 - rate * self.decay
-            weights[name] -= rate * bias_correction * mean / (np.sqrt(square) + EPSILON)
+            weights[name] -= scratch
+
+
+def _sum_squares(values: Array) -> float:
+    return float(np.einsum("i,i->", values.ravel(), values.ravel()))

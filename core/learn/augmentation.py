@@ -11,6 +11,7 @@ from ..body.body import Body
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames
 from ..motion import quat
 from ..motion.skeleton import Motion
+from .resampling import resample_sharply
 
 # Lengths and speeds are for a body of adult size.
 PACES = (0.62, 1.3)  # shares of a clip's speed
@@ -59,7 +60,7 @@ def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornere
     under_way = smoothstep(np.abs(frames.step) * RATE / (FULLY_BENT_SPEED * body.scale))
     course = interpolate(np.cumsum(turning * under_way), at)
 
-    frames = frames.at(at)
+    frames = resample_sharply(frames, at)
     places, headings = frames.track()
     crab = CRAB * _draw_smooth_noise(rng, len(at))
     moves = np.diff(places, prepend=0) * interpolate(stride, at) * np.exp(1j * (course + crab))

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -42,8 +42,8 @@ def find_changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) ->
     return sorted((before.keys() | now.keys()) - same)
 
 
-def choose_held_out_clips(corpus: Corpus, rng: np.random.Generator) -> list[str]:
-    """Names clips to hold out, with their mirror images. It is empty if each has something that the rest lack."""
+def choose_held_out_clips(corpus: Corpus, rng: np.random.Generator, needed: Collection[str] = ()) -> list[str]:
+    """Names clips to hold out, with their mirror images. It is empty if each is `needed` or has what the rest lack."""
     frames_by_label: dict[str, Counter[int]] = {}
     for clip in corpus.clips:
         if not clip.synthesized:
@@ -54,7 +54,7 @@ def choose_held_out_clips(corpus: Corpus, rng: np.random.Generator) -> list[str]
     for name in rng.permutation(sorted(frames_by_label)).tolist():
         more = held + frames_by_label[name]
         is_spare = all(count <= (1 - KEPT_SHARE) * whole[label] for label, count in more.items())
-        if is_spare and more.total() <= HELD_OUT_SHARE * whole.total():
+        if is_spare and name not in needed and more.total() <= HELD_OUT_SHARE * whole.total():
             names.append(name)
             held = more
     return sorted(names)

@@ -12,7 +12,7 @@ from ..arrays import Array, nearest_index, norm, runs, smooth, to_xyz, unit
 from ..body.anatomy import joint_pair
 from ..body.speeds import STANDING_SPEED
 from ..clips.corpus import find_landmark_points
-from ..clips.cycles import GaitCycle, blend_cycles, find_steady_strides, find_typical_cycle
+from ..clips.cycles import GaitCycle, blend_cycles, find_steady_strides
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, motion_to_frames
 from ..clips.labels import IDLE, RUN, WALK
 from ..clips.mirroring import measure_arm_posture
@@ -23,10 +23,13 @@ from ..library.library import MotionLibrary
 from ..transitions.build import FAST, FAST_LOOSE
 from ..work import Progress, Work
 from .augmentation import TrainingClip, lock_feet, warp_clip
+from .strides import measure_stride
+from .usual_cycles import find_usual_cycle
 
-SHORTEST = round(1.5 * RATE)  # frames in a piece
+SHORTEST = round(1.2 * RATE)  # frames in a piece
 LONGEST = 8 * RATE
 HOLD = round(1.3 * RATE)  # frames of standing at each end of a drill
+CRUISE = 2 * RATE  # frames of even travel, where clips lack it: more than a network sees of the track at once
 # The shares of pieces that are so.
 TURNS_ON_THE_SPOT = 0.12
 CLIMBS = 0.1
@@ -40,6 +43,8 @@ FRAMES_POWER = 0.4
 FORWARD_WEIGHT = 2.5
 PLAIN_WEIGHT = 2.0
 ODD_POSTURE = (0.08, 0.2)  # metres that a joint is from its mean place, between which a posture becomes odd
+ODD_SWING = np.log([1.5, 2.2])  # ratios of two arm swings, likewise
+LEAST_SWING = 0.02  # metres that are added to both, since arms that hardly swing are all alike
 HASTES = (0.6, 1.2)
 OUT_OF_STEP = 0.3  # steps by which a stop may come early or late
 EITHER_WAY = np.radians(150)  # between two directions of travel, from where a body may turn either way round
@@ -50,6 +55,12 @@ UPRIGHT = np.cos(np.radians(35))  # a trunk tilted further is scrambling
 
 def learnable_gaits(library: MotionLibrary) -> list[int]:
     return [label for label in library.gaits if library.motion_classes[label].travels and library.travels(label)]
+
+
+def list_drilled_clips(library: MotionLibrary) -> set[str]:
+    """Names the clips that the drills' cycles are cut from. Held out, they would not be unseen."""
+    cycles = [find_usual_cycle(library, gait) for gait in learnable_gaits(library)]
+    return {library.clips[library.clip_of[cycle.frames.source[0]]].name for cycle in cycles if cycle}
 
 
 def can_learn_slopes(library: MotionLibrary) -> bool:
@@ -113,7 +124,11 @@ class ClipSampler:
         gait, other = rng.choice(self.gaits, 2, p=self._gait_shares()).tolist()
         is_captured = self.counts[self.gaits.index(gait)].any()
         if gait in self.cycles and (rng.random() < DRILLS or not is_captured):
-            piece = self._make_drill(gait, other if other in self.cycles and rng.random() < CHANGING else gait, rng)
+            second = other if other in self.cycles and rng.random() < CHANGING else gait
+            is_brief = (
+                self.counts[self.gaits.index(second)].max(initial=0) < 2 * CRUISE
+            )  # as runs are, in a small volume
+            piece = self._make_drill(gait, second, rng, CRUISE if is_brief else 0)
         else:
             piece = self._draw_captured(gait, rng)
         if rng.random() > WARPED:
@@ -148,11 +163,17 @@ class ClipSampler:
             return 0.0
         body, cycle = self.library.body, self.cycles[gait]
         apart = norm(measure_arm_posture(body, frames) - measure_arm_posture(body, cycle.frames)).max(initial=0)
+        swing_apart = 0.0
         if strides := find_steady_strides(frames, gait):
+            swings = [
+                measure_stride(body, each).swing + LEAST_SWING for each in (strides[len(strides) // 2], cycle.frames)
+            ]
+            swing_apart = abs(np.log(swings[0] / swings[1]))
             own = find_landmark_points(body, Frames.concatenate(strides)).mean(axis=0)
             apart = max(apart, norm(own - find_landmark_points(body, cycle.frames).mean(axis=0)).max())
         looseness = np.clip(abs(cycle.velocity) / body.scale / FAST, 1, FAST_LOOSE)  # as fast strides differ more
-        return float(np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1)))
+        of_posture = np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1))
+        return float(max(of_posture, np.interp(swing_apart, ODD_SWING, (0, 1))))
 
     def _make_stand(self, count: int = 1) -> Frames:
         return self.library.frames[np.full(count, self.library.find_calmest_frame(IDLE))].remove_root_motion()
@@ -161,8 +182,8 @@ class ClipSampler:
         turn = step_on_the_spot(self.library.body, self._make_stand(), 0j, angle)
         return self._clean_up([self._make_stand(HOLD), turn, self._make_stand(HOLD)])
 
-    def _make_drill(self, first: int, second: int, rng: np.random.Generator) -> TrainingClip:
-        """Makes a drill: from a stand into one gait, perhaps on into another, and to a stand again."""
+    def _make_drill(self, first: int, second: int, rng: np.random.Generator, cruise: int = 0) -> TrainingClip:
+        """Makes a drill: from a stand into one gait, perhaps on into another, `cruise` frames of that, and a stop."""
         start, phase = self._draw_ramp(first, rng).start(int(rng.integers(2)))
         parts = [self._make_stand(HOLD), _with_label(start, first)]
         if second != first:
@@ -175,17 +196,17 @@ class ClipSampler:
             changing, phase = change_gait(self.library.body, before, next_one, change_at, through)
             parts.append(changing)
         stop, stop_at = self._draw_ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
-        parts += [self._play_cycle(second, phase, stop_at), _with_label(stop, second), self._make_stand(HOLD)]
-        return self._clean_up(parts)
+        steady = self._play_cycle(second, phase, stop_at, max(cruise / self.cycles[second].period, 0.5))
+        return self._clean_up([*parts, steady, _with_label(stop, second), self._make_stand(HOLD)])
 
     def _draw_ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
         body, stand, cycle = self.library.body, self._make_stand(), self.cycles[gait]
         slow = choose_starting_cycle(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
         return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES), ease=0.0)
 
-    def _play_cycle(self, gait: int, phase: float, until: float) -> Frames:
-        """Plays a gait's cycle from one phase to another, for half a cycle at least."""
-        cycle, cycles = self.cycles[gait], 0.5 + (until - phase - 0.5) % 1
+    def _play_cycle(self, gait: int, phase: float, until: float, least: float = 0.5) -> Frames:
+        """Plays a gait's cycle from one phase to another, for `least` cycles at least."""
+        cycle, cycles = self.cycles[gait], least + (until - phase - least) % 1
         count = round(cycles * cycle.period)
         return _with_label(blend_cycles(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
 
@@ -208,9 +229,7 @@ def make_clip_sampler(
     for gait in gaits:
         yield Progress("Making examples", 0)
         counts[gait] = [np.count_nonzero(piece.frames.label == gait) for piece in stretches]
-        own = [piece.frames for piece in stretches if gait in piece.frames.label and not piece.atypicality]
-        cycle = (find_typical_cycle(own, gait) if own else None) or library.cycle(gait)
-        if cycle and len(library.stands):
+        if (cycle := find_usual_cycle(library, gait)) and len(library.stands):
             cycles[gait] = cycle
     kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]
     climbed: list[TrainingClip] | None = None

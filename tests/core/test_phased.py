@@ -124,7 +124,7 @@ def test_a_hand_keeps_its_own_time_and_a_resting_limb_has_no_phase():
 
 def test_the_spline_passes_through_its_control_points_and_closes_smoothly():
     angles = np.linspace(-2 * np.pi, 2 * np.pi, 801)[:, None]
-    shares = PhaseFunctionedNetwork(1, 1, 1)._shares({}, angles, angles)
+    shares = PhaseFunctionedNetwork(1, 1, 1, 1)._shares({}, angles, angles)
     assert shares[400:800:100] == pytest.approx(np.eye(4), abs=1e-6)
     assert shares.sum(axis=1) == pytest.approx(1)
     assert np.abs(np.diff(shares, 2, axis=0)).max() < 1e-3
@@ -323,8 +323,8 @@ def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():
     hill = max(slopes, key=lambda piece: np.ptp(piece.floor))
     clip = Clip("hill", replace(hill.frames, hips=hill.frames.hips + Z * hill.floor[:, None]), None, climbs=True)
     clip = replace(clip, frames=replace(clip.frames, label=np.full(len(hill.floor), OTHER)))
-    library = replace(pack(), clips=(clip, *pack().clips))
-    vars(library).update(gaits=pack().gaits, stands=pack().stands)
+    library = replace(pack(), clips=(*pack().clips, clip))
+    vars(library).update(gaits=pack().gaits, stands=pack().stands, _cycles={WALK: pack().cycle(WALK)})
     (climb,) = run(make_clip_sampler(library, [WALK], (), climbs=True)).climbs
     assert np.ptp(hill.floor) > 0.5 and np.median(np.abs(climb.floor - hill.floor)) < 0.03
     assert (climb.frames.label == WALK).all() and np.ptp(climb.frames.hips[:, 2]) < 0.25

@@ -24,7 +24,7 @@ from stridepath.core.work import run
 
 pytestmark = pytest.mark.lengthy
 
-STEPS = (110, 128, 1)
+STEPS = (180, 128, 1)
 
 
 @cache

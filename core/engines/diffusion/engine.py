@@ -14,7 +14,7 @@ from ...learn.augmentation import TrainingClip
 from ...learn.clips import choose_held_out_clips
 from ...learn.run import TrainingRun
 from ...learn.training import Loss, Objective
-from ...learn.training_clips import learnable_gaits, make_clip_sampler
+from ...learn.training_clips import learnable_gaits, list_drilled_clips, make_clip_sampler
 from ...library.library import MotionLibrary
 from ...library.words import build_vocabulary, list_clip_words
 from ...work import Progress, Work, ready
@@ -72,7 +72,7 @@ class DiffusionTrainer(Trainer):
 
 def _choose_held_out(library: MotionLibrary, rng: np.random.Generator) -> list[str]:
     """Chooses clips to hold out, of which none is the only one to show what some word means."""
-    names = choose_held_out_clips(library, rng)
+    names = choose_held_out_clips(library, rng, list_drilled_clips(library))
     described = list(zip(library.clips, list_clip_words(library), strict=True))
     learned = {word for clip, words in described if clip.name not in names for word in words}
     return sorted(set(names) - {clip.name for clip, words in described if not learned.issuperset(words)})

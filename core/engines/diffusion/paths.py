@@ -73,11 +73,11 @@ def generate_window(trained: TrainedDenoiser, condition: PathCondition, rng: np.
     has_draft = condition.drafted is not None and condition.drafted.any()
     is_free = not (has_draft or condition.given.any() or condition.known[gap:].any())
     says_only_label = (condition.word_mask == trained.label_masks[label]).all(axis=1)
-    near = cycles.weigh_cycle(trained.library, condition.frames, label) * says_only_label
+    near = cycles.weigh_cycle(trained, condition.frames, label) * says_only_label
     near[: max(gap - RECENT, 0)] = 0
     if not (is_free and near.any()):
         return made
-    cycle = cycles.play_cycle_in_step(trained.library, label, made, near)
+    cycle = cycles.play_cycle_in_step(trained, label, made, near)
     drafted = Frames.concatenate([condition.frames[:gap], cycle[gap:]])
     made = _sample(trained, replace(condition, frames=drafted, drafted=near), rng)
     return replace(made, contacts=np.where(near[:, None] > 0.5, cycle.contacts, made.contacts))

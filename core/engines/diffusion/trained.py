@@ -1,10 +1,12 @@
 """A trained denoiser, asked in poses and answering in frames."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 from ...arrays import Array
 from ...errors import NoPlanFound, StridepathError
 from ...learn.run import TrainingRun
+from ...learn.usual_cycles import find_usual_cycle
 from ...library.library import MotionLibrary
 from ...library.words import MOST_WORDS, encode_words, list_label_words
 from ..learned import TrainedRun
@@ -22,6 +24,7 @@ class TrainedDenoiser(TrainedRun):
         self.vocabulary: Sequence[str] = run.facts["words"]
         self.denoiser = Denoiser(self.code, len(self.vocabulary))
         self.label_masks = encode_words(list_label_words(library), self.vocabulary)  # (labels, words)
+        self.find_cycle = cache(partial(find_usual_cycle, library))  # of a label
 
     def check_knows(self, label: int) -> None:
         if (name := self.library.labels[label]) not in self.run.facts["labels"]:

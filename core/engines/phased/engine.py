@@ -1,7 +1,8 @@
 """The three engines. They learn from the same examples, and differ in their phases and their networks."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,7 @@ OPTIMISER = AdamW(3e-3)
 FRAMES_PER_STEP = 7  # of examples that are made, so that a longer run has more
 RECALLED_FRAMES = 6000  # by which a model tells the phase of other motion
 FLATTENING = 2.5
+FEW_HARMONICS = 3  # which a stored run has if it does not say
 
 
 class PhasedModel(AutoregressiveModel[TrainedPredictor]):
@@ -50,6 +52,7 @@ class PhasedTrainer(Trainer):
     stages = {STAGE: STEPS}
     network: type[ExpertNetwork]
     channels: int
+    harmonics = FEW_HARMONICS  # of each phase, that the experts are given
     climbs = False  # whether it is given the ground
 
     @abstractmethod
@@ -57,12 +60,14 @@ class PhasedTrainer(Trainer):
 
     def begin(self, library: MotionLibrary, rng: np.random.Generator) -> Work[InitialModel]:
         beginning, code, _ = yield from prepare_dataset(library, rng, self.climbs)
-        predictor = self._make_predictor(library, code, len(beginning.facts["labels"]))
-        return beginning._replace(weights=predictor.network.init_weights(rng))
+        facts = beginning.facts | {"harmonics": self.harmonics}
+        return InitialModel(
+            facts, beginning.tables, self._make_predictor(library, code, facts).network.init_weights(rng)
+        )
 
     def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         trained = TrainedNetwork(library, run, self.climbs)
-        predictor = self._make_predictor(library, trained.code, len(trained.labels))
+        predictor = self._make_predictor(library, trained.code, run.facts)
         pieces = yield from as_stage(trained.draw_clips(FRAMES_PER_STEP * run.stages[stage]), PREPARING, 0, DRAWING)
         examples = yield from as_stage(self._make_examples(trained, pieces), PREPARING, DRAWING, 1)
         unseen = trained.find_validation_clips()
@@ -71,12 +76,13 @@ class PhasedTrainer(Trainer):
 
     def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
         trained = TrainedNetwork(library, run, self.climbs)
-        predictor = self._make_predictor(library, trained.code, len(trained.labels))
+        predictor = self._make_predictor(library, trained.code, run.facts)
         pieces = yield from trained.draw_clips(min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE]))
         return PhasedModel(TrainedPredictor(trained, predictor, (yield from self._make_examples(trained, pieces))))
 
-    def _make_predictor(self, library: MotionLibrary, code: PoseCode, labels: int) -> Predictor:
-        return Predictor(self.network, code, labels, len(library.body.legs), self.channels)
+    def _make_predictor(self, library: MotionLibrary, code: PoseCode, facts: Mapping[str, Any]) -> Predictor:
+        harmonics = facts.get("harmonics", FEW_HARMONICS)
+        return Predictor(self.network, code, len(facts["labels"]), len(library.body.legs), self.channels, harmonics)
 
     def _make_examples(self, trained: TrainedNetwork, pieces: Sequence[TrainingClip]) -> Work[PhasedExamples]:
         parts: list[PhasedExamples] = []
@@ -91,6 +97,7 @@ class PhasedTrainer(Trainer):
 class PfnnTrainer(PhasedTrainer):
     network = PhaseFunctionedNetwork
     channels = 1
+    harmonics = 10  # a lone phase has no noise in training, so it can time a landing to the frame
     climbs = True
 
     def phases(self, library: MotionLibrary, run: TrainingRun, frames: Frames) -> Work[Phases]:

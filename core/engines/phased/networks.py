@@ -10,23 +10,23 @@ from ...learn.layers import Gate, MixtureOfExperts, Module
 
 WIDTH = 128
 EXPERTS = 4
-HARMONICS = np.arange(1, 4, dtype=np.float32)  # of each phase, that the experts are given too
 FIRST_OUTPUTS = 0.1  # the share of their usual size that outputs begin with
 # Each row gives the weights of four control points in a row, for a power of the way between the middle two.
 CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]], np.float32) / 2
 
 
 class ExpertNetwork(Module, ABC):
-    def __init__(self, inputs: int, channels: int, outputs: int) -> None:
-        """`inputs` is their number besides the phases."""
-        self.first = MixtureOfExperts("first", inputs + 2 * len(HARMONICS) * channels, WIDTH, EXPERTS)
+    def __init__(self, inputs: int, channels: int, outputs: int, harmonics: int) -> None:
+        """`inputs` is their number besides the phases, of each of which the experts are given so many harmonics."""
+        self.harmonics = np.arange(1, harmonics + 1, dtype=np.float32)
+        self.first = MixtureOfExperts("first", inputs + 2 * harmonics * channels, WIDTH, EXPERTS)
         self.second = MixtureOfExperts("second", WIDTH, WIDTH, EXPERTS)
         self.last = MixtureOfExperts("last", WIDTH, outputs, EXPERTS)
         self.parts = [self.first, self.second, self.last]
 
     def __call__(self, weights: Weights, inputs: Array, angles: Array, amplitudes: Array) -> Value:
         """Runs the network. The inputs and the phases' angles and amplitudes each have a row for each sample."""
-        turns = HARMONICS[:, None] * angles[:, None]
+        turns = self.harmonics[:, None] * angles[:, None]
         waves = np.concatenate([np.cos(turns), np.sin(turns)], axis=2) * np.tile(amplitudes, 2)[:, None]
         shares = self._shares(weights, angles, waves[:, 0])
         hidden = elu(self.first(weights, np.concatenate([inputs, waves.reshape(len(inputs), -1)], axis=1), shares))
@@ -50,8 +50,8 @@ class PhaseFunctionedNetwork(ExpertNetwork):
 class GatedNetwork(ExpertNetwork):
     """A small network that sees only the phases chooses the blend."""
 
-    def __init__(self, inputs: int, channels: int, outputs: int) -> None:
-        super().__init__(inputs, channels, outputs)
+    def __init__(self, inputs: int, channels: int, outputs: int, harmonics: int) -> None:
+        super().__init__(inputs, channels, outputs, harmonics)
         self.gate = Gate(2 * channels, EXPERTS)
         self.parts = [*self.parts, self.gate]
 

@@ -76,12 +76,14 @@ class FramePrediction(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, kind: type[ExpertNetwork], code: PoseCode, labels: int, legs: int, channels: int) -> None:
+    def __init__(
+        self, kind: type[ExpertNetwork], code: PoseCode, labels: int, legs: int, channels: int, harmonics: int
+    ) -> None:
         self.code, self.channels, self.trajectory_scales = code, channels, feature_scales(labels)
         pointers = 2 * channels if channels > 1 else 0
         self._sizes = [len(code.spreads), 3, legs, channels, channels, pointers]  # of the parts of its output
         self._code_units = even_out(code.spreads) + 1e-6
-        self.network = kind(len(self.trajectory_scales) + FED_BACK, channels, sum(self._sizes))
+        self.network = kind(len(self.trajectory_scales) + FED_BACK, channels, sum(self._sizes), harmonics)
 
     def __call__(
         self, weights: Weights, trajectory: Array, codes: Array, angles: Array, amplitudes: Array
