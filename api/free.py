@@ -119,7 +119,7 @@ def wander(
     finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-2:])
 
     def make(seed: int) -> Work[Result]:
-        model, rng = performer.model.with_seed(seed), np.random.default_rng(seed)
+        model, rng = performer.model.for_gaits(gait).with_seed(seed), np.random.default_rng(seed)
         if isinstance(model, WanderingModel):
             frames = yield from model.wander(gait, seconds, radius / performer.ratio)
         else:

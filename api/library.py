@@ -10,7 +10,7 @@ from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES, find_engine
 from ..core.errors import StridepathError, public, suggest_spelling
 from ..core.learn.clips import find_changed_clips
-from ..core.learn.run import EFFORTS, TrainingRun
+from ..core.learn.run import EFFORTS, GAIT_FAULTS, TrainingRun
 from ..core.learn.summary import describe_score, measure_generalisation
 from ..core.library.library import MotionLibrary
 from ..core.library.styles import list_style_names, summarize_labels
@@ -38,12 +38,14 @@ class Trained:
     verdict: str
     changed_clips: list[str]
     losses: list[float] = field(repr=False)
+    gait_faults: dict[str, list[str]] = field(default_factory=dict)
 
     @staticmethod
     def of(run: TrainingRun, library: MotionLibrary) -> "Trained":
         changed = find_changed_clips(run.clips, library)
         score = run.facts.get(agents.ARRIVING, measure_generalisation(run))
-        return Trained(run.engine, run.effort, score, describe_run(run), changed, list(run.losses))
+        faults = {name: list(own) for name, own in run.facts.get(GAIT_FAULTS, {}).items()}
+        return Trained(run.engine, run.effort, score, describe_run(run), changed, list(run.losses), faults)
 
     def __str__(self) -> str:
         subject = "The agents' steering" if self.engine == agents.STEERING.name else f"The engine {self.engine!r}"

@@ -30,7 +30,6 @@ def measure(library, engine):
     show(f"{engine}: training, s", sliced(library.train.work(engine))[0], "about 300 at most")
     seconds, take = fill(library, wave(30), engine=engine)
     show(f"{engine}: times faster than it plays", take.report.duration_s / seconds, "20 at least")
-    show(f"{engine}: off the curve before fitting, cm", take.report.path_error_before_cm)
     shares, accelerations = drive(api.driver(library, engine))
     show(f"{engine}: a step and its pose / a 30 fps frame", np.mean(shares), "0.1 at most")
     show(f"{engine}: acceleration in the tenth minute / in the first", accelerations[-1] / accelerations[0], "about 1")

@@ -27,6 +27,17 @@ def collected_faults():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def unjudged_models():
+    """Tests train for a few steps, and would all be testing the graph if such models had to hand their gaits over."""
+    from stridepath.core.engines import learned
+    from stridepath.core.work import ready
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learned, "audition_gaits", lambda library, model: ready({}))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     """Any take that trips the check fails its test, even one that was then made again."""

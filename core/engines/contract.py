@@ -47,6 +47,11 @@ class Model(ABC):
     """An engine made ready for one library. One that can only step derives from `stepping.SteppingModel`."""
 
     makes_own_moves = False  # starts, stops and changes of gait that the clips lack; or else they are made for it
+    shortcomings: Mapping[int, str] = {}  # for each gait that it leaves to the graph, a note that says why
+
+    def for_gaits(self, *gaits: int) -> "Model":
+        """Returns the model that is to make a move in these gaits: this one, unless it has a shortcoming in any."""
+        return self
 
     def widen_gait(self, gait: GaitStats) -> GaitStats:
         """Returns a gait with the speeds and turns that the model has in it. One that plays clips has only theirs."""

@@ -12,14 +12,19 @@ from ..library.library import MotionLibrary
 from ..work import Work, run
 from .contract import ControlInput, Controller, Model
 from .goals import Goal, PassThrough, Travel
-from .graph.engine import GraphModel
+from .graph.engine import GRAPH, GraphModel
 from .segment import History, Segment
 
+FALLBACK = GRAPH.name  # of the engine that makes what another cannot
 # In seconds of travel.
 LEAD_IN = 1.3  # for the graph to get into the gait
 LEAD_OUT = 2.6  # and out of it to a stop, another gait or a clip
 SHORTEST_TURN = 1.0  # less than this between those two is not worth handing over
 UP_TO_SPEED = 0.7  # of the gait's speed, from which a driven character is handed over
+
+
+def make_fallback_model(library: MotionLibrary) -> Model:
+    return GraphModel(library)
 
 
 class SteadyModel(ABC):

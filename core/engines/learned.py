@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,12 +11,15 @@ from ..arrays import Array
 from ..clips.frames import RATE
 from ..errors import StridepathError
 from ..learn.clips import find_changed_clips, fingerprint_clips
-from ..learn.run import EFFORTS, TrainingRun
+from ..learn.run import EFFORTS, GAIT_FAULTS, TrainingRun
+from ..learn.summary import describe_faults
 from ..learn.training import Objective, train
 from ..library.gaits import GaitStats
 from ..library.library import MotionLibrary
 from ..work import Work
+from .audition import audition_gaits
 from .contract import Engine, Model, NoSettings, Store
+from .fallback import make_fallback_model
 from .goals import Goal, IntoGait, Travel
 from .plans import SPEED_SHARES
 from .segment import History, Segment
@@ -85,13 +89,17 @@ class LearnedEngine(Engine[Any]):
         return TrainingRun(self.name, effort, seed, fingerprint_clips(library), stages, facts, tables, weights)
 
     def advance(self, library: MotionLibrary, run: TrainingRun) -> Work[None]:
-        """Trains the run to its end, in place. Dropped at any point, it leaves a run that can be advanced again."""
+        """Trains the run to its end, in place, and then compares each gait with its clips.
+
+        Dropped at any point, it leaves a run that can be advanced again.
+        """
         if changed := find_changed_clips(run.clips, library):
             raise StridepathError(
                 f"Training of the engine {self.name!r} cannot go on, since clips have changed: "
                 f"{', '.join(changed[:NAMES_SHOWN])}. Train it from the start"
             )
         yield from train(run, lambda stage: self.method.make_objective(library, run, stage))
+        run.facts[GAIT_FAULTS] = yield from audition_gaits(library, (yield from self.method.model(library, run)))
 
     def share_done(self, run: TrainingRun) -> float:
         """How much of the run is done, as a share of the time that its steps take."""
@@ -104,11 +112,20 @@ class LearnedEngine(Engine[Any]):
         return bool(run.facts["skeleton"] == _describe_skeleton(library))
 
     def model(self, library: MotionLibrary, run: TrainingRun) -> Work[Model]:
+        """Makes a finished run's model, which leaves to the graph any gait that it does unlike the clips."""
         if not run.finished:
             raise StridepathError(f"Training of the engine {self.name!r} has not finished. Resume it")
         if not self.fits(library, run):
             raise StridepathError(f"The engine {self.name!r} was trained for another skeleton. Train it again")
-        return (yield from self.method.model(library, run))
+        model = yield from self.method.model(library, run)
+        faults = run.facts[GAIT_FAULTS] if GAIT_FAULTS in run.facts else (yield from audition_gaits(library, model))
+        model.shortcomings = {
+            gait: f"The graph made {name!r}, since in that the engine {self.name!r} {describe_faults(faults[name])}. "
+            "Training for longer may help"
+            for gait in library.gaits
+            if faults.get(name := library.labels[gait])
+        }
+        return model
 
 
 class TrainedRun(ABC):
@@ -132,6 +149,13 @@ class PlannedModel(OpeningModel, Generic[T]):
 
     def __init__(self, trained: T) -> None:
         self.trained, self.library, self.name = trained, trained.library, trained.run.engine
+
+    @cached_property
+    def _fallback(self) -> Model:
+        return make_fallback_model(self.library)
+
+    def for_gaits(self, *gaits: int) -> Model:
+        return self._fallback if any(gait in self.shortcomings for gait in gaits) else self
 
     def widen_gait(self, gait: GaitStats) -> GaitStats:
         return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)

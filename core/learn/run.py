@@ -16,6 +16,7 @@ EFFORTS = {"quick": 0.25, "normal": 1.0, "thorough": 4.0}  # times an engine's u
 # Facts that a run may have.
 SCORED_STAGE = "scored_stage"  # its number, if it is not the last
 UNTRAINED_LOSS = "untrained_loss"  # if that stage begins with an easier task than it is scored on
+GAIT_FAULTS = "gait_faults"  # by the name of each gait: how it is unlike its clips, once the finished run is played
 ARRAY_GROUPS = ("weights", "tables", "moments")
 
 # A file has a header, and then an .npz without pickle.

@@ -1,5 +1,7 @@
 """A run as an artist sees it: its loss and its rhythms as pictures, and its score in words."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from ..arrays import Array
@@ -7,7 +9,7 @@ from ..clips.corpus import Corpus
 from ..library.pictures import BACKGROUND, GRID, SIZE
 from ..work import Work
 from .periodic import CHANNELS, PeriodicAutoencoder
-from .run import UNTRAINED_LOSS, TrainingRun
+from .run import GAIT_FAULTS, UNTRAINED_LOSS, TrainingRun
 
 LOSS_SIZE = 64  # pixels along a side
 MARGIN = 4  # pixels above and below the curve
@@ -15,9 +17,10 @@ CURVE_COLOUR = (0.3, 0.8, 0.35)
 LAST_SHARE = 0.05  # of a stage's steps, whose mean loss stands for where it ended
 VERDICTS = (  # by the least share of its learning that must carry over
     (0.8, "Good", ""),
-    (0.6, "Fair", ". More clips would help"),
+    (0.6, "Fair", ". More clips or longer training would help"),
     (0.0, "Poor", ". Add more clips of the same kinds, or train for longer"),
 )
+FAULTS_SHOWN = 3  # gaits
 
 CHANNEL_COLOURS = np.array([(1, 0.5, 0.15), (0.3, 0.8, 0.35), (0.3, 0.6, 1), (0.9, 0.85, 0.3)])
 MOST_FRAMES = 2 * SIZE  # of a clip, or its waves would run together
@@ -42,13 +45,31 @@ def measure_generalisation(run: TrainingRun) -> float | None:
 
 
 def describe_score(run: TrainingRun) -> str:
-    """Says in words how well a finished run does on clips that it never saw."""
-    share = measure_generalisation(run)
-    if share is None:
-        return "No score: no clip could be spared to test it on"
-    share = round(share, 2)  # as it is shown
-    word, advice = next((word, advice) for least, word, advice in VERDICTS if share >= least)
-    return f"{word}: {share:.0%} of what it learned holds for clips that it never saw{advice}"
+    """Says in words how like its clips a finished run's gaits are, and how well it does on clips that it never saw."""
+    if GAIT_FAULTS not in run.facts:
+        return "No verdict yet: its gaits have not been compared with their clips. Train does that in a moment"
+    gaits, share = run.facts[GAIT_FAULTS], measure_generalisation(run)
+    failures = sum(map(bool, gaits.values()))
+    rank, score = (failures > 0) + (2 * failures > len(gaits)), "No clip could be spared to test it on"
+    if share is not None:
+        share = round(share, 2)  # as it is shown
+        rank = max(rank, sum(share < least for least, _, _ in VERDICTS))
+        score = f"{share:.0%} of what it learned holds for clips that it never saw"
+    _, word, advice = VERDICTS[rank]
+    return f"{word}: {_describe_gaits(gaits)}. {score}{advice}" if gaits else f"{word}: {score}{advice}"
+
+
+def _describe_gaits(gaits: Mapping[str, Sequence[str]]) -> str:
+    failed = [f"in {name!r} it {describe_faults(faults)}" for name, faults in gaits.items() if faults]
+    if not failed:
+        return "its gait is like its clips" if len(gaits) == 1 else f"all {len(gaits)} gaits are like their clips"
+    how_many = "its gait" if len(gaits) == 1 else f"{len(failed)} of its {len(gaits)} gaits"
+    more = [f"and so on in {len(failed) - FAULTS_SHOWN} more"] if len(failed) > FAULTS_SHOWN else []
+    return f"the graph will make {how_many}, since {'; '.join(failed[:FAULTS_SHOWN] + more)}"
+
+
+def describe_faults(faults: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(faults[:-1]), faults[-1]]))
 
 
 def draw_loss(run: TrainingRun) -> Array:

@@ -1,7 +1,7 @@
 """From an engine's frames to finished motion on the character: fit, retarget, run the passes, measure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..check.judge import judge
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
+from ..engines.fallback import FALLBACK
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
@@ -68,6 +69,7 @@ class Finisher:
     liveliness: float = 0.0
     seed: int = 0  # of its idle motion
     only_stands: bool = False
+    shortcomings: Mapping[int, str] = field(default_factory=dict)  # as the engine's model has them
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
         """Finishes a timeline on its path, up to so many scene `frames`. The caller joins its parts and checks them."""
@@ -95,7 +97,7 @@ class Finisher:
         stride: Array | None = None,
         waits: bool = False,
     ) -> Work[Result]:
-        """Finishes and checks frames that follow no path, all of this engine's making, from a point in the world.
+        """Finishes and checks frames that follow no path, from a point in the world.
 
         `stride` is the share of its length that each frame's stride keeps. With `waits`, all its standing is waiting.
         """
@@ -108,14 +110,17 @@ class Finisher:
             at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
             readings = readings[nearest_index(at, len(frames))]
             frames, stride = frames.at(at), interpolate(stride, at)
-        count, rows = len(frames), np.arange(len(frames))
+        rows = np.arange(len(frames))
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.trace_steps(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _FittedFrames(frames, places, headings, rows, distance, floor, stride, (frames.label == IDLE) & waits)
         walking = replace(self, ground=self.ground.attach_track(places * ratio, floor, self.retargeter.target.scale))
         acted = yield from walking._finish(track)
-        return walking.check(self._make_result(track, acted, np.full(count, self.engine), readings))
+        # A stand goes with the gait before it, and the first with the gait after.
+        moving = np.maximum.accumulate(np.where(frames.label == IDLE, np.argmax(frames.label != IDLE), rows))
+        makers = np.where(np.isin(frames.label[moving], list(self.shortcomings)), FALLBACK, self.engine)
+        return walking.check(self._make_result(track, acted, makers, readings))
 
     def check(self, result: Result, shot: Shot | None = None, schedule: Array | None = None) -> Result:
         """The result, with the check's verdict in its report. `schedule` is where a timed route is on each frame."""
@@ -181,6 +186,7 @@ class Finisher:
         frames, fps = replace(track.frames, source=acted.source), self.clock.fps
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
         made = reports.note_made_moves(self.library, frames.source, makers, self.clock.frame_start, fps)
+        handed_over = [note for gait, note in self.shortcomings.items() if gait in frames.label[makers == FALLBACK]]
         report = Report(
             self.engine,
             len(frames),
@@ -188,7 +194,7 @@ class Finisher:
             transitions=max(len(sources) - 1, 0),
             engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
-            notes=[*self.notes, *made, *acted.notes],
+            notes=[*self.notes, *handed_over, *made, *acted.notes],
         )
         rows = frames.label, frames.source, makers, readings, track.distance, np.zeros(len(frames)), track.floor
         return Result(acted.motion, acted.contacts, *rows, report, prop_moves=acted.prop_moves)

@@ -10,6 +10,8 @@ from ..check.evidence import Fault
 from ..clips.corpus import STEADY, Corpus
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
+from ..engines.learned import LearnedEngine
+from ..engines.registry import ENGINES
 from ..engines.segment import MADE, NO_ENGINE
 from ..path.path import Path
 
@@ -78,12 +80,18 @@ class Report:
         lines = [f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s"]
         if self.path_error_before_cm:
             lines.append(f"Off the path: {self.path_error_after_cm:.1f} cm on average")
-            lines.append("Turns: bent to follow the curve" if self.shortfalls else "Turns: as your clips make them")
+            lines.append(f"Turns: {self._describe_turns()}")
         lines.append(f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s")
         lines.append(f"Blends between clips: {self.transitions} ({self.transitions_per_s:.1f} a second)")
         if self.engine_share is not None and self.engine_share < 1:
             lines.append(f"Of the engines' frames, {self.engine} made {self.engine_share:.0%}, and the graph the rest")
         return lines
+
+    def _describe_turns(self) -> str:
+        if self.shortfalls:
+            return "bent to follow the curve"
+        is_learned = any(engine.name == self.engine and isinstance(engine, LearnedEngine) for engine in ENGINES)
+        return "along a planned track" if is_learned and self.engine_share else "as your clips make them"
 
     def remarks(self) -> list[str]:
         faults = [str(fault) for fault in self.faults[:MOST_FAULTS]]

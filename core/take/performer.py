@@ -1,6 +1,6 @@
 """Who performs: a library, an engine that is ready for it, and a character."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..body.body import Body
 from ..body.idling import LIVELINESS
@@ -37,6 +37,5 @@ class Performer:
         return self.retargeter.ratio
 
     def finisher(self, ground: Ground, clock: Clock) -> Finisher:
-        return Finisher(
-            self.library, self.retargeter, ground, clock, self.engine, notes=self.notes, liveliness=self.liveliness
-        )
+        finisher = Finisher(self.library, self.retargeter, ground, clock, self.engine, notes=self.notes)
+        return replace(finisher, liveliness=self.liveliness, shortcomings=self.model.shortcomings)

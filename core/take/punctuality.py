@@ -131,7 +131,7 @@ def plan_strides(performer: Performer, shot: Shot, waypoints: Sequence[Waypoint]
     for first, last in constant_runs(np.where(travels, labels, -1)):
         if travels[first]:
             label = int(labels[first])
-            limits = gait_limits(library, label, performer.model.widen_gait(library.gaits[label]))
+            limits = gait_limits(library, label, performer.model.for_gaits(label).widen_gait(library.gaits[label]))
             shares[first:last] = strides_for_speeds(limits, speeds[first:last])
     shares = smooth(shares, STRIDE_SMOOTHING * RATE) * schedule.stride
 

@@ -6,7 +6,7 @@ candidates, and a candidate is made only while it could still be the cheapest, s
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 from itertools import pairwise
@@ -18,7 +18,8 @@ from ..clips.frames import RATE
 from ..clips.labels import IDLE, pack_labels
 from ..clips.spot_steps import count_stepping_frames
 from ..engines.contract import Model
-from ..engines.goals import IntoFrames, IntoGait, Stop, Travel, Turn
+from ..engines.fallback import LEAD_OUT
+from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel, Turn
 from ..engines.segment import History, Segment
 from ..errors import NoPlanFound
 from ..library.library import MotionLibrary
@@ -66,6 +67,8 @@ class MoveChooser:
 
     def generate(self, history: History | None, goal: Travel | Turn) -> Work[Segment]:
         """The cheapest frames that meet the goal. Raises `NoPlanFound` if no candidate does."""
+        if isinstance(goal, Travel) and (maker := self.model.for_gaits(*_list_gaits(goal))) is not self.model:
+            return (yield from self._hand_over(maker, history, goal))
         best, least, failures = None, np.inf, []
         for candidate in sorted(self._candidates(history, goal), key=lambda each: each.price + each.least_strain):
             if best and least <= candidate.price + candidate.least_strain:
@@ -82,6 +85,18 @@ class MoveChooser:
             raise failures[0]
         return best
 
+    def _hand_over(self, maker: Model, history: History | None, goal: Travel) -> Work[Segment]:
+        """Has another model meet a goal. If only the gait at its end is beyond this one, this goes most of the way."""
+        other = replace(self, model=maker)
+        handed_at = goal.end - LEAD_OUT * goal.speed - CAPTURED_ROOM * span_of(self.library, history, goal).needs()
+        if goal.gait in self.model.shortcomings or handed_at - goal.start < LEAD_OUT * goal.speed:
+            return (yield from other.generate(history, goal))
+        first = yield from self.generate(history, replace(goal, end=handed_at, ending=PassThrough(), facing=None))
+        start = history or first.opening
+        assert start is not None
+        now = start.after(first)
+        return Segment.concatenate([first, (yield from other.generate(now, replace(goal, start=now.along)))])
+
     def _candidates(self, history: History | None, goal: Travel | Turn) -> list[_Candidate]:
         library, model = self.library, self.model
         in_own_stand = history is not None and identify_stand(library, history.frames) != IDLE  # which no engine knows
@@ -96,8 +111,7 @@ class MoveChooser:
         has_clips = not in_own_stand and self._has_clips(history, goal)
         strain = self._lack_of_room(history, goal) if has_clips else np.inf
         candidates = [_Candidate(0.0, strain, partial(generate_captured, library, model, history, goal))]
-        gaits = [goal.gait, goal.ending.gait] if isinstance(goal.ending, IntoGait) else [goal.gait]
-        if not (all(map(library.cycle, gaits)) and len(library.stands)):
+        if not (all(map(library.cycle, _list_gaits(goal))) and len(library.stands)):
             return candidates
         build = partial(ProceduralSegment, library, model, history, goal)
         if not has_clips and any(parts := self._find_captured_parts(history, goal, in_own_stand)):
@@ -158,6 +172,10 @@ class MoveChooser:
             if self.schedule and not self.model.makes_own_moves:
                 shares.append(measure_time_warp(self.library, self.schedule, history, goal, segment) / TIME_WARP)
         return max(shares) - 1
+
+
+def _list_gaits(goal: Travel) -> list[int]:
+    return [goal.gait, goal.ending.gait] if isinstance(goal.ending, IntoGait) else [goal.gait]
 
 
 def _list_changes(history: History | None, goal: Travel) -> list[tuple[int, int]]:

@@ -79,7 +79,8 @@ class Steering:
         heading: float,
         idle: DrivenIdle,
     ) -> None:
-        self.library, self.model, self.controller, self.gaits = library, model, controller, gaits
+        self.library, self.chosen_model, self.controller, self.gaits = library, model, controller, gaits
+        self.model = model.for_gaits(gaits[0])  # that has the character now
         self.frames, self.places, self.headings = [first.remove_root_motion()], [place], [heading]
         self.strides = [1.0]  # the share of its step that each frame makes
         self.readings: list[Mapping[str, float]] = [controller.readings]
@@ -92,7 +93,9 @@ class Steering:
         self.frames_stood = 0
         self.idle = idle
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
-        self.limits = {gait: gait_limits(library, gait, model.widen_gait(library.gaits[gait])) for gait in gaits}
+        self.limits = {
+            gait: gait_limits(library, gait, model.for_gaits(gait).widen_gait(library.gaits[gait])) for gait in gaits
+        }
         self.gait = gaits[0]  # that was last asked for, other than a stand
         self.warp = 1.0
         self.frames_off_course = 0
@@ -235,6 +238,8 @@ class Steering:
         return replace(frame, step=np.array([step]), turn=np.array([turn]))
 
     def _next(self, control: ControlInput) -> Frames:
+        if (maker := self.chosen_model.for_gaits(self.gait, int(self.recent[-1].label[0]))) is not self.model:
+            self.model, self.controller = maker, run(maker.controller(Frames.concatenate(self.recent), self.gaits))
         if control.gait == IDLE:
             self.time_to_stop -= 1 / RATE
         else:
@@ -328,7 +333,10 @@ def start_steering(
     """Begins a drive in the first gait's own stand, or in the library's calmest."""
     frame, stand = library.find_calmest_frame(gaits[0]), choose_stand(library, gaits[0])
     first = library.frames[frame : frame + 1] if stand == IDLE else make_stand_pose(library, stand)
-    controller = yield from model.controller(first, gaits)
+    maker = model.for_gaits(gaits[0])
+    controller = yield from maker.controller(first, gaits)
+    if (other := model.for_gaits(*gaits)) is not maker:  # so that it is ready to take over between two frames
+        yield from other.controller(first, gaits)
     return Steering(
         library, model, controller, gaits, first, place, heading, DrivenIdle(library.body, seed, liveliness)
     )

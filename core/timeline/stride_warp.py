@@ -48,7 +48,7 @@ class StrideWarper:
     def limits(self, gait: int) -> GaitLimits:
         """The limits of a gait, with the speeds that the engine has in it."""
         library = self.chooser.library
-        return gait_limits(library, gait, self.chooser.model.widen_gait(library.gaits[gait]))
+        return gait_limits(library, gait, self.chooser.model.for_gaits(gait).widen_gait(library.gaits[gait]))
 
     def travel(self, history: History | None, goal: Travel, pace: TravelPace) -> Work[WarpedTravel]:
         """Travel at the schedule's speed, or at the goal's, or else at the clips' own but slower in bends."""

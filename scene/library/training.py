@@ -9,7 +9,7 @@ import bpy
 
 from ...core.engines.learned import NAMES_SHOWN, LearnedEngine
 from ...core.learn.clips import find_changed_clips
-from ...core.learn.run import EFFORTS, TrainingRun
+from ...core.learn.run import EFFORTS, GAIT_FAULTS, TrainingRun
 from ...core.library.library import MotionLibrary
 from ...core.planners.agents.training import SteeringMethod
 from ...core.work import Progress, Work
@@ -57,8 +57,10 @@ def train(armature: bpy.types.Object, library: MotionLibrary, engine: Learner, e
     """Trains only what is missing. Dropped, it keeps the run so far. If it fails, it changes nothing."""
     finished, stopped = models.load_runs(armature, engine.name)
     if finished and _is_current(finished, library, engine) and EFFORTS[finished.effort] >= EFFORTS[effort]:
-        return finished
-    if stopped and stopped.effort == effort and _is_current(stopped, library, engine):
+        if GAIT_FAULTS in finished.facts or not isinstance(engine, LearnedEngine):
+            return finished
+        run = deepcopy(finished)  # which lacks only its verdict
+    elif stopped and stopped.effort == effort and _is_current(stopped, library, engine):
         run = deepcopy(stopped)
     else:
         run = yield from engine.begin(library, effort)

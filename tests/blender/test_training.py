@@ -1,5 +1,6 @@
 import base64
 import struct
+from copy import deepcopy
 from dataclasses import replace
 
 import bpy
@@ -10,9 +11,12 @@ from learning import GUESSING, Guessing
 from saving import brought, overridden, second_scene, select_only
 from staging import assert_follows, contents, make_rig
 from stridepath import api
+from stridepath.core.engines import learned
+from stridepath.core.engines.audition import audition_gaits
 from stridepath.core.engines.matching.engine import MATCHING
+from stridepath.core.engines.phased.engine import PfnnTrainer
 from stridepath.core.learn import periodic
-from stridepath.core.learn.run import VERSION
+from stridepath.core.learn.run import GAIT_FAULTS, VERSION
 from stridepath.scene.library import engines, models, training
 
 ENGINE = GUESSING.name
@@ -282,3 +286,26 @@ def test_deleting_the_armature_while_it_trains(small):
 def test_mistakes(arguments, message, small):
     with pytest.raises(api.StridepathError, match=message):
         small.train(*arguments)
+
+
+def test_a_gait_that_a_model_cannot_do_is_named_and_made_by_the_graph(small, monkeypatch):
+    monkeypatch.setattr(PfnnTrainer, "stages", dict.fromkeys(PfnnTrainer.stages, 2))
+    monkeypatch.setattr(learned, "audition_gaits", audition_gaits)
+    trained = small.train("pfnn")
+    assert trained.verdict.startswith("Poor") and trained.gait_faults["walk"]
+    driver = api.driver(small, "pfnn")
+    for _ in range(60):
+        driver.step((1, 0))
+    followed, driven = api.follow_curve(small, line(), engine="pfnn").report, driver.bake().report
+    for report in (followed, driven):
+        assert report.engine_share == 0 and any("The graph made 'walk'" in note for note in report.notes)
+
+
+def test_a_model_with_no_verdict_gets_one_without_training(small, steps):
+    small.train(ENGINE)
+    earlier = deepcopy(models.load_finished_run(small.armature, ENGINE))
+    del earlier.facts[GAIT_FAULTS]
+    models.store(small.armature, earlier)
+    count = len(steps)
+    assert small.trained(ENGINE).verdict.startswith("No verdict")
+    assert not small.train(ENGINE).verdict.startswith("No verdict") and len(steps) == count
