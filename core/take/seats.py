@@ -132,7 +132,7 @@ def plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVi
     floor = ground_floor if spot.footing is None else spot.footing
     surroundings = Surroundings(shot, cue, BodyBuild.of(body), ground_floor)
     if spot.back == np.inf and cue.toward is None and (toward := _find_way_to_table(cue, spot, surroundings, sitter)):
-        return _plan_seat(performer, shot, replace(cue, toward=toward), stop)
+        return plan_seat(performer, shot, replace(cue, toward=toward), stop)
     top = spot.top(sitter.fit_to_seat(spot.top(0) - floor, spot.room).depth)
     if not sitter.lowest <= top - floor <= sitter.highest:
         raise _make_height_error(cue, sitter, top - floor)
