@@ -104,6 +104,7 @@ class ScenePlan:
     curve: bpy.types.Object | None = None  # of a character alone, which lists its take under it
     record: Mapping[str, str] = field(default_factory=dict)  # further entries for each take's record
     others: Sequence[Torso] = ()  # who are animated already, and whom no take may pass through
+    props_frame: int | None = None  # on which the takes find all that they move, if not as each is first taken
 
     @property
     def subject(self) -> Subject:
@@ -259,6 +260,7 @@ class ScenePlan:
             is_walker=is_walker,
             proven=proven,
             heritage=heritage,
+            props_frame=self.props_frame,
             rewound=first - rewind(armature, first, self.subject),
         )
         name = armature.name if is_walker else f"{armature.name} {self.name}"

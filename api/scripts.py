@@ -18,7 +18,7 @@ from ..core.errors import StridepathError, suggest_spelling
 from ..core.library.library import MotionLibrary
 from ..core.path.ground import make_level_ground
 from ..core.planners.script.actor import CastMember
-from ..core.planners.script.beats import Beat, check_script, list_cast, naming_line
+from ..core.planners.script.beats import Beat, BeatKind, check_script, list_cast, naming_line
 from ..core.planners.script.grammar import Vocabulary, read_script
 from ..core.planners.script.memory import Memory, digest
 from ..core.planners.script.stager import StagedBeat, StagedPart, check_frames, stage_script
@@ -28,11 +28,13 @@ from ..core.request.cues import LAST_FRAME
 from ..core.request.seats import Sit
 from ..core.request.shot import Shot
 from ..core.work import Work, collect, run
+from ..scene import object_state
+from ..scene.props import carry_strips
 from ..scene.keys import layers
 from ..scene.keys.takes import Take
 from ..scene.library import building, cache, models
 from ..scene.rig.keys import Output
-from ..scene.scratch import require
+from ..scene.scratch import exists, require
 from ..scene.sets.ground import Meshes
 from ..scene.settings import Frames, TakeSettings
 from ..scene.store import stored
@@ -78,7 +80,31 @@ def play_script(
     """Stages a script, as its text or its beats, and gives each of its characters a take."""
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
     plan, solved, beats = yield from solve_script(library, text, settings)
-    return PlayedScript((yield from plan.commit_solved(*solved)), beats)
+    written_out = _list_written_out([each.character.armature for each in plan.takes], frame_start)
+    takes = yield from plan.commit_solved(*solved)
+    for take in written_out:
+        _stop_playing(take)
+    return PlayedScript(takes, beats)
+
+
+def _list_written_out(cast: Sequence[bpy.types.Object], frame: int) -> list[Take]:
+    """The takes of the play that a new one supersedes, on the characters whom the script no longer names."""
+    goes = [find_last_go(armature, frame, NAME) for armature in cast]
+    plays = {go.record[PLAY] for go in goes if go and PLAY in go.record}
+    others = [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE" and obj not in cast]
+    owners = {go.action for go in goes if go}  # a duplicate of one of the cast plays its original's take
+    found = (take for obj in others for take in list_goes(obj, NAME))
+    return [take for take in found if take.record.get(PLAY) in plays and take.action not in owners]
+
+
+def _stop_playing(take: Take) -> None:
+    """Leaves a character as its take found it. The take stays in its list."""
+    if exists(take.armature) and exists(take.action):
+        values = object_state.read_state_before_take(take.armature, take.frame_start, posed=True).values
+        take.action.use_fake_user = True
+        layers.withdraw(take.armature, take.action)
+        object_state.write_values(take.armature, values)
+        carry_strips.follow_takes(take.armature)
 
 
 def solve_script(
@@ -112,7 +138,7 @@ def solve_script(
             take = yield from keep_locked(character, locked[name], take, settings.locked_ranges, play, beats)
         planned.append(PlannedTake(character, shot))
         solved.append(take)
-    return ScenePlan(NAME, planned, settings, record={PLAY: json.dumps(play)}), solved, staging.beats
+    return ScenePlan(NAME, planned, settings, record={PLAY: json.dumps(play)}, props_frame=setting.frame), solved, staging.beats
 
 
 def _make_shot(part: StagedPart, settings: TakeSettings) -> Shot:
@@ -129,13 +155,19 @@ def read_beats(library: Libraries, text: str | Sequence[Beat]) -> list[Beat]:
         return read_script(text, make_vocabulary(library))
     if not (isinstance(text, list | tuple) and all(isinstance(beat, Beat) for beat in text)):
         raise StridepathError(f"A script is a text or a list of beats, not {text!r}")
-    beats = [replace(beat, line=beat.line or n) for n, beat in enumerate(text, 1)]
+    beats = [replace(beat, kind=_check_kind(beat.kind), line=beat.line or n) for n, beat in enumerate(text, 1)]
     check_script(beats)
     for beat in beats:
         with naming_line(beat.line):
             for name in filter(None, (*beat.who, beat.target, beat.other, beat.curve)):
                 find_object(name)
     return beats
+
+
+def _check_kind(kind: str) -> BeatKind:
+    if kind not in list(BeatKind):
+        raise StridepathError(f"A beat's kind must be one of {', '.join(map(repr, map(str, BeatKind)))}, not {kind!r}")
+    return BeatKind(kind)
 
 
 def make_vocabulary(library: Libraries) -> Vocabulary:

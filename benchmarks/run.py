@@ -15,6 +15,7 @@ sys.path.insert(0, str(HERE.parent / "tools"))
 import hosts  # noqa: E402
 
 SECTIONS = ("fill", "scale", "engines", "crowd", "background", "generative", "inbetween", "sets", "training", "agents")
+SECTIONS += ("script",)
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))

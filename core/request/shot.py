@@ -79,6 +79,7 @@ class Shot:
     effort: Effort = Effort.FULL
     locks: Sequence[Kept] = ()  # that it leads into, in order
     schedule: Schedule | None = None  # its times, where a planner has settled them. With none, its cues set the pace
+    is_brisk: bool = False  # whether others wait for it, so that it takes no time over a turn on the spot
 
     def __post_init__(self) -> None:
         kept = self.all_kept

@@ -120,7 +120,7 @@ class ShotDirector:
         pushes = {self.timeline_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
         moves = Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
         on_frames = [cue for cue in shot.cues if isinstance(cue, SpanCue) and cue.frames]
-        is_due = any(any(list_stop_aims(shot, cue)) for cue in on_frames)
+        is_due = shot.is_brisk or any(any(list_stop_aims(shot, cue)) for cue in on_frames)
         return replace(moves, urgency=Urgency.PROMPT if is_due else Urgency.NONE, liveliness=performer.liveliness)
 
     def with_steps(self, steps: Array | float) -> "ShotDirector":

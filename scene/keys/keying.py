@@ -51,6 +51,7 @@ class Keying:
     proven: bool = False  # a character just like it has been checked
     heritage: Heritage | None = None
     rewound: int = 0  # frames before its start at which it finds its props, since its last go began then
+    props_frame: int | None = None  # on which its plan finds all that it moves, if not as each is first taken
     mends: Motion | None = None  # for in-betweens: the kept action as it plays on these frames, from the rest pose
 
     @property

@@ -226,7 +226,7 @@ def _map_edit_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
 
 def _measure_rest(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> tuple[Array, Array, Array]:
     """A thing's world matrix as it is first taken, after any `kept` frames, and its basis and world with no deltas."""
-    first = int(keying.frames[carried.first])
+    first = int(keying.frames[carried.first]) if keying.props_frame is None or kept else keying.props_frame
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
     with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start - keying.rewound, take) as (
         copy,

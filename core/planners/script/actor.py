@@ -241,7 +241,7 @@ class Actor:
 
         def work_out() -> Work[Stint]:
             shot = Shot(path, self.setting.survey(path, self.size), Clock(kept + 1, self.clock.fps), cues, seed=seed)
-            shot = replace(shot, label=manner.label, speed=manner.speed, kept=lead_in)
+            shot = replace(shot, label=manner.label, speed=manner.speed, kept=lead_in, is_brisk=True)
             shot = spell_out(self.performer.library, self.performer.ratio, shot)
             if move.route:
                 result = yield from solve(self.performer, self._follow_route(shot, move.route))
@@ -273,4 +273,4 @@ class Actor:
         route = route.with_cues(*(cue for cue in shot.cues if isinstance(cue, SpanCue) and cue.frames))
         zero = Clock(shot.kept.frame_end, self.clock.fps)
         timed = shot_of_route(self.performer, route, lambda path: self.setting.survey(path, self.size), zero, shot.seed)
-        return replace(timed, kept=shot.kept, effort=Effort.FULL)
+        return replace(timed, kept=shot.kept, effort=Effort.FULL, is_brisk=True)

@@ -125,7 +125,8 @@ def stage_script(
         if not production.under_way:
             attention.attend(production, unwatched)
             unwatched = []
-    last, parts = max(slot.end for slot in slots) + round(TAIL * clock.fps), {}
+    ends = [*(slot.end for slot in slots), *(actor.frame for actor in production.actors.values())]
+    last, parts = max(ends) + round(TAIL * clock.fps), {}
     for actor in production.actors.values():
         with _refusing(slots, [slot for slot in slots if slot.names(actor.name)][-1], actor.name):
             yield from as_stage(actor.finish(last), STAGE, 1)

@@ -124,7 +124,7 @@ def _list_places_to_touch(production: Production, actor: Actor, name: str) -> tu
         eyes = other.trail.eyes[-1]
         return to_xyz(
             to_xy(eyes) + to_xy(offsets) * np.exp(1j * other.heading), eyes[2] + offsets[:, 2]
-        ), TOES * other.size / 2
+        ), TOES * other.size * 2 / 3
     if thing := production.things.get(name):
         return (thing.middle + thing.carry.height * Z)[None], thing.carry.radius
     landmark = production.setting.locate(name)

@@ -182,7 +182,7 @@ class _MoveFinder:
                     return layout, posts
             for post in [*floor.list_in_way(way, posts), *self.list_on_goal(posts)] if may_ask else ():
                 other = production.actors.get(post.name)
-                if other and not other.seat and other.place is post.foot and other.name != self.slot.beat.partner:
+                if other and not other.seat and other.place is post.foot and not self.slot.names(other.name):
                     yield from self.make_way(other, way, departure)
         return plain, []
 
