@@ -6,23 +6,17 @@ Some builds of Blender have no `aud` module, so the strip is mixed down, which a
 import tempfile
 import wave
 from pathlib import Path
-from typing import NamedTuple
 
 import bpy
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import StridepathError
-from ..core.request.speech import Speech, hear_speech
+from ..core.request.speech import SpokenLine, hear_speech
 from .scratch import scene_fps
 
 MIX_RATE = 8000  # samples a second, which are enough for a voice's loudness
 ENVELOPE_RATE = 100
-
-
-class SpokenLine(NamedTuple):
-    speech: Speech
-    frame_start: int  # of its strip
 
 
 def list_sound_strips() -> list[str]:

@@ -20,7 +20,7 @@ from ...core.request.acting import Carry
 from ...core.request.aims import Surface
 from ...core.request.cues import BaseCue
 from ...core.request.seats import Sit
-from ...core.request.speech import Speech
+from ...core.request.speech import SpokenLine
 from ...core.work import Work, ready, run
 from ...scene import object_state
 from ...scene.props import carry_strips, shapes
@@ -53,6 +53,7 @@ class ScriptSetting:
     loose: frozenset[str]  # the names of what is carried, with its parts
     scenery: Scenery
     movement: str
+    _lines: dict[str, SpokenLine] = field(default_factory=dict)
     _landmarks: dict[str, Landmark] = field(default_factory=dict)
 
     def survey(self, path: Path, size: float) -> Ground:
@@ -114,8 +115,10 @@ class ScriptSetting:
             return replace(cue, shape=shape, radius=min(half[:2]), height=half[2])
         return cue
 
-    def hear(self, sound: str) -> Speech:
-        return read_spoken_line(sound).speech
+    def hear(self, sound: str) -> SpokenLine:
+        if sound not in self._lines:
+            self._lines[sound] = read_spoken_line(sound)
+        return self._lines[sound]
 
 
 def _round(metres: Array) -> Array:

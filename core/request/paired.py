@@ -50,7 +50,7 @@ class Handshake(Reach):
 
 @dataclass(frozen=True)
 class Contact(HandCue):
-    """Keeps a palm on a partner's where a pair of clips has it there. The hand keeps the clip's own turn and fingers."""
+    """Keeps a palm on a partner's where a pair of clips has it so. The hand keeps the clip's turn and fingers."""
 
     kind = "CONTACT"
     title = "Contact"

@@ -49,6 +49,11 @@ class Speech:
         return Speech(seconds, phrases, tuple(accent for accent in self.accents if accent.second < seconds))
 
 
+class SpokenLine(NamedTuple):
+    speech: Speech
+    frame_start: int  # of its sound strip
+
+
 def hear_speech(loudness: Array, rate: float) -> Speech:
     """Finds the phrases and the stressed syllables in a sound's envelope, which has `rate` samples a second."""
     seconds, level = len(loudness) / rate, smooth(loudness, SYLLABLE * rate)

@@ -4,7 +4,7 @@ The thing's own location and rotation are never keyed, so the artist can still m
 """
 
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 import bpy
@@ -63,14 +63,20 @@ def can_be_carried(thing: bpy.types.Object, may_be_keyed: bool = False) -> bool:
 
 @contextmanager
 def before_take(
-    thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int, kept: bpy.types.Action | None = None
+    thing: bpy.types.Object,
+    carrier: bpy.types.Object | None,
+    frame_start: int,
+    kept: bpy.types.Action | None = None,
+    others: Iterable[tuple[bpy.types.Object, int]] = (),
 ) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A stand-in for any object, less the carries of those takes that one from this frame would replace.
 
     Those of the `kept` take are heard, whether or not that is playing.
+    `others` are characters who get new takes at the same time, each with its first frame.
     """
-    earlier = layers.list_takes_before(carrier, frame_start) if carrier else []
-    replaced = _list_carry_ids(carrier) - {take.action.get(CARRY) for take in earlier} if carrier else set()
+    replaced: set[str] = set()
+    for each, first in [(carrier, frame_start), *others] if carrier and has_carries(thing) else ():
+        replaced |= _list_carry_ids(each) - {take.action.get(CARRY) for take in layers.list_takes_before(each, first)}
     with object_state.use_stand_in(thing) as (copy, scene):
         if tracks := _list_carry_tracks(copy):
             for track in tracks:
@@ -234,7 +240,7 @@ def _arrange(thing: bpy.types.Object) -> None:
     strips = sorted(_list_heard_strips(thing), key=lambda strip: strip.frame_start)
     for strip, later in zip(strips, strips[1:], strict=False):
         strip.extrapolation, strip.use_sync_length = "NOTHING", False
-        played = strip.action_frame_start if SPELLS in strip.action else strip.action.frame_range[1]
+        played = strip.action_frame_start + 1 if SPELLS in strip.action else strip.action.frame_range[1]
         strip.action_frame_end = max(played, later.frame_start - JUST_BEFORE)
     if strips:
         strips[-1].action_frame_end = max(strips[-1].action_frame_end, strips[-1].action.frame_range[1])

@@ -12,6 +12,7 @@ from ...core.keys.time_mapping import CREEP
 from ...core.motion import quat
 from ...core.pose.acting.carried import (
     PlayedTake,
+    PropGrip,
     PropTrack,
     carries_in_order,
     locate_in_hand,
@@ -43,19 +44,21 @@ class PropTracks(NamedTuple):
     own: dict[bpy.types.Object, PropTrack]
     shared: dict[bpy.types.Object, Deltas]
     spells: dict[bpy.types.Object, list[int]]
+    cast: list[tuple[bpy.types.Object, int]]  # of the plan, each with the frame from which its takes are replaced
 
 
 def read_prop_tracks(takes: Sequence[tuple[Keying, bpy.types.Action]]) -> Work[list[PropTracks]]:
     """Where each take's things are as it plays, hand edits and all. A thing goes on from where any of them left it."""
-    found = []
+    found, cast = [], [(keying.armature, keying.frame_start - keying.rewound) for keying, _ in takes]
     for keying, take in takes:
-        found.append(PropTracks({each.thing: each for each in (yield from _read_from_hands(keying, take))}, {}, {}))
+        own = yield from _read_from_hands(keying, take)
+        found.append(PropTracks({each.thing: each for each in own}, {}, {}, cast))
     for thing in dict.fromkeys(thing for tracks in found for thing in tracks.own if exists(thing)):
         holders = [(keying, tracks) for (keying, _), tracks in zip(takes, found, strict=True) if thing in tracks.own]
         if len(holders) > 1:
             holders.sort(key=lambda holder: holder[1].own[thing].grips[0].first)
             (opener, opening), starts = holders[0], [keying.frame_start for keying, _ in holders]
-            rest = _measure_rest(opening.own[thing], opener, None)
+            rest = _measure_rest(opening.own[thing], opener, None, cast)
             joined = join_tracks([tracks.own[thing] for _, tracks in holders], starts, scene_fps())
             for (keying, tracks), (track, spells) in zip(holders, joined, strict=True):
                 tracks.shared[thing], tracks.spells[thing] = _find_deltas(track, keying, rest), spells
@@ -81,7 +84,9 @@ def write_prop_actions(
             edits = carry_keys.find_edits(earlier[thing], thing) if thing in earlier else None
             edits = None if edits is None or edits.is_retimed else edits
             deltas = tracks.shared.get(thing)
-            deltas = deltas or _find_deltas(things[thing], keying, _measure_rest(things[thing], keying, None))
+            deltas = deltas or _find_deltas(
+                things[thing], keying, _measure_rest(things[thing], keying, None, tracks.cast)
+            )
             yield from _write_new(action, things[thing], deltas, edits, keying)
             if thing in tracks.spells:
                 action[carry_strips.SPELLS] = tracks.spells[thing]
@@ -177,7 +182,7 @@ def _write_new(
 ) -> Work[None]:
     thing, played = carried.thing, made
     if edits:
-        frames = _map_edit_frames(edits, made, keying)
+        frames = _map_edit_frames(edits, made, carried.grips, keying)
         played = carry_keys.apply_edits(made, edits.change, frames)
         for key in edits.added:
             copy = splice.copy_curve(index_heard(edits.action, thing)[key], action)
@@ -208,14 +213,21 @@ def _cut_kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
     return deltas.on(np.arange(deltas.first, last + 1))._replace(first=deltas.first + kept.shift)
 
 
-def _map_edit_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
-    """For each frame of the edits: the same place along the curve, with picking up and putting down still the ends."""
+def _list_grip_ends(grips: Sequence[PropGrip]) -> Array:
+    """The frames on which a thing is taken or let go, in order."""
+    return np.unique([frame for grip in grips for frame in (grip.first, grip.last if grip.left_at else grip.first)])
+
+
+def _map_edit_frames(edits: PropEdits, made: Deltas, grips: Sequence[PropGrip], keying: Keying) -> Array:
+    """For each frame of the edits: the same place along the curve, with each taking and letting go still just that."""
     old, ends = edits.change.frames, made.frames[[0, -1]]
     within = np.clip(old, *edits.span)
     new = within.astype(np.float64)
     if keying.heritage and keying.heritage.carried:
         new = np.interp(within, *keying.heritage.carried.frames) + keying.frame_start
-    new += np.interp(within, edits.span, ends - new[[0, -1]])
+    before, now = map(_list_grip_ends, (carry_keys.read_grips(edits.action), grips))
+    before, now = (before, now) if len(before) == len(now) > 0 else (np.array(edits.span), ends)
+    new += np.interp(within, before, now - np.interp(before, old, new))
     if keying.kept and carry_strips.CARRY in keying.kept.action and keying.kept.action == _find_edited_take(keying):
         for first, last, shift in keying.kept.ranges:
             new = np.where((within >= first) & (within <= last), within + shift, new)
@@ -224,14 +236,14 @@ def _map_edit_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     return new + (old - within) + CREEP * np.arange(len(old))
 
 
-def _measure_rest(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> tuple[Array, Array, Array]:
+def _measure_rest(
+    carried: PropTrack, keying: Keying, kept: KeptCarry | None, cast: Sequence[tuple[bpy.types.Object, int]] = ()
+) -> tuple[Array, Array, Array]:
     """A thing's world matrix as it is first taken, after any `kept` frames, and its basis and world with no deltas."""
     first = int(keying.frames[carried.first]) if keying.props_frame is None or kept else keying.props_frame
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
-    with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start - keying.rewound, take) as (
-        copy,
-        scene,
-    ):
+    start = keying.frame_start - keying.rewound
+    with carry_strips.before_take(carried.thing, keying.armature, start, take, cast) as (copy, scene):
         shown = object_state.evaluate_at(copy, scene, frame)
         resting = into_metres(shown.matrix_world)
         keyed = {name: tuple(getattr(shown, name)) for name in ("location", *object_state.ROTATIONS, "scale")}

@@ -5,6 +5,7 @@ import wave
 import bpy
 import numpy as np
 import pytest
+from staging import make_rig
 from stridepath import api
 from stridepath.scene.sounds import read_spoken_line
 
@@ -39,6 +40,16 @@ def test_the_accents_of_a_cut_and_packed_strip_are_found_beside_another(frame, t
     assert start == frame + round(0.8 * fps) and speech.seconds == pytest.approx(3.2, abs=0.05)
     assert [accent.second for accent in speech.accents] == pytest.approx([0.4, 2.1, 2.8], abs=0.06)
     assert len(speech.phrases) == 2 and (len(bpy.data.scenes), len(bpy.data.sounds)) == before
+
+
+@pytest.mark.parametrize("frame", [120, 1])
+def test_a_talk_waits_for_its_strip_or_says_where_to_move_it(frame, library, tmp_path):
+    anna, ben, strip = make_rig(), make_rig(), add_strip(tmp_path / "line.wav", "Line", 1, frame)
+    anna.name, ben.name, ben.location.x = "Anna", "Ben", 1.5
+    scene = api.play_script(library, 'Anna waits 1 s.\nAnna talks to Ben with the sound "Line".')
+    first = scene.beats[1].frame_end - 120
+    notes = [note for note in scene.takes[0].report.notes if f"Move the strip to frame {first}" in note]
+    assert (first == frame, len(notes), strip.frame_final_start) == (frame > 1, frame == 1, frame)
 
 
 def test_a_strip_that_is_missing_or_silent_is_refused(tmp_path):

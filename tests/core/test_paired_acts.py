@@ -130,6 +130,11 @@ def test_a_thing_goes_into_the_other_hand_for_a_handshake():
     assert np.abs(np.diff(cup.middles[75:], 2, axis=0)).max() < 0.004 and quat.rotate(cup.turns, Z)[:, 2].min() > 0.99
 
 
+def test_a_thing_is_given_with_the_hand_that_is_named():
+    takes, _ = perform([replace(GIVE, hand="L")], cast(holds=([holding("cup")], ())))
+    assert [[grip.hand for grip in track_props(take)[0].grips] for take in takes] == [["R", "L"], ["L"]]
+
+
 def test_full_hands_are_refused_with_what_to_put_down():
     both = [holding("cup", "L", "mug"), holding("book", "R", "novel")]
     with pytest.raises(StridepathError, match=r"'B' has no hand free to shake with. Put 'novel' down"):
@@ -230,7 +235,7 @@ def test_hands_that_touch_in_a_pair_of_clips_touch_on_bodies_of_unlike_sizes():
     clips = {name: take.motion[start - 5 : end + 15] for name, take in zip(("one", "other"), takes, strict=True)}
     library = library_from({name: samples()[name].motion for name in ("idle", "walk")} | clips)
     takes, _ = perform([Beat(BeatKind.PERFORMS, ("A",), "B", clips=tuple(clips))], cast((1.1, 0.8), library=library))
-    ours, theirs = (palms(take.motion[:200], "R", take.body) for take in takes)
+    ours, theirs = (palms(take.motion[:225], "R", take.body) for take in takes)
     assert (norm(ours - theirs) < 0.02).sum() > 40
 
 

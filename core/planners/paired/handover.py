@@ -14,12 +14,13 @@ from ...request.cues import LAST_FRAME
 from ...request.holds import BOTH_HANDS, PropHold, Shape, choose_hold
 from ...request.shot import Clock
 from .act import Act, Part, Partner, as_place, measure_least_gap
-from .reaching import ArmsMeeting
+from .reaching import OVER_TABLE, ArmsMeeting
 
 # Seconds.
 HOLDING_OUT = 1.0
 SHARED = 0.4
 TAKING_IN = 0.8
+SECONDS = HOLDING_OUT + SHARED + TAKING_IN
 TO_OTHER_HAND = 0.75
 IN_BOTH_HANDS = 0.2
 CHANGING_HANDS = 1.15  # until the first hand may set out for something else
@@ -37,27 +38,39 @@ SLIDES = np.linspace(0, 2, 21)  # likewise, by which the taking hand is tried fu
 class HandoverAct(Act):
     thing: str
     side: str  # the hand that takes it
+    changes_hands: bool  # whether the giver first takes it in its other hand
 
     def direct(self, first: Partner, second: Partner, clock: Clock) -> tuple[Part, Part]:
+        if not self.changes_hands:
+            return self._give(first, second, clock)
+        changed = change_hands(first, first.holds[0].hand, clock)
+        later = Clock(clock.frame_at(CHANGING_HANDS), clock.fps)
+        giving, taking = self._give(replace(first, holds=changed.holds), second, later)
+        return giving._replace(cues=[*changed.cues, *giving.cues]), taking
+
+    def _give(self, first: Partner, second: Partner, clock: Clock) -> tuple[Part, Part]:
         carry, toward = _find_carry(first, self.thing), first.bearing_of(second)
         hold = carry.hold(first.body)
         middle = _meet(first, second, carry, self.side).locate() - Z * hold.left[2]
         shared = clock.frame_at(HOLDING_OUT), clock.frame_at(HOLDING_OUT + SHARED)
         given = replace(carry, given=Transfer(as_place(middle), _aim_hold(first, carry.hand, hold, toward), shared))
         taken = _take(given, first, second, self.side, toward + np.pi)
-        before, after = (clock.frame_start, clock.frame_at(HOLDING_OUT / 4)), (shared[1], clock.frame_at(self.seconds))
+        before, after = (clock.frame_start, clock.frame_at(HOLDING_OUT / 4)), (shared[1], clock.frame_at(SECONDS))
         kept = tuple(each for each in first.holds if each is not carry)
         giving = Part([given, *first.look_at(second, before), *first.look_at(second, after)], kept)
         return giving, Part([*second.look_at(first, before), *second.look_at(first, after)], (*second.holds, taken))
 
 
-def plan_handover(first: Partner, second: Partner, thing: str) -> HandoverAct:
+def plan_handover(first: Partner, second: Partner, thing: str, hand: str) -> HandoverAct:
+    """The hand-over of a thing that the first holds. It is given with any `hand` that is named, if that is free."""
     carry = _find_carry(first, thing)
+    changes = hand not in carry.sides(first.body) and len(first.holds) == 1 and can_change_hands(first)
+    carry = replace(carry, hand=hand) if changes else carry
     side = _choose_hand(second, carry)
     gap, farthest = _meet(first, second, carry, side).measure_gaps()
     hold = carry.hold(first.body)
     least = measure_least_gap(first, second) + 2 * hold.half[hold.is_at_side]
-    return HandoverAct(HOLDING_OUT + SHARED + TAKING_IN, max(gap, least), max(farthest, least), thing, side)
+    return HandoverAct(SECONDS + CHANGING_HANDS * changes, max(gap, least), max(farthest, least), thing, side, changes)
 
 
 def can_change_hands(partner: Partner) -> bool:
@@ -70,7 +83,7 @@ def change_hands(partner: Partner, side: str, clock: Clock) -> Part:
     """Passes the thing in this hand to the other, before the body, from the clock's first frame."""
     (carry,), hand = partner.holds, partner.hand(side)
     hold, other = carry.hold(partner.body), "LR".replace(side, "")
-    drop = HANGING_DROP if hold.is_at_side else OWN_DROP
+    drop = OVER_TABLE if partner.is_seated else HANGING_DROP if hold.is_at_side else OWN_DROP
     height = partner.locate_joint(hand.arm.top)[2] - drop * hand.arm_length - hold.left[2]
     ahead = max(OWN_REACH * hand.arm_length, measure_trunk(hand)[0] + 1.5 * hand.size + hold.half[hold.is_at_side])
     middle = to_xyz(partner.place + ahead * np.exp(1j * partner.facing), height)

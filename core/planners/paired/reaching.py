@@ -11,10 +11,11 @@ from .act import Partner, measure_least_gap
 # Shares of the length from a shoulder to its palm.
 EASY = 0.86  # of an arm that is held out with its elbow bent
 SHORTEST = 0.66  # along the floor
-LEANING = 0.35  # that the trunk adds
+LEANING = 0.5  # that the trunk adds
 NEAR_ENOUGH = 0.1  # further than is easiest, for which nobody takes a step
 HIGHEST = 0.05  # over the shoulder
 LOWEST = 0.75  # under it, without a stoop
+OVER_TABLE = 0.22  # and for one who sits
 
 
 class ArmsMeeting(NamedTuple):
@@ -40,7 +41,8 @@ class ArmsMeeting(NamedTuple):
     def height(self) -> float:
         """The height of the hands in the world. The smaller reaches up before the taller stoops."""
         shoulders, lengths = self.shoulders[:, 2], self.lengths
-        upright = max(np.mean(shoulders - self.drop * lengths), *(shoulders - LOWEST * lengths))
+        lowest = [OVER_TABLE if partner.is_seated else LOWEST for partner in (self.first, self.second)]
+        upright = max(np.mean(shoulders - self.drop * lengths), *(shoulders - lowest * lengths))
         return float(min(upright, *(shoulders + HIGHEST * lengths)))
 
     @property

@@ -27,7 +27,7 @@ def plan_act(beat: Beat, first: Partner, second: Partner, seed: int = 0, speech:
         case BeatKind.SHAKES_HANDS:
             return plan_handshake(first, second, beat.hand or "R", beat.seconds)
         case BeatKind.GIVES:
-            return plan_handover(first, second, beat.target)
+            return plan_handover(first, second, beat.target, beat.hand)
         case BeatKind.TALKS:
             seconds = beat.seconds or (speech.seconds if speech else USUAL_TALK)
             return plan_talk(first, second, speech.cut_to(seconds) if speech else invent_speech(seconds, seed), seed)

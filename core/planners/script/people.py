@@ -41,7 +41,7 @@ def as_partner(actor: Actor) -> Partner:
 
 
 def _plan(production: Production, slot: BeatSlot, actor: Actor, other: Actor) -> Act:
-    speech = production.setting.hear(slot.beat.sound) if slot.beat.sound else None
+    speech = production.setting.hear(slot.beat.sound).speech if slot.beat.sound else None
     return plan_act(slot.beat, as_partner(actor), as_partner(other), slot.seed, speech)
 
 
@@ -63,6 +63,7 @@ def act_together(production: Production, slot: BeatSlot, actor: Actor) -> Work[i
     act = _plan(production, slot, actor, other)
     frames = actor.count_frames(act.seconds)
     first = max(slot.start, actor.free, other.free, slot.find_due(frames) or slot.start)
+    first = _wait_for_sound(production, slot, first)
     for one, partner in ((actor, other), (other, actor)):
         watch(production, one, partner, max(slot.start, one.frame) + one.count_frames(TURNING_HEAD), first)
     parts = act.direct(as_partner(actor), as_partner(other), Clock(first, production.clock.fps))
@@ -74,7 +75,7 @@ def act_together(production: Production, slot: BeatSlot, actor: Actor) -> Work[i
 def talk_in_passing(production: Production, slot: BeatSlot, actor: Actor) -> int:
     """A talk while something else goes on. Each looks at the other now and then, wherever that is."""
     other = production.actors[slot.beat.partner]
-    act, first = _plan(production, slot, actor, other), max(slot.start, other.frame)
+    act, first = _plan(production, slot, actor, other), _wait_for_sound(production, slot, max(slot.start, other.frame))
     end = first + actor.count_frames(act.seconds)
     parts = act.direct(as_partner(actor), as_partner(other), Clock(first, production.clock.fps))
     for n, (one, partner, part) in enumerate(zip((actor, other), (other, actor), parts, strict=True)):
@@ -83,6 +84,20 @@ def talk_in_passing(production: Production, slot: BeatSlot, actor: Actor) -> int
             looks = make_look(production, one, partner.name, (frame, min(frame + one.count_frames(1), end)))
             one.cues += looks
     return end
+
+
+def _wait_for_sound(production: Production, slot: BeatSlot, ready: int) -> int:
+    """The frame on which an act begins that they are `ready` for. A talk waits for its strip, which is never moved."""
+    if not slot.beat.sound:
+        return ready
+    heard = production.setting.hear(slot.beat.sound).frame_start
+    first = max(ready, heard) if slot.beat.frame is None else ready
+    if first != heard:
+        production.notes.append(
+            f"Line {slot.beat.line}: the talk begins on frame {first}, and the strip {slot.beat.sound!r} on {heard}. "
+            f"Move the strip to frame {first}"
+        )
+    return first
 
 
 def _take_part(actor: Actor, part: Part) -> None:

@@ -8,7 +8,7 @@ from ...path.path import Path
 from ...path.scenery import Scenery
 from ...request.aims import Surface
 from ...request.cues import BaseCue
-from ...request.speech import Speech
+from ...request.speech import SpokenLine
 
 
 class Landmark(NamedTuple):
@@ -50,5 +50,5 @@ class Setting(Protocol):
     def aim(self, cue: BaseCue, path: Path, who: str) -> BaseCue:
         """The cue with what it needs of the scene filled in."""
 
-    def hear(self, sound: str) -> Speech:
+    def hear(self, sound: str) -> SpokenLine:
         """What is said in a sound strip."""
