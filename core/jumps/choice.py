@@ -108,7 +108,7 @@ class Jumper:
         library, asked = self.library, approach.gait
         own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
         others = [WALK] if is_a_run(library, asked) else [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else [RUN]
-        is_ahead = bool(own) and abs(library.gaits[asked].bearing) < OFF_THE_WAY
+        is_ahead = bool(own and abs(library.gaits[asked].bearing) < OFF_THE_WAY)
         for gait in (gait for gait in (own + others) * is_ahead if gait in library.gaits and library.cycle(gait)):
             speed = approach.speed if gait == asked else None
             pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))

@@ -65,7 +65,7 @@ class Manner(NamedTuple):
 class StagedMove(NamedTuple):
     """All that one stint does after any stay that it opens with."""
 
-    path: Path | None = None  # None for a move on the spot
+    path: Path | None = None  # None for a stay, or a turn on the spot
     cues: Sequence[BaseCue] = ()  # with their metres along the path
     manner: Manner | None = None  # None is that of the move before
     facing: float | None = None  # in which to end
@@ -226,7 +226,7 @@ class Actor:
         """The stint that leads on from the frame `kept`, stays until `departure`, and then makes the move."""
         path = move.path or make_spot(self.place, self.heading, self.size * (SEAT_WAY if self.seat else 1))
         manner, at = move.manner or self.manner, 0.0 if move.path or self.seat or not lead_in else path.length
-        goes_on = move.path or move.cues or move.facing is not None
+        goes_on = move.path or move.facing is not None
         acting = [*self.holds, *self.cues]
         cues = [
             *self._make_stops(move, path, at, max(departure - kept, 0) / self.clock.fps),

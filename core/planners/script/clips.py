@@ -14,6 +14,7 @@ from ...work import Work
 from .actor import Actor, StagedMove
 from .production import BeatSlot, Production
 from .sitting import rise
+from .stints import NO_WAY
 from .travel import perform_move
 from .ways import THERE, choose_manner
 
@@ -34,10 +35,11 @@ def perform_clip(production: Production, slot: BeatSlot, actor: Actor) -> Work[i
     yield from rise(production, slot, actor)
     lead = 0.0 if clip.from_rest else LEAD * actor.size
     length = clip.last - clip.first + 2 * lead
-    move = StagedMove(cues=[PerformClip(0.0, name)])
+    way = actor.place + to_xyz(np.array([0, NO_WAY * actor.size * np.exp(1j * actor.heading)]))
     if length > THERE * actor.size:
         way = yield from _find_room(production, actor, name, length)
-        move = StagedMove(make_path(way, f"the way of {actor.name}"), [PerformClip(lead - clip.first, name)], manner)
+    path = make_path(way, f"the way of {actor.name}")
+    move = StagedMove(path, [PerformClip((lead - clip.first) * (length > THERE * actor.size), name)], manner)
     departure = max(slot.start, actor.free)
     if slot.beat.frame is not None:
         departure = max(

@@ -68,7 +68,7 @@ def _line_up(production: Production, slot: BeatSlot, actor: Actor, landmark: Lan
         if len(before) and len(after):
             start = before[int(len(before) * STRAIGHT)]
             over = to_xyz(edge + way * np.array([0, max(depth, THERE * size)]), [before[0, 2], after[0, 2]])
-            cue = Jump(float(abs(edge - to_xy(start))) + depth / 2)
+            cue = Jump(float(abs(edge - to_xy(start)) + depth / 2))
             return WaySection(slot, after[-1], [before[-1]], np.array([start, *over, after[-1]]), [cue])
     raise StridepathError(
         f"{landmark.name!r} has no clear floor on both sides for {actor.name} to jump from and land on"

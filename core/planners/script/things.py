@@ -98,8 +98,19 @@ def put_down(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
     base = as_place(middle - thing.carry.height * Z)
     actor.holds = tuple(each for each in actor.holds if each is not carry)
     actor.cues.append(replace(carry, to=base, landing=Point(base), frames=(carry.frames[0], frame)))
-    thing.middle, thing.since = middle, frame
+    thing.carry, thing.middle, thing.since = _turn_as_put(actor, carry, thing.carry, middle), middle, frame
     return frame + leaving
+
+
+def _turn_as_put(actor: Actor, held: Carry, measured: Carry, middle: Array) -> Carry:
+    """The thing as it stands once it is put down, which is square to the arms that leave it there."""
+    body, hold = actor.performer.body, held.hold(actor.performer.body)
+    if held.shape is None or held.shape.yaw is None or hold.square_on is None:
+        return measured
+    standing = StandingPlace(body, actor.place, actor.heading)
+    shoulder = np.mean([standing.shoulder(side) for side in held.sides(body)], axis=0)
+    yaw = np.angle(to_xy(middle - shoulder)) - hold.is_at_side * find_hands(body)[held.hand].outward * np.pi / 2
+    return replace(measured, shape=held.shape._replace(yaw=round(float(held.shape.yaw + yaw - hold.square_on), 2)))
 
 
 def touch(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
