@@ -115,7 +115,8 @@ def _can_stay(production: Production, act: Act, actor: Actor, other: Actor) -> b
 def _approach(production: Production, slot: BeatSlot, act: Act, actor: Actor, other: Actor) -> Work[None]:
     def make_goal() -> Goal:
         least = max(measure_least_gap(as_partner(actor), as_partner(other)), KNEES * other.size * bool(other.seat))
-        eyes = other.place + (other.trail.eyes[-1, 2] - other.place[2] - THERE * other.size) * Z
+        lower = min(one.trail.eyes[-1, 2] - one.place[2] - THERE * one.size for one in (actor, other))
+        eyes = other.place + lower * Z  # since a goal far over its head is one that the actor cannot stand by
         return Goal(other.name, eyes[None], least, max(act.gap, least), max(act.farthest, act.gap + THERE))
 
     def is_before(points: Array) -> Array:
