@@ -12,16 +12,26 @@ from .operators import inspector, pictures, sets, video, watch
 from .operators.state import showing
 from .panels import agents as agent_panels
 from .panels import clips, handles, more, overlay, path, takes
+from .panels import scripts as script_panels
 from .panels import training as training_panels
 from .scene.library import cache, models, training
 from .scene.scratch import renew_context
-from .scene.store import agents, cues, schema, settings, upgrade
+from .scene.store import agents, cues, schema, scripts, settings, upgrade
 
 _OPERATORS = [import_module(f".{each.name}", operators.__name__) for each in pkgutil.iter_modules(operators.__path__)]
-_PANELS = (clips, path, takes, training_panels, more, agent_panels, handles)  # in the order that the sidebar has them
+_PANELS = (
+    clips,
+    path,
+    takes,
+    training_panels,
+    script_panels,
+    more,
+    agent_panels,
+    handles,
+)  # in the order that the sidebar has them
 CLASSES = [
     value
-    for module in (schema, cues, settings, agents, *_OPERATORS, *_PANELS)
+    for module in (schema, cues, settings, agents, scripts, *_OPERATORS, *_PANELS)
     for name, value in vars(module).items()
     if name.startswith(("Stridepath", "STRIDEPATH_")) and value.__module__ == module.__name__
 ]
@@ -31,6 +41,7 @@ _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
     (bpy.types.Scene, "stridepath_video", PointerProperty(type=video.StridepathVideo)),
     (bpy.types.Scene, "stridepath_agents", PointerProperty(type=agents.StridepathAgents)),
+    (bpy.types.Scene, "stridepath_script", PointerProperty(type=scripts.StridepathScript)),
     (bpy.types.Text, "stridepath", PointerProperty(type=schema.StridepathShelf)),
     (bpy.types.Object, "stridepath", PointerProperty(type=schema.StridepathObject, override={"LIBRARY_OVERRIDABLE"})),
     (

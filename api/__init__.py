@@ -5,7 +5,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection, Transition
 from ..core.library.naturalness import Naturalness
-from ..core.planners.script.beats import Beat
+from ..core.planners.script.beats import Beat, BeatKind
 from ..core.pose.report import Report
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
 from ..core.request.jumps import Jump
@@ -34,6 +34,7 @@ from .job import run
 from .library import Library, Trained, libraries
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
+from .script_text import read_script, stored_beats, write_script
 from .scripts import play_script
 from .takes import cues_of, follow_curve, store_cues, take_of
 from .video import control_video

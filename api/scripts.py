@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import bpy
 
@@ -14,30 +13,30 @@ from ..core.body.idling import LIVELINESS
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, find_engine
 from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError, suggest_spelling
-from ..core.library.library import MotionLibrary
+from ..core.errors import StridepathError
 from ..core.path.ground import make_level_ground
 from ..core.planners.script.actor import CastMember
-from ..core.planners.script.beats import Beat, BeatKind, check_script, list_cast, naming_line
-from ..core.planners.script.grammar import Vocabulary, read_script
+from ..core.planners.script.beats import Beat, list_cast, naming_line
 from ..core.planners.script.memory import Memory, digest
 from ..core.planners.script.stager import StagedBeat, StagedPart, check_frames, stage_script
 from ..core.planners.script.stints import make_spot
+from ..core.planners.script.writing import write_sentence
 from ..core.request.acting import Carry
 from ..core.request.cues import LAST_FRAME
 from ..core.request.seats import Sit
 from ..core.request.shot import Shot
 from ..core.work import Work, collect, run
 from ..scene import object_state
-from ..scene.props import carry_strips
 from ..scene.keys import layers
 from ..scene.keys.takes import Take
 from ..scene.library import building, cache, models
+from ..scene.props import carry_strips
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists, require
 from ..scene.sets.ground import Meshes
 from ..scene.settings import Frames, TakeSettings
 from ..scene.store import stored
+from ..scene.store.scripts import write_beats
 from .internal.casting import check_independent
 from .internal.character import Character, load_character
 from .internal.commit import add_time
@@ -48,10 +47,10 @@ from .internal.script_setting import ScriptSetting, find_object, read_setting
 from .internal.seated import stay_seated
 from .internal.solving import PlannedTake, SolvedTake
 from .job import Job
-from .library import Library, check_library
+from .library import Library
 from .scene_plan import ScenePlan
+from .script_text import Libraries, Script, find_library, read_script
 
-Libraries: TypeAlias = Library | Mapping[bpy.types.Object | str, Library]
 NAME = "Script"  # of the takes, after each character's own
 WIDER = 0.03  # metres by which what a character wears must widen it, to have ways of its own
 
@@ -65,7 +64,7 @@ class PlayedScript:
 @Job
 def play_script(
     library: Libraries,
-    text: str | Sequence[Beat],
+    text: Script,
     ground: Meshes | None = None,
     seed: int = 0,
     frame_start: int = 1,
@@ -79,11 +78,13 @@ def play_script(
 ) -> Work[PlayedScript]:
     """Stages a script, as its text or its beats, and gives each of its characters a take."""
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning, liveliness)
+    source = text.as_string() if isinstance(text, bpy.types.Text) else ""
     plan, solved, beats = yield from solve_script(library, text, settings)
     written_out = _list_written_out([each.character.armature for each in plan.takes], frame_start)
     takes = yield from plan.commit_solved(*solved)
     for take in written_out:
         _stop_playing(take)
+    write_beats(((beat, write_sentence(beat), first, last) for beat, first, last in beats), source)
     return PlayedScript(takes, beats)
 
 
@@ -108,10 +109,10 @@ def _stop_playing(take: Take) -> None:
 
 
 def solve_script(
-    library: Libraries, text: str | Sequence[Beat], settings: TakeSettings
+    library: Libraries, text: Script, settings: TakeSettings
 ) -> Work[tuple[ScenePlan, list[SolvedTake], list[StagedBeat]]]:
     """The plan of a script, the motion of each of its takes, and its beats in time. Nothing in the scene changes."""
-    began, beats, clock = time.perf_counter(), read_beats(library, text), settings.clock
+    began, beats, clock = time.perf_counter(), read_script(library, text), settings.clock
     check_frames(beats, clock)
     characters = yield from _load_cast(library, beats, settings)
     first = min(rewind(each.armature, clock.frame_start, NAME) for each in characters.values())
@@ -147,50 +148,6 @@ def _make_shot(part: StagedPart, settings: TakeSettings) -> Shot:
     return Shot(part.path, ground, settings.clock, part.result.cues, seed=settings.seed)
 
 
-def read_beats(library: Libraries, text: str | Sequence[Beat]) -> list[Beat]:
-    """The checked beats of a script in the present scene. Beats with no line are numbered in order."""
-    if isinstance(text, bpy.types.Text):
-        text = text.as_string()
-    if isinstance(text, str):
-        return read_script(text, make_vocabulary(library))
-    if not (isinstance(text, list | tuple) and all(isinstance(beat, Beat) for beat in text)):
-        raise StridepathError(f"A script is a text or a list of beats, not {text!r}")
-    beats = [replace(beat, kind=_check_kind(beat.kind), line=beat.line or n) for n, beat in enumerate(text, 1)]
-    check_script(beats)
-    for beat in beats:
-        with naming_line(beat.line):
-            for name in filter(None, (*beat.who, beat.target, beat.other, beat.curve)):
-                find_object(name)
-    return beats
-
-
-def _check_kind(kind: str) -> BeatKind:
-    if kind not in list(BeatKind):
-        raise StridepathError(f"A beat's kind must be one of {', '.join(map(repr, map(str, BeatKind)))}, not {kind!r}")
-    return BeatKind(kind)
-
-
-def make_vocabulary(library: Libraries) -> Vocabulary:
-    objects, built = bpy.context.scene.objects, dict[Library, MotionLibrary]()
-
-    def library_of(name: str) -> MotionLibrary:
-        if (own := _find_library(library, name)) not in built:
-            built[own] = run(own.built()).library
-        return built[own]
-
-    characters = [obj.name for obj in objects if obj.type == "ARMATURE"]
-    return Vocabulary(characters, objects.keys(), library_of, find_object)
-
-
-def _find_library(library: Libraries, name: str) -> Library:
-    if not isinstance(library, Mapping):
-        return check_library(library)
-    named = {str(getattr(key, "name", key)): own for key, own in library.items()}
-    if name not in named:
-        raise StridepathError(f"No library is given for {name!r}{suggest_spelling(name, named)}")
-    return check_library(named[name])
-
-
 def _load_cast(library: Libraries, beats: Sequence[Beat], settings: TakeSettings) -> Work[dict[str, Character]]:
     characters: dict[str, Character] = {}
     libraries: list[Library] = []
@@ -198,7 +155,7 @@ def _load_cast(library: Libraries, beats: Sequence[Beat], settings: TakeSettings
         named = [*list_cast([beat]), *([beat.target] if _is_free_to_cast(library, beat.target) else [])]
         for name in (name for name in named if name not in characters):
             with naming_line(beat.line):
-                own, armature = _find_library(library, name), require(find_object(name), "ARMATURE", "character")
+                own, armature = find_library(library, name), require(find_object(name), "ARMATURE", "character")
                 afresh, frame = own not in libraries, settings.frame_start
                 characters[name] = yield from load_character(own, armature, settings.output, afresh, frame=frame)
                 libraries.append(own)

@@ -16,6 +16,7 @@ COMMANDS = {
     "crowd": ("fill curves, or the way between two areas, with walkers", options.CROWD),
     "routes": ("follow timed routes", options.ROUTES),
     "together": ("walk several characters side by side, to a meeting, or after a leader", options.TOGETHER),
+    "script": ("stage a whole scene from a few sentences", options.SCRIPT),
     "simulate": ("let agents find their own ways to goals, or chase and flee", options.SIMULATE),
 }
 ALWAYS = {

@@ -43,7 +43,7 @@ class _OpenJob(NamedTuple):
 
 def run(job: str, shard: str = "1/1", parts: str | None = None, overwrite: bool = False) -> Work[str]:
     share, opened = _parse_shard(shard), _open(job, parts)
-    if opened.job.command == "walk":
+    if opened.job.command in jobs.OF_SHOTS:
         made, found = yield from _make_shots(opened, share, overwrite)
     else:
         made, found = yield from _make_walkers(opened, share)
@@ -55,6 +55,8 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
     if not files:
         raise StridepathError("Gathering needs a file to write. Give --output")
     opened = _open(job, parts)
+    if opened.job.command == "script":
+        raise StridepathError("Each script of a job writes its own files, so there is nothing to gather")
     results.spare(opened.inputs, files, overwrite)
     library = yield from opened.load_library()
     if opened.job.command == "walk":
@@ -79,7 +81,8 @@ def _parse_shard(text: str) -> slice:
 def _open(path: str, parts: str | None) -> _OpenJob:
     job = jobs.read(Path(path))
     defaults = stage.open_scene(job.command, job.options())
-    files = inputs.list_named(job.options()) + inputs.list_linked()
+    staged = {name: value for name, value in job.options().items() if name != "script"}  # which is one shot's
+    files = inputs.list_named(staged) + inputs.list_linked()
     kept = PartStore(job, Path(parts) if parts else job.path.with_name(f"{job.path.stem} parts"), inputs.stamp(files))
     return _OpenJob(job, defaults, [job.path, *files], kept, SharedModels(kept))
 
@@ -122,12 +125,17 @@ def _make_shots(opened: _OpenJob, share: slice, overwrite: bool) -> Work[tuple[i
     every_file = [file for own in files for file in own]
     if len({file.resolve() for file in every_file}) < len(every_file):
         raise StridepathError(f"Two shots of {job.path.name} write the same file. Give each its own")
+    if job.command == "script" and not all(files):
+        raise StridepathError(f"Script {[*map(bool, files)].index(False) + 1} of {job.path.name} needs an output")
     results.spare(opened.inputs, every_file, overwrite)
 
     mine, unfinished = range(len(files))[share], {}
     for index in mine:
-        part = yield from opened.parts.load(index)
-        if part is None or part.outputs != tuple(map(inputs.digest_file, files[index])):
+        if job.command == "script":
+            written: tuple[str, ...] | None = tuple(opened.parts.read_outputs(index))
+        else:
+            written = part.outputs if (part := (yield from opened.parts.load(index))) else None
+        if written != tuple(map(inputs.digest_file, files[index])):
             unfinished[index] = files[index]
     if unfinished:
         yield from _make_each(opened, unfinished)
@@ -143,7 +151,8 @@ def _make_each(opened: _OpenJob, shots: dict[int, results.Files]) -> Work[None]:
             yield Progress("Making parts", done / len(shots))
             restore()
             try:
-                yield from _make_shot(opened, index, opened.options(index, library), files)
+                make = _play_script if opened.job.command == "script" else _make_shot
+                yield from make(opened, index, opened.options(index, library), files)
             except StridepathError as error:
                 earlier = ", ".join(file.name for file in files if file.exists())
                 left = f" (left from an earlier run: {earlier})" if earlier else ""
@@ -165,6 +174,12 @@ def _make_shot(opened: _OpenJob, index: int, options: Options, files: results.Fi
     if files:
         yield from results.write((yield from committing), files, options)
     yield from opened.parts.save(index, replace(part, outputs=tuple(map(inputs.digest_file, files))))
+
+
+def _play_script(opened: _OpenJob, index: int, options: Options, files: results.Files) -> Work[None]:
+    yield from opened.models.provide(options)
+    yield from results.write((yield from plans.play_script(options)), files, options)
+    opened.parts.note_outputs(index, [inputs.digest_file(file) for file in files])
 
 
 def _commit_shot(opened: _OpenJob, part: SavedPart, options: Options) -> Work[list[api.Take]]:

@@ -14,7 +14,7 @@ from ..core.errors import StridepathError
 from ..core.sentences.folder import FILES
 from .options import Options
 
-NAMED = ("scene", "character", "bone_map", "file")  # the options, besides clips, that name a file to read
+NAMED = ("scene", "character", "bone_map", "file", "script")  # the options, besides clips, that name a file to read
 CODE = ("api", "cli", "core", "operators", "scene")  # the folders whose code shapes an output
 _GLB_HEADER = struct.Struct("<12xI4x")  # up to the JSON, whose length it gives
 

@@ -7,15 +7,17 @@ from pathlib import Path
 from ..core.errors import StridepathError, suggest_spelling
 from ..core.files import read_json
 from . import inputs, results
-from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlay, pick
+from .options import COMMON, CROWD, FILES, ROUTES, SCRIPT, STAGE, TOGETHER, WALK, Flag, Options, overlay, pick
 
 MAX_SHOTS = 10_000
 KINDS = {  # for each of a job's main keys, its command and its options
     "shots": ("walk", WALK | COMMON | FILES | {"name": Flag()}),
+    "scripts": ("script", SCRIPT | COMMON | FILES),
     "crowd": ("crowd", CROWD | COMMON),
     "routes": ("routes", ROUTES | COMMON),
     "together": ("together", TOGETHER | COMMON),
 }
+OF_SHOTS = ("walk", "script")  # the commands whose jobs list shots, each with its own files
 PATHS = (*inputs.NAMED, "clips", "sentence_model", *results.SUFFIXES)
 # The options that may be JSON in place of text.
 STRUCTURED = {"points": list, "start": list, "goal": list, "via": list, "cue": dict, "labels": dict, "styles": dict}
@@ -44,21 +46,21 @@ class JobFile:
 def read(path: Path) -> JobFile:
     data = read_json(path)
     if not isinstance(data, dict):
-        raise StridepathError(f"{path.name} must be an object with one of 'shots', 'crowd', 'routes' and 'together'")
+        raise StridepathError(f"{path.name} must be an object with one of {', '.join(map(repr, KINDS))}")
     titles = [title for title in data if _normalise_key(title) in KINDS]
     if len(titles) != 1:
-        raise StridepathError(f"{path.name} must have exactly one of 'shots', 'crowd', 'routes' and 'together'")
+        raise StridepathError(f"{path.name} must have exactly one of {', '.join(map(repr, KINDS))}")
     kind = _normalise_key(titles[0])
     body = data.pop(titles[0])
     command, known = KINDS[kind]
     shareable = {name: option for name, option in known.items() if name not in FILES}
     shared = _check_options(data, STAGE | shareable, path.name)
-    if kind != "shots":
+    if command not in OF_SHOTS:
         own = [_check_options(body, known, f"{path.name}, {kind}")]
     elif isinstance(body, list) and 0 < len(body) <= MAX_SHOTS:
         own = [_check_options(shot, known, f"{path.name}, shot {number}") for number, shot in enumerate(body, 1)]
     else:
-        raise StridepathError(f"{path.name}: 'shots' must be a list of 1 to {MAX_SHOTS:,} shots")
+        raise StridepathError(f"{path.name}: {kind!r} must be a list of 1 to {MAX_SHOTS:,} {kind}")
     stage = pick(shared, *STAGE)  # whatever a shot chooses in its place
     return JobFile(path.absolute(), command, [overlay(shared, options) | stage for options in own])
 

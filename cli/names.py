@@ -9,14 +9,14 @@ from ..core.errors import StridepathError
 
 
 class Pointer(NamedTuple):
-    """Exactly one object, collection or action. Unlike the thing itself, it outlasts opening the file again."""
+    """Exactly one object, collection, action or text. Unlike the thing itself, it outlasts opening the file again."""
 
     kind: str  # a member of bpy.data
     full_name: str  # with the library's, for one that is linked
 
 
 Name = str | Pointer
-_KINDS = {"OBJECT": "objects", "COLLECTION": "collections", "ACTION": "actions"}
+_KINDS = {"OBJECT": "objects", "COLLECTION": "collections", "ACTION": "actions", "TEXT": "texts"}
 
 
 def pointer(block: bpy.types.ID) -> Pointer:
@@ -48,6 +48,10 @@ def _walk_contents(block: bpy.types.Object | bpy.types.Collection) -> Iterator[b
 
 def find_action(name: Name) -> bpy.types.Action:
     return _find(name, "action", bpy.data.actions)
+
+
+def find_text(name: Name) -> bpy.types.Text:
+    return _find(name, "text", bpy.data.texts)
 
 
 def _find(name: Name, what: str, *places: bpy.types.bpy_prop_collection) -> bpy.types.ID:

@@ -223,6 +223,12 @@ SIMULATE = ENGINE | {
     **flags_of(SimulationSettings),
     **AGAIN,
 }
+SCRIPT = ENGINE | {
+    "script": Flag("the script, as a text file", metavar="FILE.txt"),
+    "text": Flag("or one of the scene's texts (default: the sidebar's)", metavar="NAME"),
+    "own_clips": TOGETHER["own_clips"],
+    **AGAIN,
+}
 
 # Other ways to say the same thing. To give one sets aside all that came from the scene or the top of a job file.
 RIVALS = (
@@ -231,6 +237,7 @@ RIVALS = (
     ("curve", "points", "goal", "areas"),
     ("keep", "lock", "after"),
     ("file", "objects"),
+    ("script", "text"),
     ("hold", "full"),
     ("hold", "over"),
 )

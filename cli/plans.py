@@ -1,6 +1,7 @@
-"""The commands that make several takes at once: crowds, routes, companies and agents."""
+"""The commands that make several takes at once: crowds, routes, companies, scripts and agents."""
 
 from functools import partial
+from pathlib import Path
 
 import bpy
 
@@ -14,10 +15,11 @@ from ..core.request.cue_text import POINT, parse_number, split_fields
 from ..core.work import Work
 from ..operators.agents import simulate_listed
 from ..operators.company import choose_library
+from ..operators.scripts import list_libraries
 from ..scene.settings import FORMATIONS, CrowdSettings, CurveSettings, SimulationSettings, TakeSettings
 from . import requests
-from .names import find_object, find_object_or_collection
-from .options import Options, flags_of, overlay
+from .names import find_object, find_object_or_collection, find_text
+from .options import Options, flags_of, overlay, pick
 
 COMMANDS = ("crowd", "routes", "together")
 ANY_FORMATION = ("label", "style")  # of the settings of a curve
@@ -76,6 +78,16 @@ def _plan_company(given: Options) -> Work[ScenePlan]:
     kind, settings = FORMATIONS[formation], TakeSettings(**requests.take_arguments(options))
     along, own = requests.curve_settings(options, curve), kind(**requests.pick_declared(kind, options))
     return plan_formation(formation, libraries, curve or find_object(options["leader"]), targets, settings, along, own)
+
+
+def play_script(options: Options) -> Work[list[api.Take]]:
+    if "scene" not in options:
+        raise StridepathError("A script names the objects of a scene. Give a --scene")
+    if len(pick(options, "script", "text")) != 1:
+        raise StridepathError("Give either a --script file, or the name of one of the scene's texts after --text")
+    text = Path(options["script"]) if "script" in options else find_text(options["text"])
+    libraries = list_libraries(requests.library(options), options.get("own_clips", False))
+    return (yield from api.play_script.work(libraries, text, **requests.take_arguments(options))).takes
 
 
 def simulate(options: Options) -> Work[list[api.Take]]:

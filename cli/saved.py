@@ -21,7 +21,7 @@ def read(command: str) -> Options:
     options |= {name: video[own] for name, own in VIDEO_SETTINGS.items() if own in video}
     options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
     options |= _point_to(library=choices.in_scene(settings.library_armature), ground=choices.ground(context))
-    if command in ("walk", "together", "simulate") and settings.keep == "LOCK":
+    if command in ("walk", "together", "simulate", "script") and settings.keep == "LOCK":
         options["lock"] = choices.read_locked_ranges(context)
     if target := choices.in_scene(settings.target):
         options["target"] = [pointer(target)]
@@ -30,6 +30,9 @@ def read(command: str) -> Options:
         options["keep"] = settings.keep == "AFTER"
     if command == "together":
         options |= _read_company(context)
+    if command == "script":
+        script = context.scene.stridepath_script
+        options |= _point_to(text=script.text) | {"own_clips": script.own_clips}
     if command == "crowd":
         options |= _read_crowd(context)
     if command == "simulate":

@@ -30,6 +30,8 @@ def run(command: str, given: Options) -> Work[str]:
             models.choose_effort(requests.library(options).armature, options["effort"])
     if command in plans.COMMANDS:
         made = yield from results.commit((yield from plans.plan_command(command, options)), options)
+    elif command == "script":
+        made = yield from plans.play_script(options)
     elif command == "simulate":
         made = yield from plans.simulate(options)
     else:

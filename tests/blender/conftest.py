@@ -24,6 +24,7 @@ def empty_scene():
     bpy.data.batch_remove([block for kind in kinds for block in getattr(bpy.data, kind)])
     scene = bpy.context.scene
     scene.property_unset("stridepath")
+    scene.property_unset("stridepath_script")
     scene.unit_settings.scale_length = 1
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end, scene.frame_current = 30, 1, 1, 250, 1
 

@@ -2,13 +2,15 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ...errors import StridepathError, public_class
 from ...request.cues import BaseCue
+from ...request.shorthand import Cue
+from ...request.values import as_list
 
 MOST_CHARACTERS = 24
 MOST_BEATS = 1000
@@ -65,12 +67,31 @@ class Beat:
     cues: tuple[BaseCue, ...] = ()  # whose metres are along the beat's own way
     line: int = field(default=0, compare=False)  # of the text, from 1
 
+    def __post_init__(self) -> None:
+        """A kind may be given as its word, and a name as its object."""
+        if self.kind not in list(BeatKind):
+            raise StridepathError(f"A beat's kind is one of {', '.join(BeatKind)}, not {self.kind!r}")
+        names = {name: _name(getattr(self, name)) for name in ("target", "other", "curve")}
+        vars(self).update(names, kind=BeatKind(self.kind), who=tuple(map(_name, as_list(self.who))))
+        vars(self).update(clips=tuple(as_list(self.clips)), cues=tuple(_split(as_list(self.cues))))
+
     @property
     def partner(self) -> str:
         """The character who has a part in the beat besides its subjects, if there is one."""
         if self.kind is BeatKind.GIVES:
             return self.other
         return self.target if self.kind in (BeatKind.SHAKES_HANDS, BeatKind.TALKS, BeatKind.PERFORMS) else ""
+
+
+def _name(named: object) -> str:
+    return str(getattr(named, "name", named or ""))
+
+
+def _split(cues: Iterable[object]) -> Iterator[BaseCue]:
+    for cue in cues:
+        if not isinstance(cue, Cue | BaseCue):
+            raise StridepathError(f"Each cue must be an api.Cue, not {cue!r}")
+        yield from cue.split() if isinstance(cue, Cue) else [cue]
 
 
 def list_cast(beats: Sequence[Beat]) -> list[str]:

@@ -12,8 +12,7 @@ from ...library.library import MotionLibrary
 from ...library.matches import match_gait
 from ...request.clauses import FAST, NUMBERS, SLOW, Act, Clause, read_clauses
 from ...request.cue_text import FindObject, parse_cue
-from ...request.cues import LAST_FRAME, BaseCue
-from ...request.shorthand import Cue
+from ...request.cues import LAST_FRAME
 from .beats import MOST_BEATS, Beat, BeatKind, check_script, naming_line
 
 LONGEST_LINE = 2000  # characters
@@ -212,7 +211,7 @@ class _Reader:
             case "adverb":
                 return replace(beat, pace=read_clauses(f"go {value}")[0].pace)
             case "cue":
-                return replace(beat, cues=(*_split_cue(parse_cue(value, self._find_for_cue)), *beat.cues))
+                return replace(beat, cues=(parse_cue(value, self._find_for_cue), *beat.cues))  # type: ignore[arg-type]
             case "gait":
                 library = self.vocabulary.library_of(beat.who[0])
                 return _with_class(beat, library.motion_classes[library.find_gait(value)])
@@ -322,10 +321,6 @@ def _match_every_way(pattern: str, said: str) -> Iterator[dict[str, str]]:
 
 def _with_class(beat: Beat, named: MotionClass) -> Beat:
     return replace(beat, gait=named.plain.name, style=beat.style or " ".join(named.style))
-
-
-def _split_cue(cue: Cue | BaseCue) -> list[BaseCue]:
-    return cue.split() if isinstance(cue, Cue) else [cue]
 
 
 def _complete(beat: Beat) -> Beat:
