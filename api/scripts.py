@@ -18,7 +18,8 @@ from ..core.path.ground import make_level_ground
 from ..core.planners.script.actor import CastMember
 from ..core.planners.script.beats import Beat, list_cast, naming_line
 from ..core.planners.script.memory import Memory, digest
-from ..core.planners.script.stager import StagedBeat, StagedPart, check_frames, stage_script
+from ..core.planners.script.refusals import check_frames
+from ..core.planners.script.stager import StagedBeat, StagedPart, stage_script
 from ..core.planners.script.stints import make_spot
 from ..core.planners.script.writing import write_sentence
 from ..core.request.acting import Carry
@@ -139,7 +140,11 @@ def solve_script(
             take = yield from keep_locked(character, locked[name], take, settings.locked_ranges, play, beats)
         planned.append(PlannedTake(character, shot))
         solved.append(take)
-    return ScenePlan(NAME, planned, settings, record={PLAY: json.dumps(play)}, props_frame=setting.frame), solved, staging.beats
+    return (
+        ScenePlan(NAME, planned, settings, record={PLAY: json.dumps(play)}, props_frame=setting.frame),
+        solved,
+        staging.beats,
+    )
 
 
 def _make_shot(part: StagedPart, settings: TakeSettings) -> Shot:

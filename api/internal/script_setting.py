@@ -15,7 +15,7 @@ from ...core.path.scenery import Scenery
 from ...core.planners.script.beats import Beat
 from ...core.planners.script.memory import Memory, digest
 from ...core.planners.script.setting import Landmark
-from ...core.planners.script.stager import list_carried
+from ...core.planners.script.slots import list_carried
 from ...core.request.acting import Carry
 from ...core.request.aims import Surface
 from ...core.request.cues import BaseCue

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import StridepathError, public_class
 from ..library.sitting import SittingFrames
+from ..navigation.seats import SeatSpot
 from ..path.path import Path
 from ..path.scenery import Scenery
 from .cues import LAST_FRAME, MAX_SECONDS, BaseCue, PlacedCue
@@ -128,6 +129,7 @@ class Sit(PlacedCue):
     toward: complex | None = field(default=None, compare=False, repr=False)  # the way to face, if it has no back
     # Where others of a file sit: those who come before it, whom its way there must not pass, and those who leave after.
     beside: tuple[tuple[complex, ...], tuple[complex, ...]] = field(default=((), ()), compare=False, repr=False)
+    spot: SeatSpot | None = field(default=None, compare=False, repr=False)  # if a planner has chosen that
     seating: Seating | None = field(default=None, compare=False, repr=False)
 
     @property

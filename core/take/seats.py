@@ -244,8 +244,8 @@ def choose_spot(shot: Shot, cue: Sit, body: Body) -> tuple[SeatSpot, Obstacle, H
         raise _make_height_error(cue, sitter, cue.faces[..., 2].max() - floor)
     wanted = here if cue.near is None else cue.near
     relief = make_height_field(faces, find_nearest_point(faces, wanted), floor, scale)
-    spot = None
-    if len(relief.points):
+    spot = cue.spot
+    if spot is None and len(relief.points):
         toward = cue.toward or _find_way_to_path(shot, cue, relief.points, scale)
         spot = find_spot(relief, sitter, floor, wanted, toward)
     if spot is None:

@@ -111,5 +111,5 @@ def test_locked_frames_outlast_a_new_seed_and_move_with_a_longer_wait(sample):
     moved = keys_of(again.action, start + 30, end + 30)
     assert all(np.allclose(moved[key], np.add(own, (30, 0))) for key, own in keys.items() if own)
     assert norm(np.diff(joints(again), 2, axis=0)).max() < 0.08 and norm(places(cup, [end + 30]) - held) < 0.002
-    with pytest.raises(api.StridepathError, match="^Line 1: .*Unlock"):
+    with pytest.raises(api.StridepathError, match=r"^Line 1: .*Unlock"):
         api.play_script(sample, ERRAND.format(3, "Corner").replace("Mark", "Window"), lock=(1, 90))

@@ -62,7 +62,9 @@ def test_beats_follow_each_other_and_all_takes_have_the_same_frames(sample, pair
     assert (anna.armature, ben.armature) == pair
     assert (anna.frame_start, anna.frame_end) == (ben.frame_start, ben.frame_end)
     hips = track(anna)
-    assert abs(hips[0] + 3) < 0.03 and abs(hips[arrival - 11] + 2j) < 0.02 and np.abs(track(ben) - (3 + 2j)).max() < 0.15
+    assert (
+        abs(hips[0] + 3) < 0.03 and abs(hips[arrival - 11] + 2j) < 0.02 and np.abs(track(ben) - (3 + 2j)).max() < 0.15
+    )
 
 
 def test_one_walk_flows_into_the_next(sample, pair):
@@ -89,7 +91,9 @@ def test_a_frame_is_met_by_setting_off_later_or_by_hurrying(sample, pair):
     for frame in (usual + 90, usual - 20):
         played = api.play_script(sample, f"Anna walks to Mark by frame {frame}.")
         hips = to_xy(played.takes[0].track)
-        assert played.beats[0].frame_end == frame and abs(hips[frame - 1] - 4) < 0.03 and abs(hips[frame - 45] - 4) > 0.3
+        assert (
+            played.beats[0].frame_end == frame and abs(hips[frame - 1] - 4) < 0.03 and abs(hips[frame - 45] - 4) > 0.3
+        )
     with pytest.raises(api.StridepathError, match=r"Line 1: .*earliest frame that would work is \d+"):
         api.play_script(sample, "Anna walks to Mark by frame 30.")
 
@@ -153,9 +157,13 @@ def test_things_go_on_free_space_and_from_one_to_another(sample, pair):
 def test_a_thing_on_the_floor_is_walked_round(sample, pair):
     crate = add_solid("Crate", CRATE, (-2.4, 0))
     add_mark("Mark", (0, 0)), add_mark("Window", (3, 0))
-    played = api.play_script(sample, "Anna picks up Crate. Anna walks to Mark. Anna puts it down. Anna walks to Window.")
+    played = api.play_script(
+        sample, "Anna picks up Crate. Anna walks to Mark. Anna puts it down. Anna walks to Window."
+    )
     (left,) = places(crate, [played.takes[0].frame_end])
-    assert abs(left[2]) < 0.01 and np.abs(to_xy(played.takes[0].track - left))[played.beats[3].frame_start :].min() > 0.35
+    assert (
+        abs(left[2]) < 0.01 and np.abs(to_xy(played.takes[0].track - left))[played.beats[3].frame_start :].min() > 0.35
+    )
 
 
 def test_two_share_a_bench_and_one_stands_up_to_leave(sample, pair):
@@ -178,7 +186,9 @@ def test_a_clip_is_performed_on_the_spot_or_in_passing(sample, pair):
 def test_a_fence_is_jumped_over_and_a_stage_onto_and_off(sample, pair):
     add_solid("Fence", [((-0.04, -2, 0), (0.04, 2, 0.4))])
     add_solid("Stage", [((2.8, -5.5, 0), (5.8, -2.5, 0.5))])
-    played = api.play_script(sample, "Anna jumps over Fence. Anna jumps onto Stage. Anna waits 1 s. Anna jumps off Stage.")
+    played = api.play_script(
+        sample, "Anna jumps over Fence. Anna jumps onto Stage. Anna waits 1 s. Anna jumps off Stage."
+    )
     over, onto, _, off = (played.takes[0].track[each.frame_end - 1] for each in played.beats)
     assert over[0] > 0.5 and abs(over[1]) < 2 and abs(onto[2] - 0.5) < 0.01 and abs(off[2]) < 0.01
 
@@ -218,7 +228,7 @@ def test_what_cannot_be_done_is_refused_by_its_line_and_changes_nothing(sample, 
     add_solid("Lamp", CUP, (0, -2, 3.2)), add_mark("Cell", (5, -5))
     add_solid("Walls", [((3, -6, 0), (3.1, -3, 2)), ((3, -3.1, 0), (6, -3, 2))])
     before = contents()
-    with pytest.raises(api.StridepathError, match="^Line 3: ") as refusal:
+    with pytest.raises(api.StridepathError, match=r"^Line 3: ") as refusal:
         api.play_script(sample, f"Ben is sitting on Chair. Ben is holding Jar.\nAnna waits 1 s.\n{line}")
     assert cause in str(refusal.value) and contents() == before
 

@@ -9,12 +9,12 @@ from ...navigation.posts import measure_gaps
 from ...path.path import make_path
 from ...request.acting import Layer
 from ...request.cues import PerformClip
+from ...request.waypoints import SAME_PLACE
 from ...take.punctuality import measure_clip
 from ...work import Work
 from .actor import Actor, StagedMove
 from .production import BeatSlot, Production
 from .sitting import rise
-from .stints import NO_WAY
 from .travel import perform_move
 from .ways import THERE, choose_manner
 
@@ -22,6 +22,7 @@ from .ways import THERE, choose_manner
 ON_THE_SPOT = 0.3  # that a clip may travel, and still be played from a seat
 LEAD = 2.0  # before and after a clip that begins under way
 
+APART = 1.1 * SAME_PLACE  # metres along the path between a clip and the stops about it, so that each is a cue apart
 HEADINGS = np.radians([0, 30, -30, 60, -60, 90, -90, 135, -135, 180])  # from its own, that a clip is tried in
 SAMPLES = 24
 
@@ -35,11 +36,10 @@ def perform_clip(production: Production, slot: BeatSlot, actor: Actor) -> Work[i
     yield from rise(production, slot, actor)
     lead = 0.0 if clip.from_rest else LEAD * actor.size
     length = clip.last - clip.first + 2 * lead
-    way = actor.place + to_xyz(np.array([0, NO_WAY * actor.size * np.exp(1j * actor.heading)]))
+    at, way = APART, actor.place + to_xyz(np.array([0, 2 * APART * np.exp(1j * actor.heading)]))
     if length > THERE * actor.size:
-        way = yield from _find_room(production, actor, name, length)
-    path = make_path(way, f"the way of {actor.name}")
-    move = StagedMove(path, [PerformClip((lead - clip.first) * (length > THERE * actor.size), name)], manner)
+        at, way = max(lead - clip.first, APART), (yield from _find_room(production, actor, name, length))
+    move = StagedMove(make_path(way, f"the way of {actor.name}"), [PerformClip(at, name)], manner)
     departure = max(slot.start, actor.free)
     if slot.beat.frame is not None:
         departure = max(

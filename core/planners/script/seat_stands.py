@@ -57,7 +57,7 @@ def choose_seat(production: Production, actor: Actor, name: str, coming: Array) 
         toward = complex(np.exp(1j * sitters[0].heading)) if sitters else None
         spot = yield from find_seat_spot(production, actor, replace(sit, near=near, toward=toward), coming)
         if (np.abs(((taken - spot.edge) / spot.forward).imag) >= SHARED * actor.size).all():
-            return replace(sit, near=spot.edge, toward=spot.forward)
+            return replace(sit, near=spot.edge, toward=spot.forward, spot=spot)
     raise StridepathError(f"{sitters[0].name} is sitting on {name!r}, and it has no room for {actor.name} too")
 
 

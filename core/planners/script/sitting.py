@@ -4,17 +4,15 @@ from ...arrays import to_xyz
 from ...work import Work
 from .actor import Actor
 from .production import BeatSlot, Production
-from .seat_stands import choose_seat, find_seat_spot, find_stand_by_seat
+from .seat_stands import choose_seat, find_stand_by_seat
 from .travel import find_origin, make_section, travel
 from .ways import WayEnd, WaySection
 
 
 def begin_seated(production: Production, slot: BeatSlot, actor: Actor) -> Work[None]:
-    middle = production.setting.locate(slot.beat.target).middle
     actor.seat = sit = yield from choose_seat(production, actor, slot.beat.target, actor.place)
-    spot = yield from find_seat_spot(production, actor, sit, middle)
-    assert sit.faces is not None
-    actor.place, actor.heading = to_xyz(spot.edge, sit.faces[..., 2].min()), spot.facing
+    assert sit.faces is not None and sit.spot
+    actor.place, actor.heading = to_xyz(sit.spot.edge, sit.faces[..., 2].min()), sit.spot.facing
     actor.lead_in = None
 
 
