@@ -63,6 +63,13 @@ def test_the_knights_hands_stay_out_of_its_body_and_its_boots_out_of_the_floor(c
     assert jolts[0] < 1.5 * jolts[1]
 
 
+def test_the_knight_runs_with_a_tall_actors_kick(mocap, characters):
+    knight = imported(characters / "Knight.glb")
+    library = api.import_clips(mocap / "accad_male1/Male1_C03_Run.bvh")
+    take = api.follow_curve(library, api.create_curve([(0, 0), (6, 0)]), knight)
+    assert take.report.faults == [] and lowest_skin(take).min() > -0.005
+
+
 @pytest.mark.parametrize(("name", "clip"), [("Knight.glb", "Walking_A"), ("mannequiny-0.3.0.glb", "run")])
 def test_clips_that_clear_the_body_are_left_as_they_are(name, clip, characters, line, monkeypatch):
     rig = imported(characters / name)

@@ -33,7 +33,7 @@ def clear_captured_swings(performance: Performance, foot: FootTrack, contact: Ar
         away[first:end] = np.abs(places[first:end, None] - places[plants]).min(axis=1, initial=np.inf)
     clearance = scale * np.maximum(CLEARANCE * arc, SKIMMING * smoothstep(away / (UNDER_SWING * scale)))
     lift, swinging = np.zeros(count), foot[~contact]
-    depth = measure_depth(performance, swinging, _find_sole(swinging), arc[~contact])
+    depth = measure_depth(performance, swinging, find_sole(swinging), arc[~contact])
     lift[~contact] = np.maximum(depth + clearance[~contact], 0)
     for first, end in runs(~contact):
         need = lift[first:end]
@@ -58,7 +58,7 @@ def clear_made_swings(
     It clears the ground by `least`, and by a step's height where it `was_down` in the motion that it came from. The
     ground counts as lower by `sunk`.
     """
-    fps, scale, sole = performance.fps, performance.body.scale, _find_sole(foot)
+    fps, scale, sole = performance.fps, performance.body.scale, find_sole(foot)
     height = least + (STEP_HEIGHT - least) * envelope((was_down & ~fixed) * 1.0, QUICKEST_LIFT * fps)
     moving = smoothstep(np.abs(np.gradient(to_xy(sole), axis=0)).min(axis=1) * fps / (FULL_SWING * scale))
     free = smoothstep(distance_to_mask(fixed) / (np.maximum(height / LIFT_SPEED, QUICKEST_LIFT) * fps))
@@ -80,7 +80,7 @@ def measure_depth(performance: Performance, foot: FootTrack, sole: Array, warine
     return (heights - sole[..., 2]).max(axis=1)
 
 
-def _find_sole(foot: FootTrack) -> Array:
+def find_sole(foot: FootTrack) -> Array:
     """(frames, points, 3): the points of a foot that may meet the ground."""
     leg = foot.leg
     if leg.paw:

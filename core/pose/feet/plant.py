@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Z, ease_around, norm, smooth, smoothstep, to_xy, unit, wrap
+from ...arrays import Array, Z, ease_around, norm, smooth, smoothstep, unit, wrap
 from ...body import ik
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -19,13 +19,11 @@ from .edits import Edit, find_footholds, find_stands_on_treads, stand_on_one_tre
 from .foot import FootTrack, read_foot, warp_stride
 from .foot_lock import bend_toes, lock_foot, make_roll, steady_pitch
 from .footsteps import Footstep, find_footsteps, in_order, mark_contact, of_leg
+from .knee_fold import limit_knee_fold
 from .underside import keep_underside_up, measure_sinking
 
 # Shares of a leg's length.
 STAIR_REACH = 0.988  # past which no leg is stretched on stairs, however straight the capture has it
-SHORTEST_REACH = 0.2  # nor is one folded further than this, unless the capture has it so
-SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
-DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
 DEEPEST_DIP = 0.3
 # Metres, for a body of adult size.
 HOVER = 0.008  # that a foot may still be above the ground as it lands, to spare the hips a dip
@@ -189,19 +187,14 @@ def _aim_leg(performance: Performance, motion: Motion, foot: _PlantedFoot) -> ik
     hip, knee, own = performance.body.limb(leg).locate(motion)
     captured, length = norm(own - hip), norm(knee - hip) + norm(own - knee)
     rise = _soften_knee(track.ankle - hip, captured, length, fps) * (1 - foot.firmness)
-    swivel, shortest = -KNEE_FOLLOWS * foot.swivel, SHORTEST_REACH * length
+    swivel, weight = -KNEE_FOLLOWS * foot.swivel, np.zeros(len(motion))
     if foot.stair_swings:  # there the leg owes nothing to the captured knee
         ramp, weight = round(LANDING_SECONDS * fps), stairs.weigh_stairs(performance, foot.stair_swings)
         for swing in foot.stair_swings:
             rise[max(swing.lift - ramp, 0) : swing.land + ramp + 1] = 0
         over_toes = stairs.swivel_over_toes(performance.body, motion, track.raise_by(rise))
         swivel = swivel + (over_toes - swivel) * weight * performance.freedom
-        shortest = shortest + (SHORTEST_ON_STAIRS - SHORTEST_REACH) * length * weight
-    # A short leg with a long foot had better brush the ground than fold right up.
-    line = track.ankle + Z * rise[:, None] - hip
-    below = np.sqrt(np.maximum(np.minimum(shortest, captured) ** 2 - np.abs(to_xy(line)) ** 2, 0))
-    brush = np.clip(line[:, 2] + below, 0, DEEPEST_BRUSH * length) * (~foot.contact & (norm(line) <= shortest).any())
-    return track.raise_by(rise - brush).as_target(swivel)
+    return limit_knee_fold(performance, motion, track.raise_by(rise), foot.contact, weight).as_target(swivel)
 
 
 def _soften_knee(line: Array, captured: Array, length: Array, fps: float) -> Array:
