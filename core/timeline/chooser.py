@@ -36,6 +36,7 @@ PROCEDURAL_PRICE = 0.1  # so captured moves are kept until they overrun by this 
 # What a move may take with no strain.
 CAPTURED_ROOM = 1 + PROCEDURAL_PRICE  # times the metres of a procedural one, that it needs
 DAWDLE = 2.0  # seconds on the spot before a start, or in a turn beyond what small steps would take
+RUNNERS_DAWDLE = 1.0  # in a turn just before a run or after one
 TIME_WARP = 1.25  # times quicker or slower than its own tempo, to keep to a schedule
 
 STEPS_TO_FALL_IN = 2  # that an engine needs from the start of a take, to get in step with the frames that follow
@@ -64,6 +65,7 @@ class MoveChooser:
     model: Model
     schedule: Schedule | None = None
     urgency: Urgency = Urgency.NONE
+    dawdle: float = DAWDLE
 
     def generate(self, history: History | None, goal: Travel | Turn) -> Work[Segment]:
         """The cheapest frames that meet the goal. Raises `NoPlanFound` if no candidate does."""
@@ -163,10 +165,10 @@ class MoveChooser:
         """The share by which a finished move takes too long, or would be warped too far to keep to the schedule."""
         shares = [1.0]
         if isinstance(goal, Turn):
-            shares.append((len(segment) - count_stepping_frames(goal.angle)) / (DAWDLE * RATE))
+            shares.append((len(segment) - count_stepping_frames(goal.angle)) / (self.dawdle * RATE))
         elif isinstance(goal, Travel):
             stands, sets_off = segment.frames.label == IDLE, count_frames_before_start(segment)
-            shares.append(sets_off / (DAWDLE * RATE) if history else 0)
+            shares.append(sets_off / (self.dawdle * RATE) if history else 0)
             if isinstance(goal.ending, IntoFrames) and stands[sets_off:].any():  # as a lone loop does to get in step
                 shares.append(np.inf)
             if self.schedule and not self.model.makes_own_moves:

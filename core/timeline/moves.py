@@ -22,12 +22,13 @@ from ..library.library import MotionLibrary
 from ..library.stands import make_stand_pose
 from ..locomotion.procedural import advance_of
 from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
+from ..locomotion.stride import is_a_run
 from ..path.guide import Guide
 from ..request.schedule import Schedule
 from ..request.shot import Effort
 from ..request.waypoints import FittedMove
 from ..work import Work
-from .chooser import MoveChooser, Urgency
+from .chooser import RUNNERS_DAWDLE, MoveChooser, Urgency
 from .stride_warp import StrideWarper, TravelPace
 from .timeline import Pin, Timeline
 
@@ -168,13 +169,14 @@ class Moves:
         place = played.place + self.guide.point(kept.along) - self.guide.point(timeline.along)
         return replace(kept, played=replace(kept.played, place=place, heading=heading))
 
-    def face(self, timeline: Timeline, heading: float) -> Work[Timeline]:
-        """Turns on the spot. A small turn is left to fitting."""
+    def face(self, timeline: Timeline, heading: float, gait: int) -> Work[Timeline]:
+        """Turns on the spot, briskly if the `gait` before or after is a run. A small turn is left to fitting."""
         angle = float(wrap(heading - timeline.played.heading))
         if abs(angle) < FACING_SLACK:
             bend = np.r_[timeline.played.bend[:-1], timeline.played.bend[-1] + angle]
             return replace(timeline, played=replace(timeline.played, bend=bend, heading=heading))
-        segment = yield from self.chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
+        chooser = replace(self.chooser, dawdle=RUNNERS_DAWDLE) if is_a_run(self.library, gait) else self.chooser
+        segment = yield from chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
         return timeline.then(segment).anchor()
 
     def set_off(self, timeline: Timeline | None, goal: Travel) -> Work[Timeline | None]:
@@ -184,7 +186,7 @@ class Moves:
         heading = self.heading(timeline.along, goal.gait)
         if abs(wrap(heading - timeline.played.heading)) <= PLAIN_TURN:
             return timeline
-        turned = yield from self.face(timeline, heading)
+        turned = yield from self.face(timeline, heading, goal.gait)
         return turned.pin(self.guide.on_path(timeline.along))
 
     def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: TravelPace) -> Work[Timeline]:

@@ -98,7 +98,7 @@ class TimedSection:
             timeline = self.moves.come_to_rest(timeline, cue.stand)
         if cue.halts:
             timeline = yield from self._stop(timeline, cue, goal)
-            return (yield from self.moves.face(timeline, cue.kept.heading)) if cue.kept else timeline
+            return (yield from self.moves.face(timeline, cue.kept.heading, cue.gait)) if cue.kept else timeline
         if cue.enters or cue.loops:
             return (yield from self._meet(timeline, cue, goal))
         return (yield from self._pass(timeline, cue, goal))
@@ -169,7 +169,7 @@ class TimedSection:
         moves, timeline, is_acted = self.moves, done.timeline, cue.waypoint.is_acted
         facing = timeline.anchors[0].heading if cue.loops else None if is_acted else cue.waypoint.facing
         if facing is not None:
-            timeline = yield from moves.face(timeline, facing)
+            timeline = yield from moves.face(timeline, facing, cue.gait)
         place, seconds = moves.guide.on_path(timeline.along), seconds + cue.spare
         if seconds > 0:
             timeline = enter_stand(moves, timeline, cue.stand)
