@@ -31,6 +31,7 @@ TURNING_ROOM = 0.08  # likewise, that the knees take in a turn
 BESIDE_POST = 0.1  # that a way keeps, beyond the body's radius
 # What a stand's faults cost, beside a metre that it is too near or too far.
 WALKING_COST = 0.12  # for a metre
+STRAINING_COST = 4.0  # for a metre, in the further half of what will do
 TURNING_COST = 0.1  # for a radian, on arriving
 SKEW_COST = 0.5  # and round from the side that a thing is best taken from
 CRAMPED_COST = 0.6  # for a metre of elbow room that it lacks
@@ -123,6 +124,7 @@ class Floor:
         toward, seen = offsets[np.arange(len(points)), nearest], goal.points[nearest]
         apart, walked = np.abs(toward), to_xy(points - coming)
         cost = np.abs(apart - goal.best) + WALKING_COST * norm(points - coming)
+        cost += STRAINING_COST * np.maximum(apart - (goal.best + goal.most) / 2, 0)
         cost += TURNING_COST * np.abs(np.angle(toward * walked.conj())) * (goal.best > 0)
         cost += CRAMPED_COST * np.maximum(ELBOW_ROOM * scale - room, 0) * (goal.best > 0)
         cost += WEDGED_COST * np.maximum(TURNING_ROOM * scale - room, 0)
