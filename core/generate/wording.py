@@ -3,6 +3,7 @@
 What is left is a plain prompt for each clause, with only its manner, and that is the model's to make.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -20,6 +21,7 @@ from ..library.styles import find_class_label
 from ..locomotion.stride import gait_limits
 from ..request.clauses import Act, Clause, is_only_manner, read_clauses
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, GaitForFrames, PerformClip, StopAndWait
+from ..request.jumps import Jump
 from ..request.prompts import Prompt
 from ..request.shot import Shot
 from ..request.spans import Face, Style
@@ -29,6 +31,8 @@ from .prompts import LEADING, NEAR, change_gait, is_gait, is_on_the_floor
 PAUSE = 1.5  # seconds, of a stop that is given no time
 GESTURES = (2.0, 6.0)  # the shortest and the longest that a gesture then lasts
 CHANGING = 1.5  # seconds that a range of frames leaves for the change from the one before
+JUMP_SECONDS = 3.0  # of travel, with the run-up and the landing
+JUMPS = "(?:jump|leap|hop)s?"
 APART = 0.05  # metres between stops that follow each other, or they would be one
 BEARINGS = {BACK: np.pi, LEFT: np.pi / 2, RIGHT: -np.pi / 2}
 NAMED_PACES = {True: "fast", False: "slow"}  # styles of a library's that are taken in place of a change of speed
@@ -49,6 +53,7 @@ class WordedMove:
     keeps_facing: bool = False  # since no clip goes that way
     keeps_speed: bool = False  # which is then not the gait's own
     clip: str | None = None  # that is performed, since it ends in another pose
+    jumps: bool = False  # half way
     lasts: float = 0.0  # seconds in one place
 
     def find_metres(self, library: MotionLibrary, ratio: float) -> float | None:
@@ -85,6 +90,10 @@ def read_moves(library: MotionLibrary, ratio: float, prompt: Prompt, label: str 
     """A prompt's clauses. One that names no gait keeps that of the one before, and the first has `label`."""
     moves, gait = [], library.find_gait(label)
     for clause in read_clauses(prompt.text):
+        if moves and moves[-1].gait is not None and prompt.parts in LEADING and re.fullmatch(JUMPS, clause.manner):
+            leap = Clause(Act.TRAVEL, clause.manner, metres=JUMP_SECONDS * moves[-1].speed)
+            moves.append(replace(moves[-1], clause=leap, jumps=True))
+            continue
         moves.append(_read_move(library, ratio, WordedMove(clause, prompt, clause.manner), gait))
         if moves[-1].gait is not None and clause.direction == FORWARD:
             gait = moves[-1].gait
@@ -164,6 +173,8 @@ def spell_along(library: MotionLibrary, ratio: float, shot: Shot, moves: Sequenc
             cues.append(PerformClip(first, move.clip))
         elif move.gait is None and move.lasts:
             cues.append(StopAndWait(first, move.lasts))
+        elif move.jumps:
+            cues.append(Jump((first + last) / 2))
         elif move.keeps_facing:
             course = np.angle(to_xy(shot.path.at(last) - shot.path.at(first)))
             cues.append(Face(float(course - move.bearing), along=(first, last)))
@@ -210,7 +221,7 @@ def _spell_in_frames(
             speed = move.speed if move.keeps_speed else None
             changed = min(first + round(CHANGING * fps), end - 1) if cues else first
             cues.append(GaitForFrames(_name_gait(library, move), changed, end - 1, speed=speed))
-        worded = replace(move, words=move.clause.manner) if move.clip else move
+        worded = replace(move, words=move.clause.manner) if move.clip or move.jumps else move
         cues += _spell_manner(library, worded, frames=(first, end - 1))
     return cues
 

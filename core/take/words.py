@@ -10,6 +10,7 @@ from ..arrays import Array, constant_runs, to_xy, to_xyz, wrap
 from ..generate.prompts import LEADING
 from ..generate.wording import APART, PAUSE, Along, WordedMove, read_moves, share_seconds, spell_along, spell_out
 from ..library.library import MotionLibrary
+from ..locomotion.room import GaitSpan
 from ..locomotion.speed import UNHURRIED, distance_to_reach
 from ..path.ground import Ground
 from ..path.path import Path, make_path
@@ -164,10 +165,10 @@ class _WordedWay:
             metres = max(metres - stops * distance_to_reach(move.speed, limits.braking) / 2, metres / 2)
         first, radius = self.length, max(metres / (2 * np.pi), TIGHTEST_CIRCLE * move.speed)
         self._go(metres, course, move.clause.circles * metres / radius)
-        if self.moves and 0 < (slower := self.moves[-1][0].speed) < move.speed:
-            # A change is over by its cue, and is not to come out of the slower move's time.
+        if self.moves and 0 < self.moves[-1][0].speed < move.speed:
+            # A change begins before its cue, and is not to come out of the slower move's time.
             first += min(
-                distance_to_reach(move.speed, limits.speeding_up) * (1 - (slower / move.speed) ** 2), metres / 2
+                GaitSpan(self.library, self.moves[-1][0].gait, move.gait, None).lead() * self.ratio, metres / 2
             )
             self.moves[-1] = self.moves[-1][0], (self.moves[-1][1][0], first)
         self.moves.append((move, (first, self.length)))

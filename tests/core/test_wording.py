@@ -94,6 +94,11 @@ def test_a_way_is_laid_out_by_its_lengths_and_turns():
     assert abs(track(result)[-1] - (3 - 6j)) < 0.2 and speeds(result).max() > 2.5 and speeds(result)[-5:].max() < 0.2
 
 
+def test_a_jump_in_mid_run_is_the_ordinary_cue():
+    result = performed(planned("run, jump, then stop"))
+    assert BODY.soles(result.motion)[..., 2].min(axis=(1, 2)).max() > 0.2 and speeds(result)[-5:].max() < 0.2
+
+
 def test_a_stop_is_over_within_the_time_that_is_given():
     moving = speeds(performed(planned("run then stop", seconds=6)))
     assert moving[:RATE].mean() > 2.5 and moving[5 * RATE + 15 : 6 * RATE].max() < 0.2
