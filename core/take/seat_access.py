@@ -41,7 +41,7 @@ FURTHER_PULLS = np.arange(0, 0.65, 0.1)  # that get a chair clear of its neighbo
 TOP_RAIL = 0.05
 ARMREST = 0.08  # over the seat
 
-HIGHEST_HOLD = 1.15  # of the hips' height
+HOLD_BELOW_SHOULDER = 0.5  # of the arm's length, at least, which is about where the elbow hangs
 TO_THE_CHAIR = np.radians(60)  # from facing the table, while pulling
 PULLING_SLACK = np.radians(25)
 SIDEWAYS = np.radians(90)
@@ -195,7 +195,8 @@ class AccessPlanner:
         corners = self.seat.faces.reshape(-1, 3)
         top = corners[:, 2].max()
         rail = to_xy(corners[corners[:, 2] > top - TOP_RAIL])
-        edge, height = (side * rail.imag).max(), min(top, HIGHEST_HOLD * self.body.hip_height)
+        shoulder, arm = self.body.hip_height + self.sitter.trunk, find_hands(self.body)[free[0]].arm_length
+        edge, height = (side * rail.imag).max(), min(top, shoulder - HOLD_BELOW_SHOULDER * arm)
         rear = min(rail.real.mean(), rail.real.min() + FROM_CORNER)
         place, inward = complex(rear, side * (edge - FROM_CORNER * (height == top))), -1j * side * self.spot.forward
         along, normal = to_xyz(inward + self.spot.forward * (free[0] == hands[0]), -0.3), -Z

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from building import block, plane
-from staging import PARTS, animate, contents, heads, joints, keys_of, make_rig, places, staged
+from staging import PARTS, animate, contents, heads, imported, joints, keys_of, make_rig, places, staged
 from stridepath import api
 
 EDGE, TOP, SEAT = 2.0, 0.74, 0.45  # the table lies before y = EDGE, and the chairs face it
@@ -69,6 +69,14 @@ def test_a_chair_is_pulled_out_by_hand_drawn_in_and_put_back(gap, has_neighbours
     standing = pelvis(body)[:, 2] > 0.7
     assert (moving & standing).sum() > 20 and nearest[moving & standing].max() < 0.3
     assert np.ptp((pelvis(body)[:, 1] - slid)[moving & ~standing]) < 0.03
+
+
+def test_one_with_short_legs_and_a_belly_keeps_clear_of_a_tucked_in_chair_and_of_itself(characters):
+    library, knight = api.import_clips(characters / "Knight.glb"), imported(characters / "Knight.glb")
+    knight.scale = [0.8] * 3
+    room, seat = dining_room(-0.2)
+    take = api.follow_curve(library, line((0.5, 3.8), (3.5, 3.8)), knight, ground=room, cues=[api.Sit(1.5, seat, 2)])
+    assert take.report.faults == [] and places(seat, frames_of(take)[::10])[:, 1].max() > 0.6
 
 
 def test_a_new_take_supersedes_the_chairs_keys_and_spares_the_artists_own(library):

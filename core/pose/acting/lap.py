@@ -64,7 +64,9 @@ def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandG
     for sit in performance.sits:
         rows = sit.rows
         wrists[rows], turns[rows] = _hold_seat(performance, hand, sit, wrists[rows], turns[rows])
-        wrists[rows], turns[rows], on_table = _rest_on_table(performance, hand, sit, wrists[rows], turns[rows])
+        wrists[rows], turns[rows], on_table = _rest_on_table(
+            performance, hand, sit, wrists[rows], turns[rows], fits[rows]
+        )
         fits[rows] += (1 - fits[rows]) * on_table
     weight = weight * fits * (1 - weigh_arm_layers(performance, hand.side))
     never, none = np.zeros(len(weight), bool), np.zeros(len(weight))
@@ -101,9 +103,12 @@ def _hold_seat(
 
 
 def _rest_on_table(
-    performance: Performance, hand: Hand, sit: PlayedSit, wrists: Array, turns: Array
+    performance: Performance, hand: Hand, sit: PlayedSit, wrists: Array, turns: Array, fits: Array
 ) -> tuple[Array, Array, Array]:
-    """Takes a resting hand over the edge of a table that it can reach, and onto it. Also gives how far that is."""
+    """Takes a resting hand over the edge of a table that it can reach, and onto it. Also gives how far that is.
+
+    As far as no hand `fits` on the lap, it comes from where it hangs, since the belly is in the way.
+    """
     table, share, scale = sit.seating.table, sit.on_table, hand.body.scale
     if table is None or not share.any():
         return wrists, turns, 0 * share
@@ -120,6 +125,7 @@ def _rest_on_table(
     if norm(reach) > TABLE_REACH * hand.arm_length or -reach[2] < BELOW_SHOULDER * scale:
         return wrists, turns, 0 * share
     up, over = smoothstep(share / RISEN_BY), smoothstep((share - FORWARD_FROM) / (1 - FORWARD_FROM))
+    wrists = wrists + (performance.motion.positions[sit.rows, hand.wrist] - wrists) * ((1 - fits) * up)[:, None]
     past_edge = ((to_xy(wrists) - table.edge) / ahead).real + norm(hand.fingertip)
     wrists = wrists - to_xyz(ahead * np.maximum(past_edge, 0) * smoothstep(share / FORWARD_FROM))
     wrists = wrists + (rest - wrists) * np.c_[over, over, up] + Z * (OVER_EDGE * scale * up * (1 - over))[:, None]
