@@ -14,7 +14,7 @@ from ..path.path import Path
 SAME_PLACE = 0.02  # metres
 
 
-class RootTrack(NamedTuple):
+class FixedTrack(NamedTuple):
     """Where the root must be in the world on each frame of a move."""
 
     places: Array  # complex metres
@@ -28,7 +28,7 @@ class FittedMove:
 
     frames: Frames
     gait: int | None  # that leads into them; None for the one that suits their speed
-    track: RootTrack | None = None  # if they go their own way from one place on the path to another
+    track: FixedTrack | None = None  # if they go their own way from one place on the path to another
 
     def measure_advance(self) -> Array:
         """For a move with a track: how far along the guide each frame after the first counts as."""

@@ -42,6 +42,7 @@ def watch(thing, takes):
     return middles
 
 
+@pytest.mark.versions
 def test_a_thing_goes_to_and_fro_in_each_play_and_an_earlier_play_comes_back(library, couple, book):
     first = api.play_script(library, TO_AND_FRO).takes
     before = watch(book, first)

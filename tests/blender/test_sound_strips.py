@@ -28,6 +28,7 @@ def add_strip(path, name, channel, frame, stresses=STRESSES):
     return (editor.strips if bpy.app.version >= (4, 4) else editor.sequences).new_sound(name, str(path), channel, frame)
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("frame", [40, -50])
 def test_the_accents_of_a_cut_and_packed_strip_are_found_beside_another(frame, tmp_path):
     add_strip(tmp_path / "music.wav", "Music", 1, frame, [1.8, 2.3])

@@ -28,7 +28,7 @@ from ...take.punctuality import SHORTEST_WAIT
 from ...take.solve import rehearse, step_up
 from ...timeline.marks import TooSoon
 from ...work import Work
-from ..paired.act import Act, Partner
+from ..paired.act import PairedAct, Partner
 from ..paired.handshake import plan_handshake
 from .formation import least_apart
 from .members import Member, RoutedPart, about, clear_for_all, measured_by, naming
@@ -230,7 +230,9 @@ class _Stay(NamedTuple):
     short_by: float
 
 
-def _add_handshake(stays: Sequence[_Stay], handshake: Act, partners: Sequence[Partner], clock: Clock) -> list[_Stay]:
+def _add_handshake(
+    stays: Sequence[_Stay], handshake: PairedAct, partners: Sequence[Partner], clock: Clock
+) -> list[_Stay]:
     """The stays with the cues of a handshake that begins on the clock's first frame, where the two then stand."""
     first, second = (
         replace(partner, feet=to_xyz(to_xy(stay.shot.path.at(stay.shot.path.length - stay.short_by)), partner.feet[2]))
@@ -320,7 +322,7 @@ def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
             )
 
 
-def _plan_handshake(members: Sequence[Member], shots: Sequence[Shot], side: str) -> tuple[Act, list[Partner]]:
+def _plan_handshake(members: Sequence[Member], shots: Sequence[Shot], side: str) -> tuple[PairedAct, list[Partner]]:
     """The handshake of two at the ends of these shots, with what they have brought."""
     partners = []
     for member, shot in zip(members, shots, strict=True):

@@ -19,7 +19,7 @@ EARSHOT = 2.5  # metres between two adults' bodies
 CHECKS = 4  # moments of a look at which that is so
 
 
-class Talk(NamedTuple):
+class TurnTaking(NamedTuple):
     """Ranges are in seconds."""
 
     look: tuple[float, float]
@@ -27,8 +27,8 @@ class Talk(NamedTuple):
     answered: float  # the share of looks that each of the others returns
 
 
-WALKING = Talk(look=(0.9, 1.7), pause=(1.8, 4.5), answered=0.6)
-STANDING = Talk(look=(2.5, 5.0), pause=(1.2, 2.2), answered=0.9)
+WALKING = TurnTaking(look=(0.9, 1.7), pause=(1.8, 4.5), answered=0.6)
+STANDING = TurnTaking(look=(2.5, 5.0), pause=(1.2, 2.2), answered=0.9)
 
 
 def with_glances(routes: Sequence[PlannedRoute], zero: Clock, rng: np.random.Generator) -> list[PlannedRoute]:

@@ -71,7 +71,7 @@ class Partner:
         return [Look(eyes, frames=frames, aim=Point(eyes))]
 
 
-class Stand(NamedTuple):
+class ActPlace(NamedTuple):
     """Where one partner begins an act and where that leaves it, as complex metres."""
 
     place: complex
@@ -87,7 +87,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Act:
+class PairedAct:
     seconds: float
     gap: float  # metres between their hips, for those who walk up to each other
     farthest: float  # likewise, from where they need not
@@ -102,10 +102,10 @@ class Act:
                 return False
         return measure_least_gap(first, second) <= abs(second.place - first.place) <= self.farthest
 
-    def arrange(self, middle: complex, toward: float) -> tuple[Stand, Stand]:
+    def arrange(self, middle: complex, toward: float) -> tuple[ActPlace, ActPlace]:
         """Their stands on either side of a place. The second's lies in the direction `toward` from the first's."""
         first, second = (middle + side * self.gap / 2 * complex(np.exp(1j * toward)) for side in (-1, 1))
-        return Stand(first, self.face(first, second), first), Stand(second, self.face(second, first), second)
+        return ActPlace(first, self.face(first, second), first), ActPlace(second, self.face(second, first), second)
 
     def face(self, place: complex, other: complex) -> float:
         """The way that a partner faces who stands at `place`, with the other at `other`."""

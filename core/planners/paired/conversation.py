@@ -10,7 +10,7 @@ from ...request.paired import Listen
 from ...request.shot import Clock
 from ...request.speech import Speech
 from ...take.talking import make_talk_cues
-from .act import Act, Part, Partner, measure_least_gap
+from .act import PairedAct, Part, Partner, measure_least_gap
 
 USUAL_TALK = 4.0  # seconds
 # Metres, for a body of adult size.
@@ -25,7 +25,7 @@ AWAY = np.radians([17, 7])  # aside, and down
 
 
 @dataclass(frozen=True, eq=False)
-class TalkAct(Act):
+class TalkAct(PairedAct):
     speech: Speech
     seed: int
 

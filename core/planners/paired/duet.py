@@ -19,8 +19,8 @@ from ...motion.skeleton import Motion
 from ...request.paired import Contact, PerformRole
 from ...request.route import MovingPoint
 from ...request.shot import Clock
-from ...request.waypoints import SAME_PLACE, FittedMove, RootTrack
-from .act import Act, Part, Partner, Stand
+from ...request.waypoints import SAME_PLACE, FittedMove, FixedTrack
+from .act import ActPlace, PairedAct, Part, Partner
 
 TAKING_POSE = 1.6  # seconds, in which each steps from its stand into its clip's first pose
 GATHERING = 0.8  # seconds, in which a pair that was cut under way gets going or comes to rest
@@ -33,22 +33,22 @@ AS_CAPTURED = 0.02  # within which the characters' palms need no help
 LONGEST_REACH = 1.3  # arms' lengths from a shoulder, beyond which a contact is let go
 
 
-class Role(NamedTuple):
+class PairedClip(NamedTuple):
     """One clip of the pair. Its track is in the act's axes: from midway between their starts, the second along +X."""
 
     name: str
     frames: Frames
-    track: RootTrack
+    track: FixedTrack
 
-    def place(self, middle: complex, toward: float) -> RootTrack:
+    def place(self, middle: complex, toward: float) -> FixedTrack:
         """Its track in the world."""
         places, headings, stride = self.track
-        return RootTrack(middle + places * np.exp(1j * toward), headings + toward, stride)
+        return FixedTrack(middle + places * np.exp(1j * toward), headings + toward, stride)
 
 
 @dataclass(frozen=True, eq=False)
-class DuetAct(Act):
-    roles: tuple[Role, Role]
+class DuetAct(PairedAct):
+    roles: tuple[PairedClip, PairedClip]
 
     may_sit = False
     moves_them = True
@@ -56,9 +56,9 @@ class DuetAct(Act):
     def can_stay(self, first: Partner, second: Partner) -> bool:
         return False
 
-    def arrange(self, middle: complex, toward: float) -> tuple[Stand, Stand]:
+    def arrange(self, middle: complex, toward: float) -> tuple[ActPlace, ActPlace]:
         tracks = (role.place(middle, toward) for role in self.roles)
-        first, second = (Stand(complex(at[0]), float(headings[0]), complex(at[-1])) for at, headings, _ in tracks)
+        first, second = (ActPlace(complex(at[0]), float(headings[0]), complex(at[-1])) for at, headings, _ in tracks)
         return first, second
 
     def direct(self, first: Partner, second: Partner, clock: Clock) -> tuple[Part, Part]:
@@ -91,8 +91,8 @@ def plan_duet(first: Partner, second: Partner, names: Sequence[str]) -> DuetAct:
     at, middle, roles = _ease_ends(count, speeds > UNDER_WAY * size), roots[0][0][0] + across[0] / 2, []
     for partner, clip, (places, headings) in zip(partners, clips, roots, strict=True):
         places, headings = (places - middle) * ratio * abs(across[0]) / across[0], headings - np.angle(across[0])
-        track = RootTrack(interpolate(places, at), interpolate(headings, at), float(ratio / partner.performer.ratio))
-        roles.append(Role(clip.name, clip.frames[:count].at(at), track))
+        track = FixedTrack(interpolate(places, at), interpolate(headings, at), float(ratio / partner.performer.ratio))
+        roles.append(PairedClip(clip.name, clip.frames[:count].at(at), track))
     gap = float(abs(across[0]) * ratio)
     return DuetAct(TAKING_POSE + (len(at) - 1) / RATE, gap, gap, (roles[0], roles[1]))
 

@@ -13,7 +13,7 @@ from ...request.aims import Point
 from ...request.cues import LAST_FRAME
 from ...request.holds import BOTH_HANDS, PropHold, Shape, choose_hold
 from ...request.shot import Clock
-from .act import Act, Part, Partner, as_place, measure_least_gap
+from .act import PairedAct, Part, Partner, as_place, measure_least_gap
 from .reaching import OVER_TABLE, ArmsMeeting
 
 # Seconds.
@@ -35,7 +35,7 @@ SLIDES = np.linspace(0, 2, 21)  # likewise, by which the taking hand is tried fu
 
 
 @dataclass(frozen=True, eq=False)
-class HandoverAct(Act):
+class HandoverAct(PairedAct):
     thing: str
     side: str  # the hand that takes it
     changes_hands: bool  # whether the giver first takes it in its other hand

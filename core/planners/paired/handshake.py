@@ -10,7 +10,7 @@ from ...pose.acting.reach import AT_A_PINCH
 from ...request.acting import name_of
 from ...request.paired import Handshake, Pumping
 from ...request.shot import Clock
-from .act import Act, Part, Partner, as_place
+from .act import PairedAct, Part, Partner, as_place
 from .handover import CHANGING_HANDS, can_change_hands, change_hands
 from .reaching import ArmsMeeting
 
@@ -27,7 +27,7 @@ FOREARM = 0.5  # the share of the difference between their arms' slopes that the
 
 
 @dataclass(frozen=True, eq=False)
-class HandshakeAct(Act):
+class HandshakeAct(PairedAct):
     side: str
     freeing: float  # seconds in which a full hand is freed first
 

@@ -18,7 +18,7 @@ from .actor import Actor, StagedMove
 from .attention import TURNING_HEAD, make_look, watch
 from .beats import BeatKind
 from .floor import Goal
-from .pairs import Act, Part, Partner, Stand, plan_act
+from .pairs import ActPlace, PairedAct, Part, Partner, plan_act
 from .places import CHEST
 from .production import BeatSlot, Production
 from .sitting import rise
@@ -40,7 +40,7 @@ def as_partner(actor: Actor) -> Partner:
     return Partner(actor.name, actor.performer, actor.place, round(actor.heading, 2), height, actor.holds)
 
 
-def _plan(production: Production, slot: BeatSlot, actor: Actor, other: Actor) -> Act:
+def _plan(production: Production, slot: BeatSlot, actor: Actor, other: Actor) -> PairedAct:
     speech = production.setting.hear(slot.beat.sound).speech if slot.beat.sound else None
     return plan_act(slot.beat, as_partner(actor), as_partner(other), slot.seed, speech)
 
@@ -105,14 +105,14 @@ def _take_part(actor: Actor, part: Part) -> None:
     actor.holds = part.holds
 
 
-def _can_stay(production: Production, act: Act, actor: Actor, other: Actor) -> bool:
+def _can_stay(production: Production, act: PairedAct, actor: Actor, other: Actor) -> bool:
     """Whether they are near enough, on one floor and with no wall between."""
     is_level = abs(actor.place[2] - other.place[2]) < CHEST * actor.size / 2
     sees = production.floor_of(actor).can_see(actor.trail.eyes[-1:], other.trail.eyes[-1:])[0]
     return bool(is_level and sees) and act.can_stay(as_partner(actor), as_partner(other))
 
 
-def _approach(production: Production, slot: BeatSlot, act: Act, actor: Actor, other: Actor) -> Work[None]:
+def _approach(production: Production, slot: BeatSlot, act: PairedAct, actor: Actor, other: Actor) -> Work[None]:
     def make_goal() -> Goal:
         least = max(measure_least_gap(as_partner(actor), as_partner(other)), KNEES * other.size * bool(other.seat))
         lower = min(one.trail.eyes[-1, 2] - one.place[2] - THERE * one.size for one in (actor, other))
@@ -139,7 +139,7 @@ def _approach(production: Production, slot: BeatSlot, act: Act, actor: Actor, ot
     yield from travel(production, slot, actor, make_section(production, slot, stand), arrival)
 
 
-def _perform_duet(production: Production, slot: BeatSlot, act: Act, actors: tuple[Actor, Actor]) -> Work[int]:
+def _perform_duet(production: Production, slot: BeatSlot, act: PairedAct, actors: tuple[Actor, Actor]) -> Work[int]:
     """Both go to where their clips begin, in the nearest place that has room for both to the end."""
     stands = yield from _find_room_for_duet(production, act, actors)
     production.leaving.add(actors[1].name)
@@ -159,7 +159,9 @@ def _perform_duet(production: Production, slot: BeatSlot, act: Act, actors: tupl
     return max(actor.free for actor in actors)
 
 
-def _find_room_for_duet(production: Production, act: Act, actors: Sequence[Actor]) -> Work[tuple[Stand, Stand]]:
+def _find_room_for_duet(
+    production: Production, act: PairedAct, actors: Sequence[Actor]
+) -> Work[tuple[ActPlace, ActPlace]]:
     first, second = to_xy(np.array([actor.place for actor in actors]))
     toward, floor = float(np.angle(second - first)), production.floor_of(actors[0])
     turns = np.array(sorted(np.linspace(-np.pi, np.pi, DUET_PLACES, endpoint=False), key=abs))

@@ -19,7 +19,7 @@ from .layer import weigh_arm_layers
 from .reach import steady_shoulder
 
 
-class _Shape(NamedTuple):
+class _GestureShape(NamedTuple):
     """How a hand is held through a phrase. Vectors are ahead, outward and up, as shares of the arm's length."""
 
     wrist: tuple[float, float, float]  # from the shoulder
@@ -29,10 +29,10 @@ class _Shape(NamedTuple):
 
 
 SHAPES = (
-    _Shape((0.58, 0.04, -0.48), (0.06, 0.0, -0.14), 12, -5),  # marks a point with the edge of the hand
-    _Shape((0.58, 0.16, -0.54), (0.1, 0.06, -0.1), 62, 18),  # offers it on the palm
-    _Shape((0.46, 0.32, -0.48), (0.03, 0.14, -0.08), 52, 36),  # spreads it out
-    _Shape((0.54, 0.0, -0.33), (0.11, 0.03, -0.11), 25, -15),  # holds it up before the chest
+    _GestureShape((0.58, 0.04, -0.48), (0.06, 0.0, -0.14), 12, -5),  # marks a point with the edge of the hand
+    _GestureShape((0.58, 0.16, -0.54), (0.1, 0.06, -0.1), 62, 18),  # offers it on the palm
+    _GestureShape((0.46, 0.32, -0.48), (0.03, 0.14, -0.08), 52, 36),  # spreads it out
+    _GestureShape((0.54, 0.0, -0.33), (0.11, 0.03, -0.11), 25, -15),  # holds it up before the chest
 )
 # The hands that a phrase may be made with, by those of the phrase before.
 NEXT_LEADS = {"": ("R", "RL"), "R": ("RL", "RL", "L"), "RL": ("R", "R", "L", "RL"), "L": ("R", "RL")}
