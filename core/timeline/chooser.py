@@ -36,7 +36,7 @@ PROCEDURAL_PRICE = 0.1  # so captured moves are kept until they overrun by this 
 # What a move may take with no strain.
 CAPTURED_ROOM = 1 + PROCEDURAL_PRICE  # times the metres of a procedural one, that it needs
 DAWDLE = 2.0  # seconds on the spot before a start, or in a turn beyond what small steps would take
-RUNNERS_DAWDLE = 1.0  # in a turn just before a run or after one
+RUNNERS_DAWDLE = 0.5  # in a turn just before a run or after one
 TIME_WARP = 1.25  # times quicker or slower than its own tempo, to keep to a schedule
 
 STEPS_TO_FALL_IN = 2  # that an engine needs from the start of a take, to get in step with the frames that follow
