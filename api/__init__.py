@@ -8,6 +8,7 @@ from ..core.library.naturalness import Naturalness
 from ..core.planners.script.beats import Beat, BeatKind
 from ..core.pose.report import Report
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
+from ..core.request.doors import CloseDoor, OpenDoor
 from ..core.request.jumps import Jump
 from ..core.request.poses import Pose
 from ..core.request.prompts import Prompt

@@ -37,6 +37,7 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists, scene_fps
 from ..scene.sets.curves import read_path
+from ..scene.sets.doors import list_door_objects
 from ..scene.sets.ground import Meshes, list_objects, load_scenery, read_solid_scenery
 from ..scene.sets.scenery import read_triangles
 from ..scene.settings import MAX_WALKERS, CrowdSettings, Shares, TakeSettings
@@ -147,6 +148,7 @@ def _map_ways(
     frame = settings.frame_start
     build = BodyBuild(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
     ground = None if settings.ground is None else (yield from read_solid_scenery(settings.ground, frame))
+    ground = ground and ground.without({door.name for own in cues for door in list_door_objects(own)})
     ways: list[Way] = []
     for given, own in zip(asked, cues, strict=True):
         if isinstance(given, Areas):
@@ -252,7 +254,9 @@ def plan_crowd(
     cast = [characters[route.person.walker.character] for route in routes]  # cues may have left some out
     seen = {}
     if settings.ground is not None and any(isinstance(cue, Jump) for own in cues for cue in own):
-        seen = {each: each.obstacles(settings.ground, first) for each in characters}  # a rail is no part of the floor
+        doors = {door.name for own in cues for door in list_door_objects(own)}
+        # A rail is no part of the floor.
+        seen = {each: each.obstacles(settings.ground, first).without(doors) for each in characters}
     return (yield from CastRoutes(routes, cast, settings, probe, own_notes, seen).plan("Crowd", notes))
 
 

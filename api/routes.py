@@ -36,6 +36,7 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
+from ..scene.sets.doors import list_door_objects
 from ..scene.sets.ground import Meshes, load_scenery
 from ..scene.settings import MAX_WALKERS, Frames, TakeSettings
 from .background import commit_as_background
@@ -246,11 +247,12 @@ def _steer_routes(plan: CastRoutes, guides: Sequence[str] = (), cues: Sequence[l
     """The routes, each led round what is in its way in the ground. Raises for one that has no way.
 
     `guides` name the objects that the routes were read from, which are in nobody's way. Nor is what is to be
-    jumped, by a route's own cues or by its list in `cues`.
+    jumped or opened, by a route's own cues or by its list in `cues`.
     """
     settings = plan.settings
     if settings.ground is None or plan.probe is None:
         return plan
+    guides = [*guides, *(door.name for own in cues for door in list_door_objects(own))]
     sets = {
         each: each.obstacles(settings.ground, settings.frame_start).without(guides) for each in set(plan.characters)
     }

@@ -1,21 +1,25 @@
 """Finds the way through a set, as an ordinary curve."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, running_length
 from ..core.body.clearance import BodyBuild
 from ..core.errors import StridepathError
 from ..core.navigation.bezier_fit import BezierKnots, fit_bezier
+from ..core.navigation.doors import DOOR_COST, IN_THE_WAY, Door, bars_way
 from ..core.navigation.jump_links import find_way_with_jumps
 from ..core.navigation.wayfinding import find_way
-from ..core.path.path import Path
+from ..core.path.path import Path, make_path
+from ..core.path.scenery import Scenery
 from ..core.request import values
 from ..core.request.cues import BaseCue
+from ..core.request.doors import OpenDoor
 from ..core.request.jumps import Jump
 from ..core.request.options import is_number
 from ..core.request.route import move_cue
@@ -25,6 +29,7 @@ from ..scene import object_state
 from ..scene.library import building
 from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
+from ..scene.sets.doors import find_doors
 from ..scene.sets.ground import Meshes, list_objects, make_mesh_probe, read_obstacles, read_solid_scenery
 from ..scene.store.cues import read_cues
 from ..scene.units import metres_per_unit
@@ -49,12 +54,14 @@ def find_route(
     frame: int | None = None,
     name: str = "Route",
     jumps: bool = False,
+    doors: bool = True,
 ) -> Work[bpy.types.Object]:
     """A Bezier curve from `start` to `goal` by way of `via`, for the body of `target`, or else for an adult.
 
     With `jumps` it may go over, across, up and down what can be jumped, and has a Jump cue for each.
+    With `doors` it may go through shut doors, and has a cue to open each.
     """
-    jumps = values.check_switch(jumps, "jumps")
+    jumps, doors = values.check_switch(jumps, "jumps"), values.check_switch(doors, "doors")
     values.check_text(name, "name")
     frame = None if frame is None else values.check_frame(frame, "frame")
     between = values.as_list(via)
@@ -71,15 +78,51 @@ def find_route(
     else:
         scenery = yield from read_obstacles(ground, target, bpy.context.scene.frame_current if frame is None else frame)
     yield Progress("Reading the set", 1)
-    if not jumps:
-        return _make_curve(fit_bezier((yield from find_way(scenery, build, stops)), TOLERANCE * build.scale), name)
-    line, edges = yield from find_way_with_jumps(scenery, build, stops)
+    start_frame = bpy.context.scene.frame_current if frame is None else frame
+    shut = (
+        [
+            door
+            for door in find_doors(list_objects(ground, "ground"), start_frame, target)
+            if bars_way(door, door.ajar) and max(door.swings) > IN_THE_WAY
+        ]
+        if doors
+        else []
+    )
+    line, edges, opened = yield from _find_way_by_doors(scenery, build, stops, jumps, shut)
     curve = _make_curve(fit_bezier(line, TOLERANCE * build.scale), name)
-    path, places = read_path(curve, bpy.context.scene.frame_current if frame is None else frame)[0], [0.0]
+    if not (jumps or opened):
+        return curve
+    path, places = read_path(curve, start_frame)[0], [0.0]
     for edge in edges:
         places.append(path.nearest(edge, places[-1]))
-    store_cues(curve, [Jump(at) for at in places[1:]])
+    cues: list[BaseCue] = [Jump(at) for at in places[1:]]
+    cues += [OpenDoor(at, bpy.data.objects[door.name]) for door in opened for at in door.find_crossings(path)[:1]]
+    store_cues(curve, cues)
     return curve
+
+
+def _find_way_by_doors(
+    scenery: Scenery, build: BodyBuild, stops: Array, jumps: bool, shut: Sequence[Door]
+) -> Work[tuple[Array, Sequence[Array], list[Door]]]:
+    """A line, the edges that it jumps, and those of the `shut` doors that it opens, where that saves a long way."""
+
+    def find(passed: Sequence[Door]) -> Work[tuple[Array, Sequence[Array]]]:
+        cleared = scenery.without({part for door in passed for part in door.parts})
+        if jumps:
+            line, edges = yield from find_way_with_jumps(cleared, build, stops)
+            return line, list(edges)
+        return (yield from find_way(cleared, build, stops)), ()
+
+    line, edges = yield from find(shut)
+    opened = [door for door in shut if door.find_crossings(make_path(line))]
+    if len(opened) < len(shut):  # the others are in its way again
+        line, edges = yield from find(opened)
+    if opened:
+        with suppress(StridepathError):
+            around, others = yield from find([])
+            if running_length(around)[-1] < running_length(line)[-1] + DOOR_COST * build.reach * len(opened):
+                return around, others, []
+    return line, edges, opened
 
 
 def measure_build(target: bpy.types.Object | None) -> Work[BodyBuild]:
@@ -113,7 +156,9 @@ def find_way_round(
     if path.closed:
         _close(route.data.splines[0])
     new = read_path(route, frame)[0]
-    store_cues(route, [*(_move_cue(cue, path, new) for cue in cues), *read_cues(route, new)])
+    opened = [cue.door for cue in cues if isinstance(cue, OpenDoor)]
+    found = [cue for cue in read_cues(route, new) if not (isinstance(cue, OpenDoor) and cue.door in opened)]
+    store_cues(route, [*(_move_cue(cue, path, new) for cue in cues), *found])
     return route
 
 

@@ -10,6 +10,7 @@ from ..core.arrays import Array, Z, norm, to_xy, to_xyz
 from ..core.path.path import Path
 from ..core.request.acting import AimedCue, Carry, HandCue, HandPose, Layer, Look, Reach
 from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndWait
+from ..core.request.doors import DoorCue
 from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.seats import Sit
@@ -72,6 +73,8 @@ def _make_first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path)
             return replace(cue, target=selected or point, along=(at, at + cues.SAME_PLACE))
         case Carry():
             return replace(cue, target=selected, along=(_find_metres_before(path, selected, start), path.length))
+        case DoorCue():
+            return replace(cue, door=selected, at=path.nearest(_read_place(selected)) if selected else cue.at)
         case Sit():
             return replace(cue, seat=selected, at=path.nearest(_read_place(selected)) if selected else cue.at)
     return cue

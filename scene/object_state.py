@@ -46,10 +46,19 @@ def is_carried(obj: bpy.types.Object) -> bool:
     return _is_steered(obj) or (obj.parent is not None and may_move(obj.parent))
 
 
+def is_only_limited(obj: bpy.types.Object) -> bool:
+    """Whether nothing but Limit Rotation constraints and its own keys have a say in where the object is."""
+    is_led = list_transform_drivers(obj) or _rides(obj) or (obj.parent and may_move(obj.parent))
+    return not is_led and all(each.type == "LIMIT_ROTATION" for each in obj.constraints)
+
+
+def _rides(obj: bpy.types.Object) -> bool:
+    return bool(obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"))
+
+
 def _is_steered(obj: bpy.types.Object) -> bool:
     """Whether a constraint, a driver, or its parent's bone, vertex or path has a say in where the object is."""
-    rides = obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
-    return bool(obj.constraints or list_transform_drivers(obj) or rides)
+    return bool(obj.constraints or list_transform_drivers(obj) or _rides(obj))
 
 
 def may_move(obj: bpy.types.Object) -> bool:

@@ -24,6 +24,7 @@ from ...core.take.performer import Performer
 from ...core.work import Work, collect
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.scratch import require
+from ...scene.sets.doors import list_door_objects
 from ...scene.sets.ground import load_scenery, make_ground, make_set_ground
 from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
@@ -136,9 +137,9 @@ class CompanyCast:
         own = {obj.name for thing in (*self.armatures, *held, *spared) for obj in (thing, *thing.children_recursive)}
         return load_scenery(self.settings.ground, self.settings.frame_start).without(own)
 
-    def shot(self, path: Path, cues: Sequence[BaseCue] = ()) -> Shot:
+    def shot(self, path: Path, cues: Sequence[BaseCue] = (), doors: Sequence[bpy.types.Object] = ()) -> Shot:
         carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
-        scenery = self.scenery(carried)
+        scenery = self.scenery([*carried, *doors, *list_door_objects(cues)])
         size = max(character.size for character in self.characters)
         ground = self.ground_under(path) if scenery is None else make_set_ground(scenery, path, size)
         return Shot(path, ground, self.clock, cues, seed=self.settings.seed)

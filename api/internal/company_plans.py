@@ -14,6 +14,7 @@ from ...core.generate.wording import spell_out
 from ...core.library.styles import parse_style_mix
 from ...core.path.ground import Ground
 from ...core.path.path import Path, make_path
+from ...core.planners.company.doors import share_doors
 from ...core.planners.company.formation import Room, measure_file
 from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
@@ -35,6 +36,7 @@ from ...core.planners.route_cues import apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
+from ...core.request.doors import DoorCue
 from ...core.request.jumps import Jump
 from ...core.request.limits import check_duration, check_take_length, estimate_seconds
 from ...core.request.route import MovingPoint, Route
@@ -52,6 +54,7 @@ from ...scene.scratch import exists, require, scene_fps
 from ...scene.sets import leaders
 from ...scene.sets import targets as aims
 from ...scene.sets.curves import read_path
+from ...scene.sets.doors import list_door_objects
 from ...scene.settings import (
     END_STAND,
     AbreastSettings,
@@ -143,6 +146,10 @@ def _plan_together(
     sittings = list(share_seats(cast.members, steering, backs, None if single_file else own.gap))
     rooms = [Room(each.as_own().at, each.cue.at, in_file=True) for each in sittings if each.behind]
     rooms += list_rooms_to_perform(cast.members, steering.cues, asked)
+    duties, by_doors = share_doors(cast.members, steering, backs)
+    rooms += by_doors
+    plain = [cue for cue in steering.cues if not isinstance(cue, DoorCue)]
+    steering = replace(steering, cues=[*plain, *(stop for duty in duties for stop in duty.stops)])
     steering = reserve_stops(cast.members, steering, sittings)
     dodges, waits = yield from dodges_for_all(cast.members, steering)
     steering, notes = yield from clear_for_all(cast.members, steering, dodges.poses)
@@ -154,6 +161,7 @@ def _plan_together(
         cues += [cue for cue in steering.cues if n == 0 and isinstance(cue, Reach | Carry)]
         cues += [cast.aim(cue, shot.path, n) for cue in held if n == holder]
         cues += [each.cue for each in sittings if each.member == n]
+        cues += [cue for duty in duties for cue in duty.list_cues(n)]
         cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
         route = routes[n].with_cues(*(company.glances(n) if own.glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
@@ -183,7 +191,7 @@ def _aim_for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -
     """A cue that all share, aimed for this one. Its route has the pace and the styles already."""
     if touch := _read_touch(cue, cast):
         return [*aim_touch(touch, company, n)]
-    if isinstance(cue, (*PACING, Style, Sit, Reach, Carry)):
+    if isinstance(cue, (*PACING, Style, Sit, Reach, Carry, DoorCue)):
         return []
     companion = find_companion(cue, cast.armatures)
     if isinstance(cue, StopAndFace):
@@ -278,7 +286,8 @@ def _plan_following(
     cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
     way, ahead = yield from leaders.read_leader_route(leader, first, last, bulks[0].size)
-    trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader]), largest_build(cast.members))
+    doors = list_door_objects(values.as_list(along.cues))
+    trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader, *doors]), largest_build(cast.members))
     styled.check(trail.path)
     for member in cast.members:
         with naming(member.name):
@@ -286,7 +295,7 @@ def _plan_following(
             parse_style_mix(member.performer.library, styled.shares)
     cues = check_cues(along.cues, trail.distance[-1] - trail.distance[0], trail.path.name)
     jumps = [replace(cue, at=cue.at + trail.distance[0]) for cue in cues if isinstance(cue, Jump)]
-    shot, notes = yield from clear_for_all(cast.members, replace(cast.shot(trail.path), cues=jumps))
+    shot, notes = yield from clear_for_all(cast.members, replace(cast.shot(trail.path, doors=doors), cues=jumps))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     routes = [route.with_cues(*([styled] if styled.shares else [])) for route in routes]
     alongs = [route.distance - trail.gaps[: n + 1].sum() for n, route in enumerate(routes)]

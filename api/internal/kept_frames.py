@@ -13,6 +13,7 @@ from ...core.keys.time_mapping import SAME_WAIT, SHORTEST_WAIT, EditedCurve, mak
 from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.cues import BaseCue
+from ...core.request.doors import DoorCue
 from ...core.request.jumps import Jump
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
@@ -224,7 +225,8 @@ def list_stops(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
     stops = [(float(waypoint.at), f"{waypoint.wait or 0:.2f} {waypoint.clip}") for waypoint in waypoints]
     sits = [(float(cue.at), f"{cue.wait:.2f} seated") for cue in cues if isinstance(cue, Sit)]  # no seat is read yet
     jumps = [(float(cue.at), "jump") for cue in cues if isinstance(cue, Jump)]
-    return tuple(sorted(stops + sits + jumps))
+    doors = [(float(cue.at), cue.caption()) for cue in cues if isinstance(cue, DoorCue)]
+    return tuple(sorted(stops + sits + jumps + doors))
 
 
 def _have_waits_changed(

@@ -9,13 +9,14 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.errors import StridepathError
 from ...core.motion import matrices
+from ...core.navigation.doors import IN_THE_WAY, Door
 from ...core.path.ground import Ground
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
-from ...core.planners.script.beats import Beat
+from ...core.planners.script.beats import Beat, naming_line
 from ...core.planners.script.memory import Memory, digest
 from ...core.planners.script.setting import Landmark
-from ...core.planners.script.slots import list_carried
+from ...core.planners.script.slots import list_carried, list_swung
 from ...core.request.acting import Carry
 from ...core.request.aims import Surface
 from ...core.request.cues import BaseCue
@@ -28,6 +29,7 @@ from ...scene.props.kept_carries import held_before
 from ...scene.scratch import require
 from ...scene.sets import seats, targets
 from ...scene.sets.curves import read_path
+from ...scene.sets.doors import find_doors, measure_door
 from ...scene.sets.ground import Meshes, list_objects, make_probe, make_set_ground, read_solid_scenery
 from ...scene.sets.scenery import FixedMatrices, is_solid, read_scenery, read_triangles
 from ...scene.sounds import read_spoken_line
@@ -53,6 +55,7 @@ class ScriptSetting:
     loose: frozenset[str]  # the names of what is carried, with its parts
     scenery: Scenery
     movement: str
+    doors: Sequence[Door] = ()
     _lines: dict[str, SpokenLine] = field(default_factory=dict)
     _landmarks: dict[str, Landmark] = field(default_factory=dict)
 
@@ -142,7 +145,8 @@ def read_setting(
         named = [find_object(name) for beat in beats for name in (beat.target, beat.other) if name]
         parts = [part for obj in named if obj.type != "ARMATURE" for part in (obj, *obj.children_recursive)]
         objects = [*list_objects(ground, "ground"), *(part for part in parts if part.type == "MESH" and is_solid(part))]
-    objects = [obj for obj in objects if obj not in own]
+    doors = _measure_doors(beats, [obj for obj in objects if obj not in own], frame)
+    objects = [obj for obj in objects if obj not in own and not any(obj.name in door.parts for door in doors)]
     standing = _find_standing(objects, frame)
     if ground is None:
         scenery = yield from read_scenery(objects, frame, standing)
@@ -152,7 +156,18 @@ def read_setting(
         scenery = yield from read_scenery(objects, frame, standing)
     scenery = replace(scenery, faces=_round(scenery.faces))
     movement = repr([targets.state_of(find_object(name)) for name in sorted(scenery.moving)]) * bool(scenery.moving)
-    return ScriptSetting(characters, frame, memory, frozenset(obj.name for obj in loose), scenery, movement)
+    return ScriptSetting(characters, frame, memory, frozenset(obj.name for obj in loose), scenery, movement, doors)
+
+
+def _measure_doors(beats: Sequence[Beat], objects: Sequence[bpy.types.Object], frame: int) -> list[Door]:
+    """The doors that the beats swing, and any others among these objects that a way may open."""
+    doors: dict[str, Door] = {}
+    for beat in beats:
+        with naming_line(beat.line):
+            for name in list_swung(beat):
+                doors[name] = doors.get(name) or measure_door(find_object(name), frame, frame, None, None)
+    others = find_doors([obj for obj in objects if obj.name not in doors], frame, None)
+    return [*doors.values(), *(door for door in others if max(door.swings) > IN_THE_WAY)]
 
 
 def _find_standing(objects: Sequence[bpy.types.Object], frame: int) -> FixedMatrices:

@@ -21,6 +21,7 @@ from ...core.path.path import Path, check_length
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue, StopAndFace
+from ...core.request.doors import DoorCue
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shot import Kept, Shot
@@ -34,7 +35,7 @@ from ...core.take.solve import solve
 from ...core.work import Work, run
 from ...scene.crowd.walkers import Walk
 from ...scene.edits.splice import KeptKeys
-from ...scene.props.carry_strips import moves_by_itself
+from ...scene.props.carry_strips import has_own_motion, moves_by_itself
 from ...scene.props.kept_carries import (
     aim_as_on,
     aim_where_left,
@@ -43,7 +44,7 @@ from ...scene.props.kept_carries import (
     keep_in_hand,
     pick_up_at_start,
 )
-from ...scene.sets import seats, targets
+from ...scene.sets import doors, seats, targets
 from ...scene.sets.ground import Meshes, make_ground, make_set_ground, read_obstacles
 from ...scene.settings import TakeSettings
 from . import kept_frames
@@ -218,6 +219,9 @@ class TakeSolver:
             if isinstance(cue, Sit) and not targets.is_aimed(cue):
                 frame = seats.guess_frame(cue, first) if opening is None else opening
                 cues[n] = seats.measure_seat(cue, planned.shot.path.at(cue.at), frame, found, performer, earlier)
+            elif isinstance(cue, DoorCue) and not targets.is_aimed(cue):
+                frame = seats.guess_arrival(cue.at, first) if opening is None else opening
+                cues[n] = doors.aim_at_door(cue, frame, found, performer, earlier)
             elif not targets.is_aimed(cue):
                 cues[n] = targets.aim_cue(
                     cue, planned.shot.path, found if isinstance(cue, Carry) else first, performer, earlier
@@ -263,6 +267,11 @@ def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float, sitter: 
         measured = seats.measure_seat(cue, shot.path.at(cue.at), frame, shot.clock.frame_start, sitter, None)
         assert measured.faces is not None and cue.faces is not None
         return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
+    if isinstance(cue, DoorCue) and cue.leaf and has_own_motion(doors.require_door(cue)):
+        frame = _find_middle_frame(cue.at, shot, result, size)
+        found = doors.aim_at_door(cue, frame, shot.clock.frame_start, sitter, None)
+        assert found.leaf
+        return found if np.abs(found.leaf.faces - cue.leaf.faces).max() > SEAT_MOVED * size else cue
     target = targets.target_of(cue)
     if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
         return cue

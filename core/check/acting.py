@@ -90,7 +90,7 @@ def find_unheld_props(take: Evidence) -> Iterator[Fault]:
             rows = np.flatnonzero((take.frame >= hold.frames[0]) & (take.frame <= hold.frames[1]) & ~take.is_posed)
             motion = take.motion[rows]
             palms = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.palm)
-            apart = norm(move.carry(hold.point, take.frame[rows]) - palms)
+            apart = norm(move.carry(hold.sample(take.frame[rows])[0], take.frame[rows]) - palms)
             if apart.max(initial=0) > OFF_TARGET[0] * take.body.scale:
                 cause = f"the hand is {100 * apart.max():.0f} cm from {move.name!r} as it moves that"
                 yield take.fault(rows[apart.argmax()], "reach", cause)

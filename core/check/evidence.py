@@ -14,6 +14,7 @@ from ..clips.corpus import Corpus
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.cues import BaseCue, waypoints_of
+from ..request.doors import at_doors
 from ..request.jumps import in_jumps
 from ..request.poses import Pose
 from ..request.prompts import Prompt
@@ -93,6 +94,11 @@ class Evidence:
     def at_seat(self) -> Array:
         """Per frame: whether it is between arriving before a seat and leaving it."""
         return at_seats(self.cues, self.distance)
+
+    @cached_property
+    def at_door(self) -> Array:
+        """Per frame: whether it is at a door, in the steps that take the place of a wait there."""
+        return at_doors(self.cues, self.distance)
 
     @cached_property
     def in_jump(self) -> Array:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, collisions, feet, gaits, joints, jumps, paired, seats, travel
+from . import acting, balance, collisions, doors, feet, gaits, joints, jumps, paired, seats, travel
 from .evidence import Evidence, Fault
 
 
@@ -32,6 +32,7 @@ def judge(take: Evidence) -> Verdict:
         acting.find_unheld_props,
         acting.find_lost_gazes,
         acting.find_lost_facings,
+        doors.find_failed_doors,
         seats.find_missed_seats,
         seats.find_mistimed_seats,
         acting.find_missed_poses,

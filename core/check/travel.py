@@ -33,6 +33,7 @@ TURNING = 5.0  # and turning there and back
 ASKEW = 0.7  # for which a character may face away from its travel
 FACING_LEAD = 1.8  # before Keep Facing, in which it changes step
 LETTING_GO = 1.2  # and after it
+AT_DOOR = 0.9  # before and after the steps at a door, which begin and end in those of the walk
 CHANGING = 1.5  # after a cue, in which a change of gait or speed is over
 STEADY = 2.0  # that show a gait or a speed
 
@@ -49,7 +50,8 @@ def find_straying(take: Evidence) -> Iterator[Fault]:
         wanted, way = to_xy(take.shot.path.at(take.distance)), take.shot.path.name
     else:
         return
-    is_free = take.at_seat | take.is_posed | ~take.is_new | _find_performed_frames(take)
+    is_free = take.at_seat | take.near(take.at_door, AT_DOOR) | take.is_posed | ~take.is_new
+    is_free |= _find_performed_frames(take)
     apart = np.abs(to_xy(take.hips) - wanted) * ~is_free
     blemish, gross = np.array(ASTRAY) * take.body.scale
     if apart.max() > blemish:
@@ -62,7 +64,7 @@ def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
     departures = [cue.seating.departure for cue in take.cues_of(Sit) if cue.seating]  # which only time a rise
     for waypoint in take.waypoints:
         there = take.at(waypoint.at)
-        if take.at_seat[there].any() or waypoint in departures or not take.is_new[there].any():
+        if (take.at_seat | take.at_door)[there].any() or waypoint in departures or not take.is_new[there].any():
             continue
         apart = np.abs(to_xy(take.hips - shot.path.at(waypoint.at))) / take.body.scale
         row = -1 if waypoint.frame is None else waypoint.frame - take.frame_start
@@ -138,6 +140,7 @@ def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
         elif waypoint.clip and is_free[arrival := take.at(waypoint.at).argmax()]:  # and before a clip, but not in it
             is_free |= take.near(take.frame == take.frame[arrival], FACING_LEAD + LETTING_GO)
     is_free |= take.is_posed | take.is_prompted | _find_performed_frames(take) | take.near(~take.is_new, FACING_LEAD)
+    is_free |= take.near(take.at_door, AT_DOOR)
     for span in take.lasting((off > FACING_AWAY) & ~is_free, ASKEW):
         cause = f"the character faces {np.degrees(off[span].max()):.0f} degrees away from its way, with no cue for that"
         yield take.fault(span.start, "turn", cause)

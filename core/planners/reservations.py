@@ -10,6 +10,7 @@ from ..request.cues import PerformClip, waypoints_of
 from ..request.jumps import list_jump_plans
 from ..request.shot import Shot
 from ..request.waypoints import in_order
+from ..take.doors import plan_doors
 from ..take.jumps import plan_jumps
 from ..take.performer import Performer
 from ..take.poses import plan_poses
@@ -33,11 +34,11 @@ class Reservation(NamedTuple):
 
 
 def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
-    """The shot's path with its detours to seats, and in order the time that its aimed cues take.
+    """The shot's path with its detours to seats and doors, and in order the time that its aimed cues take.
 
     A stop has the time of its turns, of a clip that is played from it, and of the extra way to a seat.
     """
-    placed = plan_jumps(performer, plan_seats(performer, plan_poses(performer, shot)))
+    placed = plan_jumps(performer, plan_seats(performer, plan_doors(performer, plan_poses(performer, shot))))
     way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
     detours = [] if way is shot.path else find_detours(shot.path, way)
     reservations = []
@@ -46,7 +47,7 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
         if waypoint.facing is not None and not waypoint.is_acted:
             seconds += seconds_to_face(way, at + AROUND_A_STOP, waypoint.facing)
         for first, last in detours:
-            if first <= at <= last and waypoint.facing is not None:
+            if first <= at <= last and (waypoint.facing is not None or waypoint.is_acted):
                 walked = float(np.ptp(np.interp([first, last], way.distance, way.floor_distance)))
                 seconds += max(walked - (last - first), 0) / speed
         clip = waypoint.clip and measure_clip(performer, PerformClip(at, waypoint.clip), shot.label)

@@ -16,6 +16,7 @@ from ..generate.wording import spell_out
 from ..path.path import Path, make_path
 from ..request.acting import AimedCue, Carry, Reach
 from ..request.cues import BaseCue, ChangeGait, ChangeSpeed, PerformClip, PlacedCue
+from ..request.doors import DoorCue
 from ..request.jumps import JUMP_ROOM, Jump
 from ..request.route import Route, carry_cue
 from ..request.schedule import RAMP
@@ -24,6 +25,7 @@ from ..request.shot import Clock, Shot
 from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 from ..take.course import NOWHERE, goes_nowhere
+from ..take.doors import share_door_cues
 from ..take.performer import Performer
 from ..take.punctuality import measure_clip
 from ..take.reaching import solve_within_reach
@@ -64,7 +66,8 @@ def apply_cues(
         walkers if until is None else [_end_clear_of_jumps(_begin_clear_of_jumps(each), until) for each in walkers]
     )
     drafts, on_routes = [], [_cues_on_route(walker) for walker in walkers]
-    for n, (walker, cues) in enumerate(zip(walkers, _share_out_things(walkers, on_routes, zero), strict=True)):
+    shared = _share_out_doors(walkers, _share_out_things(walkers, on_routes, zero))
+    for n, (walker, cues) in enumerate(zip(walkers, shared, strict=True)):
         drafts.append((yield from _draft(walker, cues, zero)))
         yield Progress("Placing the cues", n / len(walkers))
     for draft in drafts:
@@ -139,6 +142,23 @@ def _share_out_things(walkers: Sequence[CuedWalker], cues: list[list[BaseCue]], 
     return [[c for c in own if not isinstance(c, Carry | Reach) or is_for(n, c)] for n, own in enumerate(cues)]
 
 
+def _share_out_doors(walkers: Sequence[CuedWalker], cues: list[list[BaseCue]]) -> list[list[BaseCue]]:
+    """Each walker's cues, less those for doors that are another's: the first to come opens, and the last closes."""
+    shared = [[cue for cue in own if not isinstance(cue, DoorCue)] for own in cues]
+    comers: dict[object, dict[int, list[DoorCue]]] = {}
+    for n, own in enumerate(cues):
+        for cue in own:
+            if isinstance(cue, DoorCue) and not goes_nowhere(walkers[n].route.points, walkers[n].performer.size):
+                comers.setdefault(cue.door, {}).setdefault(n, []).append(cue)
+    for asked in comers.values():
+        times = {n: np.interp(own[0].at, walkers[n].route.distance, walkers[n].route.times) for n, own in asked.items()}
+        first, last = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
+        for n in {first, last}:
+            path, size = make_path(walkers[n].route.points), walkers[n].performer.size
+            shared[n] += share_door_cues(path, asked[n], size, n == first, n == last)
+    return shared
+
+
 def _measure_gap(route: Route, cue: Carry | Reach, zero: Clock) -> float:
     """Metres over the floor from a walker to the cue's thing, where its span begins or else at the nearest."""
     if cue.aim is None or (isinstance(cue, Carry) and cue.in_hand):
@@ -187,7 +207,8 @@ def _reserve(draft: CuedWalker, others: Sequence[CuedWalker], zero: Clock) -> Wo
     if shot is None:
         return
     draft.way, draft.reservations = reserve(performer, shot)
-    if (waiting := _wait_for_room(draft, others)) is None:
+    at_door = any(isinstance(cue, DoorCue) for cue in draft.cues)  # whom the others follow, since it opens their way
+    if (waiting := route if at_door else _wait_for_room(draft, others)) is None:
         left = [cue for cue in draft.cues if isinstance(cue, Sit | Reach | Carry)]
         names = [repr(cue.seat_name) if isinstance(cue, Sit) else f"the {cue}" for cue in left]
         draft.notes += [f"{route.name!r} walks past {name}, since others are in the way" for name in names]

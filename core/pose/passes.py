@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ..work import Progress, Work
 from .acting.act import meet_goals
+from .acting.door_steps import step_to_doors
+from .acting.door_swing import swing_doors
 from .acting.face import keep_facing
 from .acting.fingers import pose_hands
 from .acting.idle import keep_alive
@@ -74,7 +76,8 @@ PASSES = (
     Pass(keep_above_floor, Origin.CLIP | Origin.WORDS),
     Pass(keep_as_high_as_poses, Origin.GAP),
     Pass(clear_planted_legs, Origin.CAPTURED),
-    # From here on, planted feet stay planted. Only sitting and key poses move them.
+    # From here on, planted feet stay planted. Only doors, sitting and key poses move them.
+    Pass(step_to_doors, acts=True),
     Pass(take_seats, acts=True),
     Pass(time_spans_at_rest, acts=True),
     Pass(keep_alive, Origin.TRAVEL, acts=True),
@@ -84,6 +87,7 @@ PASSES = (
     Pass(pose_hands, acts=True),
     Pass(strike_poses, acts=True),
     Pass(fall_freely, acts=True),
+    Pass(swing_doors, acts=True),
     Pass(meet_goals, acts=True),
 )
 

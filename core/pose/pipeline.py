@@ -20,6 +20,7 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.guide import Guide
 from ..request.cues import BaseCue
+from ..request.doors import at_doors
 from ..request.seats import at_seats
 from ..request.shot import Clock, Ending, Shot
 from ..timeline.timeline import Timeline
@@ -203,7 +204,7 @@ class Finisher:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps
         tracks = fitted.unfitted * guide.ratio, to_xy(body.hips(result.motion.positions))
         before, after = (100 * reports.measure_path_errors(path, each, result.distance, body.scale) for each in tracks)
-        after[at_seats(self.cues, result.distance)] = 0  # a seat is off the path by design
+        after[at_seats(self.cues, result.distance) | at_doors(self.cues, result.distance)] = 0  # off it by design
         pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
         strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))
         return replace(

@@ -12,13 +12,23 @@ from ..path.scenery import Scenery
 
 @dataclass(frozen=True, eq=False)
 class Handhold:
-    """Where a palm takes hold of a thing. It is in the world, with the thing where the take finds it."""
+    """Where a palm takes hold of a thing. It is in the world, with the thing where the take finds it.
+
+    Each of its vectors is one for the whole hold, or has a row for each frame of a hand that shifts its grip.
+    """
 
     side: str  # of the hand
     point: Array
     along: Array  # the way that the fingers point
     normal: Array  # out of the palm
     frames: tuple[int, int] = (0, 0)  # the first and last scene frame on which it holds
+
+    def sample(self, frames: Array) -> tuple[Array, Array, Array]:
+        """Its point, `along` and `normal` on each of these scene frames."""
+        rows = (np.clip(frames, *self.frames) - self.frames[0]).astype(np.int64)
+        shape = self.frames[1] + 1 - self.frames[0], 3
+        point, along, normal = (np.broadcast_to(each, shape)[rows] for each in (self.point, self.along, self.normal))
+        return point, along, normal
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import acting, cues, jumps, poses, prompts, seats, spans
+from . import acting, cues, doors, jumps, poses, prompts, seats, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -21,6 +21,8 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     prompts.Prompt,
     poses.Pose,
     jumps.Jump,
+    doors.OpenDoor,
+    doors.CloseDoor,
 )
 
 

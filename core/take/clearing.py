@@ -20,6 +20,7 @@ from ..request.cues import BaseCue, waypoints_of
 from ..request.seats import Sit
 from ..request.shot import Shot
 from ..work import Work
+from .doors import spare_doorways, without_doors
 from .jumps import find_jumped_spans, level_barriers
 
 # Metres, for a body of adult size.
@@ -42,8 +43,12 @@ def keep_clear(
     build = build or BodyBuild.of(body)
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
     spared = [stretch for cue in seats for stretch in _find_spans_at_seat(shot.path, cue, build)]
-    obstacles = shot.ground.scenery.freeze({**_find_moving_floors(shot, body.scale), **(poses or {})})
-    ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
+    spared += spare_doorways(shot.path, shot.cues, body.scale)
+    frozen = shot.ground.scenery.freeze({**_find_moving_floors(shot, body.scale), **(poses or {})})
+    obstacles = without_doors(frozen, shot.cues)
+    ground = (
+        _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses or obstacles is not frozen else shot.ground
+    )
     ground = _exclude_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
     jumped = find_jumped_spans(shot.path, ground, shot.cues, body.scale)
     limits = SteeringLimits(_list_stops(shot.cues), spared + jumped, float(ground.floor[0]))

@@ -28,6 +28,7 @@ from ..timeline.resolve import ResolvedCue, resolve
 from ..timeline.timeline import Timeline
 from ..timeline.waits import end_waits_on_frames
 from ..work import Work
+from .doors import plan_doors
 from .jumps import keep_full_strides, plan_jumps
 from .kept import read_edge
 from .manners import MannerPlan
@@ -72,8 +73,8 @@ def find_ending(parts: Parts) -> Timeline | None:
 
 
 def prepare_director(performer: Performer, shot: Shot) -> "Work[ShotDirector]":
-    """The director of the shot, with its seats, poses, jumps, manners and strides worked out."""
-    placed = plan_jumps(performer, plan_seats(performer, plan_poses(performer, shot)))
+    """The director of the shot, with its doors, seats, poses, jumps, manners and strides worked out."""
+    placed = plan_jumps(performer, plan_seats(performer, plan_doors(performer, plan_poses(performer, shot))))
     if shot.schedule:
         schedule = shot.schedule.excuse(find_excused_spans(performer, placed, shot.path))
         return _prepare_scheduled(performer, placed, schedule)

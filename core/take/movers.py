@@ -18,6 +18,7 @@ from ..path.triangle_bvh import TriangleBvh
 from ..pose.result import Result
 from ..pose.retakes import best_take
 from ..request.cues import StopAndWait, waypoints_of
+from ..request.doors import list_door_parts
 from ..request.seats import Sit
 from ..request.shot import Effort, Shot
 from ..work import Work
@@ -113,12 +114,13 @@ def _solve_with(performer: Performer, shot: Shot, build: BodyBuild, dodges: Dodg
 def _find_first_encounter(
     body: Body, build: BodyBuild, cleared: _Cleared, with_feet: bool = True
 ) -> "_Encounter | None":
-    """Looks only at things that are not where the dodges have them. Seats and moving floors are meant to be met."""
+    """Looks only at things that are not where the dodges have them, and not at seats, doors or moving floors."""
     shot, result, dodges = cleared.shot, cleared.attempt.result, cleared.dodges
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
     if scenery is None or obstacles is None or not scenery.moving:
         return None
     meant = (obstacles.present - set(dodges.poses)).union(*(cue.parts for cue in shot.cues if isinstance(cue, Sit)))
+    meant |= list_door_parts(shot.cues)
     movers = scenery.firm(build.scale).select_named(scenery.moving - meant)
     frames = shot.frame_start + np.arange(len(result.motion), dtype=np.int64)
     is_new = np.ones(len(frames), bool)

@@ -29,7 +29,8 @@ def check_can_be_carried(thing: bpy.types.Object, may_be_keyed: bool = False) ->
     """Refuses a thing that a take cannot key. If it `may_be_keyed` by the artist, the take's move is added to that."""
     actions.check_assignable(thing)
     barred = (*(_DELTAS if may_be_keyed else object_state.TRANSFORM), KINEMATIC)
-    if thing.type == "ARMATURE" or object_state.is_carried(thing) or _has_own_keys(thing, barred):
+    is_led = not object_state.is_only_limited(thing) if may_be_keyed else object_state.is_carried(thing)
+    if thing.type == "ARMATURE" or is_led or _has_own_keys(thing, barred):
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
     if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _list_carry_tracks(thing)):
@@ -51,6 +52,11 @@ def moves_by_itself(thing: bpy.types.Object) -> bool:
     if not has_carries(thing):
         return object_state.is_animated(thing)
     return object_state.is_carried(thing) or _has_own_keys(thing, object_state.TRANSFORM)
+
+
+def has_own_motion(thing: bpy.types.Object) -> bool:
+    """Whether the artist has keyed where a thing is."""
+    return _has_own_keys(thing, object_state.TRANSFORM)
 
 
 def can_be_carried(thing: bpy.types.Object, may_be_keyed: bool = False) -> bool:
@@ -86,14 +92,23 @@ def before_take(
         yield copy, scene
 
 
-def hear_only(thing: bpy.types.Object, take: bpy.types.Action) -> None:
-    """Has a copy of a thing move as this one take moves it, if that does."""
-    tracks = {track: track.strips[0].action[CARRY] == take.get(CARRY) for track in _list_carry_tracks(thing)}
+def hear_only(thing: bpy.types.Object, *takes: bpy.types.Action) -> None:
+    """Has a copy of a thing move as these takes alone move it, if they do."""
+    heard = {take.get(CARRY) for take in takes}
+    tracks = {track: track.strips[0].action[CARRY] in heard for track in _list_carry_tracks(thing)}
     if any(tracks.values()):
         for track, is_own in tracks.items():
             track.mute = not is_own
         clear_deltas(thing)
         _arrange(thing)
+
+
+def silence(thing: bpy.types.Object) -> None:
+    """Has a copy of a thing stand as no take has moved it."""
+    if tracks := _list_carry_tracks(thing):
+        for track in tracks:
+            track.mute = True
+        clear_deltas(thing)
 
 
 def has_carries(thing: bpy.types.Object) -> bool:
@@ -120,7 +135,7 @@ def find_left_standing(
     """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
     worlds: dict[bpy.types.Object, Array] = {}
     for thing in {thing for thing, _ in _find_tracks(_list_carry_ids(carrier))}:
-        if not (carries_by_others(thing, carrier) or object_state.is_carried(thing)):
+        if object_state.is_only_limited(thing) and not carries_by_others(thing, carrier):
             worlds |= find_at_rest(thing, carrier, frame_start, kept, frame)
     return worlds
 

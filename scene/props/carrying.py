@@ -62,6 +62,13 @@ def read_prop_tracks(takes: Sequence[tuple[Keying, bpy.types.Action]]) -> Work[l
             joined = join_tracks([tracks.own[thing] for _, tracks in holders], starts, scene_fps())
             for (keying, tracks), (track, spells) in zip(holders, joined, strict=True):
                 tracks.shared[thing], tracks.spells[thing] = _find_deltas(track, keying, rest), spells
+    moves = [
+        (tracks, move) for (keying, _), tracks in zip(takes, found, strict=True) for move in keying.result.prop_moves
+    ]
+    for tracks, move in moves:  # of a thing that others move too, each move takes over as it begins
+        thing = bpy.context.scene.objects.get(move.name)
+        if thing and any(other is not tracks and theirs.name == move.name for other, theirs in moves):
+            tracks.spells.setdefault(thing, []).append(move.first)
     return found
 
 
@@ -98,7 +105,7 @@ def write_prop_actions(
 
 
 def _track_moved_things(keying: Keying, carried: Container[bpy.types.Object]) -> dict[bpy.types.Object, PropTrack]:
-    """The track of each thing of the set that the take moves over the floor, as it does a chair."""
+    """The track of each thing of the set that the take moves over the floor, as it does a chair or a door."""
     tracks, frames = {}, keying.frames
     for name in dict.fromkeys(move.name for move in keying.result.prop_moves):
         moves = [move for move in keying.result.prop_moves if move.name == name]
@@ -108,6 +115,8 @@ def _track_moved_things(keying: Keying, carried: Container[bpy.types.Object]) ->
         if thing in carried:
             raise StridepathError(f"One take cannot both carry {name!r} and move it over the floor. Make two takes")
         matrices = combine_moves(moves, frames)
+        if keying.kept and moves[0].yaws[0] and thing in carry_strips.find_carries(keying.kept.action):
+            matrices = matrices @ np.linalg.inv(moves[0].matrices(np.array([moves[0].first])))  # kept frames did that
         first, last = np.clip([moves[0].first - frames[0], moves[-1].last - frames[0]], 0, len(frames) - 1).tolist()
         turns = quat.from_matrix(matrices[:, :3, :3])
         tracks[thing] = PropTrack(thing, np.zeros(3), matrices[:, :3, 3], turns, first, last, [])

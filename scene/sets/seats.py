@@ -34,6 +34,11 @@ def require_seat(cue: Sit) -> bpy.types.Object:
     return seat
 
 
+def guess_arrival(metres: float, frame_start: int) -> int:
+    """About when a take from this frame has walked so far."""
+    return frame_start + round(metres / WALKING * scene_fps())
+
+
 def guess_frame(cue: Sit, frame_start: int) -> int:
     """About when a take from this frame is on the cue's seat, which matters for one that is moved."""
     if cue.starts_seated:

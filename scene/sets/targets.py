@@ -14,6 +14,7 @@ from ...core.path.path import Path
 from ...core.request.acting import AimedCue, Carry, Look, Reach
 from ...core.request.aims import Aim, Point
 from ...core.request.cues import LAST_FRAME, BaseCue, StopAndFace
+from ...core.request.doors import DoorCue
 from ...core.request.options import Holds, options_of
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
@@ -26,7 +27,7 @@ from ..props import carry_strips, shapes
 from ..rig.rig import Rig
 from ..scratch import exists
 from ..units import into_metres
-from . import poses, seats
+from . import doors, poses, seats
 
 LOOK_EVERY = 4  # frames, at a target that moves and is not held
 WITHIN_STEPS = 2.0  # metres from a stop, in which a thing may be picked up
@@ -57,6 +58,8 @@ def _require_object(cue: BaseCue, given: object) -> bpy.types.Object:
     is_faced = isinstance(cue, StopAndFace | Face)
     if isinstance(cue, Sit):
         return seats.require_seat(cue)
+    if isinstance(cue, DoorCue):
+        return doors.require_door(cue)
     if not isinstance(given, bpy.types.Object):
         told = "is to face {!r}, which is neither an angle" if is_faced else "has {!r}, which is neither a point"
         raise StridepathError(f"The {cue} {told.format(given)} nor an object")
@@ -279,6 +282,8 @@ def is_aimed(cue: BaseCue) -> bool:
             return cue.key_pose is not None
         case Sit():
             return cue.faces is not None
+        case DoorCue():
+            return cue.leaf is not None
     return False
 
 
@@ -305,6 +310,8 @@ def aim_cue(
             return poses.read(cue, performer, frame)
         case Sit():
             return seats.measure_seat(cue, path.at(cue.at), seats.guess_frame(cue, frame), frame, performer, kept)
+        case DoorCue():
+            return doors.aim_at_door(cue, seats.guess_arrival(cue.at, frame), frame, performer, kept)
         case Carry():
             return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):

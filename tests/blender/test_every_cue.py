@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from building import block
 from making import BODY, samples, stooped, write_bvh
+from mathutils import Matrix
 from staging import animate, box, empty, make_rig, places, staged
 from steering import shrink
 from stridepath import api
@@ -108,6 +109,24 @@ def parcel():
     return box((3.1, 0.7, 0.9), (3.18, 0.78, 0.98))
 
 
+def door():
+    """A leaf that is hinged 0.45 m to the right of the way, 5 m along."""
+    leaf = bpy.data.objects.get("Door") or box((-0.02, 0, 0), (0.02, 0.9, 2.03))
+    if leaf.name != "Door":
+        leaf.data.transform(leaf.matrix_basis)
+        leaf.name, leaf.matrix_basis = "Door", Matrix.Translation((5, -0.45, 0))
+    return leaf
+
+
+def swing(seen):
+    """Degrees by which the door is turned on each frame."""
+    turns = []
+    for frame in seen.frames.tolist():
+        bpy.context.scene.frame_set(frame)
+        turns.append(abs(door().matrix_world.to_euler().z))
+    return np.degrees(turns)
+
+
 class Row(NamedTuple):
     request: str  # that it is part of
     make: Callable
@@ -192,6 +211,8 @@ TABLE = {
         lambda: api.Jump(5),
         lambda seen, _: np.minimum(seen.at("foot.L"), seen.at("foot.R"))[seen.within(4.3, 5.7), 2].max() > 0.25,
     ),
+    api.OpenDoor: Row("doors", lambda: api.OpenDoor(5, door()), lambda seen, _: swing(seen).max() > 85),
+    api.CloseDoor: Row("doors", lambda: api.CloseDoor(5, door()), lambda seen, _: swing(seen)[-1] < 0.5),
     api.Prompt: Row(
         "words", lambda: api.Prompt("old", along=(4, 9)), lambda seen, _: seen.stoop(5.5, 8.5) > seen.stoop(0, 2) + 0.1
     ),
@@ -267,3 +288,13 @@ def test_a_fence_is_jumped(library, entry):
     seen = Seen(first)
     for ankle in (seen.at("foot.L"), seen.at("foot.R")):
         assert ankle[0, 0] < 5 < ankle[-1, 0] and ankle[np.abs(ankle[:, 0] - 5).argmin(), 2] > 0.4
+
+
+@pytest.mark.parametrize("entry", [name for name in ENTRY_POINTS if name != "simulate"])
+def test_a_door_in_a_wall_is_opened_and_gone_through(library, entry):
+    walls = [box((4.94, -4, 0), (5.06, -0.46, 2.4)), box((4.94, 0.46, 0), (5.06, 4, 2.4))]
+    ground = [box((-6, -4, -1), (24, 4, 0)), door(), *walls]
+    first, *_ = ENTRY_POINTS[entry](library, make_rig(fingers=True), cues=[api.OpenDoor(5, door())], ground=ground)
+    seen = Seen(first)
+    assert seen.hips[-1, 0] > 7 and np.abs(seen.hips[seen.within(4.8, 5.2), 1]).max() < 0.25
+    assert swing(seen)[seen.within(5, 9)].min() > 30

@@ -224,7 +224,9 @@ class Actor:
 
     def _solve(self, lead_in: Kept | None, move: StagedMove, kept: int, departure: int, seed: int) -> Work[Stint]:
         """The stint that leads on from the frame `kept`, stays until `departure`, and then makes the move."""
-        path = move.path or make_spot(self.place, self.heading, SEAT_WAY * max(self.size, 1) if self.seat else self.size)
+        path = move.path or make_spot(
+            self.place, self.heading, SEAT_WAY * max(self.size, 1) if self.seat else self.size
+        )
         manner, at = move.manner or self.manner, 0.0 if move.path or self.seat or not lead_in else path.length
         goes_on = move.path or move.facing is not None
         acting = [*self.holds, *self.cues]

@@ -1,17 +1,20 @@
 """All that is known while a script is staged: its cast, its loose things, and when each beat plays."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...arrays import Array, Z, norm
+from ...arrays import Array, Z, norm, to_xyz
 from ...body.clearance import BodyBuild
 from ...errors import StridepathError
+from ...navigation.doors import AJAR, Door, bars_way
 from ...navigation.posts import Post
+from ...path.path import Path
 from ...path.scenery import Scenery
 from ...request.acting import Carry, name_of
+from ...request.doors import DoorCue
 from ...request.shot import Clock
 from .actor import Actor
 from .beats import Beat
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from .ways import WaySection
 
 GIRTH = 0.9  # of its build's radius, that others keep clear of one who stands
+LEAF_POSTS = np.array([0.35, 0.67, 1.0])  # shares of its width
 UNDERFOOT = 0.5  # metres over a floor, within which a loose thing is in the way
 
 
@@ -70,6 +74,27 @@ class Thing:
 
 
 @dataclass(eq=False)
+class StagedDoor:
+    """A door, once all that has been staged is over."""
+
+    leaf: Door  # as the scene finds it
+    ajar: float  # radians counter-clockwise from shut
+    since: int  # the frame from which it is so
+
+    @property
+    def bars_way(self) -> bool:
+        return bars_way(self.leaf, self.ajar)
+
+    @property
+    def posts(self) -> list[Post]:
+        """Posts along the leaf, if it stands open. A way may lead through one that does not, and opens it."""
+        if self.bars_way or abs(self.ajar) <= AJAR:
+            return []
+        along = self.leaf.width * np.exp(1j * (self.leaf.shut + self.ajar)) * LEAF_POSTS
+        return [Post(self.leaf.name, foot, float(np.ptp(self.leaf.sides))) for foot in self.leaf.hinge + to_xyz(along)]
+
+
+@dataclass(eq=False)
 class Production:
     setting: Setting
     clock: Clock
@@ -78,6 +103,7 @@ class Production:
     context: str  # changes with that
     actors: dict[str, Actor] = field(default_factory=dict)
     things: dict[str, Thing] = field(default_factory=dict)
+    doors: dict[str, StagedDoor] = field(default_factory=dict)
     leaving: set[str] = field(
         default_factory=set
     )  # who go elsewhere at this time, in a beat that is still to be staged
@@ -101,6 +127,18 @@ class Production:
         holders = (actor for actor in self.actors.values() for each in actor.holds if name_of(each.target) == name)
         return next(holders, None)
 
+    def list_barring_doors(self, path: Path) -> list[tuple[float, str]]:
+        """In order, the metres at which a path first comes to each door that must be opened, and its name."""
+        barring = [door.leaf for door in self.doors.values() if door.bars_way]
+        return sorted((at, leaf.name) for leaf in barring for at in leaf.find_crossings(path)[:1])
+
+    def make_door_cue(self, kind: type[DoorCue], name: str, at: float = 0.0) -> DoorCue:
+        return self.aim_at_door(kind(at, self.setting.find(name)))
+
+    def aim_at_door(self, cue: DoorCue) -> DoorCue:
+        door = self.doors[cue.door_name]
+        return replace(cue, leaf=door.leaf, left_ajar=None if door.ajar == door.leaf.ajar else door.ajar)
+
     def list_posts(self, actor: Actor, but: Collection[str] = ()) -> list[Post]:
         """Whoever and whatever stands in the set, once all that has been staged is over."""
         others = [other for other in self.list_others(actor) if other.name not in self.leaving]
@@ -108,6 +146,7 @@ class Production:
         for name, thing in self.things.items():
             if not self.find_holder(name) and self._is_on_floor(thing):
                 posts.append(Post(name, thing.foot, thing.reach))
+        posts += [post for door in self.doors.values() for post in door.posts]
         return [post for post in posts if post.name not in but]
 
     def _is_on_floor(self, thing: Thing) -> bool:

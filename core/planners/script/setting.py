@@ -1,8 +1,10 @@
 """What staging asks of the scene. Objects are known by their names, and are as they are before the script plays."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ...arrays import Array
+from ...navigation.doors import Door
 from ...path.ground import Ground
 from ...path.path import Path
 from ...path.scenery import Scenery
@@ -25,7 +27,11 @@ class Landmark(NamedTuple):
 class Setting(Protocol):
     @property
     def scenery(self) -> Scenery:
-        """All that is walked on and round, which is neither the cast nor what it carries."""
+        """All that is walked on and round, which is neither the cast, nor what it carries, nor the `doors`."""
+
+    @property
+    def doors(self) -> Sequence[Door]:
+        """Those that the cast may swing."""
 
     @property
     def movement(self) -> str:

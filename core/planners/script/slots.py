@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ...request.doors import DoorCue
 from ...request.shot import Clock
 from .beats import Beat, BeatKind, list_cast
 from .production import BeatSlot
 
 CARRYING = BeatKind.IS_HOLDING, BeatKind.PICKS_UP, BeatKind.PUTS, BeatKind.GIVES
 TRAVELLING = BeatKind.GOES, BeatKind.FOLLOWS, BeatKind.JUMPS
-FLOWING = BeatKind.GOES, BeatKind.STANDS_UP  # which may go on into the next beat without a stop
+SWINGING = BeatKind.OPENS, BeatKind.CLOSES
+FLOWING = BeatKind.GOES, BeatKind.STANDS_UP, BeatKind.OPENS  # which may go on into the next beat without a stop
 FLOWED_INTO = BeatKind.GOES, BeatKind.JUMPS, BeatKind.SITS, BeatKind.PICKS_UP, BeatKind.PUTS, BeatKind.TOUCHES
 
 PASSING = BeatKind.LOOKS, BeatKind.PERFORMS, BeatKind.TALKS  # which can be done while doing something else
@@ -17,6 +19,11 @@ PASSING = BeatKind.LOOKS, BeatKind.PERFORMS, BeatKind.TALKS  # which can be done
 
 def list_carried(beats: Sequence[Beat]) -> list[str]:
     return list(dict.fromkeys(beat.target for beat in beats if beat.kind in CARRYING))
+
+
+def list_swung(beat: Beat) -> list[str]:
+    """The names of the doors that a beat or its cues open or close."""
+    return [beat.target] * (beat.kind in SWINGING) + [cue.door_name for cue in beat.cues if isinstance(cue, DoorCue)]
 
 
 def make_slots(beats: Sequence[Beat], seeds: Sequence[int], clock: Clock) -> list[BeatSlot]:
@@ -27,7 +34,8 @@ def make_slots(beats: Sequence[Beat], seeds: Sequence[int], clock: Clock) -> lis
         beat, then = slot.beat, following.beat
         is_plain = len(beat.who) == 1 and not (beat.meanwhile or beat.cues or beat.frame is not None)
         is_alike = then.who == beat.who and not then.meanwhile and (then.style == beat.style)
-        slot.flows_on = is_plain and is_alike and beat.kind in FLOWING and then.kind in FLOWED_INTO
+        slot.flows_on = is_plain and is_alike and beat.kind in FLOWING
+        slot.flows_on &= then.kind in FLOWED_INTO or (then.kind in SWINGING and beat.kind not in SWINGING)
     for slot, later in zip(slots, slots[2:], strict=False):  # the beat between must know when it begins
         slot.flows_on &= not later.beat.meanwhile
     shaking: set[str] = set()

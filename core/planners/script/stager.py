@@ -15,13 +15,13 @@ from ...request.acting import Look
 from ...request.cues import BaseCue
 from ...request.shot import Clock
 from ...work import Progress, Work, as_stage, ready
-from . import attention, clips, jumps, people, places, sitting, things, together
+from . import attention, clips, doors, jumps, people, places, sitting, things, together
 from .actor import Actor, CastMember
 from .beat_cues import close_cues, open_cues
 from .beats import OPENING, Beat, BeatKind, list_cast
 from .memory import Memory, digest
 from .opening import open_scene
-from .production import BeatSlot, Production
+from .production import BeatSlot, Production, StagedDoor
 from .refusals import check_length, refusing
 from .setting import Setting
 from .slots import TRAVELLING, group_by_start, is_in_passing, make_slots
@@ -41,6 +41,8 @@ STAGERS: dict[BeatKind, Callable[[Production, BeatSlot, Actor], Work[int]]] = {
     BeatKind.PICKS_UP: things.pick_up,
     BeatKind.PUTS: things.put_down,
     BeatKind.TOUCHES: things.touch,
+    BeatKind.OPENS: doors.swing,
+    BeatKind.CLOSES: doors.swing,
     BeatKind.FACES: attention.face,
     BeatKind.LOOKS: attention.look,
     BeatKind.PERFORMS: clips.perform_clip,
@@ -85,6 +87,7 @@ def stage_script(
     context = digest(setting.scenery, setting.movement, clock.fps)
     still = yield from memory.recall(f"still {context}", lambda: ready(replace(setting.scenery.freeze({}))))
     production = Production(setting, clock, memory, still, context)
+    production.doors = {door.name: StagedDoor(door, door.ajar, clock.frame_start) for door in setting.doors}
     for member in members:
         own = zlib.crc32(f"{seed} {member.name}".encode()) >> 1
         production.actors[member.name] = Actor(member, setting, memory, clock, digest(context, member.identity), own)
@@ -151,9 +154,8 @@ def _stage_group(
 def _stage_beat(production: Production, slot: BeatSlot, in_passing: bool) -> Work[int]:
     beat, actors, ends = slot.beat, [production.actors[name] for name in slot.beat.who], []
     if beat.kind is BeatKind.GOES and len(actors) > 1:
+        yield from doors.open_for_company(production, slot, actors)
         return (yield from together.go_together(production, slot, actors))
-    if not (beat.partner or beat.kind in STAGERS):
-        raise StridepathError(f"A character cannot yet be told that it {beat.kind.value} anything")
     seed = slot.seed
     for n, actor in enumerate(actors):
         slot.has_travelled, slot.seed = False, seed + n

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, to_xy
+from ...arrays import Array, norm, to_xy, to_xyz
 from ...errors import StridepathError
 from ...navigation.posts import Post
 from ...timeline.marks import TooSoon
@@ -21,6 +21,7 @@ from .trail import Trail
 from .ways import Layout, WayEnd, WaySection, lay_out
 
 PATIENCE = 1.5  # seconds that one waits for another sooner than go round
+DOOR_PACE = 2.0  # m/s, for a body of adult size, that nobody is taken to exceed on the way to a door
 DETOURS = 3  # that are tried
 DELAYS = 3  # likewise, since a move after a longer wait may be made otherwise
 ROUNDABOUT = 1.5  # times the plain way, beyond which whoever stands in that makes way
@@ -117,10 +118,25 @@ def travel(
         for own, following, end in zip(slots, slots[1:], attempt.layout.ends, strict=False):
             is_short = final.result.distance < end - 1e-3
             own.end = following.start = min(final.first + int(is_short.sum()), final.last)
+        _leave_doors(production, actor, final, sections, slots)
     else:
         for own, following in zip(slots, slots[1:], strict=False):
             own.end = following.start = departure
     slot.has_travelled |= section.slot is slot
+
+
+def _leave_doors(
+    production: Production, actor: Actor, stint: Stint, sections: Sequence[WaySection], slots: Sequence[BeatSlot]
+) -> None:
+    """Notes how a move has left each door. A beat at a door lasts until that has swung, and may end the move there."""
+    for move in stint.result.prop_moves:
+        if door := production.doors.get(move.name):
+            door.ajar, door.since = round(door.leaf.ajar + float(move.yaws[-1]), 6), move.last
+    for section, own, following in zip(sections, slots, slots[1:], strict=False):
+        if section.swing:
+            own.end = following.start = min(max(own.end, production.doors[section.swing.door_name].since), stint.last)
+    if sections[-1].swing and stint.result.ending:
+        actor.place = to_xyz(stint.result.ending.place, actor.place[2])
 
 
 class _MoveFinder:
@@ -144,6 +160,7 @@ class _MoveFinder:
         layout, posts = yield from self.clear_way(departure)
         if layout.move.path is None and layout.move.facing is None:
             return None
+        departure = max(departure, self.find_time_for_doors(layout))
         best = tried = yield from self.attempt(layout, departure)
         for _ in range(DETOURS):
             if not tried.traffic.posts or best.arrival <= best.stints[-1].last + self.actor.count_frames(PATIENCE):
@@ -158,6 +175,16 @@ class _MoveFinder:
             if best.traffic.delay:
                 best = yield from self.attempt(best.layout, best.departure + best.traffic.delay)
         return best if self.arrival.due is None else (yield from self.be_on_time(best, self.arrival.due))
+
+    def find_time_for_doors(self, layout: Layout) -> int:
+        """The first frame on which to set off, so as to come to no door while another is still swinging it."""
+        path, actor, earliest = layout.move.path, self.actor, self.production.clock.frame_start
+        for door in self.production.doors.values() if path else ():
+            assert path
+            if crossings := door.leaf.find_crossings(path):
+                way = max(crossings[0] - door.leaf.width, 0) / (DOOR_PACE * actor.size)
+                earliest = max(earliest, door.since - actor.count_frames(way))
+        return earliest
 
     def lay_out(self, posts: Sequence[Post]) -> Work[Layout]:
         return lay_out(self.production, self.actor, self.start, self.sections, self.arrival, posts)

@@ -14,6 +14,7 @@ from ...locomotion.stride import gait_limits
 from ...navigation.posts import Post
 from ...path.path import Path, make_path
 from ...request.cues import BaseCue, ChangeGait, ChangeSpeed, StopAndWait
+from ...request.doors import DoorCue, OpenDoor
 from ...request.route import move_cue
 from ...request.seats import Sit
 from ...request.shorthand import checked_cues
@@ -42,6 +43,7 @@ class WaySection(NamedTuple):
     cues: Sequence[BaseCue] = ()  # with their metres along any drawn part
     manner: Manner | None = None  # in place of the beat's
     is_loose: bool = False  # whether anywhere near its goal would do as well
+    swing: DoorCue | None = None  # for a door at its goal
 
 
 class WayEnd(NamedTuple):
@@ -103,7 +105,11 @@ def lay_out(
         cues += _place_cues(
             production, actor, section, path, first if section.drawn is None else own[-3], (first, last)
         )
+        cues += [replace(section.swing, at=last)] if section.swing else []
         ends.append(last)
+    opened = {cue.door_name for cue in cues if isinstance(cue, OpenDoor)}
+    barring = [(at, name) for at, name in production.list_barring_doors(path) if name not in opened]
+    cues += [production.make_door_cue(OpenDoor, name, at) for at, name in barring]
     facing = arrival.facing
     if path.length > SHUFFLE * actor.size:
         facing = _choose_facing(
@@ -188,4 +194,5 @@ def _place_cues(
     if own:
         checked_cues(own, replace(path, distance=np.clip(path.distance, zero, span[1]) - zero))
     cues = [move_cue(cue, lambda metres: min(zero + metres, path.length)) for cue in (*section.cues, *own)]
+    cues = [production.aim_at_door(cue) if isinstance(cue, DoorCue) else cue for cue in cues]
     return [production.setting.aim(cue, path, actor.name) for cue in cues]

@@ -14,6 +14,9 @@ TURNS = np.radians([30, 88])
 TURNS_UNDER_WAY = np.radians([42, 58])
 EITHER_WAY = np.radians(135)  # a turn from which the long way round is tried too
 SAME_FACING = np.radians(10)
+# Seconds.
+STEP = 0.4
+BOTH_DOWN = 0.06  # of that
 # Metres, for a body of adult size.
 LONGEST_STEP = 0.5
 LENGTHENING = 0.2  # of a step that is under way
@@ -32,6 +35,12 @@ class FootPlace(NamedTuple):
     leg: int  # 0 is the left
     place: complex  # of the ankle
     facing: float  # of the body over it: radians, unwrapped
+
+
+class TimedStep(NamedTuple):
+    foot: FootPlace
+    lift: float
+    land: float
 
 
 class Footwork(NamedTuple):
@@ -126,3 +135,12 @@ class Footwork(NamedTuple):
 def take_steps(feet: Sequence[FootPlace], steps: Sequence[FootPlace]) -> list[FootPlace]:
     """Where the feet are after these steps."""
     return [[foot, *(step for step in steps if step.leg == foot.leg)][-1] for foot in feet]
+
+
+def time_steps(steps: Sequence[FootPlace], now: float) -> tuple[list[TimedStep], float]:
+    """These steps one after another from a time in seconds, and the time at which the last lands."""
+    timed = []
+    for foot in steps:
+        timed.append(TimedStep(foot, now + BOTH_DOWN, now + STEP))
+        now += STEP
+    return timed, now

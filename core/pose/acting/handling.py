@@ -23,8 +23,9 @@ def _make_handling_goal(performance: Performance, move: PropMove, hold: Handhold
     hand, fps = find_hands(performance.body)[hold.side], performance.fps
     frames = np.clip(performance.frame, *hold.frames)
     span = frames == performance.frame
-    places = let_go(move.carry(hold.point, frames), steady_shoulder(performance, hand, STEADYING / 3), span, fps)
-    turns = quat.multiply(move.sample(frames)[1], hand.facing(hold.along, hold.normal))
+    point, along, normal = hold.sample(frames)
+    places = let_go(move.carry(point, frames), steady_shoulder(performance, hand, STEADYING / 3), span, fps)
+    turns = quat.multiply(move.sample(frames)[1], hand.facing(along, normal))
     weight = ease_around(span, REACHING * fps)
     return HandGoal(
         None,

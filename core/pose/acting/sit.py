@@ -3,11 +3,11 @@
 It takes over the last steps of the walk there and the first of the walk on, so that each is one move with the sit.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xy, to_xyz, wrap
+from ...arrays import Array, concatenate_rows, ease_around, envelope, runs, smooth, smoothstep, to_xy, to_xyz, wrap
 from ...body import ik
 from ...body.hands import find_hands
 from ...body.seat_fit import Sitter
@@ -20,22 +20,18 @@ from ...request.waypoints import SAME_PLACE
 from ..feet.foot import FootTrack
 from ..performance import Performance, PlayedSit
 from . import sit_moves
+from .approach import SMOOTHING, face_headings, find_free_rows, find_wait, join_feet
 from .sit_approach import ApproachRows, SeatApproach
 from .sit_feet import bend_knees_over_toes, hang_foot, time_hanging, turn_knees_from_table
 
 # Seconds.
-SHORTEST_WAIT = 0.3  # that can be a seat's
-LONGEST_APPROACH = 3.0  # of walking, in which its last steps are looked for
 BLEND = 0.5  # between a move and the sit
-SMOOTHING = 0.1
-LOOKS_AHEAD = 0.25  # into a turn
 LONG_SIT = 4.5  # from which it settles against the back
 SETTLING = (0.5, 1.7)  # after the hips have come to rest, in which it does
 FROM_KEPT = 1.0  # in which it leaves the seated pose of the take before
 
 TEMPOS = (0.3, 1.1)  # times their own length, that the ways onto a seat and off it may take
 TIMED_TEMPOS = (0.6, 1.25)  # and one that must meet a frame
-FURTHEST_LOOK = np.radians(30)
 TURNED = np.radians(40)  # on the seat
 TURNED_LEAN = np.radians(10)
 TABLE_LEAN = np.radians(24)  # at most
@@ -46,28 +42,9 @@ ON_THE_SEAT = 0.97  # of the way back
 def take_seats(performance: Performance) -> Performance:
     """Replaces the wait by each seat with sitting on it."""
     for cue in performance.cues_of(Sit):
-        if cue.seating and (wait := _find_wait(performance, cue.seating)):
+        if cue.seating and (wait := find_wait(performance, cue.seating.stop)):
             performance = _SeatedStretch(performance, cue, cue.seating, wait).play()
     return performance
-
-
-def _find_wait(performance: Performance, seating: Seating) -> tuple[int, int] | None:
-    """The half-open rows of the wait by the seat. None if these frames do not have it."""
-    waits = runs((np.abs(performance.distance - seating.stop) < SAME_PLACE) & performance.waiting)
-    first, end = max(waits, key=lambda wait: wait[1] - wait[0], default=(0, 0))  # a loop has parts of other laps too
-    return (first, end) if end - first > SHORTEST_WAIT * performance.fps else None
-
-
-def _find_free_rows(performance: Performance, cue: Sit, first: int, end: int) -> Array:
-    """The rows of a wait, and of the walks beside it as far as nothing else has a claim on them."""
-    rows, reach = np.arange(len(performance.motion)), LONGEST_APPROACH * performance.fps
-    is_taken = (performance.freedom < 1) | performance.waiting | (rows < first - reach) | (rows >= end + reach)
-    is_taken |= np.diff(performance.frame, prepend=performance.frame[0] - 1) != 1  # a loop's seam
-    for sit in performance.sits:
-        is_taken[sit.rows] = True
-    start = 0 if cue.starts_seated else rows[:first][is_taken[:first]].max(initial=-1) + 1
-    stop = len(rows) if cue.ends_seated else rows[end:][is_taken[end:]].min(initial=len(rows))
-    return rows[start:stop]
 
 
 class _SeatedStretch:
@@ -76,7 +53,10 @@ class _SeatedStretch:
     def __init__(self, performance: Performance, cue: Sit, seating: Seating, wait: tuple[int, int]) -> None:
         self.performance, self.body, self.fps = performance, performance.body, performance.fps
         self.cue, self.seating = cue, seating
-        self.rows = rows = _find_free_rows(performance, cue, *wait)
+        start, stop = find_free_rows(performance, *wait)
+        self.rows = rows = np.arange(
+            start * (not cue.starts_seated), len(performance.motion) if cue.ends_seated else stop
+        )
         self.ways = (
             SeatApproach(performance, seating, rows, wait[0] - rows[0], cue.starts_seated),
             SeatApproach(performance, seating, rows[::-1], rows[-1] + 1 - wait[1], cue.ends_seated),
@@ -129,7 +109,7 @@ class _SeatedStretch:
         off = ApproachRows(*(rows[::-1] for rows in off))
         middle = int(np.count_nonzero(self.since < self.until))
         whole = concatenate_rows([ApproachRows(*(a[:middle] for a in on)), ApproachRows(*(a[middle:] for a in off))])
-        feet = [_join_feet(one[:middle], other[::-1][middle:]) for one, other in zip(on_feet, off_feet, strict=True)]
+        feet = [join_feet(one[:middle], other[::-1][middle:]) for one, other in zip(on_feet, off_feet, strict=True)]
         rotations, source = self.play_idle(self.since if self.cue.starts_seated else on.past_move)
         for way in (on, off):
             rotations = quat.slerp(way.rotations, rotations, smoothstep(way.past_move / BLEND + 0.3)[:, None])
@@ -202,13 +182,8 @@ class _SeatedStretch:
 
     def pose_body(self, whole: ApproachRows) -> Motion:
         """The body in the world, but for its legs. Its chest and its head lead it into each turn."""
-        body, rows = self.body, np.arange(len(self.rows))
-        rotations = sit_moves.lean_forward(body, whole.rotations, whole.lean)
-        rotations = quat.rotate_about_z(rotations, whole.heading[:, None])
-        coming = np.interp(rows + LOOKS_AHEAD * self.fps, rows, whole.heading) - whole.heading
-        look = FURTHEST_LOOK * np.tanh(smooth(coming, SMOOTHING * self.fps) / FURTHEST_LOOK) * whole.weight
-        ik.turn_chain(body.skeleton, [*body.spine[-1:], *body.neck], Z * look[:, None], rotations)
-        return body.pose(rotations, whole.hips)
+        rotations = sit_moves.lean_forward(self.body, whole.rotations, whole.lean)
+        return face_headings(self.body, rotations, whole.hips, whole.heading, whole.weight, self.fps)
 
     def leave_kept_pose(self, motion: Motion, feet: list[FootTrack]) -> tuple[Motion, list[FootTrack]]:
         """Eases out of the last pose of the take before, if that left the character on the seat."""
@@ -290,8 +265,3 @@ class _SeatedStretch:
         frame = self.performance.frame[self.rows[self.ways[0].first]]
         own = [f"No clip fitted the seat at frame {frame}, so this was made: {', '.join(made)}"] if made else []
         return (*self.performance.notes, *self.seating.notes, *own)
-
-
-def _join_feet(one: FootTrack, other: FootTrack) -> FootTrack:
-    names = [field.name for field in fields(FootTrack)[1:]]
-    return FootTrack(one.leg, *(np.concatenate([getattr(one, name), getattr(other, name)]) for name in names))

@@ -8,12 +8,10 @@ import numpy as np
 
 from ...arrays import norm, to_xy, wrap
 from ...request.seats import Seating, Stance
-from .footwork import FootPlace, Footwork, take_steps
+from .footwork import FootPlace, Footwork, TimedStep, take_steps, time_steps
 from .sit_moves import Move
 
 # Seconds.
-STEP = 0.4
-BOTH_DOWN = 0.06  # of that
 TAKING_HOLD = 0.15  # from the last step to the pull
 SHORTEST_PULL = 0.55
 TAKING_WEIGHT = 0.25  # from coming down on a seat to shifting on it
@@ -24,12 +22,6 @@ SCOOT_STRIDE = 0.3  # metres, for a body of adult size, beyond which the feet ma
 KNEE_ROOM = 0.22  # likewise, from an ankle to the furniture before it
 PULL_SPEED = 1.1  # m/s, likewise, by which a long pull takes longer
 LOWERED_BY_LAST_STEP = 0.22  # of the hips' way to the seat
-
-
-class TimedStep(NamedTuple):
-    foot: FootPlace
-    lift: float
-    land: float
 
 
 class SitScript(NamedTuple):
@@ -64,9 +56,8 @@ def write_script(
         feet = take_steps(feet, planned)
         if not n:
             walked, planned = planned[: len(due)], planned[len(due) :]
-        for foot in planned:
-            steps.append(TimedStep(foot, now + BOTH_DOWN, now + STEP))
-            now += STEP
+        timed, now = time_steps(planned, now)
+        steps += timed
         if pull and not n:
             seconds = SHORTEST_PULL + abs(perch.shift) / (PULL_SPEED * footwork.scale)
             pulling, now = (now + TAKING_HOLD, now + TAKING_HOLD + seconds), now + seconds
