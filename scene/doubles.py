@@ -13,7 +13,6 @@ from . import object_state
 from .drivers import keep_evaluated, list_constraint_links, list_driver_targets, list_drivers
 from .keys import actions, layers
 from .keys.takes import Take
-from .props import carry_strips
 from .rig.outfit import Outfit, is_always_hidden
 from .scene_time import is_playing
 from .scratch import discard_new_data, evaluate_scene, exists, require, use_scratch_scene
@@ -37,17 +36,11 @@ def make_double(take: Take, outfit: Outfit, scene: bpy.types.Scene | None = None
     check_present(take)
     if not all(exists(obj) for obj in outfit.parts):
         raise StridepathError(f"A part of {take.armature.name!r} was deleted while it was being read. Try again")
-    copies: Copies = {}
-    for obj in outfit.parts:
-        _copy_object(obj, copies)
-    for copy in copies.values():
-        _repoint(copy, copies)
+    copies = copy_together(outfit.parts)
     armature = copies[take.armature]
     armature.data.pose_position = "POSE"
     if not is_playing(take):
         _play_alone(armature, take.action)
-        for part in outfit.parts:
-            carry_strips.hear_only(copies[part], take.action)
     for mesh in outfit.meshes:
         if is_always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False
@@ -56,6 +49,16 @@ def make_double(take: Take, outfit: Outfit, scene: bpy.types.Scene | None = None
         for obj in (armature, *double.meshes):
             scene.collection.objects.link(obj)
     return double
+
+
+def copy_together(objects: Sequence[bpy.types.Object]) -> Copies:
+    """Copies that refer to each other, in place of their originals. The caller removes them."""
+    copies: Copies = {}
+    for obj in objects:
+        _copy_object(obj, copies)
+    for copy in copies.values():
+        _repoint(copy, copies)
+    return copies
 
 
 def follow_double(

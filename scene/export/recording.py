@@ -18,9 +18,8 @@ from ..doubles import check_present, follow_double, make_double
 from ..keys.layers import RECORD
 from ..keys.takes import Take
 from ..meshes import read_array
-from ..props import carry_strips
-from ..rig.outfit import Outfit, find_outfits, is_always_hidden
-from ..scratch import discard_new_data, exists, scene_fps
+from ..rig.outfit import Outfit, find_outfits
+from ..scratch import discard_new_data, scene_fps
 from ..units import into_metres
 from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
 
@@ -104,23 +103,11 @@ def record(takes: Sequence[Take]) -> Work[list[Recording]]:
     """Plays each take on a double, of which nothing is in the artist's file between slices."""
     found: list[Recording] = []
     for n, (take, outfit) in enumerate(zip(takes, find_outfits([take.armature for take in takes]), strict=True)):
-        recording = _record_take(take, _add_moved_things(take, outfit, found))
+        recording = _record_take(take, outfit)
         found.append((yield from as_stage(recording, "Reading takes", n / len(takes), (n + 1) / len(takes))))
     for take in takes:
         check_present(take)
     return found
-
-
-def _add_moved_things(take: Take, outfit: Outfit, earlier: Sequence[Recording]) -> Outfit:
-    """The outfit with what the take carries or pushes about, unless an earlier one in the file has that."""
-    things = carry_strips.find_carries(take.action) if exists(take.action) else {}
-    if not things:
-        return outfit
-    taken = {part for each in (outfit, *(recording.outfit for recording in earlier)) for part in each.parts}
-    parts = dict.fromkeys(part for thing in things for part in (thing, *thing.children_recursive) if part not in taken)
-    meshes = [part for part in parts if part.type == "MESH" and not is_always_hidden(part, "hide_render")]
-    helpers = [part for part in parts if part not in meshes]
-    return Outfit(outfit.armature, outfit.meshes + meshes, outfit.helpers + helpers)
 
 
 def _record_take(take: Take, outfit: Outfit) -> Work[Recording]:

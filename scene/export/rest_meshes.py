@@ -21,14 +21,17 @@ def copy_resting_meshes(recording: Recording) -> list[bpy.types.Object]:
         for modifier in list(mesh.modifiers):
             if modifier.type == "ARMATURE":
                 mesh.modifiers.remove(modifier)
-        if any(modifier.show_viewport for modifier in mesh.modifiers):
-            plain = _apply_modifiers(mesh, recording.take.frame_start)
-        else:
-            plain = _copy_mesh(mesh)
-        if plain.data.shape_keys:
-            _carry_over_key_settings(original, plain)
-        found.append(plain)
+        found.append(copy_plain_mesh(original, mesh, recording.take.frame_start))
     return found
+
+
+def copy_plain_mesh(original: bpy.types.Object, copy: bpy.types.Object, frame: int) -> bpy.types.Object:
+    """A new object with data of its own, from a temporary copy of the original, with that copy's modifiers applied."""
+    has_modifiers = any(modifier.show_viewport for modifier in copy.modifiers)
+    plain = _apply_modifiers(copy, frame) if has_modifiers else _copy_mesh(copy)
+    if plain.data.shape_keys:
+        _carry_over_key_settings(original, plain)
+    return plain
 
 
 def transform(mesh: bpy.types.Mesh, matrix: Array) -> None:

@@ -15,7 +15,7 @@ from ...core.work import Work
 from ..interface_state import work_in_scratch_scene
 from ..keys.takes import Take
 from ..scratch import discard_new_data, scene_fps, silence_output
-from . import baked_rig, fbx, gltf
+from . import baked_rig, fbx, gltf, props
 from .baked_rig import Names
 from .recording import Recording, record
 from .root_motion import extract_root_motion
@@ -33,12 +33,13 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
     if suffix == ".bvh":
         path.write_text(_format_bvh(*recordings), encoding="utf-8")
         return
+    things = yield from props.record_things(recordings)
     if root_motion:
         recordings = [extract_root_motion(recording) for recording in recordings]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"take{suffix}"
         with work_in_scratch_scene(), discard_new_data(), silence_output():
-            _write_scene(recordings, file, name, root_motion)
+            _write_scene(recordings, things, file, name, root_motion)
         shutil.copyfile(file, path)
 
 
@@ -48,7 +49,9 @@ def _format_bvh(recording: Recording) -> str:
     return bvh.write(skeleton, motion, scene_fps())
 
 
-def _write_scene(recordings: Sequence[Recording], file: Path, name: str, root_motion: bool) -> None:
+def _write_scene(
+    recordings: Sequence[Recording], things: Sequence[props.MovedPart], file: Path, name: str, root_motion: bool
+) -> None:
     """Fills the context's scene, which is a scratch one, and has one of Blender's exporters write it."""
     scene = bpy.context.scene
     kind = fbx if file.suffix == ".fbx" else gltf
@@ -59,6 +62,7 @@ def _write_scene(recordings: Sequence[Recording], file: Path, name: str, root_mo
     for recording in recordings:
         title = fbx.SKIPPED_BY_UNREAL if has_unreal_root else recording.take.armature.name
         names |= baked_rig.build(recording, first_frame, kind.UNITS_PER_METRE, nodes, title)
+    names |= props.build(things, first_frame, kind.UNITS_PER_METRE, nodes)
     if kind is fbx:
         textures = file.with_name("textures")
         textures.mkdir()
