@@ -90,7 +90,6 @@ for engine, compression in rows:
     report = take.report
     memory, values = megabytes_held(library, engine, tuning)
     row = [
-        report.path_error_before_cm,
         report.path_error_after_cm,
         report.foot_slide_cm_s,
         report.duration_s / seconds,
@@ -102,6 +101,7 @@ for engine, compression in rows:
     ]
     print(
         (f"| {engine}, every {compression}th | " if compression > 1 else f"| {engine} | ")
+        + ("planned | " if engine in LEARNED else f"{report.path_error_before_cm:.2f} | ")
         + " | ".join(f"{value:.2f}" for value in row)
         + " |",
         flush=True,

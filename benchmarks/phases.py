@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from own_motion import measure_distance, measure_slides, print_head, print_row, travel
+from own_motion import measure_slides, print_head, print_row, travel
 
 # isort: split
 from making import real_library
@@ -34,7 +34,7 @@ def without_phase(engine):
     return replace(engine, method=Phaseless())
 
 
-print_head("", "Slide, median cm/s", "Slide, 80th percentile", "From the capture, cm")
+print_head("", "Slide, median cm/s", "Slide, 80th percentile")
 rows = {engine.name: engine for engine in (PFNN, LOCAL_PHASE, DEEP_PHASE)}
 rows["pfnn, no phase"] = without_phase(PFNN)
 rows["local_phase or deep_phase, no phase"] = without_phase(LOCAL_PHASE)  # with none, they are one network
@@ -44,5 +44,4 @@ for name, engine in rows.items():
     model = run(engine.method.model(library, training))
     walks = [travel(library, model, line, library.find_gait(None)) for line in ("slalom", "circle", "eight")]
     slides = np.concatenate([measure_slides(library.body, frames) for frames in walks])
-    distance = np.mean([measure_distance(library, frames) for frames in walks])
-    print_row(name, *(f"{figure:.1f}" for figure in (*np.percentile(slides, (50, 80)), distance)))
+    print_row(name, *(f"{figure:.1f}" for figure in np.percentile(slides, (50, 80))))

@@ -38,7 +38,7 @@ def prepare_dataset(
 ) -> Work[tuple[InitialModel, PoseCode, list[TrainingClip]]]:
     """Returns an initial model with no weights, its pose code, and the training clips that this was fitted to."""
     library.find_gait(None)  # which says why, if nothing travels
-    held_out = choose_held_out_clips(library, rng, list_drilled_clips(library))
+    held_out = choose_held_out_clips(library, rng, (yield from list_drilled_clips(library)))
     sources = yield from _make_sampler(library, learnable_gaits(library), held_out, climbs)
     pieces = yield from sources.draw(CODE_FRAMES, rng)
     code = PoseCode.fit(library.body, Frames.concatenate([piece.frames for piece in pieces]))

@@ -57,10 +57,14 @@ def learnable_gaits(library: MotionLibrary) -> list[int]:
     return [label for label in library.gaits if library.motion_classes[label].travels and library.travels(label)]
 
 
-def list_drilled_clips(library: MotionLibrary) -> set[str]:
+def list_drilled_clips(library: MotionLibrary) -> Work[set[str]]:
     """Names the clips that the drills' cycles are cut from. Held out, they would not be unseen."""
-    cycles = [find_usual_cycle(library, gait) for gait in learnable_gaits(library)]
-    return {library.clips[library.clip_of[cycle.frames.source[0]]].name for cycle in cycles if cycle}
+    names = set()
+    for gait in learnable_gaits(library):
+        if cycle := find_usual_cycle(library, gait):
+            names.add(library.clips[library.clip_of[cycle.frames.source[0]]].name)
+        yield Progress("Making examples", 0)
+    return names
 
 
 def can_learn_slopes(library: MotionLibrary) -> bool:

@@ -47,9 +47,9 @@ class DiffusionTrainer(Trainer):
         code = PartCode.fit(library.body, library.frames[rng.choice(allowed, CODE_FRAMES)], rng)
         vocabulary = build_vocabulary(library)
         labels = [library.labels[label] for label in np.unique(library.frames.label)]
-        facts = {"words": vocabulary, "labels": labels, "held_out": _choose_held_out(library, rng)}
+        facts = {"words": vocabulary, "labels": labels, "held_out": (yield from _choose_held_out(library, rng))}
         tables = {name: getattr(code, name) for name in TABLES}
-        return ready(InitialModel(facts, tables, Denoiser(code, len(vocabulary)).init_weights(rng)))
+        return InitialModel(facts, tables, Denoiser(code, len(vocabulary)).init_weights(rng))
 
     def make_objective(self, library: MotionLibrary, run: TrainingRun, stage: str) -> Work[Objective]:
         trained, held_out = TrainedDenoiser(library, run), run.facts["held_out"]
@@ -70,9 +70,9 @@ class DiffusionTrainer(Trainer):
         return ready(DiffusionModel(TrainedDenoiser(library, run)))
 
 
-def _choose_held_out(library: MotionLibrary, rng: np.random.Generator) -> list[str]:
+def _choose_held_out(library: MotionLibrary, rng: np.random.Generator) -> Work[list[str]]:
     """Chooses clips to hold out, of which none is the only one to show what some word means."""
-    names = choose_held_out_clips(library, rng, list_drilled_clips(library))
+    names = choose_held_out_clips(library, rng, (yield from list_drilled_clips(library)))
     described = list(zip(library.clips, list_clip_words(library), strict=True))
     learned = {word for clip, words in described if clip.name not in names for word in words}
     return sorted(set(names) - {clip.name for clip, words in described if not learned.issuperset(words)})
