@@ -13,6 +13,7 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
+from ..request.aims import Aim
 from ..request.prop_moves import animate_scenery
 from .evidence import Evidence, Fault, name_limb
 from .stick_figure import has_free_arms
@@ -67,9 +68,13 @@ def find_arms_in_trunk(take: Evidence) -> Iterator[Fault]:
 def find_things_in_body(take: Evidence) -> Iterator[Fault]:
     """A blemish for each thing that is in the core of the trunk or the head, as it is picked up, held or put down."""
     body, rows = take.body, _sample_rows(take)
-    for cue in take.cues_of(Carry):
+    left_at: dict[object, tuple[Aim, float]] = {}  # what each thing was last put down on, and its middle's height
+    for cue in sorted(take.cues_of(Carry), key=lambda cue: cue.along or ()):
         middles, turns, is_held = _locate_carried(take, cue)
-        for aim, at, height in zip((cue.aim, cue.landing), cue.along or (), (0, cue.height), strict=False):
+        ends = left_at.pop(cue.target, (cue.aim, 0.0)), (cue.landing, cue.height)
+        if cue.landing:
+            left_at[cue.target] = cue.landing, cue.height
+        for (aim, height), at in zip(ends, cue.along or (), strict=False):
             if aim and len(there := rows[take.at(at)[rows]]):
                 apart = norm(aim.at(take.frame[there], middles[there]) + height * Z - middles[there])
                 is_held[there[apart.argmin()]] = True
