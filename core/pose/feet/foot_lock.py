@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, Z, sliding_windows, smooth, smoothstep
+from ...arrays import Array, X, Y, Z, envelope, sliding_windows, smooth, smoothstep
 from ...motion import quat
 from ..performance import Performance
 from .foot import FootTrack, pitch_and_yaw
@@ -17,10 +17,13 @@ ON_HEEL = np.radians(15)  # toes that are raised further for long are meant to b
 ON_BALL = np.radians(12)  # of pitch, from which a foot pivots freely
 ON_TIPTOE = np.radians(60)  # and from which it rocks sideways freely
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
+WRENCHED = np.radians(60)  # a second: a foot that its leg turns as fast as this goes up on its ball
+HEEL_CLEAR = np.radians(3)  # of pitch, which it has then
 MOST_TOE_BEND = np.radians(70)
 # Seconds.
 PITCH_SMOOTHING = 0.025
 ON_HEEL_SECONDS = 0.4  # before and after a frame, in which a step rolls off its heel
+HEEL_SMOOTHING = 0.1
 COAST_SECONDS = 0.07
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
 
@@ -96,13 +99,26 @@ def make_roll(
     if leg.paw:
         rotation = quat.rotate_about_z(foot.rotation, -step_yaw)
         return Roll(leg.ball_height * Z - quat.rotate(rotation, foot.ball), rotation)
-    pivot = np.clip(pivot, foot.yaw - step_yaw - TWIST, foot.yaw - step_yaw + TWIST)
+    forced = np.clip(pivot, foot.yaw - step_yaw - TWIST, foot.yaw - step_yaw + TWIST) - pivot
+    pivot, pitch = pivot + forced, _raise_heel_to_pivot(pitch, forced, steps, performance.fps)
     unrocked = quat.rotate_about_z(quat.about(Y, foot.pitch), foot.yaw)
     rock = quat.twist(quat.multiply(quat.inverse(unrocked), foot.rotation), X) * smoothstep(pitch / ON_TIPTOE)
     rotation = quat.from_euler(np.c_[rock, pitch, pivot], "XYZ")
     sole = leg.ball - leg.heel
     on_heel = quat.rotate(quat.about(Z, pivot), quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole)
     return Roll(leg.ball_height * Z + on_heel * has_heel - quat.rotate(rotation, foot.ball), rotation)
+
+
+def _raise_heel_to_pivot(pitch: Array, forced: Array, steps: Sequence[Footstep], fps: float) -> Array:
+    """The pitch, with the heel off the floor while the leg turns a planted foot by the `forced` radians."""
+    raised = pitch.copy()
+    for step in steps:
+        turned, own = forced[step.rows], pitch[step.rows]
+        if turned.any():
+            rate = np.abs(np.diff(turned, prepend=turned[0])) * fps
+            share = envelope(smoothstep(rate / WRENCHED), HEEL_SMOOTHING * fps)
+            raised[step.rows] += np.maximum(HEEL_CLEAR - own, 0) * share
+    return raised
 
 
 def bend_toes(foot: FootTrack, steps: Sequence[Footstep], fps: float) -> Array:

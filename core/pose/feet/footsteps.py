@@ -11,6 +11,8 @@ from ...path.ground import find_foothold
 from ..performance import Performance
 from .foot import FootTrack
 
+FREEING_SECONDS = 0.07  # the least in which a foot leaves a kept pose
+
 
 @dataclass(frozen=True, eq=False)
 class Footstep:
@@ -42,10 +44,13 @@ def read_footstep(performance: Performance, foot: FootTrack, leg: int, land: int
 def find_placing_rows(performance: Performance, land: int, lift: int) -> slice:
     """The rows that decide where a plant is: all of them, unless it begins or ends on a kept pose.
 
+    One that lands just after a kept pose, or lifts just before one, has no swing in which to get to another place.
     One that lasts into a wait, or out of it, is where it is then, whatever the wait's length. A stand across the
     seam of a loop is planted at both ends of the lap, and only the seam is in both.
     """
-    fixed = [row for row in (land, lift) if performance.freedom[row] == 0]
+    freedom, least = performance.freedom, FREEING_SECONDS * performance.fps
+    swings = [(land, land, 0), (len(freedom) - 1 - lift, lift, -1)]  # each one's frames, its plant's row and its end
+    fixed = [row for frames, row, end in sorted(swings) if frames < least and freedom[end] == 0]
     if edges := [row for row in performance.edges_of_waits if land <= row <= lift]:
         seams = land + 1 + np.flatnonzero(np.diff(performance.frame[land : lift + 1]) < 0)
         fixed += [*seams.tolist(), *edges]

@@ -18,7 +18,7 @@ from .clearance import clear_captured_swings, clear_made_swings
 from .edits import Edit, find_footholds, find_stands_on_treads, stand_on_one_tread, step_where_dragged
 from .foot import FootTrack, read_foot, warp_stride
 from .foot_lock import bend_toes, lock_foot, make_roll, steady_pitch
-from .footsteps import Footstep, find_footsteps, in_order, mark_contact, of_leg
+from .footsteps import FREEING_SECONDS, Footstep, find_footsteps, in_order, mark_contact, of_leg
 from .knee_fold import limit_knee_fold
 from .underside import keep_underside_up, measure_sinking
 
@@ -32,7 +32,6 @@ NO_GROUND = -1000.0  # metres: a floor that no foot comes near
 # Seconds.
 STEP_SECONDS = 0.3  # into a stand or out of it
 LANDING_SECONDS = 0.12
-FREEING_SECONDS = 0.07  # the least in which a foot leaves a kept pose
 FOOTHOLD_SMOOTHING = 0.25  # of the hips' height
 KNEE_SMOOTHING = 0.05
 
