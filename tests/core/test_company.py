@@ -87,8 +87,8 @@ def test_two_of_a_size_stop_and_start_as_one_but_do_not_march():
     results, (left, right) = walked(cast(1, 1), [0, 16], *cues)
     assert np.abs(stands(left) - stands(right)).max() <= 6 and np.ptp(stands(left)[1]) >= 45
     assert abs(left[479] + right[479] - 24) < 0.15
-    steps = [np.count_nonzero(result.contacts[1:] & ~result.contacts[:-1]) for result in results]
-    assert abs(steps[0] - steps[1]) >= 2
+    quick, slow = (np.nonzero(result.contacts[1:] & ~result.contacts[:-1])[0] for result in results)
+    assert len(quick) > len(slow) and slow[-1] - quick[len(slow) - 1] > 1.3 * np.median(np.diff(quick))  # steps behind
     assert all(any("Old" in source.clip for source in result.report.sources) for result in results)
 
 
@@ -115,7 +115,8 @@ def test_two_meet_on_one_frame_face_to_face_and_eye_to_eye(meeting):
     arrival = (meeting.frame or parts[0].arrival) - 1
     assert abs(hips[0][-1] - hips[1][-1]) == pytest.approx(meeting.gap, abs=0.05)
     for n in (0, 1):
-        assert len(hips[n]) == arrival + 61 and abs(np.argmax(np.abs(hips[n] - hips[n][-1]) < 0.05) - arrival) <= 3
+        is_there = np.abs(hips[n] - hips[n][-1]) < 0.05 * body_of(members[n]).scale  # and settles from then on
+        assert len(hips[n]) == arrival + 61 and abs(np.argmax(is_there) - arrival) <= 2
         toward = heads[1 - n] - heads[n]
         assert abs(wrap(np.angle(to_xy(sights[n][0])) - np.angle(to_xy(toward)))) < 0.2
         assert sights[n][1] @ toward / np.linalg.norm(toward) > np.cos(0.15)

@@ -138,9 +138,8 @@ def test_short_and_creeping_routes_are_followed_on_planted_feet(times, places):
 
 def test_a_route_stands_runs_or_is_refused_as_its_speed_says():
     result, _ = along([0, 4, 7, 12], [0, 5, 5, 20])
-    assert (
-        speeds(result)[140:195].max() < 0.15 and (result.label[270:] == RUN).all() and slide(BODY, result.motion) < 0.5
-    )
+    assert speeds(result)[140:191].max() < 0.15 and np.abs(track(result)[140:195] - 5).max() < 0.04  # it leans to go
+    assert (result.label[270:] == RUN).all() and slide(BODY, result.motion) < 0.5
     assert along([1, 4], [2j, 2j])[1].max() < 0.06  # its hips go from foot to foot
     with pytest.raises(StridepathError, match=r"'a' moves at 125\.0 m/s"):
         along([0, 4], [0, 500])
