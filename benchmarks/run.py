@@ -14,8 +14,19 @@ sys.path.insert(0, str(HERE.parent / "tools"))
 
 import hosts  # noqa: E402
 
-SECTIONS = ("fill", "scale", "engines", "crowd", "background", "generative", "inbetween", "sets", "training", "agents")
-SECTIONS += ("script",)
+SECTIONS = (
+    "fill",
+    "scale",
+    "engines",
+    "crowd",
+    "background",
+    "generative",
+    "inbetween",
+    "sets",
+    "training",
+    "agents",
+    "script",
+)
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))

@@ -7,14 +7,17 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
+from ...core.body.clearance import BodyBuild
 from ...core.errors import StridepathError
 from ...core.motion import matrices
 from ...core.navigation.doors import IN_THE_WAY, Door
+from ...core.navigation.posts import Post
 from ...core.path.ground import Ground
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.planners.script.beats import Beat, naming_line
 from ...core.planners.script.memory import Memory, digest
+from ...core.planners.script.production import GIRTH
 from ...core.planners.script.setting import Landmark
 from ...core.planners.script.slots import list_carried, list_swung
 from ...core.request.acting import Carry
@@ -24,8 +27,11 @@ from ...core.request.seats import Sit
 from ...core.request.speech import SpokenLine
 from ...core.work import Work, ready, run
 from ...scene import object_state
+from ...scene.keys import layers
+from ...scene.library import building
 from ...scene.props import carry_strips, shapes
 from ...scene.props.kept_carries import held_before
+from ...scene.rig.worn import find_seen_meshes
 from ...scene.scratch import require
 from ...scene.sets import seats, targets
 from ...scene.sets.curves import read_path
@@ -55,6 +61,7 @@ class ScriptSetting:
     loose: frozenset[str]  # the names of what is carried, with its parts
     scenery: Scenery
     movement: str
+    bystanders: Sequence[Post]
     doors: Sequence[Door] = ()
     _lines: dict[str, SpokenLine] = field(default_factory=dict)
     _landmarks: dict[str, Landmark] = field(default_factory=dict)
@@ -156,7 +163,17 @@ def read_setting(
         scenery = yield from read_scenery(objects, frame, standing)
     scenery = replace(scenery, faces=_round(scenery.faces))
     movement = repr([targets.state_of(find_object(name)) for name in sorted(scenery.moving)]) * bool(scenery.moving)
-    return ScriptSetting(characters, frame, memory, frozenset(obj.name for obj in loose), scenery, movement, doors)
+    names, bystanders = frozenset(obj.name for obj in loose), (yield from _list_bystanders(cast, frame))
+    return ScriptSetting(characters, frame, memory, names, scenery, movement, bystanders, doors)
+
+
+def _list_bystanders(cast: Sequence[bpy.types.Object], frame: int) -> Work[list[Post]]:
+    posts = []
+    for obj in [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE" and obj not in cast]:
+        is_still = not (layers.playing(obj) or object_state.is_carried(obj))
+        if is_still and find_seen_meshes(obj) and (rig := (yield from building.load_rig_if_body(obj, frame))):
+            posts.append(Post(obj.name, _round(rig.place.origin), GIRTH * BodyBuild.of(rig.body).radius))
+    return posts
 
 
 def _measure_doors(beats: Sequence[Beat], objects: Sequence[bpy.types.Object], frame: int) -> list[Door]:

@@ -240,3 +240,10 @@ def test_a_random_script_in_a_random_room_passes_the_check(sample, seed):
     assert len({(take.frame_start, take.frame_end) for take in played.takes}) == 1
     for before, beat in zip(played.beats, played.beats[1:], strict=False):
         assert beat.frame_end >= beat.frame_start >= (1 if beat.beat.meanwhile else before.frame_end)
+
+
+def test_a_character_that_is_not_named_is_walked_round(sample, pair):
+    pair[1].location = 0, 0, 0
+    api.add_mannequin(pair[1]), add_mark("Mark", (3, 0))
+    (take,) = api.play_script(sample, "Anna walks to Mark.").takes
+    assert np.abs(to_xy(take.track)).min() > 0.5

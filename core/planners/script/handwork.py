@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, to_xy, wrap
+from ...arrays import Array, Z, to_xy, wrap
 from ...body.hands import find_hands
 from ...errors import StridepathError
 from ...pose.acting.reach import AT_A_PINCH
@@ -56,7 +56,8 @@ def _measure_arm(actor: Actor) -> float:
 
 def make_hand_goal(actor: Actor, name: str, points: Array, radius: float) -> Goal:
     least, furthest = radius + TOES * actor.size, FURTHEST * _measure_arm(actor)
-    height = (points[0, 2] - actor.place[2]) % (2 * CHEST)  # on another storey it is only a guess
+    rise = points[0, 2] - actor.place[2]
+    height = max(rise, 0) if -LAP < rise < 2 * CHEST else CHEST * actor.size  # on another storey it is only a guess
     best = max(float(list_easy_distances(actor.performer.body, height, 1)[0]), least)
     return Goal(name, points, least, best, max(furthest, best + actor.member.build.cell), frozenset([name]))
 
@@ -71,6 +72,9 @@ def reach_for(
     """
     here = find_origin(production, actor)
     place = _find_place_at_hand(actor, goal, here, bool(actor.seat) and not production.under_way)
+    chest = here + CHEST * actor.size * Z
+    if place is not None and not production.floor_of(actor).can_see(chest[None], place[None], goal.parts)[0]:
+        place = None
     if place is None or (slot.beat.curve and not slot.has_travelled):
         stand = yield from find_stand(production, slot, actor, goal)
         place = _find_handiest(goal, stand)

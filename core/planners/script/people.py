@@ -15,7 +15,7 @@ from ...request.spans import SpanCue
 from ...work import Work
 from ..paired.act import SEATED_TURN, measure_least_gap
 from .actor import Actor, StagedMove
-from .attention import TURNING_HEAD, make_look, watch
+from .attention import NOTICING, TURNING_HEAD, make_look, watch
 from .beats import BeatKind
 from .floor import Goal
 from .pairs import ActPlace, PairedAct, Part, Partner, plan_act
@@ -57,9 +57,12 @@ def act_together(production: Production, slot: BeatSlot, actor: Actor) -> Work[i
         yield from _approach(production, slot, act, actor, other)
     for one, partner in ((actor, other), (other, actor)):
         if not one.seat:
+            facing = act.face(*to_xy(np.array([one.place, partner.place])))
+            is_behind = abs(wrap(facing - one.heading)) > np.pi / 2  # so that it could not watch the other come
             turn = replace(slot, start=max(slot.start, actor.free - one.count_frames(TURNING)))
+            turn.start = min(turn.start, slot.start + one.count_frames(NOTICING[1])) if is_behind else turn.start
             watch(production, one, partner, max(slot.start, one.frame) + one.count_frames(TURNING_HEAD), turn.start)
-            yield from turn_to(production, turn, one, act.face(*to_xy(np.array([one.place, partner.place]))), FACED)
+            yield from turn_to(production, turn, one, facing, FACED)
     act = _plan(production, slot, actor, other)
     frames = actor.count_frames(act.seconds)
     first = max(slot.start, actor.free, other.free, slot.find_due(frames) or slot.start)

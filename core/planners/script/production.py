@@ -147,7 +147,7 @@ class Production:
             if not self.find_holder(name) and self._is_on_floor(thing):
                 posts.append(Post(name, thing.foot, thing.reach))
         posts += [post for door in self.doors.values() for post in door.posts]
-        return [post for post in posts if post.name not in but]
+        return [post for post in (*posts, *self.setting.bystanders) if post.name not in but]
 
     def _is_on_floor(self, thing: Thing) -> bool:
         """Going by the floor of whoever is nearest to it."""

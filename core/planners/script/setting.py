@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from ...arrays import Array
 from ...navigation.doors import Door
+from ...navigation.posts import Post
 from ...path.ground import Ground
 from ...path.path import Path
 from ...path.scenery import Scenery
@@ -36,6 +37,10 @@ class Setting(Protocol):
     @property
     def movement(self) -> str:
         """A text that changes with the animation of the scenery. It is empty if nothing moves by itself."""
+
+    @property
+    def bystanders(self) -> Sequence[Post]:
+        """The characters who are not of the cast, and stand still."""
 
     def survey(self, path: Path, size: float) -> Ground:
         """The ground under a path, for a character of this size."""
