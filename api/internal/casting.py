@@ -13,7 +13,7 @@ from ...core.errors import StridepathError
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
-from ...core.planners.company.meeting import Approach
+from ...core.planners.company.meeting import MeetingPart
 from ...core.planners.company.members import Member, RoutedPart
 from ...core.pose.result import Result
 from ...core.request import values
@@ -35,7 +35,7 @@ from .joining import LeadIn, find_lead_in
 from .solving import PlannedTake
 from .walkers import Targets, probe_ground
 
-Part: TypeAlias = RoutedPart | Approach
+Part: TypeAlias = RoutedPart | MeetingPart
 Libraries: TypeAlias = Library | Sequence[Library]
 MOST_MEMBERS = 12
 

@@ -16,7 +16,7 @@ from ...core.path.ground import Ground
 from ...core.path.path import Path, make_path
 from ...core.planners.company.doors import share_doors
 from ...core.planners.company.formation import Room, measure_file
-from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
+from ...core.planners.company.meeting import Meeting, MeetingPart, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
 from ...core.planners.company.plan import (
     Company,
@@ -256,7 +256,7 @@ def _plan_meeting(cast: CompanyCast, shot: Shot, follows: str, own: MeetingSetti
     handshakes = [touch for touch in touches if touch.is_at_hand(cast.characters[touch.touched].rig.body)]
     touches = [touch for touch in touches if touch not in handshakes]
 
-    def plan(frame: int | None) -> Work[list[Approach]]:
+    def plan(frame: int | None) -> Work[list[MeetingPart]]:
         meeting = Meeting(own.gap, own.at, frame, own.wait, handshakes[0].cue.hand if handshakes else "", touches)
         seeds = [cast.settings.seed_of(n) for n in (0, 1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))

@@ -85,7 +85,7 @@ class _CurveSection:
 
 
 @dataclass(frozen=True, eq=False)
-class Approach:
+class MeetingPart:
     """The part of one of the two."""
 
     name: str
@@ -157,7 +157,7 @@ def plan_meeting(
     meeting: Meeting,
     seeds: Sequence[int],
     aimed: Callable[[BaseCue, int], BaseCue] = lambda cue, _: cue,
-) -> Work[list[Approach]]:
+) -> Work[list[MeetingPart]]:
     """Each takes the cues on its own side, in the order in which it passes them, once they are `aimed` for it."""
     if meeting.shaken:
         first, second = (Partner(member.name, member.performer, np.zeros(3)) for member in members)
@@ -214,7 +214,7 @@ def plan_meeting(
             cues.insert(0, Look(aim=eyes_met, frames=frames, is_glance=True))
         settling = stay.settling if meeting.frame is None else 0
         own = replace(stay.shot, cues=cues)
-        parts.append(Approach(member.name, way, own, arrival, frame_end, settling, stay.short_by, noted))
+        parts.append(MeetingPart(member.name, way, own, arrival, frame_end, settling, stay.short_by, noted))
     return parts
 
 
