@@ -61,6 +61,12 @@ def test_near_poses_and_those_at_the_ends_are_all_exact():
     assert slide(BODY, result.motion) < 2
 
 
+@pytest.mark.parametrize("frame", [34, 41, 48, 55])
+def test_a_stride_on_the_last_frame_is_reached_with_no_lunge(frame):
+    result = take(cue(stride(48), 5.1), cue(stride(frame), 8))
+    assert BODY.hips(result.motion.positions)[:, 2].min() > 0.88 * BODY.hip_height and slide(BODY, result.motion) < 1
+
+
 def test_a_wait_holds_a_crouch_on_still_feet():
     result = take(cue(stand(-0.4), 4, 130), Cue(4, wait=1))
     assert 129 in rows_like(result, stand(-0.4))
