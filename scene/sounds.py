@@ -17,6 +17,12 @@ from .scratch import scene_fps
 
 MIX_RATE = 8000  # samples a second, which are enough for a voice's loudness
 ENVELOPE_RATE = 100
+# A strip's properties for the frame on which its sound would begin uncut, its first frame, and the one after its last.
+ORIGIN, FIRST, END = (
+    ("content_start", "left_handle", "right_handle")
+    if bpy.app.version >= (5, 1)
+    else ("frame_start", "frame_final_start", "frame_final_end")
+)
 
 
 def list_sound_strips() -> list[str]:
@@ -28,11 +34,11 @@ def read_spoken_line(name: str) -> SpokenLine:
     if name not in (names := list_sound_strips()):
         known = f"It has {', '.join(map(repr, sorted(names)))}" if names else "Add one in the Video Sequencer"
         raise StridepathError(f"The scene has no sound strip named {name!r}. {known}")
-    strip = _list_strips(bpy.context.scene)[name]
-    speech = hear_speech(_measure_loudness(name), ENVELOPE_RATE).cut_to(strip.frame_final_duration / scene_fps())
+    first, end = (getattr(_list_strips(bpy.context.scene)[name], each) for each in (FIRST, END))
+    speech = hear_speech(_measure_loudness(name), ENVELOPE_RATE).cut_to((end - first) / scene_fps())
     if not speech.phrases:
         raise StridepathError(f"Nothing is heard in the sound strip {name!r}. Check that its file is there")
-    return SpokenLine(speech, strip.frame_final_start)
+    return SpokenLine(speech, first)
 
 
 def _list_strips(scene: bpy.types.Scene) -> bpy.types.bpy_prop_collection:
@@ -52,8 +58,9 @@ def _measure_loudness(name: str) -> Array:
             strip.mute = strip.name != name and strip.type != "META"
         strip = _list_strips(scene)[name]
         scene.sequence_editor.channels[strip.channel].mute = False
-        strip.frame_start += 1 - strip.frame_final_start if strip.frame_final_start < 1 else 0  # as no range does
-        scene.frame_start, scene.frame_end = strip.frame_final_start, strip.frame_final_end - 1
+        early = max(1 - getattr(strip, FIRST), 0)  # a scene's range has no negative frames
+        setattr(strip, ORIGIN, getattr(strip, ORIGIN) + early)
+        scene.frame_start, scene.frame_end = getattr(strip, FIRST), getattr(strip, END) - 1
         scene.render.ffmpeg.audio_channels, scene.render.ffmpeg.audio_mixrate = "MONO", MIX_RATE
         with tempfile.TemporaryDirectory() as folder:
             path = str(Path(folder) / "strip.wav")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from staging import make_rig
 from stridepath import api
-from stridepath.scene.sounds import read_spoken_line
+from stridepath.scene.sounds import FIRST, read_spoken_line
 
 STRESSES = [0.5, 1.2, 2.9, 3.6]
 
@@ -33,7 +33,7 @@ def add_strip(path, name, channel, frame, stresses=STRESSES):
 def test_the_accents_of_a_cut_and_packed_strip_are_found_beside_another(frame, tmp_path):
     add_strip(tmp_path / "music.wav", "Music", 1, frame, [1.8, 2.3])
     strip, fps = add_strip(tmp_path / "line.wav", "Line", 2, frame), bpy.context.scene.render.fps
-    strip.frame_offset_start = round(0.8 * fps)
+    setattr(strip, FIRST, frame + round(0.8 * fps))
     strip.sound.pack()
     (tmp_path / "line.wav").unlink()
     before = len(bpy.data.scenes), len(bpy.data.sounds)
@@ -50,7 +50,7 @@ def test_a_talk_waits_for_its_strip_or_says_where_to_move_it(frame, library, tmp
     scene = api.play_script(library, 'Anna waits 1 s.\nAnna talks to Ben with the sound "Line".')
     first = scene.beats[1].frame_end - 120
     notes = [note for note in scene.takes[0].report.notes if f"Move the strip to frame {first}" in note]
-    assert (first == frame, len(notes), strip.frame_final_start) == (frame > 1, frame == 1, frame)
+    assert (first == frame, len(notes), getattr(strip, FIRST)) == (frame > 1, frame == 1, frame)
 
 
 def test_a_strip_that_is_missing_or_silent_is_refused(tmp_path):
