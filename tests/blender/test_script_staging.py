@@ -247,3 +247,10 @@ def test_a_character_that_is_not_named_is_walked_round(sample, pair):
     api.add_mannequin(pair[1]), add_mark("Mark", (3, 0))
     (take,) = api.play_script(sample, "Anna walks to Mark.").takes
     assert np.abs(to_xy(take.track)).min() > 0.5
+
+
+def test_the_next_sets_off_while_one_who_has_stood_up_pushes_the_chair_in(sample, pair):
+    add_solid("Chair", CHAIR, (0, 0)), add_solid("Table", TABLE, (0.7, 0))
+    played = api.play_script(sample, "Ben is sitting on Chair. Ben stands up. Anna shakes hands with Ben.")
+    ben, risen = joints(played.takes[0])[:, :2].mean(axis=1), played.beats[1].frame_end
+    assert ben[risen - 1, 2] > 0.75 and abs(to_xy(ben[-1] - ben[risen - 1])) > 0.2 and least_apart(played.takes) > 0.5

@@ -1,5 +1,7 @@
 """Stages sitting down and standing up."""
 
+import numpy as np
+
 from ...arrays import to_xyz
 from ...work import Work
 from .actor import Actor
@@ -7,6 +9,8 @@ from .production import BeatSlot, Production
 from .seat_stands import choose_seat, find_stand_by_seat
 from .travel import find_origin, make_section, travel
 from .ways import WayEnd, WaySection
+
+STRAIGHTENING = 0.8  # seconds, from halfway up
 
 
 def begin_seated(production: Production, slot: BeatSlot, actor: Actor) -> Work[None]:
@@ -34,7 +38,17 @@ def stand_up(production: Production, slot: BeatSlot, actor: Actor) -> Work[int]:
         production.under_way.append(WaySection(slot, actor.place))
     elif actor.seat:
         yield from rise(production, slot, actor, slot.find_due())
+        if slot.beat.frame is None:
+            return max(slot.start, _find_upright_frame(actor))
     return max(slot.start, actor.free)
+
+
+def _find_upright_frame(actor: Actor) -> int:
+    """The frame of its last move on which it is on its feet. The others need not wait while it pushes its chair in."""
+    stint = actor.stints[-1]
+    heights = actor.performer.body.hips(stint.result.motion.positions)[:, 2]
+    low = np.flatnonzero(heights < heights[-1] - (heights[-1] - heights[0]) / 2)
+    return min(stint.first + int(low.max(initial=0)) + actor.count_frames(STRAIGHTENING), stint.last)
 
 
 def rise(production: Production, slot: BeatSlot, actor: Actor, due: int | None = None) -> Work[None]:
