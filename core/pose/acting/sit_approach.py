@@ -11,6 +11,7 @@ from ...request.seats import Seating
 from ..feet.foot import FootTrack
 from ..performance import Performance
 from .approach import Approach, ramp
+from .sit_feet import swing_round_furniture
 from .sit_moves import Move
 from .sit_script import SitScript, write_script
 
@@ -26,6 +27,7 @@ WITH_THE_PULL = 0.17  # the share of the way to the hand's hold that the hips go
 SCOOT_HIPS = (0.06, 1.0)  # the part of a scoot in which the hips move
 LEANS_AHEAD = 0.15  # of a scoot, by which its lean begins sooner and ends later
 SCOOT_LEAN = np.radians(11)
+EDGE_POINTS = 60  # along the front of a seat, which swinging feet keep off
 
 
 class ApproachRows(NamedTuple):
@@ -71,6 +73,10 @@ class SeatApproach(Approach):
         swings = self.time_swings(script.walked, script.steps, tempo)
         seated = [self.time_step(step, tempo, delay) for step in ([] if seating.hangs else script.seated_steps)]
         (heading, hips, contacts, weight), feet = self.step(swings, seating.furniture, seated)
+        if aisle := seating.aisle:  # the feet go along the seat's own front too
+            along = np.linspace(*np.clip(aisle.sides, -seating.half_width, seating.half_width), EDGE_POINTS)
+            edge = aisle.front + 1j * np.exp(1j * seating.facing) * along
+            feet = swing_round_furniture(feet, swings, hips, edge, self.body.scale)
 
         perch, pulled = seating.perches[0], np.ones(len(rows))
         pulls = np.zeros(len(rows), bool)
