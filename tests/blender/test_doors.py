@@ -1,5 +1,7 @@
 """Doors that are opened and closed by hand: on curves, on routes, in scripts, and in exported files."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -7,7 +9,10 @@ from building import block, plane
 from scripting import add_character, add_mark
 from staging import PARTS, animate, contents, empty, joints, keys_of, make_rig, places, staged
 from stridepath import api
+from stridepath.cli import jobs, requests
+from stridepath.cli.names import pointer
 from stridepath.core.arrays import norm, to_xy
+from stridepath.scene.sets.curves import read_path
 
 WIDTH = 0.88
 HANDS = [PARTS.index("hand.L"), PARTS.index("hand.R")]
@@ -193,3 +198,24 @@ def test_one_export_has_every_character_and_all_that_they_move(library, tmp_path
     else:
         bpy.ops.import_scene.fbx(filepath=str(file), anim_offset=0)
     assert (norm(np.ptp(played, axis=0)) > 0.3).all() and np.abs(watch(-frames[0]) - played).max() < 2e-3
+
+
+def test_the_sidebar_gives_a_new_cue_the_selected_door(library):
+    (_, door), curve = hall(), line()
+    bpy.context.scene.stridepath.curve = curve
+    door.select_set(True)
+    bpy.context.view_layer.objects.active = door
+    bpy.ops.stridepath.add_cue(kind="OPEN_DOOR")
+    (cue,) = api.cues_of(curve)
+    assert cue.door == door and cue.at == pytest.approx(3, abs=0.05) and cue.angle == pytest.approx(np.pi / 2)
+
+
+def test_a_job_may_name_a_door_or_find_its_way_through_one(library, tmp_path):
+    _, door = hall()
+    shots = [{"start": [-3, 0], "goal": [3, 0]}, {"points": [[-3, 0], [3, 0]], "cue": "kind=open_door,at=3,door=Door"}]
+    (tmp_path / "job.json").write_text(json.dumps({"ground": "Set", "shots": shots}))
+    job = jobs.read(tmp_path / "job.json")
+    for n in range(2):
+        request = requests.walk(job.options(n) | {"library": pointer(library.armature)})
+        (cue,) = request._cues_on(read_path(request.curve)[0])
+        assert isinstance(cue, api.OpenDoor) and cue.door == door and cue.at == pytest.approx(3, abs=0.1)

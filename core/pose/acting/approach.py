@@ -81,7 +81,7 @@ def ramp(at: Array, start: float, end: float) -> Array:
     return smoothstep((at - start) / (end - start))
 
 
-class Approach:
+class StanceApproach:
     """One approach. Its rows run from the walk into the wait, whichever way that is in time."""
 
     heel_up = HEEL_UP

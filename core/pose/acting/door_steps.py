@@ -16,14 +16,14 @@ from ...motion import quat
 from ...request.doors import DoorCue, DoorPlan
 from ...request.seats import Stance
 from ..performance import Performance
-from .approach import SMOOTHING, Approach, face_headings, find_free_rows, find_wait, join_feet, ramp
+from .approach import SMOOTHING, StanceApproach, face_headings, find_free_rows, find_wait, join_feet, ramp
 from .footwork import FootPlace, Footwork, TimedStep, take_steps, time_steps
 from .sit_feet import bend_knees_over_toes
 
 # Seconds.
 TAKING_HOLD = 0.25  # from the last step up to a door to the first with it
 FINISHING = 0.4  # from the last step with it to the first away
-PASSING = 0.55
+PASSING = 0.75
 SHORTEST_FOOTWORK = 1.4
 LETTING_GO = 1.0  # with which a take ends at a door
 
@@ -107,7 +107,10 @@ def step_to_doors(performance: Performance) -> Performance:
 def _replace_wait(performance: Performance, plans: Sequence[DoorPlan], first: int, end: int) -> Performance:
     body, fps = performance.body, performance.fps
     rows = np.arange(*find_free_rows(performance, first, end))
-    ways = Approach(performance, rows, first - rows[0]), Approach(performance, rows[::-1], rows[-1] + 1 - end)
+    ways = (
+        StanceApproach(performance, rows, first - rows[0]),
+        StanceApproach(performance, rows[::-1], rows[-1] + 1 - end),
+    )
     scripts = _write_ways(ways, plans)
     room = (len(rows) - 1 - ways[0].origin - ways[1].origin) / fps
     tempo = float(np.clip(room / (scripts[0].seconds + scripts[1].seconds), *TEMPOS))
@@ -136,7 +139,7 @@ def _replace_wait(performance: Performance, plans: Sequence[DoorPlan], first: in
     return replace(performance.with_rows(rows[own], motion[own]), contacts=contacts, waiting=waiting)
 
 
-def _write_ways(ways: Sequence[Approach], plans: Sequence[DoorPlan]) -> tuple[DoorSteps, DoorSteps]:
+def _write_ways(ways: Sequence[StanceApproach], plans: Sequence[DoorPlan]) -> tuple[DoorSteps, DoorSteps]:
     """The way in and the way out. Where the take ends at the door, the way in ends on the feet that it ends on."""
     footwork, last = ways[0].footwork, plans[-1].stances[-1]
     way_in, (feet, stop, due) = write_way_in(footwork, plans, *ways[0].read_start()), ways[1].read_start()

@@ -27,6 +27,7 @@ TOP_SPEED = np.radians(190)
 UNLATCHING = 0.18  # for which the handle is held before the door moves, or after it has shut
 EASING = 0.11  # over which the angle is smoothed
 ARRIVING = 0.6  # in which the body may come nearer before it takes hold
+ROUND_EDGE = 0.3  # more, so that a hand does not set out for the far face through the leaf
 LONGEST_SWING = 8.0
 # Metres, for a body of adult size.
 ARRIVED = 0.16  # from its first stance, within which the body takes hold
@@ -36,10 +37,12 @@ BY_SOLE = 0.045  # and from the outside of the body
 HARDLY = 0.01  # of crowding, which costs as much as a moment's delay
 OVERREACH = 0.025  # likewise, beyond an easy reach
 LEANING = 0.1  # that the trunk adds to that
+PUSHING = 0.05  # likewise, for one who is about to walk on
+PUSHED_AWAY = 0.09  # beyond an easy reach, from where a pushed door swings on alone
 ON_EDGE = 0.025  # from the leaf's face, of a palm that holds its edge
 
+PAST_EDGE = 0.03  # metres, of the middle of that palm, whose fingers go round the edge
 EASY_ARM = 0.88  # of its length
-LET_GO = 1.3  # times a lean, beyond which a pushed door swings on alone
 SHOVE = 0.62  # of the arm's length, that it is pushed first
 MOST_STRAIN = 5  # overreaches, past which their cost grows evenly, so that no reach is worth going through the body for
 RUNS_OUT = np.radians(3)  # the last of any opening, for which the hand has let go
@@ -105,6 +108,13 @@ class _DoorSwing:
         start, end = self.plan.angles
         return start + min(SHOVE * self.hand.arm_length / self.door.handle[0], 0.6 * (end - start))
 
+    @property
+    def has_set_off(self) -> Array:
+        """Per row: whether the body has left its first stance, on its way into the doorway."""
+        stance = self.plan.stances[0]
+        ahead = ((to_xy(self.performance.hips[self.rows]) - stance.place) * np.exp(-1j * stance.facing)).real
+        return np.maximum.accumulate(ahead > ARRIVED * self.performance.body.scale / 2)
+
     def measure_slide(self, angles: Array, shoulders: Array) -> Array:
         """How far the hand has gone from the handle to the edge, since the leaf has turned its face away."""
         door, plan = self.door, self.plan
@@ -114,7 +124,7 @@ class _DoorSwing:
     def locate_palm(self, angles: Array, shoulders: Array) -> Array:
         """Where the palm is in the world, with the door open by these angles."""
         door, side, slide = self.door, self.plan.way * self.plan.face, self.measure_slide(angles, shoulders)
-        along = door.handle[0] + (door.width - door.handle[0]) * slide
+        along = door.handle[0] + (door.width + PAST_EDGE - door.handle[0]) * slide
         off = door.palm_off + (ON_EDGE * self.performance.body.scale - door.palm_off) * slide
         place = (along + 1j * (door.sides[side > 0] + side * off)) * np.exp(1j * self.plan.to_yaws(door, angles))
         return door.hinge + to_xyz(place, door.handle[1])
@@ -145,15 +155,18 @@ class _DoorSwing:
         gaps = self.door.measure_gaps(points[:, None], self.plan.to_yaws(self.door, angles)[:, None])
         crowding = np.maximum(needs - gaps, 0).max(axis=-1) / (HARDLY * size)
         far = norm(self.locate_palm(angles, shoulders) - shoulders) - self.easy_reach
-        beyond = np.maximum(far - LEANING * size, 0)
+        beyond = np.maximum(far - (PUSHING if self.is_pushed_open else LEANING) * size, 0)
         strain, delay = beyond / (OVERREACH * size), np.ones(len(angles))
         strain = strain * np.minimum(strain, MOST_STRAIN)
         if self.is_pushed_open:  # it goes as far as a lean takes it, and from there at the walk's pace
-            strain = np.where(angles > self.shoved, np.minimum(strain, COASTING), strain)
-            delay = np.interp(angles, [start, self.shoved], [2.5, 0.6])
+            strain = np.where(
+                (angles > self.shoved) & self.has_set_off[stages, None], np.minimum(strain, COASTING), strain
+            )
+            delay = np.interp(angles, [start, self.shoved], [1.5, 0.6])
         costs = crowding**2 + (strain + delay) * (angles != end)
         soon = np.maximum(far[stages <= ARRIVING * fps, 0] - LEANING * size / 2, 0)
         taken = stages[np.argmax(soon <= soon.min() + OVERREACH * size)]
+        taken += ROUND_EDGE * fps * (self.plan.face > 0 and end < start)
         costs[stages <= taken + (UNLATCHING + EASING) * fps, 1:] = 1e7
         costs[stages >= stages[-1] - 3 * EASING * fps, :-1] = 1e9
         speeds = (angles[:, None] - angles) * np.sign(end - start) / seconds
@@ -172,11 +185,10 @@ class _DoorSwing:
         rests = min(int(np.count_nonzero(np.abs(angles - end) >= GRID / 4)), len(angles) - 1)
         last = min(rests + lead, len(angles) - 1)
         held = last if end == 0 else int(np.count_nonzero(end - angles > RUNS_OUT))
-        if self.is_pushed_open:
+        if self.is_pushed_open:  # the hand is on the handle all through the halt
+            first = min(first, max(first - round(ARRIVING * fps), 2 * lead))
             reach = norm(self.locate_palm(angles, self.shoulders) - self.shoulders)
-            is_lost = (reach > self.easy_reach + LET_GO * LEANING * self.performance.body.scale) | self._is_behind(
-                angles
-            )
+            is_lost = (reach > self.easy_reach + PUSHED_AWAY * self.performance.body.scale) | self._is_behind(angles)
             held = min([held, *np.flatnonzero(is_lost & (angles > self.shoved))[:1].tolist()])
         angles[first], angles[last] = start, end
         frames, own = self.performance.frame[self.rows], slice(first, last + 1)

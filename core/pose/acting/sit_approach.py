@@ -10,7 +10,7 @@ from ...motion import quat
 from ...request.seats import Seating
 from ..feet.foot import FootTrack
 from ..performance import Performance
-from .approach import Approach, ramp
+from .approach import StanceApproach, ramp
 from .sit_feet import swing_round_furniture
 from .sit_moves import Move
 from .sit_script import SitScript, write_script
@@ -48,7 +48,7 @@ class ApproachRows(NamedTuple):
     source: Array
 
 
-class SeatApproach(Approach):
+class SeatApproach(StanceApproach):
     """An approach that ends on a seat."""
 
     def __init__(self, performance: Performance, seating: Seating, rows: Array, rest: int, is_cut: bool) -> None:
