@@ -88,7 +88,8 @@ def spell_out(library: MotionLibrary, ratio: float, shot: Shot) -> Shot:
 
 def read_moves(library: MotionLibrary, ratio: float, prompt: Prompt, label: str | None = None) -> list[WordedMove]:
     """A prompt's clauses. One that names no gait keeps that of the one before, and the first has `label`."""
-    moves, gait = [], library.find_gait(label)
+    moves: list[WordedMove] = []
+    gait = library.find_gait(label)
     for clause in read_clauses(prompt.text):
         if moves and moves[-1].gait is not None and prompt.parts in LEADING and re.fullmatch(JUMPS, clause.manner):
             leap = Clause(Act.TRAVEL, clause.manner, metres=JUMP_SECONDS * moves[-1].speed)
