@@ -132,7 +132,10 @@ def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
         return
     here, reach = shot.path.at(take.distance), ON_THE_SPOT * take.body.scale
     ways = shot.path.at(take.distance + reach) - here, here - shot.path.at(take.distance - reach)
-    off = np.min([np.abs(wrap(take.heading - np.angle(to_xy(way)))) for way in ways], axis=0)
+    ahead, behind = (np.angle(to_xy(way)) for way in ways)
+    off_each = np.abs(wrap(take.heading - np.array([ahead, behind])))
+    # At a corner, any heading between the two ways is on the way from one to the other.
+    off = np.minimum(off_each.min(axis=0), (off_each.sum(axis=0) - np.abs(wrap(ahead - behind))) / 2)
     is_free = _find_facing_frames(take, off)
     for waypoint in waypoints:  # it turns at a stop with a facing, and back at one that Keep Facing leads to
         if waypoint.facing is not None or (waypoint.stops and is_free[take.at(waypoint.at)].any()):

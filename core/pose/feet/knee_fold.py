@@ -17,6 +17,7 @@ TIGHTEST_BEND = np.radians(155)  # but no further than this
 # Shares of a leg's length.
 SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
 DEEPEST_DROP = 0.3  # the most that a swinging foot is lowered
+DEEPEST_PAW_DROP = 0.25
 # Seconds.
 DROP_SMOOTHING = 0.04
 FLEX_SMOOTHING = 0.06
@@ -35,11 +36,11 @@ def limit_knee_fold(
     drop, fps = _measure_drop(performance, motion, foot, on_stairs) * ~contact, performance.fps
     if not drop.any():
         return foot
+    if foot.leg.paw:
+        return foot.raise_by(-drop)
     free = smoothstep(distance_to_mask(contact) / (LEAVING_SECONDS * fps)) * (1 - on_stairs) * performance.freedom
     drop = np.maximum(drop, envelope(drop, DROP_SMOOTHING * fps) * free)
     foot = foot.raise_by(-drop)
-    if foot.leg.paw:
-        return foot
     rows, flex = np.flatnonzero(drop * free > 0), np.zeros(len(drop))
     flex[rows] = _find_least_flex(performance, foot[rows], drop[rows])
     return _flex_ankle(foot, np.minimum(envelope(flex, FLEX_SMOOTHING * fps) * free, _measure_hang(foot)))
@@ -50,11 +51,13 @@ def _measure_drop(performance: Performance, motion: Motion, foot: FootTrack, on_
     hip, knee, own = performance.body.limb(foot.leg).locate(motion)
     thigh, shin, line = norm(knee - hip), norm(own - knee), foot.ankle - hip
     captured = np.arccos(np.clip(dot(unit(knee - hip), unit(own - knee)), -1, 1))
-    bend = np.clip(captured + ADDED_BEND, EASY_BEND, TIGHTEST_BEND)
+    # A paw has no toes to draw up, so it is lowered only where nothing else will do.
+    bend = TIGHTEST_BEND if foot.leg.paw else np.clip(captured + ADDED_BEND, EASY_BEND, TIGHTEST_BEND)
     shortest = np.sqrt(thigh**2 + shin**2 + 2 * thigh * shin * np.cos(bend))
     shortest = np.minimum(shortest + (SHORTEST_ON_STAIRS * (thigh + shin) - shortest) * on_stairs, norm(own - hip))
     below = np.sqrt(np.maximum(shortest**2 - np.abs(to_xy(line)) ** 2, 0))
-    return np.clip(line[:, 2] + below, 0, DEEPEST_DROP * (thigh + shin)) * (norm(line) < shortest)
+    deepest = DEEPEST_PAW_DROP if foot.leg.paw else DEEPEST_DROP
+    return np.clip(line[:, 2] + below, 0, deepest * (thigh + shin)) * (norm(line) < shortest)
 
 
 def _find_least_flex(performance: Performance, foot: FootTrack, drop: Array) -> Array:
