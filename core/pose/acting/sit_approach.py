@@ -74,7 +74,8 @@ class SeatApproach(StanceApproach):
         seated = [self.time_step(step, tempo, delay) for step in ([] if seating.hangs else script.seated_steps)]
         (heading, hips, contacts, weight), feet = self.step(swings, seating.furniture, seated)
         if aisle := seating.aisle:  # the feet go along the seat's own front too
-            along = np.linspace(*np.clip(aisle.sides, -seating.half_width, seating.half_width), EDGE_POINTS)
+            right, left = np.clip(aisle.sides, -seating.half_width, seating.half_width)
+            along = np.linspace(right, left, EDGE_POINTS)
             edge = aisle.front + 1j * np.exp(1j * seating.facing) * along
             feet = swing_round_furniture(feet, swings, hips, edge, self.body.scale)
 
