@@ -61,7 +61,7 @@ def playing_times(timeline: Timeline, guide: Guide, schedule: Schedule) -> Array
     """
     reached = guide.sample(guide.distance, timeline.played.along)
     trusted = (timeline.frames.label != IDLE) & (np.diff(reached, prepend=-1) > 0) & schedule.is_under_way(reached)
-    for first, last in runs(schedule.shuffles):
+    for first, last in [*runs(schedule.shuffles), *_find_untimed_steps(schedule, reached[trusted])]:
         trusted[np.searchsorted(reached[:-1], schedule.distance[(first + last) // 2])] = True
     wanted = schedule.due(reached)
     trusted[[0, -1]] = True
@@ -76,6 +76,16 @@ def playing_times(timeline: Timeline, guide: Guide, schedule: Schedule) -> Array
         wanted[-1] = max(wanted[arrival] + natural[-1] - natural[arrival], wanted[-1])
     delay = np.interp(natural, natural[trusted], wanted[trusted]) - natural
     return np.maximum.accumulate(natural + smooth(delay, TIME_SMOOTHING * RATE, keep_slope=True))
+
+
+def _find_untimed_steps(schedule: Schedule, timed: Array) -> list[tuple[int, int]]:
+    """The rows of each way between two stands that is all start and stop, and so has none of the `timed` distances."""
+    return [
+        (first, last)
+        for first, last in runs(~schedule.stands)
+        if first > 0 and last < len(schedule.stands) and not (schedule.shuffles | schedule.excused)[first:last].any()
+        if not ((timed >= schedule.distance[first]) & (timed <= schedule.distance[last])).any()
+    ]
 
 
 def _find_arrival(reached: Array, size: float) -> int:
