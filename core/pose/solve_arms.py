@@ -17,7 +17,7 @@ ELBOW = np.array([-0.7, 0.4, -0.7])
 ARC_LIFT = 0.14  # of the way that the hand has to go: how far it rises over the plain swing
 ARC_FOLD = 0.2  # likewise, how far it is drawn in towards the shoulder
 ROUND_TRUNK = 2.0  # how strongly a swing across the body is drawn ahead, beside the pull of each of its ends
-BEHIND = 0.45  # of the way to a place: one that is so far back, and as far across, is behind the other shoulder
+BEHIND = 0.45  # of the way to a place: the share from which it counts as behind the body, or across it
 FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
 TAKING_OVER = 0.25  # of a goal's weight, by which the solved arm has replaced the arm's own
 OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
@@ -76,7 +76,7 @@ def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Arra
     """Where the wrist is, so far on its way. It swings about the shoulder, and comes down on the target.
 
     Between opposite directions, as from hanging to overhead, it goes round by the front and the side.
-    To or from the far side of the body, it goes round by the front, unless that place is behind the other shoulder.
+    To or from the far side of the body, it goes round by the front, unless the trunk turns its back on that place.
     """
     arm, length = hand.arm, hand.arm_length
     shoulder = own.positions[:, arm.top]
@@ -84,9 +84,10 @@ def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Arra
     ahead, outward = (quat.rotate(own.rotations[:, hand.body.chest], way) for way in (X, hand.outward * Y))
     opposed, across = smoothstep(-dot(unit(start), unit(end))), smoothstep(-dot(unit(end), outward + ahead / 2))
     round_by = (ahead + outward) * opposed[:, None] + ROUND_TRUNK * ahead * across[:, None]
-    is_behind = np.maximum(dot(unit(end), ahead), dot(unit(end), outward)) < -BEHIND
+    is_behind, is_across = (dot(unit(end), way) < -BEHIND for way in (ahead, outward))
     for first, last in runs(weight < 1):  # the trunk may bend meanwhile, and a swing keeps to one side of it
-        is_behind[first:last] = is_behind[first + weight[first:last].argmax()]
+        swing = weight[first:last]
+        is_behind[first:last] = is_behind[first + swing.argmax()] and is_across[first + swing.argmin()]
     round_by += ROUND_TRUNK * (outward - 2 * ahead) * (across * is_behind)[:, None]
     halfway = unit(unit(start) + unit(end) + round_by)
     direction = _swing_part(_swing_part(start, halfway, weight), _swing_part(halfway, end, weight), weight)
