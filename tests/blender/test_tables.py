@@ -158,7 +158,9 @@ def test_it_sits_down_and_rises_on_given_frames(fps, library):
     seat, curve = staged({"Chair": chair(2, 0)}).objects["Chair"], line((0, 1), (5, 1))
     take = api.follow_curve(library, curve, cues=[api.Sit(2, seat, frame=5 * fps, rise_frame=9 * fps)])
     down = take.frame_start + np.flatnonzero(is_seated(joints(take)))[[0, -1]]
-    assert down / fps == pytest.approx([5, 9], abs=0.12)
+    heights = pelvis(joints(take))[:, 2]
+    assert heights[5 * fps - take.frame_start] - heights.min() < 0.01  # the last few centimetres are slow
+    assert 4.8 < down[0] / fps < 5 and down[1] / fps == pytest.approx(9, abs=0.12)
     with pytest.raises(api.StridepathError, match="cannot sit down on 'Chair' by frame 20"):
         api.follow_curve(library, curve, cues=[api.Sit(2, seat, frame=20)])
 
