@@ -84,6 +84,10 @@ def find_things_in_body(take: Evidence) -> Iterator[Fault]:
             depth = _measure_core_depth(body, take.motion[held], points, [*_list_trunk(body), *body.neck[-1:]])
             if depth.max() > 0:
                 yield take.fault(held[depth.argmax()], "collision", f"{name_of(cue.target)!r} is inside the body")
+            knees = take.motion.positions[held][:, [leg.knee for leg in body.legs]] - middles[held, None]
+            is_in = (np.abs(quat.rotate(quat.inverse(turns[held, None]), knees)) < edges.max(axis=(0, 1))).all(axis=2)
+            for row in held[is_in.any(axis=1) & take.in_jump[held]][:1]:
+                yield take.fault(row, "collision", f"a knee is inside {name_of(cue.target)!r}")
 
 
 def _sample_rows(take: Evidence) -> Array:

@@ -90,6 +90,11 @@ class GaitCycle:
         scaled = stand.remove_root_motion().hold(self.period).blend(own, np.full(self.period, share))
         return GaitCycle(replace(scaled, contacts=own.contacts, label=own.label, source=own.source))
 
+    def scale_tempo(self, share: float) -> "GaitCycle":
+        """The cycle at this share of its cadence, to the nearest frame."""
+        count = round(self.period / share)
+        return GaitCycle(blend_cycles(self, self, np.zeros(count), np.arange(count + 1) / count))
+
     def reverse(self) -> "GaitCycle":
         """The cycle played backward."""
         return GaitCycle(replace(self.frames[::-1], step=-self.frames.step[::-1]))

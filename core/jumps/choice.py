@@ -21,20 +21,23 @@ from ..locomotion.stride import is_a_run
 from ..path.jump_sites import JumpSite, SiteKind
 from .flight import FlightLimits, JumpForm
 from .poses import JumpPoses, choose_flatness
-from .slots import OPENING, Bound, Slot
+from .slots import OPENING, Bound, Slot, cut_frames
 from .stance import GroundPhase, measure_time_scale
+from .steps import GaitChange, join_steps
 from .vault import warp_vault
 
 # M/s, for a body of adult size. They go with its time scale.
-RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.4}  # at take-off, at most
+RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.7}  # at take-off, at most
 FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.2}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6
+SLOWEST_JOG = 2.0
 # Shares of a gait's speed.
 SLOWEST = {RUN: 0.68, WALK: 1.0}
 PACES = (0.75, 1.25)  # between which a jump takes up a speed that is asked for
 USUAL = {RUN: 0.95, WALK: 1.5}
+JOGS = 0.78 ** np.arange(1, 7)  # to which a run's strides are cut, for a jump with less room or less need of speed
 
 OFF_THE_WAY = np.radians(20)  # the bearing of a gait from which no jump is made
 CLOSE = (1.5, 3.0)  # strides between two jumps that are not left to an engine: in another gait, and in the one asked
@@ -51,13 +54,25 @@ class JumpApproach(NamedTuple):
     speed: float | None = None  # m/s, if that is not the gait's own
 
 
-class _JumpGaits(NamedTuple):
-    """The gait of a push and that of a landing. IDLE stands for both feet."""
+class _Gait(NamedTuple):
+    """A gait, with the shares of its own cadence and stride that it has. IDLE stands for both feet."""
 
-    push: int
-    landing: int
+    label: int
+    tempo: float = 1.0
+    stride: float = 1.0
+
+
+BOTH_FEET = _Gait(IDLE)
+
+
+class _Way(NamedTuple):
+    """The gaits in which a jump is come to, pushed off, landed and left."""
+
+    comes: _Gait
+    push: _Gait
+    landing: _Gait
+    leaves: _Gait
     easing: float = 1.0
-    pace: float = 1.0  # the share of the gait's speed at which it is come to and left
 
 
 class FittedJump(NamedTuple):
@@ -80,7 +95,8 @@ class Jumper:
 
     library: MotionLibrary
     retargeter: Retargeter
-    _forms: dict[tuple[_JumpGaits, int, SiteKind], JumpForm] = field(default_factory=dict)
+    _forms: dict[tuple[_Gait, _Gait, float, int, SiteKind], JumpForm] = field(default_factory=dict)
+    _bases: dict[_Gait, GaitCycle | Frames] = field(default_factory=dict)
 
     @cached_property
     def clips(self) -> list[JumpClip]:
@@ -96,65 +112,120 @@ class Jumper:
 
     def fit(self, site: JumpSite, approach: JumpApproach, after: Bound, before: Bound) -> FittedJump | None:
         """The jump for one who comes in this way, between two bounds. None if the body cannot do it there."""
+        return next(self.list_fits(site, approach, after, before), None)
+
+    def list_fits(self, site: JumpSite, approach: JumpApproach, after: Bound, before: Bound) -> Iterator[FittedJump]:
+        """Each such jump, in the order of choice."""
         if vault := self._fit_vault(site, approach.gait, after, before):
-            return vault
+            yield vault
         for way in self._list_ways(approach, site):
-            if jump := self._fit_flight(site, way, approach.gait, after, before):
-                return jump
-        return None
+            has_clips = BOTH_FEET not in way or len(self.library.stands)
+            if has_clips and (jump := self._fit_flight(site, way, approach.gait, after, before)):
+                yield jump
 
-    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_JumpGaits]:
-        """The ways to jump, in the order of choice."""
+    def run_out(self, jump: FittedJump, last: float) -> FittedJump:
+        """The jump with the steps from its landing back to the gait, cut where the take ends at the run `last`."""
+        frames, end, ratio = jump.frames, jump.end, self.retargeter.ratio
+        if end.phase is None or not end.run_out:
+            return jump
+        if strides := end.run_out.strides:
+            frames = join_steps(frames, end.run_out.make(end.phase, strides))
+        frames, _, run = cut_frames(frames, jump.begin, ratio, (-np.inf, last))
+        return jump._replace(frames=frames, end=Bound(run, end.gait))
+
+    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_Way]:
+        """The ways to jump, in the order of choice: with no break in the stride if that can be."""
         library, asked = self.library, approach.gait
-        own = [asked] if library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN]) else []
-        others = [WALK] if is_a_run(library, asked) else [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else [RUN]
-        is_ahead = bool(own and abs(library.gaits[asked].bearing) < OFF_THE_WAY)
-        for gait in (gait for gait in (own + others) * is_ahead if gait in library.gaits and library.cycle(gait)):
-            speed = approach.speed if gait == asked else None
-            pace = 1.0 if speed is None else float(np.clip(speed / self._measure_speed(gait), *PACES))
-            if is_a_run(library, gait) or choose_flatness(self.retargeter.target) < CLUMSY or not len(library.stands):
-                yield from (_JumpGaits(gait, gait, 1.0, pace), _JumpGaits(gait, gait, BRIEF, pace))
-            if len(library.stands):
-                yield _JumpGaits(gait, IDLE, 1.0, pace)
-        if len(library.stands):
-            yield _JumpGaits(IDLE, IDLE)
+        is_gait = library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN])
+        if is_gait and abs(library.gaits[asked].bearing) < OFF_THE_WAY and library.cycle(asked):
+            speed = self._measure_speed(_Gait(asked))
+            own = _Gait(asked, float(np.clip((approach.speed or speed) / speed, *PACES)))
+            yield from self._list_running_ways(own) if is_a_run(library, asked) else self._list_walking_ways(own, site)
+        yield _Way(BOTH_FEET, BOTH_FEET, BOTH_FEET, BOTH_FEET)
 
-    def _make_form(self, way: _JumpGaits, leg: int, kind: SiteKind) -> JumpForm:
-        if (key := (way, leg, kind)) not in self._forms:
-            push, landing, easing, pace = way
+    def _list_running_ways(self, run: _Gait) -> Iterator[_Way]:
+        """With ever less room, a runner shortens its strides, walks after or before, or lands on both feet."""
+        jogs, walks = self._list_jogs(run), self._list_plain(WALK)
+        slowest = [run, *jogs][-1]
+        yield _Way(run, run, run, run)
+        yield from (_Way(run, each, each, run, BRIEF) for each in (run, *jogs))
+        for walk in walks:
+            yield from (_Way(comes, slowest, slowest, leaves, BRIEF) for comes, leaves in ((run, walk), (walk, run)))
+        yield from (_Way(run, each, BOTH_FEET, BOTH_FEET) for each in (*jogs[::-1], run))
+        for walk in walks:
+            yield from self._list_ways_from_walk(walk, [slowest])
+
+    def _list_walking_ways(self, walk: _Gait, site: JumpSite) -> Iterator[_Way]:
+        runs = [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else self._list_plain(RUN)
+        return self._list_ways_from_walk(walk, [each for run in runs for each in (*self._list_jogs(run)[::-1], run)])
+
+    def _list_ways_from_walk(self, walk: _Gait, runs: list[_Gait]) -> Iterator[_Way]:
+        """A walker keeps its stride, takes the first of these runs that will do, or lands on both feet."""
+        if choose_flatness(self.retargeter.target) < CLUMSY or not len(self.library.stands):
+            yield from (_Way(walk, walk, walk, walk, easing) for easing in (1.0, BRIEF))
+        yield from (_Way(walk, run, run, walk, BRIEF) for run in runs)
+        yield from (_Way(walk, each, BOTH_FEET, BOTH_FEET) for each in (walk, *runs))
+
+    def _list_plain(self, label: int) -> list[_Gait]:
+        """The plain walk or run, if the library has a cycle of it."""
+        return [_Gait(label)] if label in self.library.gaits and self.library.cycle(label) else []
+
+    def _list_jogs(self, run: _Gait) -> list[_Gait]:
+        """The run with ever shorter strides."""
+        least = SLOWEST_JOG * measure_time_scale(self.scale) / self._measure_speed(run)
+        return [run._replace(stride=share) for share in JOGS.tolist() if share >= least and len(self.library.stands)]
+
+    def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
+        _, push, landing, _, easing = way
+        if (key := (push, landing, easing, leg, kind)) not in self._forms:
             library, pendulum = self.library, measure_time_scale(self.scale)
-            limits = self._find_limits(push, landing, pace)
+            limits = self._find_limits(push, landing)
             speed = limits.usual / self.scale
-            poses = JumpPoses.choose(library.body, self.clips, push == IDLE, landing == IDLE, speed, leg)
+            poses = JumpPoses.choose(library.body, self.clips, push == BOTH_FEET, landing == BOTH_FEET, speed, leg)
             poses = replace(poses, flatness=choose_flatness(self.retargeter.target))
             base = self._find_base(push)
             if kind is SiteKind.DROP:
                 poses = replace(poses, calm=base if isinstance(base, Frames) else base.poses(np.array([leg / 2])))
             is_high = kind in (SiteKind.BARRIER, SiteKind.LEDGE)
-            off = GroundPhase(library.body, poses, base, leg, False, pendulum, is_high, easing, pace)
+            off = GroundPhase(library.body, poses, base, leg, False, pendulum, is_high, easing)
             onto = replace(off, base=self._find_base(landing), leg=1 - leg, lands=True, is_steep=kind is SiteKind.LEDGE)
             self._forms[key] = JumpForm(self.retargeter, off, onto, limits)
         return self._forms[key]
 
-    def _find_base(self, gait: int) -> GaitCycle | Frames:
-        cycle = None if gait == IDLE else self.library.cycle(gait)
-        return cycle or make_stand_pose(self.library, IDLE).remove_root_motion()
+    def _find_base(self, gait: _Gait) -> GaitCycle | Frames:
+        if gait not in self._bases:
+            cycle = None if gait == BOTH_FEET else self.library.cycle(gait.label)
+            if cycle and gait.stride != 1:
+                cycle = cycle.scale_stride(make_stand_pose(self.library, IDLE), gait.stride)
+            if cycle and gait.tempo != 1:
+                cycle = cycle.scale_tempo(gait.tempo)
+            self._bases[gait] = cycle or make_stand_pose(self.library, IDLE).remove_root_motion()
+        return self._bases[gait]
 
-    def _measure_speed(self, gait: int) -> float:
+    def _make_change(self, first: _Gait, second: _Gait) -> GaitChange | None:
+        """The steps between two gaits. None for both feet."""
+        one, other = self._find_base(first), self._find_base(second)
+        if isinstance(one, GaitCycle) and isinstance(other, GaitCycle):
+            return GaitChange(one, other, self.library.body.scale)
+        return None
+
+    def _measure_speed(self, gait: _Gait) -> float:
         base = self._find_base(gait)
         return abs(base.velocity) * self.retargeter.ratio if isinstance(base, GaitCycle) else 0.0
 
-    def _find_limits(self, push: int, landing: int, pace: float) -> FlightLimits:
+    def _find_limits(self, push: _Gait, landing: _Gait) -> FlightLimits:
         pendulum, classes = measure_time_scale(self.scale), self.library.motion_classes
-        pushing, falling = (gait if gait == IDLE else LABELS.index(classes[gait].gait) for gait in (push, landing))
+        pushing, falling = (
+            IDLE if gait == BOTH_FEET else LABELS.index(classes[gait.label].gait) for gait in (push, landing)
+        )
         speeds = standing = np.array(STANDING_SPEEDS) * pendulum
-        if push != IDLE:
+        if push != BOTH_FEET:
             own = self._measure_speed(push)
-            fastest = own * max(pace, 1) + ADDED_SPEED[pushing] * pendulum
+            fastest = own / min(push.tempo, 1) + ADDED_SPEED[pushing] * pendulum
             speeds = np.array(
-                [SLOWEST[pushing] * own * min(pace, 1), min(USUAL[pushing] * own * pace, fastest), fastest]
+                [SLOWEST[pushing] * own / max(push.tempo, 1), min(USUAL[pushing] * own, fastest), fastest]
             )
-        if landing == IDLE:
+        if landing == BOTH_FEET:
             speeds[1:] = np.minimum(speeds[1:], standing[-1])
         slowest, usual, fastest = speeds.tolist()
         return FlightLimits(slowest, usual, fastest, RISES[pushing] * pendulum, FALLS[falling] * pendulum)
@@ -170,27 +241,44 @@ class Jumper:
             * self.retargeter.ratio
         )
 
-    def _fit_flight(
-        self, site: JumpSite, way: _JumpGaits, asked: int, after: Bound, before: Bound
-    ) -> FittedJump | None:
-        after = after._replace(run=after.run + self._measure_change(after.gait, way.push))
-        before = before._replace(run=before.run - self._measure_change(way.landing, before.gait))
-        follows = after.phase is not None and after.gait == way.push
+    def _find_earliest(self, after: Bound, gait: int) -> float:
+        """The run at which the character can first be in this gait."""
+        running_out = after.run_out.length * self.retargeter.ratio if after.run_out else 0.0
+        return after.run + running_out + self._measure_change(after.gait, gait)
+
+    def _fit_flight(self, site: JumpSite, way: _Way, asked: int, after: Bound, before: Bound) -> FittedJump | None:
+        limits, ratio = self._find_limits(way.push, way.landing), self.retargeter.ratio
+        if limits.slowest > limits.fastest:
+            return None
+        run_up, run_out = self._make_change(way.comes, way.push), self._make_change(way.landing, way.leaves)
+        clear, leaving = (
+            self._find_earliest(after, way.comes.label),
+            self._measure_change(way.leaves.label, before.gait),
+        )
+        if follows := bool(run_up and after.run_out):
+            assert run_up
+            clear += CLOSE[way.comes.label == asked] * abs(run_up.first.stride) * ratio
+        if run_out and not (before.is_end or before.is_jump):
+            leaving += run_out.length * ratio
+        after = after if follows else after._replace(run=clear, phase=None)
+        slot = Slot(after, before._replace(run=before.run - leaving), self.scale, clear, run_up)
         forms = [self._make_form(way, leg, site.kind) for leg in ((0, 1) if follows else (0,))]
-        slot = Slot(after if follows else after._replace(phase=None), before, self.scale, CLOSE[way.push == asked])
         found = [each for form in forms if (each := slot.place(form, site))]
         if not found:
             return None
         form, flight, frames, begin, end, phase = min(found, key=lambda each: float(each.flight.cost))
         takeoff, touchdown = float(flight.takeoff), float(flight.touchdown)
         soles = takeoff + form.soles[0].mean(), touchdown + form.soles[1].mean()
-        floors = float(flight.floors[0]), float(flight.floors[1])
-        return FittedJump(frames, begin, takeoff, touchdown, Bound(end, way.landing, phase), soles, floors, way.push)
+        floors, landed = (
+            (float(flight.floors[0]), float(flight.floors[1])),
+            Bound(end, way.leaves.label, phase, run_out),
+        )
+        return FittedJump(frames, begin, takeoff, touchdown, landed, soles, floors, way.comes.label)
 
     def _guess_gait(self, speed: float) -> int:
         """The plain gait that is nearest to this speed of the character's, or IDLE."""
         gaits = [gait for gait in (WALK, RUN) if gait in self.library.gaits and speed > AT_REST * self.scale]
-        return min(gaits, key=lambda gait: abs(self._measure_speed(gait) - speed), default=IDLE)
+        return min(gaits, key=lambda gait: abs(self._measure_speed(_Gait(gait)) - speed), default=IDLE)
 
     def _fit_vault(self, site: JumpSite, gait: int, after: Bound, before: Bound) -> FittedJump | None:
         found = []
@@ -199,7 +287,7 @@ class Jumper:
                 continue
             opens, closes = map(self._guess_gait, np.diff(vault.root)[[0, -1]] * RATE)
             begin, takeoff, touchdown, end = vault.root[[0, vault.takeoff, vault.touchdown, -1]].tolist()
-            earliest = after.run + max(self._measure_change(after.gait, opens), OPENING * self.scale * (opens != IDLE))
+            earliest = max(self._find_earliest(after, opens), after.run + OPENING * self.scale * (opens != IDLE))
             if begin >= max(earliest, site.footing[0]) and end <= before.run - self._measure_change(
                 closes, before.gait
             ):

@@ -28,6 +28,7 @@ EDGE_ROOM = 0.05  # between a sole and an edge
 TRAIL_HEIGHT = 0.03  # of a foot over the floor that it has just left
 SHORT_OF_CUE = 0.8  # that a leap on level ground may land
 TAKEOFFS = np.arange(0, 3.2, 0.06)  # metres before the near edge, at which the push is tried
+NEAR_THE_DROP = 0.6  # the most of those for a jump down, which is not to sail over the floor that it leaves
 FLIGHT_SECONDS = (0.38, 1.25)
 EASY_RISE = 2.2  # m/s at take-off
 STEPPING_OFF = 1.0  # likewise, down from a ledge
@@ -155,7 +156,9 @@ class JumpForm:
         rise, fall = climb + GRAVITY * seconds / 2, GRAVITY * seconds / 2 - climb
         fits = (rise > 0) & (rise <= limits.rise) & (fall > FALLING * rise) & (fall <= limits.fall)
         fits &= (takeoff + self.soles[0, 0] >= site.footing[0]) & (touchdown + self.soles[1, 1] <= site.footing[1])
-        fits &= (takeoff >= earliest) & (touchdown <= latest) & (limits.slowest <= limits.fastest)
+        fits &= (takeoff >= earliest) & (touchdown <= latest)
+        if site.kind is SiteKind.DROP:
+            fits &= takeoff >= places[0] - NEAR_THE_DROP * scale
         if is_level:
             fits &= touchdown > site.last - SHORT_OF_CUE * scale
         else:

@@ -65,7 +65,6 @@ class GroundPhase:
     pendulum: float  # the character's time scale
     is_steep: bool = False  # for height: such a push leans less, and such a landing comes with the legs still drawn up
     easing: float = 1.0  # the share of its usual time in which it leaves the gait, or rejoins it
-    pace: float = 1.0  # the share of its own speed that the gait has then
 
     @property
     def strides(self) -> bool:
@@ -149,7 +148,7 @@ class GroundPhase:
         if isinstance(self.base, Frames):
             braking = min(2 * self._squat_lead / max(ahead, 1e-6), low + easing)
             return self.sign * self._squat_lead * (1 - np.maximum(1 - seconds / braking, 0) ** 2)
-        own = self.pace * abs(self.base.velocity)
+        own = abs(self.base.velocity)
         checked = 1 - CHECKED * self._measure_hardness(speed) * smoothstep(seconds / low)
         speeds = own + (ahead * checked - own) * (1 - smoothstep((seconds - low / 2) / (low / 2 + easing)))
         return self.sign * np.r_[0, np.cumsum(speeds[1:] + speeds[:-1])] / (2 * RATE)

@@ -18,7 +18,7 @@ from .search import NavGraph
 from .wayfinding import find_way, grow_search_windows, load_nav_graph, name_stops, place_stops
 
 # Metres, for a body of adult size. The sizes are those that a jump from a stand can take, with any library.
-HIGHEST = 0.6  # barrier or ledge
+HIGHEST = 0.63  # barrier or ledge
 DEEPEST = 1.6
 WIDEST_GAP = 1.5
 WIDEST_BARRIER = 0.45

@@ -12,6 +12,7 @@ from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..jumps.choice import FittedJump, JumpApproach, Jumper
+from ..jumps.course import Course, NoJumpFits, Obstacle
 from ..jumps.refusals import explain_refusal
 from ..jumps.slots import UNBOUNDED, Bound
 from ..path.ground import Ground
@@ -35,8 +36,6 @@ TURNING_BACK = 1.2 * SAME_PLACE  # metres past a stop with a facing of its own, 
 HELD_SECONDS = 0.3  # before and after a flight, that keep their own tempo too
 MAKING_UP = 1.5  # seconds about those, in which time is made up
 TEMPOS = (0.5, 2.0)  # between which it is
-
-_Failure = tuple[Jump, JumpSite, JumpApproach, tuple[Bound, Bound]]
 
 
 def list_jumps(cues: Sequence[BaseCue]) -> list[Jump]:
@@ -82,28 +81,25 @@ def plan_jumps(performer: Performer, shot: Shot) -> Shot:
 
 
 def _fit_jumps(performer: Performer, shot: Shot, cues: Sequence[Jump]) -> list[tuple[FittedJump, bool]]:
-    """Each cue's jump, and whether it lies in kept frames. One that leaves the next no room is made again to stop."""
+    """Each cue's jump, and whether it lies in kept frames."""
     jumper, path = Jumper(performer.library, performer.retargeter), shot.path
     sites = survey_sites(path, shot.ground, [cue.at for cue in cues], performer.size)
     for n, (site, following) in enumerate(pairwise(sites)):
         if following.first < site.last:
             raise StridepathError(f"The {cues[n]} and the {cues[n + 1]} are for the same {site.kind.value}. Remove one")
-    fixed, fitted, cramping = _list_bounds(performer, shot), list[tuple[FittedJump, bool]](), dict[int, _Failure]()
-    while (n := len(fitted)) < len(cues):
-        site, approach, is_kept = sites[n], _find_approach(performer, shot, cues[n].at), _is_kept(shot, path, sites[n])
-        others = [jump.end for jump, is_old in fitted[-1:] if not is_old]
-        others += [
-            Bound((site.last + each.first) / 2, IDLE if n in cramping else None) for each in sites[n + 1 : n + 2]
-        ]
-        bounds = UNBOUNDED if is_kept else _find_bounds([*others, *fixed], site)
-        if jump := jumper.fit(site, approach, *bounds):
-            fitted.append((jump, is_kept))
-        elif fitted and n not in cramping and n - 1 not in cramping and bounds[0] == fitted[-1][0].end:
-            cramping[n - 1] = cues[n], site, approach, bounds
-            fitted.pop()
-        else:
-            raise explain_refusal(jumper, path, *cramping.get(n, (cues[n], site, approach, bounds)))
-    return fitted
+    fixed, kept, obstacles = _list_bounds(performer, shot), [_is_kept(shot, path, site) for site in sites], []
+    for n, (cue, site) in enumerate(zip(cues, sites, strict=True)):
+        after, before = UNBOUNDED if kept[n] else _find_bounds(fixed, site)
+        if (
+            n + 1 < len(sites) and not kept[n] and before.run > sites[n + 1].first
+        ):  # the two share the room between them
+            before = Bound((site.last + sites[n + 1].first) / 2, is_jump=True)
+        obstacles.append(Obstacle(site, _find_approach(performer, shot, cue.at), after, before))
+    try:
+        return list(zip(Course(jumper, obstacles).fit(fixed[-1].run), kept, strict=True))
+    except NoJumpFits as error:
+        site, approach, *_ = obstacles[error.number]
+        raise explain_refusal(jumper, path, cues[error.number], site, approach, error.bounds) from None
 
 
 def _find_approach(performer: Performer, shot: Shot, at: float) -> JumpApproach:

@@ -88,7 +88,8 @@ def _approach(library: MotionLibrary, guide: Guide, cue: ResolvedCue, clip: Perf
     if abs(clip.askew) > SIDEWAYS and not cue.stops:
         waypoint = replace(waypoint, facing=guide.course(begin) - library.gaits[cue.gait].bearing - clip.askew)
     approach = replace(cue, waypoint=waypoint, along=begin, next_gait=cue.gait, due=None, performs=None)
-    if waypoint.stops or clip.end < clip.begin or is_at_rest(library, clip.frames[:1]):
+    is_under_way = waypoint.move and waypoint.move.gait is not None
+    if waypoint.stops or clip.end < clip.begin or (not is_under_way and is_at_rest(library, clip.frames[:1])):
         return replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))
     return replace(approach, enters=clip.frames)
 

@@ -21,6 +21,9 @@ from stridepath.core.path.ground import survey_ground
 from stridepath.core.path.jump_sites import SiteKind, survey_sites
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.pose.acting.carried import PlayedTake, track_props
+from stridepath.core.request.acting import Carry
+from stridepath.core.request.aims import Point
 from stridepath.core.request.jumps import Jump, list_jump_plans
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
@@ -121,6 +124,40 @@ def test_hurdles_are_taken_without_breaking_the_run():
     boxes = [slab(-2, 30, 0), *(barrier(0.45, 0.05, at)[1] for at in places)]
     result = jump(plain(), boxes, [Jump(at) for at in places], line=(0, 24), label="run")
     assert depth_in(boxes, BODY, result) < 0.01 and np.diff(track(result).real).min() * 30 > 1.2
+
+
+@pytest.mark.parametrize("apart", [3.6, 4.2])
+def test_a_runner_shortens_its_strides_between_close_hurdles(apart):
+    places = 5 + apart * np.arange(3)
+    boxes = [slab(-2, 30, 0), *(barrier(0.35, 0.1, at)[1] for at in places)]
+    result = jump(plain(), boxes, [Jump(at) for at in places], line=(0, 19), label="run")
+    speeds = np.diff(track(result).real) * 30
+    assert depth_in(boxes, BODY, result) < 0.01 and speeds.min() > 1.2 and speeds[-10:].mean() > 2.6
+
+
+def test_a_walker_jogs_for_a_few_steps_only_to_get_onto_a_stage():
+    result = jump(plain(), ledge(0.7), [Jump(7)], line=(0, 12))
+    places, speeds = track(result).real[1:], np.diff(track(result).real) * 30
+    assert speeds.min() > 0.7 and speeds[np.abs(places - 7) > 3].max() < 1.8
+    assert depth_in(ledge(0.7), BODY, result) < 0.01
+
+
+@pytest.mark.parametrize("room", [3, 4.2])
+def test_a_runner_who_must_stop_below_a_drop_still_takes_off_at_its_edge(room):
+    result = jump(plain(), ledge(-1.5), [Jump(7), Cue(7 + room, wait=0.5)], line=(0, 7 + room), label="run")
+    flight = longest_flight(result)
+    soles = BODY.soles(result.motion[flight])[..., 2].min(axis=(1, 2))
+    assert track(result)[flight.start].real > 6 and soles.max() < 0.4
+
+
+@pytest.mark.parametrize("radius", [0.15, 0.22])
+def test_a_carried_box_is_held_clear_of_the_knees(radius):
+    box = Carry("box", aim=Point((0, 0, 1)), radius=radius, height=radius)
+    result = jump(plain(), barrier(0.7), [box, Jump(4)], line=(3, 11), label="run")
+    rows = np.arange(len(result.motion))
+    (carried,) = track_props(PlayedTake(BODY, result.motion, rows + 1, result.distance, [box]))
+    knees = result.motion.positions[:, [leg.knee for leg in BODY.legs]]
+    assert np.abs(knees - carried.middles[:, None]).max(axis=2).min() > radius + 0.04
 
 
 @pytest.mark.parametrize("frame", [105, 145])
@@ -226,6 +263,11 @@ def test_a_way_is_found_over_each_site_and_can_be_followed(site, far):
     flat = line[:, 0] + 1j * line[:, 1]
     result = jump(plain(), SITES[site], [Jump(make_path(line[:, :2]).nearest(edge * [1, 1, 0]))], line=flat)
     assert depth_in(SITES[site], BODY, result) < 0.01 and abs(track(result)[-1] - (11 + 2j)) < 0.05
+
+
+def test_a_way_is_found_onto_a_stage_of_60_cm_for_an_adult_who_is_a_little_short():
+    scenery, build = ground_of(ledge(0.6), LINE).scenery, BodyBuild.adult(0.97)
+    assert len(run(find_way_with_jumps(scenery, build, np.array([(3, 0, 0), (11, 0, 0.6)]))).jumps) == 1
 
 
 def test_a_way_goes_round_what_is_quickly_gone_round_and_never_jumps_a_wall():

@@ -23,6 +23,7 @@ LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
 LINGERING = 2.0  # times that, for which it is kept above a high top
 STEADYING = 0.15  # seconds over which the shoulder is smoothed
 RAISING = 0.3  # seconds over which a lift over furniture is smoothed
+DODGING = 0.15  # and a move out of the way of a knee
 LOOKS_A_SECOND = 10  # at the set
 # Shares of the arm's length.
 CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
@@ -30,9 +31,11 @@ HANGING_AT = np.array([0.05, 0.12, -0.92])  # likewise, for a thing at the side
 OVER_SURFACE = 0.9  # from where a thing stood, within which it may still be over the same top
 LIFT = 0.12  # by which a thing clears the surface that it leaves
 SWING = 0.4  # by which one that is carried at the side goes wide on its way there
+OFF_KNEES = np.linspace(0, 0.36, 13)  # by which it is held further out, and as much higher
 # Metres, for a body of adult size.
 BELLY = 0.16  # ahead of the shoulders
 THIGH = 0.11  # its radius
+KNEE = 0.08
 LAP_HEIGHT = 0.12  # over the thighs' bones, with room for a hand that rests there
 LAP_ROOM = 0.12  # between the belly and a thing on the lap
 OVER_FLOOR = 0.03
@@ -100,6 +103,7 @@ class _Load:
         self.gone = {end: self._time_lift(end) for end in self.ends}
         self.lifted = smoothstep(np.min([np.ones(len(self.shoulder)), *self.gone.values()], axis=0))
         self.yaw = self._turn_to_ends(carried_yaw, turn)
+        self.carried_middles += self._measure_move_off_knees()
         self.carried_middles[:, 2] += self._measure_lift_over_set()
         self.middles = self._trace(np.zeros_like(self.shoulder))  # before the trunk has bent
 
@@ -186,6 +190,18 @@ class _Load:
             yaw = yaw - hand.outward * np.pi / 2 * share
         lift = np.maximum(thighs + half_height - middles[:, 2], 0)
         return middles + Z * (lift * smoothstep(share / EARLY) * (half_height < hand.arm_length))[:, None], yaw
+
+    def _measure_move_off_knees(self) -> Array:
+        """Per frame: the move, up and ahead, that holds the thing clear of a knee which rises to it, as in a jump."""
+        performance, body = self.performance, self.performance.body
+        way = to_xyz(np.exp(1j * performance.facing), 1.0) * self.hands[0].arm_length
+        knees = performance.motion.positions[:, [leg.knee for leg in body.legs]] - self.carried_middles[:, None]
+        room = np.add(self.hold.carried_half, KNEE * body.scale)
+        needed, rows = np.zeros(len(way)), np.flatnonzero((self.lifted == 1) & (performance.seated == 0))
+        for share in OFF_KNEES if not self.hold.is_at_side else ():
+            apart = quat.rotate(quat.about(Z, -self.yaw[rows])[:, None], knees[rows] - share * way[rows, None])
+            needed[rows], rows = share, rows[(np.abs(apart) < room).all(axis=2).any(axis=1)]
+        return way * envelope(needed, DODGING * performance.fps)[:, None]
 
     def _measure_lift_over_set(self) -> Array:
         """Per frame: the metres by which the thing is raised to clear what it passes over. No lift clears a wall."""
