@@ -210,7 +210,7 @@ def find_unplayed_clips(take: Evidence) -> Iterator[Fault]:
 
 
 def find_unplayed_idles(take: Evidence) -> Iterator[Fault]:
-    """Faults for waits in which the knees and the trunk are never bent as they are in the idle that was chosen."""
+    """Faults for waits in which the knees and the trunk are never bent as they mostly are in the chosen idle."""
     waits = [each for each in take.waypoints if each.idle and each.wait]
     if not (waits and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
@@ -220,8 +220,9 @@ def find_unplayed_idles(take: Evidence) -> Iterator[Fault]:
         there = np.flatnonzero(take.at(wait.at))
         if wait.idle and is_free[there].all():
             own, clip = StickFigure.of_take(take, there), _make_clip_figure(take, wait.idle)
-            knees = own.knee_bend.mean(axis=1), clip.knee_bend.mean(axis=1)
-            bent, tilted = (np.abs(a - a.clip(b.min(), b.max())) for a, b in (knees, (own.tilt, clip.tilt)))
+            knees, wanted = own.knee_bend.mean(axis=1), clip.knee_bend.mean(axis=1)
+            bent = np.abs(knees - knees.clip(np.median(wanted), wanted.max()))
+            tilted = np.abs(own.tilt - own.tilt.clip(clip.tilt.min(), clip.tilt.max()))
             if np.maximum(bent / 2, tilted).min() > TRUNK_OFF:
                 yield take.fault(there[0], "idle", f"the idle {wait.idle!r} does not show")
 

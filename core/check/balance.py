@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, derivative, norm, to_xy
+from ..arrays import Array, Z, derivative, norm, to_xy
 from ..body.body import Body
 from ..body.centre import find_centre_of_mass
 from ..clips.labels import IDLE, WALK
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..path.penetration import measure_set_penetration
 from ..request.poses import Pose
 from .evidence import Evidence, Fault
 
@@ -17,9 +18,11 @@ from .evidence import Evidence, Fault
 OFF_BALANCE = 0.09  # from the centre of mass to the polygon of the soles' centre lines; half a foot's width is in it
 MARGIN = 0.02  # beyond the furthest lean of the idle clips
 AT_REST = 0.1  # a second, of the hips and of each ankle
+UNDER_HIPS = 0.2  # within which the floor or a seat bears the hips, or a knee
 IN_THE_POSE = 0.05  # by which the legs differ from a key pose's while it is held
 
 UPRIGHT = 0.6  # of their standing height: lower hips may rest on a knee, a hand or the floor
+SEATED = 0.8  # likewise, under which they may be on a seat
 REST_SECONDS = 0.5
 DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
 
@@ -55,6 +58,22 @@ def find_imbalances(take: Evidence) -> Iterator[Fault]:
     for span in take.lasting(is_off, REST_SECONDS):
         cause = f"the character stands with its weight {100 * body.scale * overhang[span].max():.0f} cm off its feet"
         yield take.fault(span.start, "balance", cause)
+
+
+def find_seatless_idles(take: Evidence) -> Iterator[Fault]:
+    """Waits in a chosen idle that sits, with neither the floor nor anything of the set to sit on."""
+    body = take.body
+    for wait in (each for each in take.waypoints if each.idle and each.wait and not body.legs[0].paw):
+        there = np.flatnonzero(take.at(wait.at))
+        row = there[[len(there) // 2]]
+        hips, knees = take.hips[row], take.motion.positions[row][:, [leg.knee for leg in body.legs]]
+        height, lowest = hips[0, 2] - take.floor[row[0]], min(hips[0, 2], knees[..., 2].min()) - take.floor[row[0]]
+        if height > SEATED * body.hip_height or lowest < UNDER_HIPS * body.scale:
+            continue
+        line = hips[:, None], hips[:, None] - Z * UNDER_HIPS * body.scale
+        is_borne = measure_set_penetration(take.ground.scenery, *line, take.frame[row], body.scale).depth.any()
+        if not is_borne and measure_overhang(body, take.motion[row])[0] > OFF_BALANCE * body.scale:
+            yield take.fault(row[0], "balance", f"the idle {wait.idle!r} sits on nothing, where a Sit takes a seat")
 
 
 def _holds_a_key_pose(take: Evidence) -> Array:

@@ -15,11 +15,13 @@ from ..path.penetration import measure_set_penetration
 from ..request.acting import Carry, name_of
 from ..request.aims import Aim
 from ..request.prop_moves import animate_scenery
+from ..request.seats import Sit
 from .evidence import Evidence, Fault, name_limb
 from .stick_figure import has_free_arms
 
 SAMPLES_A_SECOND = 15
 THROUGH = 0.06  # metres, for an adult, by which a bone must be inside something
+THROUGH_SEAT = 0.015  # likewise for a forearm in a seat, whose arms may be thin rails
 GRAZE = 0.03  # likewise for the box round a carried thing
 CORE = 0.6  # of the radius of the chest or the head: nothing may cut so deep, however thin it is
 BARE_TRUNK = 0.11  # metres, for an adult: the radius of a trunk that no mesh shows
@@ -40,7 +42,9 @@ def find_collisions(take: Evidence) -> Iterator[Fault]:
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = measure_set_penetration(scenery, starts, ends, take.frame[rows], body.scale)
     is_cage = np.array([name in BALLS or name.startswith(CARRIED) for name in names])
-    is_through = depths > THROUGH * body.scale * ~is_cage
+    is_on_arm = np.char.endswith(names, "forearm") & take.at_seat[rows, None]
+    is_on_arm &= np.isin(things, [part for cue in take.cues_of(Sit) for part in (cue.seat_name, *cue.parts)])
+    is_through = depths > np.where(is_on_arm, THROUGH_SEAT, THROUGH) * body.scale * ~is_cage
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
     for first, last in runs(distance_to_mask(is_through.any(axis=1)) <= SAME_COLLISION * SAMPLES_A_SECOND / 2):
         is_gross = is_through[first:last, -1].any()

@@ -38,6 +38,7 @@ def judge(take: Evidence) -> Verdict:
         acting.find_missed_poses,
         acting.find_unplayed_clips,
         acting.find_unplayed_idles,
+        balance.find_seatless_idles,
         acting.find_unplayed_layers,
         paired.find_failed_handshakes,
         paired.find_dropped_things,

@@ -154,7 +154,7 @@ def _cut_idle_loop(library: MotionLibrary, stand: int) -> Frames:
 
 
 def _find_part_to_wait_in(library: MotionLibrary, number: int) -> tuple[int, int]:
-    """The first and last of the library's frames to loop, of a clip. The first has every foot down.
+    """The first and last of the library's frames to loop, of a clip. The first has as many feet down as any.
 
     Unless the clip is a loop in one posture, that is where it stays long and low, as between kneeling and getting up.
     """
@@ -171,7 +171,7 @@ def _find_part_to_wait_in(library: MotionLibrary, number: int) -> tuple[int, int
         (first + int(down.argmax()), last - 1)
         for part in parts
         for first, last in runs(part & (frames.hips[:, 2] > LYING * library.body.hip_height))
-        if (down := frames.contacts[first : last - 1].all(axis=1)).any()
+        if (down := frames.contacts[first : last - 1].sum(axis=1)).any()
     ]
     worth = 1 + (heights.max() - heights) / SAME_POSTURE
     first, last = max(stretches, key=lambda stretch: worth[slice(*stretch)].sum(), default=(0, 0))

@@ -31,6 +31,7 @@ HAND_TILTS = np.radians(np.arange(0, 91, 6))
 BACK_OF_HAND = 0.5  # its weight in the way that a hand tilts, so that one that points straight down lands on its palm
 RISE_SMOOTHING = 0.07  # seconds
 HOLD_SMOOTHING = 0.08
+LOW_HIPS = 0.65  # of their standing height, under which a body may be on a knee
 
 
 def plant_standing_feet(performance: Performance, planting: Planting = CAPTURED) -> Performance:
@@ -77,6 +78,17 @@ def keep_above_floor(performance: Performance) -> Performance:
     for side in SIDES if body.has_arms else ():
         performance = _raise_hand(performance, side)
     return performance
+
+
+def keep_kneeling_above_floor(performance: Performance) -> Performance:
+    """Keeps a take out of the floor if it kneels, in a wait or a performed clip. One that only travels has no need."""
+    body, floor = performance.body, performance.smooth_floor[:, None]
+    knees = performance.motion.positions[:, [leg.knee for leg in body.legs], 2] - floor
+    kneels = (knees < FLESH["shin"] * body.scale) & (performance.hips[:, 2:] - floor < LOW_HIPS * body.hip_height)
+    if not kneels.any():
+        return performance
+    resting = replace(performance, contacts=performance.contacts | kneels)  # the foot behind a knee stays down
+    return replace(performance, motion=keep_above_floor(resting).motion)
 
 
 def keep_as_high_as_poses(performance: Performance) -> Performance:

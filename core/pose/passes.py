@@ -24,7 +24,7 @@ from .flight import fall_freely
 from .grip import keep_grip
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, lean_into_warps, pitch_to_slope
-from .lying import keep_above_floor, keep_as_high_as_poses, plant_standing_feet
+from .lying import keep_above_floor, keep_as_high_as_poses, keep_kneeling_above_floor, plant_standing_feet
 from .performance import Performance
 from .solve_head import lead_into_turns
 from .tucking import tuck_arms, tuck_feet
@@ -74,6 +74,7 @@ PASSES = (
     Pass(partial(plant_standing_feet, planting=GENERATED), Origin.GENERATED),
     Pass(partial(plant_feet, planting=AT_OWN_HEIGHTS), Origin.CLIMBING_CLIP),
     Pass(keep_above_floor, Origin.CLIP | Origin.WORDS),
+    Pass(keep_kneeling_above_floor, Origin.TRAVEL),
     Pass(keep_as_high_as_poses, Origin.GAP),
     Pass(clear_planted_legs, Origin.CAPTURED),
     # From here on, planted feet stay planted. Only doors, sitting and key poses move them.

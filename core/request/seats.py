@@ -18,6 +18,7 @@ from .prop_moves import Handhold
 from .waypoints import SAME_PLACE, Waypoint
 
 AT_A_CUT = 0.8  # seconds of sitting with which a take starts or ends, so that its hands are at rest there
+ON_ARMREST = 0.12  # metres before the hips, for a body of adult size, of a wrist whose hand holds one
 IF_NEEDED, ALWAYS, NEVER = PULLS = ("if needed", "always", "never")
 
 
@@ -57,6 +58,13 @@ class ChairPull(NamedTuple):
     via: Stance  # on the way from there to the front of the chair
 
 
+class SeatSides(NamedTuple):
+    """Where a seat is held by one who sits on it."""
+
+    aside: float  # from its middle
+    armrests: float | None = None  # their height, if it has them
+
+
 class TableTop(NamedTuple):
     """The top that one sits at."""
 
@@ -90,7 +98,7 @@ class Seating:
     earlier: tuple[Perch, ...] = ()  # from the one that it sits down on, if it then turns, slides or draws the seat in
     furniture: Array = field(default_factory=lambda: np.zeros(0, complex))  # points along the edges of what is near
     pull: ChairPull | None = None
-    half_width: float = 0.0  # of a seat that is drawn in
+    sides: SeatSides | None = None  # of a seat that is drawn in
     table: TableTop | None = None
     recline: Recline | None = None
     arrival: int | None = None  # the frame on which to be at the stop, so as to sit down on time

@@ -15,7 +15,7 @@ from ..errors import StridepathError
 from ..navigation.seats import SeatSpot
 from ..navigation.tables import MeasuredTable, SeatSpace
 from ..request.prop_moves import Handhold
-from ..request.seats import ALWAYS, NEVER, ChairPull, Perch, Sit, Stance, TableTop
+from ..request.seats import ALWAYS, NEVER, ON_ARMREST, ChairPull, Perch, SeatSides, Sit, Stance, TableTop
 
 # Metres, for a body of adult size. Those that keep the trunk clear grow with its bulk.
 STANDING_GAP = 0.33  # between a seat and a table, in which one can stand
@@ -42,7 +42,10 @@ TOP_RAIL = 0.05
 ARMREST = 0.08  # over the seat
 
 HOLD_BELOW_SHOULDER = 0.5  # of the arm's length, at least, which is about where the elbow hangs
-TO_THE_CHAIR = np.radians(60)  # from facing the table, while pulling
+ARM_SAMPLES = 40  # across half of a seat
+# From facing the table, while pulling with the hand that is then nearer the chair's back, and with the other.
+TO_THE_CHAIR = np.radians([60, 150])
+PULLING_HANDS = {1: "RL", -1: "LR"}  # in that order, for one who stands at its left and at its right
 PULLING_SLACK = np.radians(25)
 SIDEWAYS = np.radians(90)
 OVER_FOOTREST = np.radians(50)
@@ -96,6 +99,16 @@ class AccessPlanner:
     def half_width(self) -> float:
         low, high = self.seat.bound()
         return (high - low).imag / 2
+
+    def find_sides_to_hold(self) -> SeatSides:
+        """Where the hands of one who draws the seat in hold it: on its arms, or else at its sides."""
+        across = np.linspace(0, self.half_width, ARM_SAMPLES)
+        ahead = ON_ARMREST * self.sitter.scale - self.fit.depth
+        tops = self.seat.measure_tops(ahead + 1j * across, self.top + OVER_SEAT[1])
+        if tops.max() < self.top + ARMREST:
+            return SeatSides(self.half_width)
+        nearest = across[tops > tops.max() - TOP_RAIL][0]
+        return SeatSides(min(nearest + FROM_CORNER / 2, (nearest + self.half_width) / 2), self.floor + tops.max())
 
     @property
     def sides(self) -> list[int]:
@@ -173,36 +186,38 @@ class AccessPlanner:
         least = min(table.edge - self.spot.jut - sitter.girth - PULLED_GAP * sitter.bulk, drawn)
         behind = self.outline[(self.outline.real < low.real) & (np.abs(self.outline.imag) < self.half_width)]
         furthest = behind.real.max(initial=-np.inf) - low.real
-        for out, side in product((least - FURTHER_PULLS).tolist(), self.sides):
+        if not (free := [hand for hand in find_hands(self.body) if hand not in self.full_hands]):
+            return None
+        sides = sorted(self.sides, key=lambda side: PULLING_HANDS[side][0] not in free)
+        for out, side in product((least - FURTHER_PULLS).tolist(), sides):
             front, edge = high.real + out, self.find_side(side)
             for ahead, outside in product(PULLING_PLACES * scale, np.array(ROUND_CORNER[1]) * sitter.bulk):
                 stand = complex(front + ahead, edge + side * BESIDE_CHAIR * sitter.bulk)
                 via = complex(front + ROUND_CORNER[0] * sitter.bulk, edge + side * outside)
                 has_room = out > furthest and self.measure_clearance(stand) > BODY_ROOM * sitter.bulk
                 if has_room and self.measure_clearance(stand, via, via.real) > LEG_ROOM * scale:
-                    stance = Stance(self.to_world(stand), self.spot.facing - side * TO_THE_CHAIR, PULLING_SLACK)
-                    passing = Stance(self.to_world(via), self.spot.facing)
-                    if (hold := self.find_hold(side)) is None:
-                        return None
+                    hand = next(hand for hand in PULLING_HANDS[side] if hand in free)
+                    turn = side * TO_THE_CHAIR[PULLING_HANDS[side].index(hand)]
+                    stance = Stance(self.to_world(stand), self.spot.facing - turn, PULLING_SLACK)
+                    passing, hold = Stance(self.to_world(via), self.spot.facing), self.find_hold(side, hand)
                     return Access(stance.place, self.draw_in(out, drawn), ChairPull(stance, hold, passing))
         return None
 
-    def find_hold(self, side: int) -> Handhold | None:
-        """Where one who stands at this side takes the chair: by the top of its back. None if no hand is free."""
-        hands = [hand for hand in ("RL" if side > 0 else "LR") if hand in find_hands(self.body)]
-        if not (free := [hand for hand in hands if hand not in self.full_hands]):
-            return None
-        corners = self.seat.faces.reshape(-1, 3)
+    def find_hold(self, side: int, hand: str) -> Handhold:
+        """Where one who stands at this side takes the chair with this hand: by the top of its back, if it can."""
+        corners, is_nearer = self.seat.faces.reshape(-1, 3), hand == PULLING_HANDS[side][0]
         top = corners[:, 2].max()
         rail = to_xy(corners[corners[:, 2] > top - TOP_RAIL])
-        shoulder, arm = self.body.hip_height + self.sitter.trunk, find_hands(self.body)[free[0]].arm_length
+        shoulder, arm = self.body.hip_height + self.sitter.trunk, find_hands(self.body)[hand].arm_length
         edge, height = (side * rail.imag).max(), min(top, shoulder - HOLD_BELOW_SHOULDER * arm)
         rear = min(rail.real.mean(), rail.real.min() + FROM_CORNER)
         place, inward = complex(rear, side * (edge - FROM_CORNER * (height == top))), -1j * side * self.spot.forward
-        along, normal = to_xyz(inward + self.spot.forward * (free[0] == hands[0]), -0.3), -Z
-        if height < top:  # by the side of a back that is too high
-            along, normal = to_xyz(inward, 0.3), to_xyz(self.spot.forward * (1 if free[0] == hands[0] else -1))
-        return Handhold(free[0], to_xyz(self.to_world(place), self.floor + height), along, normal)
+        along, normal = to_xyz(inward + self.spot.forward * is_nearer, -0.3), -Z
+        if height < top and (sides := self.find_sides_to_hold()).armrests is not None:  # by an arm, which is in the way
+            place, height = complex(rear / 2, side * sides.aside), sides.armrests - self.floor
+        elif height < top:  # by the side of a back that is too high
+            along, normal = to_xyz(inward, 0.3), to_xyz(self.spot.forward * (1 if is_nearer else -1))
+        return Handhold(hand, to_xyz(self.to_world(place), self.floor + height), along, normal)
 
     def enter_from_side(self) -> Access | None:
         """Sits down on an open side of the seat, swings the knees under the table, and slides along to the spot."""

@@ -167,7 +167,7 @@ def plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVi
         earlier=tuple(earlier),
         furniture=furniture,
         pull=access.pull,
-        half_width=planner.half_width,
+        sides=planner.find_sides_to_hold() if perch.shift != access.perches[0].shift else None,
         table=table,
         recline=_plan_recline(planner, is_at_table=table is not None),
     )
@@ -183,13 +183,14 @@ def _find_way_to_table(cue: Sit, spot: SeatSpot, surroundings: Surroundings, sit
     edges = faces[faces[..., 2].max(axis=1) > lowest]
     if not len(edges) or not (way := find_nearest_point(edges, middle) - middle):
         return None
+    ways = {}  # by how far ahead the table begins
     for forward in (way / abs(way), -way / abs(way)):  # its middle may be under the table
         own = (seat - middle) / forward
         front = spot._replace(edge=middle + own.real.max() * forward, facing=float(np.angle(forward)))
         table = SeatSpace.of(faces, front, 0.0).find_table(lowest, spot.top(0) + OVER_SEAT[1])
         if table and table.edge < STANDING_GAP and np.ptp(own.real) < LENGTHWISE * np.ptp(own.imag):
-            return forward
-    return None
+            ways[table.edge] = forward
+    return ways[max(ways)] if ways else None
 
 
 def _measure_standing_distance(performer: Performer, spot: SeatSpot, fit: SeatFit, aisle: Aisle | None) -> float:

@@ -95,6 +95,7 @@ def resolve(
         own_speed = None if speed is None else _resolve_speed(library, asked, gait, speed, guide.ratio)
         own_speed = own_speed if cues else None
         stand = choose_stand(library, gait) if waypoint.stand is None else waypoint.stand
+        stand = IDLE if waypoint.is_acted else stand  # what a pass acts out begins from standing upright
         stand = stand if waypoint.idle is None else choose_clip_stand(library, waypoint.idle)
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
         pace = waypoint.pace or pace

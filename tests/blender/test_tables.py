@@ -79,6 +79,39 @@ def test_one_with_short_legs_and_a_belly_keeps_clear_of_a_tucked_in_chair_and_of
     assert take.report.faults == [] and places(seat, frames_of(take)[::10])[:, 1].max() > 0.6
 
 
+def test_an_armchair_is_drawn_in_by_its_arms(library):
+    arms = [block((x, 0, 0.63), (x + 0.05, 0.44, 0.67)) + np.array([2, EDGE + 0.1, 0]) for x in (-0.29, 0.24)]
+    room, seat = dining_room(0.1, Chair=np.concatenate([chair(2, 0.1), *arms]))
+    take = api.follow_curve(library, line(), ground=room, cues=[api.Sit(2, seat, 1)])
+    body, slid = joints(take), places(seat, frames_of(take))[:, 1]
+    hands = part(body, "hand")[(np.abs(np.gradient(slid)) > 0.002) & is_seated(body)]
+    assert hands[..., 2].min() > 0.6 and np.median(hands[..., 2]) == pytest.approx(0.71, abs=0.02)
+    assert np.median(np.abs(hands[..., 0] - 2)) == pytest.approx(0.265, abs=0.03)
+
+
+@pytest.mark.parametrize("hand", "LR")
+@pytest.mark.parametrize("is_blocked", [False, True], ids=["open", "blocked"])
+def test_a_chair_is_pulled_out_with_no_arm_across_the_one_that_carries(hand, is_blocked, library):
+    x = 2.35 if hand == "L" else 1.55
+    room, seat = dining_room(-0.2, **({"Screen": block((x, 2.05, 0), (x + 0.1, 2.9, 1))} if is_blocked else {}))
+    cup = staged({"Cup": block((0, 3.3, 0.9), (0.07, 3.37, 1.0))}).objects["Cup"]
+    take = api.follow_curve(library, line(), ground=room, cues=[api.Carry(cup, hand=hand), api.Sit(2, seat, 1)])
+    body, slid = joints(take), places(seat, frames_of(take))[:, 1]
+    pulling = body[(np.abs(np.gradient(slid)) > 0.002) & ~is_seated(body)]
+    left, right = np.linspace(part(pulling, "forearm"), part(pulling, "hand"), 8).transpose(2, 0, 1, 3)
+    assert len(pulling) > 20 and np.linalg.norm(left[:, None] - right, axis=-1).min() > 0.12
+
+
+def test_one_whose_feet_hang_draws_the_seat_in_by_the_table(library):
+    stool = np.concatenate([block((-0.18, 0, 0.71), (0.18, 0.36, 0.75)), *posts((-0.18, 0.14), (0, 0.32), 0.71)])
+    bar = block((1, 1.4, 1.02), (3, EDGE, 1.06))
+    room = staged({"Floor": plane((-3, -3), (9, 8)), "Bar": bar, "Stool": stool + np.array([2, EDGE - 0.2, 0])})
+    take = api.follow_curve(library, line(), ground=room, cues=[api.Sit(2, room.objects["Stool"], 1)])
+    body, slid = joints(take), places(room.objects["Stool"], frames_of(take))[:, 1]
+    hands = part(body, "hand")[(np.abs(np.gradient(slid)) > 0.002) & (part(body, "foot")[..., 2].min(axis=1) > 0.3)]
+    assert len(hands) > 20 and hands[..., 2].min() > 1.06 and np.median(hands[..., 1]) < EDGE
+
+
 def test_a_new_take_supersedes_the_chairs_keys_and_spares_the_artists_own(library):
     (room, seat), curve = dining_room(0.1), line()
     animate(seat, "location", {-20: (1, 0, 0), -10: (0.1, 0, 0)})

@@ -166,6 +166,40 @@ def test_it_runs_into_a_chosen_idle_and_rises_into_its_run(idle, engine):
     assert idle in clips_of(result) and slide(BODY, result.motion) < 0.5
 
 
+def lowered_pack(name, hips_move, feet_moves):
+    """With a clip that stands, moves its hips and its feet so, stays there, and stands again."""
+    held = samples()["idle"].motion[np.zeros(150, np.int64)]
+    share = np.interp(np.arange(len(held)), (15, 40, 110, 135), (0, 1, 1, 0))
+    ankles = [held.positions[:, leg.ankle] + np.outer(share, to) for leg, to in zip(BODY.legs, feet_moves, strict=True)]
+    feet = [ik.FootTarget(ankle, held.rotations[:, leg.ankle]) for leg, ankle in zip(BODY.legs, ankles, strict=True)]
+    lowered = ik.solve_legs(BODY, held.translate(np.outer(share, hips_move)), feet)
+    return library_from({"Idle": samples()["idle"].motion, "Walk": walk_loop(), name: lowered})
+
+
+def test_a_kneel_is_waited_in_though_a_sole_is_off_the_floor_and_a_knee_in_it():
+    library = lowered_pack("Fixing", (-0.25, 0, -0.5), [(0, 0, 0), (-0.65, 0, 0.06)])
+    result = take(library, [0, 4], [Cue(2, wait=3, idle="Fixing")])
+    assert (hips(result.motion)[:, 2] < BODY.hip_height - 0.35).sum() >= 90
+    assert library.points[..., 2].min() < 0 < result.motion.positions[:, BODY.legs[1].knee, 2].min()
+
+
+@pytest.mark.faults("balance")
+def test_an_idle_that_sits_on_nothing_is_remarked_on():
+    result = take(lowered_pack("Rest", (-0.42, 0, -0.38), np.zeros((2, 3))), [0, 4], [Cue(2, wait=3, idle="Rest")])
+    assert any("sits on nothing" in fault.cause for fault in result.report.faults)
+
+
+def test_a_seat_is_taken_from_standing_upright_whatever_the_gait():
+    corners = np.array([[x, y, z] for x in (2.78, 3.22) for y in (1, 1.44) for z in (0, 0.45)])
+    sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    faces = corners[[each for a, b, c, d in sides for each in ((a, b, c), (a, c, d))]]
+    walk = walk_loop()
+    crouched = ik.solve_legs(BODY, walk.translate(-DEPTH * Z), ik.find_feet(BODY, walk))
+    library = library_from({"Idle": samples()["idle"].motion, "Walk": walk, "Crouch_Walk": crouched})
+    result = take(library, [0, 6], [Sit(3, "box", 1, faces=faces)], label="crouch")
+    assert hips(result.motion)[np.abs(result.distance - 3) < 0.01, 2].max() > BODY.hip_height - DEPTH / 3
+
+
 def test_each_wait_has_its_own_idle_however_near_the_last():
     cues = [Cue(0, wait=1, idle="Duck"), Cue(0.3, wait=1), Cue(3, wait=1), Cue(3.3, idle="Duck", facing=1.5)]
     result = take(game_pack(), [0, 6], cues)

@@ -6,6 +6,7 @@ from ...arrays import Array, Z, cross, direction_of, norm, smooth, smoothstep, t
 from ...body.hands import Hand, find_hands
 from ...body.seat_fit import Sitter
 from ...motion import quat
+from ...request.seats import ON_ARMREST
 from ..goals import HandGoal
 from ..performance import Performance, PlayedSit
 from .layer import weigh_arm_layers
@@ -28,6 +29,7 @@ OVER_EDGE = 0.05  # beyond that, on the way there
 BELOW_SHOULDER = 0.06  # that a wrist on a table must be
 OVER_SEAT = 0.07  # of a wrist whose hand holds the seat's side
 
+SOONER = 1.4  # times as fast as the rest of its way, that a hand goes clear of what is between it and its hold
 TABLE_REACH = 0.97  # of the arm's length
 TABLE_FINGERS_IN = np.radians(28)
 RISEN_BY, FORWARD_FROM = 0.55, 0.3  # shares of the way to a table: the hand comes up before it goes over the edge
@@ -89,17 +91,22 @@ def _make_lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandG
 def _hold_seat(
     performance: Performance, hand: Hand, sit: PlayedSit, wrists: Array, turns: Array
 ) -> tuple[Array, Array]:
-    """Takes a resting hand to the side of a seat while that is drawn in or pushed back."""
-    if not sit.on_seat.any():
+    """Takes a resting hand to the arm or the side of a seat while that is drawn in or pushed back."""
+    seating, sitter, share = sit.seating, Sitter(hand.body), sit.on_seat
+    if seating.sides is None or not share.any():
         return wrists, turns
-    seating, sitter = sit.seating, Sitter(hand.body)
-    ahead = np.exp(1j * seating.facing)
-    outward, aside = 1j * ahead * hand.outward, max(seating.half_width, sitter.half_width) + hand.size / 3
-    beside = to_xy(seating.hips) + sit.shift - seating.shift + aside * outward + sitter.flesh * ahead
-    held = to_xyz(beside, seating.hips[2] - sitter.flesh + OVER_SEAT * sitter.scale)
-    turn = hand.facing(unit(to_xyz(ahead / 3, -1)), -to_xyz(outward))
-    shares = np.c_[smoothstep(1.4 * sit.on_seat), smoothstep(1.4 * sit.on_seat), sit.on_seat]  # round the thigh
-    return wrists + (held - wrists) * shares, quat.slerp(turns, turn, sit.on_seat)
+    ahead, middle = np.exp(1j * seating.facing), to_xy(seating.hips) + sit.shift - seating.shift
+    outward, (aside, armrests), sooner = 1j * ahead * hand.outward, seating.sides, smoothstep(SOONER * share)
+    if armrests is None:
+        place = middle + (max(aside, sitter.half_width) + hand.size / 3) * outward + sitter.flesh * ahead
+        held = to_xyz(place, seating.hips[2] - sitter.flesh + OVER_SEAT * sitter.scale)
+        turn = hand.facing(unit(to_xyz(ahead / 3, -1)), -to_xyz(outward))
+        shares = np.c_[sooner, sooner, share]  # round the thigh
+    else:
+        place = middle + aside * outward + ON_ARMREST * sitter.scale * ahead
+        held, turn = to_xyz(place, armrests + OVER_TABLE * sitter.scale), hand.facing(to_xyz(ahead), -Z)
+        shares = np.c_[share**2, share**2, sooner]  # up inside it, and then over
+    return wrists + (held - wrists) * shares, quat.slerp(turns, turn, share)
 
 
 def _rest_on_table(
@@ -121,7 +128,8 @@ def _rest_on_table(
         share, apart = np.ones(len(share)), before.imag + apart * (heading / ahead).real
     place = table.edge + (ONTO_TABLE[hand.side] * scale + 1j * apart) * ahead
     rest = to_xyz(place, table.height + OVER_TABLE * scale)
-    reach = np.average(rest - performance.motion.positions[sit.rows, hand.arm.top], axis=0, weights=sit.on_table**4)
+    shoulders = performance.motion.positions[sit.rows, hand.arm.top] + to_xyz(seating.shift - sit.shift)
+    reach = np.average(rest - shoulders, axis=0, weights=sit.on_table**4)
     if norm(reach) > TABLE_REACH * hand.arm_length or -reach[2] < BELOW_SHOULDER * scale:
         return wrists, turns, 0 * share
     up, over = smoothstep(share / RISEN_BY), smoothstep((share - FORWARD_FROM) / (1 - FORWARD_FROM))

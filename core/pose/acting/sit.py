@@ -35,6 +35,7 @@ TIMED_TEMPOS = (0.6, 1.25)  # and one that must meet a frame
 TURNED = np.radians(40)  # on the seat
 TURNED_LEAN = np.radians(10)
 TABLE_LEAN = np.radians(24)  # at most
+PULLING_LEAN = np.radians(30)  # likewise, to draw a seat in by the table
 TO_EDGE = 0.72  # of an arm's length, from the shoulder to the edge of a table that the hand rests on
 ON_THE_SEAT = 0.97  # of the way back
 
@@ -177,7 +178,9 @@ class _SeatedStretch:
         ahead, _, up = self.body.shoulders(self.body.pose(rotations, 0 * whole.hips).positions).T
         above = np.minimum(np.abs(self.seating.hips[2] + up - table.height), reach := TO_EDGE * hands["R"].arm_length)
         short = abs(table.edge - to_xy(self.seating.hips)) - ahead - np.sqrt(reach**2 - above**2)
-        lean = np.clip(smooth(short, BLEND * self.fps) / Sitter(self.body).trunk, 0, TABLE_LEAN)
+        pulled = np.abs(whole.shift - self.seating.shift) * self.seating.hangs
+        short, trunk = smooth(short, BLEND * self.fps), Sitter(self.body).trunk
+        lean = np.clip((short + pulled) / trunk, 0, np.minimum(TABLE_LEAN + pulled / trunk, PULLING_LEAN))
         return whole._replace(lean=whole.lean + lean * whole.on_table)
 
     def pose_body(self, whole: ApproachRows) -> Motion:

@@ -125,5 +125,7 @@ class SeatApproach(StanceApproach):
             )
         if not script.scoots or perches[0].shift == perches[-1].shift:
             return done
+        if self.seating.hangs:  # feet that are off the floor cannot push, so the hands pull on the table
+            return done._replace(on_table=ramp(seconds, script.touch - HANDS_SOONER, script.scoots[0][0]))
         is_drawing = (seconds >= script.scoots[0][0]) & (seconds <= script.settled - HANDS_SOONER)
         return done._replace(on_seat=ease_around(is_drawing, HANDS_TO_SEAT * self.fps))
