@@ -98,6 +98,7 @@ class Seating:
     earlier: tuple[Perch, ...] = ()  # from the one that it sits down on, if it then turns, slides or draws the seat in
     furniture: Array = field(default_factory=lambda: np.zeros(0, complex))  # points along the edges of what is near
     pull: ChairPull | None = None
+    half_width: float = 0.0  # of the seat
     sides: SeatSides | None = None  # of a seat that is drawn in
     table: TableTop | None = None
     recline: Recline | None = None

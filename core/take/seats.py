@@ -167,6 +167,7 @@ def plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> SeatVi
         earlier=tuple(earlier),
         furniture=furniture,
         pull=access.pull,
+        half_width=planner.half_width,
         sides=planner.find_sides_to_hold() if perch.shift != access.perches[0].shift else None,
         table=table,
         recline=_plan_recline(planner, is_at_table=table is not None),
