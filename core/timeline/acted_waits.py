@@ -12,6 +12,8 @@ from .moves import Moves
 from .resolve import ResolvedCue
 from .timeline import Timeline
 
+SETTLING = 4  # frames after a stop's last landing, in which the body still moves
+HASTENED = 0.25  # the share of their time that the frames after those keep
 LEAST_SHARE = 0.35  # of its seconds, that such a wait keeps
 
 
@@ -36,6 +38,15 @@ def find_last_landing(timeline: Timeline) -> int:
     """The frame from which all feet stay down until the timeline's end."""
     lifted = np.flatnonzero(~timeline.frames.contacts.all(axis=1))
     return min(int(lifted[-1]) + 1, len(timeline) - 1) if len(lifted) else len(timeline) - 1
+
+
+def hasten_settling(timeline: Timeline) -> Timeline:
+    """Plays quickly through the stillness that a stop ends in, for a body that has something to do at once."""
+    frames = np.arange(len(timeline))
+    is_still = (frames > find_last_landing(timeline) + SETTLING) & (frames > max(timeline.marks, default=0))
+    if timeline.rigid[is_still].any():  # a wait that was asked for
+        return timeline
+    return replace(timeline, seconds=timeline.seconds * np.where(is_still, HASTENED, 1))
 
 
 def shorten_acted_waits(timeline: Timeline, since: int) -> Timeline:

@@ -11,7 +11,7 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work
-from .acted_waits import find_last_landing, shorten_acted_waits, swivel_to_way_on
+from .acted_waits import hasten_settling, find_last_landing, shorten_acted_waits, swivel_to_way_on
 from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
@@ -187,7 +187,9 @@ class TimedSection:
             timeline = moves.begin(History(frames[:1], 0.0, moves.guide.point(0), moves.heading(0, cue.gait)))
             frames, point = frames[1:], max(point - 1, 0)
         else:
-            timeline = moves.take_pose(done.timeline, frames) if done.timeline.played.standing else done.timeline
+            timeline = done.timeline
+            if timeline.played.standing:
+                timeline = moves.take_pose(hasten_settling(timeline), frames)
         arrival = len(timeline) + point
         if cue.waypoint.move and cue.waypoint.move.track:
             timeline = moves.play_on_track(timeline, cue.waypoint.move)
