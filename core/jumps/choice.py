@@ -32,7 +32,7 @@ FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.2}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
 AT_REST = 0.6
-SLOWEST_JOG = 2.0
+SLOWEST_JOG = 2.0  # or with its size, if that is less
 # Shares of a gait's speed.
 SLOWEST = {RUN: 0.68, WALK: 1.0}
 PACES = (0.75, 1.25)  # between which a jump takes up a speed that is asked for
@@ -172,7 +172,7 @@ class Jumper:
 
     def _list_jogs(self, run: _Gait) -> list[_Gait]:
         """The run with ever shorter strides."""
-        least = SLOWEST_JOG * measure_time_scale(self.scale) / self._measure_speed(run)
+        least = SLOWEST_JOG * min(measure_time_scale(self.scale), self.scale) / self._measure_speed(run)
         return [run._replace(stride=share) for share in JOGS.tolist() if share >= least and len(self.library.stands)]
 
     def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
@@ -260,6 +260,8 @@ class Jumper:
             clear += CLOSE[way.comes.label == asked] * abs(run_up.first.stride) * ratio
         if run_out and not (before.is_end or before.is_jump):
             leaving += run_out.length * ratio
+        if run_out and before.is_jump and way.easing == 1:  # an unhurried landing leaves the next jump a step to spare
+            leaving += abs(run_out.first.stride) / 2 * ratio
         after = after if follows else after._replace(run=clear, phase=None)
         slot = Slot(after, before._replace(run=before.run - leaving), self.scale, clear, run_up)
         forms = [self._make_form(way, leg, site.kind) for leg in ((0, 1) if follows else (0,))]

@@ -173,9 +173,7 @@ def cut_frames(frames: Frames, begin: float, ratio: float, within: tuple[float, 
     """The part, between two runs, of frames that travel on from `begin`, with its own first and last run."""
     runs, rows = begin + ratio * (np.cumsum(frames.step.real) - frames.step.real[0]), np.arange(len(frames))
     first, last = np.interp(within, runs, rows)
-    kept = (
-        np.arange(first, last + 1e-6) if last < rows[-1] else np.linspace(first, last, max(round(last - first), 1) + 1)
-    )
+    kept = np.linspace(first, last, max(round(last - first), 1) + 1)
     begin, end = np.interp(kept[[0, -1]], rows, runs).tolist()
     return frames.at(kept), begin, end
 

@@ -49,7 +49,8 @@ class GaitChange:
         weight = smoothstep(np.linspace(0, 1, max(round(strides / self._cadence), 1) + 1))
         passed = np.r_[0, np.cumsum(blend_cadence(self.first, self.second, weight))]
         phases = phase + strides * (passed - passed[1]) / (passed[-1] - passed[1])
-        speeds = np.interp(weight, (0, 1), (abs(self.first.velocity), abs(self.second.velocity)))
+        midway = (weight + np.r_[0, weight[:-1]]) / 2  # through the step into each frame, so that they add up
+        speeds = np.interp(midway, (0, 1), (abs(self.first.velocity), abs(self.second.velocity)))
         return replace(blend_cycles(self.first, self.second, weight, phases), step=speeds / RATE + 0j)
 
 

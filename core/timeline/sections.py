@@ -184,6 +184,8 @@ class TimedSection:
         """Plays a clip, at whose beginning the timeline is unless the clip opens the take."""
         moves, frames, point = self.moves, clip.frames, clip.point
         if done is None:
+            if cue.waypoint.move and not cue.waypoint.move.track:  # its first frame is on the cue
+                frames = cue.waypoint.move.frames
             timeline = moves.begin(History(frames[:1], 0.0, moves.guide.point(0), moves.heading(0, cue.gait)))
             frames, point = frames[1:], max(point - 1, 0)
         else:

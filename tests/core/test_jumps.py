@@ -135,6 +135,12 @@ def test_a_runner_shortens_its_strides_between_close_hurdles(apart):
     assert depth_in(boxes, BODY, result) < 0.01 and speeds.min() > 1.2 and speeds[-10:].mean() > 2.6
 
 
+def test_a_jump_that_opens_the_take_is_played_where_it_was_fitted():
+    result = jump(plain(), barrier(), [Jump(2)], line=(5, 11), label="run")
+    (plan,) = list_jump_plans(result.cues)
+    assert plan.begin < 0.01 and result.distance[len(plan.move.frames) - 1] == pytest.approx(plan.end, abs=0.03)
+
+
 def test_a_walker_jogs_for_a_few_steps_only_to_get_onto_a_stage():
     result = jump(plain(), ledge(0.7), [Jump(7)], line=(0, 12))
     places, speeds = track(result).real[1:], np.diff(track(result).real) * 30
