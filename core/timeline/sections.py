@@ -11,7 +11,7 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work
-from .acted_waits import hasten_settling, find_last_landing, shorten_acted_waits, swivel_to_way_on
+from .acted_waits import find_last_landing, hasten_settling, shorten_acted_waits, swivel_to_way_on
 from .moves import SHUFFLE, THERE, Moves, last_frame
 from .resolve import PerformedClip, ResolvedCue
 from .stride_warp import TravelPace
