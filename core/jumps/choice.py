@@ -31,6 +31,7 @@ RISES = {RUN: 3.6, WALK: 2.9, IDLE: 3.7}  # at take-off, at most
 FALLS = {RUN: 5.7, WALK: 4.2, IDLE: 6.2}  # and at touchdown
 ADDED_SPEED = {RUN: 0.9, WALK: 1.2}  # that the last steps may add to a gait's
 STANDING_SPEEDS = (0.7, 1.5, 2.7)  # the least, the usual and the most, off both feet or onto them
+DROPPING = 2.25  # the most onto both feet from a height, where the legs have the fall to stop as well
 AT_REST = 0.6
 SLOWEST_JOG = 2.0  # or with its size, if that is less
 # Shares of a gait's speed.
@@ -179,7 +180,7 @@ class Jumper:
         _, push, landing, _, easing = way
         if (key := (push, landing, easing, leg, kind)) not in self._forms:
             library, pendulum = self.library, measure_time_scale(self.scale)
-            limits = self._find_limits(push, landing)
+            limits = self._find_limits(push, landing, kind)
             speed = limits.usual / self.scale
             poses = JumpPoses.choose(library.body, self.clips, push == BOTH_FEET, landing == BOTH_FEET, speed, leg)
             poses = replace(poses, flatness=choose_flatness(self.retargeter.target))
@@ -213,12 +214,12 @@ class Jumper:
         base = self._find_base(gait)
         return abs(base.velocity) * self.retargeter.ratio if isinstance(base, GaitCycle) else 0.0
 
-    def _find_limits(self, push: _Gait, landing: _Gait) -> FlightLimits:
+    def _find_limits(self, push: _Gait, landing: _Gait, kind: SiteKind) -> FlightLimits:
         pendulum, classes = measure_time_scale(self.scale), self.library.motion_classes
         pushing, falling = (
             IDLE if gait == BOTH_FEET else LABELS.index(classes[gait.label].gait) for gait in (push, landing)
         )
-        speeds = standing = np.array(STANDING_SPEEDS) * pendulum
+        speeds = np.array(STANDING_SPEEDS) * pendulum
         if push != BOTH_FEET:
             own = self._measure_speed(push)
             fastest = own / min(push.tempo, 1) + ADDED_SPEED[pushing] * pendulum
@@ -226,7 +227,7 @@ class Jumper:
                 [SLOWEST[pushing] * own / max(push.tempo, 1), min(USUAL[pushing] * own, fastest), fastest]
             )
         if landing == BOTH_FEET:
-            speeds[1:] = np.minimum(speeds[1:], standing[-1])
+            speeds[1:] = np.minimum(speeds[1:], (DROPPING if kind is SiteKind.DROP else STANDING_SPEEDS[-1]) * pendulum)
         slowest, usual, fastest = speeds.tolist()
         return FlightLimits(slowest, usual, fastest, RISES[pushing] * pendulum, FALLS[falling] * pendulum)
 
@@ -247,7 +248,7 @@ class Jumper:
         return after.run + running_out + self._measure_change(after.gait, gait)
 
     def _fit_flight(self, site: JumpSite, way: _Way, asked: int, after: Bound, before: Bound) -> FittedJump | None:
-        limits, ratio = self._find_limits(way.push, way.landing), self.retargeter.ratio
+        limits, ratio = self._find_limits(way.push, way.landing, site.kind), self.retargeter.ratio
         if limits.slowest > limits.fastest:
             return None
         run_up, run_out = self._make_change(way.comes, way.push), self._make_change(way.landing, way.leaves)
