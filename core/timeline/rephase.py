@@ -20,6 +20,7 @@ FURTHEST = 30  # frames by which a pose is sought, either way
 REACH = 5 * RATE  # frames before and after it, over which that is made up
 CADENCES = (0.68, 2.2)  # the least and the most, as shares of the engine's
 CADENCE_COST = 0.3  # metres of mismatch, for the square of that share's logarithm
+SLOWER_COST = 3  # times that for slower steps, which are longer and pull the hips down
 PACE_COST = 0.1  # and for each m/s between the travel and the frame that is shown on it
 STRIDES = (0.7, 1.4)  # the least and the most that strides make up of that, as shares
 CYCLES = (12, 60)  # frames in the shortest cycle of a gait, and in the longest
@@ -105,6 +106,7 @@ def _find_shifts(
     costs.append(np.where(at_end, 0, np.inf))
     cadences = 1 + (choices[:, None] - choices) / (np.diff(knots)[:, None, None] + TINY)
     possible = np.clip(cadences, *CADENCES)
-    moves = np.where(cadences == possible, CADENCE_COST * np.log(possible) ** 2, np.inf)
+    costs_of_cadence = CADENCE_COST * np.log(possible) ** 2 * np.where(possible < 1, SLOWER_COST, 1)
+    moves = np.where(cadences == possible, costs_of_cadence, np.inf)
     chosen = find_viterbi_path(np.array(costs), moves)
     return smooth(np.interp(np.arange(first, last + 1), knots, choices[chosen]), SMOOTHING, keep_slope=True)

@@ -64,7 +64,9 @@ def clear_made_swings(
     free = smoothstep(distance_to_mask(fixed) / (np.maximum(height / LIFT_SPEED, QUICKEST_LIFT) * fps))
     depth = np.full(len(fixed), -np.inf)
     depth[~fixed] = measure_depth(performance, foot[~fixed], sole[~fixed], (moving * free)[~fixed])
-    return envelope(np.maximum(depth - sunk + height * scale * moving, 0), LIFT_SMOOTHING * fps) * free
+    lift = envelope(np.maximum(depth - sunk + height * scale * moving, 0), LIFT_SMOOTHING * fps) * free
+    # A foot that is still quick just before it lands has had no time to rise, and skims.
+    return np.maximum(lift, np.maximum(depth - sunk + CLEARANCE * scale, 0) * moving) if least else lift
 
 
 def measure_depth(performance: Performance, foot: FootTrack, sole: Array, wariness: Array | float) -> Array:
