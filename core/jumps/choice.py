@@ -66,7 +66,7 @@ class _Gait(NamedTuple):
 BOTH_FEET = _Gait(IDLE)
 
 
-class _Way(NamedTuple):
+class _JumpGaits(NamedTuple):
     """The gaits in which a jump is come to, pushed off, landed and left."""
 
     comes: _Gait
@@ -134,7 +134,7 @@ class Jumper:
         frames, _, run = cut_frames(frames, jump.begin, ratio, (-np.inf, last))
         return jump._replace(frames=frames, end=Bound(run, end.gait))
 
-    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_Way]:
+    def _list_ways(self, approach: JumpApproach, site: JumpSite) -> Iterator[_JumpGaits]:
         """The ways to jump, in the order of choice: with no break in the stride if that can be."""
         library, asked = self.library, approach.gait
         is_gait = library.motion_classes[asked].gait in (LABELS[WALK], LABELS[RUN])
@@ -142,30 +142,32 @@ class Jumper:
             speed = self._measure_speed(_Gait(asked))
             own = _Gait(asked, float(np.clip((approach.speed or speed) / speed, *PACES)))
             yield from self._list_running_ways(own) if is_a_run(library, asked) else self._list_walking_ways(own, site)
-        yield _Way(BOTH_FEET, BOTH_FEET, BOTH_FEET, BOTH_FEET)
+        yield _JumpGaits(BOTH_FEET, BOTH_FEET, BOTH_FEET, BOTH_FEET)
 
-    def _list_running_ways(self, run: _Gait) -> Iterator[_Way]:
+    def _list_running_ways(self, run: _Gait) -> Iterator[_JumpGaits]:
         """With ever less room, a runner shortens its strides, walks after or before, or lands on both feet."""
         jogs, walks = self._list_jogs(run), self._list_plain(WALK)
         slowest = [run, *jogs][-1]
-        yield _Way(run, run, run, run)
-        yield from (_Way(run, each, each, run, BRIEF) for each in (run, *jogs))
+        yield _JumpGaits(run, run, run, run)
+        yield from (_JumpGaits(run, each, each, run, BRIEF) for each in (run, *jogs))
         for walk in walks:
-            yield from (_Way(comes, slowest, slowest, leaves, BRIEF) for comes, leaves in ((run, walk), (walk, run)))
-        yield from (_Way(run, each, BOTH_FEET, BOTH_FEET) for each in (*jogs[::-1], run))
+            yield from (
+                _JumpGaits(comes, slowest, slowest, leaves, BRIEF) for comes, leaves in ((run, walk), (walk, run))
+            )
+        yield from (_JumpGaits(run, each, BOTH_FEET, BOTH_FEET) for each in (*jogs[::-1], run))
         for walk in walks:
             yield from self._list_ways_from_walk(walk, [slowest])
 
-    def _list_walking_ways(self, walk: _Gait, site: JumpSite) -> Iterator[_Way]:
+    def _list_walking_ways(self, walk: _Gait, site: JumpSite) -> Iterator[_JumpGaits]:
         runs = [] if site.kind in (SiteKind.DROP, SiteKind.LEVEL) else self._list_plain(RUN)
         return self._list_ways_from_walk(walk, [each for run in runs for each in (*self._list_jogs(run)[::-1], run)])
 
-    def _list_ways_from_walk(self, walk: _Gait, runs: list[_Gait]) -> Iterator[_Way]:
+    def _list_ways_from_walk(self, walk: _Gait, runs: list[_Gait]) -> Iterator[_JumpGaits]:
         """A walker keeps its stride, takes the first of these runs that will do, or lands on both feet."""
         if choose_flatness(self.retargeter.target) < CLUMSY or not len(self.library.stands):
-            yield from (_Way(walk, walk, walk, walk, easing) for easing in (1.0, BRIEF))
-        yield from (_Way(walk, run, run, walk, BRIEF) for run in runs)
-        yield from (_Way(walk, each, BOTH_FEET, BOTH_FEET) for each in (walk, *runs))
+            yield from (_JumpGaits(walk, walk, walk, walk, easing) for easing in (1.0, BRIEF))
+        yield from (_JumpGaits(walk, run, run, walk, BRIEF) for run in runs)
+        yield from (_JumpGaits(walk, each, BOTH_FEET, BOTH_FEET) for each in (walk, *runs))
 
     def _list_plain(self, label: int) -> list[_Gait]:
         """The plain walk or run, if the library has a cycle of it."""
@@ -176,7 +178,7 @@ class Jumper:
         least = SLOWEST_JOG * min(measure_time_scale(self.scale), self.scale) / self._measure_speed(run)
         return [run._replace(stride=share) for share in JOGS.tolist() if share >= least and len(self.library.stands)]
 
-    def _make_form(self, way: _Way, leg: int, kind: SiteKind) -> JumpForm:
+    def _make_form(self, way: _JumpGaits, leg: int, kind: SiteKind) -> JumpForm:
         _, push, landing, _, easing = way
         if (key := (push, landing, easing, leg, kind)) not in self._forms:
             library, pendulum = self.library, measure_time_scale(self.scale)
@@ -247,7 +249,9 @@ class Jumper:
         running_out = after.run_out.length * self.retargeter.ratio if after.run_out else 0.0
         return after.run + running_out + self._measure_change(after.gait, gait)
 
-    def _fit_flight(self, site: JumpSite, way: _Way, asked: int, after: Bound, before: Bound) -> FittedJump | None:
+    def _fit_flight(
+        self, site: JumpSite, way: _JumpGaits, asked: int, after: Bound, before: Bound
+    ) -> FittedJump | None:
         limits, ratio = self._find_limits(way.push, way.landing, site.kind), self.retargeter.ratio
         if limits.slowest > limits.fastest:
             return None

@@ -13,7 +13,7 @@ from .choice import FittedJump, JumpApproach, Jumper
 from .slots import Bound
 
 
-class Obstacle(NamedTuple):
+class Hurdle(NamedTuple):
     site: JumpSite
     approach: JumpApproach
     after: Bound  # what its jump must keep clear of, but for the jump before
@@ -32,11 +32,11 @@ class NoJumpFits(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class HurdleCourse:
     """A search, depth first, for the jumps that break the gait least."""
 
     jumper: Jumper
-    obstacles: Sequence[Obstacle]
+    obstacles: Sequence[Hurdle]
     _fewest: dict[object, int] = field(default_factory=dict)  # breaks up to each way of landing from each obstacle
     _bounds: dict[int, tuple[Bound, Bound]] = field(default_factory=dict)  # between which each was last tried
 

@@ -12,7 +12,7 @@ from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..jumps.choice import FittedJump, JumpApproach, Jumper
-from ..jumps.course import Course, NoJumpFits, Obstacle
+from ..jumps.course import Hurdle, HurdleCourse, NoJumpFits
 from ..jumps.refusals import explain_refusal
 from ..jumps.slots import UNBOUNDED, Bound
 from ..path.ground import Ground
@@ -94,9 +94,9 @@ def _fit_jumps(performer: Performer, shot: Shot, cues: Sequence[Jump]) -> list[t
             n + 1 < len(sites) and not kept[n] and before.run > sites[n + 1].first
         ):  # the two share the room between them
             before = Bound((site.last + sites[n + 1].first) / 2, is_jump=True)
-        obstacles.append(Obstacle(site, _find_approach(performer, shot, cue.at), after, before))
+        obstacles.append(Hurdle(site, _find_approach(performer, shot, cue.at), after, before))
     try:
-        return list(zip(Course(jumper, obstacles).fit(fixed[-1].run), kept, strict=True))
+        return list(zip(HurdleCourse(jumper, obstacles).fit(fixed[-1].run), kept, strict=True))
     except NoJumpFits as error:
         site, approach, *_ = obstacles[error.number]
         raise explain_refusal(jumper, path, cues[error.number], site, approach, error.bounds) from None
