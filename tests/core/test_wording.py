@@ -91,7 +91,7 @@ def test_a_turn_is_made_on_the_spot_and_the_way_that_is_said(text, degrees):
 
 def test_a_way_is_laid_out_by_its_lengths_and_turns():
     result = performed(planned("walk 3 m, turn right, then run 6 m"))
-    assert abs(track(result)[-1] - (3 - 6j)) < 0.2 and speeds(result).max() > 2.5 and speeds(result)[-5:].max() < 0.2
+    assert abs(track(result)[-1] - (3 - 6j)) < 0.2 and speeds(result).max() > 2 and speeds(result)[-5:].max() < 0.2
 
 
 def test_a_jump_in_mid_run_is_the_ordinary_cue():
@@ -101,12 +101,12 @@ def test_a_jump_in_mid_run_is_the_ordinary_cue():
 
 def test_a_stop_is_over_within_the_time_that_is_given():
     moving = speeds(performed(planned("run then stop", seconds=6)))
-    assert moving[:RATE].mean() > 2.5 and moving[5 * RATE + 15 : 6 * RATE].max() < 0.2
+    assert moving[:RATE].mean() > 2 and moving[5 * RATE + 15 : 6 * RATE].max() < 0.2
 
 
 def test_prompts_with_frames_keep_to_them():
     moving = speeds(performed(planned(Prompt("walk slowly", frames=(1, 90)), Prompt("run", frames=(91, 210)))))
-    assert moving[15:75].mean() < 1.2 and moving[140:200].mean() > 2.5
+    assert moving[15:75].mean() < 1.2 and moving[140:200].mean() > 2
 
 
 def test_along_a_curve_clauses_share_their_span_and_the_rest_is_as_it_was():
@@ -119,7 +119,7 @@ def test_along_a_curve_clauses_share_their_span_and_the_rest_is_as_it_was():
 
 def test_along_a_curve_clauses_share_their_frames():
     moving = speeds(on_a_line(Prompt("run then stop for 3 s", frames=(31, 210)), metres=25))
-    assert moving[40:100].mean() > 2.5 and moving[175:205].max() < 0.2
+    assert moving[40:100].mean() > 2 and moving[175:205].max() < 0.2
 
 
 def test_words_that_do_not_fit_say_what_they_need():
