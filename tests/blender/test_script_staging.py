@@ -50,8 +50,7 @@ def measure_gaze(take, frame):
     return np.angle(complex(-turn[0][1], -turn[1][1]))
 
 
-@pytest.mark.versions
-@pytest.mark.parametrize("fps", [24, 60])
+@pytest.mark.parametrize("fps", [pytest.param(24, marks=pytest.mark.versions), 60])
 def test_beats_follow_each_other_and_all_takes_have_the_same_frames(sample, pair, fps):
     bpy.context.scene.render.fps = fps
     add_mark("Mark", (0, -2))
