@@ -29,6 +29,7 @@ def add_strip(path, name, channel, frame, stresses=STRESSES):
 
 
 @pytest.mark.versions
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this build of Blender has no sound")
 @pytest.mark.parametrize("frame", [40, -50])
 def test_the_accents_of_a_cut_and_packed_strip_are_found_beside_another(frame, tmp_path):
     add_strip(tmp_path / "music.wav", "Music", 1, frame, [1.8, 2.3])
