@@ -94,6 +94,6 @@ def test_poses_too_far_apart_for_their_time_are_named():
 
 
 def test_a_scaled_character_moves_as_it_does_at_its_own_size():
-    ends = [STAND, STAND.translate(X)]
+    ends = [STAND, STAND.translate(X + 0.1 * Y)]  # straight ahead, rounding can choose which foot goes first
     large = between(*(pose.transform(quat.IDENTITY, 1.5) for pose in ends), 40).motion
     assert np.allclose(large.positions, 1.5 * between(*ends, 40).motion.positions, atol=1e-3)
