@@ -26,6 +26,12 @@ def choose_library(armature: bpy.types.Object, shared: api.Library, own_clips: b
     return api.Library(armature) if own_clips and stored.library_entry(armature) else shared
 
 
+def describe_takes(takes: list[api.Take]) -> str:
+    """What a button says of several takes over the same frames."""
+    names = ", ".join(take.armature.name for take in takes)
+    return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *list_edit_notes(takes)])
+
+
 def _has_way(context: bpy.types.Context) -> str | None:
     company = context.scene.stridepath.company
     if company.formation != "follow":
@@ -60,5 +66,4 @@ class STRIDEPATH_OT_walk_together(LongButton):
         takes = yield from plan.commit()
         if settings.lock:
             choices.move_lock_rows(scene, takes[0])
-        names = ", ".join(take.armature.name for take in takes)
-        return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *list_edit_notes(takes)])
+        return describe_takes(takes)

@@ -3,10 +3,9 @@
 import bpy
 
 from .. import api
-from ..api.internal.polish import list_edit_notes
 from ..core.work import Work
 from . import choices
-from .company import choose_library
+from .company import choose_library, describe_takes
 from .running import Button, LongButton
 
 
@@ -56,8 +55,7 @@ class STRIDEPATH_OT_play_script(LongButton):
         takes = (yield from api.play_script.work(libraries, script.text, **arguments)).takes
         if arguments["lock"]:
             choices.move_lock_rows(scene, takes[0])
-        names = ", ".join(take.armature.name for take in takes)
-        return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *list_edit_notes(takes)])
+        return describe_takes(takes)
 
 
 class STRIDEPATH_OT_fit_range_to_script(Button):

@@ -262,7 +262,7 @@ class Jumper:
         )
         if follows := bool(run_up and after.run_out):
             assert run_up
-            clear += CLOSE[way.comes.label == asked] * abs(run_up.first.stride) * ratio
+            clear += CLOSE[bool(way.comes.label == asked)] * abs(run_up.first.stride) * ratio
         if run_out and not (before.is_end or before.is_jump):
             leaving += run_out.length * ratio
         if run_out and before.is_jump and way.easing == 1:  # an unhurried landing leaves the next jump a step to spare

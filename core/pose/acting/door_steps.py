@@ -6,7 +6,6 @@ It takes over the last steps of the walk there and the first of the walk on, as 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from ...request.doors import DoorCue, DoorPlan
 from ...request.seats import Stance
 from ..performance import Performance
 from .approach import SMOOTHING, StanceApproach, face_headings, find_free_rows, find_wait, join_feet, ramp
-from .footwork import FootPlace, Footwork, TimedStep, take_steps, time_steps
+from .footwork import FootPlace, Footwork, StanceSteps, step_through
 from .sit_feet import bend_knees_over_toes
 
 # Seconds.
@@ -32,30 +31,13 @@ SLACK = np.radians(20)  # by which the facing may be missed as the hand takes ho
 AS_IT_STANDS = 0.12  # metres, for a body of adult size, within which feet that go no further are at a stance
 
 
-class DoorSteps(NamedTuple):
-    """Times are in seconds from the walk's last landing."""
-
-    walked: list[FootPlace]  # where the walk's own last steps are to land
-    steps: list[TimedStep]  # that follow those
-    seconds: float
-
-
 def write_way_in(
     footwork: Footwork, plans: Sequence[DoorPlan], feet: Sequence[FootPlace], stop: complex, due: Sequence[int]
-) -> DoorSteps:
+) -> StanceSteps:
     """The steps through each plan's stances, for one whose legs that are `due` have yet to step up to the `stop`."""
     stances = [each for plan in plans for each in zip(plan.stances, _list_pauses(plan), strict=True)]
-    walked, steps, now = [], [], 0.0
-    for n, (stance, pause) in enumerate(stances):
-        stance = stance if n == len(stances) - 1 else stance._replace(slack=SLACK)
-        planned = footwork.plan(feet, stance) if n else footwork.plan(feet, stance, stop, due)
-        feet = take_steps(feet, planned)
-        if not n:
-            walked, planned = planned[: len(due)], planned[len(due) :]
-        timed, now = time_steps(planned, now)
-        steps += timed
-        now += pause
-    return DoorSteps(walked, steps, now)
+    passed = [(stance._replace(slack=SLACK), pause) for stance, pause in stances[:-1]]
+    return step_through(footwork, [*passed, stances[-1]], feet, stop, due)
 
 
 def _list_pauses(plan: DoorPlan) -> list[float]:
@@ -67,10 +49,9 @@ def _list_pauses(plan: DoorPlan) -> list[float]:
 
 def write_way_out(
     footwork: Footwork, stance: Stance, feet: Sequence[FootPlace], stop: complex, due: Sequence[int]
-) -> DoorSteps:
+) -> StanceSteps:
     """The steps from the last stance into the walk on, backward in time."""
-    planned = footwork.plan(feet, stance, stop, due)
-    return DoorSteps(planned[: len(due)], *time_steps(planned[len(due) :], 0.0))
+    return step_through(footwork, [(stance, 0.0)], feet, stop, due)
 
 
 def estimate_footwork(
@@ -139,7 +120,7 @@ def _replace_wait(performance: Performance, plans: Sequence[DoorPlan], first: in
     return replace(performance.with_rows(rows[own], motion[own]), contacts=contacts, waiting=waiting)
 
 
-def _write_ways(ways: Sequence[StanceApproach], plans: Sequence[DoorPlan]) -> tuple[DoorSteps, DoorSteps]:
+def _write_ways(ways: Sequence[StanceApproach], plans: Sequence[DoorPlan]) -> tuple[StanceSteps, StanceSteps]:
     """The way in and the way out. Where the take ends at the door, the way in ends on the feet that it ends on."""
     footwork, last = ways[0].footwork, plans[-1].stances[-1]
     way_in, (feet, stop, due) = write_way_in(footwork, plans, *ways[0].read_start()), ways[1].read_start()
@@ -151,4 +132,4 @@ def _write_ways(ways: Sequence[StanceApproach], plans: Sequence[DoorPlan]) -> tu
         landings[n] = feet[leg]._replace(facing=landings[n].facing + wrap(feet[leg].facing - landings[n].facing))
     count = len(way_in.walked)
     steps = [step._replace(foot=foot) for step, foot in zip(way_in.steps, landings[count:], strict=True)]
-    return DoorSteps(landings[:count], steps, way_in.seconds), DoorSteps([], [], 0.0)
+    return way_in._replace(walked=landings[:count], steps=steps), StanceSteps([], [], [], 0.0, ())

@@ -137,10 +137,33 @@ def take_steps(feet: Sequence[FootPlace], steps: Sequence[FootPlace]) -> list[Fo
     return [[foot, *(step for step in steps if step.leg == foot.leg)][-1] for foot in feet]
 
 
-def time_steps(steps: Sequence[FootPlace], now: float) -> tuple[list[TimedStep], float]:
-    """These steps one after another from a time in seconds, and the time at which the last lands."""
-    timed = []
-    for foot in steps:
-        timed.append(TimedStep(foot, now + BOTH_DOWN, now + STEP))
-        now += STEP
-    return timed, now
+class StanceSteps(NamedTuple):
+    """A way through some stances. Times are in seconds from the walk's last landing."""
+
+    walked: list[FootPlace]  # where the walk's own last steps are to land
+    steps: list[TimedStep]  # that follow those
+    arrivals: list[float]  # in each stance
+    seconds: float  # to the end of the last pause
+    feet: Sequence[FootPlace]  # by then
+
+
+def step_through(
+    footwork: Footwork,
+    stances: Sequence[tuple[Stance, float]],
+    feet: Sequence[FootPlace],
+    stop: complex,
+    due: Sequence[int],
+) -> StanceSteps:
+    """Steps through stances, each with its seconds of pause. The legs that are `due` have yet to reach the `stop`."""
+    walked, steps, arrivals, now = [], [], [], 0.0
+    for n, (stance, pause) in enumerate(stances):
+        planned = footwork.plan(feet, stance) if n else footwork.plan(feet, stance, stop, due)
+        feet = take_steps(feet, planned)
+        if not n:
+            walked, planned = planned[: len(due)], planned[len(due) :]
+        for foot in planned:
+            steps.append(TimedStep(foot, now + BOTH_DOWN, now + STEP))
+            now += STEP
+        arrivals.append(now)
+        now += pause
+    return StanceSteps(walked, steps, arrivals, now, feet)

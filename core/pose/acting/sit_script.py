@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import norm, to_xy, wrap
 from ...request.seats import Seating, Stance
-from .footwork import FootPlace, Footwork, TimedStep, take_steps, time_steps
+from .footwork import FootPlace, Footwork, TimedStep, step_through
 from .sit_moves import Move
 
 # Seconds.
@@ -49,18 +49,10 @@ def write_script(
     if aisle := seating.aisle:
         ahead = ((ready.place - aisle.front) / ready.outward).real
         ready = ready._replace(room=max(aisle.width - ahead - KNEE_ROOM * footwork.scale, 0))
-    stances = [pull.stance, pull.via, ready] if pull else [ready]
-    walked, steps, pulling, now = [], [], None, 0.0
-    for n, stance in enumerate(stances):
-        planned = footwork.plan(feet, stance) if n else footwork.plan(feet, stance, stop, due)
-        feet = take_steps(feet, planned)
-        if not n:
-            walked, planned = planned[: len(due)], planned[len(due) :]
-        timed, now = time_steps(planned, now)
-        steps += timed
-        if pull and not n:
-            seconds = SHORTEST_PULL + abs(perch.shift) / (PULL_SPEED * footwork.scale)
-            pulling, now = (now + TAKING_HOLD, now + TAKING_HOLD + seconds), now + seconds
+    seconds = SHORTEST_PULL + abs(perch.shift) / (PULL_SPEED * footwork.scale)
+    pulls_out = [(pull.stance, seconds), (pull.via, 0.0)] if pull else []
+    walked, steps, arrivals, now, feet = step_through(footwork, [*pulls_out, (ready, 0.0)], feet, stop, due)
+    pulling = (arrivals[0] + TAKING_HOLD, arrivals[0] + TAKING_HOLD + seconds) if pull else None
     descent = now if seating.hangs else now - move.seconds_to(LOWERED_BY_LAST_STEP)
     touch = descent + move.seconds - move.seconds_seated
     strides = [norm(after.feet - before.feet) / footwork.scale for before, after in pairwise(seating.perches)]
